@@ -5,7 +5,7 @@
 
   <groupId>dev.millrace</groupId>
   <artifactId>millrace-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Millrace</name>
@@ -25,9 +25,10 @@
     <module>cli</module>
     <module>latency-bench</module>
     <module>samples</module>
-    <module>compatibility</module>
-    <module>torture</module>
-    <module>simulator</module>
+    <module>verification/support</module>
+    <module>verification/compatibility</module>
+    <module>verification/torture</module>
+    <module>verification/simulator</module>
   </modules>
 
   <properties>
@@ -55,6 +56,12 @@
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-gateway</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-test-support</artifactId>
+        <version>${project.version}</version>
+        <scope>test</scope>
       </dependency>
       <dependency>
         <groupId>org.agrona</groupId>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.millrace</groupId>
     <artifactId>millrace-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>millrace-cli</artifactId>
@@ -80,6 +80,10 @@
       <artifactId>slf4j-nop</artifactId>
       <version>2.0.20</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-test-support</artifactId>
     </dependency>
   </dependencies>
 

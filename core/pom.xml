@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.millrace</groupId>
     <artifactId>millrace-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>millrace-core</artifactId>
@@ -56,6 +56,10 @@
       <artifactId>jcstress-core</artifactId>
       <version>${jcstress.version}</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-test-support</artifactId>
     </dependency>
   </dependencies>
 

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.millrace</groupId>
     <artifactId>millrace-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>millrace-gateway</artifactId>
@@ -62,6 +62,10 @@
       <artifactId>jazzer-junit</artifactId>
       <version>0.30.0</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-test-support</artifactId>
     </dependency>
   </dependencies>
 

@@ -3,8 +3,8 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import dev.millrace.testing.Child;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.Child;
+import dev.millrace.support.ChildJvm;
 import dev.millrace.testing.StoreFixture;
 import java.io.File;
 import java.lang.management.ManagementFactory;

@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Jvm;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -177,11 +178,12 @@ class BadUseTest extends StoreFixture {
 
     @Test
     void aJvmWithoutAddOpensIsToldTheExactFlag() {
-        ChildJvm child = closeLater(new ChildJvm(List.of(), List.of(), WithFieldConstants.class, directory));
+        ChildJvm child =
+                closeLater(new ChildJvm(Jvm.bareCommand(List.of(), WithFieldConstants.class.getName(), directory)));
 
         assertThat(child.awaitExit()).isEqualTo(1);
         assertThat(child.output())
-                .contains("MillraceException", "Start the JVM with " + String.join(" ", ChildJvm.ADD_OPENS))
+                .contains("MillraceException", "Start the JVM with " + String.join(" ", Jvm.ADD_OPENS))
                 .doesNotContain("IllegalAccessError");
         assertThat(directory).doesNotExist();
     }

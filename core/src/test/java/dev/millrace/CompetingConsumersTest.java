@@ -2,9 +2,10 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.testing.Await;
-import dev.millrace.testing.Child;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.Await;
+import dev.millrace.support.Child;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.Ledger;
 import dev.millrace.testing.StoreFixture;
 import java.nio.file.Path;
@@ -50,7 +51,7 @@ class CompetingConsumersTest extends StoreFixture {
             Ledger ledger = new Ledger(Path.of(arguments[0]));
             int worker = Integer.parseInt(arguments[1]);
             GroupConsumer consumer =
-                    Child.open(arguments[0]).stream("orders").group("risk").consumer("worker-" + worker);
+                    ChildStore.open(arguments[0]).stream("orders").group("risk").consumer("worker-" + worker);
             EntryHandler handler = entry -> {
                 ledger.increment(entry.getLong(NUMBER));
                 ledger.increment(ENTRIES + worker);
@@ -59,7 +60,7 @@ class CompetingConsumersTest extends StoreFixture {
                 }
             };
             Child.say("attached");
-            Child.repeat(() -> consumer.poll(handler, 64));
+            ChildStore.repeat(() -> consumer.poll(handler, 64));
         }
     }
 }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.testing.Await;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.Await;
+import dev.millrace.support.ChildJvm;
 import dev.millrace.testing.GroupFixture;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;

@@ -2,7 +2,7 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.testing.Child;
+import dev.millrace.support.Child;
 import dev.millrace.testing.GroupFixture;
 import java.util.List;
 import java.util.stream.IntStream;

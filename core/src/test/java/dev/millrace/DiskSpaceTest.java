@@ -2,7 +2,7 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.testing.Await;
+import dev.millrace.support.Await;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
 import java.io.UncheckedIOException;

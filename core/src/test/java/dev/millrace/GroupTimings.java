@@ -1,7 +1,8 @@
 package dev.millrace;
 
-import dev.millrace.testing.Await;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.Await;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Jvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -118,7 +119,7 @@ final class GroupTimings {
     private static double takeoverMs(StreamStore store, ConsumerGroup group) {
         group.configure(settings -> settings.withTakeoverOnDeath(true));
         append(store, 100);
-        try (ChildJvm hoarder = new ChildJvm(List.of(), ChildJvm.ADD_OPENS, Hoarder.class, store.directory())) {
+        try (ChildJvm hoarder = new ChildJvm(Jvm.command(Hoarder.class, store.directory()))) {
             require(hoarder.await("holding").equals("100"));
             GroupConsumer survivor = group.consumer("survivor");
             ProcessHandle victim = ProcessHandle.of(hoarder.pid()).orElseThrow();

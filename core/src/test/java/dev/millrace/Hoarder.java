@@ -1,6 +1,7 @@
 package dev.millrace;
 
-import dev.millrace.testing.Child;
+import dev.millrace.support.Child;
+import dev.millrace.testing.ChildStore;
 
 /** A child that takes every entry of the group as the consumer {@code hoarder}, and acknowledges the first when told. */
 final class Hoarder {
@@ -8,7 +9,7 @@ final class Hoarder {
 
     public static void main(String[] arguments) {
         GroupConsumer consumer =
-                Child.open(arguments[0]).stream("orders").group("risk").consumer("hoarder");
+                ChildStore.open(arguments[0]).stream("orders").group("risk").consumer("hoarder");
         Child.awaitGo("holding " + consumer.poll(entry -> {}, Integer.MAX_VALUE));
         Child.awaitGo("acknowledged " + consumer.ack(1));
     }

@@ -1,6 +1,7 @@
 package dev.millrace;
 
-import dev.millrace.testing.Child;
+import dev.millrace.support.Child;
+import dev.millrace.testing.ChildStore;
 
 /** A child that takes the writer role of {@code orders}, appends 1, begins 2, and commits it when told. It never drains. */
 final class IdleWriter {
@@ -9,7 +10,7 @@ final class IdleWriter {
     private IdleWriter() {}
 
     public static void main(String[] arguments) {
-        StreamWriter writer = Child.open(arguments[0]).stream("orders").writer();
+        StreamWriter writer = ChildStore.open(arguments[0]).stream("orders").writer();
         writer.begin().put(NUMBER, 1).commit();
         EntryBuilder second = writer.begin();
         second.claim(NUMBER, 1).putByte(0, (byte) '2');

@@ -3,7 +3,7 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.ChildJvm;
 import dev.millrace.testing.StoreFixture;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,9 +2,10 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.testing.Await;
-import dev.millrace.testing.Child;
-import dev.millrace.testing.Crew;
+import dev.millrace.support.Await;
+import dev.millrace.support.Child;
+import dev.millrace.support.Crew;
+import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.Ledger;
 import dev.millrace.testing.StoreFixture;
 import java.nio.file.Path;
@@ -107,7 +108,7 @@ class PolicyKillTest extends StoreFixture {
 
     static final class Feed {
         public static void main(String[] arguments) {
-            MappedStream stream = Child.open(arguments[0]).stream("orders");
+            MappedStream stream = ChildStore.open(arguments[0]).stream("orders");
             StreamWriter writer = stream.writer();
             Child.say("running");
             for (long number = stream.lastOrdinal() + 1; ; ) {
@@ -123,7 +124,7 @@ class PolicyKillTest extends StoreFixture {
     static final class Worker {
         public static void main(String[] arguments) {
             Ledger handled = new Ledger(Path.of(arguments[0]));
-            ConsumerGroup group = Child.open(arguments[0]).stream("orders").group("risk");
+            ConsumerGroup group = ChildStore.open(arguments[0]).stream("orders").group("risk");
             ConsumerLoop loop = new ConsumerLoop(group, Name.of(arguments[1]), entry -> {
                 long number = entry.getLong(NUMBER);
                 // Slow enough that a kill usually finds an entry in hand.

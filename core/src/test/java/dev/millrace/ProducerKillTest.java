@@ -2,9 +2,10 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.testing.Await;
-import dev.millrace.testing.Child;
-import dev.millrace.testing.Crew;
+import dev.millrace.support.Await;
+import dev.millrace.support.Child;
+import dev.millrace.support.Crew;
+import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.Ledger;
 import dev.millrace.testing.StoreFixture;
 import java.nio.file.Path;
@@ -76,7 +77,8 @@ class ProducerKillTest extends StoreFixture {
         public static void main(String[] arguments) {
             Ledger accepted = new Ledger(Path.of(arguments[0]));
             int source = Integer.parseInt(arguments[1]);
-            StreamProducer producer = Child.open(arguments[0]).stream("orders").producer("gateway-" + source);
+            StreamProducer producer =
+                    ChildStore.open(arguments[0]).stream("orders").producer("gateway-" + source);
             long before = producer.lastAccepted();
             if (before < accepted.get(source)) {
                 throw new AssertionError("The lane has forgotten entry " + accepted.get(source));

@@ -3,9 +3,10 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.testing.Await;
-import dev.millrace.testing.Child;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.Await;
+import dev.millrace.support.Child;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
 import java.time.Duration;
 import java.util.HashMap;
@@ -121,7 +122,7 @@ class ProducerTest extends StoreFixture {
 
     static final class HalfwayProducer {
         public static void main(String[] arguments) {
-            EntryBuilder entry = Child.open(arguments[0]).stream("orders")
+            EntryBuilder entry = ChildStore.open(arguments[0]).stream("orders")
                     .producer("halfway")
                     .begin();
             MutableDirectBuffer value = entry.claim(NUMBER, 5);

@@ -3,9 +3,10 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.testing.Await;
-import dev.millrace.testing.Child;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.Await;
+import dev.millrace.support.Child;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -122,9 +123,9 @@ class RelayedAppendTest extends StoreFixture {
 
     static final class DrainingWriter {
         public static void main(String[] arguments) {
-            StreamWriter writer = Child.open(arguments[0]).stream("orders").writer();
+            StreamWriter writer = ChildStore.open(arguments[0]).stream("orders").writer();
             Child.say("draining");
-            Child.repeat(writer::drain);
+            ChildStore.repeat(writer::drain);
         }
     }
 }

@@ -3,7 +3,7 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.ChildJvm;
 import dev.millrace.testing.GroupFixture;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;

@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.testing.Await;
-import dev.millrace.testing.Child;
-import dev.millrace.testing.ChildJvm;
+import dev.millrace.support.Await;
+import dev.millrace.support.Child;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Jvm;
+import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
 import java.util.List;
@@ -84,8 +86,9 @@ class WriterRoleTest extends StoreFixture {
     void ofTwoWritersThatAreEachPidOneExactlyOneGetsTheRole() throws InterruptedException {
         List<String> unshare = namespaceLauncher();
         MappedStream stream = open().stream("orders");
-        List<ChildJvm> rivals = Stream.generate(
-                        () -> closeLater(new ChildJvm(unshare, ChildJvm.ADD_OPENS, Rival.class, directory)))
+        List<ChildJvm> rivals = Stream.generate(() -> closeLater(new ChildJvm(
+                        Stream.concat(unshare.stream(), Jvm.command(Rival.class, directory).stream())
+                                .toList())))
                 .limit(2)
                 .toList();
         rivals.forEach(rival -> assertThat(rival.await("pid")).isEqualTo("1"));
@@ -128,7 +131,7 @@ class WriterRoleTest extends StoreFixture {
 
     static final class Rival {
         public static void main(String[] arguments) {
-            MappedStream stream = Child.open(arguments[0]).stream("orders");
+            MappedStream stream = ChildStore.open(arguments[0]).stream("orders");
             Child.awaitGo("pid " + ProcessHandle.current().pid());
             while (true) {
                 try {

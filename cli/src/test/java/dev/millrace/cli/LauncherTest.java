@@ -3,6 +3,7 @@ package dev.millrace.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.support.Children;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,6 +36,7 @@ class LauncherTest {
             write(module + "/src/main/Source.java", "");
         }
         write("pom.xml", "");
+        write("verification/support/pom.xml", "");
         write(".mvn/jvm.config", "");
         write("bin/millrace", Files.readString(Path.of("../bin/millrace")));
         write("jdk/bin/java", "#!/bin/sh\ncat \"$2\"; shift 2; printf '[%s]' \"$@\"\n");

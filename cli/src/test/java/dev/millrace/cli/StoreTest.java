@@ -8,6 +8,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.SyncMode;
+import dev.millrace.support.Children;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.LongStream;

@@ -6,11 +6,12 @@ import dev.millrace.Field;
 import dev.millrace.MappedStream;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
+import dev.millrace.support.Jvm;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -41,13 +42,12 @@ class ChronicleLoadingTest {
     }
 
     private String outputOf(Class<?> program, String... flags) throws IOException {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("--add-opens", "java.base/jdk.internal.misc=ALL-UNNAMED"));
-        command.addAll(List.of("-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"));
-        command.addAll(List.of(flags));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), program.getName(), directory.toString()));
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        List<String> all = Stream.concat(
+                        Stream.of("-Dfile.encoding=UTF-8", "-Dstdout.encoding=UTF-8"), Stream.of(flags))
+                .toList();
+        Process process = new ProcessBuilder(Jvm.command(all, program, directory))
+                .redirectErrorStream(true)
+                .start();
         return new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
     }
 

@@ -21,6 +21,6 @@ public abstract class GroupFixture extends StoreFixture {
 
     /** For a child: the same group. */
     protected static ConsumerGroup openGroup(String directory) {
-        return Child.open(directory).stream("orders").group("risk");
+        return ChildStore.open(directory).stream("orders").group("risk");
     }
 }

@@ -14,6 +14,9 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.SyncMode;
+import dev.millrace.support.Await;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Jvm;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -89,7 +92,7 @@ public abstract class StoreFixture {
     protected final ChildJvm start(Class<?> main, Object... arguments) {
         Object[] all =
                 Stream.concat(Stream.of(directory), Arrays.stream(arguments)).toArray();
-        return closeLater(new ChildJvm(List.of(), ChildJvm.ADD_OPENS, main, all));
+        return closeLater(new ChildJvm(Jvm.command(main, all)));
     }
 
     protected final <T extends AutoCloseable> T closeLater(T resource) {

@@ -10,10 +10,10 @@ import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
-import dev.millrace.cli.Children;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.Main;
 import dev.millrace.cli.StoreTest;
+import dev.millrace.support.Jvm;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -129,8 +129,8 @@ class CommandLineTest extends StoreTest {
     @EnabledOnOs(OS.LINUX)
     void aFullOutputDeviceIsAnError() throws Exception {
         appendOrders(1, 1);
-        Process export = children.start(
-                new ProcessBuilder(Children.javaCommand(Main.class, "export", "orders", "--dir", directory))
+        Process export =
+                children.start(new ProcessBuilder(Jvm.command(Main.class, "export", "orders", "--dir", directory))
                         .redirectOutput(new File("/dev/full")));
 
         assertThat(export.errorReader(UTF_8).lines()).singleElement().asString().contains("Cannot write the output");

@@ -8,11 +8,13 @@ import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.SyncMode;
 import dev.millrace.gateway.CommandSession;
+import dev.millrace.support.Jvm;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -23,14 +25,7 @@ public final class OtherProcess implements AutoCloseable {
     private final BufferedReader answers;
 
     public OtherProcess(Path store) throws IOException {
-        process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        classPathWithoutNetty(),
-                        OtherProcess.class.getName(),
-                        store.toString())
+        process = new ProcessBuilder(Jvm.command(List.of("-cp", classPathWithoutNetty()), OtherProcess.class, store))
                 .redirectErrorStream(true)
                 .start();
         answers = process.inputReader(UTF_8);
@@ -38,7 +33,7 @@ public final class OtherProcess implements AutoCloseable {
 
     /** Neither the engine nor a command session may need it. */
     private static String classPathWithoutNetty() {
-        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        return Stream.of(Jvm.CLASS_PATH.split(File.pathSeparator))
                 .filter(entry -> !entry.contains("netty"))
                 .collect(Collectors.joining(File.pathSeparator));
     }

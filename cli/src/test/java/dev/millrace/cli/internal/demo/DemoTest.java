@@ -6,11 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
-import dev.millrace.cli.Children;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.Main;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
+import dev.millrace.support.Children;
+import dev.millrace.support.Jvm;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +29,7 @@ class DemoTest {
 
     @Test
     void theSurvivorFinishesEveryOrderAndNothingIsLeftBehind() throws Exception {
-        Process demo =
-                children.start(new ProcessBuilder(Children.javaCommand(Main.class, "demo")).redirectErrorStream(true));
+        Process demo = children.start(new ProcessBuilder(Jvm.command(Main.class, "demo")).redirectErrorStream(true));
         String out = new String(demo.getInputStream().readAllBytes(), UTF_8);
 
         assertThat(demo.waitFor()).as(out).isZero();

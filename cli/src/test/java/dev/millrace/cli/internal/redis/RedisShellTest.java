@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.Entry;
 import dev.millrace.Fields;
 import dev.millrace.StreamId;
-import dev.millrace.cli.Children;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.Main;
 import dev.millrace.cli.StoreTest;
+import dev.millrace.support.Jvm;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -129,7 +129,7 @@ class RedisShellTest extends StoreTest {
     void argumentsKeepTheirBytesInAnyLocale() throws Exception {
         List<String> command =
                 new ArrayList<>(List.of("sh", "-c", "exec \"$@\" \"$(printf '\\303\\251\\377')\"", "sh"));
-        command.addAll(Children.javaCommand(Main.class, "--dir", directory, "XADD", "orders", "*", ""));
+        command.addAll(Jvm.command(Main.class, "--dir", directory, "XADD", "orders", "*", ""));
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().put("LC_ALL", "C");
 

@@ -12,9 +12,10 @@ import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
-import dev.millrace.cli.Children;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.StoreTest;
+import dev.millrace.support.Children;
+import dev.millrace.support.Jvm;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -217,8 +218,8 @@ class WhyTest extends StoreTest {
     }
 
     private Process act(String role) throws IOException {
-        Process process = children.start(
-                new ProcessBuilder(Children.javaCommand(Actor.class, directory, role)).redirectErrorStream(true));
+        Process process =
+                children.start(new ProcessBuilder(Jvm.command(Actor.class, directory, role)).redirectErrorStream(true));
         assertThat(process.inputReader(UTF_8).readLine()).isEqualTo("ready");
         return process;
     }

@@ -1,0 +1,89 @@
+package dev.millrace.compatibility;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.MappedStream;
+import dev.millrace.StreamStore;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The guide's Java runs as it is written, and the manual's links lead somewhere. */
+class ManualTest {
+    private static final Path ROOT = Path.of("../..");
+
+    @Test
+    @Timeout(120)
+    void guideRunsAsWritten(@TempDir Path scratch) throws Exception {
+        String examples = String.join("", matches("(?s)```java\n(.*?)```", ROOT.resolve("docs/guide.md")));
+        Path source = Files.writeString(scratch.resolve("Guide.java"), """
+                import dev.millrace.*;
+                import java.nio.file.Path;
+                import java.time.*;
+                import java.util.*;
+                import org.agrona.concurrent.*;
+
+                public class Guide {
+                    public static void run(Path directory) {
+                        %s
+                        store.close();
+                    }
+                }
+                """.formatted(examples));
+        String classPath = System.getProperty("java.class.path");
+        assertThat(ToolProvider.getSystemJavaCompiler()
+                        .run(null, null, null, "-proc:none", "-cp", classPath, source.toString()))
+                .isZero();
+
+        try (URLClassLoader loader = new URLClassLoader(
+                new URL[] {scratch.toUri().toURL()}, getClass().getClassLoader())) {
+            loader.loadClass("Guide").getMethod("run", Path.class).invoke(null, scratch.resolve("store"));
+        }
+
+        try (StreamStore store = StreamStore.openReadOnly(scratch.resolve("store"))) {
+            MappedStream orders = store.findStream("orders").orElseThrow();
+            assertThat(orders.length()).isEqualTo(7);
+            assertThat(orders.group("risk").info().entriesRead()).isEqualTo(5);
+        }
+    }
+
+    @Test
+    void readmeQuotesTheQuickStartSample() throws IOException {
+        Path sample = ROOT.resolve("samples/src/main/java/dev/millrace/samples/QuickStart.java");
+        String quoted =
+                matches("(?s)// README: begin\n(.*?)\n *// README: end", sample).get(0);
+        assertThat(matches("(?s)```java\n(.*?)\n```", ROOT.resolve("README.md")))
+                .containsExactly(quoted.stripIndent());
+    }
+
+    @Test
+    void linksLeadToFiles() throws IOException {
+        try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
+            for (Path page : Stream.concat(Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CONTRIBUTING.md")), docs)
+                    .filter(file -> file.toString().endsWith(".md"))
+                    .toList()) {
+                assertThat(matches("\\]\\((?!https?:)([^)#]+)[^)]*\\)", page))
+                        .as("links in %s", page)
+                        .allSatisfy(
+                                link -> assertThat(page.resolveSibling(link)).exists());
+            }
+        }
+    }
+
+    private static List<String> matches(String regex, Path page) throws IOException {
+        return Pattern.compile(regex)
+                .matcher(Files.readString(page))
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.support;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/** Runs a scenario's {@code main} in a child JVM, with mounts that nobody else sees and that go when it ends. */
+public final class Sandbox {
+    private static final List<String> UNSHARE = List.of("unshare", "--map-root-user", "--mount", "sh", "-ec");
+
+    private Sandbox() {}
+
+    /** The scenario's first argument is an empty tmpfs of this size. Returns what it printed. */
+    public static String onTmpfs(Path root, int megabytes, List<String> flags, Class<?> scenario, Object... arguments)
+            throws IOException, InterruptedException {
+        return onTmpfs(root, megabytes, ":", flags, scenario, arguments);
+    }
+
+    /** Also runs {@code script}, in the shell that becomes the JVM, with the tmpfs as {@code $0}. */
+    public static String onTmpfs(
+            Path root, int megabytes, String script, List<String> flags, Class<?> scenario, Object... arguments)
+            throws IOException, InterruptedException {
+        Path disk = Files.createDirectory(root.resolve("disk"));
+        String setUp = "mount -t tmpfs -o size=%dm tmpfs \"$0\"; %s; exec \"$@\"".formatted(megabytes, script);
+        List<String> command = new ArrayList<>(UNSHARE);
+        command.addAll(List.of(setUp, disk.toString()));
+        requireWorking(
+                "mounting in a private namespace",
+                Stream.concat(command.stream(), Stream.of("true")).toList());
+        command.addAll(Jvm.command(
+                flags,
+                scenario,
+                Stream.concat(Stream.of(disk), Stream.of(arguments)).toArray()));
+        return run(root, command);
+    }
+
+    /** Skips the test if this machine cannot run the command. In CI that is a failure. */
+    public static void requireWorking(String what, List<String> probe) throws InterruptedException {
+        String refusal;
+        try {
+            Process process =
+                    new ProcessBuilder(probe).redirectErrorStream(true).start();
+            String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+            refusal = process.waitFor() == 0 ? null : output;
+        } catch (IOException e) {
+            refusal = e.getMessage();
+        }
+        String message = "This test needs %s, which failed here: %s".formatted(what, refusal);
+        assertThat(refusal == null || !"true".equals(System.getenv("CI")))
+                .as(message)
+                .isTrue();
+        assumeTrue(refusal == null, message);
+    }
+
+    /** Returns what the command printed, and fails with that unless it succeeds. */
+    public static String run(Path root, List<String> command) throws IOException, InterruptedException {
+        Path log = Files.createTempFile(root, "child", ".log");
+        Process child = new ProcessBuilder(command)
+                .directory(root.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        try {
+            boolean succeeded = child.waitFor(10, TimeUnit.MINUTES) && child.exitValue() == 0;
+            String output = Files.readString(log);
+            assertThat(succeeded).withFailMessage(() -> output).isTrue();
+            return output;
+        } finally {
+            child.descendants().forEach(ProcessHandle::destroyForcibly);
+            child.destroyForcibly();
+        }
+    }
+}
