@@ -50,7 +50,7 @@ public record AppendRequest(long[] id, @Nullable Key key) {
 
     /** The request that a relay lane's entry carries. */
     static AppendRequest of(NodeCursor entry) {
-        return new AppendRequest(EntryTags.numbers(entry, EntryTags.ID), Key.of(entry));
+        return new AppendRequest(EntryTags.varints(entry, EntryTags.ID), Key.of(entry));
     }
 
     void addKeyTo(EntryTags.Builder tags) {

@@ -15,11 +15,11 @@ import java.util.function.Supplier;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * One producer's private log, in the directory {@code p<number>}, and the file {@code lane} beside it. An entry's ID in
+ * One producer's private log, in the directory {@code p<serial>}, and the file {@code lane} beside it. An entry's ID in
  * a lane is {@code 0-<the producer's number for it>}, so the log itself remembers the last number accepted.
  *
  * <pre>
- * header facts: catalogue number, capacity, 1 for a relay
+ * header facts: serial, capacity, 1 for a relay
  *  64 sequenced number    72 drained ordinal       by the stream's writer, after it has appended the entry
  * 128 durable number                               by the holder of the stream's sync lock
  * 192 verdict: number &lt;&lt; 1 | withdrawn          by CAS; relays only
@@ -62,15 +62,15 @@ public final class Lane extends RefCounted {
         this.relay = FileHeader.fact(words, 2) != 0;
     }
 
-    public static Path directoryOf(Path stream, long number) {
-        return stream.resolve("p" + number);
+    public static Path directoryOf(Path stream, long serial) {
+return stream.resolve("p" + serial);
     }
 
-    public static void create(StreamLog stream, long number, boolean relay) {
+    public static void create(StreamLog stream, long serial, boolean relay) {
         StoreContext store = stream.store();
-        Path directory = directoryOf(stream.directory(), number);
+        Path directory = directoryOf(stream.directory(), serial);
         int segmentBytes = Math.min(stream.settings().maxSegmentBytes(), MOST_SEGMENT_BYTES);
-        StreamLog.create(store, directory, number, StreamSettings.defaults().withMaxSegmentBytes(segmentBytes));
+        StreamLog.create(store, directory, serial, StreamSettings.defaults().withMaxSegmentBytes(segmentBytes));
         int capacity = relay ? RELAY_CAPACITY : stream.settings().laneCapacity();
         int length = RECEIPTS_OFFSET + capacity * RECEIPT_BYTES;
         Path file = directory.resolve(FILE_NAME);
@@ -78,19 +78,19 @@ public final class Lane extends RefCounted {
                 .create(
                         file,
                         FileHeader.LANE
-                                .newHead(FileHeader.BYTES, length, number, capacity, relay ? 1 : 0)
+                                .newHead(FileHeader.BYTES, length, serial, capacity, relay ? 1 : 0)
                                 .byteArray(),
                         length);
         store.flush(file);
         store.flush(directory);
     }
 
-    static Lane open(StreamLog stream, long number, Supplier<String> description) {
-        Path directory = directoryOf(stream.directory(), number);
-        try (StreamLog log = StreamLog.open(stream.store(), directory, number, description, stream::requestTidying)) {
+    static Lane open(StreamLog stream, long serial, Supplier<String> description) {
+        Path directory = directoryOf(stream.directory(), serial);
+        try (StreamLog log = StreamLog.open(stream.store(), directory, serial, description, stream::requestTidying)) {
             MappedRegion region = log == null
                     ? null
-                    : FileHeader.LANE.map(stream.store().disk(), directory.resolve(FILE_NAME), number);
+                    : FileHeader.LANE.map(stream.store().disk(), directory.resolve(FILE_NAME), serial);
             if (log == null || region == null) {
                 stream.requireNotDeleted();
                 throw Failures.missing(directory.resolve(log == null ? LogControl.FILE_NAME : FILE_NAME));

@@ -14,17 +14,17 @@ public final class LaneAudit {
     }
 
     /** The highest number that the stream's writer has dealt with; null if the lane is damaged. */
-    public static @Nullable Long sequenced(StreamLog stream, long number, DamageLog damage) {
-        return damage.read(fileOf(stream.directory(), number), () -> {
-            try (Lane lane = Lane.open(stream, number, () -> "a lane")) {
+    public static @Nullable Long sequenced(StreamLog stream, long serial, DamageLog damage) {
+        return damage.read(fileOf(stream.directory(), serial), () -> {
+            try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
                 return lane.sequenced();
             }
         });
     }
 
     /** Makes a new, unused lane drop the numbers up to {@code sequenced} as duplicates. */
-    public static void startAfter(StreamLog stream, long number, long sequenced) {
-        try (Lane lane = Lane.open(stream, number, () -> "a lane")) {
+    public static void startAfter(StreamLog stream, long serial, long sequenced) {
+        try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
             lane.restartAfter(sequenced);
             lane.markDurable(sequenced);
         }

@@ -31,12 +31,12 @@ final class LaneDrain implements AutoCloseable {
     }
 
     /** Tells its lane of the stream's last entry, if the writer that appended it died first. */
-    static void finishLastHandOver(Inlet inlet) {
+    static void completeLastSequenced(Inlet inlet) {
         long last = inlet.log().lastOrdinal();
         try (LogCursor cursor = inlet.log().borrowCursor()) {
             cursor.seekOrdinal(last);
             long[] origin =
-                    last > 0 && cursor.load() ? EntryTags.numbers(cursor.node(), EntryTags.ORIGIN) : new long[0];
+                    last > 0 && cursor.load() ? EntryTags.varints(cursor.node(), EntryTags.ORIGIN) : new long[0];
             if (origin.length > 0 && inlet.lanes().get(origin[0]).sequenced() < origin[1]) {
                 inlet.lanes()
                         .get(origin[0])
@@ -71,7 +71,7 @@ final class LaneDrain implements AutoCloseable {
             now = count == 0 ? writer.now() : now;
             if (lane.isRelay()) {
                 relay(lane, cursor);
-            } else if (writer.sequence(lane.log().number(), cursor.node(), now)) {
+            } else if (writer.sequence(lane.log().serial(), cursor.node(), now)) {
                 lane.complete(
                         cursor.ordinal(),
                         cursor.node().sequence(),
@@ -93,7 +93,7 @@ final class LaneDrain implements AutoCloseable {
         StreamId id = writer.lastId();
         if (lane.decide(number, false)) {
             try {
-                Appended appended = writer.sequenceRelayed(lane.log().number(), cursor.node());
+                Appended appended = writer.sequenceRelayed(lane.log().serial(), cursor.node());
                 outcome = appended.repeat() ? Lane.REPEATED : Lane.APPENDED;
                 id = appended.id();
             } catch (MillraceException e) {

@@ -34,17 +34,17 @@ public final class Lanes implements AutoCloseable {
     }
 
     /** Valid while the stream is pinned. */
-    public synchronized Lane get(long number) {
-        Lane lane = open.get(number);
+    public synchronized Lane get(long serial) {
+        Lane lane = open.get(serial);
         if (lane == null) {
-            lane = Lane.open(stream, number, () -> describe(number));
+            lane = Lane.open(stream, serial, () -> describe(serial));
             try {
                 onOpen.accept(lane);
             } catch (RuntimeException e) {
                 lane.close();
                 throw e;
             }
-            open.put(number, lane);
+            open.put(serial, lane);
         }
         return lane;
     }
@@ -53,7 +53,7 @@ public final class Lanes implements AutoCloseable {
     public synchronized List<Lane> all() {
         long version = catalogue.version();
         if (version != listedVersion) {
-            listed = Stream.of(Scope.producersOf(stream.number()), Scope.relaysOf(stream.number()))
+            listed = Stream.of(Scope.producersOf(stream.serial()), Scope.relaysOf(stream.serial()))
                     .flatMap(scope -> catalogue.list(scope).values().stream())
                     .map(this::get)
                     .toList();
@@ -69,8 +69,8 @@ public final class Lanes implements AutoCloseable {
 
     public List<ProducerInfo> producers() {
         List<ProducerInfo> producers = new ArrayList<>();
-        catalogue.list(Scope.producersOf(stream.number())).forEach((name, number) -> {
-            Lane lane = get(number);
+        catalogue.list(Scope.producersOf(stream.serial())).forEach((name, serial) -> {
+            Lane lane = get(serial);
             long sequenced = lane.sequenced();
             long firstWaiting = lane.firstOrdinalAbove(sequenced);
             producers.add(new ProducerInfo(
@@ -83,8 +83,8 @@ public final class Lanes implements AutoCloseable {
         return producers;
     }
 
-    private String describe(long number) {
-        Name name = catalogue.nameOf(Scope.producersOf(stream.number()), number);
+    private String describe(long serial) {
+        Name name = catalogue.nameOf(Scope.producersOf(stream.serial()), serial);
         return (name == null ? "a relay" : "producer '" + name + "'") + " of " + stream.description();
     }
 

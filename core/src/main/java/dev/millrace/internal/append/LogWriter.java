@@ -42,7 +42,7 @@ public final class LogWriter extends Appender implements StreamWriter {
     static LogWriter open(Inlet inlet, RoleLock.Held role) {
         LogWriter writer;
         try {
-            LaneDrain.finishLastHandOver(inlet);
+            LaneDrain.completeLastSequenced(inlet);
             writer = new LogWriter(inlet, role);
         } catch (RuntimeException e) {
             role.close();

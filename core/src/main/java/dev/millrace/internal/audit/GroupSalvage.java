@@ -28,11 +28,11 @@ final class GroupSalvage {
     private StreamId lastDelivered = StreamId.MIN;
 
     /** Reads the group. Do so before the entries, so that it cannot be ahead of them. */
-    GroupSalvage(Name name, Map<Name, Long> consumerNumbers, StoredGroup stored, Findings findings) {
+    GroupSalvage(Name name, Map<Name, Long> consumerSeats, StoredGroup stored, Findings findings) {
         this.name = name;
         this.stored = stored;
         this.findings = findings;
-        consumerNumbers.forEach((consumer, number) -> consumers.put(number.intValue(), consumer));
+        consumerSeats.forEach((consumer, seat) -> consumers.put(seat.intValue(), consumer));
         stored.scan(records::add);
     }
 

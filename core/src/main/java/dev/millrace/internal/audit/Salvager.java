@@ -32,22 +32,22 @@ public final class Salvager {
             StoreOptions options = StoreOptions.defaults().withCallerHousekeeping(true);
             try (StreamStore target = StreamStore.open(to, options)) {
                 NavigableMap<Name, Long> streams = names.list(Scope.STREAMS);
-                for (long number : unnamed) {
-                    damage.report(source.streamDirectory(number), 0, Verifier.NO_NAME);
-                    if (!streams.containsValue(number)) {
-                        streams.put(standIn(streams, number), number);
+                for (long serial : unnamed) {
+                    damage.report(source.streamDirectory(serial), 0, Verifier.NO_NAME);
+                    if (!streams.containsValue(serial)) {
+                        streams.put(standIn(streams, serial), serial);
                     }
                 }
                 streams.forEach(
-                        (name, number) -> findings.add(new StreamSalvage(source, names, name, number, target).run()));
+                        (name, serial) -> findings.add(new StreamSalvage(source, names, name, serial, target).run()));
             }
         }
         return findings.toVerification();
     }
 
     /** A free name for something whose own is lost. */
-    static Name standIn(Map<Name, Long> taken, long number) {
-        StringBuilder name = new StringBuilder("salvaged-").append(number);
+    static Name standIn(Map<Name, Long> taken, long serial) {
+        StringBuilder name = new StringBuilder("salvaged-").append(serial);
         while (taken.containsKey(Name.of(name.toString()))) {
             name.append('_');
         }

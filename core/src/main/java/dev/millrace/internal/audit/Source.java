@@ -51,7 +51,7 @@ final class Source implements AutoCloseable {
                 && refused.reason() == MillraceException.Reason.NOT_A_STORE
                 && Files.isDirectory(directory)
                 && Arrays.stream(numbered(directory, "s"))
-                        .anyMatch(number -> Files.exists(streamDirectory(number).resolve(LogControl.FILE_NAME)))) {
+                        .anyMatch(serial -> Files.exists(streamDirectory(serial).resolve(LogControl.FILE_NAME)))) {
             damage.report(header, 0, "the file is missing or does not start as it should");
         } else if (refusal != null) {
             throw refusal;
@@ -78,8 +78,8 @@ final class Source implements AutoCloseable {
         return disk;
     }
 
-    Path streamDirectory(long number) {
-        return directory.resolve("s" + number);
+    Path streamDirectory(long serial) {
+        return directory.resolve("s" + serial);
     }
 
     /** The names as they are now. */
@@ -105,24 +105,24 @@ final class Source implements AutoCloseable {
         return StoredNames.read(disk, directory, null, DamageLog.IGNORED);
     }
 
-    /** The numbers of the directories {@code <prefix><number>} that no scope names, and nobody is making or removing. */
+    /** The serials of the directories {@code <prefix><serial>} that no scope names, and nobody is making or removing. */
     long[] unnamed(Path parent, String prefix, StoredNames known, Scope... scopes) {
         return Arrays.stream(numbered(parent, prefix))
-                .filter(number -> !isNamed(known, number, scopes)
-                        && !isUnsettled(number)
-                        && !isNamed(names(DamageLog.IGNORED), number, scopes)
-                        && !isUnsettled(number)
-                        && Files.exists(parent.resolve(prefix + number)))
+                .filter(serial -> !isNamed(known, serial, scopes)
+                        && !isUnsettled(serial)
+                        && !isNamed(names(DamageLog.IGNORED), serial, scopes)
+                        && !isUnsettled(serial)
+                        && Files.exists(parent.resolve(prefix + serial)))
                 .toArray();
     }
 
-    static boolean isNamed(StoredNames names, long number, Scope... scopes) {
-        return Arrays.stream(scopes).anyMatch(scope -> names.nameOf(scope, number) != null);
+    static boolean isNamed(StoredNames names, long serial, Scope... scopes) {
+        return Arrays.stream(scopes).anyMatch(scope -> names.nameOf(scope, serial) != null);
     }
 
-    private boolean isUnsettled(long number) {
+    private boolean isUnsettled(long serial) {
         long stream = headerWord(StoreHeader.UNSETTLED_STREAM_OFFSET);
-        return stream == number || (stream != 0 && headerWord(StoreHeader.UNSETTLED_GROUP_OFFSET) == number);
+        return stream == serial || (stream != 0 && headerWord(StoreHeader.UNSETTLED_GROUP_OFFSET) == serial);
     }
 
     private long[] numbered(Path parent, String prefix) {
@@ -139,18 +139,18 @@ final class Source implements AutoCloseable {
 
     /** The engine's view of a stream; null if the store's header or the stream's control file is damaged. */
     @Nullable
-    StreamLog openLog(long number) {
+    StreamLog openLog(long serial) {
         StoreContext store = context;
-        Path stream = streamDirectory(number);
+        Path stream = streamDirectory(serial);
         return store == null
                 ? null
-                : DamageLog.IGNORED.read(stream, () -> StreamLog.open(store, stream, number, () -> "stream", () -> {}));
+                : DamageLog.IGNORED.read(stream, () -> StreamLog.open(store, stream, serial, () -> "stream", () -> {}));
     }
 
     /** Checks the stream's seal. */
-    Condition conditionOf(long number, @Nullable StreamLog log, DamageLog damage) {
+    Condition conditionOf(long serial, @Nullable StreamLog log, DamageLog damage) {
         StoreContext store = context;
-        Path stream = streamDirectory(number);
+        Path stream = streamDirectory(serial);
         boolean[] wordsIntact = {true};
         DamageLog watching = (file, offset, problem, id) -> {
             wordsIntact[0] = !file.equals(stream.resolve(LogControl.FILE_NAME));

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class StreamCheck {
     private final Source source;
     private final StoredNames names;
-    private final long number;
+    private final long serial;
     private final Path directory;
     private final Findings findings = new Findings();
     private final DamageLog damage;
@@ -32,19 +32,19 @@ final class StreamCheck {
     private long[] lastOrigin = {};
     private boolean unrecovered;
 
-    StreamCheck(Source source, StoredNames names, Name name, long number) {
+    StreamCheck(Source source, StoredNames names, Name name, long serial) {
         this.source = source;
         this.names = names;
-        this.number = number;
-        this.directory = source.streamDirectory(number);
+        this.serial = serial;
+        this.directory = source.streamDirectory(serial);
         this.damage = findings.of(name);
     }
 
     Findings run() {
-        try (StreamLog log = source.openLog(number)) {
-            Source.Condition condition = source.conditionOf(number, log, damage);
+        try (StreamLog log = source.openLog(serial)) {
+            Source.Condition condition = source.conditionOf(serial, log, damage);
             unrecovered = condition.unrecovered();
-            StoredLog stored = new StoredLog(source.disk(), directory, number, unrecovered, damage);
+            StoredLog stored = new StoredLog(source.disk(), directory, serial, unrecovered, damage);
             stored.scan(condition.wordsIntact(), (record, entry, live) -> noteOrigin(record));
             findings.streams = 1;
             findings.entries = stored.liveEntries();
@@ -57,17 +57,17 @@ final class StreamCheck {
             if (sound != null) {
                 damage.passes(directory, new KeyMemory(sound)::counts);
             }
-            Scope[] laneScopes = {Scope.producersOf(number), Scope.relaysOf(number)};
+            Scope[] laneScopes = {Scope.producersOf(serial), Scope.relaysOf(serial)};
             for (Scope scope : laneScopes) {
                 for (long lane : names.list(scope).values()) {
                     checkLane(log, lane);
                 }
             }
-            for (long group : names.list(Scope.groupsOf(number)).values()) {
+            for (long group : names.list(Scope.groupsOf(serial)).values()) {
                 checkGroup(sound, group);
             }
             reportUnnamed("p", laneScopes);
-            reportUnnamed("g", Scope.groupsOf(number));
+            reportUnnamed("g", Scope.groupsOf(serial));
         }
         return findings;
     }
@@ -82,7 +82,7 @@ final class StreamCheck {
         if (lastOrigin.length > 1) {
             sequenced.put(lastOrigin[0], lastOrigin[1]);
         }
-        lastOrigin = EntryTags.numbers(record, EntryTags.ORIGIN);
+        lastOrigin = EntryTags.varints(record, EntryTags.ORIGIN);
     }
 
     private void checkLane(@Nullable StreamLog log, long lane) {
@@ -94,13 +94,13 @@ final class StreamCheck {
             damage.report(
                     LaneAudit.fileOf(directory, lane),
                     FileHeader.BYTES,
-                    "it would hand over entries that the stream has already");
+                    "it would send entries that the stream has already");
         }
     }
 
-    private void checkGroup(@Nullable StreamLog log, long groupNumber) {
+    private void checkGroup(@Nullable StreamLog log, long groupSerial) {
         findings.groups++;
-        StoredGroup group = new StoredGroup(source.disk(), directory, groupNumber, unrecovered, damage);
+        StoredGroup group = new StoredGroup(source.disk(), directory, groupSerial, unrecovered, damage);
         if (log == null) {
             group.scan(pending -> findings.pending++);
             return;

@@ -37,34 +37,34 @@ final class StreamSalvage {
     private final Source source;
     private final StoredNames names;
     private final Name name;
-    private final long number;
+    private final long serial;
     private final Path directory;
     private final StreamStore target;
     private final Findings findings = new Findings();
     private final DamageLog damage;
     private final Map<Long, Long> sequencedByLane = new HashMap<>();
 
-    StreamSalvage(Source source, StoredNames names, Name name, long number, StreamStore target) {
+    StreamSalvage(Source source, StoredNames names, Name name, long serial, StreamStore target) {
         this.source = source;
         this.names = names;
         this.name = name;
-        this.number = number;
-        this.directory = source.streamDirectory(number);
+        this.serial = serial;
+        this.directory = source.streamDirectory(serial);
         this.target = target;
         this.damage = findings.of(name);
     }
 
     Findings run() {
-        try (StreamLog log = source.openLog(number)) {
-            Source.Condition condition = source.conditionOf(number, log, damage);
+        try (StreamLog log = source.openLog(serial)) {
+            Source.Condition condition = source.conditionOf(serial, log, damage);
             List<GroupSalvage> groups = new ArrayList<>();
-            children("g", Scope.groupsOf(number), Scope.groupsOf(number))
+            children("g", Scope.groupsOf(serial), Scope.groupsOf(serial))
                     .forEach((groupName, group) -> groups.add(new GroupSalvage(
                             groupName,
                             names.list(Scope.consumersOf(group)),
                             new StoredGroup(source.disk(), directory, group, condition.unrecovered(), damage),
                             findings)));
-            NavigableMap<Name, Long> producers = children("p", Scope.producersOf(number), Scope.relaysOf(number));
+            NavigableMap<Name, Long> producers = children("p", Scope.producersOf(serial), Scope.relaysOf(serial));
             // Before the entries are read: one that is sequenced meanwhile is then in the copy, or still in its lane.
             for (long lane : producers.values()) {
                 Long sequenced = log == null || condition.unrecovered() ? null : LaneAudit.sequenced(log, lane, damage);
@@ -74,7 +74,7 @@ final class StreamSalvage {
 
             MappedStream copy = target.stream(name, StreamSettings.defaults().withMaxEntryBytes(LARGEST_ENTRY_BYTES));
             // Not as recovery would see it: entries beyond a lost page are readable, so they are copied.
-            StoredLog stored = new StoredLog(source.disk(), directory, number, false, damage);
+            StoredLog stored = new StoredLog(source.disk(), directory, serial, false, damage);
             copyEntries(stored, condition.wordsIntact(), copy, groups);
             groups.forEach(group -> group.copyTo(copy, stored.lastOrdinal(), damage));
             StreamSettings settings = Objects.requireNonNullElse(stored.settings(), StreamSettings.defaults());
@@ -97,7 +97,7 @@ final class StreamSalvage {
     private void copyEntries(StoredLog stored, boolean trustWords, MappedStream copy, List<GroupSalvage> groups) {
         try (StreamWriter writer = copy.writer()) {
             stored.scan(trustWords, (record, entry, live) -> {
-                long[] origin = EntryTags.numbers(record, EntryTags.ORIGIN);
+                long[] origin = EntryTags.varints(record, EntryTags.ORIGIN);
                 if (origin.length > 1) {
                     sequencedByLane.merge(origin[0], origin[1], Math::max);
                 }
@@ -138,8 +138,8 @@ final class StreamSalvage {
     private void startLaneAfter(Name producer, long sequenced) {
         try (StoreContext store = StoreContext.open(target.directory(), StoreOptions.defaults(), false)) {
             Catalogue catalogue = new Catalogue(store);
-            long stream = Objects.requireNonNull(catalogue.numberOf(Scope.STREAMS, name));
-            long lane = Objects.requireNonNull(catalogue.numberOf(Scope.producersOf(stream), producer));
+            long stream = Objects.requireNonNull(catalogue.serialOf(Scope.STREAMS, name));
+            long lane = Objects.requireNonNull(catalogue.serialOf(Scope.producersOf(stream), producer));
             Path streamDirectory = store.directory().resolve("s" + stream);
             try (StreamLog log = StreamLog.open(store, streamDirectory, stream, () -> "stream", () -> {})) {
                 LaneAudit.startAfter(Objects.requireNonNull(log), lane, sequenced);

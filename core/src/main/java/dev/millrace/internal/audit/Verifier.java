@@ -18,22 +18,22 @@ public final class Verifier {
         DamageLog damage = findings.of(null);
         try (Source source = new Source(directory, damage)) {
             StoredNames names = source.names(damage);
-            names.list(Scope.STREAMS).forEach((name, number) -> findings.add(verify(source, names, name, number)));
-            for (long number : source.unnamed(source.directory(), "s", names, Scope.STREAMS)) {
-                damage.report(source.streamDirectory(number), 0, NO_NAME);
+            names.list(Scope.STREAMS).forEach((name, serial) -> findings.add(verify(source, names, name, serial)));
+            for (long serial : source.unnamed(source.directory(), "s", names, Scope.STREAMS)) {
+                damage.report(source.streamDirectory(serial), 0, NO_NAME);
             }
         }
         return findings.toVerification();
     }
 
     // Damage stays where it is. What a live store's deletions look like from outside does not.
-    private static Findings verify(Source source, StoredNames names, Name name, long number) {
-        Findings first = new StreamCheck(source, names, name, number).run();
+    private static Findings verify(Source source, StoredNames names, Name name, long serial) {
+        Findings first = new StreamCheck(source, names, name, serial).run();
         if (first.isSound()) {
             return first;
         }
-        Findings second = new StreamCheck(source, source.names(DamageLog.IGNORED), name, number).run();
-        return source.names(DamageLog.IGNORED).nameOf(Scope.STREAMS, number) == null
+        Findings second = new StreamCheck(source, source.names(DamageLog.IGNORED), name, serial).run();
+        return source.names(DamageLog.IGNORED).nameOf(Scope.STREAMS, serial) == null
                 ? new Findings()
                 : second.confirmedBy(first);
     }

@@ -7,17 +7,17 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One record of the catalogue file. It gives a number its name, taking both from any earlier binding in the scope; with
- * no name, it removes the number.
+ * One record of the catalogue file. It gives a serial its name, taking both from any earlier binding in the scope; with
+ * no name, it removes the serial.
  *
  * <pre>
  * 0          4                   8      12       20       28
  * +----------+-------------------+------+--------+--------+------+
- * | checksum | name length or -1 | kind | parent | number | name |      checksum: CRC32C of all that follows it
+ * | checksum | name length or -1 | kind | parent | serial | name |      checksum: CRC32C of all that follows it
  * +----------+-------------------+------+--------+--------+------+
  * </pre>
  */
-record Binding(Scope scope, long number, @Nullable Name name) {
+record Binding(Scope scope, long serial, @Nullable Name name) {
     private static final int NAME_OFFSET = 28;
 
     @SuppressWarnings("EnumOrdinal")
@@ -27,7 +27,7 @@ record Binding(Scope scope, long number, @Nullable Name name) {
         record.putInt(0).putInt(name == null ? -1 : nameBytes.length);
         record.putInt(scope.kind().ordinal())
                 .putLong(scope.parent())
-                .putLong(number)
+                .putLong(serial)
                 .put(nameBytes);
         return record.putInt(0, checksum(record, 0, record.capacity())).array();
     }
@@ -46,10 +46,10 @@ record Binding(Scope scope, long number, @Nullable Name name) {
         }
         records.position(start + 2 * Integer.BYTES);
         Scope scope = new Scope(Scope.Kind.values()[records.getInt()], records.getLong());
-        long number = records.getLong();
+        long serial = records.getLong();
         byte[] name = new byte[Math.max(0, nameLength)];
         records.get(name);
-        return new Binding(scope, number, nameLength < 0 ? null : Name.of(name));
+        return new Binding(scope, serial, nameLength < 0 ? null : Name.of(name));
     }
 
     private static int checksum(ByteBuffer records, int start, int length) {

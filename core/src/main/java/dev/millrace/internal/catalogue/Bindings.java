@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The names that a run of {@link Binding}s leaves in force. Not thread-safe. */
 final class Bindings {
-    private record Names(Map<Name, Long> numbers, Map<Long, Name> names) {}
+    private record Names(Map<Name, Long> serials, Map<Long, Name> names) {}
 
     private final Map<Scope, Names> scopes = new HashMap<>();
     private int size;
@@ -22,20 +22,20 @@ final class Bindings {
     }
 
     @Nullable
-    Long numberOf(Scope scope, Name name) {
+    Long serialOf(Scope scope, Name name) {
         Names names = scopes.get(scope);
-        return names == null ? null : names.numbers.get(name);
+        return names == null ? null : names.serials.get(name);
     }
 
     @Nullable
-    Name nameOf(Scope scope, long number) {
+    Name nameOf(Scope scope, long serial) {
         Names names = scopes.get(scope);
-        return names == null ? null : names.names.get(number);
+        return names == null ? null : names.names.get(serial);
     }
 
     NavigableMap<Name, Long> list(Scope scope) {
         Names names = scopes.get(scope);
-        return names == null ? new TreeMap<>() : new TreeMap<>(names.numbers);
+        return names == null ? new TreeMap<>() : new TreeMap<>(names.serials);
     }
 
     Set<Scope> scopes() {
@@ -45,7 +45,7 @@ final class Bindings {
     List<Binding> all() {
         List<Binding> all = new ArrayList<>(size);
         scopes.forEach(
-                (scope, names) -> names.names.forEach((number, name) -> all.add(new Binding(scope, number, name))));
+                (scope, names) -> names.names.forEach((serial, name) -> all.add(new Binding(scope, serial, name))));
         return all;
     }
 
@@ -53,40 +53,40 @@ final class Bindings {
         Scope scope = binding.scope();
         Name name = binding.name();
         if (name == null) {
-            remove(scope, binding.number());
+            remove(scope, binding.serial());
             return;
         }
-        Long displaced = numberOf(scope, name);
-        if (displaced != null && displaced != binding.number()) {
+        Long displaced = serialOf(scope, name);
+        if (displaced != null && displaced != binding.serial()) {
             remove(scope, displaced);
         }
         Names names = scopes.computeIfAbsent(scope, absent -> new Names(new HashMap<>(), new HashMap<>()));
-        Name former = names.names.put(binding.number(), name);
+        Name former = names.names.put(binding.serial(), name);
         if (former == null) {
             size++;
         } else {
-            names.numbers.remove(former);
+            names.serials.remove(former);
         }
-        names.numbers.put(name, binding.number());
+        names.serials.put(name, binding.serial());
     }
 
-    private void remove(Scope scope, long number) {
+    private void remove(Scope scope, long serial) {
         Names names = scopes.get(scope);
-        Name name = names == null ? null : names.names.remove(number);
+        Name name = names == null ? null : names.names.remove(serial);
         if (names == null || name == null) {
             return;
         }
         size--;
-        names.numbers.remove(name);
+        names.serials.remove(name);
         if (names.names.isEmpty()) {
             scopes.remove(scope);
         }
         if (scope.equals(Scope.STREAMS)) {
-            remove(Scope.WATCHED, number);
+            remove(Scope.WATCHED, serial);
         }
         List<Scope> children = switch (scope.kind()) {
-            case STREAM -> List.of(Scope.groupsOf(number), Scope.producersOf(number), Scope.relaysOf(number));
-            case GROUP -> List.of(Scope.consumersOf(number));
+            case STREAM -> List.of(Scope.groupsOf(serial), Scope.producersOf(serial), Scope.relaysOf(serial));
+            case GROUP -> List.of(Scope.consumersOf(serial));
             default -> List.of();
         };
         children.forEach(child -> list(child).values().forEach(member -> remove(child, member)));

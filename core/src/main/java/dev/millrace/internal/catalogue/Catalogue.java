@@ -48,7 +48,7 @@ public final class Catalogue {
                 () -> "lock on the store's names");
     }
 
-    /** Held around {@link #newNumber}, {@link #bind} and {@link #unbind}. */
+    /** Held around {@link #newSerial}, {@link #bind} and {@link #unbind}. */
     public Role lock() {
         return lock;
     }
@@ -59,12 +59,12 @@ public final class Catalogue {
         return header.getLongAcquire(StoreHeader.CATALOGUE_OFFSET);
     }
 
-    public synchronized @Nullable Long numberOf(Scope scope, Name name) {
-        return current().numberOf(scope, name);
+    public synchronized @Nullable Long serialOf(Scope scope, Name name) {
+        return current().serialOf(scope, name);
     }
 
-    public synchronized @Nullable Name nameOf(Scope scope, long number) {
-        return current().nameOf(scope, number);
+    public synchronized @Nullable Name nameOf(Scope scope, long serial) {
+        return current().nameOf(scope, serial);
     }
 
     public synchronized NavigableMap<Name, Long> list(Scope scope) {
@@ -79,16 +79,16 @@ public final class Catalogue {
                 .collect(Collectors.toCollection(HashSet::new));
     }
 
-    /** Reads the file, and checks the header's words against it: a wrong one would hide names or reuse a number. */
+    /** Reads the file, and checks the header's words against it: a wrong one would hide names or reuse a serial. */
     public synchronized void verify() {
         long highest = current().all().stream()
                 .filter(binding -> binding.scope().kind() != Scope.Kind.CONSUMER)
-                .mapToLong(Binding::number)
+                .mapToLong(Binding::serial)
                 .max()
                 .orElse(0);
-        if (header.getLongVolatile(StoreHeader.NEXT_NUMBER_OFFSET) <= highest) {
+        if (header.getLongVolatile(StoreHeader.NEXT_SERIAL_OFFSET) <= highest) {
             throw new DamagedStoreException(
-                    store.header().path(), StoreHeader.NEXT_NUMBER_OFFSET, "the next number is one that is in use");
+                    store.header().path(), StoreHeader.NEXT_SERIAL_OFFSET, "the next number is one that is in use");
         }
     }
 
@@ -101,17 +101,17 @@ public final class Catalogue {
         }
     }
 
-    /** A number that no stream, group or producer has ever had. */
-    public long newNumber() {
-        return header.getAndAddLong(StoreHeader.NEXT_NUMBER_OFFSET, 1);
+    /** A serial that no stream, group or producer has ever had. */
+    public long newSerial() {
+        return header.getAndAddLong(StoreHeader.NEXT_SERIAL_OFFSET, 1);
     }
 
-    public void bind(Scope scope, long number, Name name) {
-        append(new Binding(scope, number, name));
+    public void bind(Scope scope, long serial, Name name) {
+        append(new Binding(scope, serial, name));
     }
 
-    public void unbind(Scope scope, long number) {
-        append(new Binding(scope, number, null));
+    public void unbind(Scope scope, long serial) {
+        append(new Binding(scope, serial, null));
     }
 
     private void append(Binding binding) {

@@ -13,7 +13,7 @@ public record Scope(Kind kind, long parent) {
         PRODUCER,
         /** A lane that {@code MappedStream.append} borrows while another process is the writer. */
         RELAY,
-        /** A stream with a setting that housekeepers enforce even if nobody uses it. Its name is its number. */
+        /** A stream with a setting that housekeepers enforce even if nobody uses it. Its name is its serial. */
         WATCHED
     }
 

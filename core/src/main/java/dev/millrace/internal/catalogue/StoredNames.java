@@ -59,7 +59,7 @@ public final class StoredNames {
         return bindings.list(scope);
     }
 
-    public @Nullable Name nameOf(Scope scope, long number) {
-        return bindings.nameOf(scope, number);
+    public @Nullable Name nameOf(Scope scope, long serial) {
+        return bindings.nameOf(scope, serial);
     }
 }

@@ -1,4 +1,4 @@
-/** Maps names, which may be any bytes, to the numbers that files and slots use. */
+/** Maps names, which may be any bytes, to the serials that files and slots use. */
 @NullMarked
 package dev.millrace.internal.catalogue;
 

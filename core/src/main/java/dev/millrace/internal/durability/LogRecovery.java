@@ -10,7 +10,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.platform.NumberedFiles;
+import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
 import java.util.function.Consumer;
 
@@ -64,12 +64,12 @@ final class LogRecovery {
         cutBytes = unlinkBeyondTail(log);
         long highestTombstone = 0;
         long firstDoubtful = SoundPrefix.firstDoubtfulSegment(log);
-        for (long number = log.firstSegment(); number <= end.segment(); number++) {
-            try (Segment segment = log.segments().pinFrom(number)) {
-                if (number == log.firstSegment()) {
+        for (long rank = log.firstSegment(); rank <= end.segment(); rank++) {
+            try (Segment segment = log.segments().pinFrom(rank)) {
+                if (rank == log.firstSegment()) {
                     control.raise(LogControl.DELETED_BELOW, segment.firstOrdinal());
                 }
-                if (number >= firstDoubtful) {
+                if (rank >= firstDoubtful) {
                     rebuild(segment);
                 }
                 long highest = segment.tombstones().keepOnly(last + 1 - segment.firstOrdinal());
@@ -86,24 +86,24 @@ final class LogRecovery {
     static long unlinkBeyondTail(StreamLog log) {
         Disk disk = log.store().disk();
         long bytes = 0;
-        for (long number : NumberedFiles.list(disk, log.directory(), Segment.SUFFIX)) {
-            if (number > log.tailSegment()) {
-                try (Segment segment = log.segments().pinFile(number)) {
+        for (long rank : RankedFiles.list(disk, log.directory(), Segment.SUFFIX)) {
+            if (rank > log.tailSegment()) {
+                try (Segment segment = log.segments().pinFile(rank)) {
                     bytes += segment == null ? 0 : usedBytes(segment, segment.recordsOffset());
                 } catch (DamagedStoreException neverReachedTheDevice) {
                     // There is nothing in it to count.
                 }
-                disk.delete(log.segments().fileOf(number));
+                disk.delete(log.segments().fileOf(rank));
             }
         }
         log.segments().closeAll();
-        NumberedFiles.deleteTemporary(disk, log.directory());
+        RankedFiles.deleteTemporary(disk, log.directory());
         return bytes;
     }
 
     private void rebuild(Segment segment) {
         NodeCursor cursor = new NodeCursor();
-        boolean isLast = segment.number() == end.segment();
+        boolean isLast = segment.rank() == end.segment();
         int recordsEnd = end.offset();
         if (isLast) {
             cutBytes += usedBytes(segment, recordsEnd);

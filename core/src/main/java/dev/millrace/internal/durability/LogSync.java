@@ -8,7 +8,7 @@ import dev.millrace.internal.log.LogControl;
 import dev.millrace.internal.log.LogEnd;
 import dev.millrace.internal.log.Segment;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.platform.NumberedFiles;
+import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
 
 /**
@@ -42,7 +42,7 @@ final class LogSync {
             return log.firstSegment();
         }
         try (Segment segment = log.segments().pinHolding(log.firstLive())) {
-            return segment.number();
+            return segment.rank();
         }
     }
 
@@ -69,11 +69,11 @@ final class LogSync {
         if (!store.flushes()) {
             return;
         }
-        for (long number = Math.max(last.segment(), keepFrom); number <= upTo.segment(); number++) {
-            try (Segment segment = log.segments().pinFrom(number)) {
-                if (number < upTo.segment()) {
+        for (long rank = Math.max(last.segment(), keepFrom); rank <= upTo.segment(); rank++) {
+            try (Segment segment = log.segments().pinFrom(rank)) {
+                if (rank < upTo.segment()) {
                     store.flush(segment.region());
-                } else if (number == last.segment()) {
+                } else if (rank == last.segment()) {
                     store.flush(segment.region(), last.offset(), upTo.offset() - last.offset());
                 } else {
                     store.flushStart(segment.region(), upTo.offset());
@@ -94,8 +94,8 @@ final class LogSync {
 
     private void flushTombstones() {
         long highest = control.get(LogControl.HIGHEST_TOMBSTONE);
-        for (long number = keepFrom; number <= end.segment(); number++) {
-            try (Segment segment = log.segments().pinFrom(number)) {
+        for (long rank = keepFrom; rank <= end.segment(); rank++) {
+            try (Segment segment = log.segments().pinFrom(rank)) {
                 if (segment.firstOrdinal() > highest) {
                     break;
                 }
@@ -151,9 +151,9 @@ final class LogSync {
     /** Oldest first, and from the directory, so that it also finishes what a dead process began. */
     static void unlinkTrimmed(StreamLog log) {
         long first = log.firstSegment();
-        for (long number : NumberedFiles.list(log.store().disk(), log.directory(), Segment.SUFFIX)) {
-            if (number < first) {
-                log.store().disk().delete(log.segments().fileOf(number));
+        for (long rank : RankedFiles.list(log.store().disk(), log.directory(), Segment.SUFFIX)) {
+            if (rank < first) {
+                log.store().disk().delete(log.segments().fileOf(rank));
             }
         }
         log.segments().forgetTrimmed();

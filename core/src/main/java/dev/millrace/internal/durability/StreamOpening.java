@@ -37,7 +37,7 @@ public final class StreamOpening {
         this.log = parts.log();
         this.store = log.store();
         this.sync = sync;
-        this.presence = store.presenceOf(log.number());
+        this.presence = store.presenceOf(log.serial());
         this.seal = new Seal(store, log.directory());
     }
 
@@ -93,7 +93,7 @@ public final class StreamOpening {
         long[] firstKeyed = {0};
         LogRecovery recovery = new LogRecovery(log, entry -> {
             if (entry.tagsLength() > 0) {
-                long[] origin = EntryTags.numbers(entry, EntryTags.ORIGIN);
+                long[] origin = EntryTags.varints(entry, EntryTags.ORIGIN);
                 if (origin.length > 0) {
                     sequenced.put(origin[0], origin[1]);
                 }
@@ -107,7 +107,7 @@ public final class StreamOpening {
         for (Lane lane : parts.lanes().all()) {
             cutBytes += new LogRecovery(lane.log(), entry -> {}).cut();
             lane.restartAfter(
-                    Math.max(lane.durable(), sequenced.getOrDefault(lane.log().number(), 0L)));
+                    Math.max(lane.durable(), sequenced.getOrDefault(lane.log().serial(), 0L)));
             if (lane.isRelay()) {
                 lane.withdrawAll();
             }

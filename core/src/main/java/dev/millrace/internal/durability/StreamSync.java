@@ -7,7 +7,7 @@ import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.log.LogControl;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Trimmer;
-import dev.millrace.internal.platform.NumberedFiles;
+import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -104,7 +104,7 @@ public final class StreamSync {
     }
 
     private boolean hasChanged(GroupFiles group, long fingerprint) {
-        return !Objects.equals(fingerprints.get(group.number()), fingerprint);
+        return !Objects.equals(fingerprints.get(group.serial()), fingerprint);
     }
 
     /** Whether to sync now for the sake of space, and not at the next period. */
@@ -127,7 +127,7 @@ public final class StreamSync {
     void syncLocked(boolean waitForGroups) {
         store.flushNames();
         Map<Long, Long> cursors = new HashMap<>();
-        parts.groups().forEach(group -> cursors.put(group.number(), GroupSync.cursorOf(group)));
+        parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
         LogSync sync = new LogSync(log);
         List<Lane> lanes = parts.lanes().all();
         long[] sequenced = lanes.stream().mapToLong(Lane::sequenced).toArray();
@@ -145,7 +145,7 @@ public final class StreamSync {
             sync.finish();
         }
         lanes.forEach(StreamSync::syncLane);
-        parts.groups().forEach(group -> syncGroup(group, cursors.get(group.number()), waitForGroups));
+        parts.groups().forEach(group -> syncGroup(group, cursors.get(group.serial()), waitForGroups));
     }
 
     private static void syncLane(Lane lane) {
@@ -166,7 +166,7 @@ public final class StreamSync {
             GroupSync.checkpoint(group, cursor);
             // The cursor that was saved is older than the fingerprint, so it counts only if the cursor has stood still.
             if (GroupSync.cursorOf(group) == cursor) {
-                fingerprints.put(group.number(), fingerprint);
+                fingerprints.put(group.serial(), fingerprint);
             }
         };
         if (wait) {
@@ -197,7 +197,7 @@ public final class StreamSync {
         parts.groups().forEach(group -> directories.add(group.directory()));
         Set<Path> temporary = new HashSet<>();
         directories.forEach(directory ->
-                temporary.addAll(NumberedFiles.deleteTemporary(store.disk(), directory, temporaryLastTime)));
+                temporary.addAll(RankedFiles.deleteTemporary(store.disk(), directory, temporaryLastTime)));
         return temporary;
     }
 }

@@ -20,7 +20,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
 
     private final GroupFiles group;
     private final GroupControl control;
-    private final int number;
+    private final int seat;
     private final RoleLock.Held role;
     private final RefCounted pin;
     private final GroupCursor steps;
@@ -37,11 +37,11 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     private long seenAtMillis = -1;
 
     /** Takes over {@code role}. {@code stream} keeps the group's files open and tidied. */
-    public AttachedConsumer(GroupFiles group, int number, RoleLock.Held role, RefCounted stream) {
+    public AttachedConsumer(GroupFiles group, int seat, RoleLock.Held role, RefCounted stream) {
         super(group.store(), "consumer");
         this.group = group;
         this.control = group.control();
-        this.number = number;
+        this.seat = seat;
         this.role = role;
         this.pin = stream;
         this.groupDeleted = control.watch(GroupControl.DELETED);
@@ -50,9 +50,9 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         this.steps = new GroupCursor(group, true);
         this.deliverer = steps.deliverer();
         this.clock = steps.clock();
-        this.inFlight = new InFlight(steps.slots(), number);
-        this.redelivery = new Redelivery(steps, number, inFlight, this::isClosed);
-        control.setConsumerTime(number, GroupControl.SEEN, group.now());
+        this.inFlight = new InFlight(steps.slots(), seat);
+        this.redelivery = new Redelivery(steps, seat, inFlight, this::isClosed);
+        control.setConsumerTime(seat, GroupControl.SEEN, group.now());
         group.retain();
         stream.retain();
     }
@@ -64,7 +64,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
             startPoll();
             int count = redelivery.hasWork() ? redelivery.poll(handler, limit) : 0;
             while (count < limit && !redelivery.isReplaying() && inFlight.hasRoom() && !isClosed()) {
-                long outcome = deliverer.take(number, false);
+                long outcome = deliverer.take(seat, false);
                 if (outcome == Deliverer.NOTHING) {
                     break;
                 } else if (outcome == Deliverer.TAKEN) {
@@ -114,10 +114,10 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         long now = clock.latest();
         if (now != seenAtMillis) {
             seenAtMillis = now;
-            control.setConsumerTime(number, GroupControl.SEEN, now);
+            control.setConsumerTime(seat, GroupControl.SEEN, now);
         }
         if (count > 0) {
-            control.setConsumerTime(number, GroupControl.ACTIVE, now);
+            control.setConsumerTime(seat, GroupControl.ACTIVE, now);
         }
         return count;
     }
@@ -133,7 +133,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         try {
             requireNotDeleted();
             inFlight.remove(ordinal);
-            return steps.acknowledge(ordinal, number);
+            return steps.acknowledge(ordinal, seat);
         } finally {
             leaveIf(entered);
         }
@@ -147,7 +147,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
             requireNotDeleted();
             long ordinal = lookup.ordinalOf(id);
             inFlight.remove(ordinal);
-            return lookup.acknowledge(ordinal, number);
+            return lookup.acknowledge(ordinal, seat);
         } finally {
             leaveIf(entered);
         }
@@ -204,7 +204,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
 
     private boolean holds(EntryView entry) {
         requireNotDeleted();
-        return SlotState.isHeldBy(steps.slots().locate(entry.ordinal()), number);
+        return SlotState.isHeldBy(steps.slots().locate(entry.ordinal()), seat);
     }
 
     @Override
@@ -212,7 +212,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         boolean entered = enterUnlessInCall();
         try {
             requireNotDeleted();
-            Notes.write(group, Notes.errorFile(group, number), Instant.ofEpochMilli(group.now()) + " " + error);
+            Notes.write(group, Notes.errorFile(group, seat), Instant.ofEpochMilli(group.now()) + " " + error);
         } finally {
             leaveIf(entered);
         }

@@ -24,21 +24,21 @@ final class ChunkMover {
     }
 
     /** Moves a chunk, if it exists, into a fresh full-size file. That clears old stamps and shuts out stale consumers. */
-    void renew(long number) {
-        finish(number);
-        try (PendingChunk chunk = chunks.pinCurrent(number)) {
+    void renew(long rank) {
+        finish(rank);
+        try (PendingChunk chunk = chunks.pinCurrent(rank)) {
             if (chunk != null) {
                 chunk.markSuperseded();
-                chunks.link(chunks.successorOf(number), number);
-                finish(number);
+                chunks.link(chunks.successorOf(rank), rank);
+                finish(rank);
             }
         }
     }
 
     /** Keeps only the records of a chunk that is wholly behind the cursor and its checkpoint. */
-    void pack(long number) {
-        finish(number);
-        try (PendingChunk chunk = chunks.pinCurrent(number)) {
+    void pack(long rank) {
+        finish(rank);
+        try (PendingChunk chunk = chunks.pinCurrent(rank)) {
             if (chunk == null) {
                 return;
             }
@@ -50,18 +50,18 @@ final class ChunkMover {
                 }
             }
             if (survivors.isEmpty()) {
-                store.disk().delete(chunks.fileOf(number));
+                store.disk().delete(chunks.fileOf(rank));
                 group.control().increment(GroupControl.CHUNKS_VERSION);
                 chunks.forget(chunk);
             } else {
-                byte[] file = PendingChunk.newPackedFile(group.number(), number, survivors.toLongArray());
+                byte[] file = PendingChunk.newPackedFile(group.serial(), rank, survivors.toLongArray());
                 // A lost page would leave slots with no ordinal, in a file that looks whole.
                 if (store.flushes()) {
-                    store.disk().createFlushed(chunks.successorOf(number), file);
+                    store.disk().createFlushed(chunks.successorOf(rank), file);
                 } else {
-                    store.disk().create(chunks.successorOf(number), file, file.length);
+                    store.disk().create(chunks.successorOf(rank), file, file.length);
                 }
-                finish(number);
+                finish(rank);
             }
         }
     }
@@ -79,9 +79,9 @@ final class ChunkMover {
         }
     }
 
-    void finish(long number) {
-        try (PendingChunk successor = chunks.mapSuccessor(number);
-                PendingChunk chunk = successor == null ? null : chunks.pinCurrent(number)) {
+    void finish(long rank) {
+        try (PendingChunk successor = chunks.mapSuccessor(rank);
+                PendingChunk chunk = successor == null ? null : chunks.pinCurrent(rank)) {
             if (successor == null) {
                 return;
             }
@@ -90,7 +90,7 @@ final class ChunkMover {
                 move(chunk, successor);
             }
             store.flush(successor.region());
-            store.disk().rename(chunks.successorOf(number), chunks.fileOf(number));
+            store.disk().rename(chunks.successorOf(rank), chunks.fileOf(rank));
             // The next successor takes the same name, and must not reach the device before this rename does.
             store.flush(group.directory());
             if (chunk != null) {

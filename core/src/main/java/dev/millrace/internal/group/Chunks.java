@@ -7,7 +7,7 @@ import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.MappedFiles;
-import dev.millrace.internal.platform.NumberedFiles;
+import dev.millrace.internal.platform.RankedFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.agrona.collections.LongArrayList;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds, maps and creates the files of one pending list. Thread-safe, and takes no OS lock. */
 final class Chunks {
-    private record Listing(long version, LongArrayList numbers) {}
+    private record Listing(long version, LongArrayList ranks) {}
 
     private final GroupFiles group;
     private final Disk disk;
@@ -31,58 +31,58 @@ final class Chunks {
         this.preparing = group.store().promptChores().chore(group, this::prepare);
     }
 
-    Path fileOf(long number) {
-        return group.directory().resolve(number + PendingChunk.SUFFIX);
+    Path fileOf(long rank) {
+        return group.directory().resolve(rank + PendingChunk.SUFFIX);
     }
 
-    Path successorOf(long number) {
-        return group.directory().resolve(number + PendingChunk.SUCCESSOR_SUFFIX);
+    Path successorOf(long rank) {
+        return group.directory().resolve(rank + PendingChunk.SUCCESSOR_SUFFIX);
     }
 
-    /** The numbers of the chunks that may hold records, in order. Do not change it. */
-    LongArrayList numbers() {
+    /** The ranks of the chunks that may hold records, in order. Do not change it. */
+    LongArrayList ranks() {
         long version = group.control().get(GroupControl.CHUNKS_VERSION);
         Listing known = listing;
         if (known.version != version) {
             known = listing = new Listing(version, list(PendingChunk.SUFFIX));
         }
-        return known.numbers;
+        return known.ranks;
     }
 
     /** The first chunk from this one on that may hold records; {@link SlotCursor#NONE} if there is none. */
-    long firstFrom(long number) {
+    long firstFrom(long rank) {
         // A search near the cursor then need not list the directory each time that a chunk is added ahead of it.
-        if (mapped.contains(number)) {
-            return number;
+        if (mapped.contains(rank)) {
+            return rank;
         }
-        LongArrayList numbers = numbers();
+        LongArrayList ranks = ranks();
         int lowest = 0;
-        int end = numbers.size();
+        int end = ranks.size();
         while (lowest < end) {
             int middle = (lowest + end) >>> 1;
-            if (numbers.getLong(middle) < number) {
+            if (ranks.getLong(middle) < rank) {
                 lowest = middle + 1;
             } else {
                 end = middle;
             }
         }
-        return lowest < numbers.size() ? numbers.getLong(lowest) : SlotCursor.NONE;
+        return lowest < ranks.size() ? ranks.getLong(lowest) : SlotCursor.NONE;
     }
 
-    /** As {@link #numbers}, from the directory itself. */
+    /** As {@link #ranks}, from the directory itself. */
     LongArrayList list(String suffix) {
-        long[] numbers = NumberedFiles.list(disk, group.directory(), suffix);
-        return new LongArrayList(numbers, numbers.length, LongArrayList.DEFAULT_NULL_VALUE);
+        long[] ranks = RankedFiles.list(disk, group.directory(), suffix);
+        return new LongArrayList(ranks, ranks.length, LongArrayList.DEFAULT_NULL_VALUE);
     }
 
     /** Pins the file that had this chunk's name when this process last looked; null if there is none. */
     @Nullable
-    PendingChunk pin(long number) {
-        PendingChunk chunk = mapped.pin(number);
+    PendingChunk pin(long rank) {
+        PendingChunk chunk = mapped.pin(rank);
         if (chunk != null) {
             return chunk;
         }
-        chunk = map(fileOf(number), number);
+        chunk = map(fileOf(rank), rank);
         if (chunk == null) {
             return null;
         }
@@ -96,9 +96,9 @@ final class Chunks {
 
     /** Pins the file that has this chunk's name now; null if there is none. */
     @Nullable
-    PendingChunk pinCurrent(long number) {
+    PendingChunk pinCurrent(long rank) {
         while (true) {
-            PendingChunk chunk = pin(number);
+            PendingChunk chunk = pin(rank);
             if (chunk == null || !chunk.isSuperseded() || stillHasName(chunk)) {
                 return chunk;
             }
@@ -108,13 +108,13 @@ final class Chunks {
 
     /** Maps the chunk's successor for the caller alone; null if there is none. */
     @Nullable
-    PendingChunk mapSuccessor(long number) {
-        return map(successorOf(number), number);
+    PendingChunk mapSuccessor(long rank) {
+        return map(successorOf(rank), rank);
     }
 
     /** Asks the file system whether this file is still the chunk, and forgets it if not. */
     boolean stillHasName(PendingChunk chunk) {
-        byte[] head = disk.read(fileOf(chunk.number()), 0, FileHeader.BYTES);
+        byte[] head = disk.read(fileOf(chunk.rank()), 0, FileHeader.BYTES);
         if (head != null
                 && head.length == FileHeader.BYTES
                 && PendingChunk.identityOf(new UnsafeBuffer(head)) == chunk.identity()) {
@@ -128,14 +128,14 @@ final class Chunks {
         mapped.forget(chunk::equals);
     }
 
-    /** Links an empty full chunk, unless there is one of this number. */
-    void create(long number) {
-        link(fileOf(number), number);
+    /** Links an empty full chunk, unless there is one of this rank. */
+    void create(long rank) {
+        link(fileOf(rank), rank);
     }
 
-    void link(Path file, long number) {
-        int length = PendingChunk.lengthFor(PendingChunk.fullSlotCount(number));
-        if (!disk.create(file, PendingChunk.newFullHead(group.number(), number), length)
+    void link(Path file, long rank) {
+        int length = PendingChunk.lengthFor(PendingChunk.fullSlotCount(rank));
+        if (!disk.create(file, PendingChunk.newFullHead(group.serial(), rank), length)
                 && !Files.isDirectory(group.directory())) {
             group.requireNotDeleted();
             throw Failures.missing(group.directory());
@@ -143,20 +143,20 @@ final class Chunks {
     }
 
     /** Asks the housekeeper to have this chunk ready. */
-    void wantReady(long number) {
-        if (wanted != number) {
-            wanted = number;
+    void wantReady(long rank) {
+        if (wanted != rank) {
+            wanted = rank;
             preparing.request();
         }
     }
 
     private boolean prepare() {
-        long number = wanted;
+        long rank = wanted;
         try {
-            prepare(number);
+            prepare(rank);
             // A consumer on a backlog gets through a chunk in little more time than the housekeeper takes to wake.
-            if (PendingChunk.isLargest(number) && !group.store().space().isShort()) {
-                prepare(number + 1);
+            if (PendingChunk.isLargest(rank) && !group.store().space().isShort()) {
+                prepare(rank + 1);
             }
         } catch (StoreFullException theConsumersToReport) {
             return false;
@@ -166,16 +166,16 @@ final class Chunks {
         return false;
     }
 
-    private void prepare(long number) {
+    private void prepare(long rank) {
         if (group.isDeleted()
-                || PendingChunk.firstOrdinalOf(number + 1)
+                || PendingChunk.firstOrdinalOf(rank + 1)
                         <= CursorWord.ordinal(group.control().cursor())) {
             return;
         }
-        if (!Files.exists(fileOf(number))) {
-            create(number);
+        if (!Files.exists(fileOf(rank))) {
+            create(rank);
         }
-        try (PendingChunk chunk = pin(number)) {
+        try (PendingChunk chunk = pin(rank)) {
             if (chunk != null) {
                 group.store().space().touchForWriting(chunk.region());
             }
@@ -187,9 +187,9 @@ final class Chunks {
         if (listing.version == group.control().get(GroupControl.CHUNKS_VERSION)) {
             return;
         }
-        long first = PendingChunk.numberOf(CursorWord.ordinal(group.control().cursor()));
-        numbers().forEachLong(number -> {
-            PendingChunk chunk = number >= first ? pin(number) : null;
+        long first = PendingChunk.rankOf(CursorWord.ordinal(group.control().cursor()));
+        ranks().forEachLong(rank -> {
+            PendingChunk chunk = rank >= first ? pin(rank) : null;
             if (chunk != null) {
                 chunk.close();
             }
@@ -203,15 +203,15 @@ final class Chunks {
 
     void closeIdle() {
         mapped.closeIdle(
-                PendingChunk.numberOf(CursorWord.ordinal(group.control().cursor())));
+                PendingChunk.rankOf(CursorWord.ordinal(group.control().cursor())));
     }
 
     void closeAll() {
         mapped.closeAll();
     }
 
-    private @Nullable PendingChunk map(Path file, long number) {
-        MappedRegion region = FileHeader.PENDING.map(disk, file, group.number(), number);
-        return region == null ? null : new PendingChunk(number, region);
+    private @Nullable PendingChunk map(Path file, long rank) {
+        MappedRegion region = FileHeader.PENDING.map(disk, file, group.serial(), rank);
+        return region == null ? null : new PendingChunk(rank, region);
     }
 }

@@ -15,7 +15,7 @@ import java.util.function.ToLongFunction;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A group's consumers. The catalogue gives each name a number from 1, which is reused once the consumer is deleted. */
+/** A group's consumers. The catalogue gives each name a seat from 1, which is reused once the consumer is deleted. */
 public final class Consumers {
     private final GroupFiles group;
     private final Catalogue catalogue;
@@ -24,22 +24,22 @@ public final class Consumers {
     Consumers(GroupFiles group, Catalogue catalogue) {
         this.group = group;
         this.catalogue = catalogue;
-        this.scope = Scope.consumersOf(group.number());
+        this.scope = Scope.consumersOf(group.serial());
     }
 
-    /** The consumer's number, or 0. */
+    /** The consumer's seat, or 0. */
     public int find(Name name) {
-        Long number = catalogue.numberOf(scope, name);
-        return number == null ? 0 : number.intValue();
+        Long seat = catalogue.serialOf(scope, name);
+        return seat == null ? 0 : seat.intValue();
     }
 
     public int findOrCreate(Name name) {
-        int number = find(name);
-        while (number == 0) {
+        int seat = find(name);
+        while (seat == 0) {
             create(name);
-            number = find(name);
+            seat = find(name);
         }
-        return number;
+        return seat;
     }
 
     /** False if it exists. */
@@ -51,41 +51,41 @@ public final class Consumers {
                     if (find(name) != 0) {
                         return false;
                     }
-                    int number = lowestFreeNumber();
+                    int seat = lowestFreeSeat();
                     UnsafeBuffer record = new UnsafeBuffer(new byte[GroupControl.CONSUMER_BYTES]);
                     record.putLong(GroupControl.SEEN, group.now());
                     record.putLong(GroupControl.ACTIVE, -1);
                     // Through the file, since the page may still be a hole and the disk may be full.
                     Path file = group.control().region().path();
-                    group.store().disk().write(file, GroupControl.consumerOffset(number), record.byteArray());
-                    group.store().disk().delete(Notes.errorFile(group, number));
+                    group.store().disk().write(file, GroupControl.consumerOffset(seat), record.byteArray());
+                    group.store().disk().delete(Notes.errorFile(group, seat));
                     group.store().flush(file);
-                    catalogue.bind(scope, number, name);
+                    catalogue.bind(scope, seat, name);
                     return true;
                 });
     }
 
-    private int lowestFreeNumber() {
+    private int lowestFreeSeat() {
         BitSet taken = new BitSet();
-        all().values().forEach(number -> taken.set(number.intValue()));
-        int number = taken.nextClearBit(1);
-        if (number > ConsumerGroup.MAX_CONSUMERS) {
+        all().values().forEach(seat -> taken.set(seat.intValue()));
+        int seat = taken.nextClearBit(1);
+        if (seat > ConsumerGroup.MAX_CONSUMERS) {
             throw new MillraceException(
                     MillraceException.Reason.TOO_LARGE,
                     "The %s has %d consumers, which is the limit. Remove those that are no longer used."
                             .formatted(group.description(), ConsumerGroup.MAX_CONSUMERS));
         }
-        return number;
+        return seat;
     }
 
-    /** Takes the consumer's role, and gives {@code use} its number and the role to keep. */
+    /** Takes the consumer's role, and gives {@code use} its seat and the role to keep. */
     public <T> T attach(Name name, BiFunction<Integer, RoleLock.Held, T> use) {
         while (true) {
-            int number = findOrCreate(name);
-            RoleLock.Held role = roleOf(number).take(() -> {}, "Close it there, or attach under another name.");
+            int seat = findOrCreate(name);
+            RoleLock.Held role = roleOf(seat).take(() -> {}, "Close it there, or attach under another name.");
             try {
-                if (find(name) == number) {
-                    return use.apply(number, role);
+                if (find(name) == seat) {
+                    return use.apply(seat, role);
                 }
             } catch (RuntimeException e) {
                 role.close();
@@ -98,14 +98,14 @@ public final class Consumers {
     /** Deletes a consumer after {@code clear} has dealt with its records. Returns what that returned, or 0. */
     public long delete(Name name, ToLongFunction<Integer> clear) {
         return catalogue.lock().call(() -> {
-            int number = find(name);
-            if (number == 0) {
+            int seat = find(name);
+            if (seat == 0) {
                 return 0L;
             }
-            RoleLock.Held role = roleOf(number).take(() -> {}, "Close it there before you delete it.");
+            RoleLock.Held role = roleOf(seat).take(() -> {}, "Close it there before you delete it.");
             try {
-                long cleared = clear.applyAsLong(number);
-                catalogue.unbind(scope, number);
+                long cleared = clear.applyAsLong(seat);
+                catalogue.unbind(scope, seat);
                 return cleared;
             } finally {
                 role.close();
@@ -118,8 +118,8 @@ public final class Consumers {
     }
 
     @Nullable
-    Name nameOf(int number) {
-        return catalogue.nameOf(scope, number);
+    Name nameOf(int seat) {
+        return catalogue.nameOf(scope, seat);
     }
 
     /** Changes whenever a consumer may have been added or deleted. */
@@ -127,13 +127,13 @@ public final class Consumers {
         return catalogue.version();
     }
 
-    Role roleOf(int number) {
+    Role roleOf(int seat) {
         return group.store()
                 .role(
-                        group.number(),
-                        number,
+                        group.serial(),
+                        seat,
                         group.control().region().buffer(),
-                        GroupControl.consumerOffset(number),
-                        () -> "consumer '%s' of %s".formatted(nameOf(number), group.description()));
+                        GroupControl.consumerOffset(seat),
+                        () -> "consumer '%s' of %s".formatted(nameOf(seat), group.description()));
     }
 }

@@ -43,11 +43,11 @@ public final class CursorMover {
         // With the checkpoint in this epoch, a power loss cannot bring back an epoch whose start is about to be
         // overwritten.
         GroupSync.checkpoint(group, control.cursor());
-        long first = PendingChunk.numberOf(start.ordinal());
+        long first = PendingChunk.rankOf(start.ordinal());
         // A chunk that is linked after this listing has only this epoch's stamps, which the next may overwrite.
-        group.chunks().list(PendingChunk.SUFFIX).forEachLong(number -> {
-            if (number >= first) {
-                mover.renew(number);
+        group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
+            if (rank >= first) {
+                mover.renew(rank);
             }
         });
         int epoch = (CursorWord.epoch(control.cursor()) + 1) & 0xFFFF;

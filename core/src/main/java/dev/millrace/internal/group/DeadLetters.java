@@ -52,7 +52,7 @@ public final class DeadLetters {
             return;
         }
         try (GroupCursor steps = group.borrowCursor();
-                StreamProducer producer = destination.producer(Name.of("millrace.dead-letters." + group.number()))) {
+                StreamProducer producer = destination.producer(Name.of("millrace.dead-letters." + group.serial()))) {
             NavigableMap<Long, Long> ordinalsByNumber = number(steps, producer.lastAccepted());
             GroupSync.flushChunks(group);
             for (Map.Entry<Long, Long> letter : ordinalsByNumber.entrySet()) {

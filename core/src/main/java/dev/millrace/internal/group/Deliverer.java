@@ -51,7 +51,7 @@ final class Deliverer {
         return entry;
     }
 
-    /** Returns {@link #TAKEN}, {@link #NOTHING}, or the number of trimmed entries that it has moved the cursor over. */
+    /** Returns {@link #TAKEN}, {@link #NOTHING}, or the rank of trimmed entries that it has moved the cursor over. */
     long take(int consumer, boolean noAck) {
         if (onTakenEntry) {
             onTakenEntry = false;
@@ -176,8 +176,8 @@ final class Deliverer {
     }
 
     private void createChunk(long ordinal) {
-        long number = PendingChunk.numberOf(ordinal);
-        try (PendingChunk present = group.chunks().pinCurrent(number)) {
+        long rank = PendingChunk.rankOf(ordinal);
+        try (PendingChunk present = group.chunks().pinCurrent(rank)) {
             if (present != null
                     && present.isPacked()
                     && !present.isSuperseded()
@@ -188,25 +188,25 @@ final class Deliverer {
         }
         log.countStall();
         try {
-            group.chunks().create(number);
+            group.chunks().create(rank);
         } catch (StoreFullException full) {
             slots.unpin();
             group.makeRoom();
-            group.chunks().create(number);
+            group.chunks().create(rank);
         }
         log.requestTidying();
     }
 
     /** Asks for the next chunk from the middle of a small one, and from the start of a large one. */
     private void prepareNextChunk(long ordinal) {
-        long number = PendingChunk.numberOf(ordinal);
-        long first = PendingChunk.firstOrdinalOf(number);
-        long end = PendingChunk.firstOrdinalOf(number + 1);
-        long due = PendingChunk.isLargest(number) ? first : (first + end) / 2;
+        long rank = PendingChunk.rankOf(ordinal);
+        long first = PendingChunk.firstOrdinalOf(rank);
+        long end = PendingChunk.firstOrdinalOf(rank + 1);
+        long due = PendingChunk.isLargest(rank) ? first : (first + end) / 2;
         prepareFrom = first;
         prepareUntil = ordinal < due ? due : end;
         if (ordinal >= due) {
-            group.chunks().wantReady(number + 1);
+            group.chunks().wantReady(rank + 1);
         }
     }
 

@@ -147,8 +147,8 @@ public final class GroupClaims {
             group.control().raise(GroupControl.HIGH_WATER, ordinal + 1);
             while (!SlotState.isRecord(slots.locate(ordinal))) {
                 if (slots.state() == SlotState.ABSENT) {
-                    new ChunkMover(group).renew(PendingChunk.numberOf(ordinal));
-                    group.chunks().create(PendingChunk.numberOf(ordinal));
+                    new ChunkMover(group).renew(PendingChunk.rankOf(ordinal));
+                    group.chunks().create(PendingChunk.rankOf(ordinal));
                     continue;
                 }
                 slots.setId(id.millis(), id.sequence());

@@ -13,7 +13,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.AtomicCounter;
 
 /**
- * A group's file {@code group}, in the directory {@code g<number>}. Its header's first fact is the group's number.
+ * A group's file {@code group}, in the directory {@code g<serial>}. Its header's first fact is the group's serial.
  *
  * <pre>
  * offset                    written by
@@ -29,7 +29,7 @@ import org.agrona.concurrent.status.AtomicCounter;
  *  512 checkpoint           a twin record: the cursor as of the last sync
  *  768 settings             a twin record
  * 2048 Agrona counters
- * 4096 consumers, 128 bytes each from number 0: the role's holder | 64 seen ms | 72 active ms
+ * 4096 consumers, 128 bytes each from seat 0: the role's holder | 64 seen ms | 72 active ms
  * </pre>
  *
  * <p>The twin records are written under the group's lock. The consumer table is a hole until a consumer is created.
@@ -96,8 +96,8 @@ public final class GroupControl {
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
-    static byte[] newHead(long number, Start start) {
-        UnsafeBuffer head = FileHeader.GROUP.newHead(CONSUMERS, FILE_BYTES, number);
+    static byte[] newHead(long serial, Start start) {
+        UnsafeBuffer head = FileHeader.GROUP.newHead(CONSUMERS, FILE_BYTES, serial);
         head.putLong(NEXT_DUE, NEVER_DUE << DUE_SHIFT);
         head.putLong(CURSOR, CursorWord.of(0, start.ordinal));
         new TwinRecord(head, STARTS, RECORD_WORDS).write(start.ordinal, start.floor.millis(), start.floor.sequence());

@@ -8,7 +8,7 @@ import java.util.List;
 
 /** One thread's way into a group: the steps on single records, each one CAS. This is {@code edit} in the model. */
 public final class GroupCursor implements AutoCloseable {
-    /** In place of a consumer's number: whoever holds the entry. */
+    /** In place of a consumer's seat: whoever holds the entry. */
     public static final int ANYONE = 0;
 
     // In a released state's consumer field: the time is a real "not before".
@@ -162,7 +162,7 @@ public final class GroupCursor implements AutoCloseable {
                 slots.deliveries());
     }
 
-    /** The number of a consumer that is not attached, which is created if needed and marked as seen. */
+    /** The seat of a consumer that is not attached, which is created if needed and marked as seen. */
     int sight(Name name) {
         int consumer = group.consumers().findOrCreate(name);
         group.control().setConsumerTime(consumer, GroupControl.SEEN, clock.now());

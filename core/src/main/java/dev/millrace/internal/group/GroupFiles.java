@@ -25,7 +25,7 @@ public final class GroupFiles extends RefCounted {
 
     private final StreamLog log;
     private final Catalogue catalogue;
-    private final long number;
+    private final long serial;
     private final Path directory;
     private final GroupControl control;
     private final Chunks chunks;
@@ -36,44 +36,44 @@ public final class GroupFiles extends RefCounted {
     private final Runnable makeRoom;
     private final GroupSupervisor supervisor = new GroupSupervisor(this);
 
-    private GroupFiles(StreamLog log, Catalogue catalogue, long number, MappedRegion region, Runnable makeRoom) {
+    private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region, Runnable makeRoom) {
         log.retain();
         this.makeRoom = makeRoom;
         this.log = log;
         this.catalogue = catalogue;
-        this.number = number;
-        this.directory = directoryOf(log.directory(), number);
+        this.serial = serial;
+        this.directory = directoryOf(log.directory(), serial);
         this.control = new GroupControl(region);
         this.chunks = new Chunks(this);
         this.consumers = new Consumers(this, catalogue);
         this.lock = log.store()
-                .role(number, LOCK_INDEX, region.buffer(), GroupControl.LOCK, () -> "lock of " + description());
+                .role(serial, LOCK_INDEX, region.buffer(), GroupControl.LOCK, () -> "lock of " + description());
     }
 
-    public static Path directoryOf(Path stream, long number) {
-        return stream.resolve("g" + number);
+    public static Path directoryOf(Path stream, long serial) {
+        return stream.resolve("g" + serial);
     }
 
     /** Writes a new group's files, which nobody can find before the catalogue names them. */
-    public static void create(StreamLog log, long number, StreamId after) {
+    public static void create(StreamLog log, long serial, StreamId after) {
         StoreContext store = log.store();
-        Path directory = directoryOf(log.directory(), number);
+        Path directory = directoryOf(log.directory(), serial);
         Path file = directory.resolve(GroupControl.FILE_NAME);
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
         store.disk()
                 .createSparse(
                         file,
-                        GroupControl.newHead(number, CursorMover.startAfter(log, after)),
+                        GroupControl.newHead(serial, CursorMover.startAfter(log, after)),
                         GroupControl.FILE_BYTES);
         List.of(file, directory, log.directory()).forEach(store::flush);
     }
 
     /** Null if the group's file is not there. */
-    static @Nullable GroupFiles open(StreamLog log, Catalogue catalogue, long number, Runnable makeRoom) {
-        Path file = directoryOf(log.directory(), number).resolve(GroupControl.FILE_NAME);
-        MappedRegion region = FileHeader.GROUP.map(log.store().disk(), file, number);
-        return region == null ? null : new GroupFiles(log, catalogue, number, region, makeRoom);
+    static @Nullable GroupFiles open(StreamLog log, Catalogue catalogue, long serial, Runnable makeRoom) {
+        Path file = directoryOf(log.directory(), serial).resolve(GroupControl.FILE_NAME);
+        MappedRegion region = FileHeader.GROUP.map(log.store().disk(), file, serial);
+        return region == null ? null : new GroupFiles(log, catalogue, serial, region, makeRoom);
     }
 
     public StreamLog log() {
@@ -84,8 +84,8 @@ public final class GroupFiles extends RefCounted {
         return log.store();
     }
 
-    public long number() {
-        return number;
+    public long serial() {
+        return serial;
     }
 
     public Path directory() {
@@ -110,7 +110,7 @@ public final class GroupFiles extends RefCounted {
     }
 
     public @Nullable Name name() {
-        return catalogue.nameOf(Scope.groupsOf(log.number()), number);
+        return catalogue.nameOf(Scope.groupsOf(log.serial()), serial);
     }
 
     public String description() {

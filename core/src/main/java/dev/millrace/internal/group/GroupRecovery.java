@@ -3,7 +3,7 @@ package dev.millrace.internal.group;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.platform.NumberedFiles;
+import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.text.Warnings;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -44,12 +44,12 @@ public final class GroupRecovery {
         }
         ChunkMover mover = new ChunkMover(group);
         mover.finishAll();
-        group.chunks().list(PendingChunk.SUFFIX).forEachLong(number -> {
-            if (PendingChunk.firstOrdinalOf(number + 1) > from) {
-                mover.renew(number);
-                clearSlots(group, number, lastOrdinal);
+        group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
+            if (PendingChunk.firstOrdinalOf(rank + 1) > from) {
+                mover.renew(rank);
+                clearSlots(group, rank, lastOrdinal);
             }
-            try (PendingChunk chunk = group.chunks().pinCurrent(number)) {
+            try (PendingChunk chunk = group.chunks().pinCurrent(rank)) {
                 if (chunk != null) {
                     chunk.markMayHaveReleased();
                 }
@@ -67,15 +67,15 @@ public final class GroupRecovery {
     public static void deleteUnflushed(GroupFiles group) {
         Chunks chunks = group.chunks();
         Disk disk = group.store().disk();
-        NumberedFiles.deleteTemporary(disk, group.directory());
-        chunks.list(PendingChunk.SUCCESSOR_SUFFIX).forEachLong(number -> {
-            if (!isWhole(() -> chunks.mapSuccessor(number))) {
-                disk.delete(chunks.successorOf(number));
+        RankedFiles.deleteTemporary(disk, group.directory());
+        chunks.list(PendingChunk.SUCCESSOR_SUFFIX).forEachLong(rank -> {
+            if (!isWhole(() -> chunks.mapSuccessor(rank))) {
+                disk.delete(chunks.successorOf(rank));
             }
         });
-        chunks.list(PendingChunk.SUFFIX).forEachLong(number -> {
-            if (!isWhole(() -> chunks.pin(number))) {
-                disk.delete(chunks.fileOf(number));
+        chunks.list(PendingChunk.SUFFIX).forEachLong(rank -> {
+            if (!isWhole(() -> chunks.pin(rank))) {
+                disk.delete(chunks.fileOf(rank));
             }
         });
     }
@@ -92,14 +92,14 @@ public final class GroupRecovery {
         return group.chunks()
                 .list(PendingChunk.SUFFIX)
                 .longStream()
-                .filter(number -> !isWhole(() -> group.chunks().pin(number)))
+                .filter(rank -> !isWhole(() -> group.chunks().pin(rank)))
                 .map(PendingChunk::firstOrdinalOf)
                 .findFirst()
                 .orElse(Long.MAX_VALUE);
     }
 
-    private static void clearSlots(GroupFiles group, long number, long lastOrdinal) {
-        try (PendingChunk chunk = group.chunks().pinCurrent(number)) {
+    private static void clearSlots(GroupFiles group, long rank, long lastOrdinal) {
+        try (PendingChunk chunk = group.chunks().pinCurrent(rank)) {
             for (int slot = chunk == null ? 0 : chunk.slotFrom(lastOrdinal + 1);
                     chunk != null && slot < chunk.slotCount();
                     slot++) {

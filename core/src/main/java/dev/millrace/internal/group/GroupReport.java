@@ -39,9 +39,9 @@ public final class GroupReport {
             }
         }
         Map<Name, Long> byConsumer = new LinkedHashMap<>();
-        steps.group().consumers().all().forEach((name, number) -> {
-            if (held[number.intValue()] > 0) {
-                byConsumer.put(name, held[number.intValue()]);
+        steps.group().consumers().all().forEach((name, seat) -> {
+            if (held[seat.intValue()] > 0) {
+                byConsumer.put(name, held[seat.intValue()]);
             }
         });
         return new PendingSummary(
@@ -102,14 +102,14 @@ public final class GroupReport {
         Map<Name, Long> held = summary(steps).byConsumer();
         List<ConsumerInfo> consumers = new ArrayList<>();
         group.consumers().all().forEach((name, wide) -> {
-            int number = wide.intValue();
+            int seat = wide.intValue();
             consumers.add(new ConsumerInfo(
                     name,
                     held.getOrDefault(name, 0L),
-                    group.control().consumerTime(number, GroupControl.SEEN),
-                    group.control().consumerTime(number, GroupControl.ACTIVE),
-                    group.consumers().roleOf(number).holder(),
-                    Notes.read(group, Notes.errorFile(group, number))));
+                    group.control().consumerTime(seat, GroupControl.SEEN),
+                    group.control().consumerTime(seat, GroupControl.ACTIVE),
+                    group.consumers().roleOf(seat).holder(),
+                    Notes.read(group, Notes.errorFile(group, seat))));
         });
         return consumers;
     }

@@ -11,7 +11,7 @@ public final class GroupSupervisor {
     // Searching a long pending list may take at most a tenth of the housekeeper's time.
     private static final int REST_PER_SEARCH = 10;
 
-    private record Watched(int number, Role role) {}
+    private record Watched(int seat, Role role) {}
 
     private final GroupFiles group;
     private List<Watched> consumers = List.of();
@@ -40,7 +40,7 @@ public final class GroupSupervisor {
         long version = table.version();
         if (version != consumersVersion) {
             consumers = table.all().values().stream()
-                    .map(number -> new Watched(number.intValue(), table.roleOf(number.intValue())))
+                    .map(seat -> new Watched(seat.intValue(), table.roleOf(seat.intValue())))
                     .toList();
             consumersVersion = version;
         }
@@ -51,7 +51,7 @@ public final class GroupSupervisor {
             if (role != null) {
                 try (role;
                         GroupCursor steps = group.borrowCursor()) {
-                    steps.clearConsumer(consumer.number, false);
+                    steps.clearConsumer(consumer.seat, false);
                 }
             }
         }

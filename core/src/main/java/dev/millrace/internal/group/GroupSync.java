@@ -41,9 +41,9 @@ public final class GroupSync {
             return;
         }
         long end = group.control().recordsEnd();
-        group.chunks().numbers().forEachLong(number -> {
+        group.chunks().ranks().forEachLong(rank -> {
             try (PendingChunk chunk =
-                    PendingChunk.firstOrdinalOf(number) < end ? group.chunks().pinCurrent(number) : null) {
+                    PendingChunk.firstOrdinalOf(rank) < end ? group.chunks().pinCurrent(rank) : null) {
                 if (chunk != null) {
                     chunk.flushIfChanged(store, chunk.slotFrom(end));
                 }
@@ -61,8 +61,8 @@ public final class GroupSync {
     /** For a seal, with nobody using the group: flushes every word that changes by CAS, and lists where they are. */
     public static void flushAll(GroupFiles group, Spans spans) {
         new ChunkMover(group).finishAll();
-        group.chunks().list(PendingChunk.SUFFIX).forEachLong(number -> {
-            try (PendingChunk chunk = group.chunks().pinCurrent(number)) {
+        group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
+            try (PendingChunk chunk = group.chunks().pinCurrent(rank)) {
                 if (chunk != null) {
                     group.store().flush(chunk.region());
                     spans.add(chunk.region().path(), 0, chunk.region().buffer().capacity());
@@ -76,10 +76,10 @@ public final class GroupSync {
 
     /** False if {@link #pack} would find nothing, which this learns without a lock or a system call. */
     public static boolean mayHaveChunksToPack(GroupFiles group) {
-        LongArrayList numbers = group.chunks().numbers();
+        LongArrayList ranks = group.chunks().ranks();
         long behind = firstUnpackable(group);
         long settledAt = group.now() - SETTLE_MS;
-        return numbers.longStream().anyMatch(number -> number < behind && isWorthPacking(group, number, settledAt));
+        return ranks.longStream().anyMatch(rank -> rank < behind && isWorthPacking(group, rank, settledAt));
     }
 
     private static long firstUnpackable(GroupFiles group) {
@@ -88,10 +88,10 @@ public final class GroupSync {
         // Less one, so that the last delivered ID stays in its slot.
         return CursorWord.epoch(cursor) != CursorWord.epoch(checkpoint)
                 ? 0
-                : PendingChunk.numberOf(Math.min(CursorWord.ordinal(cursor), CursorWord.ordinal(checkpoint)) - 1);
+                : PendingChunk.rankOf(Math.min(CursorWord.ordinal(cursor), CursorWord.ordinal(checkpoint)) - 1);
     }
 
-    /** A number that changes whenever the group does, since acknowledging touches no word that could say so. */
+    /** A word that changes whenever the group does, since acknowledging touches no word that could say so. */
     public static long fingerprint(GroupFiles group) {
         GroupControl control = group.control();
         long fingerprint = Words.mix(
@@ -111,8 +111,8 @@ public final class GroupSync {
 
     /** Whether a checkpoint would let several chunks be packed. */
     public static boolean isFarAheadOfCheckpoint(GroupFiles group) {
-        return PendingChunk.numberOf(CursorWord.ordinal(group.control().cursor()))
-                        - PendingChunk.numberOf(
+        return PendingChunk.rankOf(CursorWord.ordinal(group.control().cursor()))
+                        - PendingChunk.rankOf(
                                 CursorWord.ordinal(group.control().checkpointCursor()))
                 > 8;
     }
@@ -122,10 +122,10 @@ public final class GroupSync {
         long behind = firstUnpackable(group);
         long settledAt = urgent ? Long.MAX_VALUE : group.now() - SETTLE_MS;
         ChunkMover mover = new ChunkMover(group);
-        group.chunks().list(PendingChunk.SUFFIX).forEachLong(number -> {
-            if (number < behind && isWorthPacking(group, number, settledAt)) {
+        group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
+            if (rank < behind && isWorthPacking(group, rank, settledAt)) {
                 try {
-                    mover.pack(number);
+                    mover.pack(rank);
                 } catch (StoreFullException noRoomForSurvivors) { // Chunks with none need no room, and make some.
                 }
             }
@@ -133,8 +133,8 @@ public final class GroupSync {
         group.chunks().keepUp();
     }
 
-    private static boolean isWorthPacking(GroupFiles group, long number, long settledAt) {
-        try (PendingChunk chunk = group.chunks().pinCurrent(number)) {
+    private static boolean isWorthPacking(GroupFiles group, long rank, long settledAt) {
+        try (PendingChunk chunk = group.chunks().pinCurrent(rank)) {
             if (chunk == null || chunk.isSuperseded()) {
                 return chunk != null;
             }
@@ -152,7 +152,7 @@ public final class GroupSync {
                             SlotState.millis(state) <= settledAt || SlotState.millis(state) > settledAt + 2 * SETTLE_MS;
                 }
             }
-            if (2 * records > chunk.slotCount() && PendingChunk.isLargest(number) && !chunk.isPacked()) {
+            if (2 * records > chunk.slotCount() && PendingChunk.isLargest(rank) && !chunk.isPacked()) {
                 chunk.noteCrowded();
             }
             boolean savesSpace =

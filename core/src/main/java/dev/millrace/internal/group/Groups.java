@@ -33,9 +33,9 @@ public final class Groups implements AutoCloseable {
     }
 
     /** The group with a reference that the caller must close; null if it has been deleted. */
-    public @Nullable GroupFiles pin(long number) {
-        GroupFiles group = open.get(number);
-        return group != null ? pinUnlessDeleted(group) : openAndPin(number);
+    public @Nullable GroupFiles pin(long serial) {
+        GroupFiles group = open.get(serial);
+        return group != null ? pinUnlessDeleted(group) : openAndPin(serial);
     }
 
     // Only a deleted group is ever unmapped while its stream is open.
@@ -50,18 +50,18 @@ public final class Groups implements AutoCloseable {
         return group;
     }
 
-    private synchronized @Nullable GroupFiles openAndPin(long number) {
-        GroupFiles group = open.get(number);
+    private synchronized @Nullable GroupFiles openAndPin(long serial) {
+        GroupFiles group = open.get(serial);
         if (group == null) {
-            group = GroupFiles.open(log, catalogue, number, makeRoom);
+            group = GroupFiles.open(log, catalogue, serial, makeRoom);
             if (group == null) {
-                if (catalogue.nameOf(Scope.groupsOf(log.number()), number) == null) {
+                if (catalogue.nameOf(Scope.groupsOf(log.serial()), serial) == null) {
                     return null;
                 }
                 throw Failures.missing(
-                        GroupFiles.directoryOf(log.directory(), number).resolve(GroupControl.FILE_NAME));
+                        GroupFiles.directoryOf(log.directory(), serial).resolve(GroupControl.FILE_NAME));
             }
-            open.put(number, group);
+            open.put(serial, group);
         }
         return pinUnlessDeleted(group);
     }
@@ -77,8 +77,8 @@ public final class Groups implements AutoCloseable {
     private synchronized void list() {
         long version = catalogue.version();
         List<GroupFiles> groups = new ArrayList<>();
-        for (long number : catalogue.list(Scope.groupsOf(log.number())).values()) {
-            try (GroupFiles group = pin(number)) {
+        for (long serial : catalogue.list(Scope.groupsOf(log.serial())).values()) {
+            try (GroupFiles group = pin(serial)) {
                 if (group != null) {
                     groups.add(group);
                 }

@@ -11,11 +11,11 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * One file of a pending list, {@code <number>.pel}: the slots of one range of ordinals. A full chunk has them all. A packed
+ * One file of a pending list, {@code <rank>.pel}: the slots of one range of ordinals. A full chunk has them all. A packed
  * one has only those that were still pending, in order. Ranges double from 512 ordinals up to 32,768.
  *
  * <pre>
- * header facts: group number, chunk number, a random number that tells this file from others of its name, 1 if packed
+ * header facts: group serial, chunk rank, a random word that tells this file from others of its name, 1 if packed
  *  64 announced      the group's chunk list has been told of this file
  *  72 superseded     set before anything is frozen, linked as its successor, or unlinked
  *  80 has released   set before any slot becomes RELEASED or DEAD
@@ -52,61 +52,61 @@ final class PendingChunk extends MappedFiles.Member {
     private volatile long flushedFingerprint;
     private volatile long crowdedAtNs = System.nanoTime() - CROWDED_NS;
 
-    PendingChunk(long number, MappedRegion region) {
-        super(number, region);
+    PendingChunk(long rank, MappedRegion region) {
+        super(rank, region);
         buffer = region.buffer();
         identity = identityOf(buffer);
         packed = FileHeader.fact(buffer, 3) != 0;
-        firstOrdinal = firstOrdinalOf(number);
-        endOrdinal = firstOrdinalOf(number + 1);
+        firstOrdinal = firstOrdinalOf(rank);
+        endOrdinal = firstOrdinalOf(rank + 1);
         slotCount = (buffer.capacity() - SLOTS_OFFSET) / SLOT_BYTES;
     }
 
-    static long numberOf(long ordinal) {
+    static long rankOf(long ordinal) {
         return ordinal >>> LARGEST_SHIFT != 0
                 ? GROWING_CHUNKS + (ordinal >>> LARGEST_SHIFT)
                 : Long.SIZE - Long.numberOfLeadingZeros(ordinal >>> SMALLEST_SHIFT);
     }
 
-    static long firstOrdinalOf(long number) {
-        if (number > GROWING_CHUNKS) {
-            return (number - GROWING_CHUNKS) << LARGEST_SHIFT;
+    static long firstOrdinalOf(long rank) {
+        if (rank > GROWING_CHUNKS) {
+            return (rank - GROWING_CHUNKS) << LARGEST_SHIFT;
         }
-        return number == 0 ? 0 : 1L << (SMALLEST_SHIFT - 1 + number);
+        return rank == 0 ? 0 : 1L << (SMALLEST_SHIFT - 1 + rank);
     }
 
-    static int fullSlotCount(long number) {
-        return (int) (firstOrdinalOf(number + 1) - firstOrdinalOf(number));
+    static int fullSlotCount(long rank) {
+        return (int) (firstOrdinalOf(rank + 1) - firstOrdinalOf(rank));
     }
 
-    static boolean isLargest(long number) {
-        return number > GROWING_CHUNKS;
+    static boolean isLargest(long rank) {
+        return rank > GROWING_CHUNKS;
     }
 
     static int lengthFor(int slots) {
         return SLOTS_OFFSET + slots * SLOT_BYTES;
     }
 
-    static byte[] newFullHead(long group, long number) {
-        return newHead(SLOTS_OFFSET, fullSlotCount(number), group, number, false)
+    static byte[] newFullHead(long group, long rank) {
+        return newHead(SLOTS_OFFSET, fullSlotCount(rank), group, rank, false)
                 .byteArray();
     }
 
     /** A whole packed file with a FREE slot for each of these ordinals. */
-    static byte[] newPackedFile(long group, long number, long[] ordinals) {
-        UnsafeBuffer file = newHead(lengthFor(ordinals.length), ordinals.length, group, number, true);
+    static byte[] newPackedFile(long group, long rank, long[] ordinals) {
+        UnsafeBuffer file = newHead(lengthFor(ordinals.length), ordinals.length, group, rank, true);
         for (int slot = 0; slot < ordinals.length; slot++) {
-            file.putInt(offsetOf(slot) + PLACE, (int) (ordinals[slot] - firstOrdinalOf(number)));
+            file.putInt(offsetOf(slot) + PLACE, (int) (ordinals[slot] - firstOrdinalOf(rank)));
         }
         return file.byteArray();
     }
 
-    private static UnsafeBuffer newHead(int headBytes, int slots, long group, long number, boolean packed) {
+    private static UnsafeBuffer newHead(int headBytes, int slots, long group, long rank, boolean packed) {
         return FileHeader.PENDING.newHead(
                 headBytes,
                 lengthFor(slots),
                 group,
-                number,
+                rank,
                 ThreadLocalRandom.current().nextLong(),
                 packed ? 1 : 0);
     }

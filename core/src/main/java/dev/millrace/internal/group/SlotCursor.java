@@ -68,12 +68,12 @@ public final class SlotCursor extends SlotLocator {
 
     private long scan(long from, boolean onlyNearReleased) {
         long end = group.control().recordsEnd();
-        for (long number = PendingChunk.numberOf(from); PendingChunk.firstOrdinalOf(number) < end; ) {
-            number = chunks.firstFrom(number);
-            if (number == NONE || PendingChunk.firstOrdinalOf(number) >= end) {
+        for (long rank = PendingChunk.rankOf(from); PendingChunk.firstOrdinalOf(rank) < end; ) {
+            rank = chunks.firstFrom(rank);
+            if (rank == NONE || PendingChunk.firstOrdinalOf(rank) >= end) {
                 break;
             }
-            PendingChunk current = enter(number);
+            PendingChunk current = enter(rank);
             long found;
             if (current == null || (onlyNearReleased && !current.mayHaveReleased() && !current.isSuperseded())) {
                 found = NONE;
@@ -83,7 +83,7 @@ public final class SlotCursor extends SlotLocator {
             if (found >= 0) {
                 return found;
             }
-            number += found == STALE ? 0 : 1;
+            rank += found == STALE ? 0 : 1;
         }
         return NONE;
     }

@@ -49,7 +49,7 @@ public abstract class SlotLocator {
 
     private long locateCarefully() {
         while (true) {
-            PendingChunk current = enter(PendingChunk.numberOf(ordinal));
+            PendingChunk current = enter(PendingChunk.rankOf(ordinal));
             if (current == null) {
                 state = SlotState.ABSENT;
                 return state;
@@ -81,7 +81,7 @@ public abstract class SlotLocator {
 
     /** Opens the successor, if any, and then checks the name. False if the name has moved on: start again. */
     final boolean openSuccessor(PendingChunk current) {
-        successor = chunks.mapSuccessor(current.number());
+        successor = chunks.mapSuccessor(current.rank());
         if (chunks.stillHasName(current)) {
             return true;
         }
@@ -89,11 +89,11 @@ public abstract class SlotLocator {
         return false;
     }
 
-    final @Nullable PendingChunk enter(long number) {
+    final @Nullable PendingChunk enter(long rank) {
         closeSuccessor();
-        if (chunk == null || chunk.number() != number) {
+        if (chunk == null || chunk.rank() != rank) {
             unpin();
-            chunk = chunks.pin(number);
+            chunk = chunks.pin(rank);
         }
         return chunk;
     }

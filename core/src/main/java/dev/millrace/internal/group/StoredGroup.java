@@ -7,7 +7,7 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.NumberedFiles;
+import dev.millrace.internal.platform.RankedFiles;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -20,14 +20,14 @@ public final class StoredGroup {
     /**
      * A record of the pending list, and its place.
      *
-     * @param consumer its holder's number; 0 if it is released or on its way to the dead-letter stream
+     * @param consumer its holder's seat; 0 if it is released or on its way to the dead-letter stream
      */
     public record Pending(
             long ordinal, StreamId id, int consumer, long deliveredAtMillis, long deliveries, Path file, int offset) {}
 
     private final Disk disk;
     private final Path directory;
-    private final long number;
+    private final long serial;
     private final boolean unrecovered;
     private final DamageLog damage;
     private long nextOrdinal = 1;
@@ -35,22 +35,22 @@ public final class StoredGroup {
     private @Nullable GroupSettings settings;
 
     /** With {@code unrecovered}, what follows the checkpoint may be torn, and the cursor is taken from there. */
-    public StoredGroup(Disk disk, Path stream, long number, boolean unrecovered, DamageLog damage) {
+    public StoredGroup(Disk disk, Path stream, long serial, boolean unrecovered, DamageLog damage) {
         this.disk = disk;
-        this.directory = GroupFiles.directoryOf(stream, number);
-        this.number = number;
+        this.directory = GroupFiles.directoryOf(stream, serial);
+        this.serial = serial;
         this.unrecovered = unrecovered;
         this.damage = damage;
     }
 
     /** Reads the cursor first: an entry that is delivered meanwhile then counts twice, and not never. */
     public void scan(Consumer<Pending> visitor) {
-        try (MappedRegion region = damage.map(FileHeader.GROUP, disk, controlFile(), number)) {
+        try (MappedRegion region = damage.map(FileHeader.GROUP, disk, controlFile(), serial)) {
             if (region != null) {
                 readControl(new GroupControl(region));
             }
         }
-        for (long chunk : NumberedFiles.list(disk, directory, PendingChunk.SUFFIX)) {
+        for (long chunk : RankedFiles.list(disk, directory, PendingChunk.SUFFIX)) {
             List<Pending> records = null;
             while (records == null) {
                 records = readChunk(chunk);
@@ -80,10 +80,10 @@ public final class StoredGroup {
     }
 
     /** Null if the chunk was replaced while it was read. */
-    private @Nullable List<Pending> readChunk(long chunkNumber) {
+    private @Nullable List<Pending> readChunk(long chunkRank) {
         List<Pending> records = new ArrayList<>();
-        boolean mayBeTorn = unrecovered && PendingChunk.firstOrdinalOf(chunkNumber) >= nextOrdinal - 1;
-        try (PendingChunk chunk = map(chunkNumber, PendingChunk.SUFFIX, mayBeTorn)) {
+        boolean mayBeTorn = unrecovered && PendingChunk.firstOrdinalOf(chunkRank) >= nextOrdinal - 1;
+        try (PendingChunk chunk = map(chunkRank, PendingChunk.SUFFIX, mayBeTorn)) {
             if (chunk == null) {
                 return records;
             }
@@ -96,7 +96,7 @@ public final class StoredGroup {
     }
 
     private boolean collectMoved(PendingChunk chunk, BitSet frozen, List<Pending> records) {
-        try (PendingChunk successor = map(chunk.number(), PendingChunk.SUCCESSOR_SUFFIX, unrecovered)) {
+        try (PendingChunk successor = map(chunk.rank(), PendingChunk.SUCCESSOR_SUFFIX, unrecovered)) {
             for (int slot : frozen.stream().toArray()) {
                 long ordinal = chunk.ordinalOf(slot);
                 int moved = successor == null || !chunk.covers(ordinal) ? -1 : successor.slotOf(ordinal);
@@ -105,7 +105,7 @@ public final class StoredGroup {
                 }
             }
         }
-        try (PendingChunk current = map(chunk.number(), PendingChunk.SUFFIX, true)) {
+        try (PendingChunk current = map(chunk.rank(), PendingChunk.SUFFIX, true)) {
             return current != null && current.identity() == chunk.identity();
         }
     }
@@ -135,11 +135,11 @@ public final class StoredGroup {
         return true;
     }
 
-    private @Nullable PendingChunk map(long chunkNumber, String suffix, boolean mayBeTorn) {
-        Path file = directory.resolve(chunkNumber + suffix);
+    private @Nullable PendingChunk map(long chunkRank, String suffix, boolean mayBeTorn) {
+        Path file = directory.resolve(chunkRank + suffix);
         DamageLog log = mayBeTorn ? DamageLog.IGNORED : damage;
-        MappedRegion region = log.read(file, () -> FileHeader.PENDING.map(disk, file, number, chunkNumber));
-        return region == null ? null : new PendingChunk(chunkNumber, region);
+        MappedRegion region = log.read(file, () -> FileHeader.PENDING.map(disk, file, serial, chunkRank));
+        return region == null ? null : new PendingChunk(chunkRank, region);
     }
 
     public Path controlFile() {

@@ -21,7 +21,7 @@ public final class Deleter {
         LogControl control = log.control();
         Segment segment = cursor.segment();
         // Counting finds segments through this word, and a writer that died while rolling has left it behind.
-        control.raise(LogControl.TAIL_SEGMENT, segment.number());
+        control.raise(LogControl.TAIL_SEGMENT, segment.rank());
         control.raise(LogControl.HIGHEST_TOMBSTONE, cursor.ordinal());
         boolean added = segment.tombstones().add(cursor.ordinal() - segment.firstOrdinal());
         control.increment(LogControl.TOMBSTONES_CHANGED);

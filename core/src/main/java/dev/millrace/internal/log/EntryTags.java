@@ -44,16 +44,16 @@ public final class EntryTags {
         return null;
     }
 
-    /** The numbers in one tag of the loaded entry; none if it has no tag of this type. */
-    public static long[] numbers(NodeCursor entry, int type) {
+    /** The varints in one tag of the loaded entry; none if it has no tag of this type. */
+    public static long[] varints(NodeCursor entry, int type) {
         byte[] content = find(entry, type);
-        LongArrayList numbers = new LongArrayList();
+        LongArrayList varints = new LongArrayList();
         for (int at = 0; content != null && at < content.length; ) {
-            long number = Varints.get(new UnsafeBuffer(content), at);
-            numbers.addLong(number);
-            at += Varints.sizeOf(number);
+            long value = Varints.get(new UnsafeBuffer(content), at);
+            varints.addLong(value);
+            at += Varints.sizeOf(value);
         }
-        return numbers.toLongArray();
+        return varints.toLongArray();
     }
 
     /** Collects one entry's tags. Reusable. */
@@ -66,8 +66,8 @@ public final class EntryTags {
             return this;
         }
 
-        public Builder add(int type, long number) {
-            length = Varints.put(buffer, open(type, Varints.sizeOf(number)), number);
+        public Builder add(int type, long value) {
+            length = Varints.put(buffer, open(type, Varints.sizeOf(value)), value);
             return this;
         }
 

@@ -54,11 +54,11 @@ final class IndexCheck {
     }
 
     void finish(SegmentScan.End end, int endOffset, DamageLog damage) {
-        // A writer indexes every node before it seals, if there is room; it may have done both during the scan.
+        // A writer indexes every node before it marks the end, if there is room; it may have done both during the scan.
         damage.passes(segment.region().path(), () -> {
             boolean incomplete = checking
                     && lags
-                    && end == SegmentScan.End.SEALED
+                    && end == SegmentScan.End.MARKED
                     && segment.limitFor(1) >= endOffset + Long.BYTES
                     && segment.findNode(Long.MAX_VALUE) == lastIndexed;
             if (wrong || incomplete || (checking && lastMatched != lastIndexed)) {

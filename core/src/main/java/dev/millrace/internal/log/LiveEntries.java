@@ -60,10 +60,10 @@ public final class LiveEntries {
     }
 
     private static long endOf(StreamLog log, Segment segment) {
-        if (segment.number() >= log.tailSegment()) {
+        if (segment.rank() >= log.tailSegment()) {
             return Long.MAX_VALUE;
         }
-        try (Segment next = log.segments().pinFrom(segment.number() + 1)) {
+        try (Segment next = log.segments().pinFrom(segment.rank() + 1)) {
             return next.firstOrdinal();
         }
     }

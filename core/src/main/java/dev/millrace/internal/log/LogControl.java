@@ -16,7 +16,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.AtomicCounter;
 
 /**
- * A log's file {@code stream}: one page of shared words. Its header's first fact is the log's catalogue number.
+ * A log's file {@code stream}: one page of shared words. Its header's first fact is the log's serial.
  *
  * <pre>
  * offset                        written by
@@ -26,10 +26,10 @@ import org.agrona.concurrent.status.AtomicCounter;
  *   88 incarnation              recovery
  *   96 hand over until, ms      anyone who waits for the writer role
  *  128 first segment            the holder of the sync lock
- *  136 tail segment             the writer, after the seal that leads there, so it may lag
+ *  136 tail segment             the writer, after the end mark that leads there, so it may lag
  *  144 ordered from segment     the writer: IDs start afresh there, after XSETID lowered the top
  *  152 known ordinal            anyone, by CAS: a log that ends below it is damaged
- *  160 batch end                the writer: segment number and offset, while it publishes a batch
+ *  160 batch end                the writer: segment rank and offset, while it publishes a batch
  *  192 highest tombstone        anyone, by CAS, before setting one
  *  200 highest deleted by ID    anyone, by CAS
  *  208 tombstones changed       anyone, by adding one, after setting one
@@ -109,8 +109,8 @@ public final class LogControl {
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
-    static byte[] newFile(long number, long incarnation, StreamSettings settings) {
-        UnsafeBuffer head = FileHeader.STREAM.newHead(MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, number);
+    static byte[] newFile(long serial, long incarnation, StreamSettings settings) {
+        UnsafeBuffer head = FileHeader.STREAM.newHead(MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, serial);
         head.putLong(TRIMMED_BELOW, 1);
         head.putLong(DELETED_BELOW, 1);
         head.putLong(DURABLE_CHECKPOINT, 1);

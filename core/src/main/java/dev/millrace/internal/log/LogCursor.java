@@ -44,7 +44,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
                     !isPinned()
                             || isVerifying()
                             || distance < 0
-                            || holder.number() != segment().number());
+                            || holder.rank() != segment().rank());
             long place = ordinal - segment().firstOrdinal();
             if (place > 0 && hasUsableIndex()) {
                 segment().moveToNode(node, segment().findNode(place));
@@ -67,7 +67,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
             }
         }
         skip(Long.MAX_VALUE, true, millis, sequence);
-        if (segment().number() < log.tailSegment()) {
+        if (segment().rank() < log.tailSegment()) {
             // Whoever seeks for one old entry has no use for the segments after it.
             deferLookAhead();
         }
@@ -107,7 +107,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
     private int compareUnlinkedTo(long millis, long sequence) {
         Segment found = segment();
         return node.ordinal() == found.firstOrdinal()
-                        && found.number() > log.control().get(LogControl.ORDERED_FROM_SEGMENT)
+                        && found.rank() > log.control().get(LogControl.ORDERED_FROM_SEGMENT)
                 ? StreamId.compare(found.precedingMillis(), found.precedingSequence(), millis, sequence)
                 : -1;
     }
@@ -124,7 +124,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
         seekEnd();
         Segment last = segment();
         StreamId id = node.offset() == last.recordsOffset() ? last.precedingId() : view().id();
-        return new LogEnd(last.number(), node.offset(), node.ordinal() - 1, id, last.logBytesAt(node.offset()));
+        return new LogEnd(last.rank(), node.offset(), node.ordinal() - 1, id, last.logBytesAt(node.offset()));
     }
 
     /**
@@ -164,7 +164,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
 
     private boolean hasUsableIndex() {
         return log.unrecoveredEnd() == null
-                || segment().number() < log.control().checkpoint().segment();
+                || segment().rank() < log.control().checkpoint().segment();
     }
 
     /** Unpins, and hands a borrowed cursor back. */

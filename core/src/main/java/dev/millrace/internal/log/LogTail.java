@@ -59,8 +59,8 @@ public final class LogTail implements AutoCloseable {
                 nodeOffset = cursor.node().masterOffset();
                 nodeEntries = (int) (nextOrdinal - cursor.node().masterOrdinal());
             }
-            log.control().raise(LogControl.TAIL_SEGMENT, segment.number());
-            log.control().lower(LogControl.ORDERED_FROM_SEGMENT, segment.number());
+            log.control().raise(LogControl.TAIL_SEGMENT, segment.rank());
+            log.control().lower(LogControl.ORDERED_FROM_SEGMENT, segment.rank());
             clearUnpublishedBatch();
             segment.completeIndex(scanner, offset);
             segment.retain();
@@ -77,7 +77,7 @@ public final class LogTail implements AutoCloseable {
     private void clearUnpublishedBatch() {
         long batchEnd = log.control().get(LogControl.BATCH_END);
         int end = (int) batchEnd;
-        if (batchEnd >>> Integer.SIZE == (segment.number() & 0xFFFF_FFFFL)
+        if (batchEnd >>> Integer.SIZE == (segment.rank() & 0xFFFF_FFFFL)
                 && end > offset
                 && end < segment.index().lowestOffset()) {
             buffer.setMemory(offset, end - offset, (byte) 0);
@@ -205,7 +205,7 @@ public final class LogTail implements AutoCloseable {
         long sequence = lastSequence;
         lastMillis = id.millis();
         lastSequence = id.sequence();
-        long orderedFrom = log.control().raise(LogControl.ORDERED_FROM_SEGMENT, segment.number() + 1);
+        long orderedFrom = log.control().raise(LogControl.ORDERED_FROM_SEGMENT, segment.rank() + 1);
         boolean rolled = false;
         try {
             rolled = roll(0, false);
@@ -220,21 +220,21 @@ public final class LogTail implements AutoCloseable {
     }
 
     private boolean roll(int recordBytes, boolean moveRecord) {
-        int sealOffset = isInBatch() ? batchOffset : offset;
-        int heldBytes = offset - sealOffset;
+        int endMarkOffset = isInBatch() ? batchOffset : offset;
+        int heldBytes = offset - endMarkOffset;
         long needed = (long) heldBytes + recordBytes + RadixTree.mostBytesFor(batchNodes + 1);
         // Room to spare, or a growing batch would be copied once for each of its entries.
         Segment next =
-                startSegmentWith(needed, Math.min(heldBytes, MOST_BATCH_BYTES / 4), segment.logBytesAt(sealOffset));
+                startSegmentWith(needed, Math.min(heldBytes, MOST_BATCH_BYTES / 4), segment.logBytesAt(endMarkOffset));
         if (next == null) {
             return false;
         }
         Segment old = segment;
-        next.buffer().putBytes(next.recordsOffset(), buffer, sealOffset, heldBytes);
+        next.buffer().putBytes(next.recordsOffset(), buffer, endMarkOffset, heldBytes);
         segment = next;
         buffer = next.buffer();
         offset = next.recordsOffset() + heldBytes;
-        nodeOffset += next.recordsOffset() - sealOffset;
+        nodeOffset += next.recordsOffset() - endMarkOffset;
         nodeEntries = heldBytes == 0 ? 0 : nodeEntries;
         batchOffset = isInBatch() ? next.recordsOffset() : NO_BATCH;
         lookAheadOffset = next.lookAheadOffset();
@@ -242,8 +242,8 @@ public final class LogTail implements AutoCloseable {
         if (moveRecord) {
             encoder.moveTo(buffer, offset, limit, heldBytes == 0);
         }
-        NodeEncoder.publishWord(old.buffer(), sealOffset, RecordLayout.SEAL);
-        log.control().raise(LogControl.TAIL_SEGMENT, next.number());
+        NodeEncoder.publishWord(old.buffer(), endMarkOffset, RecordLayout.END_MARK);
+        log.control().raise(LogControl.TAIL_SEGMENT, next.rank());
         next.loadStart();
         old.close();
         log.requestTidying();
@@ -253,8 +253,8 @@ public final class LogTail implements AutoCloseable {
     /** Segments are never replaced once linked, as readers may have mapped them. One that is too small stays empty. */
     private @Nullable Segment startSegmentWith(long neededBytes, int spareBytes, long bytesBefore) {
         int capacity = segment.capacity();
-        for (long number = segment.number() + 1; ; number++) {
-            Segment next = log.supply().pinForWriter(number, capacity, neededBytes + spareBytes);
+        for (long rank = segment.rank() + 1; ; rank++) {
+            Segment next = log.supply().pinForWriter(rank, capacity, neededBytes + spareBytes);
             if (next == null) {
                 log.requireNotDeleted();
                 return null;
@@ -263,7 +263,7 @@ public final class LogTail implements AutoCloseable {
             if (next.capacity() - next.recordsOffset() >= neededBytes) {
                 return next;
             }
-            NodeEncoder.publishWord(next.buffer(), next.recordsOffset(), RecordLayout.SEAL);
+            NodeEncoder.publishWord(next.buffer(), next.recordsOffset(), RecordLayout.END_MARK);
             capacity = next.capacity();
             next.close();
         }
@@ -289,7 +289,7 @@ public final class LogTail implements AutoCloseable {
 
     public void commitBatch() {
         if (offset > batchOffset) {
-            log.control().set(LogControl.BATCH_END, segment.number() << Integer.SIZE | offset);
+            log.control().set(LogControl.BATCH_END, segment.rank() << Integer.SIZE | offset);
             encoder.publishHeld(buffer, batchOffset, offset, batchFirstOrdinal);
             segment.completeIndex(scanner, offset);
         }

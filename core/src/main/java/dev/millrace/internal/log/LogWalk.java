@@ -95,7 +95,7 @@ public abstract class LogWalk {
     }
 
     final boolean loadCarefully() {
-        int word = peekAcrossSeals();
+        int word = peekAcrossSegments();
         if (word == 0) {
             return false;
         }
@@ -156,10 +156,10 @@ public abstract class LogWalk {
         return new StreamId(millis, sequence);
     }
 
-    private int peekAcrossSeals() {
+    private int peekAcrossSegments() {
         while (!verifying || isVisible()) {
             int word = node.peek();
-            if (word == RecordLayout.SEAL) {
+            if (word == RecordLayout.END_MARK) {
                 enterNext();
             } else if (word < 0) {
                 throw segment().damage(node.offset(), "there is no entry here");
@@ -177,7 +177,7 @@ public abstract class LogWalk {
 
     private boolean isKnownToGoOn() {
         return node.ordinal() <= log.control().get(LogControl.KNOWN_ORDINAL)
-                || segment().number() < log.tailSegment();
+                || segment().rank() < log.tailSegment();
     }
 
     final boolean isVisible() {
@@ -186,21 +186,21 @@ public abstract class LogWalk {
     }
 
     private void enterNext() {
-        long number = segment().number() + 1;
+        long rank = segment().rank() + 1;
         long ordinal = node.ordinal();
         if (follows) {
-            try (Segment ready = log.segments().pinIfMapped(number)) {
+            try (Segment ready = log.segments().pinIfMapped(rank)) {
                 if (ready == null) {
                     log.countStall();
                 }
             }
         }
-        Segment next = log.segments().pinFrom(number);
-        if (next.number() == number && next.firstOrdinal() != ordinal) {
+        Segment next = log.segments().pinFrom(rank);
+        if (next.rank() == rank && next.firstOrdinal() != ordinal) {
             next.close();
             throw segment().damage(node.offset(), "the next segment does not start where this one ends");
         }
-        enter(next, verifying || next.number() < log.tailSegment());
+        enter(next, verifying || next.rank() < log.tailSegment());
     }
 
     /** Stands before the first record of a segment, and takes over its pin. */

@@ -16,7 +16,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One file of a log, {@code <number>.seg}. Its header's facts are the log's number and its own.
+ * One file of a log, {@code <rank>.seg}. Its header's facts are the log's serial and its own rank.
  *
  * <pre>
  * 0        64      128          192          256
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>Owner: the writer, except for the {@link Tombstones}. Ordering: a segment is made ahead of need, and its start is
- * written before the seal in the previous segment that leads to it. Until then the start means nothing.
+ * written before the end mark in the previous segment that leads to it. Until then the start means nothing.
  */
 public final class Segment extends MappedFiles.Member {
     public static final String SUFFIX = ".seg";
@@ -62,8 +62,8 @@ public final class Segment extends MappedFiles.Member {
 
     private boolean touched;
 
-    Segment(long number, MappedRegion region) {
-        super(number, region);
+    Segment(long rank, MappedRegion region) {
+        super(rank, region);
         buffer = region.buffer();
         capacity = buffer.capacity();
         spareView = new AtomicReference<>(region.newByteBuffer());
@@ -72,8 +72,8 @@ public final class Segment extends MappedFiles.Member {
         tombstones = new Tombstones(region, recordsOffset);
     }
 
-    static byte[] newHead(long log, long number, int capacity, boolean first) {
-        UnsafeBuffer head = FileHeader.SEGMENT.newHead(BITMAP_OFFSET, capacity, log, number);
+    static byte[] newHead(long log, long rank, int capacity, boolean first) {
+        UnsafeBuffer head = FileHeader.SEGMENT.newHead(BITMAP_OFFSET, capacity, log, rank);
         if (first) {
             writeStart(head, 1, 0, 0, 0);
         }
@@ -116,7 +116,7 @@ public final class Segment extends MappedFiles.Member {
         return firstOrdinal != 0;
     }
 
-    /** Reads the start, once a seal or the control file has shown that it is final. */
+    /** Reads the start, once an end mark or the control file has shown that it is final. */
     void loadStart() {
         if (buffer.getLong(CHECK_OFFSET) != checkOf(buffer)) {
             throw damage(FIRST_ORDINAL_OFFSET, "its first ordinal and ID fail their check");

@@ -11,7 +11,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 final class SegmentScan {
     /** How a segment's records ended. */
     enum End {
-        SEALED,
+        MARKED,
         /** The log ends here. */
         OPEN,
         /** In damage, so only the next file can tell whether the log goes on. */
@@ -66,8 +66,8 @@ final class SegmentScan {
     private End walk(StoredLog.Visitor visitor, IndexCheck index) {
         while (true) {
             int word = wordAt(node.offset());
-            if (word == RecordLayout.SEAL) {
-                return End.SEALED;
+            if (word == RecordLayout.END_MARK) {
+                return End.MARKED;
             }
             if (isSound(node.offset(), word, node.ordinal()) && (inBatch || !isInTornBatch())) {
                 node.load(word);
@@ -79,7 +79,7 @@ final class SegmentScan {
                 node.advance(word);
                 continue;
             }
-            if (!log.mustHold(segment.number(), node.ordinal()) && (word == 0 || unsynced)) {
+            if (!log.mustHold(segment.rank(), node.ordinal()) && (word == 0 || unsynced)) {
                 return End.OPEN;
             }
             log.report(
@@ -94,7 +94,7 @@ final class SegmentScan {
     }
 
     private boolean isInTornBatch() {
-        if (!unsynced || log.mustHold(segment.number(), node.ordinal())) {
+        if (!unsynced || log.mustHold(segment.rank(), node.ordinal())) {
             return false;
         }
         int offset = node.offset();

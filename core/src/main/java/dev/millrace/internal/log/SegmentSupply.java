@@ -48,20 +48,20 @@ final class SegmentSupply {
     }
 
     void readerIsIn(Segment segment) {
-        if (wantedByReaders.get() != segment.number() + 1) {
-            wantedByReaders.set(segment.number() + 1);
+        if (wantedByReaders.get() != segment.rank() + 1) {
+            wantedByReaders.set(segment.rank() + 1);
             mapping.request();
         }
     }
 
     /** Pins this segment for the writer, making it if the housekeeper has not; null if there is no room for it. */
     @Nullable
-    Segment pinForWriter(long number, int previousCapacity, long neededBytes) {
-        Segment ready = number <= lastMade ? log.segments().pinIfMapped(number) : null;
+    Segment pinForWriter(long rank, int previousCapacity, long neededBytes) {
+        Segment ready = rank <= lastMade ? log.segments().pinIfMapped(rank) : null;
         if (ready != null) {
             return ready;
         }
-        Segment made = pinReady(number, previousCapacity, neededBytes);
+        Segment made = pinReady(rank, previousCapacity, neededBytes);
         if (made != null) {
             log.countStall();
         }
@@ -77,8 +77,8 @@ final class SegmentSupply {
         int ahead = now - askedAtNs < BRISK_NS && current.lookAheadOffset() == current.recordsOffset() ? 2 : 1;
         askedAtNs = now;
         int capacity = current.capacity();
-        for (long number = current.number() + 1; number <= current.number() + ahead; number++) {
-            try (Segment next = pinReady(number, capacity, 0)) {
+        for (long rank = current.rank() + 1; rank <= current.rank() + ahead; rank++) {
+            try (Segment next = pinReady(rank, capacity, 0)) {
                 if (next == null) {
                     break;
                 }
@@ -90,19 +90,19 @@ final class SegmentSupply {
     }
 
     // Synchronized so that a writer that catches up waits for the segment being made, and does not make it again.
-    private synchronized @Nullable Segment pinReady(long number, int previousCapacity, long neededBytes) {
-        Segment segment = pinOrMake(number, previousCapacity, neededBytes);
-        if (segment != null && number > lastMade) {
+    private synchronized @Nullable Segment pinReady(long rank, int previousCapacity, long neededBytes) {
+        Segment segment = pinOrMake(rank, previousCapacity, neededBytes);
+        if (segment != null && rank > lastMade) {
             // In one sweep this costs a sixth of what the writer's own faults would.
             log.store().space().touchForWriting(segment.region());
-            lastMade = number;
+            lastMade = rank;
         }
         return segment;
     }
 
-    private @Nullable Segment pinOrMake(long number, int previousCapacity, long neededBytes) {
-        Segment present = log.segments().pinFile(number);
-        if (present != null || number < log.tailSegment()) {
+    private @Nullable Segment pinOrMake(long rank, int previousCapacity, long neededBytes) {
+        Segment present = log.segments().pinFile(rank);
+        if (present != null || rank < log.tailSegment()) {
             return present;
         }
         Space space = log.store().space();
@@ -117,13 +117,13 @@ final class SegmentSupply {
             log.store()
                     .disk()
                     .create(
-                            log.segments().fileOf(number),
-                            Segment.newHead(log.number(), number, capacity, false),
+                            log.segments().fileOf(rank),
+                            Segment.newHead(log.serial(), rank, capacity, false),
                             capacity);
         } catch (StoreFullException takenMeanwhile) {
             return null;
         }
-        return log.segments().pinFile(number);
+        return log.segments().pinFile(rank);
     }
 
     private long largestSegment() {
@@ -133,24 +133,24 @@ final class SegmentSupply {
     }
 
     private boolean mapAhead() {
-        long number = wantedByReaders.get();
-        if (number != awaited) {
-            awaited = number;
+        long rank = wantedByReaders.get();
+        if (rank != awaited) {
+            awaited = rank;
             awaitedSinceNs = System.nanoTime();
         }
         // Recovery replaces the segments beyond the tail, so a mapping made before it could be of the wrong file.
-        if (log.isDeleted() || number < log.firstSegment() || (number > log.tailSegment() && !log.isRecovered())) {
+        if (log.isDeleted() || rank < log.firstSegment() || (rank > log.tailSegment() && !log.isRecovered())) {
             return false;
         }
         try {
-            int size = mapForReaders(number);
+            int size = mapForReaders(rank);
             if (size == 0) {
                 return System.nanoTime() - awaitedSinceNs < READER_PATIENCE_NS;
             }
             for (long bytes = size;
-                    size > 0 && bytes < BACKLOG_AHEAD_BYTES && number < log.tailSegment();
+                    size > 0 && bytes < BACKLOG_AHEAD_BYTES && rank < log.tailSegment();
                     bytes += size) {
-                size = mapForReaders(++number);
+                size = mapForReaders(++rank);
             }
         } catch (DamagedStoreException theReadersToReport) {
             return false;
@@ -160,12 +160,12 @@ final class SegmentSupply {
     }
 
     /** Returns the segment's size, or 0 if there is no such file. */
-    private int mapForReaders(long number) {
-        try (Segment segment = log.segments().pinFile(number)) {
+    private int mapForReaders(long rank) {
+        try (Segment segment = log.segments().pinFile(rank)) {
             if (segment == null) {
                 return 0;
             }
-            if (number > lastMade || number < log.tailSegment()) {
+            if (rank > lastMade || rank < log.tailSegment()) {
                 segment.touchOnce();
             }
             return segment.capacity();

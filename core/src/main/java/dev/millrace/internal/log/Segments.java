@@ -15,22 +15,22 @@ public final class Segments {
     private final StreamLog log;
     private final MappedFiles<Segment> mapped = new MappedFiles<>();
 
-    // Segments by number modulo the length, kept for their starts even after they are unmapped.
+    // Segments by rank modulo the length, kept for their starts even after they are unmapped.
     private volatile @Nullable Segment[] remembered = new Segment[4];
 
     Segments(StreamLog log) {
         this.log = log;
     }
 
-    public Path fileOf(long number) {
-        return log.directory().resolve(number + Segment.SUFFIX);
+    public Path fileOf(long rank) {
+        return log.directory().resolve(rank + Segment.SUFFIX);
     }
 
     /** Pins a segment that the log has reached; null if it has been trimmed away. */
-    public @Nullable Segment pin(long number) {
-        Segment segment = pinFile(number);
+    public @Nullable Segment pin(long rank) {
+        Segment segment = pinFile(rank);
         // A writer that stalled while making this segment can link it after it was unlinked, so check afterwards.
-        if (number < log.firstSegment()) {
+        if (rank < log.firstSegment()) {
             if (segment != null) {
                 segment.close();
             }
@@ -38,7 +38,7 @@ public final class Segments {
         }
         if (segment == null) {
             log.requireNotDeleted();
-            throw Failures.missing(fileOf(number));
+            throw Failures.missing(fileOf(rank));
         }
         try {
             if (!segment.isStartLoaded()) {
@@ -55,8 +55,8 @@ public final class Segments {
     }
 
     /** Pins this segment, or the first that is left if it has been trimmed away. */
-    public Segment pinFrom(long number) {
-        Segment segment = pin(number);
+    public Segment pinFrom(long rank) {
+        Segment segment = pin(rank);
         while (segment == null) {
             segment = pin(log.firstSegment());
         }
@@ -64,18 +64,18 @@ public final class Segments {
     }
 
     /** Pins a segment's file, whether or not the log has reached it; null if there is none. */
-    public @Nullable Segment pinFile(long number) {
-        Segment segment = mapped.pin(number);
+    public @Nullable Segment pinFile(long rank) {
+        Segment segment = mapped.pin(rank);
         if (segment != null) {
             return segment;
         }
-        MappedRegion region = FileHeader.SEGMENT.map(log.store().disk(), fileOf(number), log.number(), number);
-        return region == null ? null : mapped.addAndPin(new Segment(number, region));
+        MappedRegion region = FileHeader.SEGMENT.map(log.store().disk(), fileOf(rank), log.serial(), rank);
+        return region == null ? null : mapped.addAndPin(new Segment(rank, region));
     }
 
     @Nullable
-    Segment pinIfMapped(long number) {
-        return mapped.pin(number);
+    Segment pinIfMapped(long rank) {
+        return mapped.pin(rank);
     }
 
     /** Pins the segment that holds this ordinal, or the first or last if none does. */
@@ -113,17 +113,17 @@ public final class Segments {
     }
 
     /** A segment that is not pinned, of which only the start may be read; null if it has been trimmed away. */
-    public @Nullable Segment startOf(long number) {
+    public @Nullable Segment startOf(long rank) {
         @Nullable Segment[] known = remembered;
-        Segment segment = known[(int) number & (known.length - 1)];
-        if (segment != null && segment.number() == number && segment.firstOrdinal() != 0) {
+        Segment segment = known[(int) rank & (known.length - 1)];
+        if (segment != null && segment.rank() == rank && segment.firstOrdinal() != 0) {
             return segment;
         }
         if (known.length < REMEMBERED && known.length <= log.tailSegment() - log.firstSegment()) {
             known = remembered = new Segment[REMEMBERED];
         }
-        try (Segment pinned = pin(number)) {
-            known[(int) number & (known.length - 1)] = pinned;
+        try (Segment pinned = pin(rank)) {
+            known[(int) rank & (known.length - 1)] = pinned;
             return pinned;
         }
     }
@@ -131,7 +131,7 @@ public final class Segments {
     /** Unmaps trimmed segments as soon as nobody here reads them, so that the kernel can free their space. */
     public void forgetTrimmed() {
         long first = log.firstSegment();
-        mapped.forget(segment -> segment.number() < first);
+        mapped.forget(segment -> segment.rank() < first);
     }
 
     /** Keeps the segments that were made ready ahead, however long they wait. */

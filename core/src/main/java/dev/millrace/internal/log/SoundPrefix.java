@@ -43,10 +43,10 @@ public final class SoundPrefix {
         while (true) {
             Segment next;
             try (Segment current = segment) {
-                boolean sealed = prefix.scan(current);
-                next = sealed ? prefix.pinSuccessor(current) : null;
+                boolean goesOn = prefix.scan(current);
+                next = goesOn ? prefix.pinSuccessor(current) : null;
                 if (next == null) {
-                    prefix.requireCheckpoint(current, sealed);
+                    prefix.requireCheckpoint(current, goesOn);
                     return prefix.end;
                 }
             }
@@ -58,14 +58,14 @@ public final class SoundPrefix {
     private static LogEnd startOf(Segment segment) {
         int offset = segment.recordsOffset();
         return new LogEnd(
-                segment.number(),
+                segment.rank(),
                 offset,
                 segment.firstOrdinal() - 1,
                 segment.precedingId(),
                 segment.logBytesAt(offset));
     }
 
-    /** Returns whether the segment is sound up to its seal. */
+    /** Returns whether the segment is sound up to its end mark. */
     private boolean scan(Segment segment) {
         segment.moveToNode(node, RadixTree.NONE);
         int endOffset = end.offset();
@@ -85,16 +85,16 @@ public final class SoundPrefix {
             }
         }
         end = new LogEnd(
-                segment.number(),
+                segment.rank(),
                 endOffset,
                 endOrdinal,
                 new StreamId(endMillis, endSequence),
                 segment.logBytesAt(endOffset));
-        return word == RecordLayout.SEAL && endOffset == node.offset();
+        return word == RecordLayout.END_MARK && endOffset == node.offset();
     }
 
-    private @Nullable Segment pinSuccessor(Segment sealed) {
-        try (Segment next = log.segments().pinFile(sealed.number() + 1)) {
+    private @Nullable Segment pinSuccessor(Segment full) {
+        try (Segment next = log.segments().pinFile(full.rank() + 1)) {
             if (next == null || !next.startsAt(node.ordinal())) {
                 return null;
             }
@@ -106,13 +106,13 @@ public final class SoundPrefix {
         }
     }
 
-    private void requireCheckpoint(Segment last, boolean sealed) {
+    private void requireCheckpoint(Segment last, boolean goesOn) {
         long synced = log.control().checkpoint().ordinal();
         if (end.lastOrdinal() < synced) {
             String problem = "entries up to number %d were synced, but the last sound one is %s, number %d"
                     .formatted(synced, end.lastId(), end.lastOrdinal());
-            throw sealed
-                    ? new DamagedStoreException(log.segments().fileOf(last.number() + 1), 0, problem)
+            throw goesOn
+                    ? new DamagedStoreException(log.segments().fileOf(last.rank() + 1), 0, problem)
                     : last.damage(node.offset(), problem);
         }
     }

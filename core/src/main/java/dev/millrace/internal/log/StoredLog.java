@@ -7,7 +7,7 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.NumberedFiles;
+import dev.millrace.internal.platform.RankedFiles;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ public final class StoredLog {
 
     private final Disk disk;
     private final Path directory;
-    private final long number;
+    private final long serial;
     private final boolean unrecovered;
     private final DamageLog damage;
 
@@ -45,10 +45,10 @@ public final class StoredLog {
     private StreamId deletedId = StreamId.MIN;
 
     /** With {@code unrecovered}, what follows the checkpoint may be torn, and the log ends where recovery would cut it. */
-    public StoredLog(Disk disk, Path directory, long number, boolean unrecovered, DamageLog damage) {
+    public StoredLog(Disk disk, Path directory, long serial, boolean unrecovered, DamageLog damage) {
         this.disk = disk;
         this.directory = directory;
-        this.number = number;
+        this.serial = serial;
         this.unrecovered = unrecovered;
         this.damage = damage;
     }
@@ -56,7 +56,7 @@ public final class StoredLog {
     /** Without {@code trustWords}, or a control file, it reads every segment that is there and takes none for trimmed. */
     public void scan(boolean trustWords, Visitor visitor) {
         Path file = directory.resolve(LogControl.FILE_NAME);
-        try (MappedRegion region = damage.map(FileHeader.STREAM, disk, file, number)) {
+        try (MappedRegion region = damage.map(FileHeader.STREAM, disk, file, serial)) {
             LogControl control = region == null ? null : new LogControl(region);
             if (control != null) {
                 readRecords(control, file);
@@ -99,17 +99,17 @@ public final class StoredLog {
 
     /** Returns whether it found the log's end. */
     private boolean scanSegments(@Nullable LogControl control, Visitor visitor) {
-        SegmentScan.End end = SegmentScan.End.SEALED;
+        SegmentScan.End end = SegmentScan.End.MARKED;
         boolean follows = false;
         for (long next = firstSegment; end != SegmentScan.End.OPEN || control == null; ) {
             long current = next;
             boolean due = current <= tailSegment
                     || lastOrdinal < knownOrdinal
-                    || (end == SegmentScan.End.SEALED && !unrecovered);
+                    || (end == SegmentScan.End.MARKED && !unrecovered);
             MappedRegion region = damage.read(fileOf(current), () -> disk.map(fileOf(current)));
             if (region != null) {
                 end = scanFile(current, region, due, follows, visitor);
-                follows = end == SegmentScan.End.SEALED;
+                follows = end == SegmentScan.End.MARKED;
                 next++;
                 continue;
             }
@@ -155,7 +155,7 @@ public final class StoredLog {
         Path file = segment.region().path();
         // A segment that is not due may have been made ahead of need, and has no start yet.
         DamageLog ifDue = (damaged, offset, problem, id) -> {
-            if (due && (segment.number() <= tailSegment || follows || segment.number() == firstSegment)) {
+            if (due && (segment.rank() <= tailSegment || follows || segment.rank() == firstSegment)) {
                 report(damaged, offset, problem);
             }
         };
@@ -173,12 +173,12 @@ public final class StoredLog {
             lastMillis = segment.precedingMillis();
             lastSequence = segment.precedingSequence();
         }
-        return new SegmentScan(this, segment, unrecovered && segment.number() >= tailSegment).run(headSound, visitor);
+        return new SegmentScan(this, segment, unrecovered && segment.rank() >= tailSegment).run(headSound, visitor);
     }
 
     private void checkHeader(Segment segment) {
         // Null if it has just been trimmed away.
-        MappedRegion checked = FileHeader.SEGMENT.map(disk, segment.region().path(), number, segment.number());
+        MappedRegion checked = FileHeader.SEGMENT.map(disk, segment.region().path(), serial, segment.rank());
         if (checked != null) {
             checked.close();
         }
@@ -218,7 +218,7 @@ public final class StoredLog {
     }
 
     private long[] listSegments() {
-        return NumberedFiles.list(disk, directory, Segment.SUFFIX);
+        return RankedFiles.list(disk, directory, Segment.SUFFIX);
     }
 
     /** Null if they are lost. */

@@ -28,7 +28,7 @@ public final class StreamLog extends RefCounted {
 
     private final StoreContext store;
     private final Path directory;
-    private final long number;
+    private final long serial;
     private final Supplier<String> description;
     private final LogControl control;
     private final Segments segments;
@@ -46,14 +46,14 @@ public final class StreamLog extends RefCounted {
     private StreamLog(
             StoreContext store,
             Path directory,
-            long number,
+            long serial,
             Supplier<String> description,
             MappedRegion region,
             Runnable tidy) {
         store.retain();
         this.store = store;
         this.directory = directory;
-        this.number = number;
+        this.serial = serial;
         this.description = description;
         control = new LogControl(region);
         segments = new Segments(this);
@@ -68,11 +68,11 @@ public final class StreamLog extends RefCounted {
     }
 
     private Role role(int index, int offset, String name) {
-        return store.role(number, index, control.region().buffer(), offset, () -> name + " of " + description.get());
+        return store.role(serial, index, control.region().buffer(), offset, () -> name + " of " + description.get());
     }
 
     /** Writes an empty log's files, which nobody can find before the catalogue names them. */
-    public static void create(StoreContext store, Path directory, long number, StreamSettings settings) {
+    public static void create(StoreContext store, Path directory, long serial, StreamSettings settings) {
         if (store.space().roomForEntries() < 2L * Segment.SMALLEST_BYTES) {
             throw new StoreFullException(store.directory());
         }
@@ -81,8 +81,8 @@ public final class StreamLog extends RefCounted {
         Disk disk = store.disk();
         disk.deleteTree(directory);
         disk.createDirectory(directory);
-        disk.create(controlFile, LogControl.newFile(number, store.incarnation(), settings), MappedRegion.PAGE_BYTES);
-        disk.create(firstSegment, Segment.newHead(number, 0, Segment.SMALLEST_BYTES, true), Segment.SMALLEST_BYTES);
+        disk.create(controlFile, LogControl.newFile(serial, store.incarnation(), settings), MappedRegion.PAGE_BYTES);
+        disk.create(firstSegment, Segment.newHead(serial, 0, Segment.SMALLEST_BYTES, true), Segment.SMALLEST_BYTES);
         List.of(controlFile, firstSegment, directory, directory.resolve("..")).forEach(store::flush);
     }
 
@@ -93,9 +93,9 @@ public final class StreamLog extends RefCounted {
      * @param tidy what the housekeeper runs after {@link #requestTidying}
      */
     public static @Nullable StreamLog open(
-            StoreContext store, Path directory, long number, Supplier<String> description, Runnable tidy) {
-        MappedRegion region = FileHeader.STREAM.map(store.disk(), directory.resolve(LogControl.FILE_NAME), number);
-        return region == null ? null : new StreamLog(store, directory, number, description, region, tidy);
+            StoreContext store, Path directory, long serial, Supplier<String> description, Runnable tidy) {
+        MappedRegion region = FileHeader.STREAM.map(store.disk(), directory.resolve(LogControl.FILE_NAME), serial);
+        return region == null ? null : new StreamLog(store, directory, serial, description, region, tidy);
     }
 
     public StoreContext store() {
@@ -106,8 +106,8 @@ public final class StreamLog extends RefCounted {
         return directory;
     }
 
-    public long number() {
-        return number;
+    public long serial() {
+        return serial;
     }
 
     public String description() {

@@ -8,25 +8,25 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The numbered files of one kind that this process has mapped. Finding one takes no lock and allocates nothing. The set
+ * The ranked files of one kind that this process has mapped. Finding one takes no lock and allocates nothing. The set
  * keeps a reference to each, so that unmapping falls to whoever sweeps it and not to a hot thread.
  */
 public final class MappedFiles<T extends MappedFiles.Member> {
     // Linux allows a process 65,530 mappings by default.
     private static final int CROWDED = 4096;
 
-    /** A mapped file with a number. */
+    /** A mapped file with a rank. */
     public abstract static class Member extends RefCounted {
-        private final long number;
+        private final long rank;
         private final MappedRegion region;
 
-        protected Member(long number, MappedRegion region) {
-            this.number = number;
+        protected Member(long rank, MappedRegion region) {
+            this.rank = rank;
             this.region = region;
         }
 
-        public final long number() {
-            return number;
+        public final long rank() {
+            return rank;
         }
 
         public final MappedRegion region() {
@@ -45,19 +45,19 @@ public final class MappedFiles<T extends MappedFiles.Member> {
     private final List<T> outdated = new ArrayList<>();
 
     /** The file with a reference that the caller must close; null if it is not mapped. */
-    public @Nullable T pin(long number) {
+    public @Nullable T pin(long rank) {
         List<T> files = sorted;
-        int index = search(files, number);
+        int index = search(files, rank);
         return index >= 0 && files.get(index).tryRetain() ? files.get(index) : null;
     }
 
-    public boolean contains(long number) {
-        return search(sorted, number) >= 0;
+    public boolean contains(long rank) {
+        return search(sorted, rank) >= 0;
     }
 
     /** Takes over a newly mapped file, and pins it or the one that another thread added first. */
     public synchronized T addAndPin(T file) {
-        T present = pin(file.number());
+        T present = pin(file.rank());
         if (present != null) {
             file.close();
             return present;
@@ -66,7 +66,7 @@ public final class MappedFiles<T extends MappedFiles.Member> {
             remove(RefCounted::closeIfUnshared);
         }
         List<T> files = new ArrayList<>(sorted);
-        files.add(-1 - search(files, file.number()), file);
+        files.add(-1 - search(files, file.rank()), file);
         file.retain();
         sorted = files;
         return file;
@@ -80,7 +80,7 @@ public final class MappedFiles<T extends MappedFiles.Member> {
 
     /** Unmaps the files below {@code keepFrom} that nobody has used since the previous call. */
     public synchronized void closeIdle(long keepFrom) {
-        remove(file -> file.number() < keepFrom && file.closeIfIdle());
+        remove(file -> file.rank() < keepFrom && file.closeIfIdle());
     }
 
     public synchronized void closeAll() {
@@ -99,15 +99,15 @@ public final class MappedFiles<T extends MappedFiles.Member> {
         sorted = kept;
     }
 
-    private static int search(List<? extends Member> files, long number) {
+    private static int search(List<? extends Member> files, long rank) {
         int lowest = 0;
         int highest = files.size() - 1;
         while (lowest <= highest) {
             int middle = (lowest + highest) >>> 1;
-            long found = files.get(middle).number();
-            if (found == number) {
+            long found = files.get(middle).rank();
+            if (found == rank) {
                 return middle;
-            } else if (found < number) {
+            } else if (found < rank) {
                 lowest = middle + 1;
             } else {
                 highest = middle - 1;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A role or lock of the store, with messages that name its holder.
  *
- * <p>Its place in the lock file is {@code (owner << 16 | index) << 12}, where the owner is a catalogue number. Owner 0 is
+ * <p>Its place in the lock file is {@code (owner << 16 | index) << 12}, where the owner is a serial. Owner 0 is
  * the store itself.
  */
 public final class Role {

@@ -8,7 +8,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *
  * <pre>
  *  64 catalogue word: generation (24 bits) | committed length (40 bits)
- * 128 next catalogue number     136, 144 the stream and group whose directory is being created or deleted
+ * 128 next serial     136, 144 the stream and group whose directory is being created or deleted
  * 192 boot token                200 incarnation
  * 256 catalogue lock's holder   320 opening lock's holder
  * </pre>
@@ -19,7 +19,7 @@ public final class StoreHeader {
     public static final String FILE_NAME = "store";
 
     public static final int CATALOGUE_OFFSET = 64;
-    public static final int NEXT_NUMBER_OFFSET = 128;
+    public static final int NEXT_SERIAL_OFFSET = 128;
     public static final int UNSETTLED_STREAM_OFFSET = 136;
     public static final int UNSETTLED_GROUP_OFFSET = 144;
     static final int BOOT_TOKEN_OFFSET = 192;
@@ -35,7 +35,7 @@ public final class StoreHeader {
     static byte[] newFile(boolean groupAccess) {
         UnsafeBuffer head =
                 FileHeader.STORE.newHead(MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, groupAccess ? 1 : 0);
-        head.putLong(NEXT_NUMBER_OFFSET, 1);
+        head.putLong(NEXT_SERIAL_OFFSET, 1);
         return head.byteArray();
     }
 }

@@ -44,55 +44,55 @@ final class Directories {
         return store.directory().resolve("s" + stream);
     }
 
-    /** Returns the number of the stream, whoever created it. */
+    /** Returns the serial of the stream, whoever created it. */
     long createStream(Name name, StreamSettings settings) {
         Catalogue.checkName(name);
         return change(() -> {
-            Long present = catalogue.numberOf(Scope.STREAMS, name);
+            Long present = catalogue.serialOf(Scope.STREAMS, name);
             if (present != null) {
                 return present;
             }
-            long number = catalogue.newNumber();
-            unsettle(number, 0);
-            StreamLog.create(store, of(number), number, settings);
+            long serial = catalogue.newSerial();
+            unsettle(serial, 0);
+            StreamLog.create(store, of(serial), serial, settings);
             if (Retention.isOn(settings)) {
-                bindWatched(number);
+                bindWatched(serial);
             }
-            catalogue.bind(Scope.STREAMS, number, name);
-            return number;
+            catalogue.bind(Scope.STREAMS, serial, name);
+            return serial;
         });
     }
 
     boolean deleteStream(Name name) {
         return change(() -> {
-            Long number = catalogue.numberOf(Scope.STREAMS, name);
-            if (number != null) {
-                requireDeletable(number, name);
-                unsettle(number, 0);
-                catalogue.unbind(Scope.STREAMS, number);
+            Long serial = catalogue.serialOf(Scope.STREAMS, name);
+            if (serial != null) {
+                requireDeletable(serial, name);
+                unsettle(serial, 0);
+                catalogue.unbind(Scope.STREAMS, serial);
             }
-            return number != null;
+            return serial != null;
         });
     }
 
     boolean renameStream(Name from, Name to) {
         Catalogue.checkName(to);
         return change(() -> {
-            Long number = catalogue.numberOf(Scope.STREAMS, from);
-            if (number != null && !from.equals(to)) {
-                Long displaced = catalogue.numberOf(Scope.STREAMS, to);
+            Long serial = catalogue.serialOf(Scope.STREAMS, from);
+            if (serial != null && !from.equals(to)) {
+                Long displaced = catalogue.serialOf(Scope.STREAMS, to);
                 if (displaced != null) {
                     requireDeletable(displaced, to);
                     unsettle(displaced, 0);
                 }
-                catalogue.bind(Scope.STREAMS, number, to);
+                catalogue.bind(Scope.STREAMS, serial, to);
             }
-            return number != null;
+            return serial != null;
         });
     }
 
-    private void requireDeletable(long number, Name name) {
-        try (StreamLog log = StreamLog.open(store, of(number), number, () -> "stream '" + name + "'", () -> {})) {
+    private void requireDeletable(long serial, Name name) {
+        try (StreamLog log = StreamLog.open(store, of(serial), serial, () -> "stream '" + name + "'", () -> {})) {
             if (log != null) {
                 Retention.requireDeletable(log);
             }
@@ -101,33 +101,33 @@ final class Directories {
         }
     }
 
-    /** Creates a group or lane unless the name is taken. Returns its number, or 0 if it is. */
+    /** Creates a group or lane unless the name is taken. Returns its serial, or 0 if it is. */
     long createChild(StreamLog stream, Scope scope, Function<Long, Name> naming, LongConsumer writeFiles) {
         return change(() -> {
-            if (catalogue.nameOf(Scope.STREAMS, stream.number()) == null) {
+            if (catalogue.nameOf(Scope.STREAMS, stream.serial()) == null) {
                 throw Failures.deleted(stream.description());
             }
-            long number = catalogue.newNumber();
-            Name name = naming.apply(number);
+            long serial = catalogue.newSerial();
+            Name name = naming.apply(serial);
             Catalogue.checkName(name);
-            if (catalogue.numberOf(scope, name) != null) {
+            if (catalogue.serialOf(scope, name) != null) {
                 return 0L;
             }
-            unsettle(stream.number(), number);
-            writeFiles.accept(number);
-            catalogue.bind(scope, number, name);
-            return number;
+            unsettle(stream.serial(), serial);
+            writeFiles.accept(serial);
+            catalogue.bind(scope, serial, name);
+            return serial;
         });
     }
 
     boolean deleteGroup(long stream, Name name) {
         return change(() -> {
-            Long number = catalogue.numberOf(Scope.groupsOf(stream), name);
-            if (number != null) {
-                unsettle(stream, number);
-                catalogue.unbind(Scope.groupsOf(stream), number);
+            Long serial = catalogue.serialOf(Scope.groupsOf(stream), name);
+            if (serial != null) {
+                unsettle(stream, serial);
+                catalogue.unbind(Scope.groupsOf(stream), serial);
             }
-            return number != null;
+            return serial != null;
         });
     }
 

@@ -41,18 +41,18 @@ import org.jspecify.annotations.Nullable;
 /** A group as callers hold it. It pins the group's files for each call. */
 final class GroupHandle implements ConsumerGroup {
     private final StreamHandle stream;
-    private final long number;
+    private final long serial;
     private final Name name;
 
-    GroupHandle(StreamHandle stream, long number, Name name) {
+    GroupHandle(StreamHandle stream, long serial, Name name) {
         this.stream = stream;
-        this.number = number;
+        this.serial = serial;
         this.name = name;
     }
 
     private <T> T withFiles(BiFunction<OpenStream, GroupFiles, T> action) {
         try (OpenStream open = stream.pin();
-                GroupFiles group = open.groups().pin(number)) {
+                GroupFiles group = open.groups().pin(serial)) {
             if (group == null) {
                 throw Failures.deleted(
                         "group '%s' of %s".formatted(name, open.log().description()));
@@ -216,7 +216,7 @@ final class GroupHandle implements ConsumerGroup {
                         "Dead letters would be delivered again if they went to their own stream. Name another.");
             }
             if (settings.deadLetterStream().isPresent()) {
-                stream.store().directories().watch(stream.number());
+                stream.store().directories().watch(stream.serial());
             }
             GroupSettingsCodec.write(group, settings);
             stream.store().supervised().add(open);
@@ -236,12 +236,12 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof GroupHandle group && group.number == number && group.stream.equals(stream);
+        return other instanceof GroupHandle group && group.serial == serial && group.stream.equals(stream);
     }
 
     @Override
     public int hashCode() {
-        return Long.hashCode(number);
+        return Long.hashCode(serial);
     }
 
     @Override

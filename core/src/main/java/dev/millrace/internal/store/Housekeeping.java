@@ -185,7 +185,7 @@ final class Housekeeping {
             forgetDeleted();
             if (!context.isReadOnly()) {
                 attempt(store.directories()::settleIfNeeded);
-                store.catalogue().list(Scope.WATCHED).values().forEach(number -> attempt(() -> keepOpen(number)));
+                store.catalogue().list(Scope.WATCHED).values().forEach(serial -> attempt(() -> keepOpen(serial)));
             }
             forEachOpenStream(StreamUpkeep::everySecond);
             if (++sweeps % SECONDS_PER_IDLE_SWEEP == 0) {
@@ -194,10 +194,10 @@ final class Housekeeping {
             }
         }
 
-        private void keepOpen(long number) {
-            Name name = store.catalogue().nameOf(Scope.STREAMS, number);
+        private void keepOpen(long serial) {
+            Name name = store.catalogue().nameOf(Scope.STREAMS, serial);
             if (name != null && !stopping) {
-                store.handle(number, name).pin().close();
+                store.handle(serial, name).pin().close();
             }
         }
 

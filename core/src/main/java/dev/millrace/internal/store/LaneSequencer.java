@@ -120,12 +120,12 @@ final class LaneSequencer implements Sequencer {
         Catalogue catalogue = store.catalogue();
         namesVersion = catalogue.version();
         Set<Long> wanted = catalogue.parentsOf(Set.of(Scope.Kind.PRODUCER, Scope.Kind.RELAY));
-        streams.forEach(stream -> wanted.remove(stream.log().number()));
-        for (long number : wanted) {
-            Name name = catalogue.nameOf(Scope.STREAMS, number);
+        streams.forEach(stream -> wanted.remove(stream.log().serial()));
+        for (long serial : wanted) {
+            Name name = catalogue.nameOf(Scope.STREAMS, serial);
             try {
                 if (name != null) {
-                    add(store.handle(number, name).pin());
+                    add(store.handle(serial, name).pin());
                 }
             } catch (MillraceException e) {
                 if (e.reason() == MillraceException.Reason.ROLE_HELD) {

@@ -95,9 +95,9 @@ final class MappedStore implements StreamStore {
         }
     }
 
-    StreamHandle handle(long number, Name name) {
-        StreamHandle known = streams.get(number);
-        return known != null ? known : streams.computeIfAbsent(number, absent -> new StreamHandle(this, number, name));
+    StreamHandle handle(long serial, Name name) {
+        StreamHandle known = streams.get(serial);
+        return known != null ? known : streams.computeIfAbsent(serial, absent -> new StreamHandle(this, serial, name));
     }
 
     @Override
@@ -119,12 +119,12 @@ final class MappedStore implements StreamStore {
     @Override
     public StreamHandle stream(Name name, StreamSettings settings) {
         return call(() -> {
-            Long number = catalogue.numberOf(Scope.STREAMS, name);
-            if (number == null) {
+            Long serial = catalogue.serialOf(Scope.STREAMS, name);
+            if (serial == null) {
                 Retention.checkSettings(settings);
-                number = directories.createStream(name, settings);
+                serial = directories.createStream(name, settings);
             }
-            return handle(number, name);
+            return handle(serial, name);
         });
     }
 
@@ -135,9 +135,9 @@ final class MappedStore implements StreamStore {
 
     @Nullable
     StreamHandle find(Name name) {
-        Long number = call(() -> Optional.ofNullable(catalogue.numberOf(Scope.STREAMS, name)))
+        Long serial = call(() -> Optional.ofNullable(catalogue.serialOf(Scope.STREAMS, name)))
                 .orElse(null);
-        return number == null ? null : handle(number, name);
+        return serial == null ? null : handle(serial, name);
     }
 
     @Override

@@ -56,10 +56,10 @@ final class OpenStream extends RefCounted implements Inlet {
         upkeep = new StreamUpkeep(store, this);
     }
 
-    static OpenStream open(MappedStore store, long number, Supplier<String> description) {
-        Path directory = store.directories().of(number);
+    static OpenStream open(MappedStore store, long serial, Supplier<String> description) {
+        Path directory = store.directories().of(serial);
         AtomicReference<@Nullable OpenStream> created = new AtomicReference<>();
-        StreamLog log = StreamLog.open(store.context(), directory, number, description, () -> tidy(created.get()));
+        StreamLog log = StreamLog.open(store.context(), directory, serial, description, () -> tidy(created.get()));
         if (log == null) {
             throw Failures.missing(directory.resolve(LogControl.FILE_NAME));
         }
@@ -130,16 +130,16 @@ final class OpenStream extends RefCounted implements Inlet {
     }
 
     StreamProducer openProducer(Name name) {
-        Scope scope = Scope.producersOf(log.number());
-        Long number = store.catalogue().numberOf(scope, name);
-        if (number == null) {
+        Scope scope = Scope.producersOf(log.serial());
+        Long serial = store.catalogue().serialOf(scope, name);
+        if (serial == null) {
             store.directories().createChild(log, scope, created -> name, created -> Lane.create(log, created, false));
-            number = store.catalogue().numberOf(scope, name);
+            serial = store.catalogue().serialOf(scope, name);
         }
-        if (number == null) {
+        if (serial == null) {
             throw Failures.deleted(log.description());
         }
-        Lane lane = lanes.get(number);
+        Lane lane = lanes.get(serial);
         RoleLock.Held role =
                 lane.log().writerRole().take(() -> {}, "Close it there, or open a producer of another name.");
         return LaneWriter.open(this, lane, role);
@@ -149,9 +149,9 @@ final class OpenStream extends RefCounted implements Inlet {
         store.directories()
                 .createChild(
                         log,
-                        Scope.relaysOf(log.number()),
-                        number -> Name.of(number.toString()),
-                        number -> Lane.create(log, number, true));
+                        Scope.relaysOf(log.serial()),
+                        serial -> Name.of(serial.toString()),
+                        serial -> Lane.create(log, serial, true));
     }
 
     private void makeRoom() {

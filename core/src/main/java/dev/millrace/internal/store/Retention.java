@@ -75,8 +75,8 @@ final class Retention {
 
     private static long boundByBytes(StreamLog log, LogEnd end, long bytes) {
         long bound = 0;
-        for (long number = log.firstSegment(); bytes > 0 && number <= end.segment(); number++) {
-            Segment start = log.segments().startOf(number);
+        for (long rank = log.firstSegment(); bytes > 0 && rank <= end.segment(); rank++) {
+            Segment start = log.segments().startOf(rank);
             if (start != null) {
                 bound = start.firstOrdinal();
                 if (end.logBytes() - start.logBytesAt(start.recordsOffset()) <= bytes) {

@@ -88,7 +88,7 @@ final class StreamEdits {
             StreamSettings after = change.apply(before);
             Retention.checkSettings(after);
             if (Retention.isOn(after)) {
-                directories.watch(log.number());
+                directories.watch(log.serial());
             }
             if (after.idempotenceKeys() != before.idempotenceKeys()
                     || !after.idempotenceWindow().equals(before.idempotenceWindow())) {

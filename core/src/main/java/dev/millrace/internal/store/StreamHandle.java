@@ -44,14 +44,14 @@ import org.jspecify.annotations.Nullable;
 final class StreamHandle implements MappedStream {
     private final MappedStore store;
     private final StoreContext context;
-    private final long number;
+    private final long serial;
     private final Lazy<OpenStream> files = new Lazy<>(this::open);
     private volatile Name lastKnownName;
 
-    StreamHandle(MappedStore store, long number, Name name) {
+    StreamHandle(MappedStore store, long serial, Name name) {
         this.store = store;
         this.context = store.context();
-        this.number = number;
+        this.serial = serial;
         this.lastKnownName = name;
     }
 
@@ -59,8 +59,8 @@ final class StreamHandle implements MappedStream {
         return store;
     }
 
-    long number() {
-        return number;
+    long serial() {
+        return serial;
     }
 
     Lazy<OpenStream> files() {
@@ -71,7 +71,7 @@ final class StreamHandle implements MappedStream {
         return store.call(() -> {
             try {
                 if (isNamed()) {
-                    return OpenStream.open(store, number, this::describe);
+                    return OpenStream.open(store, serial, this::describe);
                 }
             } catch (MillraceException e) {
                 if (isNamed()) {
@@ -83,7 +83,7 @@ final class StreamHandle implements MappedStream {
     }
 
     private boolean isNamed() {
-        Name name = store.catalogue().nameOf(Scope.STREAMS, number);
+        Name name = store.catalogue().nameOf(Scope.STREAMS, serial);
         lastKnownName = name == null ? lastKnownName : name;
         return name != null;
     }
@@ -282,7 +282,7 @@ final class StreamHandle implements MappedStream {
         long group = change(stream -> store.directories()
                 .createChild(
                         stream.log(),
-                        Scope.groupsOf(number),
+                        Scope.groupsOf(serial),
                         created -> name,
                         created -> GroupFiles.create(stream.log(), created, after)));
         if (group == 0) {
@@ -304,13 +304,13 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public Optional<ConsumerGroup> findGroup(Name name) {
-        return call(stream -> Optional.ofNullable(store.catalogue().numberOf(Scope.groupsOf(number), name)))
+        return call(stream -> Optional.ofNullable(store.catalogue().serialOf(Scope.groupsOf(serial), name)))
                 .map(group -> new GroupHandle(this, group, name));
     }
 
     @Override
     public List<ConsumerGroup> groups() {
-        return call(stream -> store.catalogue().list(Scope.groupsOf(number))).entrySet().stream()
+        return call(stream -> store.catalogue().list(Scope.groupsOf(serial))).entrySet().stream()
                 .<ConsumerGroup>map(group -> new GroupHandle(this, group.getValue(), group.getKey()))
                 .toList();
     }
@@ -318,7 +318,7 @@ final class StreamHandle implements MappedStream {
     @Override
     public boolean deleteGroup(Name name) {
         return change(stream -> {
-            boolean deleted = store.directories().deleteGroup(number, name);
+            boolean deleted = store.directories().deleteGroup(serial, name);
             stream.groups().unmap(false);
             return deleted;
         });

@@ -144,7 +144,7 @@ final class StreamUpkeep {
         Name target = group.settings().deadLetterStream().orElse(null);
         Name source = target == null
                 ? null
-                : store.catalogue().nameOf(Scope.STREAMS, stream.log().number());
+                : store.catalogue().nameOf(Scope.STREAMS, stream.log().serial());
         if (target == null || source == null || !DeadLetters.areWaiting(group)) {
             return;
         }

@@ -62,7 +62,7 @@ public final class NodeCursor {
         ordinal = recordOrdinal;
     }
 
-    /** The word of the record here: positive for a record, 0 if there is none yet, or {@link RecordLayout#SEAL}. */
+    /** The word of the record here: positive for a record, 0 if there is none yet, or {@link RecordLayout#END_MARK}. */
     public int peek() {
         // Acquire: pairs with the releases in NodeEncoder.publishStaged and NodeEncoder.publishWord.
         return bytes.getIntAcquire(offset);

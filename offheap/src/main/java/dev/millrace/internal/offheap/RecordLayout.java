@@ -11,7 +11,7 @@ import org.agrona.BitUtil;
  * | word | checksum | id | [tags] | values | [names, names offset] |
  * +------+----------+----+--------+--------+----------------------+
  *
- * word          bits 0-26 length without padding; 27 MASTER; 28 NAMED; 29 TAGGED; 30 MORE. SEAL is all of its own.
+ * word          bits 0-26 length without padding; 27 MASTER; 28 NAMED; 29 TAGGED; 30 MORE. END_MARK is all of its own.
  * checksum      CRC32C of the bytes from offset 8, XOR the word, XOR the ordinal's low half
  * id, master    ms u64, sequence u64, ordinal u64
  * id, others    varint ms - master's; varint sequence, less the master's if the ms is the same
@@ -31,7 +31,7 @@ public final class RecordLayout {
     public static final int BODY_OFFSET = 8;
 
     /** In place of a record: the run of nodes ends here. */
-    public static final int SEAL = 0x8EA1_5EA1;
+    public static final int END_MARK = 0x8EA1_5EA1;
 
     public static final int MASTER = 1 << 27;
     public static final int MORE = 1 << 30;

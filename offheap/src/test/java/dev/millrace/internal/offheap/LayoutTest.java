@@ -77,7 +77,7 @@ class LayoutTest {
         assertThat(RoleLock.RECORD_BYTES).isEqualTo(64);
         assertThat(RoleLock.RANGE_BYTES).isEqualTo(4096);
         assertThat(TwinRecord.bytesFor(8)).isEqualTo(152);
-        assertThat(RecordLayout.SEAL).isEqualTo(0x8EA1_5EA1);
+        assertThat(RecordLayout.END_MARK).isEqualTo(0x8EA1_5EA1);
     }
 
     private String hex(int from, int to) {

@@ -17,7 +17,7 @@ class PlantedBugTest {
             case PUBLISH_BEFORE_BODY -> new Hunt("append", Fault.DEATH);
             case CURSOR_BEFORE_SLOT -> new Hunt("deliver", Fault.DEATH);
             case FREEZE_BEFORE_COPY -> new Hunt("pack-many", Fault.DEATH);
-            case HAND_OVER_NOT_FINISHED -> new Hunt("hand-over", Fault.DEATH);
+            case SEQUENCING_NOT_FINISHED -> new Hunt("sequencing", Fault.DEATH);
             case RELEASE_NOT_ANNOUNCED -> new Hunt("release", Fault.DEATH);
             case LOG_NOT_FLUSHED -> new Hunt("append", Fault.POWER);
             case PENDING_LIST_NOT_FLUSHED -> new Hunt("checkpoint", Fault.DEATH_THEN_POWER);

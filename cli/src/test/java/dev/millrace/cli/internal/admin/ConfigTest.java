@@ -1,8 +1,5 @@
 package dev.millrace.cli.internal.admin;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import dev.millrace.ConsumerGroup;
 import dev.millrace.GroupConsumer;
 import dev.millrace.GroupSettings;
@@ -11,6 +8,7 @@ import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.cli.StoreTest;
+import java.lang.annotation.Retention;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -19,6 +17,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 class ConfigTest extends StoreTest {
     private MappedStream orders;

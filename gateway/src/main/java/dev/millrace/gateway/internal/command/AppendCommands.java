@@ -39,7 +39,7 @@ final class AppendCommands {
         if (id.isPresent()) {
             answerAppend(call, id.get());
         } else {
-            call.dispatcher.handOvers.start(call, () -> {
+            call.dispatcher.writerWaits.start(call, () -> {
                 StreamId drained = stream.append(fields, options);
                 return resumed -> answerAppend(resumed, drained);
             });
@@ -73,10 +73,10 @@ final class AppendCommands {
                 throw Refusal.syntax();
             }
         }
-        call.dispatcher.handOvers.start(call, setLastId(call.stream(1), id, entriesAdded, maxDeleted));
+        call.dispatcher.writerWaits.start(call, setLastId(call.stream(1), id, entriesAdded, maxDeleted));
     }
 
-    private static HandOvers.Wait setLastId(
+    private static WriterWaits.Wait setLastId(
             MappedStream stream, StreamId id, @Nullable Long entriesAdded, StreamId maxDeleted) {
         return () -> {
             try {

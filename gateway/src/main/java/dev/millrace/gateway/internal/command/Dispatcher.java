@@ -20,7 +20,7 @@ public final class Dispatcher {
     final Config config = new Config();
     final Statistics statistics = new Statistics();
     final Waiters waiters;
-    final HandOvers handOvers;
+    final WriterWaits writerWaits;
     final Map<Long, Client> clients = new LinkedHashMap<>();
     final long startedAtNs = System.nanoTime();
     int port;
@@ -31,7 +31,7 @@ public final class Dispatcher {
         this.store = store;
         this.options = options;
         this.waiters = new Waiters(store);
-        this.handOvers = new HandOvers(workers);
+        this.writerWaits = new WriterWaits(workers);
     }
 
     public void listeningOn(int port) {

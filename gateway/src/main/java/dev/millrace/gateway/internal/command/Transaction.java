@@ -43,7 +43,7 @@ final class Transaction {
         if (transaction == null) {
             throw Refusal.err("EXEC without MULTI");
         }
-        if (call.dispatcher.handOvers.parks(call, transaction.queued)) {
+        if (call.dispatcher.writerWaits.parks(call, transaction.queued)) {
             return;
         }
         call.client.transaction = null;

@@ -45,7 +45,7 @@ public final class Server implements AutoCloseable {
     final @Nullable SyncGate syncGate;
 
     private final EventLoopGroup group;
-    private final ExecutorService handOverPool;
+    private final ExecutorService writerWaitPool;
     private final ExecutorService syncThread;
     private final InetSocketAddress address;
 
@@ -62,10 +62,10 @@ public final class Server implements AutoCloseable {
                 new DefaultThreadFactory("millrace-gateway"),
                 NioIoHandler.newFactory(SelectorProvider.provider(), () -> spin));
         EventLoop loop = group.next();
-        handOverPool = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-gateway-append", true));
+        writerWaitPool = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-gateway-append", true));
         syncThread = Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-gateway-sync", true));
         Executor home = task -> runUnlessClosed(loop, task);
-        dispatcher = new Dispatcher(store, options, new Workers(handOverPool, home));
+        dispatcher = new Dispatcher(store, options, new Workers(writerWaitPool, home));
         connections = new Connections(options);
         poller = new WaiterPoller(dispatcher, loop);
         syncGate = options.replyAfterSync() ? new SyncGate(store, new Workers(syncThread, home)) : null;
@@ -127,10 +127,10 @@ public final class Server implements AutoCloseable {
     @Override
     public void close() {
         group.shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
-        handOverPool.shutdown();
+        writerWaitPool.shutdown();
         syncThread.shutdown();
         try {
-            handOverPool.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+            writerWaitPool.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
             syncThread.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

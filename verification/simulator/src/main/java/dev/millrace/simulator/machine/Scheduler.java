@@ -80,7 +80,7 @@ public final class Scheduler {
             thread.start();
             threads.add(thread);
         });
-        handOver();
+        switchActor();
         threads.forEach(Scheduler::join);
         schedule = null;
         if (failure instanceof Error error) {
@@ -120,7 +120,7 @@ public final class Scheduler {
             resumePaused();
         }
         if (!waiting.isEmpty()) {
-            handOver();
+            switchActor();
         }
     }
 
@@ -181,7 +181,7 @@ public final class Scheduler {
         }
     }
 
-    private void handOver() {
+    private void switchActor() {
         wake(takeNext());
     }
 

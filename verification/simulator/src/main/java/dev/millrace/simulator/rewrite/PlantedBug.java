@@ -11,7 +11,7 @@ public enum PlantedBug {
     PUBLISH_BEFORE_BODY("offheap.NodeEncoder", "publishStaged", Edits.hoist("putIntRelease", "putInt")),
     CURSOR_BEFORE_SLOT("group.Deliverer", "tryTake", Edits.hoist("compareAndSetCursor", "setId")),
     FREEZE_BEFORE_COPY("group.ChunkMover", "copy", Edits::freezeFirst),
-    HAND_OVER_NOT_FINISHED("append.LogWriter", "open", Edits.skip("finishLastHandOver")),
+    SEQUENCING_NOT_FINISHED("append.LogWriter", "open", Edits.skip("completeLastSequenced")),
     RELEASE_NOT_ANNOUNCED("group.GroupSupervisor", "announceForgottenReleases", Edits.skip("announceDue")),
     LOG_NOT_FLUSHED("durability.LogSync", "flush", Edits.skip("flush(Start)?")),
     PENDING_LIST_NOT_FLUSHED("group.PendingChunk", "flushIfChanged", Edits.skip("flush(Start)?")),

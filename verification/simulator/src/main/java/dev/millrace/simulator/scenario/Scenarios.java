@@ -262,7 +262,7 @@ final class Scenarios {
 
     private static void addLaneScenarios() {
         FIXED.put(
-                "hand-over",
+                "sequencing",
                 given("producer", produce("a", 2, SMALL), sync(), produce("a", 1, SMALL), produce("b", 1, LARGE))
                         .race("writer", drain(1), append(1, SMALL), closeWriter())
                         .race("producer", produce("a", 2, LARGE), receipts("a"))

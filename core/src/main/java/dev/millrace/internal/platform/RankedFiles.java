@@ -6,11 +6,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Directories of files named {@code <number><suffix>}. */
-public final class NumberedFiles {
-    private NumberedFiles() {}
+/** Directories of files named {@code <rank><suffix>}. */
+public final class RankedFiles {
+    private RankedFiles() {}
 
-    /** The numbers that are there, in order. */
+    /** The ranks that are there, in order. */
     public static long[] list(Disk disk, Path directory, String suffix) {
         return disk.list(directory).stream()
                 .filter(name -> name.endsWith(suffix))

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Such an append must not land inside a transaction. So an EXEC that names the stream is parked until those in
  * flight have ended, and later ones are parked behind it.
  */
-final class HandOvers {
+final class WriterWaits {
     // Each borrows a lane of the stream, and lanes stay on disk.
     private static final int MOST_THREADS_PER_STREAM = 8;
 
@@ -31,7 +31,7 @@ final class HandOvers {
     private final @Nullable Workers workers;
     private final Map<Name, InFlight> byKey = new HashMap<>();
 
-    HandOvers(@Nullable Workers workers) {
+    WriterWaits(@Nullable Workers workers) {
         this.workers = workers;
     }
 
@@ -65,7 +65,7 @@ final class HandOvers {
                 carryOn(call, outcome);
                 if (--inFlight.appends == 0) {
                     byKey.remove(key);
-                    inFlight.parked.forEach(HandOvers::retry);
+                    inFlight.parked.forEach(WriterWaits::retry);
                 }
             });
         });
