@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.internal.log.LogControl;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -23,6 +22,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A replay checks many entries at a time, and must still stop exactly at a damaged one. */
 class ReplayTest extends StoreFixture {
+    private static final int TAIL_SEGMENT_OFFSET = 136;
+
     private static final Field TEXT = Field.of("text");
 
     @ParameterizedTest
@@ -59,9 +60,9 @@ class ReplayTest extends StoreFixture {
         assertThat(reader.poll(entry -> {}, 2000)).isEqualTo(2000);
 
         try (FileChannel control = FileChannel.open(find("stream"), StandardOpenOption.WRITE)) {
-            control.write(ByteBuffer.wrap(new byte[] {1}), LogControl.TAIL_SEGMENT + 5);
+            control.write(ByteBuffer.wrap(new byte[] {1}), TAIL_SEGMENT_OFFSET + 5);
             keepHouse(store);
-            control.write(ByteBuffer.wrap(new byte[] {0}), LogControl.TAIL_SEGMENT + 5);
+            control.write(ByteBuffer.wrap(new byte[] {0}), TAIL_SEGMENT_OFFSET + 5);
         }
 
         assertThat(reader.poll(entry -> {}, Integer.MAX_VALUE)).isEqualTo(8000);

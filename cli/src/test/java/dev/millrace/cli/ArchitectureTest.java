@@ -5,9 +5,9 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPac
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -15,25 +15,100 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The boundaries of modules and packages. It is here because this module has the most of them on its class path. */
 class ArchitectureTest {
-    private static final String ENGINE = "dev.millrace.internal..";
+    private static final String ENGINE_ROOT = "dev.millrace.internal";
+    private static final String ENGINE = ENGINE_ROOT + "..";
     private static final String OFFHEAP = "dev.millrace.internal.offheap..";
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("dev.millrace");
 
+    @ParameterizedTest
+    @MethodSource("packagesFromLowestToHighest")
+    void aPackageUsesOnlyThoseBeforeIt(String root, String order) {
+        List<String> packages = Stream.of(order.split("\\s+"))
+                .map(name -> name.equals(".") ? root : root + "." + name)
+                .toList();
+        List<JavaClass> members = membersOf(root);
+
+        assertThat(members.stream().map(JavaClass::getPackageName).distinct())
+                .containsExactlyInAnyOrderElementsOf(packages);
+        assertThat(members.stream()
+                        .flatMap(member -> member.getDirectDependenciesFromSelf().stream())
+                        .filter(use -> packages.indexOf(use.getTargetClass().getPackageName())
+                                > packages.indexOf(use.getOriginClass().getPackageName())))
+                .isEmpty();
+    }
+
+    static Stream<Arguments> packagesFromLowestToHighest() {
+        return Stream.of(
+                Arguments.of(ENGINE_ROOT, """
+                        offheap text platform catalogue
+                        log.file log log.read log.trim log.write log.inspect
+                        append.request append.lane append
+                        group.pending group.delivery group group.consumer group.outbox group.inspect
+                        durability store audit"""),
+                Arguments.of("dev.millrace.gateway.internal", "resp command server"),
+                Arguments.of(
+                        "dev.millrace.cli.internal",
+                        "text shell snapshot admin demo export load metrics redis serve view why ."));
+    }
+
     @Test
-    void theEnginesPackagesHaveNoCycles() {
-        slices().matching("dev.millrace.internal.(*)..")
-                .should()
-                .beFreeOfCycles()
-                .check(CLASSES);
+    void noTwoOfTheEnginesFilesUseEachOther() {
+        Set<List<String>> uses = membersOf(ENGINE_ROOT).stream()
+                .flatMap(member -> member.getDirectDependenciesFromSelf().stream())
+                .map(use -> List.of(fileOf(use.getOriginClass()), fileOf(use.getTargetClass())))
+                .filter(pair -> !pair.get(0).equals(pair.get(1)))
+                .collect(Collectors.toSet());
+
+        assertThat(uses).isNotEmpty().noneMatch(pair -> uses.contains(List.of(pair.get(1), pair.get(0))));
+    }
+
+    /** docs/design.md says what each is for. */
+    @Test
+    void callsToAHigherPackageGoThroughTheseInterfaces() {
+        assertThat(membersOf(ENGINE_ROOT).stream()
+                        .filter(JavaClass::isInterface)
+                        .filter(type -> type.getSubclasses().stream()
+                                .anyMatch(other -> !other.getPackageName().equals(type.getPackageName())))
+                        .map(JavaClass::getSimpleName))
+                .containsExactlyInAnyOrder(
+                        "Upkeep", "Rules", "Sink", "Inlet", "Backlog", "GroupReferences", "Taker", "Destination");
+    }
+
+    /** A function that is kept, and called later, would be such a call in disguise. */
+    @Test
+    void onlyThesePlacesKeepAFunction() {
+        assertThat(membersOf(ENGINE_ROOT).stream()
+                        .flatMap(member -> member.getFields().stream())
+                        .filter(field -> field.getRawType().getPackageName().equals("java.util.function")
+                                || field.getRawType().isEquivalentTo(Runnable.class))
+                        .filter(field ->
+                                !field.getName().toLowerCase(Locale.ROOT).endsWith("description"))
+                        .map(field -> field.getOwner().getSimpleName() + "." + field.getName()))
+                .containsExactlyInAnyOrder("Lazy.opener", "SoundPrefix.visitor");
+    }
+
+    private static List<JavaClass> membersOf(String root) {
+        return CLASSES.stream()
+                .filter(type -> type.getName().startsWith(root + "."))
+                .toList();
+    }
+
+    private static String fileOf(JavaClass type) {
+        return type.getBaseComponentType().getName().replaceFirst("\\$.*", "");
     }
 
     @Test

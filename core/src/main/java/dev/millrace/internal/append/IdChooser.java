@@ -3,8 +3,8 @@ package dev.millrace.internal.append;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.StreamId;
-import dev.millrace.internal.log.LogTail;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.write.LogTail;
 import org.agrona.concurrent.EpochClock;
 
 /** Picks each entry's ID, so that IDs rise whatever the clock or the caller does. For one thread. */

@@ -1,5 +1,7 @@
 package dev.millrace.internal.append;
 
+import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RefCounted;
 
@@ -14,6 +16,9 @@ public interface Inlet {
     /** What holds back appends under a backlog limit. For one thread. */
     Backlog newBacklog();
 
-    /** Keeps all of these mapped until it is closed. */
-    RefCounted pin();
+    /** Creates one more relay lane, for when all are in use. */
+    void addRelayLane();
+
+    /** A reference to this keeps all of these mapped. */
+    RefCounted owner();
 }

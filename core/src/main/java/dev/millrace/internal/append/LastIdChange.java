@@ -3,12 +3,11 @@ package dev.millrace.internal.append;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.StreamId;
-import dev.millrace.internal.log.Deleter;
-import dev.millrace.internal.log.IdMarks;
 import dev.millrace.internal.log.LiveEntries;
-import dev.millrace.internal.log.LogControl;
-import dev.millrace.internal.log.LogEnd;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.IdMarks;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.trim.Deleter;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +45,7 @@ public final class LastIdChange {
                 .run(() -> writer.continueFrom(id, () -> {
                     IdMarks marks = log.control().idMarks();
                     boolean setsDeleted = maxDeletedId != null && !maxDeletedId.equals(StreamId.MIN);
-                    long highestDeleted = log.control().get(LogControl.HIGHEST_DELETED);
+                    long highestDeleted = log.control().highestDeleted();
                     log.control()
                             .write(new IdMarks(
                                     id,
@@ -54,7 +53,7 @@ public final class LastIdChange {
                                     setsDeleted ? Objects.requireNonNull(maxDeletedId) : Deleter.maxDeletedId(log),
                                     marks.keysForgottenUpTo(),
                                     marks.lastTrimmed()));
-                    log.control().compareAndSet(LogControl.HIGHEST_DELETED, highestDeleted, 0);
+                    log.control().forgetHighestDeleted(highestDeleted);
                 }));
     }
 }

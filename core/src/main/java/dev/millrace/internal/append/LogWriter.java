@@ -8,10 +8,16 @@ import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamWriter;
-import dev.millrace.internal.log.Appender;
-import dev.millrace.internal.log.EntryTags;
-import dev.millrace.internal.log.LogControl;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneDrain;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.write.Appender;
+import dev.millrace.internal.log.write.LogTail;
+import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
@@ -19,7 +25,10 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The holder of a stream's writer role. */
-public final class LogWriter extends Appender implements StreamWriter {
+public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.Sink {
+    private final Appender appender;
+    private final OpenEntry entry;
+    private final LogTail tail;
     private final Inlet inlet;
     private final RefCounted pin;
     private final StreamLog log;
@@ -29,86 +38,90 @@ public final class LogWriter extends Appender implements StreamWriter {
     private final BacklogLimit backlog;
 
     private LogWriter(Inlet inlet, RoleLock.Held role) {
-        super(inlet.log(), inlet.log(), role, "writer");
+        this.appender = new Appender(inlet.log(), inlet.log(), role, "writer", this);
+        this.entry = new OpenEntry(appender);
+        this.tail = appender.tail();
         this.inlet = inlet;
         this.log = inlet.log();
-        this.ids = new IdChooser(log, tail());
+        this.ids = new IdChooser(log, tail);
         this.lanes = new LaneDrain(inlet.lanes(), this);
         this.backlog = new BacklogLimit(inlet);
-        this.pin = inlet.pin();
+        this.pin = inlet.owner();
+        pin.retain();
     }
 
     /** Takes over {@code role}, and gives it up if this throws. */
     static LogWriter open(Inlet inlet, RoleLock.Held role) {
         LogWriter writer;
         try {
-            LaneDrain.completeLastSequenced(inlet);
+            LaneDrain.completeLastSequenced(inlet.log(), inlet.lanes());
             writer = new LogWriter(inlet, role);
         } catch (RuntimeException e) {
             role.close();
             throw e;
         }
-        return inlet.log().store().register(writer);
+        inlet.log().store().handles().add(writer.appender);
+        return writer;
     }
 
     @Override
     public EntryBuilder begin() {
-        enter();
+        appender.enter();
         try {
-            prepare();
-            open();
-            return this;
+            entry.prepare();
+            entry.open();
+            return entry;
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     @Override
     public EntryBuilder beginAt(long idMillis) {
-        enter();
+        appender.enter();
         try {
-            prepare();
+            entry.prepare();
             ids.chooseIn(idMillis);
-            open(ids.millis(), ids.sequence());
-            return this;
+            entry.open(ids.millis(), ids.sequence());
+            return entry;
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     @Override
     public EntryBuilder begin(long idMillis, long idSequence) {
-        enter();
+        appender.enter();
         try {
-            prepare();
+            entry.prepare();
             ids.choose(idMillis, idSequence);
-            open(idMillis, idSequence);
-            return this;
+            entry.open(idMillis, idSequence);
+            return entry;
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     /** Appends as XADD does. */
     Appended append(Fields fields, AppendRequest request) {
-        enter();
+        appender.enter();
         try {
             StreamId earlier = open(request, tags.clear());
             if (earlier != null) {
                 return new Appended(earlier, true);
             }
         } finally {
-            pause();
+            appender.pause();
         }
-        putAll(fields).commit();
+        entry.putAll(fields).commit();
         return new Appended(lastId(), false);
     }
 
     /** Opens an entry as {@code request} asks, unless it repeats an earlier one, whose ID is then returned. */
     private @Nullable StreamId open(AppendRequest request, EntryTags.Builder entryTags) {
-        prepare();
+        entry.prepare();
         AppendRequest.Key key = request.key();
-        StreamId earlier = key == null ? null : inlet.keys().find(key, tail().nextOrdinal() - 1);
+        StreamId earlier = key == null ? null : inlet.keys().find(key, tail.nextOrdinal() - 1);
         if (earlier != null) {
             log.control().counter(LogControl.Counter.IDEMPOTENT_REPEATS).increment();
             return earlier;
@@ -118,118 +131,123 @@ public final class LogWriter extends Appender implements StreamWriter {
             case 1 -> ids.chooseIn(request.id()[0]);
             default -> ids.choose(request.id()[0], request.id()[1]);
         }
-        tail().closeNodeIfDead();
-        open(ids.millis(), ids.sequence());
+        tail.closeNodeIfDead();
+        entry.open(ids.millis(), ids.sequence());
         if (key != null) {
-            inlet.keys().announce(tail().nextOrdinal());
+            inlet.keys().announce(tail.nextOrdinal());
         }
         request.addKeyTo(entryTags);
         if (entryTags.length() > 0) {
-            putTags(entryTags);
+            entry.putTags(entryTags);
         }
         return null;
     }
 
-    long now() {
+    @Override
+    public long now() {
         return ids.now();
     }
 
-    /** Inside {@link #drain}: appends a producer's entry; false if there is no room for it yet. */
-    boolean sequence(long lane, NodeCursor entry, long now) {
-        prepare();
+    @Override
+    public boolean sequence(Lane lane, NodeCursor source, long now) {
+        entry.prepare();
         ids.chooseAutomatic(now);
-        open(ids.millis(), ids.sequence());
-        putTags(tags.clear().add(EntryTags.ORIGIN, lane, entry.sequence()));
-        putFieldsOf(entry);
-        return commitInCall() > 0;
+        entry.open(ids.millis(), ids.sequence());
+        entry.putTags(tags.clear().add(EntryTags.ORIGIN, lane.log().serial(), source.sequence()));
+        entry.putFieldsOf(source);
+        if (entry.commitInCall() <= 0) {
+            return false;
+        }
+        lane.complete(source.ordinal(), source.sequence(), Lane.APPENDED, ids.millis(), ids.sequence());
+        return true;
     }
 
-    /** Inside {@link #drain}: appends a relayed entry, or throws what its sender should be told. */
-    Appended sequenceRelayed(long lane, NodeCursor entry) {
-        StreamId earlier = open(AppendRequest.of(entry), tags.clear().add(EntryTags.ORIGIN, lane, entry.sequence()));
+    @Override
+    public Appended sequenceRelayed(long lane, NodeCursor source) {
+        StreamId earlier = open(AppendRequest.of(source), tags.clear().add(EntryTags.ORIGIN, lane, source.sequence()));
         if (earlier != null) {
             return new Appended(earlier, true);
         }
-        putFieldsOf(entry);
-        throwIfRefused(commitInCall());
+        entry.putFieldsOf(source);
+        appender.throwIfRefused(entry.commitInCall());
         return new Appended(lastId(), false);
     }
 
     @Override
     public int drain(int limit) {
-        enter();
+        appender.enter();
         try {
             log.requireNotDeleted();
             requireNoBatch();
-            discardEntry();
+            entry.discard();
             return lanes.drain(limit);
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     @Override
     public void beginBatch() {
-        enter();
+        appender.enter();
         try {
             requireNoBatch();
-            discardEntry();
-            tail().beginBatch();
+            entry.discard();
+            tail.beginBatch();
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     @Override
     public long commitBatch() {
-        enter();
+        appender.enter();
         try {
-            discardEntry();
-            if (!tail().isInBatch()) {
+            entry.discard();
+            if (!tail.isInBatch()) {
                 throw new IllegalStateException(
                         "No batch is open. Call beginBatch first; a refused commit discards its whole batch.");
             }
             log.requireNotDeleted();
-            requireRole();
-            tail().commitBatch();
-            return tail().nextOrdinal() - 1;
+            appender.requireRole();
+            tail.commitBatch();
+            return tail.nextOrdinal() - 1;
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     @Override
     public void abortBatch() {
-        enter();
+        appender.enter();
         try {
-            if (tail().isInBatch()) {
-                discardEntry();
-                tail().abortBatch();
+            if (tail.isInBatch()) {
+                entry.discard();
+                tail.abortBatch();
             }
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     private void requireNoBatch() {
-        if (tail().isInBatch()) {
+        if (tail.isInBatch()) {
             throw new IllegalStateException("A batch is open. Commit or abort it first.");
         }
     }
 
     /** Makes IDs go on from just above {@code id}. If that is below the last stored one, nothing stored may be live. */
     void continueFrom(StreamId id, Runnable saveFloor) {
-        enter();
+        appender.enter();
         try {
-            if (StreamId.compare(id.millis(), id.sequence(), tail().lastMillis(), tail().lastSequence()) < 0) {
-                if (!tail().restartAt(id)) {
+            if (StreamId.compare(id.millis(), id.sequence(), tail.lastMillis(), tail.lastSequence()) < 0) {
+                if (!tail.restartAt(id)) {
                     throw new StoreFullException(log.store().directory());
                 }
             }
             saveFloor.run();
             ids.setFloor(id);
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
@@ -249,46 +267,56 @@ public final class LogWriter extends Appender implements StreamWriter {
     }
 
     @Override
-    protected void chooseId() {
+    public void chooseId() {
         ids.chooseAutomatic();
-        setId(ids.millis(), ids.sequence());
+        appender.setId(ids.millis(), ids.sequence());
     }
 
     @Override
-    protected void settingsChanged(StreamSettings settings) {
+    public void settingsChanged(StreamSettings settings) {
         backlog.setLimit(settings.maxBacklog());
     }
 
     @Override
-    protected long admit() {
-        return backlog.admits(tail().nextOrdinal()) ? 0 : BACK_PRESSURED;
+    public boolean admits(long ordinal) {
+        return backlog.admits(ordinal);
     }
 
     @Override
-    protected long resultOf(long ordinal) {
+    public long resultOf(long ordinal) {
         return ordinal;
     }
 
     @Override
-    protected MillraceException backPressure() {
+    public MillraceException backPressure() {
         return BacklogLimit.refusal(log, backlog.slowestGroup());
     }
 
     @Override
     public Optional<Name> slowestGroup() {
-        enter();
+        appender.enter();
         try {
             return Optional.ofNullable(backlog.slowestGroup());
         } finally {
-            pause();
+            appender.pause();
         }
     }
 
     @Override
-    protected void free() {
+    public void closed() {
         lanes.close();
 
-        super.free();
+        entry.discard();
         pin.close();
+    }
+
+    @Override
+    public void close() {
+        appender.close();
+    }
+
+    /** As {@link #close}, for a caller that holds the lock under which all calls are made. */
+    void closeAsOwner() {
+        appender.closeAsOwner();
     }
 }

@@ -1,7 +1,10 @@
 package dev.millrace.internal.append;
 
-import dev.millrace.internal.log.EntryTags;
-import dev.millrace.internal.log.LogTail;
+import dev.millrace.internal.append.lane.LaneDrain;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.write.Appender;
+import dev.millrace.internal.log.write.LogTail;
+import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.offheap.ListpackName;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RoleLock;
@@ -22,6 +25,8 @@ final class Rehearsal {
     static void run(Inlet inlet) {
         for (Class<?> type : List.of(
                 LogWriter.class,
+                Appender.class,
+                OpenEntry.class,
                 LogTail.class,
                 IdChooser.class,
                 LaneDrain.class,

@@ -4,6 +4,11 @@ import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.StoreFullException;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneWriter;
+import dev.millrace.internal.append.lane.RelayRefusal;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.Patience;
@@ -20,15 +25,13 @@ public final class Relay {
     private final Inlet inlet;
     private final StreamLog log;
     private final SharedWriter shared;
-    private final Runnable addLane;
+
     private final Deque<LaneWriter> spare = new ArrayDeque<>();
 
-    /** {@code addLane} creates one more relay lane, for when all are in use. */
-    public Relay(Inlet inlet, SharedWriter shared, Runnable addLane) {
+    public Relay(Inlet inlet, SharedWriter shared) {
         this.inlet = inlet;
         this.log = inlet.log();
         this.shared = shared;
-        this.addLane = addLane;
     }
 
     public Appended append(Fields fields, AppendRequest request) {
@@ -62,10 +65,10 @@ public final class Relay {
             for (Lane lane : inlet.lanes().all()) {
                 RoleLock.Held role = lane.isRelay() ? lane.log().writerRole().tryTake(false) : null;
                 if (role != null) {
-                    return LaneWriter.open(inlet, lane, role);
+                    return LaneWriter.open(log, inlet.owner(), lane, role);
                 }
             }
-            addLane.run();
+            inlet.addRelayLane();
         }
     }
 

@@ -1,7 +1,8 @@
 package dev.millrace.internal.append;
 
 import dev.millrace.Fields;
-import dev.millrace.internal.log.LogControl;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.ChoreQueue;
@@ -42,12 +43,12 @@ public final class SharedWriter {
                 .take(
                         this::askForRole,
                         "A stream has one writer. Close that one first, or feed the stream through a producer.");
-        log.control().set(LogControl.HAND_OVER_UNTIL, 0);
+        log.control().askForHandOver(0);
         return LogWriter.open(inlet, role);
     }
 
     private void askForRole() {
-        log.control().set(LogControl.HAND_OVER_UNTIL, System.currentTimeMillis() + REQUEST_MS);
+        log.control().askForHandOver(System.currentTimeMillis() + REQUEST_MS);
         giveUp();
     }
 
@@ -120,7 +121,7 @@ public final class SharedWriter {
     }
 
     private boolean isWanted() {
-        long until = log.control().get(LogControl.HAND_OVER_UNTIL);
+        long until = log.control().handOverUntilMillis();
         // Either way round, so that a clock that steps back does not make the request last.
         return until != 0 && Math.abs(until - System.currentTimeMillis()) <= REQUEST_MS;
     }

@@ -1,4 +1,4 @@
-/** The ways into a stream: its writer, producers' lanes, the borrowed role, and idempotency keys. */
+/** The stream's writer, and the ways to it: the borrowed role and relays. */
 @NullMarked
 package dev.millrace.internal.append;
 

@@ -17,6 +17,8 @@ final class Findings {
     // A zeroed or scrambled file can be wrong in every slot.
     private static final int MOST_FOR_ONE_FILE = 100;
 
+    static final String NO_NAME = "the catalogue has no name for this directory";
+
     private final List<Verification.Problem> problems = new ArrayList<>();
     private final Map<Path, Set<Long>> offsets = new HashMap<>();
     long streams;

@@ -11,7 +11,6 @@ import dev.millrace.internal.platform.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 
@@ -33,9 +32,9 @@ public final class Salvager {
             try (StreamStore target = StreamStore.open(to, options)) {
                 NavigableMap<Name, Long> streams = names.list(Scope.STREAMS);
                 for (long serial : unnamed) {
-                    damage.report(source.streamDirectory(serial), 0, Verifier.NO_NAME);
+                    damage.report(source.streamDirectory(serial), 0, Findings.NO_NAME);
                     if (!streams.containsValue(serial)) {
-                        streams.put(standIn(streams, serial), serial);
+                        streams.put(StreamSalvage.standIn(streams, serial), serial);
                     }
                 }
                 streams.forEach(
@@ -43,15 +42,6 @@ public final class Salvager {
             }
         }
         return findings.toVerification();
-    }
-
-    /** A free name for something whose own is lost. */
-    static Name standIn(Map<Name, Long> taken, long serial) {
-        StringBuilder name = new StringBuilder("salvaged-").append(serial);
-        while (taken.containsKey(Name.of(name.toString()))) {
-            name.append('_');
-        }
-        return Name.of(name.toString());
     }
 
     private static void requireFresh(Source source, Path to) {

@@ -6,8 +6,9 @@ import dev.millrace.StoreOptions;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.durability.SealCheck;
-import dev.millrace.internal.log.LogControl;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.Upkeep;
+import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.Failures;
@@ -144,7 +145,8 @@ final class Source implements AutoCloseable {
         Path stream = streamDirectory(serial);
         return store == null
                 ? null
-                : DamageLog.IGNORED.read(stream, () -> StreamLog.open(store, stream, serial, () -> "stream", () -> {}));
+                : DamageLog.IGNORED.read(
+                        stream, () -> StreamLog.open(store, stream, serial, () -> "stream", Upkeep.NONE));
     }
 
     /** Checks the stream's seal. */

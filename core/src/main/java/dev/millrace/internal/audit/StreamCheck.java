@@ -1,16 +1,16 @@
 package dev.millrace.internal.audit;
 
 import dev.millrace.Name;
-import dev.millrace.internal.append.KeyMemory;
-import dev.millrace.internal.append.Lane;
-import dev.millrace.internal.append.LaneAudit;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneAudit;
+import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
-import dev.millrace.internal.group.StoredGroup;
-import dev.millrace.internal.log.EntryTags;
+import dev.millrace.internal.group.inspect.StoredGroup;
 import dev.millrace.internal.log.LogCursor;
-import dev.millrace.internal.log.StoredLog;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
@@ -74,7 +74,7 @@ final class StreamCheck {
 
     private void reportUnnamed(String prefix, Scope... scopes) {
         for (long child : source.unnamed(directory, prefix, names, scopes)) {
-            damage.report(directory.resolve(prefix + child), 0, Verifier.NO_NAME);
+            damage.report(directory.resolve(prefix + child), 0, Findings.NO_NAME);
         }
     }
 

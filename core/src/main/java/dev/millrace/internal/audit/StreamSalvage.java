@@ -9,16 +9,17 @@ import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
-import dev.millrace.internal.append.Lane;
-import dev.millrace.internal.append.LaneAudit;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneAudit;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
-import dev.millrace.internal.group.StoredGroup;
-import dev.millrace.internal.log.EntryTags;
-import dev.millrace.internal.log.IdMarks;
-import dev.millrace.internal.log.StoredLog;
+import dev.millrace.internal.group.inspect.StoredGroup;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.Upkeep;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.file.IdMarks;
+import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
@@ -88,10 +89,19 @@ final class StreamSalvage {
     private NavigableMap<Name, Long> children(String prefix, Scope scope, Scope alsoNamedIn) {
         NavigableMap<Name, Long> children = names.list(scope);
         for (long child : source.unnamed(directory, prefix, names, scope, alsoNamedIn)) {
-            damage.report(directory.resolve(prefix + child), 0, Verifier.NO_NAME);
-            children.put(Salvager.standIn(children, child), child);
+            damage.report(directory.resolve(prefix + child), 0, Findings.NO_NAME);
+            children.put(standIn(children, child), child);
         }
         return children;
+    }
+
+    /** A free name for something whose own is lost. */
+    static Name standIn(Map<Name, Long> taken, long serial) {
+        StringBuilder name = new StringBuilder("salvaged-").append(serial);
+        while (taken.containsKey(Name.of(name.toString()))) {
+            name.append('_');
+        }
+        return Name.of(name.toString());
     }
 
     private void copyEntries(StoredLog stored, boolean trustWords, MappedStream copy, List<GroupSalvage> groups) {
@@ -141,7 +151,7 @@ final class StreamSalvage {
             long stream = Objects.requireNonNull(catalogue.serialOf(Scope.STREAMS, name));
             long lane = Objects.requireNonNull(catalogue.serialOf(Scope.producersOf(stream), producer));
             Path streamDirectory = store.directory().resolve("s" + stream);
-            try (StreamLog log = StreamLog.open(store, streamDirectory, stream, () -> "stream", () -> {})) {
+            try (StreamLog log = StreamLog.open(store, streamDirectory, stream, () -> "stream", Upkeep.NONE)) {
                 LaneAudit.startAfter(Objects.requireNonNull(log), lane, sequenced);
             }
         }

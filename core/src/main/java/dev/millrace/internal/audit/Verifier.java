@@ -9,7 +9,6 @@ import java.nio.file.Path;
 
 /** Checks a whole store. */
 public final class Verifier {
-    static final String NO_NAME = "the catalogue has no name for this directory";
 
     private Verifier() {}
 
@@ -20,7 +19,7 @@ public final class Verifier {
             StoredNames names = source.names(damage);
             names.list(Scope.STREAMS).forEach((name, serial) -> findings.add(verify(source, names, name, serial)));
             for (long serial : source.unnamed(source.directory(), "s", names, Scope.STREAMS)) {
-                damage.report(source.streamDirectory(serial), 0, NO_NAME);
+                damage.report(source.streamDirectory(serial), 0, Findings.NO_NAME);
             }
         }
         return findings.toVerification();

@@ -1,12 +1,11 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
-import dev.millrace.internal.log.Checkpoint;
-import dev.millrace.internal.log.LogControl;
-import dev.millrace.internal.log.LogEnd;
-import dev.millrace.internal.log.Segment;
 import dev.millrace.internal.log.SoundPrefix;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
@@ -39,10 +38,8 @@ final class LogRecovery {
         this.log = log;
         this.store = log.store();
         this.control = log.control();
-        Checkpoint checkpoint = control.checkpoint();
-        control.raise(LogControl.FIRST_SEGMENT, checkpoint.firstSegment());
-        control.raise(LogControl.TRIMMED_BELOW, checkpoint.trimmedBelow());
-        end = SoundPrefix.find(log, visitor);
+        control.catchUpWithCheckpoint();
+        end = SoundPrefix.find(log.segments(), visitor);
     }
 
     LogEnd end() {
@@ -52,22 +49,14 @@ final class LogRecovery {
     /** Returns how many bytes it cut. */
     long cut() {
         long last = end.lastOrdinal();
-        control.set(LogControl.TAIL_SEGMENT, end.segment());
-        control.set(LogControl.KNOWN_ORDINAL, last);
-        control.set(LogControl.BATCH_END, 0);
-        control.lower(LogControl.ORDERED_FROM_SEGMENT, end.segment());
-        control.lower(LogControl.TRIMMED_BELOW, last + 1);
-        control.lower(LogControl.DELETED_BELOW, last + 1);
-        if (control.get(LogControl.HIGHEST_DELETED) > last) {
-            control.set(LogControl.HIGHEST_DELETED, 0);
-        }
+        control.cutTo(end);
         cutBytes = unlinkBeyondTail(log);
         long highestTombstone = 0;
-        long firstDoubtful = SoundPrefix.firstDoubtfulSegment(log);
+        long firstDoubtful = SoundPrefix.firstDoubtfulSegment(log.segments());
         for (long rank = log.firstSegment(); rank <= end.segment(); rank++) {
             try (Segment segment = log.segments().pinFrom(rank)) {
                 if (rank == log.firstSegment()) {
-                    control.raise(LogControl.DELETED_BELOW, segment.firstOrdinal());
+                    control.raiseDeletedBelow(segment.firstOrdinal());
                 }
                 if (rank >= firstDoubtful) {
                     rebuild(segment);
@@ -77,7 +66,7 @@ final class LogRecovery {
                 store.flush(segment.region());
             }
         }
-        control.set(LogControl.HIGHEST_TOMBSTONE, highestTombstone);
+        control.setHighestTombstone(highestTombstone);
         store.flush(log.directory());
         return cutBytes;
     }

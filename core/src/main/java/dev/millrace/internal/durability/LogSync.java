@@ -1,13 +1,13 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.StreamId;
-import dev.millrace.internal.log.Checkpoint;
-import dev.millrace.internal.log.Deleter;
-import dev.millrace.internal.log.IdMarks;
-import dev.millrace.internal.log.LogControl;
-import dev.millrace.internal.log.LogEnd;
-import dev.millrace.internal.log.Segment;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.Checkpoint;
+import dev.millrace.internal.log.file.IdMarks;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.log.trim.Deleter;
 import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
 
@@ -31,7 +31,7 @@ final class LogSync {
         this.store = log.store();
         this.control = log.control();
         last = control.checkpoint();
-        tombstonesChanged = control.get(LogControl.TOMBSTONES_CHANGED);
+        tombstonesChanged = control.tombstonesChanged();
         trimmedBelow = log.trimmedBelow();
         keepFrom = firstNeededSegment(log);
         end = log.end();
@@ -54,7 +54,7 @@ final class LogSync {
                                 || end.segment() != last.segment()
                                 || tombstonesChanged != last.tombstonesChanged()
                                 || trimmedBelow != last.trimmedBelow()
-                        : end.lastOrdinal() != control.get(LogControl.KNOWN_ORDINAL));
+                        : end.lastOrdinal() != control.knownOrdinal());
     }
 
     /** The first ordinal that will still be stored. */
@@ -93,7 +93,7 @@ final class LogSync {
     }
 
     private void flushTombstones() {
-        long highest = control.get(LogControl.HIGHEST_TOMBSTONE);
+        long highest = control.highestTombstone();
         for (long rank = keepFrom; rank <= end.segment(); rank++) {
             try (Segment segment = log.segments().pinFrom(rank)) {
                 if (segment.firstOrdinal() > highest) {
@@ -125,10 +125,10 @@ final class LogSync {
                     keepFrom));
             store.flush(control.region());
         }
-        control.raise(LogControl.KNOWN_ORDINAL, end.lastOrdinal());
-        control.set(LogControl.DURABLE_CHECKPOINT, control.checkpointVersion());
+        control.raiseKnownOrdinal(end.lastOrdinal());
+        control.markCheckpointFlushed();
         if (unlinks) {
-            control.raise(LogControl.FIRST_SEGMENT, keepFrom);
+            control.raiseFirstSegment(keepFrom);
             unlinkTrimmed(log);
         }
     }

@@ -1,12 +1,9 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
-import dev.millrace.internal.append.Lane;
-import dev.millrace.internal.log.LogControl;
-import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.FileSpan;
 import dev.millrace.internal.platform.StoreContext;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -33,8 +30,6 @@ import java.util.zip.CRC32C;
 final class Seal {
     private static final String FILE_NAME = "seal";
 
-    record Span(Path file, int from, int to) {}
-
     private final StoreContext store;
     private final Path directory;
     private final Path file;
@@ -45,31 +40,19 @@ final class Seal {
         this.file = directory.resolve(FILE_NAME);
     }
 
-    /** Leaves out the words that opening itself changes, and those that mean nothing once their writer is gone. */
-    static List<Span> spansOf(StreamLog log) {
-        Path control = log.control().region().path();
-        return List.of(
-                new Span(control, LogControl.DELETED, LogControl.INCARNATION),
-                new Span(control, LogControl.FIRST_SEGMENT, LogControl.SEALING));
-    }
-
-    static Span spanOf(Lane lane) {
-        return new Span(lane.region().path(), FileHeader.BYTES, Lane.RECEIPTS_OFFSET);
-    }
-
     boolean exists() {
         return Files.exists(file);
     }
 
-    void write(List<Span> spans) {
+    void write(List<FileSpan> spans) {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (DataOutputStream out = new DataOutputStream(bytes)) {
-            for (Span span : spans) {
-                byte[] content = read(span.file, span.from, span.to - span.from);
+            for (FileSpan span : spans) {
+                byte[] content = read(span.file(), span.from(), span.to() - span.from());
                 for (int at = 0; at < content.length; at += MappedRegion.PAGE_BYTES) {
                     int length = Math.min(MappedRegion.PAGE_BYTES, content.length - at);
-                    out.writeUTF(directory.relativize(span.file).toString());
-                    out.writeInt(span.from + at);
+                    out.writeUTF(directory.relativize(span.file()).toString());
+                    out.writeInt(span.from() + at);
                     out.writeInt(length);
                     out.writeInt(checksum(content, at, length));
                 }

@@ -2,14 +2,13 @@ package dev.millrace.internal.durability;
 
 import dev.millrace.Recovery;
 import dev.millrace.StoreFullException;
-import dev.millrace.internal.append.Lane;
-import dev.millrace.internal.group.GroupRecovery;
+import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.group.GroupSync;
-import dev.millrace.internal.log.EntryTags;
-import dev.millrace.internal.log.LogControl;
-import dev.millrace.internal.log.LogEnd;
-import dev.millrace.internal.log.Segment;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.platform.FileSpan;
 import dev.millrace.internal.platform.Presence;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.text.Warnings;
@@ -48,7 +47,7 @@ public final class StreamOpening {
         }
         presence.announce();
         try {
-            if (log.control().get(LogControl.SEALING) != 0 || seal.exists() || !log.isRecovered()) {
+            if (log.control().isSealing() || seal.exists() || !log.isRecovered()) {
                 log.syncLock().run(this::openLocked);
             }
         } catch (RuntimeException e) {
@@ -63,13 +62,6 @@ public final class StreamOpening {
         }
     }
 
-    /** Gives a lane the same read-only view as its stream. */
-    public static void openLane(StreamLog stream, Lane lane) {
-        if (stream.store().isReadOnly() && !stream.isRecovered()) {
-            lane.log().showOnlySoundPrefix();
-        }
-    }
-
     private void openLocked() {
         boolean closedCleanly = seal.verify();
         boolean recovered = log.isRecovered();
@@ -77,14 +69,14 @@ public final class StreamOpening {
             logs().forEach(LogRecovery::unlinkBeyondTail);
             parts.groups().forEach(GroupRecovery::deleteUnflushed);
         }
-        seal.remove(log.control().get(LogControl.SEALING) != 0);
-        log.control().set(LogControl.SEALING, 0);
+        seal.remove(log.control().isSealing());
+        log.control().setSealing(false);
         if (!recovered) {
             if (!closedCleanly) {
                 recover();
             }
-            parts.lanes().all().forEach(lane -> lane.log().control().set(LogControl.INCARNATION, store.incarnation()));
-            log.control().set(LogControl.INCARNATION, store.incarnation());
+            parts.lanes().all().forEach(lane -> lane.log().control().markRecovered(store.incarnation()));
+            log.control().markRecovered(store.incarnation());
         }
     }
 
@@ -143,31 +135,29 @@ public final class StreamOpening {
 
     // An opener announces itself and then reads the word; this sets the word and then looks for openers.
     private void sealIfAlone() {
-        log.control().set(LogControl.SEALING, 1);
+        log.control().setSealing(true);
         if (presence.isAnyonePresent()) {
-            log.control().set(LogControl.SEALING, 0);
+            log.control().setSealing(false);
             return;
         }
         sync.syncLocked(true);
         for (StreamLog each : logs()) {
             LogEnd end = each.end();
-            each.control().raise(LogControl.TAIL_SEGMENT, end.segment());
+            each.control().raiseTailSegment(end.segment());
             try (Segment tail = each.segments().pinFrom(end.segment())) {
                 store.flush(tail.region());
             }
             store.flush(each.control().region());
         }
         parts.lanes().all().forEach(lane -> store.flush(lane.region()));
-        List<Seal.Span> spans = new ArrayList<>();
-        logs().forEach(each -> spans.addAll(Seal.spansOf(each)));
-        parts.lanes().all().forEach(lane -> spans.add(Seal.spanOf(lane)));
-        parts.groups()
-                .forEach(group ->
-                        GroupSync.flushAll(group, (file, from, to) -> spans.add(new Seal.Span(file, from, to))));
+        List<FileSpan> spans = new ArrayList<>();
+        logs().forEach(each -> spans.addAll(each.control().sealedSpans()));
+        parts.lanes().all().forEach(lane -> spans.add(lane.sealedSpan()));
+        parts.groups().forEach(group -> spans.addAll(GroupSync.flushAll(group)));
         try {
             seal.write(spans);
         } catch (StoreFullException unsealedIsSafeToo) {
-            log.control().set(LogControl.SEALING, 0);
+            log.control().setSealing(false);
         }
     }
 

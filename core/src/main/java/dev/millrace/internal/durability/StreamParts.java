@@ -1,7 +1,7 @@
 package dev.millrace.internal.durability;
 
-import dev.millrace.internal.append.KeyMemory;
-import dev.millrace.internal.append.Lanes;
+import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.log.StreamLog;
 

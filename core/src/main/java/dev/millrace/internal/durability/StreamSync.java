@@ -1,12 +1,11 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.SyncMode;
-import dev.millrace.internal.append.Lane;
+import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
-import dev.millrace.internal.log.LogControl;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.Trimmer;
+import dev.millrace.internal.log.trim.Trimmer;
 import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
@@ -84,23 +83,17 @@ public final class StreamSync {
     }
 
     private long checkpointsFingerprint() {
-        long[] sum = {
-            log.control().checkpointVersion() + log.control().get(LogControl.KNOWN_ORDINAL) + log.firstSegment()
-        };
+        long[] sum = {log.control().checkpointVersion() + log.control().knownOrdinal() + log.firstSegment()};
         parts.groups().forEach(group -> sum[0] += GroupSync.checkpointOf(group));
         return sum[0];
     }
 
     public boolean hasChanged() {
-        boolean[] changed = {new LogSync(log).isNeeded() || !isCheckpointFlushed()};
+        boolean[] changed = {new LogSync(log).isNeeded() || !log.control().isCheckpointFlushed()};
         parts.groups().forEach(group -> changed[0] = changed[0] || hasChanged(group, GroupSync.fingerprint(group)));
         return changed[0]
                 || parts.lanes().all().stream()
                         .anyMatch(lane -> lane.durable() != lane.sequenced() || new LogSync(lane.log()).isNeeded());
-    }
-
-    private boolean isCheckpointFlushed() {
-        return log.control().get(LogControl.DURABLE_CHECKPOINT) == log.control().checkpointVersion();
     }
 
     private boolean hasChanged(GroupFiles group, long fingerprint) {
@@ -133,7 +126,7 @@ public final class StreamSync {
         long[] sequenced = lanes.stream().mapToLong(Lane::sequenced).toArray();
         boolean lanesMoved =
                 IntStream.range(0, lanes.size()).anyMatch(i -> lanes.get(i).durable() != sequenced[i]);
-        if (sync.isNeeded() || lanesMoved || !isCheckpointFlushed()) {
+        if (sync.isNeeded() || lanesMoved || !log.control().isCheckpointFlushed()) {
             // Those numbers can belong to entries that were appended after the sync's end was fixed.
             sync.flush(log.end());
             for (int i = 0; i < lanes.size(); i++) {
@@ -196,8 +189,8 @@ public final class StreamSync {
                 new ArrayList<>(logs.stream().map(StreamLog::directory).toList());
         parts.groups().forEach(group -> directories.add(group.directory()));
         Set<Path> temporary = new HashSet<>();
-        directories.forEach(directory ->
-                temporary.addAll(RankedFiles.deleteTemporary(store.disk(), directory, temporaryLastTime)));
+        directories.forEach(
+                directory -> temporary.addAll(RankedFiles.deleteTemporary(store.disk(), directory, temporaryLastTime)));
         return temporary;
     }
 }

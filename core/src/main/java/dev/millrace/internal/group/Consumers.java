@@ -5,26 +5,42 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.pending.Chunks;
+import dev.millrace.internal.group.pending.Notes;
 import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.Role;
-import java.nio.file.Path;
+import dev.millrace.internal.platform.StoreContext;
 import java.util.BitSet;
 import java.util.NavigableMap;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A group's consumers. The catalogue gives each name a seat from 1, which is reused once the consumer is deleted. */
 public final class Consumers {
-    private final GroupFiles group;
+    private final Chunks chunks;
+    private final StoreContext store;
+    private final long group;
+    private final Supplier<String> groupDescription;
+    private final Notes errors;
     private final Catalogue catalogue;
     private final Scope scope;
 
-    Consumers(GroupFiles group, Catalogue catalogue) {
-        this.group = group;
+    Consumers(Chunks chunks, Catalogue catalogue, long group, Supplier<String> groupDescription) {
+        this.chunks = chunks;
+        this.store = chunks.log().store();
         this.catalogue = catalogue;
-        this.scope = Scope.consumersOf(group.serial());
+        this.group = group;
+        this.groupDescription = groupDescription;
+        this.scope = Scope.consumersOf(group);
+        this.errors = new Notes(store.disk(), chunks.directory(), ".error");
+    }
+
+    /** Each consumer's last error, by seat. */
+    public Notes errors() {
+        return errors;
     }
 
     /** The consumer's seat, or 0. */
@@ -47,19 +63,17 @@ public final class Consumers {
         Catalogue.checkName(name);
         return find(name) == 0
                 && catalogue.lock().call(() -> {
-                    group.requireNotDeleted();
+                    if (chunks.isDeleted()) {
+                        throw Failures.deleted(groupDescription.get());
+                    }
                     if (find(name) != 0) {
                         return false;
                     }
                     int seat = lowestFreeSeat();
-                    UnsafeBuffer record = new UnsafeBuffer(new byte[GroupControl.CONSUMER_BYTES]);
-                    record.putLong(GroupControl.SEEN, group.now());
-                    record.putLong(GroupControl.ACTIVE, -1);
-                    // Through the file, since the page may still be a hole and the disk may be full.
-                    Path file = group.control().region().path();
-                    group.store().disk().write(file, GroupControl.consumerOffset(seat), record.byteArray());
-                    group.store().disk().delete(Notes.errorFile(group, seat));
-                    group.store().flush(file);
+                    errors.delete(seat);
+                    chunks.control()
+                            .seat(seat)
+                            .reset(store, store.options().clock().time());
                     catalogue.bind(scope, seat, name);
                     return true;
                 });
@@ -73,7 +87,7 @@ public final class Consumers {
             throw new MillraceException(
                     MillraceException.Reason.TOO_LARGE,
                     "The %s has %d consumers, which is the limit. Remove those that are no longer used."
-                            .formatted(group.description(), ConsumerGroup.MAX_CONSUMERS));
+                            .formatted(groupDescription.get(), ConsumerGroup.MAX_CONSUMERS));
         }
         return seat;
     }
@@ -118,22 +132,18 @@ public final class Consumers {
     }
 
     @Nullable
-    Name nameOf(int seat) {
+    public Name nameOf(int seat) {
         return catalogue.nameOf(scope, seat);
     }
 
     /** Changes whenever a consumer may have been added or deleted. */
-    long version() {
+    public long version() {
         return catalogue.version();
     }
 
-    Role roleOf(int seat) {
-        return group.store()
-                .role(
-                        group.serial(),
-                        seat,
-                        group.control().region().buffer(),
-                        GroupControl.consumerOffset(seat),
-                        () -> "consumer '%s' of %s".formatted(nameOf(seat), group.description()));
+    public Role roleOf(int seat) {
+        return chunks.control()
+                .seat(seat)
+                .role(store, group, seat, () -> "consumer '%s' of %s".formatted(nameOf(seat), groupDescription.get()));
     }
 }

@@ -1,9 +1,14 @@
 package dev.millrace.internal.group;
 
 import dev.millrace.StreamId;
-import dev.millrace.internal.log.IdMarks;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.ChunkMover;
+import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.PendingChunk;
+import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
-import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.IdMarks;
 
 /** Reads and sets a group's position. Setting it is {@code setid} in the model. */
 public final class CursorMover {
@@ -12,21 +17,12 @@ public final class CursorMover {
 
     private CursorMover() {}
 
-    static GroupControl.Start startAfter(StreamLog log, StreamId id) {
-        if (id.equals(StreamId.MIN)) {
-            return new GroupControl.Start(log.firstLive(), id);
-        }
-        try (LogCursor cursor = log.borrowCursor()) {
-            return new GroupControl.Start(cursor.firstOrdinalAfter(id.millis(), id.sequence()), id);
-        }
-    }
-
     public static void set(GroupFiles group, StreamId after) {
         group.lock().run(() -> setLocked(group, after));
     }
 
     /** Sets it only forwards. */
-    static void raise(GroupFiles group, StreamId after) {
+    public static void raise(GroupFiles group, StreamId after) {
         if (positionOf(group).lastDelivered.compareTo(after) < 0) {
             group.lock().run(() -> {
                 if (positionOf(group).lastDelivered.compareTo(after) < 0) {
@@ -38,8 +34,8 @@ public final class CursorMover {
 
     private static void setLocked(GroupFiles group, StreamId after) {
         GroupControl control = group.control();
-        GroupControl.Start start = startAfter(group.log(), after);
-        ChunkMover mover = new ChunkMover(group);
+        GroupControl.Start start = GroupFiles.startAfter(group.log(), after);
+        ChunkMover mover = new ChunkMover(group.chunks());
         // With the checkpoint in this epoch, a power loss cannot bring back an epoch whose start is about to be
         // overwritten.
         GroupSync.checkpoint(group, control.cursor());
@@ -55,13 +51,13 @@ public final class CursorMover {
         long cursor;
         do {
             cursor = control.cursor();
-            control.raise(GroupControl.HIGH_WATER, CursorWord.ordinal(cursor) + 1);
+            control.raiseHighWater(CursorWord.ordinal(cursor) + 1);
         } while (!control.compareAndSetCursor(cursor, CursorWord.of(epoch, start.ordinal())));
         GroupSync.checkpoint(group, CursorWord.of(epoch, start.ordinal()));
     }
 
     public static Position positionOf(GroupFiles group) {
-        try (GroupCursor steps = group.borrowCursor()) {
+        try (GroupSteps steps = group.borrowSteps()) {
             while (true) {
                 long cursor = group.control().cursor();
                 GroupControl.Start start = group.control().startOf(cursor);
@@ -88,7 +84,7 @@ public final class CursorMover {
     }
 
     // The slot outlives the entry: the chunk just behind the cursor is never packed.
-    private static StreamId idOf(GroupCursor steps, long ordinal) {
+    private static StreamId idOf(GroupSteps steps, long ordinal) {
         long state = steps.slots().locate(ordinal);
         if (state != SlotState.ABSENT && state != SlotState.FREE) {
             return steps.slots().id();

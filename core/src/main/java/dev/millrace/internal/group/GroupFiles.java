@@ -5,6 +5,11 @@ import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.Chunks;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Notes;
+import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
@@ -19,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The mapped files of one group, shared by this process's handles. Thread-safe. */
 public final class GroupFiles extends RefCounted {
-    private static final int LOCK_INDEX = 0;
-
-    private record VersionedSettings(long version, GroupSettings settings) {}
 
     private final StreamLog log;
     private final Catalogue catalogue;
@@ -31,23 +33,22 @@ public final class GroupFiles extends RefCounted {
     private final Chunks chunks;
     private final Consumers consumers;
     private final Role lock;
-    private final AtomicReference<@Nullable GroupCursor> spareCursor = new AtomicReference<>();
-    private volatile @Nullable VersionedSettings settings;
-    private final Runnable makeRoom;
-    private final GroupSupervisor supervisor = new GroupSupervisor(this);
+    private final AtomicReference<@Nullable GroupSteps> spareSteps = new AtomicReference<>();
 
-    private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region, Runnable makeRoom) {
+    private final Notes reasons;
+
+    private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region) {
         log.retain();
-        this.makeRoom = makeRoom;
+
         this.log = log;
         this.catalogue = catalogue;
         this.serial = serial;
         this.directory = directoryOf(log.directory(), serial);
         this.control = new GroupControl(region);
-        this.chunks = new Chunks(this);
-        this.consumers = new Consumers(this, catalogue);
-        this.lock = log.store()
-                .role(serial, LOCK_INDEX, region.buffer(), GroupControl.LOCK, () -> "lock of " + description());
+        this.chunks = new Chunks(log, directory, serial, control, this);
+        this.consumers = new Consumers(chunks, catalogue, serial, this::description);
+        this.reasons = new Notes(log.store().disk(), directory, ".reason");
+        this.lock = control.lock(log.store(), serial, () -> "lock of " + description());
     }
 
     public static Path directoryOf(Path stream, long serial) {
@@ -61,26 +62,31 @@ public final class GroupFiles extends RefCounted {
         Path file = directory.resolve(GroupControl.FILE_NAME);
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
-        store.disk()
-                .createSparse(
-                        file,
-                        GroupControl.newHead(serial, CursorMover.startAfter(log, after)),
-                        GroupControl.FILE_BYTES);
+        store.disk().createSparse(file, GroupControl.newHead(serial, startAfter(log, after)), GroupControl.FILE_BYTES);
         List.of(file, directory, log.directory()).forEach(store::flush);
     }
 
+    static GroupControl.Start startAfter(StreamLog log, StreamId id) {
+        if (id.equals(StreamId.MIN)) {
+            return new GroupControl.Start(log.firstLive(), id);
+        }
+        try (LogCursor cursor = log.borrowCursor()) {
+            return new GroupControl.Start(cursor.firstOrdinalAfter(id.millis(), id.sequence()), id);
+        }
+    }
+
     /** Null if the group's file is not there. */
-    static @Nullable GroupFiles open(StreamLog log, Catalogue catalogue, long serial, Runnable makeRoom) {
+    static @Nullable GroupFiles open(StreamLog log, Catalogue catalogue, long serial) {
         Path file = directoryOf(log.directory(), serial).resolve(GroupControl.FILE_NAME);
         MappedRegion region = FileHeader.GROUP.map(log.store().disk(), file, serial);
-        return region == null ? null : new GroupFiles(log, catalogue, serial, region, makeRoom);
+        return region == null ? null : new GroupFiles(log, catalogue, serial, region);
     }
 
     public StreamLog log() {
         return log;
     }
 
-    StoreContext store() {
+    public StoreContext store() {
         return log.store();
     }
 
@@ -96,7 +102,7 @@ public final class GroupFiles extends RefCounted {
         return control;
     }
 
-    Chunks chunks() {
+    public Chunks chunks() {
         return chunks;
     }
 
@@ -119,7 +125,7 @@ public final class GroupFiles extends RefCounted {
     }
 
     public boolean isDeleted() {
-        return control.get(GroupControl.DELETED) != 0 || log.isDeleted();
+        return chunks.isDeleted();
     }
 
     public void requireNotDeleted() {
@@ -128,36 +134,23 @@ public final class GroupFiles extends RefCounted {
         }
     }
 
-    long now() {
+    public long now() {
         return store().options().clock().time();
     }
 
     public GroupSettings settings() {
-        long version = control.settings().version();
-        VersionedSettings known = settings;
-        if (known == null || known.version != version) {
-            known = settings = new VersionedSettings(version, GroupSettingsCodec.read(control));
-        }
-        return known.settings;
+        return control.settings();
     }
 
-    /** A cursor for the length of one call. Closing it hands it back. */
-    public GroupCursor borrowCursor() {
-        GroupCursor spare = spareCursor.getAndSet(null);
-        return spare != null ? spare : new GroupCursor(this, false);
+    /** Why entries were rejected, by ordinal, until their dead letters are sent. */
+    public Notes reasons() {
+        return reasons;
     }
 
-    void handBack(GroupCursor cursor) {
-        // Release: pairs with the getAndSet in borrowCursor.
-        spareCursor.setRelease(cursor);
-    }
-
-    void makeRoom() {
-        makeRoom.run();
-    }
-
-    public GroupSupervisor supervisor() {
-        return supervisor;
+    /** Steps for the length of one call. Closing them hands them back. */
+    public GroupSteps borrowSteps() {
+        GroupSteps spare = spareSteps.getAndSet(null);
+        return spare != null ? spare : new GroupSteps(chunks, spareSteps);
     }
 
     /** Unmaps the chunks that are gone and, with {@code idleToo}, those that nobody has used since the last such call. */

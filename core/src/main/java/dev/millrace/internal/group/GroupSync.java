@@ -1,10 +1,19 @@
 package dev.millrace.internal.group;
 
 import dev.millrace.StoreFullException;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.ChunkMover;
+import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.PendingChunk;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.platform.FileSpan;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.Words;
-import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.agrona.collections.LongArrayList;
 
 /** A group's part in syncing and tidying. Checkpointing and packing need the group's lock. */
@@ -26,16 +35,16 @@ public final class GroupSync {
     /** Flushes the pending list, and then records that recovery need go back no further than {@code cursor}. */
     public static void checkpoint(GroupFiles group, long cursor) {
         GroupControl control = group.control();
-        new ChunkMover(group).finishAll();
+        new ChunkMover(group.chunks()).finishAll();
         flushChunks(group);
         // If the epoch has changed since the cursor was read, SETID has saved its own.
         if (CursorWord.epoch(cursor) == CursorWord.epoch(control.cursor()) && cursor != control.checkpointCursor()) {
             control.writeCheckpoint(cursor);
         }
-        group.store().flush(control.region(), 0, MappedRegion.PAGE_BYTES);
+        control.flush(group.store());
     }
 
-    static void flushChunks(GroupFiles group) {
+    public static void flushChunks(GroupFiles group) {
         StoreContext store = group.store();
         if (!store.flushes()) {
             return;
@@ -52,26 +61,23 @@ public final class GroupSync {
         store.flush(group.directory());
     }
 
-    /** Receives a span of a file. */
-    @FunctionalInterface
-    public interface Spans {
-        void add(Path file, int from, int to);
-    }
-
     /** For a seal, with nobody using the group: flushes every word that changes by CAS, and lists where they are. */
-    public static void flushAll(GroupFiles group, Spans spans) {
-        new ChunkMover(group).finishAll();
+    public static List<FileSpan> flushAll(GroupFiles group) {
+        List<FileSpan> spans = new ArrayList<>();
+        new ChunkMover(group.chunks()).finishAll();
         group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
             try (PendingChunk chunk = group.chunks().pinCurrent(rank)) {
                 if (chunk != null) {
                     group.store().flush(chunk.region());
-                    spans.add(chunk.region().path(), 0, chunk.region().buffer().capacity());
+                    spans.add(new FileSpan(
+                            chunk.region().path(), 0, chunk.region().buffer().capacity()));
                 }
             }
         });
         group.store().flush(group.directory());
-        group.store().flush(group.control().region(), 0, MappedRegion.PAGE_BYTES);
-        spans.add(group.control().region().path(), GroupControl.DELETED, GroupControl.LOCK);
+        group.control().flush(group.store());
+        spans.add(group.control().sealedSpan());
+        return spans;
     }
 
     /** False if {@link #pack} would find nothing, which this learns without a lock or a system call. */
@@ -94,13 +100,12 @@ public final class GroupSync {
     /** A word that changes whenever the group does, since acknowledging touches no word that could say so. */
     public static long fingerprint(GroupFiles group) {
         GroupControl control = group.control();
-        long fingerprint = Words.mix(
-                control.cursor(), control.get(GroupControl.REVIVALS) + control.get(GroupControl.CHUNKS_VERSION));
+        long fingerprint = Words.mix(control.cursor(), control.revivals() + control.chunksVersion());
         // The records matter only if they are to be flushed, and a cursor ahead of its checkpoint says enough.
         if (!group.store().flushes() || control.cursor() != control.checkpointCursor()) {
             return Words.mix(fingerprint, control.checkpointCursor());
         }
-        try (GroupCursor steps = group.borrowCursor()) {
+        try (GroupSteps steps = group.borrowSteps()) {
             SlotCursor slots = steps.slots();
             for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
                 fingerprint = Words.mix(Words.mix(fingerprint, slots.state()), ordinal + slots.deliveries());
@@ -112,8 +117,7 @@ public final class GroupSync {
     /** Whether a checkpoint would let several chunks be packed. */
     public static boolean isFarAheadOfCheckpoint(GroupFiles group) {
         return PendingChunk.rankOf(CursorWord.ordinal(group.control().cursor()))
-                        - PendingChunk.rankOf(
-                                CursorWord.ordinal(group.control().checkpointCursor()))
+                        - PendingChunk.rankOf(CursorWord.ordinal(group.control().checkpointCursor()))
                 > 8;
     }
 
@@ -121,7 +125,7 @@ public final class GroupSync {
     public static void pack(GroupFiles group, boolean urgent) {
         long behind = firstUnpackable(group);
         long settledAt = urgent ? Long.MAX_VALUE : group.now() - SETTLE_MS;
-        ChunkMover mover = new ChunkMover(group);
+        ChunkMover mover = new ChunkMover(group.chunks());
         group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
             if (rank < behind && isWorthPacking(group, rank, settledAt)) {
                 try {

@@ -4,8 +4,12 @@ import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.log.GroupReferences;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.platform.Failures;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,16 +24,14 @@ public final class Groups implements AutoCloseable {
 
     private final StreamLog log;
     private final Catalogue catalogue;
-    private final Runnable makeRoom;
+
     private final Map<Long, GroupFiles> open = new ConcurrentHashMap<>();
     private volatile long listedVersion = -1;
     private volatile List<GroupFiles> listed = List.of();
 
-    /** {@code makeRoom} is what a consumer runs when the disk has no room for its next chunk. */
-    public Groups(StreamLog log, Catalogue catalogue, Runnable makeRoom) {
+    public Groups(StreamLog log, Catalogue catalogue) {
         this.log = log;
         this.catalogue = catalogue;
-        this.makeRoom = makeRoom;
     }
 
     /** The group with a reference that the caller must close; null if it has been deleted. */
@@ -53,7 +55,7 @@ public final class Groups implements AutoCloseable {
     private synchronized @Nullable GroupFiles openAndPin(long serial) {
         GroupFiles group = open.get(serial);
         if (group == null) {
-            group = GroupFiles.open(log, catalogue, serial, makeRoom);
+            group = GroupFiles.open(log, catalogue, serial);
             if (group == null) {
                 if (catalogue.nameOf(Scope.groupsOf(log.serial()), serial) == null) {
                     return null;
@@ -135,13 +137,13 @@ public final class Groups implements AutoCloseable {
 
     /** Removes this ID's record from every pending list. */
     public void dropRecords(StreamId id) {
-        countRecords(id, (steps, ordinal) -> steps.acknowledge(ordinal, GroupCursor.ANYONE));
+        countRecords(id, (steps, ordinal) -> steps.acknowledge(ordinal, SlotState.ANYONE));
     }
 
-    private int countRecords(StreamId id, BiFunction<GroupCursor, Long, Boolean> test) {
+    private int countRecords(StreamId id, BiFunction<GroupSteps, Long, Boolean> test) {
         int[] count = {0};
         forEach(group -> {
-            try (GroupCursor steps = group.borrowCursor()) {
+            try (GroupSteps steps = group.borrowSteps()) {
                 long ordinal = steps.ordinalOf(id);
                 count[0] += ordinal != SlotCursor.NONE && test.apply(steps, ordinal) ? 1 : 0;
             }

@@ -28,7 +28,7 @@ public final class EntryWindow implements EntryView {
     private final UnsafeBuffer digits = new UnsafeBuffer(new byte[LONGEST_DECIMAL]);
     private long deliveryCount;
 
-    EntryWindow(NodeCursor node) {
+    public EntryWindow(NodeCursor node) {
         this.node = node;
     }
 

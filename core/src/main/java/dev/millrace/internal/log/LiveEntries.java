@@ -1,5 +1,7 @@
 package dev.millrace.internal.log;
 
+import dev.millrace.internal.log.file.Segment;
+
 /** Arithmetic on the ordinals of a log's live entries. It reads bitmaps only where there are tombstones. */
 public final class LiveEntries {
     private LiveEntries() {}
@@ -8,7 +10,7 @@ public final class LiveEntries {
     public static long count(StreamLog log, long from, long last) {
         long first = Math.max(from, log.firstLive());
         long live = Math.max(0, last - first + 1);
-        long end = Math.min(last, log.control().get(LogControl.HIGHEST_TOMBSTONE)) + 1;
+        long end = Math.min(last, log.control().highestTombstone()) + 1;
         for (long ordinal = first; ordinal < end; ) {
             try (Segment segment = log.segments().pinHolding(ordinal)) {
                 long base = segment.firstOrdinal();
@@ -35,7 +37,7 @@ public final class LiveEntries {
     /** The first ordinal from {@code from} on that has no tombstone. It may not have been appended yet. */
     public static long nextUndeleted(StreamLog log, long from) {
         long ordinal = from;
-        while (ordinal <= log.control().get(LogControl.HIGHEST_TOMBSTONE)) {
+        while (ordinal <= log.control().highestTombstone()) {
             try (Segment segment = log.segments().pinHolding(ordinal)) {
                 long base = segment.firstOrdinal();
                 ordinal = base + segment.tombstones().nextClear(Math.max(0, ordinal - base));

@@ -1,23 +1,32 @@
 package dev.millrace.internal.log;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.log.file.SegmentSupply;
+import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.offheap.Varints;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** A position in a log, for one thread: a {@link LogWalk} that can seek. */
 public final class LogCursor extends LogWalk implements AutoCloseable {
     // Up to this far ahead, stepping over records beats the index.
     private static final int NEAR_ENTRIES = 64;
 
-    /** A cursor that {@code follows} the log has segments mapped ahead of it. Seek before anything else. */
-    public LogCursor(StreamLog log, boolean follows) {
-        super(log, follows);
+    private final @Nullable AtomicReference<@Nullable LogCursor> home;
+
+    /** Seek before anything else. A cursor that is borrowed goes {@code home} when it is closed. */
+    LogCursor(Segments segments, @Nullable SegmentSupply supply, @Nullable AtomicReference<@Nullable LogCursor> home) {
+        super(segments, supply);
+        this.home = home;
     }
 
     /** Loads the entry with this ordinal, if it is live. */
     public boolean loadLive(long ordinal) {
-        if (ordinal < log.firstLive()) {
+        if (ordinal < control.firstLive()) {
             return false;
         }
         seekOrdinal(ordinal);
@@ -38,7 +47,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
         }
         if (!isPinned() || distance < 0 || distance > NEAR_ENTRIES) {
             // A cursor that was at the live end is still among fresh entries, if it stays in its segment.
-            Segment holder = log.segments().pinHolding(ordinal);
+            Segment holder = segments.pinHolding(ordinal);
             enter(
                     holder,
                     !isPinned()
@@ -58,7 +67,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
 
     /** Moves to the first stored entry whose ID is at or above this one, or to the end. */
     public void seekId(long millis, long sequence) {
-        enter(log.segments().pinHolding(millis, sequence), true);
+        enter(segments.pinHolding(millis, sequence), true);
         if (hasUsableIndex()) {
             long found = segment().findNode(millis, sequence);
             segment().moveToNode(node, found);
@@ -67,7 +76,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
             }
         }
         skip(Long.MAX_VALUE, true, millis, sequence);
-        if (segment().rank() < log.tailSegment()) {
+        if (segment().rank() < segments.tail()) {
             // Whoever seeks for one old entry has no use for the segments after it.
             deferLookAhead();
         }
@@ -89,12 +98,12 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
         if (compareUnlinkedTo(millis, sequence) <= 0) {
             return node.ordinal();
         }
-        long lastTrimmed = log.trimmedBelow() - 1;
+        long lastTrimmed = control.trimmedBelow() - 1;
         if (lastTrimmed >= node.ordinal() - 1) {
             return node.ordinal() - 1;
         }
         // The last that were unlinked had been deleted, which is no gap.
-        return log.control().idMarks().lastTrimmed().compareTo(new StreamId(millis, sequence)) > 0
+        return control.idMarks().lastTrimmed().compareTo(new StreamId(millis, sequence)) > 0
                 ? lastTrimmed
                 : node.ordinal();
     }
@@ -106,14 +115,13 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
 
     private int compareUnlinkedTo(long millis, long sequence) {
         Segment found = segment();
-        return node.ordinal() == found.firstOrdinal()
-                        && found.rank() > log.control().get(LogControl.ORDERED_FROM_SEGMENT)
+        return node.ordinal() == found.firstOrdinal() && found.rank() > control.orderedFromSegment()
                 ? StreamId.compare(found.precedingMillis(), found.precedingSequence(), millis, sequence)
                 : -1;
     }
 
     public void seekEnd() {
-        enter(log.segments().pinFrom(log.tailSegment()), true);
+        enter(segments.pinFrom(segments.tail()), true);
         if (hasUsableIndex()) {
             segment().moveToNode(node, segment().findNode(Long.MAX_VALUE));
         }
@@ -163,16 +171,17 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
     }
 
     private boolean hasUsableIndex() {
-        return log.unrecoveredEnd() == null
-                || segment().rank() < log.control().checkpoint().segment();
+        return segments.unrecoveredEnd() == null
+                || segment().rank() < control.checkpoint().segment();
     }
 
     /** Unpins, and hands a borrowed cursor back. */
     @Override
     public void close() {
         unpin();
-        if (!follows) {
-            log.handBack(this);
+        if (home != null) {
+            // Release: pairs with the getAndSet in StreamLog.borrowCursor.
+            home.setRelease(this);
         }
     }
 }

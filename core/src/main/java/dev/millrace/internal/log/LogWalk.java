@@ -1,6 +1,11 @@
 package dev.millrace.internal.log;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.log.file.SegmentSupply;
+import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
@@ -21,8 +26,10 @@ public abstract class LogWalk {
     // A cursor that has read this many entries in a row is taken to be replaying, and checks whole runs.
     private static final int REPLAY_STREAK = 16;
 
-    final StreamLog log;
-    final boolean follows;
+    final Segments segments;
+    final LogControl control;
+    private final @Nullable SegmentSupply supply;
+    private final boolean follows;
     final NodeCursor node = new NodeCursor();
     private final RecordChecksum checksum = new RecordChecksum();
     private final EntryWindow view = new EntryWindow(node);
@@ -35,9 +42,11 @@ public abstract class LogWalk {
     private final @Nullable RunChecksum runs;
     private int lookAheadOffset;
 
-    LogWalk(StreamLog log, boolean follows) {
-        this.log = log;
-        this.follows = follows;
+    LogWalk(Segments segments, @Nullable SegmentSupply supply) {
+        this.segments = segments;
+        this.control = segments.control();
+        this.supply = supply;
+        this.follows = supply != null;
         this.runs = follows ? new RunChecksum() : null;
     }
 
@@ -84,7 +93,7 @@ public abstract class LogWalk {
     }
 
     private boolean isSound(int word) {
-        if (runs != null && ++streak >= REPLAY_STREAK && log.unrecoveredEnd() == null) {
+        if (runs != null && ++streak >= REPLAY_STREAK && segments.unrecoveredEnd() == null) {
             soundUntil = runs.soundUntil(node.buffer(), node.offset(), node.ordinal());
             if (soundUntil - node.offset() > 4 * RecordLayout.strideOf(word)) {
                 return true;
@@ -111,7 +120,7 @@ public abstract class LogWalk {
         node.advance(node.word());
         if (node.offset() >= lookAheadOffset) {
             lookAheadOffset = Integer.MAX_VALUE;
-            log.supply().readerIsIn(segment());
+            Objects.requireNonNull(supply).readerIsIn(segment());
         }
     }
 
@@ -124,7 +133,7 @@ public abstract class LogWalk {
 
     /** Whether the loaded entry is neither trimmed nor deleted. */
     public boolean isLive() {
-        return node.ordinal() >= log.firstLive() && !isDeleted();
+        return node.ordinal() >= control.firstLive() && !isDeleted();
     }
 
     /** Compares the loaded entry's ID with another. */
@@ -133,7 +142,7 @@ public abstract class LogWalk {
     }
 
     /** Loads and checks another record of the node that was loaded last. */
-    void loadWithinNode(int offset, long ordinal) {
+    public void loadWithinNode(int offset, long ordinal) {
         node.moveWithinNode(offset, ordinal);
         soundUntil = 0;
         int word = node.peek();
@@ -176,12 +185,11 @@ public abstract class LogWalk {
     }
 
     private boolean isKnownToGoOn() {
-        return node.ordinal() <= log.control().get(LogControl.KNOWN_ORDINAL)
-                || segment().rank() < log.tailSegment();
+        return node.ordinal() <= control.knownOrdinal() || segment().rank() < segments.tail();
     }
 
     final boolean isVisible() {
-        LogEnd end = log.unrecoveredEnd();
+        LogEnd end = segments.unrecoveredEnd();
         return end == null || node.ordinal() <= end.lastOrdinal();
     }
 
@@ -189,18 +197,18 @@ public abstract class LogWalk {
         long rank = segment().rank() + 1;
         long ordinal = node.ordinal();
         if (follows) {
-            try (Segment ready = log.segments().pinIfMapped(rank)) {
+            try (Segment ready = segments.pinIfMapped(rank)) {
                 if (ready == null) {
-                    log.countStall();
+                    segments.countStall();
                 }
             }
         }
-        Segment next = log.segments().pinFrom(rank);
+        Segment next = segments.pinFrom(rank);
         if (next.rank() == rank && next.firstOrdinal() != ordinal) {
             next.close();
             throw segment().damage(node.offset(), "the next segment does not start where this one ends");
         }
-        enter(next, verifying || next.rank() < log.tailSegment());
+        enter(next, verifying || next.rank() < segments.tail());
     }
 
     /** Stands before the first record of a segment, and takes over its pin. */

@@ -2,6 +2,9 @@ package dev.millrace.internal.log;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordChecksum;
@@ -14,21 +17,21 @@ import org.jspecify.annotations.Nullable;
  * trusts nothing from the checkpoint's segment on, not even the index, and changes nothing.
  */
 public final class SoundPrefix {
-    private final StreamLog log;
+    private final Segments segments;
     private final Consumer<NodeCursor> visitor;
     private final RecordChecksum checksum = new RecordChecksum();
     private final NodeCursor node = new NodeCursor();
     private LogEnd end;
 
-    private SoundPrefix(StreamLog log, Segment first, Consumer<NodeCursor> visitor) {
-        this.log = log;
+    private SoundPrefix(Segments segments, Segment first, Consumer<NodeCursor> visitor) {
+        this.segments = segments;
         this.visitor = visitor;
         this.end = startOf(first);
     }
 
     /** The segment from which pages may be missing. */
-    public static long firstDoubtfulSegment(StreamLog log) {
-        return Math.max(log.firstSegment(), log.control().checkpoint().segment());
+    public static long firstDoubtfulSegment(Segments segments) {
+        return Math.max(segments.first(), segments.control().checkpoint().segment());
     }
 
     /**
@@ -37,9 +40,9 @@ public final class SoundPrefix {
      *
      * @throws DamagedStoreException if the log ends before its checkpoint
      */
-    public static LogEnd find(StreamLog log, Consumer<NodeCursor> visitor) {
-        Segment segment = log.segments().pinFrom(firstDoubtfulSegment(log));
-        SoundPrefix prefix = new SoundPrefix(log, segment, visitor);
+    public static LogEnd find(Segments segments, Consumer<NodeCursor> visitor) {
+        Segment segment = segments.pinFrom(firstDoubtfulSegment(segments));
+        SoundPrefix prefix = new SoundPrefix(segments, segment, visitor);
         while (true) {
             Segment next;
             try (Segment current = segment) {
@@ -58,11 +61,7 @@ public final class SoundPrefix {
     private static LogEnd startOf(Segment segment) {
         int offset = segment.recordsOffset();
         return new LogEnd(
-                segment.rank(),
-                offset,
-                segment.firstOrdinal() - 1,
-                segment.precedingId(),
-                segment.logBytesAt(offset));
+                segment.rank(), offset, segment.firstOrdinal() - 1, segment.precedingId(), segment.logBytesAt(offset));
     }
 
     /** Returns whether the segment is sound up to its end mark. */
@@ -94,7 +93,7 @@ public final class SoundPrefix {
     }
 
     private @Nullable Segment pinSuccessor(Segment full) {
-        try (Segment next = log.segments().pinFile(full.rank() + 1)) {
+        try (Segment next = segments.pinFile(full.rank() + 1)) {
             if (next == null || !next.startsAt(node.ordinal())) {
                 return null;
             }
@@ -107,12 +106,12 @@ public final class SoundPrefix {
     }
 
     private void requireCheckpoint(Segment last, boolean goesOn) {
-        long synced = log.control().checkpoint().ordinal();
+        long synced = segments.control().checkpoint().ordinal();
         if (end.lastOrdinal() < synced) {
             String problem = "entries up to number %d were synced, but the last sound one is %s, number %d"
                     .formatted(synced, end.lastId(), end.lastOrdinal());
             throw goesOn
-                    ? new DamagedStoreException(log.segments().fileOf(last.rank() + 1), 0, problem)
+                    ? new DamagedStoreException(segments.fileOf(last.rank() + 1), 0, problem)
                     : last.damage(node.offset(), problem);
         }
     }

@@ -4,11 +4,15 @@ import dev.millrace.RoleHolder;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.log.file.IdMarks;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.log.file.SegmentSupply;
+import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
-import dev.millrace.internal.platform.ChoreQueue;
-import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
@@ -20,16 +24,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The mapped files of one log, a stream's or a lane's, shared by this process's handles. Thread-safe. */
 public final class StreamLog extends RefCounted {
-    private static final int WRITER_ROLE_INDEX = 0;
-    private static final int SETTINGS_LOCK_INDEX = 1;
-    private static final int SYNC_LOCK_INDEX = 2;
-
-    private record VersionedSettings(long version, StreamSettings settings) {}
 
     private final StoreContext store;
     private final Path directory;
     private final long serial;
-    private final Supplier<String> description;
+
     private final LogControl control;
     private final Segments segments;
     private final SegmentSupply supply;
@@ -37,38 +36,23 @@ public final class StreamLog extends RefCounted {
     private final Role settingsLock;
     private final Role syncLock;
     private final AtomicReference<@Nullable LogCursor> spareCursor = new AtomicReference<>();
-    private final ChoreQueue.Chore tidying;
-    private volatile @Nullable VersionedSettings settings;
-    private volatile @Nullable LogEnd unrecoveredEnd;
-    private volatile long checkpointedFirstSegment;
+
     private volatile boolean writesHere;
 
-    private StreamLog(
-            StoreContext store,
-            Path directory,
-            long serial,
-            Supplier<String> description,
-            MappedRegion region,
-            Runnable tidy) {
+    private final Upkeep upkeep;
+
+    private StreamLog(StoreContext store, Path directory, long serial, LogControl control, Upkeep upkeep) {
         store.retain();
         this.store = store;
         this.directory = directory;
         this.serial = serial;
-        this.description = description;
-        control = new LogControl(region);
-        segments = new Segments(this);
-        supply = new SegmentSupply(this);
-        writerRole = role(WRITER_ROLE_INDEX, LogControl.WRITER_ROLE, "writer role");
-        settingsLock = role(SETTINGS_LOCK_INDEX, LogControl.SETTINGS_LOCK, "settings lock");
-        syncLock = role(SYNC_LOCK_INDEX, LogControl.SYNC_LOCK, "sync lock");
-        tidying = store.slowChores().chore(this, () -> {
-            tidy.run();
-            return false;
-        });
-    }
-
-    private Role role(int index, int offset, String name) {
-        return store.role(serial, index, control.region().buffer(), offset, () -> name + " of " + description.get());
+        this.control = control;
+        this.upkeep = upkeep;
+        segments = new Segments(store, directory, serial, control);
+        supply = new SegmentSupply(segments, this);
+        writerRole = control.writerRole(store, serial);
+        settingsLock = control.settingsLock(store, serial);
+        syncLock = control.syncLock(store, serial);
     }
 
     /** Writes an empty log's files, which nobody can find before the catalogue names them. */
@@ -90,12 +74,13 @@ public final class StreamLog extends RefCounted {
      * Maps a log; null if its control file is not there.
      *
      * @param description such as "stream 'orders'"
-     * @param tidy what the housekeeper runs after {@link #requestTidying}
      */
     public static @Nullable StreamLog open(
-            StoreContext store, Path directory, long serial, Supplier<String> description, Runnable tidy) {
+            StoreContext store, Path directory, long serial, Supplier<String> description, Upkeep upkeep) {
         MappedRegion region = FileHeader.STREAM.map(store.disk(), directory.resolve(LogControl.FILE_NAME), serial);
-        return region == null ? null : new StreamLog(store, directory, serial, description, region, tidy);
+        return region == null
+                ? null
+                : new StreamLog(store, directory, serial, new LogControl(region, description), upkeep);
     }
 
     public StoreContext store() {
@@ -111,7 +96,7 @@ public final class StreamLog extends RefCounted {
     }
 
     public String description() {
-        return description.get();
+        return control.description();
     }
 
     public LogControl control() {
@@ -122,11 +107,11 @@ public final class StreamLog extends RefCounted {
         return segments;
     }
 
-    SegmentSupply supply() {
+    public SegmentSupply supply() {
         return supply;
     }
 
-    void setWritesHere(boolean writes) {
+    public void setWritesHere(boolean writes) {
         writesHere = writes;
     }
 
@@ -149,69 +134,52 @@ public final class StreamLog extends RefCounted {
     }
 
     public StreamSettings settings() {
-        long version = control.settingsVersion();
-        VersionedSettings known = settings;
-        if (known == null || known.version != version) {
-            known = settings = new VersionedSettings(version, control.readSettings());
-        }
-        return known.settings;
+        return control.settings();
     }
 
     public boolean isDeleted() {
-        return control.get(LogControl.DELETED) != 0;
+        return control.isDeleted();
     }
 
     public void requireNotDeleted() {
-        if (isDeleted()) {
-            throw Failures.deleted(description());
-        }
+        control.requireNotDeleted();
     }
 
     public boolean isRecovered() {
-        return control.get(LogControl.INCARNATION) == store.incarnation();
+        return segments.isRecovered();
     }
 
     /** Makes a read-only view end where recovery would cut, until some writable opening has recovered the log. */
     public void showOnlySoundPrefix() {
-        checkpointedFirstSegment = control.checkpoint().firstSegment();
-        unrecoveredEnd = SoundPrefix.find(this, entry -> {});
-        segments.closeAll();
-    }
-
-    @Nullable
-    LogEnd unrecoveredEnd() {
-        LogEnd end = unrecoveredEnd;
-        return end == null || isRecovered() ? null : end;
+        segments.startAtCheckpoint();
+        segments.endAt(SoundPrefix.find(segments, entry -> {}));
     }
 
     public long firstSegment() {
-        return Math.max(checkpointedFirstSegment, control.get(LogControl.FIRST_SEGMENT));
+        return segments.first();
     }
 
-    /** The last segment, or one before it if its writer died while rolling. */
     public long tailSegment() {
-        LogEnd end = unrecoveredEnd();
-        return end != null ? end.segment() : control.get(LogControl.TAIL_SEGMENT);
+        return segments.tail();
     }
 
     public long trimmedBelow() {
-        return control.get(LogControl.TRIMMED_BELOW);
+        return control.trimmedBelow();
     }
 
-    /** No entry below this ordinal is live. */
     public long firstLive() {
-        return Math.max(trimmedBelow(), control.get(LogControl.DELETED_BELOW));
+        return control.firstLive();
     }
 
     /** A cursor for the length of one call. Closing it hands it back. */
     public LogCursor borrowCursor() {
         LogCursor spare = spareCursor.getAndSet(null);
-        return spare != null ? spare : new LogCursor(this, false);
+        return spare != null ? spare : new LogCursor(segments, null, spareCursor);
     }
 
-    void handBack(LogCursor cursor) {
-        // Release: pairs with the getAndSet in borrowCursor.
-        spareCursor.setRelease(cursor);
+    /** A cursor for its caller to keep. One that {@code follows} the log has segments mapped ahead of it. */
+    public LogCursor newCursor(boolean follows) {
+        return new LogCursor(segments, follows ? supply : null, null);
     }
 
     public long lastOrdinal() {
@@ -250,16 +218,8 @@ public final class StreamLog extends RefCounted {
         }
     }
 
-    /** Asks the housekeeper to look for files that can go. */
-    public void requestTidying() {
-        tidying.request();
-    }
-
-    /** Notes that a hot thread did the housekeeper's work. */
-    public void countStall() {
-        if (!store.isReadOnly()) {
-            control.counter(LogControl.Counter.HOT_THREAD_STALLS).increment();
-        }
+    public Upkeep upkeep() {
+        return upkeep;
     }
 
     @Override

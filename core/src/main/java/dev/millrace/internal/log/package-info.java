@@ -1,4 +1,4 @@
-/** The log of one stream or lane: segments, their one writer, cursors, deleting and trimming. */
+/** One open log, and the cursor that walks its entries. */
 @NullMarked
 package dev.millrace.internal.log;
 

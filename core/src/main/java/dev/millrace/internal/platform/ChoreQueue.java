@@ -56,7 +56,7 @@ public final class ChoreQueue {
         }
 
         private void run(ErrorHandler errors) {
-            if (owner.tryRetain()) {
+            if (owner.tryRetainQuietly()) {
                 try (owner) {
                     if (task.run()) {
                         request();

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * then checks the mark; whichever comes second frees the resources. That needs a fence on both sides. The closer pays
  * for both, by stopping the owner at a safepoint, so that the hot path has only plain stores.
  */
-public abstract class OwnedHandle {
+public abstract class OwnedHandle implements OpenHandles.Handle {
     private static final int IDLE = 0;
     private static final int IN_CALL = 1;
     private static final int HOLDING = 2;
@@ -33,7 +33,7 @@ public abstract class OwnedHandle {
     }
 
     /** Starts a call that touches mapped memory. Unless this throws, end it with {@link #leave} or {@link #hold}. */
-    protected final void enter() {
+    public final void enter() {
         Thread caller = Thread.currentThread();
         if (owner != caller) {
             owner = caller;
@@ -51,7 +51,7 @@ public abstract class OwnedHandle {
     }
 
     /** As {@link #enter}, for a call that a handler may make. Returns whether to {@link #leave} afterwards. */
-    protected final boolean enterUnlessInCall() {
+    public final boolean enterUnlessInCall() {
         if (state == IN_CALL && owner == Thread.currentThread()) {
             return false;
         }
@@ -73,11 +73,11 @@ public abstract class OwnedHandle {
         STATE.setRelease(this, HOLDING);
     }
 
-    protected final boolean isClosed() {
+    public final boolean isClosed() {
         return closed;
     }
 
-    protected final IllegalStateException closedError() {
+    public final IllegalStateException closedError() {
         return Failures.closed(store.isClosed() ? "store" : kind);
     }
 
@@ -87,6 +87,7 @@ public abstract class OwnedHandle {
         close();
     }
 
+    @Override
     public final void close() {
         closed = true;
         Thread user = owner;
@@ -114,7 +115,7 @@ public abstract class OwnedHandle {
     private synchronized void freeOnce() {
         if (!freed) {
             freed = true;
-            store.unregister(this);
+            store.handles().remove(this);
             free();
         }
     }

@@ -4,12 +4,10 @@ import dev.millrace.MillraceException;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
 
-/** One bounded wait: it spins, then yields, then sleeps for up to a millisecond at a time. */
+/** The pace of one bounded wait: it spins, then yields, then sleeps for up to a millisecond at a time. */
 public final class Patience {
     private final long startNs = System.nanoTime();
     private final long timeoutNs;
@@ -43,17 +41,5 @@ public final class Patience {
             Thread.currentThread().interrupt();
         }
         return true;
-    }
-
-    /** Repeats {@code attempt} until its result is {@code enough} or the time is up, and returns the last result. */
-    public static <T> T poll(Duration timeout, Supplier<T> attempt, Predicate<T> enough) {
-        T result = attempt.get();
-        if (!enough.test(result) && !timeout.isZero()) {
-            Patience patience = new Patience(timeout);
-            while (!enough.test(result) && patience.await()) {
-                result = attempt.get();
-            }
-        }
-        return result;
     }
 }

@@ -10,8 +10,6 @@ import dev.millrace.internal.offheap.RefCounted;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.agrona.concurrent.AtomicBuffer;
@@ -29,12 +27,11 @@ public final class StoreContext extends RefCounted {
     private final LockFile lockFile;
     private final ChoreQueue promptChores = new ChoreQueue();
     private final ChoreQueue slowChores = new ChoreQueue();
-    private final Set<OwnedHandle> handles = ConcurrentHashMap.newKeySet();
+    private final OpenHandles handles = new OpenHandles();
     private final Presence presence;
     private long staleIncarnation = -1;
     private volatile int ticks;
     private volatile long flushedNames;
-    private volatile boolean closed;
 
     private StoreContext(Path directory, StoreOptions options, boolean readOnly, Space space, MappedRegion header) {
         this.directory = directory;
@@ -235,34 +232,26 @@ public final class StoreContext extends RefCounted {
         }
     }
 
+    public void requireSyncing() {
+        requireWritable();
+        if (!syncs()) {
+            throw new IllegalStateException(
+                    "This store was opened with SyncMode.NEVER. Open it with ON_DEMAND to sync it.");
+        }
+    }
+
+    public OpenHandles handles() {
+        return handles;
+    }
+
     public boolean isClosed() {
-        return closed;
+        return handles.isClosed();
     }
 
     public void requireOpen() {
-        if (closed) {
+        if (isClosed()) {
             throw Failures.closed("store");
         }
-    }
-
-    /** Has a new handle closed with the store. */
-    public <T extends OwnedHandle> T register(T handle) {
-        handles.add(handle);
-        if (closed) {
-            handle.close();
-            throw Failures.closed("store");
-        }
-        return handle;
-    }
-
-    void unregister(OwnedHandle handle) {
-        handles.remove(handle);
-    }
-
-    /** Refuses every later call, and closes the handles that are open. */
-    public void markClosed() {
-        closed = true;
-        handles.forEach(OwnedHandle::close);
     }
 
     @Override

@@ -1,14 +1,17 @@
 package dev.millrace.internal.store;
 
+import dev.millrace.AppendOptions;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.DeadLetter;
 import dev.millrace.Fields;
-import dev.millrace.MappedStream;
+import dev.millrace.References;
 import dev.millrace.ReleaseOptions;
 import dev.millrace.RoleHeldException;
 import dev.millrace.StreamId;
-import dev.millrace.internal.group.DeadLetters;
+import dev.millrace.internal.group.outbox.DeadLetters;
+import dev.millrace.internal.log.read.Ranges;
 import dev.millrace.internal.platform.Patience;
+import dev.millrace.internal.platform.StoreContext;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,17 +21,17 @@ import org.jspecify.annotations.Nullable;
 final class DeadLetterList {
     private static final int PAGE = 256;
 
-    private final StreamHandle source;
+    private final StoreContext store;
+    private final StreamRef source;
     private final ConsumerGroup group;
-    private final @Nullable MappedStream letters;
+    private final @Nullable StreamRef letters;
 
-    DeadLetterList(StreamHandle source, ConsumerGroup group) {
+    DeadLetterList(StreamTable streams, StreamRef source, ConsumerGroup group) {
+        this.store = streams.parts().context();
         this.source = source;
         this.group = group;
-        this.letters = group.settings()
-                .deadLetterStream()
-                .flatMap(source.store()::findStream)
-                .orElse(null);
+        this.letters =
+                group.settings().deadLetterStream().flatMap(streams::find).orElse(null);
     }
 
     List<DeadLetter> list(StreamId after, int count) {
@@ -36,7 +39,7 @@ final class DeadLetterList {
         StreamId[] last = {after};
         int read = PAGE;
         while (letters != null && read == PAGE && found.size() < count && !last[0].equals(StreamId.MAX)) {
-            read = letters.range(last[0].next(), StreamId.MAX, PAGE, entry -> {
+            read = letters.call(stream -> Ranges.forward(stream.log(), last[0].next(), StreamId.MAX, PAGE, entry -> {
                 last[0] = entry.id();
                 DeadLetter letter = DeadLetters.parse(entry);
                 if (letter != null
@@ -45,7 +48,7 @@ final class DeadLetterList {
                         && letter.stream().equals(source.name())) {
                     found.add(letter);
                 }
-            });
+            }));
         }
         return found;
     }
@@ -61,7 +64,8 @@ final class DeadLetterList {
         Patience patience = new Patience(Duration.ofSeconds(5));
         while (!group.release(
                 letter.entryId(), ReleaseOptions.defaults().withForce(true).withDeliveries(0))) {
-            if (source.range(letter.entryId(), letter.entryId(), 1).isEmpty()) {
+            if (source.call(stream -> Ranges.forward(stream.log(), letter.entryId(), letter.entryId(), 1, entry -> {}))
+                    == 0) {
                 appendAfresh(letter);
                 break;
             }
@@ -70,12 +74,12 @@ final class DeadLetterList {
                         "Dead letter %s is still being sent by some process. Try again.".formatted(id));
             }
         }
-        if (!letters.settings().noDelete()) {
+        if (!letters.call(stream -> stream.log().settings().noDelete())) {
             // A power loss could otherwise keep the deletion and lose what was done in its place.
-            if (source.store().context().syncs()) {
-                source.sync();
+            if (store.syncs()) {
+                syncSource();
             }
-            letters.delete(id);
+            letters.change(stream -> StreamEdits.delete(stream, id, References.KEEP));
         }
         return true;
     }
@@ -87,6 +91,12 @@ final class DeadLetterList {
                     "Entry %s was trimmed before it became a dead letter, so there is nothing to deliver. Delete the dead letter."
                             .formatted(letter.entryId()));
         }
-        source.append(fields);
+        source.change(stream -> StreamEdits.append(stream, fields, AppendOptions.defaults(), true));
+    }
+
+    private void syncSource() {
+        try (OpenStream stream = source.pin()) {
+            stream.sync().sync();
+        }
     }
 }

@@ -3,13 +3,14 @@ package dev.millrace.internal.store;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
-import dev.millrace.internal.append.Lane;
+import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.group.GroupControl;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.log.LogControl;
+import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.Upkeep;
+import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.StoreContext;
@@ -17,6 +18,7 @@ import dev.millrace.internal.platform.StoreHeader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
@@ -92,7 +94,7 @@ final class Directories {
     }
 
     private void requireDeletable(long serial, Name name) {
-        try (StreamLog log = StreamLog.open(store, of(serial), serial, () -> "stream '" + name + "'", () -> {})) {
+        try (StreamLog log = StreamLog.open(store, of(serial), serial, () -> "stream '" + name + "'", Upkeep.NONE)) {
             if (log != null) {
                 Retention.requireDeletable(log);
             }
@@ -178,23 +180,23 @@ final class Directories {
             return;
         }
         if (catalogue.nameOf(Scope.STREAMS, stream) == null) {
-            remove(of(stream), LogControl.FILE_NAME, LogControl.DELETED);
+            remove(of(stream), LogControl.FILE_NAME, LogControl::markDeleted);
         } else if (child != 0
                 && Stream.of(Scope.groupsOf(stream), Scope.producersOf(stream), Scope.relaysOf(stream))
                         .allMatch(scope -> catalogue.nameOf(scope, child) == null)) {
-            remove(GroupFiles.directoryOf(of(stream), child), GroupControl.FILE_NAME, GroupControl.DELETED);
-            remove(Lane.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl.DELETED);
+            remove(GroupFiles.directoryOf(of(stream), child), GroupControl.FILE_NAME, GroupControl::markDeleted);
+            remove(Lane.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
         }
         header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, 0);
     }
 
-    private void remove(Path directory, String controlFile, int deletedOffset) {
+    private void remove(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {
         if (!Files.exists(directory)) {
             return;
         }
         try (MappedRegion control = store.disk().map(directory.resolve(controlFile))) {
             if (control != null && control.buffer().capacity() >= MappedRegion.PAGE_BYTES) {
-                control.buffer().putLongVolatile(deletedOffset, 1);
+                markDeleted.accept(control);
             }
         }
         store.disk().deleteTree(directory);

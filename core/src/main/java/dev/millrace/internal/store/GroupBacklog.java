@@ -3,8 +3,8 @@ package dev.millrace.internal.store;
 import dev.millrace.Name;
 import dev.millrace.internal.append.Backlog;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.GroupReport;
 import dev.millrace.internal.group.Groups;
+import dev.millrace.internal.group.inspect.GroupReport;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -19,32 +19,35 @@ import dev.millrace.ReadOptions;
 import dev.millrace.References;
 import dev.millrace.ReleaseOptions;
 import dev.millrace.StreamId;
-import dev.millrace.internal.group.AttachedConsumer;
 import dev.millrace.internal.group.CursorMover;
-import dev.millrace.internal.group.GroupClaims;
-import dev.millrace.internal.group.GroupCursor;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.GroupReads;
-import dev.millrace.internal.group.GroupReport;
-import dev.millrace.internal.group.GroupSettingsCodec;
+import dev.millrace.internal.group.consumer.AttachedConsumer;
+import dev.millrace.internal.group.consumer.GroupClaims;
+import dev.millrace.internal.group.consumer.GroupReads;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.inspect.GroupReport;
+import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.Patience;
+import dev.millrace.internal.platform.Waiter;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A group as callers hold it. It pins the group's files for each call. */
 final class GroupHandle implements ConsumerGroup {
-    private final StreamHandle stream;
+    private final StreamTable streams;
+    private final StoreParts store;
+    private final StreamRef stream;
     private final long serial;
     private final Name name;
 
-    GroupHandle(StreamHandle stream, long serial, Name name) {
+    GroupHandle(StreamTable streams, StreamRef stream, long serial, Name name) {
+        this.streams = streams;
+        this.store = streams.parts();
         this.stream = stream;
         this.serial = serial;
         this.name = name;
@@ -67,22 +70,22 @@ final class GroupHandle implements ConsumerGroup {
     }
 
     private <T> T changeFiles(BiFunction<OpenStream, GroupFiles, T> action) {
-        stream.store().context().requireOpen();
-        stream.store().context().requireWritable();
+        store.context().requireOpen();
+        store.context().requireWritable();
         return withFiles(action);
     }
 
-    private <T> T look(Function<GroupCursor, T> action) {
-        return withFiles((open, group) -> withCursor(group, action));
+    private <T> T look(BiFunction<GroupFiles, GroupSteps, T> action) {
+        return withFiles((open, group) -> withSteps(group, action));
     }
 
-    private <T> T change(Function<GroupCursor, T> action) {
-        return changeFiles((open, group) -> withCursor(group, action));
+    private <T> T change(BiFunction<GroupFiles, GroupSteps, T> action) {
+        return changeFiles((open, group) -> withSteps(group, action));
     }
 
-    private static <T> T withCursor(GroupFiles group, Function<GroupCursor, T> action) {
-        try (GroupCursor steps = group.borrowCursor()) {
-            return action.apply(steps);
+    private static <T> T withSteps(GroupFiles group, BiFunction<GroupFiles, GroupSteps, T> action) {
+        try (GroupSteps steps = group.borrowSteps()) {
+            return action.apply(group, steps);
         }
     }
 
@@ -94,10 +97,10 @@ final class GroupHandle implements ConsumerGroup {
     @Override
     public GroupConsumer consumer(Name consumer) {
         return changeFiles((open, group) -> {
-            stream.store().supervised().add(open);
+            open.upkeep().startSupervising();
             AttachedConsumer attached =
-                    group.consumers().attach(consumer, (index, role) -> new AttachedConsumer(group, index, role, open));
-            return stream.store().context().register(attached);
+                    group.consumers().attach(consumer, (seat, role) -> new AttachedConsumer(group, seat, role, open));
+            return store.context().handles().add(attached);
         });
     }
 
@@ -118,26 +121,24 @@ final class GroupHandle implements ConsumerGroup {
 
     private long forget(Name consumer, boolean drop) {
         return changeFiles((open, group) -> group.consumers()
-                .delete(consumer, index -> withCursor(group, steps -> steps.clearConsumer(index, drop))));
+                .delete(consumer, seat -> withSteps(group, (files, steps) -> steps.clearConsumer(seat, drop))));
     }
 
     @Override
     public List<Delivery> read(Name consumer, ReadOptions options) {
-        return Patience.poll(
-                options.timeout(),
-                () -> change(steps -> GroupReads.read(steps, consumer, options)),
-                found -> !found.isEmpty());
+        return Waiter.awaitAny(
+                options.timeout(), () -> change((group, steps) -> GroupReads.read(group, steps, consumer, options)));
     }
 
     @Override
     public List<Delivery> history(Name consumer, StreamId after, int count) {
         Checks.atLeast("count", count, 0);
-        return change(steps -> GroupReads.history(steps, consumer, after, count));
+        return change((group, steps) -> GroupReads.history(group, steps, consumer, after, count));
     }
 
     @Override
     public boolean ack(StreamId id) {
-        return change(steps -> steps.acknowledge(steps.ordinalOf(id), GroupCursor.ANYONE));
+        return change((group, steps) -> steps.acknowledge(steps.ordinalOf(id), SlotState.ANYONE));
     }
 
     @Override
@@ -155,19 +156,20 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public boolean release(StreamId id, ReleaseOptions options) {
-        return change(steps -> GroupClaims.release(steps, id, options));
+        return change((group, steps) -> GroupClaims.release(group, steps, id, options));
     }
 
     @Override
     public List<Delivery> claim(Name consumer, Duration minIdle, List<StreamId> ids, ClaimOptions options) {
-        return change(steps -> GroupClaims.claim(steps, consumer, Checks.millis("minIdle", minIdle), ids, options));
+        return change((group, steps) ->
+                GroupClaims.claim(group, steps, consumer, Checks.millis("minIdle", minIdle), ids, options));
     }
 
     @Override
     public AutoClaim autoClaim(Name consumer, Duration minIdle, StreamId start, int count, boolean idsOnly) {
         Checks.atLeast("count", count, 1);
-        return change(steps ->
-                GroupClaims.autoClaim(steps, consumer, Checks.millis("minIdle", minIdle), start, count, idsOnly));
+        return change((group, steps) -> GroupClaims.autoClaim(
+                group, steps, consumer, Checks.millis("minIdle", minIdle), start, count, idsOnly));
     }
 
     @Override
@@ -177,7 +179,7 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public List<PendingEntry> pending(PendingQuery query) {
-        return look(steps -> GroupReport.pending(steps, query));
+        return look((group, steps) -> GroupReport.pending(group, steps, query));
     }
 
     @Override
@@ -190,7 +192,7 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public GroupInfo info() {
-        return look(steps -> GroupReport.info(steps, name));
+        return look((group, steps) -> GroupReport.info(group, steps, name));
     }
 
     @Override
@@ -216,22 +218,23 @@ final class GroupHandle implements ConsumerGroup {
                         "Dead letters would be delivered again if they went to their own stream. Name another.");
             }
             if (settings.deadLetterStream().isPresent()) {
-                stream.store().directories().watch(stream.serial());
+                store.directories().watch(stream.serial());
             }
-            GroupSettingsCodec.write(group, settings);
-            stream.store().supervised().add(open);
+            group.control().write(settings);
+            group.control().flush(store.context());
+            open.upkeep().startSupervising();
             return settings;
         }));
     }
 
     @Override
     public List<DeadLetter> deadLetters(StreamId after, int count) {
-        return new DeadLetterList(stream, this).list(after, count);
+        return new DeadLetterList(streams, stream, this).list(after, count);
     }
 
     @Override
     public boolean redrive(StreamId deadLetterId) {
-        return new DeadLetterList(stream, this).redrive(deadLetterId);
+        return new DeadLetterList(streams, stream, this).redrive(deadLetterId);
     }
 
     @Override
@@ -246,6 +249,6 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public String toString() {
-        return "group '%s' of %s".formatted(name, stream);
+        return "group '%s' of stream '%s'".formatted(name, stream.lastKnownName());
     }
 }

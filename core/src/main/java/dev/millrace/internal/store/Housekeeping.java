@@ -25,7 +25,8 @@ final class Housekeeping {
     private static final long SECOND_NS = TimeUnit.SECONDS.toNanos(1);
     private static final int SECONDS_PER_IDLE_SWEEP = 10;
 
-    private final MappedStore store;
+    private final StreamTable streams;
+    private final StoreParts store;
     private final StoreContext context;
     private final ErrorHandler errors;
     private final Duty prompt;
@@ -34,8 +35,9 @@ final class Housekeeping {
     private volatile boolean stopping;
     private volatile boolean sweepWanted;
 
-    Housekeeping(MappedStore store) {
-        this.store = store;
+    Housekeeping(StreamTable streams) {
+        this.streams = streams;
+        this.store = streams.parts();
         this.context = store.context();
         this.prompt = new Prompt();
         this.slow = new Slow();
@@ -99,7 +101,7 @@ final class Housekeeping {
     }
 
     private void forEachOpenStream(Consumer<StreamUpkeep> work) {
-        for (StreamHandle handle : store.handles()) {
+        for (StreamRef handle : streams.all()) {
             try (OpenStream stream = stopping ? null : handle.files().pinQuietly()) {
                 if (stream != null) {
                     attempt(() -> work.accept(stream.upkeep()));
@@ -134,18 +136,9 @@ final class Housekeeping {
             int chores = context.promptChores().runAll(errors);
             if (nowNs - supervisedAtNs >= SUPERVISE_NS) {
                 supervisedAtNs = nowNs;
-                store.supervised().forEach(this::supervise);
+                streams.supervised().forEach(stream -> attempt(stream::supervise));
             }
             return chores;
-        }
-
-        private void supervise(OpenStream stream) {
-            if (stream.tryRetainQuietly()) {
-                try (stream) {
-                    attempt(() ->
-                            stream.groups().forEach(group -> group.supervisor().supervise()));
-                }
-            }
         }
 
         @Override
@@ -190,21 +183,21 @@ final class Housekeeping {
             forEachOpenStream(StreamUpkeep::everySecond);
             if (++sweeps % SECONDS_PER_IDLE_SWEEP == 0) {
                 forEachOpenStream(StreamUpkeep::rarely);
-                store.handles().forEach(handle -> handle.files().closeIfIdle());
+                streams.all().forEach(handle -> handle.files().closeIfIdle());
             }
         }
 
         private void keepOpen(long serial) {
             Name name = store.catalogue().nameOf(Scope.STREAMS, serial);
             if (name != null && !stopping) {
-                store.handle(serial, name).pin().close();
+                streams.get(serial, name).pin().close();
             }
         }
 
         private void forgetDeleted() {
             long version = store.catalogue().version();
             if (version != namesVersion) {
-                store.handles().removeIf(StreamHandle::dropIfDeleted);
+                streams.all().removeIf(StreamRef::dropIfDeleted);
                 namesVersion = version;
             }
         }

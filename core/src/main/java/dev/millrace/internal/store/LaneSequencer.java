@@ -18,7 +18,8 @@ final class LaneSequencer implements Sequencer {
     // Trying for a role is a system call.
     private static final long STANDBY_NS = TimeUnit.MILLISECONDS.toNanos(2);
 
-    private final MappedStore store;
+    private final StreamTable table;
+    private final StoreParts store;
     private final boolean everyStream;
 
     // Never contended but by a close.
@@ -29,26 +30,27 @@ final class LaneSequencer implements Sequencer {
     private int next;
     private boolean closed;
 
-    private LaneSequencer(MappedStore store, boolean everyStream) {
+    private LaneSequencer(StreamTable table, boolean everyStream) {
+        this.table = table;
+        this.store = table.parts();
         store.context().requireWritable();
         store.context().retain();
-        this.store = store;
         this.everyStream = everyStream;
     }
 
-    static Sequencer forEveryStream(MappedStore store) {
-        return new LaneSequencer(store, true).register();
+    static Sequencer forEveryStream(StreamTable table) {
+        return new LaneSequencer(table, true).register();
     }
 
-    static Sequencer forOne(MappedStore store, OpenStream stream) {
-        LaneSequencer sequencer = new LaneSequencer(store, false);
+    static Sequencer forOne(StreamTable table, OpenStream stream) {
+        LaneSequencer sequencer = new LaneSequencer(table, false);
         stream.retain();
         sequencer.add(stream);
         return sequencer.register();
     }
 
     private Sequencer register() {
-        store.sequencers().add(this);
+        table.sequencers().add(this);
         if (store.context().isClosed()) {
             close();
             throw Failures.closed("store");
@@ -125,7 +127,7 @@ final class LaneSequencer implements Sequencer {
             Name name = catalogue.nameOf(Scope.STREAMS, serial);
             try {
                 if (name != null) {
-                    add(store.handle(serial, name).pin());
+                    add(table.get(serial, name).pin());
                 }
             } catch (MillraceException e) {
                 if (e.reason() == MillraceException.Reason.ROLE_HELD) {
@@ -159,7 +161,7 @@ final class LaneSequencer implements Sequencer {
         try {
             if (!closed) {
                 closed = true;
-                store.sequencers().remove(this);
+                table.sequencers().remove(this);
                 streams.forEach(this::remove);
                 store.context().close();
             }

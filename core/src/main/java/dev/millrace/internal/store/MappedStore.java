@@ -11,40 +11,35 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.Patience;
 import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.platform.Waiter;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.EpochClock;
-import org.jspecify.annotations.Nullable;
 
 /** An open store. */
 final class MappedStore implements StreamStore {
     private final StoreContext context;
     private final Catalogue catalogue;
-    private final Directories directories;
-    private final Map<Long, StreamHandle> streams = new ConcurrentHashMap<>();
-    private final Set<OpenStream> supervised = ConcurrentHashMap.newKeySet();
-    private final Set<LaneSequencer> sequencers = ConcurrentHashMap.newKeySet();
+
+    private final StreamTable streams;
+    private final StoreParts parts;
+
     private final Housekeeping housekeeping;
     private final AtomicBoolean closing = new AtomicBoolean();
 
     private MappedStore(StoreContext context) {
         this.context = context;
-        this.catalogue = new Catalogue(context);
-        this.directories = new Directories(context, catalogue);
-        this.housekeeping = new Housekeeping(this);
+        this.streams = new StreamTable(context);
+        this.parts = streams.parts();
+        this.catalogue = parts.catalogue();
+        this.housekeeping = new Housekeeping(streams);
     }
 
     static MappedStore open(Path directory, StoreOptions options, boolean readOnly) {
@@ -60,44 +55,8 @@ final class MappedStore implements StreamStore {
         }
     }
 
-    StoreContext context() {
-        return context;
-    }
-
-    Catalogue catalogue() {
-        return catalogue;
-    }
-
-    Directories directories() {
-        return directories;
-    }
-
-    Collection<StreamHandle> handles() {
-        return streams.values();
-    }
-
-    /** The open streams that have groups in use here. */
-    Set<OpenStream> supervised() {
-        return supervised;
-    }
-
-    Set<LaneSequencer> sequencers() {
-        return sequencers;
-    }
-
-    /** Runs {@code action} with the store's header kept mapped. */
-    <T> T call(Supplier<T> action) {
-        if (context.isClosed() || !context.tryRetain()) {
-            throw Failures.closed("store");
-        }
-        try (context) {
-            return action.get();
-        }
-    }
-
-    StreamHandle handle(long serial, Name name) {
-        StreamHandle known = streams.get(serial);
-        return known != null ? known : streams.computeIfAbsent(serial, absent -> new StreamHandle(this, serial, name));
+    private MappedStream handleOf(StreamRef stream) {
+        return stream.handle(ref -> new StreamHandle(streams, ref));
     }
 
     @Override
@@ -117,42 +76,28 @@ final class MappedStore implements StreamStore {
     }
 
     @Override
-    public StreamHandle stream(Name name, StreamSettings settings) {
-        return call(() -> {
-            Long serial = catalogue.serialOf(Scope.STREAMS, name);
-            if (serial == null) {
-                Retention.checkSettings(settings);
-                serial = directories.createStream(name, settings);
-            }
-            return handle(serial, name);
-        });
+    public MappedStream stream(Name name, StreamSettings settings) {
+        return handleOf(streams.findOrCreate(name, settings));
     }
 
     @Override
     public Optional<MappedStream> findStream(Name name) {
-        return Optional.ofNullable(find(name));
-    }
-
-    @Nullable
-    StreamHandle find(Name name) {
-        Long serial = call(() -> Optional.ofNullable(catalogue.serialOf(Scope.STREAMS, name)))
-                .orElse(null);
-        return serial == null ? null : handle(serial, name);
+        return streams.find(name).map(this::handleOf);
     }
 
     @Override
     public List<Name> streamNames() {
-        return call(() -> List.copyOf(catalogue.list(Scope.STREAMS).keySet()));
+        return parts.call(() -> List.copyOf(catalogue.list(Scope.STREAMS).keySet()));
     }
 
     @Override
     public boolean deleteStream(Name name) {
-        return call(() -> dropDeleted(directories.deleteStream(name)));
+        return parts.call(() -> dropDeleted(parts.directories().deleteStream(name)));
     }
 
     @Override
     public boolean renameStream(Name from, Name to) {
-        return call(() -> dropDeleted(directories.renameStream(from, to)));
+        return parts.call(() -> dropDeleted(parts.directories().renameStream(from, to)));
     }
 
     private boolean dropDeleted(boolean result) {
@@ -162,7 +107,8 @@ final class MappedStore implements StreamStore {
 
     @Override
     public Map<Name, List<Entry>> read(Map<Name, StreamId> after, int count, Duration timeout) {
-        return Patience.poll(timeout, () -> readNow(after, count), found -> !found.isEmpty());
+        return Waiter.await(timeout, () -> Optional.of(readNow(after, count)).filter(found -> !found.isEmpty()))
+                .orElseGet(LinkedHashMap::new);
     }
 
     private Map<Name, List<Entry>> readNow(Map<Name, StreamId> after, int count) {
@@ -187,21 +133,13 @@ final class MappedStore implements StreamStore {
     @Override
     public void sync() {
         context.requireOpen();
-        requireSyncing();
-        streams.values().forEach(StreamHandle::syncIfOpen);
-    }
-
-    void requireSyncing() {
-        context.requireWritable();
-        if (!context.syncs()) {
-            throw new IllegalStateException(
-                    "This store was opened with SyncMode.NEVER. Open it with ON_DEMAND to sync it.");
-        }
+        context.requireSyncing();
+        streams.all().forEach(StreamRef::syncIfOpen);
     }
 
     @Override
     public Sequencer sequencer() {
-        return call(() -> LaneSequencer.forEveryStream(this));
+        return parts.call(() -> LaneSequencer.forEveryStream(streams));
     }
 
     @Override
@@ -217,10 +155,10 @@ final class MappedStore implements StreamStore {
         }
         try (context) {
             housekeeping.stop();
-            sequencers.forEach(LaneSequencer::close);
-            context.markClosed();
+            streams.sequencers().forEach(Sequencer::close);
+            context.handles().closeAll();
             RuntimeException failure = null;
-            for (StreamHandle stream : streams.values()) {
+            for (StreamRef stream : streams.all()) {
                 try {
                     stream.closeWithStore();
                 } catch (RuntimeException e) {

@@ -6,31 +6,33 @@ import dev.millrace.Name;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.append.Backlog;
 import dev.millrace.internal.append.Inlet;
-import dev.millrace.internal.append.KeyMemory;
-import dev.millrace.internal.append.Lane;
-import dev.millrace.internal.append.LaneWriter;
-import dev.millrace.internal.append.Lanes;
 import dev.millrace.internal.append.Relay;
 import dev.millrace.internal.append.SharedWriter;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneWriter;
+import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamOpening;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.group.Groups;
-import dev.millrace.internal.log.LogControl;
+import dev.millrace.internal.group.outbox.Outbox;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.Upkeep;
+import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.Failures;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.Set;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** One stream while this process has it mapped. Each handle and each call holds a reference. Thread-safe. */
-final class OpenStream extends RefCounted implements Inlet {
-    private final MappedStore store;
+final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Destination {
+    private final StoreParts store;
     private final StreamLog log;
     private final Lanes lanes;
     private final Groups groups;
@@ -40,30 +42,34 @@ final class OpenStream extends RefCounted implements Inlet {
     private final SharedWriter sharedWriter;
     private final Relay relay;
     private final StreamUpkeep upkeep;
-    private boolean opened;
+    private final ChoreQueue.Chore tidying;
+    private volatile boolean opened;
 
-    private OpenStream(MappedStore store, StreamLog log) {
+    private OpenStream(StoreParts store, Set<StreamUpkeep> supervised, long serial, Supplier<String> description) {
+        Path directory = store.directories().of(serial);
+        StreamLog mapped = StreamLog.open(store.context(), directory, serial, description, this);
+        if (mapped == null) {
+            throw Failures.missing(directory.resolve(LogControl.FILE_NAME));
+        }
         this.store = store;
-        this.log = log;
-        lanes = new Lanes(log, store.catalogue(), lane -> StreamOpening.openLane(log, lane));
-        groups = new Groups(log, store.catalogue(), this::makeRoom);
+        log = mapped;
+        lanes = new Lanes(log, store.catalogue());
+        groups = new Groups(log, store.catalogue());
         keys = new KeyMemory(log);
         StreamParts parts = new StreamParts(log, lanes, groups, keys);
         sync = new StreamSync(parts);
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
-        relay = new Relay(this, sharedWriter, this::addRelayLane);
-        upkeep = new StreamUpkeep(store, this);
+        relay = new Relay(this, sharedWriter);
+        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, this);
+        tidying = store.context().slowChores().chore(this, () -> {
+            upkeep.tidy();
+            return false;
+        });
     }
 
-    static OpenStream open(MappedStore store, long serial, Supplier<String> description) {
-        Path directory = store.directories().of(serial);
-        AtomicReference<@Nullable OpenStream> created = new AtomicReference<>();
-        StreamLog log = StreamLog.open(store.context(), directory, serial, description, () -> tidy(created.get()));
-        if (log == null) {
-            throw Failures.missing(directory.resolve(LogControl.FILE_NAME));
-        }
-        OpenStream stream = new OpenStream(store, log);
+    static OpenStream open(StoreParts store, Set<StreamUpkeep> supervised, long serial, Supplier<String> description) {
+        OpenStream stream = new OpenStream(store, supervised, serial, description);
         try {
             stream.opening.open();
         } catch (RuntimeException e) {
@@ -71,16 +77,24 @@ final class OpenStream extends RefCounted implements Inlet {
             throw e;
         }
         stream.opened = true;
-        created.set(stream);
+
         return stream;
     }
 
-    private static void tidy(@Nullable OpenStream stream) {
-        if (stream != null && stream.tryRetainQuietly()) {
-            try (stream) {
-                stream.upkeep.tidy();
-            }
+    @Override
+    public void requestTidying() {
+        if (opened) {
+            tidying.request();
         }
+    }
+
+    @Override
+    public void drainAndSync() {
+        int drained;
+        do {
+            drained = sharedWriter.tryDrain(true);
+        } while (drained > 0);
+        sync.sync();
     }
 
     @Override
@@ -104,8 +118,7 @@ final class OpenStream extends RefCounted implements Inlet {
     }
 
     @Override
-    public RefCounted pin() {
-        retain();
+    public RefCounted owner() {
         return this;
     }
 
@@ -129,7 +142,8 @@ final class OpenStream extends RefCounted implements Inlet {
         return upkeep;
     }
 
-    StreamProducer openProducer(Name name) {
+    @Override
+    public StreamProducer producer(Name name) {
         Scope scope = Scope.producersOf(log.serial());
         Long serial = store.catalogue().serialOf(scope, name);
         if (serial == null) {
@@ -142,10 +156,11 @@ final class OpenStream extends RefCounted implements Inlet {
         Lane lane = lanes.get(serial);
         RoleLock.Held role =
                 lane.log().writerRole().take(() -> {}, "Close it there, or open a producer of another name.");
-        return LaneWriter.open(this, lane, role);
+        return LaneWriter.open(log, this, lane, role);
     }
 
-    private void addRelayLane() {
+    @Override
+    public void addRelayLane() {
         store.directories()
                 .createChild(
                         log,
@@ -154,7 +169,8 @@ final class OpenStream extends RefCounted implements Inlet {
                         serial -> Lane.create(log, serial, true));
     }
 
-    private void makeRoom() {
+    @Override
+    public void makeRoom() {
         try {
             sync.sync();
         } finally {
@@ -165,7 +181,7 @@ final class OpenStream extends RefCounted implements Inlet {
 
     @Override
     protected void free() {
-        store.supervised().remove(this);
+        upkeep.stopSupervising();
         try (log;
                 lanes;
                 groups) {

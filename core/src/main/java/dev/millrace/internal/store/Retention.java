@@ -2,14 +2,14 @@ package dev.millrace.internal.store;
 
 import dev.millrace.MillraceException;
 import dev.millrace.StreamSettings;
-import dev.millrace.internal.group.GroupReport;
 import dev.millrace.internal.group.Groups;
+import dev.millrace.internal.group.inspect.GroupReport;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
-import dev.millrace.internal.log.LogEnd;
-import dev.millrace.internal.log.Segment;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.Trimmer;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.log.trim.Trimmer;
 import java.time.Duration;
 
 /** The settings that decide how long a stream's entries are kept. */

@@ -8,14 +8,14 @@ import dev.millrace.References;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.Trim;
-import dev.millrace.internal.append.AppendRequest;
-import dev.millrace.internal.append.Appended;
 import dev.millrace.internal.append.LastIdChange;
 import dev.millrace.internal.append.LogWriter;
-import dev.millrace.internal.log.Deleter;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.Trimmer;
+import dev.millrace.internal.log.trim.Deleter;
+import dev.millrace.internal.log.trim.Trimmer;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -98,7 +98,7 @@ final class StreamEdits {
             log.store().flush(log.control().region());
             return after;
         });
-        log.requestTidying();
+        log.upkeep().requestTidying();
         return result;
     }
 }

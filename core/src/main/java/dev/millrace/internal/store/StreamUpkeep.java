@@ -2,33 +2,79 @@ package dev.millrace.internal.store;
 
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.append.Relay;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.group.DeadLetters;
+import dev.millrace.internal.durability.StreamParts;
+import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.GroupSupervisor;
-import dev.millrace.internal.log.LogControl;
-import dev.millrace.internal.log.LogEnd;
-import dev.millrace.internal.log.Segments;
+import dev.millrace.internal.group.consumer.GroupSupervisor;
+import dev.millrace.internal.group.outbox.DeadLetters;
+import dev.millrace.internal.group.outbox.Outbox;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segments;
+import dev.millrace.internal.offheap.RefCounted;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the housekeeper does for one open stream, on its slow thread. The caller holds a reference to the stream. */
 final class StreamUpkeep {
-    private final MappedStore store;
-    private final OpenStream stream;
+    private final StoreParts store;
+    private final Set<StreamUpkeep> supervised;
+    private final StreamParts stream;
+    private final StreamSync sync;
+    private final Relay relay;
+    private final RefCounted owner;
+    // The prompt thread's own.
+    private final Map<GroupFiles, GroupSupervisor> supervisors = new HashMap<>();
     private Set<Path> temporaryFiles = Set.of();
     private long sweptAtOrdinal = -1;
     // Null unless the stream is at rest.
     private @Nullable LogEnd restingEnd;
     private long restingActivity;
 
-    StreamUpkeep(MappedStore store, OpenStream stream) {
+    StreamUpkeep(
+            StoreParts store,
+            Set<StreamUpkeep> supervised,
+            StreamParts stream,
+            StreamSync sync,
+            Relay relay,
+            RefCounted owner) {
         this.store = store;
+        this.supervised = supervised;
         this.stream = stream;
+        this.sync = sync;
+        this.relay = relay;
+        this.owner = owner;
+    }
+
+    /** On any thread. */
+    void startSupervising() {
+        supervised.add(this);
+    }
+
+    void stopSupervising() {
+        supervised.remove(this);
+    }
+
+    /** On the prompt thread, which holds no reference. */
+    void supervise() {
+        if (owner.tryRetainQuietly()) {
+            try (owner) {
+                if (supervisors.size() > stream.groups().all().size()) {
+                    supervisors.keySet().removeIf(GroupFiles::isDeleted);
+                }
+                stream.groups()
+                        .forEach(group -> supervisors
+                                .computeIfAbsent(group, GroupSupervisor::new)
+                                .supervise());
+            }
+        }
     }
 
     /** Enforces the settings and gives space back. It runs every second, and whenever a hot thread has filled a file. */
@@ -36,10 +82,10 @@ final class StreamUpkeep {
         whileItExists(() -> {
             if (!store.context().isReadOnly()) {
                 Retention.enforce(stream.log(), stream.groups());
-                if (stream.sync().wouldFreeSpace()) {
-                    stream.sync().syncIfChanged();
+                if (sync.wouldFreeSpace()) {
+                    sync.syncIfChanged();
                 }
-                stream.sync().packGroups(false);
+                sync.packGroups(false);
                 stream.groups().forEach(this::sendDeadLetters);
             }
             unmap(false);
@@ -64,7 +110,7 @@ final class StreamUpkeep {
         return log.tailSegment()
                 + log.trimmedBelow()
                 + log.firstSegment()
-                + control.get(LogControl.TOMBSTONES_CHANGED)
+                + control.tombstonesChanged()
                 + control.settingsVersion()
                 + store.catalogue().version();
     }
@@ -75,7 +121,7 @@ final class StreamUpkeep {
         boolean atRest = stream.groups().all().isEmpty()
                 && stream.lanes().all().isEmpty()
                 && !Retention.isOn(stream.log().settings())
-                && !stream.sync().hasChanged();
+                && !sync.hasChanged();
         restingEnd = atRest ? end : null;
     }
 
@@ -84,10 +130,10 @@ final class StreamUpkeep {
             return;
         }
         restingEnd = null;
-        stream.relay().closeSpare();
+        relay.closeSpare();
         if (!store.context().isReadOnly()) {
             whileItExists(() -> stream.groups().forEach(group -> {
-                store.supervised().add(stream);
+                startSupervising();
                 GroupSupervisor.announceForgottenReleases(group);
             }));
         }
@@ -98,15 +144,15 @@ final class StreamUpkeep {
     /** On any thread. */
     void syncNow() {
         whileItExists(() -> {
-            if (stream.sync().hasChanged()) {
-                stream.sync().sync();
+            if (sync.hasChanged()) {
+                sync.sync();
             }
         });
     }
 
     void syncIfChanged() {
         if (!isAtRest()) {
-            whileItExists(() -> stream.sync().syncIfChanged());
+            whileItExists(() -> sync.syncIfChanged());
         }
     }
 
@@ -116,7 +162,7 @@ final class StreamUpkeep {
             unmap(true);
             // Listing directories is too dear for thousands of streams that are standing still.
             if (!store.context().isReadOnly() && (hasMoved() || !temporaryFiles.isEmpty())) {
-                temporaryFiles = stream.sync().sweep(temporaryFiles);
+                temporaryFiles = sync.sweep(temporaryFiles);
             }
         });
     }
@@ -145,33 +191,15 @@ final class StreamUpkeep {
         Name source = target == null
                 ? null
                 : store.catalogue().nameOf(Scope.STREAMS, stream.log().serial());
-        if (target == null || source == null || !DeadLetters.areWaiting(group)) {
+        if (target == null || source == null || Outbox.isEmpty(group)) {
             return;
         }
         // Room for the largest entry of the source, and for what a dead letter adds.
         int maxEntryBytes = Math.min(stream.log().settings().maxEntryBytes() + (1 << 20), 120 << 20);
-        try (OpenStream destination = store.stream(
-                        target,
-                        StreamSettings.defaults()
-                                .withMaxEntryBytes(maxEntryBytes)
-                                .withLaneCapacity(1024))
-                .pin()) {
-            group.lock()
-                    .tryRun(() -> DeadLetters.send(group, source, new DeadLetters.Destination() {
-                        @Override
-                        public StreamProducer producer(Name name) {
-                            return destination.openProducer(name);
-                        }
-
-                        @Override
-                        public void settle() {
-                            int drained;
-                            do {
-                                drained = destination.sharedWriter().tryDrain(true);
-                            } while (drained > 0);
-                            destination.sync().sync();
-                        }
-                    }));
+        StreamSettings settings =
+                StreamSettings.defaults().withMaxEntryBytes(maxEntryBytes).withLaneCapacity(1024);
+        try (Outbox.Destination destination = store.destinations().open(target, settings)) {
+            group.lock().tryRun(() -> DeadLetters.send(group, source, destination));
         }
     }
 

@@ -41,12 +41,6 @@ public final class Disk {
     private static final int PRIVATE_DIRECTORY_MODE = 0x1c0; // rwx------
     private static final int SHARED_DIRECTORY_MODE = 0x5f8; // rwxrws---: new files inherit the group
 
-    /** Turns a failed operation into the exception that callers should see. */
-    @FunctionalInterface
-    public interface Failures {
-        RuntimeException of(String operation, Path path, IOException cause);
-    }
-
     @FunctionalInterface
     private interface Operation<T> {
         T run() throws IOException;
@@ -59,9 +53,9 @@ public final class Disk {
 
     private final boolean readOnly;
     private final boolean groupAccess;
-    private final Failures failures;
+    private final IoFailures failures;
 
-    public Disk(boolean readOnly, boolean groupAccess, Failures failures) {
+    public Disk(boolean readOnly, boolean groupAccess, IoFailures failures) {
         this.readOnly = readOnly;
         this.groupAccess = groupAccess;
         this.failures = failures;
@@ -72,7 +66,8 @@ public final class Disk {
         return performIfPresent("map", file, () -> {
             try (FileChannel channel = readOnly ? FileChannel.open(file, READ) : FileChannel.open(file, READ, WRITE)) {
                 FileChannel.MapMode mode = readOnly ? FileChannel.MapMode.READ_ONLY : FileChannel.MapMode.READ_WRITE;
-                return new MappedRegion(this, file, channel.map(mode, 0, Math.min(channel.size(), Integer.MAX_VALUE)));
+                return new MappedRegion(
+                        failures, file, channel.map(mode, 0, Math.min(channel.size(), Integer.MAX_VALUE)));
             }
         });
     }
@@ -115,7 +110,7 @@ public final class Disk {
             }
         });
         if (!installed) {
-            throw failure("write", file, new NoSuchFileException(String.valueOf(file.getParent())));
+            throw failures.of("write", file, new NoSuchFileException(String.valueOf(file.getParent())));
         }
     }
 
@@ -269,10 +264,6 @@ public final class Disk {
         });
     }
 
-    RuntimeException failure(String operation, Path path, IOException cause) {
-        return failures.of(operation, path, cause);
-    }
-
     private void withChannel(String name, Path path, OpenOption mode, ChannelUse use) {
         perform(name, path, () -> {
             try (FileChannel channel = FileChannel.open(path, mode)) {
@@ -303,7 +294,7 @@ public final class Disk {
                 } catch (ClosedByInterruptException e) {
                     interrupted = true;
                 } catch (IOException e) {
-                    throw failure(name, path, e);
+                    throw failures.of(name, path, e);
                 }
             }
         } finally {

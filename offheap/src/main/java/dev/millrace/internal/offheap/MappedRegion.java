@@ -12,7 +12,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 public final class MappedRegion extends RefCounted {
     public static final int PAGE_BYTES = 4096;
 
-    private final Disk disk;
+    private final IoFailures failures;
     private final Path path;
     private final MappedByteBuffer mapping;
     private final UnsafeBuffer buffer;
@@ -21,8 +21,8 @@ public final class MappedRegion extends RefCounted {
     @SuppressWarnings("unused")
     private volatile int touched;
 
-    MappedRegion(Disk disk, Path path, MappedByteBuffer mapping) {
-        this.disk = disk;
+    MappedRegion(IoFailures failures, Path path, MappedByteBuffer mapping) {
+        this.failures = failures;
         this.path = path;
         this.mapping = mapping;
         this.buffer = new UnsafeBuffer(mapping);
@@ -49,7 +49,7 @@ public final class MappedRegion extends RefCounted {
         try {
             mapping.force(offset, length);
         } catch (UncheckedIOException e) {
-            throw disk.failure("flush", path, Objects.requireNonNull(e.getCause()));
+            throw failures.of("flush", path, Objects.requireNonNull(e.getCause()));
         }
     }
 

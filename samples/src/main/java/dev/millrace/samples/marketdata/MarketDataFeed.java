@@ -5,6 +5,8 @@ import dev.millrace.Field;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.samples.ChildJvm;
+import dev.millrace.samples.marketdata.sbe.MessageHeaderEncoder;
+import dev.millrace.samples.marketdata.sbe.TickEncoder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -5,6 +5,8 @@ import dev.millrace.EntryView;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.StreamStore;
+import dev.millrace.samples.marketdata.sbe.MessageHeaderDecoder;
+import dev.millrace.samples.marketdata.sbe.TickDecoder;
 import java.nio.file.Path;
 import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;

@@ -1,5 +1,8 @@
 package dev.millrace.cli.internal.admin;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.millrace.ConsumerGroup;
 import dev.millrace.GroupConsumer;
 import dev.millrace.GroupSettings;
@@ -8,7 +11,6 @@ import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.cli.StoreTest;
-import java.lang.annotation.Retention;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -17,8 +19,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 class ConfigTest extends StoreTest {
     private MappedStream orders;

@@ -56,11 +56,6 @@ public final class Scheduler {
         return schedule != null;
     }
 
-    /** How many actors race the one that is running. */
-    public int rivals() {
-        return isRacing() ? racers - 1 : 0;
-    }
-
     /** Runs an actor on the calling thread, with nothing going wrong. */
     public void runAlone(Actor actor, Runnable work) {
         running = new Runner(actor, new Semaphore(0));

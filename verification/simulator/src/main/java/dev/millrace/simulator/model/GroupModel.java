@@ -52,15 +52,15 @@ public final class GroupModel {
         return done;
     }
 
-    /** Checks a delivery by a call begun at {@code since}, while {@code rivals} other actors may be in calls. */
-    public void deliver(Entry entry, long count, long since, int rivals) {
+    /** Checks a delivery by a call begun at {@code since}. */
+    public void deliver(Entry entry, long count, long since) {
         Placement placement = log.see(entry, since);
         Progress state = of(entry.id());
         long rewinds = rewindsOver(entry.id());
         require(count > 1 || ++state.firstDeliveries <= 1 + rewinds, "%s was delivered as new twice", placement);
         require(rewinds > 0 || !isSettledBefore(state, since), "%s was delivered after it was settled", placement);
-        // A count is raised after its claim, so each claim that races this one can add a delivery.
-        require(maxDeliveries == 0 || count <= maxDeliveries + rivals, "%s was delivered %d times", placement, count);
+
+        require(maxDeliveries == 0 || count <= maxDeliveries, "%s was delivered %d times", placement, count);
         state.delivered.complete();
     }
 

@@ -9,16 +9,16 @@ import org.objectweb.asm.tree.MethodNode;
 @SuppressWarnings("ImmutableEnumChecker") // The edits keep no state.
 public enum PlantedBug {
     PUBLISH_BEFORE_BODY("offheap.NodeEncoder", "publishStaged", Edits.hoist("putIntRelease", "putInt")),
-    CURSOR_BEFORE_SLOT("group.Deliverer", "tryTake", Edits.hoist("compareAndSetCursor", "setId")),
-    FREEZE_BEFORE_COPY("group.ChunkMover", "copy", Edits::freezeFirst),
+    CURSOR_BEFORE_SLOT("group.delivery.Deliverer", "tryTake", Edits.hoist("compareAndSetCursor", "setId")),
+    FREEZE_BEFORE_COPY("group.pending.ChunkMover", "copy", Edits::freezeFirst),
     SEQUENCING_NOT_FINISHED("append.LogWriter", "open", Edits.skip("completeLastSequenced")),
-    RELEASE_NOT_ANNOUNCED("group.GroupSupervisor", "announceForgottenReleases", Edits.skip("announceDue")),
+    RELEASE_NOT_ANNOUNCED("group.consumer.GroupSupervisor", "announceForgottenReleases", Edits.skip("announceDue")),
     LOG_NOT_FLUSHED("durability.LogSync", "flush", Edits.skip("flush(Start)?")),
-    PENDING_LIST_NOT_FLUSHED("group.PendingChunk", "flushIfChanged", Edits.skip("flush(Start)?")),
-    COPIES_NOT_FLUSHED("group.ChunkMover", "move", Edits.skip("flush(Start)?")),
+    PENDING_LIST_NOT_FLUSHED("group.pending.PendingChunk", "flushIfChanged", Edits.skip("flush(Start)?")),
+    COPIES_NOT_FLUSHED("group.pending.ChunkMover", "move", Edits.skip("flush(Start)?")),
     CATALOGUE_NOT_FLUSHED("catalogue.Catalogue", "append", Edits.skip("flush(Start)?")),
-    REDRIVE_NOT_SYNCED("store.DeadLetterList", "redrive", Edits.skip("sync")),
-    CUT_SLOTS_NOT_CLEARED("group.GroupRecovery", "clearSlots", Edits.skip("setState"));
+    REDRIVE_NOT_SYNCED("store.DeadLetterList", "redrive", Edits.skip("syncSource")),
+    CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
     private final String type;
     private final String method;

@@ -57,7 +57,7 @@ final class GroupOps {
         return new EntryHandler() {
             @Override
             public void onEntry(EntryView entry) {
-                model.deliver(entry.toEntry(), entry.deliveryCount(), since, rivals(client));
+                model.deliver(entry.toEntry(), entry.deliveryCount(), since);
                 switch (handling) {
                     case KEEP -> {}
                     case ACK -> model.acknowledge(entry.id(), () -> consumer.ack(entry));
@@ -78,10 +78,6 @@ final class GroupOps {
                 Violation.require(missed > 0, "a consumer was told of a gap of %d entries", missed);
             }
         };
-    }
-
-    private static int rivals(Client client) {
-        return client.machine().scheduler().rivals();
     }
 
     /** XREADGROUP, and then XACK of each. */
@@ -107,7 +103,7 @@ final class GroupOps {
             long since = client.now();
             for (Delivery delivery : call.apply(client)) {
                 Entry entry = new Entry(delivery.id(), Objects.requireNonNull(delivery.fields()));
-                model.deliver(entry, delivery.earlierDeliveries() + 1, since, rivals(client));
+                model.deliver(entry, delivery.earlierDeliveries() + 1, since);
                 model.acknowledge(
                         entry.id(),
                         () -> client.withoutWaiting(() -> client.group().ack(entry.id())));

@@ -66,7 +66,7 @@ final class PolicyOps {
             GroupModel model = client.model().group();
             long since = client.now();
             ConsumerLoop loop = new ConsumerLoop(client.group(), client.consumerName(), entry -> {
-                model.deliver(entry.toEntry(), entry.deliveryCount(), since, 0);
+                model.deliver(entry.toEntry(), entry.deliveryCount(), since);
                 if (entry.ordinal() % 2 == 1) {
                     throw new IllegalArgumentException("an odd entry");
                 }

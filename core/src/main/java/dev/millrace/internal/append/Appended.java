@@ -1,6 +1,0 @@
-package dev.millrace.internal.append;
-
-import dev.millrace.StreamId;
-
-/** An append's ID. With {@code repeat}, it is that of an earlier entry with the same idempotency key. */
-public record Appended(StreamId id, boolean repeat) {}

@@ -1,0 +1,237 @@
+package dev.millrace.internal.append.lane;
+
+import dev.millrace.StreamId;
+import dev.millrace.StreamSettings;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.FileSpan;
+import dev.millrace.internal.platform.StoreContext;
+import java.nio.file.Path;
+import java.util.function.Supplier;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * One producer's private log, in the directory {@code p<serial>}, and the file {@code lane} beside it. An entry's ID in
+ * a lane is {@code 0-<the producer's number for it>}, so the log itself remembers the last number accepted.
+ *
+ * <pre>
+ * header facts: serial, capacity, 1 for a relay
+ *  64 sequenced number    72 drained ordinal       by the stream's writer, after it has appended the entry
+ * 128 durable number                               by the holder of the stream's sync lock
+ * 192 verdict: number &lt;&lt; 1 | withdrawn          by CAS; relays only
+ * 256 receipts, one for each ordinal modulo the capacity: number, outcome, id ms, id sequence
+ * </pre>
+ *
+ * <p>Crash: the stream's entry names its lane and number. A writer that dies between appending it and raising the
+ * sequenced number leaves that entry last in the stream, where the next writer looks before it does anything else.
+ */
+public final class Lane extends RefCounted {
+    /** A receipt's outcome. A negative one is {@code -1 -} the position of a refusal in {@link RelayRefusal}. */
+    public static final long APPENDED = 1;
+
+    public static final long REPEATED = 2;
+
+    static final String FILE_NAME = "lane";
+    private static final int SEQUENCED_OFFSET = 64;
+    private static final int DRAINED_OFFSET = 72;
+    private static final int DURABLE_OFFSET = 128;
+    private static final int VERDICT_OFFSET = 192;
+    private static final int RECEIPTS_OFFSET = 256;
+    private static final int RECEIPT_BYTES = 32;
+    private static final int OUTCOME = 8;
+    private static final int MILLIS = 16;
+    private static final int SEQUENCE = 24;
+    private static final int RELAY_CAPACITY = 120;
+    private static final int MOST_SEGMENT_BYTES = 4 << 20;
+
+    private final StreamLog log;
+    private final MappedRegion region;
+    private final UnsafeBuffer words;
+    private final int capacity;
+    private final boolean relay;
+
+    private Lane(StreamLog log, MappedRegion region) {
+        this.log = log;
+        this.region = region;
+        this.words = region.buffer();
+        this.capacity = (int) FileHeader.fact(words, 1);
+        this.relay = FileHeader.fact(words, 2) != 0;
+    }
+
+    public static Path directoryOf(Path stream, long serial) {
+        return stream.resolve("p" + serial);
+    }
+
+    public static void create(StreamLog stream, long serial, boolean relay) {
+        StoreContext store = stream.store();
+        Path directory = directoryOf(stream.directory(), serial);
+        int segmentBytes = Math.min(stream.settings().maxSegmentBytes(), MOST_SEGMENT_BYTES);
+        StreamLog.create(store, directory, serial, StreamSettings.defaults().withMaxSegmentBytes(segmentBytes));
+        int capacity = relay ? RELAY_CAPACITY : stream.settings().laneCapacity();
+        int length = RECEIPTS_OFFSET + capacity * RECEIPT_BYTES;
+        Path file = directory.resolve(FILE_NAME);
+        store.disk()
+                .create(
+                        file,
+                        FileHeader.LANE
+                                .newHead(FileHeader.BYTES, length, serial, capacity, relay ? 1 : 0)
+                                .byteArray(),
+                        length);
+        store.flush(file);
+        store.flush(directory);
+    }
+
+    static Lane open(StreamLog stream, long serial, Supplier<String> description) {
+        Path directory = directoryOf(stream.directory(), serial);
+        try (StreamLog log = StreamLog.open(stream.store(), directory, serial, description, stream.upkeep())) {
+            MappedRegion region = log == null
+                    ? null
+                    : FileHeader.LANE.map(stream.store().disk(), directory.resolve(FILE_NAME), serial);
+            if (log == null || region == null) {
+                stream.requireNotDeleted();
+                throw Failures.missing(directory.resolve(log == null ? LogControl.FILE_NAME : FILE_NAME));
+            }
+            log.retain();
+            return new Lane(log, region);
+        }
+    }
+
+    public StreamLog log() {
+        return log;
+    }
+
+    public MappedRegion region() {
+        return region;
+    }
+
+    public FileSpan sealedSpan() {
+        return new FileSpan(region.path(), FileHeader.BYTES, RECEIPTS_OFFSET);
+    }
+
+    int capacity() {
+        return capacity;
+    }
+
+    public boolean isRelay() {
+        return relay;
+    }
+
+    /** The highest number that the stream's writer has dealt with. */
+    public long sequenced() {
+        // Acquire: pairs with the release in complete.
+        return words.getLongAcquire(SEQUENCED_OFFSET);
+    }
+
+    /** That entry's ordinal in the lane, or one less if the writer died in between. */
+    long drained() {
+        // Acquire: pairs with the release in complete.
+        return words.getLongAcquire(DRAINED_OFFSET);
+    }
+
+    /** After a power loss the stream can hold more than the lane does. */
+    public long lastAccepted() {
+        return Math.max(log.end().lastId().sequence(), sequenced());
+    }
+
+    /** The ordinal of the first entry that is not yet in the stream. */
+    public long firstOrdinalAbove(long number) {
+        try (LogCursor cursor = log.borrowCursor()) {
+            cursor.seekAfter(0, number);
+            return cursor.ordinal();
+        }
+    }
+
+    /** Hands the producer the outcome of one entry, and moves the lane on. */
+    public void complete(long ordinal, long number, long outcome, long idMillis, long idSequence) {
+        int receipt = receiptOf(ordinal);
+        words.putLong(receipt, number);
+        words.putLong(receipt + OUTCOME, outcome);
+        words.putLong(receipt + MILLIS, idMillis);
+        words.putLong(receipt + SEQUENCE, idSequence);
+        // Release: pairs with the acquires in sequenced and drained.
+        words.putLongRelease(SEQUENCED_OFFSET, number);
+        words.putLongRelease(DRAINED_OFFSET, ordinal);
+    }
+
+    /** As {@link #complete}, for an entry that was appended by a writer that did not get to say so. */
+    public void completeLate(long number, StreamId id) {
+        try (LogCursor cursor = log.borrowCursor()) {
+            if (cursor.loadStored(new StreamId(0, number))) {
+                complete(cursor.ordinal(), number, APPENDED, id.millis(), id.sequence());
+            } else {
+                restartAfter(number);
+            }
+        }
+    }
+
+    /** Makes the entry above {@code number} the next to be drained. */
+    public void restartAfter(long number) {
+        words.putLongVolatile(SEQUENCED_OFFSET, number);
+        words.putLongVolatile(DRAINED_OFFSET, firstOrdinalAbove(number) - 1);
+    }
+
+    /** The highest number whose entry in the stream survives a power loss. */
+    public long durable() {
+        return words.getLongVolatile(DURABLE_OFFSET);
+    }
+
+    public void markDurable(long number) {
+        words.putLongVolatile(DURABLE_OFFSET, number);
+        log.store().flush(region, 0, RECEIPTS_OFFSET);
+    }
+
+    /** Settles a relayed entry's fate if nobody has, and says whether it went the caller's way. */
+    public boolean decide(long number, boolean withdraw) {
+        long wanted = number << 1 | (withdraw ? 1 : 0);
+        while (true) {
+            long verdict = words.getLongVolatile(VERDICT_OFFSET);
+            if (verdict >>> 1 >= number) {
+                return verdict == wanted;
+            }
+            if (words.compareAndSetLong(VERDICT_OFFSET, verdict, wanted)) {
+                return true;
+            }
+        }
+    }
+
+    /** For recovery: drops whatever a relay still holds, since each caller is gone or was told of a failure. */
+    public void withdrawAll() {
+        long last = Math.max(lastAccepted(), words.getLongVolatile(VERDICT_OFFSET) >>> 1);
+        restartAfter(last);
+    }
+
+    long receiptNumber(long ordinal) {
+        return words.getLong(receiptOf(ordinal));
+    }
+
+    public long receiptOutcome(long ordinal) {
+        return words.getLong(receiptOf(ordinal) + OUTCOME);
+    }
+
+    long receiptMillis(long ordinal) {
+        return words.getLong(receiptOf(ordinal) + MILLIS);
+    }
+
+    long receiptSequence(long ordinal) {
+        return words.getLong(receiptOf(ordinal) + SEQUENCE);
+    }
+
+    public StreamId receiptId(long ordinal) {
+        return new StreamId(receiptMillis(ordinal), receiptSequence(ordinal));
+    }
+
+    private int receiptOf(long ordinal) {
+        return RECEIPTS_OFFSET + (int) (ordinal % capacity) * RECEIPT_BYTES;
+    }
+
+    @Override
+    protected void free() {
+        region.close();
+        log.close();
+    }
+}

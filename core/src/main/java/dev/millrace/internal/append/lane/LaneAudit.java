@@ -1,0 +1,32 @@
+package dev.millrace.internal.append.lane;
+
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.platform.DamageLog;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** A lane's own file, for verifying and salvaging. */
+public final class LaneAudit {
+    private LaneAudit() {}
+
+    public static Path fileOf(Path stream, long lane) {
+        return Lane.directoryOf(stream, lane).resolve(Lane.FILE_NAME);
+    }
+
+    /** The highest number that the stream's writer has dealt with; null if the lane is damaged. */
+    public static @Nullable Long sequenced(StreamLog stream, long serial, DamageLog damage) {
+        return damage.read(fileOf(stream.directory(), serial), () -> {
+            try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
+                return lane.sequenced();
+            }
+        });
+    }
+
+    /** Makes a new, unused lane drop the numbers up to {@code sequenced} as duplicates. */
+    public static void startAfter(StreamLog stream, long serial, long sequenced) {
+        try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
+            lane.restartAfter(sequenced);
+            lane.markDurable(sequenced);
+        }
+    }
+}

@@ -1,0 +1,235 @@
+package dev.millrace.internal.append.lane;
+
+import dev.millrace.EntryBuilder;
+import dev.millrace.Fields;
+import dev.millrace.MillraceException;
+import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.write.Appender;
+import dev.millrace.internal.log.write.LogTail;
+import dev.millrace.internal.log.write.OpenEntry;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.platform.Waiter;
+import dev.millrace.internal.text.Checks;
+import java.time.Duration;
+import java.util.Optional;
+
+/** The holder of a lane's writer role: a named producer, or a relay. */
+public final class LaneWriter implements StreamProducer, Appender.Rules {
+    private final Appender appender;
+    private final OpenEntry entry;
+    private final LogTail tail;
+    private final Lane lane;
+    private final RefCounted pin;
+    private final StreamLog stream;
+    private long lastAccepted;
+    private long number;
+    private long admittedUpTo;
+    private long reportedUpTo;
+
+    private LaneWriter(StreamLog stream, RefCounted pin, Lane lane, RoleLock.Held role) {
+        this.appender = new Appender(lane.log(), stream, role, "producer", this);
+        this.entry = new OpenEntry(appender);
+        this.tail = appender.tail();
+        this.lane = lane;
+        this.stream = stream;
+        this.lastAccepted = Math.max(tail.lastSequence(), lane.sequenced());
+        this.reportedUpTo = lane.drained();
+        this.pin = pin;
+        pin.retain();
+    }
+
+    /** Takes over {@code role}, and gives it up if this throws. {@code pin} keeps the stream and the lane mapped. */
+    public static LaneWriter open(StreamLog stream, RefCounted pin, Lane lane, RoleLock.Held role) {
+        LaneWriter writer;
+        try {
+            writer = new LaneWriter(stream, pin, lane, role);
+        } catch (RuntimeException e) {
+            role.close();
+            throw e;
+        }
+        stream.store().handles().add(writer.appender);
+        return writer;
+    }
+
+    public Lane lane() {
+        return lane;
+    }
+
+    @Override
+    public EntryBuilder begin() {
+        return begin(lastAccepted + 1);
+    }
+
+    @Override
+    public EntryBuilder begin(long entryNumber) {
+        appender.enter();
+        try {
+            entry.prepare();
+            number = Checks.atLeast("A producer's number", entryNumber, 1);
+            if (number <= lastAccepted) {
+                entry.openRefused(EntryBuilder.DUPLICATE);
+            } else {
+                entry.open();
+            }
+            return entry;
+        } finally {
+            appender.pause();
+        }
+    }
+
+    /** Puts a request into a relay, and returns its ordinal there. */
+    public long send(Fields fields, AppendRequest request) {
+        EntryTags.Builder tags = new EntryTags.Builder();
+        request.addIdTo(tags);
+        request.addKeyTo(tags);
+        begin();
+        appender.enter();
+        try {
+            entry.putTags(tags);
+        } finally {
+            appender.pause();
+        }
+        entry.putAll(fields).commit();
+        return lastOrdinal();
+    }
+
+    private long lastOrdinal() {
+        return tail.nextOrdinal() - 1;
+    }
+
+    @Override
+    public void chooseId() {
+        appender.setId(0, number);
+    }
+
+    @Override
+    public boolean admits(long ordinal) {
+        // A relay's requests are withdrawn when they time out, so they pile up for no longer than its callers wait.
+        if (ordinal > admittedUpTo && !lane.isRelay()) {
+            admittedUpTo = lane.drained() + lane.capacity();
+            return ordinal <= admittedUpTo;
+        }
+        return true;
+    }
+
+    @Override
+    public long resultOf(long ordinal) {
+        lastAccepted = number;
+        return number;
+    }
+
+    @Override
+    public MillraceException backPressure() {
+        return new MillraceException(
+                MillraceException.Reason.BACK_PRESSURED,
+                "The lane of %s is full with %d entries. Check that the stream's writer drains or a sequencer runs, then try again."
+                        .formatted(lane.log().description(), lane.capacity()));
+    }
+
+    @Override
+    public long lastAccepted() {
+        return lastAccepted;
+    }
+
+    @Override
+    public long lastSequenced() {
+        boolean entered = appender.enterUnlessInCall();
+        try {
+            return lane.sequenced();
+        } finally {
+            if (entered) {
+                appender.pause();
+            }
+        }
+    }
+
+    @Override
+    public int pollReceipts(ReceiptHandler handler, int limit) {
+        int count = 0;
+        for (; count < limit; count++) {
+            long entryNumber;
+            long idMillis;
+            long idSequence;
+            long ordinal = Math.max(reportedUpTo + 1, oldestReceipt());
+            appender.enter();
+            try {
+                stream.requireNotDeleted();
+                if (ordinal > lane.drained()) {
+                    break;
+                }
+                entryNumber = lane.receiptNumber(ordinal);
+                idMillis = lane.receiptMillis(ordinal);
+                idSequence = lane.receiptSequence(ordinal);
+            } finally {
+                appender.pause();
+            }
+            // Outside the call, so that the handler may send the next entry.
+            handler.onSequenced(entryNumber, idMillis, idSequence);
+            reportedUpTo = ordinal;
+        }
+        return count;
+    }
+
+    @Override
+    public Optional<StreamId> awaitSequenced(long entryNumber, Duration timeout) {
+        return Waiter.await(timeout, () -> receiptOf(entryNumber));
+    }
+
+    private Optional<StreamId> receiptOf(long entryNumber) {
+        appender.enter();
+        try {
+            stream.requireNotDeleted();
+            if (entryNumber <= lastAccepted && entryNumber > lane.sequenced()) {
+                return Optional.empty();
+            }
+            long lowest = oldestReceipt();
+            // One past the drained ordinal has its receipt too, if the writer is between its two stores.
+            long highest = Math.min(lastOrdinal(), lane.drained() + 1);
+            if (highest >= lowest && lane.receiptNumber(highest) == entryNumber) {
+                return Optional.of(lane.receiptId(highest));
+            }
+            for (highest = lane.drained(); lowest <= highest; ) {
+                long middle = (lowest + highest) >>> 1;
+                long found = lane.receiptNumber(middle);
+                if (found == entryNumber) {
+                    return Optional.of(lane.receiptId(middle));
+                } else if (found < entryNumber) {
+                    lowest = middle + 1;
+                } else {
+                    highest = middle - 1;
+                }
+            }
+            throw new IllegalArgumentException(
+                    "There is no receipt for number %d. Ask for one of the last %d entries that this producer accepted."
+                            .formatted(entryNumber, lane.capacity()));
+        } finally {
+            appender.pause();
+        }
+    }
+
+    // A receipt is overwritten only for an entry that this producer accepted a whole capacity later.
+    private long oldestReceipt() {
+        return Math.max(1, lastOrdinal() - lane.capacity() + 1);
+    }
+
+    @Override
+    public void closed() {
+        entry.discard();
+        pin.close();
+    }
+
+    @Override
+    public void close() {
+        appender.close();
+    }
+
+    /** As {@link #close}, for a caller that holds the lock under which all calls are made. */
+    public void closeAsOwner() {
+        appender.closeAsOwner();
+    }
+}

@@ -1,0 +1,93 @@
+package dev.millrace.internal.append.request;
+
+import dev.millrace.AppendOptions;
+import dev.millrace.Fields;
+import dev.millrace.Name;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.offheap.NodeCursor;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an append asks for besides its fields.
+ *
+ * @param id the ID's parts that the caller chose: none, the millisecond, or both
+ * @param key null for an append that is not idempotent
+ */
+@SuppressWarnings("ArrayRecordComponent")
+public record AppendRequest(long[] id, @Nullable Key key) {
+    /** An idempotency key and the producer name that scopes it. */
+    public record Key(Name producer, Name value) {
+        static @Nullable Key of(NodeCursor entry) {
+            byte[] producer = entry.tagsLength() == 0 ? null : EntryTags.find(entry, EntryTags.PRODUCER);
+            byte[] value = producer == null ? null : EntryTags.find(entry, EntryTags.KEY);
+            return producer == null || value == null ? null : new Key(Name.of(producer), Name.of(value));
+        }
+    }
+
+    public static AppendRequest of(Fields fields, AppendOptions options) {
+        long[] id = options.id()
+                .map(explicit -> new long[] {explicit.millis(), explicit.sequence()})
+                .or(() -> options.idMillis().map(millis -> new long[] {millis}))
+                .orElse(new long[0]);
+        Name producer = options.producer().orElse(null);
+        if (producer == null) {
+            return new AppendRequest(id, null);
+        }
+        if (id.length > 0) {
+            throw new IllegalArgumentException("An idempotent append needs an automatic ID. Drop the ID or the key.");
+        }
+        Name key = options.idempotencyKey().orElseGet(() -> digestOf(fields));
+        Catalogue.checkName(producer);
+        Catalogue.checkName(key);
+        return new AppendRequest(id, new Key(producer, key));
+    }
+
+    /** The request that a relay lane's entry carries. */
+    public static AppendRequest of(NodeCursor entry) {
+        return new AppendRequest(EntryTags.varints(entry, EntryTags.ID), Key.of(entry));
+    }
+
+    public void addKeyTo(EntryTags.Builder tags) {
+        if (key != null) {
+            tags.add(EntryTags.PRODUCER, key.producer).add(EntryTags.KEY, key.value);
+        }
+    }
+
+    public void addIdTo(EntryTags.Builder tags) {
+        if (id.length == 1) {
+            tags.add(EntryTags.ID, id[0]);
+        } else if (id.length == 2) {
+            tags.add(EntryTags.ID, id[0], id[1]);
+        }
+    }
+
+    /** The first 16 bytes of SHA-256 over the sorted pairs, each as name length, value length, name and value. */
+    private static Name digestOf(Fields fields) {
+        MessageDigest digest;
+        try {
+            digest = MessageDigest.getInstance("SHA-256");
+        } catch (NoSuchAlgorithmException everyJvmHasIt) {
+            throw new IllegalStateException(everyJvmHasIt);
+        }
+        IntStream.range(0, fields.size())
+                .mapToObj(i -> {
+                    byte[] name = fields.name(i);
+                    byte[] value = fields.value(i);
+                    return ByteBuffer.allocate(2 * Integer.BYTES + name.length + value.length)
+                            .putInt(name.length)
+                            .putInt(value.length)
+                            .put(name)
+                            .put(value)
+                            .array();
+                })
+                .sorted(Arrays::compareUnsigned)
+                .forEachOrdered(digest::update);
+        return Name.of(Arrays.copyOf(digest.digest(), 16));
+    }
+}

@@ -1,0 +1,181 @@
+package dev.millrace.internal.append.request;
+
+import dev.millrace.Name;
+import dev.millrace.StreamId;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.KeyedOrdinals;
+import dev.millrace.internal.platform.Failures;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream's recent idempotency keys. The keys are tags on the entries, so they commit with them and any process can
+ * work them out by replaying the log. The file {@code keys} saves that replay's result before segments are unlinked.
+ */
+public final class KeyMemory {
+    private static final String FILE_NAME = "keys";
+
+    // The most entries that a new writer should have to replay.
+    private static final long SAVE_EVERY = 100_000;
+
+    private record Use(long ordinal, StreamId id) {}
+
+    /** What XINFO STREAM reports. */
+    public record Counts(long producers, long keys, long added) {}
+
+    private final StreamLog log;
+    private final KeyedOrdinals keyed;
+    private final Map<Name, LinkedHashMap<Name, Use>> producers = new HashMap<>();
+    private long replayedUpTo;
+    private long added;
+    private long addedAtLastPurge;
+
+    public KeyMemory(StreamLog log) {
+        this.log = log;
+        this.keyed = log.control().keyed();
+    }
+
+    /** The ID under which this key was used, if it is remembered. For the writer, whose last ordinal is given. */
+    public synchronized @Nullable StreamId find(AppendRequest.Key key, long lastOrdinal) {
+        catchUp();
+        replayedUpTo = lastOrdinal;
+        Map<Name, Use> keys = producers.get(key.producer());
+        Use use = keys == null ? null : keys.get(key.value());
+        return use == null || expiry().test(use) ? null : use.id;
+    }
+
+    /** Tells other processes that the entry about to take this ordinal has a key. */
+    public void announce(long ordinal) {
+        keyed.include(ordinal, ordinal);
+    }
+
+    public synchronized Counts counts() {
+        catchUp();
+        purge();
+        return new Counts(
+                producers.size(),
+                producers.values().stream().mapToLong(Map::size).sum(),
+                added);
+    }
+
+    /** Under the sync lock: saves the keys if entries below {@code unlinkingBelow} have some, or many are unsaved. */
+    public void saveIfNeeded(long unlinkingBelow) {
+
+        long saved = Math.max(keyed.saved(), keyed.first() - 1);
+        long unsaved = keyed.last() - saved;
+        if (unsaved > SAVE_EVERY || (unsaved > 0 && saved + 1 < unlinkingBelow)) {
+            save();
+        }
+    }
+
+    /** For recovery: forgets the keys of entries that were cut, and takes note of those that were kept. */
+    public synchronized void recover(long lastOrdinal, long firstKeyedSeen) {
+
+        if (firstKeyedSeen > 0) {
+            keyed.include(firstKeyedSeen, lastOrdinal);
+        }
+        keyed.cutTo(lastOrdinal);
+        if (load() && replayedUpTo > lastOrdinal) {
+            producers.values().forEach(keys -> keys.values().removeIf(use -> use.ordinal > lastOrdinal));
+            replayedUpTo = lastOrdinal;
+            save();
+        }
+    }
+
+    private void catchUp() {
+        long last = keyed.last();
+        if (replayedUpTo >= last) {
+            return;
+        }
+        if (replayedUpTo < keyed.saved()) {
+            load();
+        }
+        replayedUpTo = Math.max(replayedUpTo, keyed.first() - 1);
+        int mostKeys = log.settings().idempotenceKeys();
+        try (LogCursor cursor = log.borrowCursor()) {
+            for (cursor.seekOrdinal(replayedUpTo + 1); replayedUpTo < last && cursor.load(); cursor.advance()) {
+                if (cursor.ordinal() > replayedUpTo + 1 && replayedUpTo < keyed.saved()) {
+                    // Segments were unlinked meanwhile, and the file has their keys.
+                    catchUp();
+                    return;
+                }
+                AppendRequest.Key key = AppendRequest.Key.of(cursor.node());
+                if (key != null) {
+                    remember(key, new Use(cursor.ordinal(), cursor.view().id()), mostKeys);
+                    added++;
+                }
+                replayedUpTo = cursor.ordinal();
+            }
+        }
+        if (added - addedAtLastPurge > SAVE_EVERY) {
+            purge();
+        }
+    }
+
+    private void remember(AppendRequest.Key key, Use use, int mostKeys) {
+        LinkedHashMap<Name, Use> keys = producers.computeIfAbsent(key.producer(), absent -> new LinkedHashMap<>());
+        keys.remove(key.value());
+        keys.put(key.value(), use);
+        for (Iterator<Use> oldest = keys.values().iterator(); keys.size() > mostKeys; oldest.remove()) {
+            oldest.next();
+        }
+    }
+
+    private Predicate<Use> expiry() {
+        long forgotten = log.control().idMarks().keysForgottenUpTo();
+        long oldest = log.store().options().clock().time()
+                - log.settings().idempotenceWindow().toMillis();
+        return use -> use.ordinal <= forgotten || (oldest >= 0 && Long.compareUnsigned(use.id.millis(), oldest) <= 0);
+    }
+
+    private void purge() {
+        Predicate<Use> expired = expiry();
+        producers.values().forEach(keys -> keys.values().removeIf(expired));
+        producers.values().removeIf(Map::isEmpty);
+        addedAtLastPurge = added;
+    }
+
+    private void save() {
+        KeyFile.Saved saved;
+        synchronized (this) {
+            catchUp();
+            purge();
+            List<KeyFile.Row> rows = new ArrayList<>();
+            producers.forEach((producer, keys) -> keys.forEach((key, use) ->
+                    rows.add(new KeyFile.Row(use.ordinal, use.id, new AppendRequest.Key(producer, key)))));
+            saved = new KeyFile.Saved(replayedUpTo, added, rows);
+        }
+        log.store().disk().replace(file(), KeyFile.encode(saved), log.store().syncs());
+        log.store().flush(log.directory());
+        keyed.markSaved(saved.replayedUpTo());
+    }
+
+    private boolean load() {
+        byte[] bytes = log.store().disk().read(file(), 0, Integer.MAX_VALUE);
+        if (bytes == null) {
+            if (keyed.saved() > 0) {
+                log.requireNotDeleted();
+                throw Failures.missing(file());
+            }
+            return false;
+        }
+        KeyFile.Saved saved = KeyFile.decode(file(), bytes);
+        producers.clear();
+        saved.rows().forEach(row -> remember(row.key(), new Use(row.ordinal(), row.id()), Integer.MAX_VALUE));
+        replayedUpTo = saved.replayedUpTo();
+        added = saved.added();
+        return true;
+    }
+
+    private Path file() {
+        return log.directory().resolve(FILE_NAME);
+    }
+}

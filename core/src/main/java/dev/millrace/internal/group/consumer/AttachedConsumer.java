@@ -1,0 +1,252 @@
+package dev.millrace.internal.group.consumer;
+
+import dev.millrace.EntryHandler;
+import dev.millrace.EntryView;
+import dev.millrace.GroupConsumer;
+import dev.millrace.GroupSettings;
+import dev.millrace.StreamId;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.delivery.Deliverer;
+import dev.millrace.internal.group.delivery.DeliveryClock;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Seat;
+import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.offheap.WatchedWord;
+import dev.millrace.internal.platform.OwnedHandle;
+import dev.millrace.internal.text.Checks;
+import java.time.Instant;
+
+/** A consumer that holds its name's role, on the hot path. */
+public final class AttachedConsumer extends OwnedHandle implements GroupConsumer {
+    private static final int MOST_DOUBLINGS = 62;
+
+    private final GroupFiles group;
+    private final Seat record;
+    private final int seat;
+    private final RoleLock.Held role;
+    private final RefCounted pin;
+    private final GroupSteps steps;
+    private final Deliverer deliverer;
+    private final DeliveryClock clock;
+    private final PendingPolls pending;
+    private final InFlight inFlight;
+    private final WatchedWord groupDeleted;
+    private final WatchedWord streamDeleted;
+    private final WatchedWord currentSettings;
+    private long settingsVersion;
+    private long firstBackoffMillis;
+    private long longestBackoffMillis;
+    private long seenAtMillis = -1;
+
+    /** Takes over {@code role}. {@code stream} keeps the group's files open and tidied. */
+    public AttachedConsumer(GroupFiles group, int seat, RoleLock.Held role, RefCounted stream) {
+        super(group.store(), "consumer");
+        this.group = group;
+        GroupControl control = group.control();
+        this.record = control.seat(seat);
+        this.seat = seat;
+        this.role = role;
+        this.pin = stream;
+        this.groupDeleted = control.watchDeleted();
+        this.streamDeleted = group.log().control().watchDeleted();
+        this.currentSettings = control.watchSettings();
+        this.steps = new GroupSteps(group.chunks(), null);
+        this.deliverer = steps.deliverer();
+        this.clock = steps.clock();
+        this.inFlight = new InFlight(group.chunks(), seat);
+        this.pending = new PendingPolls(steps, control, seat, inFlight, this);
+        record.markSeen(group.now());
+        group.retain();
+        stream.retain();
+    }
+
+    @Override
+    public int poll(EntryHandler handler, int limit) {
+        enter();
+        try {
+            startPoll();
+            int count = pending.hasWork() ? pending.poll(handler, limit) : 0;
+            while (count < limit && !pending.isReplaying() && inFlight.hasRoom() && !isClosed()) {
+                long outcome = deliverer.take(seat, false);
+                if (outcome == Deliverer.NOTHING) {
+                    break;
+                } else if (outcome == Deliverer.TAKEN) {
+                    inFlight.add(deliverer.entry().ordinal());
+                    count++;
+                    handler.onEntry(deliverer.entry().view().withDeliveryCount(1));
+                } else {
+                    handler.onGap(outcome);
+                }
+            }
+            return endPoll(count);
+        } finally {
+            leave();
+        }
+    }
+
+    @Override
+    public int claim(long minIdleMillis, EntryHandler handler, int limit) {
+        enter();
+        try {
+            startPoll();
+            return endPoll(pending.claim(Checks.atLeast("minIdleMillis", minIdleMillis, 0), handler, limit));
+        } finally {
+            leave();
+        }
+    }
+
+    private void startPoll() {
+        requireNotDeleted();
+        // Read before there is an entry, so that one which is awaited does not wait for the clock too.
+        clock.forget();
+        clock.now();
+        if (currentSettings.get() != settingsVersion) {
+            readSettings();
+        }
+    }
+
+    private void readSettings() {
+        settingsVersion = currentSettings.get();
+        GroupSettings settings = group.settings();
+        inFlight.setLimit(settings.maxInFlight());
+        firstBackoffMillis = settings.firstBackoff().toMillis();
+        longestBackoffMillis = settings.longestBackoff().toMillis();
+    }
+
+    private int endPoll(int count) {
+        long now = clock.latest();
+        if (now != seenAtMillis) {
+            seenAtMillis = now;
+            record.markSeen(now);
+        }
+        if (count > 0) {
+            record.markActive(now);
+        }
+        return count;
+    }
+
+    @Override
+    public boolean ack(EntryView entry) {
+        return ack(entry.ordinal());
+    }
+
+    @Override
+    public boolean ack(long ordinal) {
+        boolean entered = enterUnlessInCall();
+        try {
+            requireNotDeleted();
+            inFlight.remove(ordinal);
+            return steps.acknowledge(ordinal, seat);
+        } finally {
+            leaveIf(entered);
+        }
+    }
+
+    @Override
+    public boolean ack(StreamId id) {
+        boolean entered = enterUnlessInCall();
+        // Not this consumer's own steps, whose entry a handler may be looking at.
+        try (GroupSteps lookup = group.borrowSteps()) {
+            requireNotDeleted();
+            long ordinal = lookup.ordinalOf(id);
+            inFlight.remove(ordinal);
+            return lookup.acknowledge(ordinal, seat);
+        } finally {
+            leaveIf(entered);
+        }
+    }
+
+    @Override
+    public boolean release(EntryView entry) {
+        int doublings = (int) Math.max(0, Math.min(entry.deliveryCount() - 1, MOST_DOUBLINGS));
+        boolean capped = firstBackoffMillis > longestBackoffMillis >> doublings;
+        return release(entry, capped ? longestBackoffMillis : firstBackoffMillis << doublings);
+    }
+
+    @Override
+    public boolean release(EntryView entry, long delayMillis) {
+        Checks.atLeast("delayMillis", delayMillis, 0);
+        boolean entered = enterUnlessInCall();
+        try {
+            inFlight.remove(entry.ordinal());
+            while (holds(entry)) {
+                if (steps.isSpent() ? steps.tryBury() : steps.tryRelease(group.now(), delayMillis)) {
+                    return true;
+                }
+            }
+            return false;
+        } finally {
+            leaveIf(entered);
+        }
+    }
+
+    @Override
+    public boolean reject(EntryView entry, String reason) {
+        boolean entered = enterUnlessInCall();
+        try {
+            if (group.settings().deadLetterStream().isEmpty()) {
+                throw new IllegalStateException(
+                        "The %s has no dead-letter stream. Give it one with configure.".formatted(group.description()));
+            }
+            if (!holds(entry)) {
+                return false;
+            }
+            group.reasons().write(entry.ordinal(), reason);
+            while (holds(entry)) {
+                if (steps.tryBury()) {
+                    return true;
+                }
+            }
+            group.reasons().delete(entry.ordinal());
+            return false;
+        } finally {
+            leaveIf(entered);
+        }
+    }
+
+    private boolean holds(EntryView entry) {
+        requireNotDeleted();
+        return SlotState.isHeldBy(steps.slots().locate(entry.ordinal()), seat);
+    }
+
+    @Override
+    public void recordError(String error) {
+        boolean entered = enterUnlessInCall();
+        try {
+            requireNotDeleted();
+            group.consumers().errors().write(seat, Instant.ofEpochMilli(group.now()) + " " + error);
+        } finally {
+            leaveIf(entered);
+        }
+    }
+
+    @Override
+    public void replayPending() {
+        boolean entered = enterUnlessInCall();
+        pending.replayOwn();
+        leaveIf(entered);
+    }
+
+    private void requireNotDeleted() {
+        if ((groupDeleted.get() | streamDeleted.get()) != 0) {
+            group.requireNotDeleted();
+        }
+    }
+
+    private void leaveIf(boolean entered) {
+        if (entered) {
+            leave();
+        }
+    }
+
+    @Override
+    protected void free() {
+        role.close();
+        steps.close();
+        group.close();
+        pin.close();
+    }
+}

@@ -1,0 +1,151 @@
+package dev.millrace.internal.group.consumer;
+
+import dev.millrace.AutoClaim;
+import dev.millrace.ClaimOptions;
+import dev.millrace.Delivery;
+import dev.millrace.Name;
+import dev.millrace.ReleaseOptions;
+import dev.millrace.StreamId;
+import dev.millrace.internal.group.CursorMover;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.delivery.Redelivery.IfGone;
+import dev.millrace.internal.group.delivery.Redelivery.Outcome;
+import dev.millrace.internal.group.pending.ChunkMover;
+import dev.millrace.internal.group.pending.PendingChunk;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
+import java.util.ArrayList;
+import java.util.List;
+
+/** XCLAIM, XAUTOCLAIM and XNACK. */
+public final class GroupClaims {
+    private static final int LOOKS_PER_CLAIM = 10;
+
+    private GroupClaims() {}
+
+    public static List<Delivery> claim(
+            GroupFiles group,
+            GroupSteps steps,
+            Name name,
+            long minIdleMillis,
+            List<StreamId> ids,
+            ClaimOptions options) {
+        options.lastId().ifPresent(id -> CursorMover.raise(group, id));
+        CallingConsumer consumer = new CallingConsumer(group, steps, name, !options.idsOnly());
+        for (StreamId id : ids) {
+            long ordinal = consumer.wantsMore(Integer.MAX_VALUE) ? steps.ordinalOf(id) : SlotCursor.NONE;
+            if (ordinal == SlotCursor.NONE) {
+                continue;
+            }
+            long own = SlotState.of(
+                    SlotState.PENDING, 0, consumer.seat(), steps.clock().now());
+            boolean forced = options.force() && consumer.hasRoom() && revive(group, steps, id, own, 1);
+            if (forced) {
+                consumer.useRoom();
+            }
+            Outcome outcome = Outcome.CHANGED;
+            while (outcome == Outcome.CHANGED && SlotState.isOpen(steps.slots().locate(ordinal))) {
+                outcome = consumer.offer(forced ? 0 : minIdleMillis, IfGone.DROP, options);
+            }
+        }
+        if (!consumer.deliveries().isEmpty()) {
+            consumer.markActive();
+        }
+        return consumer.deliveries();
+    }
+
+    public static AutoClaim autoClaim(
+            GroupFiles group,
+            GroupSteps steps,
+            Name name,
+            long minIdleMillis,
+            StreamId start,
+            int count,
+            boolean idsOnly) {
+        CallingConsumer consumer = new CallingConsumer(group, steps, name, !idsOnly);
+        SlotCursor slots = steps.slots();
+        ClaimOptions options = ClaimOptions.defaults().withIdsOnly(idsOnly);
+        List<StreamId> dropped = new ArrayList<>();
+        long ordinal = steps.firstRecordFrom(start);
+        long looks = (long) LOOKS_PER_CLAIM * count;
+        while (ordinal != SlotCursor.NONE && looks > 0 && consumer.wantsMore(count - dropped.size())) {
+            StreamId id = slots.id();
+            Outcome outcome = consumer.offer(minIdleMillis, IfGone.DROP, options);
+            if (outcome == Outcome.WANTS_ALONE) {
+                break;
+            }
+            if (outcome == Outcome.GONE) {
+                dropped.add(id);
+            }
+            if (outcome != Outcome.CHANGED) {
+                looks--;
+                ordinal++;
+            }
+            ordinal = slots.nextOpen(ordinal);
+        }
+        StreamId next = ordinal == SlotCursor.NONE ? StreamId.MIN : slots.id();
+        if (!consumer.deliveries().isEmpty()) {
+            consumer.markActive();
+        }
+        return new AutoClaim(next, consumer.deliveries(), dropped);
+    }
+
+    public static boolean release(GroupFiles group, GroupSteps steps, StreamId id, ReleaseOptions options) {
+        SlotCursor slots = steps.slots();
+        long ordinal = steps.ordinalOf(id);
+        if (ordinal == SlotCursor.NONE) {
+            return false;
+        }
+        if (options.force()
+                && revive(
+                        group,
+                        steps,
+                        id,
+                        SlotState.of(SlotState.RELEASED, 0, 0, steps.clock().now()),
+                        options.deliveries().orElse(0L))) {
+            // A consumer may have taken it already, and releasing it again would deliver it twice.
+            group.control().announceDue(0);
+            return true;
+        }
+        while (SlotState.isOpen(slots.locate(ordinal))) {
+            long earlier = slots.deliveries();
+            long count = options.deliveries()
+                    .orElse(options.uncounted() && earlier != Long.MAX_VALUE ? Math.max(0, earlier - 1) : earlier);
+            if (steps.tryRelease(steps.clock().now(), 0)) {
+                if (count != earlier) {
+                    slots.setDeliveries(count);
+                }
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Makes a record for a live entry that has none, and says whether it did. The lock keeps its chunk from being packed. */
+    private static boolean revive(GroupFiles group, GroupSteps steps, StreamId id, long state, long deliveries) {
+
+        SlotCursor slots = steps.slots();
+        if (!steps.loadById(id) || SlotState.isRecord(slots.locate(steps.entry().ordinal()))) {
+            return false;
+        }
+        long ordinal = steps.entry().ordinal();
+        return group.lock().call(() -> {
+            group.control().raiseHighWater(ordinal + 1);
+            while (!SlotState.isRecord(slots.locate(ordinal))) {
+                if (slots.state() == SlotState.ABSENT) {
+                    new ChunkMover(group.chunks()).renew(PendingChunk.rankOf(ordinal));
+                    group.chunks().create(PendingChunk.rankOf(ordinal));
+                    continue;
+                }
+                slots.setId(id.millis(), id.sequence());
+                if (slots.change(SlotState.withStamp(state, SlotState.stamp(slots.state())))) {
+                    group.control().countRevival();
+                    slots.setDeliveries(deliveries);
+                    return true;
+                }
+            }
+            return false;
+        });
+    }
+}

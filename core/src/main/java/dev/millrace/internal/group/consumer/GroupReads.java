@@ -1,0 +1,142 @@
+package dev.millrace.internal.group.consumer;
+
+import dev.millrace.ClaimOptions;
+import dev.millrace.Delivery;
+import dev.millrace.GroupSettings;
+import dev.millrace.Name;
+import dev.millrace.ReadOptions;
+import dev.millrace.StoreFullException;
+import dev.millrace.StreamId;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.delivery.Deliverer;
+import dev.millrace.internal.group.delivery.DueWalk;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.delivery.Redelivery.IfGone;
+import dev.millrace.internal.group.delivery.Redelivery.Outcome;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.text.Checks;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** XREADGROUP, for consumers that are not attached. */
+public final class GroupReads {
+    private record Candidate(long ordinal, boolean released, long millis) {}
+
+    private GroupReads() {}
+
+    public static List<Delivery> read(GroupFiles group, GroupSteps steps, Name name, ReadOptions options) {
+        CallingConsumer consumer = new CallingConsumer(group, steps, name, true);
+        GroupSettings settings = group.settings();
+        Duration claimIdle = options.claimIdle().orElse(null);
+        if (claimIdle != null) {
+            claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
+        } else if (retriesByItself(settings)) {
+            takeDue(steps, consumer, options.count());
+        }
+        boolean claimed = !consumer.deliveries().isEmpty();
+        takeNew(steps.deliverer(), consumer, options, settings.maxDeliveries() == 1 && !options.noAck());
+        if (options.noAck() ? claimed : !consumer.deliveries().isEmpty()) {
+            consumer.markActive();
+        }
+        return consumer.deliveries();
+    }
+
+    /** With {@code alone}, an entry's first delivery is also its last. */
+    private static void takeNew(Deliverer deliverer, CallingConsumer consumer, ReadOptions options, boolean alone) {
+        long outcome = 0;
+        while (outcome != Deliverer.NOTHING
+                && consumer.wantsMore(options.count())
+                && (options.noAck() || consumer.hasRoom())
+                && (!alone || consumer.canTakeAlone())) {
+            outcome = takeUnlessFull(
+                    deliverer,
+                    consumer.seat(),
+                    options.noAck(),
+                    consumer.deliveries().isEmpty());
+            if (outcome == Deliverer.TAKEN) {
+                consumer.onTaken(deliverer.entry().view(), 0, 0, alone);
+                consumer.useRoom();
+            }
+        }
+    }
+
+    // What was taken must reach the caller, who can then acknowledge it and so free some space.
+    private static long takeUnlessFull(Deliverer deliverer, int consumer, boolean noAck, boolean nothingTaken) {
+        try {
+            return deliverer.take(consumer, noAck);
+        } catch (StoreFullException e) {
+            if (nothingTaken) {
+                throw e;
+            }
+            return Deliverer.NOTHING;
+        }
+    }
+
+    private static boolean retriesByItself(GroupSettings settings) {
+        return settings.takeoverOnDeath()
+                || !settings.idleTimeout().isZero()
+                || !settings.firstBackoff().isZero();
+    }
+
+    private static void takeDue(GroupSteps steps, CallingConsumer consumer, int count) {
+        DueWalk due = steps.due();
+        // The rest of an earlier call's round would miss what has been released behind it.
+        int rounds = due.isInRound() ? 2 : 1;
+        while (rounds > 0 && consumer.wantsMore(count) && consumer.hasRoom()) {
+            if (due.next(steps.clock().now()) == SlotCursor.NONE) {
+                rounds--;
+                continue;
+            }
+            switch (consumer.offer(0, IfGone.DROP, ClaimOptions.defaults())) {
+                case WANTS_ALONE -> rounds = 0;
+                case CHANGED, NOT_DUE -> {}
+                default -> due.pass();
+            }
+        }
+    }
+
+    private static void claimLongestIdle(GroupSteps steps, CallingConsumer consumer, long minIdleMillis, int count) {
+        SlotCursor slots = steps.slots();
+        long now = steps.clock().now();
+        List<Candidate> candidates = new ArrayList<>();
+        for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
+            if (SlotState.isClaimable(slots.state(), minIdleMillis, now)) {
+                candidates.add(new Candidate(
+                        ordinal, SlotState.kind(slots.state()) == SlotState.RELEASED, SlotState.millis(slots.state())));
+            }
+        }
+        candidates.sort(Comparator.comparing(Candidate::released).reversed().thenComparingLong(Candidate::millis));
+        for (Candidate candidate : candidates) {
+            Outcome outcome = Outcome.CHANGED;
+            while (outcome == Outcome.CHANGED
+                    && consumer.wantsMore(count)
+                    && SlotState.isClaimable(slots.locate(candidate.ordinal), minIdleMillis, now)) {
+                outcome = consumer.offer(minIdleMillis, IfGone.KEEP, ClaimOptions.defaults());
+            }
+        }
+    }
+
+    public static List<Delivery> history(GroupFiles group, GroupSteps steps, Name name, StreamId after, int count) {
+        CallingConsumer consumer = new CallingConsumer(group, steps, name, true);
+        SlotCursor slots = steps.slots();
+        long ordinal = after.equals(StreamId.MAX) ? SlotCursor.NONE : steps.firstRecordFrom(after.next());
+        while (ordinal != SlotCursor.NONE && consumer.wantsMore(count)) {
+            Outcome outcome = SlotState.isHeldBy(slots.state(), consumer.seat())
+                    ? consumer.offer(0, IfGone.KEEP, ClaimOptions.defaults())
+                    : Outcome.NOT_DUE;
+            if (outcome == Outcome.WANTS_ALONE) {
+                break;
+            }
+            if (outcome == Outcome.GONE) {
+                long idleMillis =
+                        SlotState.idleMillis(slots.state(), steps.clock().now());
+                consumer.deliveries().add(new Delivery(slots.id(), null, idleMillis, slots.deliveries()));
+            }
+            ordinal = slots.next(outcome == Outcome.CHANGED ? ordinal : ordinal + 1);
+        }
+        return consumer.deliveries();
+    }
+}

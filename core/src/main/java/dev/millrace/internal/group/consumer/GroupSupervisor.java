@@ -1,0 +1,102 @@
+package dev.millrace.internal.group.consumer;
+
+import dev.millrace.GroupSettings;
+import dev.millrace.RoleHolder;
+import dev.millrace.internal.group.Consumers;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.platform.Role;
+import java.util.List;
+
+/** Releases the entries of dead and stuck consumers, as the group's settings ask. For the housekeeper's thread. */
+public final class GroupSupervisor {
+    // Searching a long pending list may take at most a tenth of the housekeeper's time.
+    private static final int REST_PER_SEARCH = 10;
+
+    private record Watched(int seat, Role role) {}
+
+    private final GroupFiles group;
+    private List<Watched> consumers = List.of();
+    private long consumersVersion = -1;
+    private long restUntilNs = System.nanoTime();
+
+    public GroupSupervisor(GroupFiles group) {
+        this.group = group;
+    }
+
+    public void supervise() {
+        GroupSettings settings = group.settings();
+        group.chunks().keepUp();
+        if (settings.takeoverOnDeath()) {
+            relieveTheDead();
+        }
+        long startNs = System.nanoTime();
+        if (!settings.idleTimeout().isZero() && startNs - restUntilNs >= 0) {
+            releaseIdle(settings.idleTimeout().toMillis());
+            restUntilNs = startNs + REST_PER_SEARCH * (System.nanoTime() - startNs);
+        }
+    }
+
+    private void relieveTheDead() {
+        Consumers table = group.consumers();
+        long version = table.version();
+        if (version != consumersVersion) {
+            consumers = table.all().values().stream()
+                    .map(seat -> new Watched(seat.intValue(), table.roleOf(seat.intValue())))
+                    .toList();
+            consumersVersion = version;
+        }
+        for (Watched consumer : consumers) {
+            RoleHolder holder = consumer.role.holder();
+            // Holding its role keeps a restarted consumer from being handed the same entries meanwhile.
+            RoleLock.Held role = holder == null || holder.alive() ? null : consumer.role.tryTake(true);
+            if (role != null) {
+                try (role;
+                        GroupSteps steps = group.borrowSteps()) {
+                    steps.clearConsumer(consumer.seat, false);
+                }
+            }
+        }
+    }
+
+    private void releaseIdle(long timeoutMillis) {
+        try (GroupSteps steps = group.borrowSteps()) {
+            SlotCursor slots = steps.slots();
+            long now = group.now();
+            for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
+                if (SlotState.kind(slots.state()) == SlotState.PENDING
+                        && SlotState.idleMillis(slots.state(), now) >= timeoutMillis) {
+                    // If it has just changed, it is no longer idle or will be seen next time.
+                    steps.tryRelease(now, 0);
+                }
+            }
+        }
+    }
+
+    /** Makes up for a consumer that died between releasing an entry and saying so. */
+    public static void announceForgottenReleases(GroupFiles group) {
+        try (GroupSteps steps = group.borrowSteps()) {
+            long due = earliestDue(steps);
+            if (due < GroupControl.dueMillis(group.control().dueWord())) {
+                group.control().announceDue(due);
+            }
+        }
+    }
+
+    private static long earliestDue(GroupSteps steps) {
+        SlotCursor slots = steps.slots();
+        long earliest = Long.MAX_VALUE;
+        for (long ordinal = slots.nextNearReleased(0);
+                ordinal != SlotCursor.NONE;
+                ordinal = slots.nextNearReleased(ordinal + 1)) {
+            if (SlotState.kind(slots.state()) == SlotState.RELEASED) {
+                earliest = Math.min(earliest, SlotState.dueMillis(slots.state()));
+            }
+        }
+        return earliest;
+    }
+}

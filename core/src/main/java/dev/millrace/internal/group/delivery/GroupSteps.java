@@ -1,0 +1,202 @@
+package dev.millrace.internal.group.delivery;
+
+import dev.millrace.StreamId;
+import dev.millrace.internal.group.pending.Chunks;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** One thread's way into a group: the steps on single records, each one CAS. This is {@code edit} in the model. */
+public final class GroupSteps implements AutoCloseable {
+
+    // In a released state's consumer field: the time is a real "not before".
+    private static final int DELAYED = 1;
+
+    private final StreamLog log;
+    private final GroupControl control;
+    private final @Nullable AtomicReference<@Nullable GroupSteps> home;
+    private final SlotCursor slots;
+    private final DeliveryClock clock;
+    private final Deliverer deliverer;
+    private final DueWalk due;
+
+    // Apart from the deliverer's, which should stay at the live end.
+    private final LogCursor entry;
+
+    /** Borrowed steps go {@code home} when they are closed. Those that have none follow the log. */
+    public GroupSteps(Chunks chunks, @Nullable AtomicReference<@Nullable GroupSteps> home) {
+        this.log = chunks.log();
+        this.control = chunks.control();
+        this.home = home;
+        this.slots = new SlotCursor(chunks);
+        this.clock = new DeliveryClock(log.store());
+        this.deliverer = new Deliverer(chunks, slots, clock, home == null);
+        this.due = new DueWalk(control, slots);
+        this.entry = log.newCursor(false);
+    }
+
+    GroupControl control() {
+        return control;
+    }
+
+    StreamLog log() {
+        return log;
+    }
+
+    public DueWalk due() {
+        return due;
+    }
+
+    public SlotCursor slots() {
+        return slots;
+    }
+
+    public DeliveryClock clock() {
+        return clock;
+    }
+
+    public Deliverer deliverer() {
+        return deliverer;
+    }
+
+    /** The entry that {@link #loadEntry} or {@link #loadById} found. */
+    public LogCursor entry() {
+        return entry;
+    }
+
+    /** Loads the entry of the record found last; false if it has been trimmed or deleted. */
+    public boolean loadEntry() {
+        if (!entry.loadLive(slots.ordinal())) {
+            return false;
+        }
+        if (entry.compareTo(slots.idMillis(), slots.idSequence()) != 0) {
+            throw slots.damage("a pending record does not have its entry's ID");
+        }
+        return true;
+    }
+
+    /** Loads the live entry with this ID; false if there is none. */
+    public boolean loadById(StreamId id) {
+        return entry.loadStored(id) && entry.isLive();
+    }
+
+    /** The ordinal of the record, or the stored entry, with this ID; {@link SlotCursor#NONE} if there is neither. */
+    public long ordinalOf(StreamId id) {
+        if (entry.loadStored(id)) {
+            return entry.ordinal();
+        }
+        if (!entry.mayFollowUnlinked(id.millis(), id.sequence())) {
+            return SlotCursor.NONE;
+        }
+        long found = slots.next(searchRecords(id, entry.ordinal()));
+        return found != SlotCursor.NONE && slots.id().equals(id) ? found : SlotCursor.NONE;
+    }
+
+    /** Finds the first record at or above this ID, and returns its ordinal or {@link SlotCursor#NONE}. */
+    public long firstRecordFrom(StreamId id) {
+        long from = 0;
+        if (!id.equals(StreamId.MIN)) {
+            entry.seekId(id.millis(), id.sequence());
+            from = entry.mayFollowUnlinked(id.millis(), id.sequence())
+                    ? searchRecords(id, entry.ordinal())
+                    : entry.ordinal();
+        }
+        long found = slots.nextOpen(from);
+        // An entry that was appended after the seek can be below the ID.
+        while (found != SlotCursor.NONE && slots.id().compareTo(id) < 0) {
+            found = slots.nextOpen(found + 1);
+        }
+        return found;
+    }
+
+    /** Bisects the records below {@code end}, whose segments are gone, by the IDs in their slots. */
+    private long searchRecords(StreamId id, long end) {
+        long lowest = 0;
+        long highest = end;
+        while (lowest < highest) {
+            long middle = (lowest + highest) >>> 1;
+            long found = slots.next(middle);
+            if (found == SlotCursor.NONE
+                    || StreamId.compare(slots.idMillis(), slots.idSequence(), id.millis(), id.sequence()) >= 0) {
+                highest = middle;
+            } else {
+                lowest = found + 1;
+            }
+        }
+        return lowest;
+    }
+
+    /** Removes a record that {@code consumer}, or {@link SlotState#ANYONE}, holds; false if there is no such record. */
+    public boolean acknowledge(long ordinal, int consumer) {
+        while (ordinal > 0 && SlotState.isHeld(slots.locate(ordinal), consumer)) {
+            if (tryFinish()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Removes the record found last, unless it has changed since. */
+    public boolean tryFinish() {
+        return slots.change(SlotState.changed(slots.state(), SlotState.DONE, 0, 0));
+    }
+
+    /** Releases all that a consumer holds, or with {@code drop} acknowledges it. Returns how many. */
+    public long clearConsumer(int consumer, boolean drop) {
+        long count = 0;
+        for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ) {
+            boolean held = SlotState.isHeldBy(slots.state(), consumer);
+            boolean cleared = held && (drop ? tryFinish() : tryRelease(clock.now(), 0));
+            count += cleared ? 1 : 0;
+            ordinal = slots.next(held && !cleared ? ordinal : ordinal + 1);
+        }
+        return count;
+    }
+
+    /** Makes the record found last ownerless, unless it has changed since. */
+    public boolean tryRelease(long now, long delayMillis) {
+        long due = now + Math.min(delayMillis, SlotState.LATEST_MILLIS);
+        if (!slots.change(SlotState.changed(slots.state(), SlotState.RELEASED, delayMillis > 0 ? DELAYED : 0, due))) {
+            return false;
+        }
+        control.announceDue(delayMillis > 0 ? Math.min(due, SlotState.LATEST_MILLIS - 1) : 0);
+        return true;
+    }
+
+    /** Sends the record found last on its way to the dead-letter stream, unless it has changed since. */
+    public boolean tryBury() {
+        if (!slots.change(SlotState.changed(slots.state(), SlotState.DEAD, 0, 0))) {
+            return false;
+        }
+        log.upkeep().requestTidying();
+        return true;
+    }
+
+    /** Buries the record found last if this consumer still holds it, and its deliveries are used up. */
+    boolean buryIfSpent(int seat) {
+        return SlotState.isHeldBy(slots.locate(slots.ordinal()), seat) && isSpent() && tryBury();
+    }
+
+    /** Whether the record found last has used up its deliveries, and must not be handed out again. */
+    public boolean isSpent() {
+        int most = control.settings().maxDeliveries();
+        return most > 0 && slots.deliveries() >= most;
+    }
+
+    /** Unpins, and hands borrowed steps back. */
+    @Override
+    public void close() {
+        slots.unpin();
+        entry.unpin();
+        deliverer.unpin();
+        clock.forget();
+        if (home != null) {
+            // Release: pairs with the getAndSet in GroupFiles.borrowSteps.
+            home.setRelease(this);
+        }
+    }
+}

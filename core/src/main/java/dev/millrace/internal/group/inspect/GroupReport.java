@@ -1,0 +1,143 @@
+package dev.millrace.internal.group.inspect;
+
+import dev.millrace.ConsumerGroup;
+import dev.millrace.ConsumerInfo;
+import dev.millrace.GroupInfo;
+import dev.millrace.Name;
+import dev.millrace.PendingEntry;
+import dev.millrace.PendingQuery;
+import dev.millrace.PendingSummary;
+import dev.millrace.StreamId;
+import dev.millrace.internal.group.Consumers;
+import dev.millrace.internal.group.CursorMover;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.log.LiveEntries;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.text.Checks;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** XPENDING and XINFO. Nothing here changes the group. */
+public final class GroupReport {
+    private GroupReport() {}
+
+    public static PendingSummary summary(GroupFiles group, GroupSteps steps) {
+        SlotCursor slots = steps.slots();
+        long[] held = new long[ConsumerGroup.MAX_CONSUMERS + 1];
+        long count = 0;
+        long released = 0;
+        StreamId lowest = null;
+        long highestMillis = 0;
+        long highestSequence = 0;
+        for (long ordinal = slots.nextOpen(0); ordinal != SlotCursor.NONE; ordinal = slots.nextOpen(ordinal + 1)) {
+            lowest = count++ == 0 ? slots.id() : lowest;
+            highestMillis = slots.idMillis();
+            highestSequence = slots.idSequence();
+            if (SlotState.kind(slots.state()) == SlotState.PENDING) {
+                held[SlotState.consumer(slots.state())]++;
+            } else {
+                released++;
+            }
+        }
+        Map<Name, Long> byConsumer = new LinkedHashMap<>();
+        group.consumers().all().forEach((name, seat) -> {
+            if (held[seat.intValue()] > 0) {
+                byConsumer.put(name, held[seat.intValue()]);
+            }
+        });
+        return new PendingSummary(
+                count, released, lowest, count == 0 ? null : new StreamId(highestMillis, highestSequence), byConsumer);
+    }
+
+    public static List<PendingEntry> pending(GroupFiles group, GroupSteps steps, PendingQuery query) {
+        Consumers consumers = group.consumers();
+        SlotCursor slots = steps.slots();
+        List<PendingEntry> records = new ArrayList<>();
+        int consumer = query.consumer().map(consumers::find).orElse(SlotState.ANYONE);
+        if (query.consumer().isPresent() && consumer == 0) {
+            return records;
+        }
+        long minIdleMillis = Checks.millis("minIdle", query.minIdle());
+        long now = steps.clock().now();
+        for (long ordinal = steps.firstRecordFrom(query.first());
+                ordinal != SlotCursor.NONE
+                        && records.size() < query.count()
+                        && slots.id().compareTo(query.last()) <= 0;
+                ordinal = slots.nextOpen(ordinal + 1)) {
+            long state = slots.state();
+            if (!SlotState.isHeld(state, consumer)) {
+                continue;
+            }
+            if (SlotState.kind(state) == SlotState.RELEASED) {
+                records.add(new PendingEntry(slots.id(), null, 0, -1, slots.deliveries()));
+            } else if (SlotState.idleMillis(state, now) >= minIdleMillis) {
+                records.add(new PendingEntry(
+                        slots.id(),
+                        consumers.nameOf(SlotState.consumer(state)),
+                        SlotState.millis(state),
+                        SlotState.idleMillis(state, now),
+                        slots.deliveries()));
+            }
+        }
+        return records;
+    }
+
+    public static GroupInfo info(GroupFiles group, GroupSteps steps, Name name) {
+
+        StreamLog log = group.log();
+        CursorMover.Position position = CursorMover.positionOf(group);
+        return new GroupInfo(
+                name,
+                group.consumers().all().size(),
+                steps.slots().countRecords(),
+                position.lastDelivered(),
+                Math.max(0, position.nextOrdinal() - 1 + log.control().idMarks().addedOffset()),
+                LiveEntries.count(log, position.nextOrdinal(), log.lastOrdinal()),
+                group.control().counter(GroupControl.Counter.REDELIVERIES).get(),
+                group.control().counter(GroupControl.Counter.TRIMMED_UNREAD).get(),
+                group.control().counter(GroupControl.Counter.DEAD_LETTERS).get());
+    }
+
+    public static List<ConsumerInfo> consumers(GroupFiles group, GroupSteps steps) {
+
+        Map<Name, Long> held = summary(group, steps).byConsumer();
+        List<ConsumerInfo> consumers = new ArrayList<>();
+        group.consumers().all().forEach((name, wide) -> {
+            int seat = wide.intValue();
+            consumers.add(new ConsumerInfo(
+                    name,
+                    held.getOrDefault(name, 0L),
+                    group.control().seat(seat).seenAtMillis(),
+                    group.control().seat(seat).activeAtMillis(),
+                    group.consumers().roleOf(seat).holder(),
+                    group.consumers().errors().read(seat)));
+        });
+        return consumers;
+    }
+
+    /** The entries up to {@code lastOrdinal} that the group has pending or unread. Allocates nothing. */
+    public static long backlog(GroupFiles group, long lastOrdinal) {
+        try (GroupSteps steps = group.borrowSteps()) {
+            // The cursor first: an entry that is delivered meanwhile then counts twice, and not never.
+            long unread = LiveEntries.count(
+                    group.log(), CursorWord.ordinal(group.control().cursor()), lastOrdinal);
+            return unread + steps.slots().countHeldBy(SlotState.ANYONE);
+        }
+    }
+
+    /** The first ordinal that the group has pending or unread. */
+    public static long firstUnacknowledged(GroupFiles group) {
+        long unread = CursorMover.positionOf(group).nextOrdinal();
+        try (GroupSteps steps = group.borrowSteps()) {
+            long pending = steps.slots().next(group.log().firstLive());
+            return pending == SlotCursor.NONE ? unread : Math.min(pending, unread);
+        }
+    }
+}

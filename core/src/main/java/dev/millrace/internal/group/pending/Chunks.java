@@ -1,0 +1,249 @@
+package dev.millrace.internal.group.pending;
+
+import dev.millrace.StoreFullException;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.platform.ChoreQueue;
+import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.MappedFiles;
+import dev.millrace.internal.platform.RankedFiles;
+import dev.millrace.internal.platform.StoreContext;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.agrona.collections.LongArrayList;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Finds, maps and creates the files of one pending list. Thread-safe, and takes no OS lock. */
+public final class Chunks {
+    static final long NONE = -1;
+
+    private record Listing(long version, LongArrayList ranks) {}
+
+    private final StreamLog log;
+    private final StoreContext store;
+    private final Path directory;
+    private final long serial;
+    private final GroupControl control;
+    private final Disk disk;
+    private final MappedFiles<PendingChunk> mapped = new MappedFiles<>();
+    private final ChoreQueue.Chore preparing;
+    private volatile long wanted;
+    private volatile Listing listing = new Listing(-1, new LongArrayList());
+
+    /** {@code owner} keeps the log and the control file mapped. */
+    public Chunks(StreamLog log, Path directory, long serial, GroupControl control, RefCounted owner) {
+        this.log = log;
+        this.store = log.store();
+        this.directory = directory;
+        this.serial = serial;
+        this.control = control;
+        this.disk = store.disk();
+        this.preparing = store.promptChores().chore(owner, this::prepare);
+    }
+
+    public StreamLog log() {
+        return log;
+    }
+
+    public GroupControl control() {
+        return control;
+    }
+
+    public Path directory() {
+        return directory;
+    }
+
+    long serial() {
+        return serial;
+    }
+
+    public boolean isDeleted() {
+        return control.isDeleted() || log.isDeleted();
+    }
+
+    public Path fileOf(long rank) {
+        return directory.resolve(rank + PendingChunk.SUFFIX);
+    }
+
+    public Path successorOf(long rank) {
+        return directory.resolve(rank + PendingChunk.SUCCESSOR_SUFFIX);
+    }
+
+    /** The ranks of the chunks that may hold records, in order. Do not change it. */
+    public LongArrayList ranks() {
+        long version = control.chunksVersion();
+        Listing known = listing;
+        if (known.version != version) {
+            known = listing = new Listing(version, list(PendingChunk.SUFFIX));
+        }
+        return known.ranks;
+    }
+
+    /** The first chunk from this one on that may hold records; {@link #NONE} if there is none. */
+    long firstFrom(long rank) {
+        // A search near the cursor then need not list the directory each time that a chunk is added ahead of it.
+        if (mapped.contains(rank)) {
+            return rank;
+        }
+        LongArrayList ranks = ranks();
+        int lowest = 0;
+        int end = ranks.size();
+        while (lowest < end) {
+            int middle = (lowest + end) >>> 1;
+            if (ranks.getLong(middle) < rank) {
+                lowest = middle + 1;
+            } else {
+                end = middle;
+            }
+        }
+        return lowest < ranks.size() ? ranks.getLong(lowest) : NONE;
+    }
+
+    /** As {@link #ranks}, from the directory itself. */
+    public LongArrayList list(String suffix) {
+        long[] ranks = RankedFiles.list(disk, directory, suffix);
+        return new LongArrayList(ranks, ranks.length, LongArrayList.DEFAULT_NULL_VALUE);
+    }
+
+    /** Pins the file that had this chunk's name when this process last looked; null if there is none. */
+    @Nullable
+    public PendingChunk pin(long rank) {
+        PendingChunk chunk = mapped.pin(rank);
+        if (chunk != null) {
+            return chunk;
+        }
+        chunk = map(fileOf(rank), rank);
+        if (chunk == null) {
+            return null;
+        }
+        // Before anyone can put a record there, since whoever linked the file may have died without a word.
+        if (!chunk.isAnnounced() && !store.isReadOnly()) {
+            control.countChunkChange();
+            chunk.markAnnounced();
+        }
+        return mapped.addAndPin(chunk);
+    }
+
+    /** Pins the file that has this chunk's name now; null if there is none. */
+    @Nullable
+    public PendingChunk pinCurrent(long rank) {
+        while (true) {
+            PendingChunk chunk = pin(rank);
+            if (chunk == null || !chunk.isSuperseded() || stillHasName(chunk)) {
+                return chunk;
+            }
+            chunk.close();
+        }
+    }
+
+    /** Maps the chunk's successor for the caller alone; null if there is none. */
+    @Nullable
+    public PendingChunk mapSuccessor(long rank) {
+        return map(successorOf(rank), rank);
+    }
+
+    /** Asks the file system whether this file is still the chunk, and forgets it if not. */
+    boolean stillHasName(PendingChunk chunk) {
+        byte[] head = disk.read(fileOf(chunk.rank()), 0, FileHeader.BYTES);
+        if (head != null
+                && head.length == FileHeader.BYTES
+                && PendingChunk.identityOf(new UnsafeBuffer(head)) == chunk.identity()) {
+            return true;
+        }
+        forget(chunk);
+        return false;
+    }
+
+    void forget(PendingChunk chunk) {
+        mapped.forget(chunk::equals);
+    }
+
+    /** Links an empty full chunk, unless there is one of this rank. */
+    public void create(long rank) {
+        link(fileOf(rank), rank);
+    }
+
+    void link(Path file, long rank) {
+        int length = PendingChunk.lengthFor(PendingChunk.fullSlotCount(rank));
+        if (!disk.create(file, PendingChunk.newFullHead(serial, rank), length) && !Files.isDirectory(directory)) {
+            if (isDeleted()) {
+                throw Failures.deleted("group of " + log.description());
+            }
+            throw Failures.missing(directory);
+        }
+    }
+
+    /** Asks the housekeeper to have this chunk ready. */
+    public void wantReady(long rank) {
+        if (wanted != rank) {
+            wanted = rank;
+            preparing.request();
+        }
+    }
+
+    private boolean prepare() {
+        long rank = wanted;
+        try {
+            prepare(rank);
+            // A consumer on a backlog gets through a chunk in little more time than the housekeeper takes to wake.
+            if (PendingChunk.isLargest(rank) && !store.space().isShort()) {
+                prepare(rank + 1);
+            }
+        } catch (StoreFullException theConsumersToReport) {
+            return false;
+        }
+        keepUp();
+        log.upkeep().requestTidying();
+        return false;
+    }
+
+    private void prepare(long rank) {
+        if (isDeleted() || PendingChunk.firstOrdinalOf(rank + 1) <= CursorWord.ordinal(control.cursor())) {
+            return;
+        }
+        if (!Files.exists(fileOf(rank))) {
+            create(rank);
+        }
+        try (PendingChunk chunk = pin(rank)) {
+            if (chunk != null) {
+                store.space().touchForWriting(chunk.region());
+            }
+        }
+    }
+
+    /** For the housekeeper: lists and maps new chunks, so that a hot thread that searches the pending list need not. */
+    public void keepUp() {
+        if (listing.version == control.chunksVersion()) {
+            return;
+        }
+        long first = PendingChunk.rankOf(CursorWord.ordinal(control.cursor()));
+        ranks().forEachLong(rank -> {
+            PendingChunk chunk = rank >= first ? pin(rank) : null;
+            if (chunk != null) {
+                chunk.close();
+            }
+        });
+    }
+
+    /** Unmaps the files that other processes have packed or replaced, so that the kernel can free their space. */
+    public void forgetSuperseded() {
+        mapped.forget(PendingChunk::isSuperseded);
+    }
+
+    public void closeIdle() {
+        mapped.closeIdle(PendingChunk.rankOf(CursorWord.ordinal(control.cursor())));
+    }
+
+    public void closeAll() {
+        mapped.closeAll();
+    }
+
+    private @Nullable PendingChunk map(Path file, long rank) {
+        MappedRegion region = FileHeader.PENDING.map(disk, file, serial, rank);
+        return region == null ? null : new PendingChunk(rank, region);
+    }
+}

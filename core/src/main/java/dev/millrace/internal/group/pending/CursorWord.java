@@ -1,0 +1,24 @@
+package dev.millrace.internal.group.pending;
+
+/** A group's cursor: {@code epoch (16 bits) | the next ordinal to deliver (48 bits)}. Each SETID raises the epoch. */
+public final class CursorWord {
+    private static final int ORDINAL_BITS = 48;
+
+    private CursorWord() {}
+
+    public static long of(int epoch, long ordinal) {
+        return (long) epoch << ORDINAL_BITS | ordinal;
+    }
+
+    public static long ordinal(long cursor) {
+        return cursor & ((1L << ORDINAL_BITS) - 1);
+    }
+
+    public static int epoch(long cursor) {
+        return (int) (cursor >>> ORDINAL_BITS);
+    }
+
+    public static int stamp(long cursor) {
+        return 1 + (epoch(cursor) & 1);
+    }
+}

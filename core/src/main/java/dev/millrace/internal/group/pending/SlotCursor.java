@@ -1,0 +1,154 @@
+package dev.millrace.internal.group.pending;
+
+/** Searches a pending list for its records, in order. For one thread. */
+public final class SlotCursor extends SlotLocator {
+    public static final long NONE = -1;
+
+    private static final long STALE = -2;
+
+    // A slot behind the cursor can still be taken by a consumer that was paused, so what was settled is soon forgotten.
+    private static final int SETTLED_TICKS_SHIFT = 12;
+
+    private long settledBelow;
+    private long settledKey;
+
+    public SlotCursor(Chunks chunks) {
+        super(chunks);
+    }
+
+    /** Finds the first record at or above this ordinal, and returns its ordinal or {@link #NONE}. */
+    public long next(long from) {
+        long cursor = chunks.control().cursor();
+        long key = (chunks.control().revivals() + CursorWord.epoch(cursor)) << Integer.SIZE
+                | chunks.log().store().ticks() >>> SETTLED_TICKS_SHIFT;
+        if (key != settledKey) {
+            settledKey = key;
+            settledBelow = 0;
+        }
+        long found = scan(Math.max(from, settledBelow), false);
+        if (from <= settledBelow) {
+            settledBelow = found == NONE ? CursorWord.ordinal(cursor) : Math.min(found, CursorWord.ordinal(cursor));
+        }
+        return found;
+    }
+
+    /** As {@link #next}, passing over dead letters that have yet to be sent. */
+    public long nextOpen(long from) {
+        long found = next(from);
+        while (found != NONE && !SlotState.isOpen(state)) {
+            found = next(found + 1);
+        }
+        return found;
+    }
+
+    public long countRecords() {
+        long count = 0;
+        for (long found = next(0); found != NONE; found = next(found + 1)) {
+            count++;
+        }
+        return count;
+    }
+
+    /** How many entries a consumer, or {@link SlotState#ANYONE}, holds. */
+    public long countHeldBy(int consumer) {
+        long count = 0;
+        for (long found = next(0); found != NONE; found = next(found + 1)) {
+            count += SlotState.isHeld(state, consumer) ? 1 : 0;
+        }
+        return count;
+    }
+
+    /** As {@link #next}, but it may pass over chunks in which nothing has been released. */
+    public long nextNearReleased(long from) {
+        return scan(from, true);
+    }
+
+    private long scan(long from, boolean onlyNearReleased) {
+        long end = chunks.control().recordsEnd();
+        for (long rank = PendingChunk.rankOf(from); PendingChunk.firstOrdinalOf(rank) < end; ) {
+            rank = chunks.firstFrom(rank);
+            if (rank == Chunks.NONE || PendingChunk.firstOrdinalOf(rank) >= end) {
+                break;
+            }
+            PendingChunk current = enter(rank);
+            long found;
+            if (current == null || (onlyNearReleased && !current.mayHaveReleased() && !current.isSuperseded())) {
+                found = NONE;
+            } else {
+                found = scan(current, from, end);
+            }
+            if (found >= 0) {
+                return found;
+            }
+            rank += found == STALE ? 0 : 1;
+        }
+        return NONE;
+    }
+
+    private long scan(PendingChunk current, long from, long end) {
+        if (current.isSuperseded()) {
+            return scanWhileMoving(current, from, end);
+        }
+        int endSlot = current.slotFrom(end);
+        for (slot = current.slotFrom(from); slot < endSlot; slot++) {
+            state = current.state(slot);
+            if (SlotState.isRecord(state)) {
+                ordinal = current.ordinalOf(slot);
+                return ordinal;
+            }
+            if (state == SlotState.FROZEN) {
+                return scanWhileMoving(current, from, end);
+            }
+        }
+        return NONE;
+    }
+
+    /** Takes the steps of {@link #locate} once for a whole run of slots, in the same order, to spare system calls. */
+    private long scanWhileMoving(PendingChunk current, long from, long end) {
+        for (long start = from; start < Math.min(end, current.endOrdinal()); ) {
+            int open = current.slotFrom(start);
+            while (open < current.slotCount() && current.state(open) == SlotState.FROZEN) {
+                open++;
+            }
+            long runEnd = open < current.slotCount() ? current.ordinalOf(open) : current.endOrdinal();
+            if (runEnd > Math.max(start, current.firstOrdinal())) {
+                closeSuccessor();
+                long found = openSuccessor(current) ? scanSuccessor(start, runEnd) : STALE;
+                if (found != NONE) {
+                    return found;
+                }
+            }
+            closeSuccessor();
+            start = runEnd;
+            if (open < current.slotCount()) {
+                slot = open;
+                state = current.state(open);
+                if (SlotState.isRecord(state)) {
+                    ordinal = runEnd;
+                    return ordinal;
+                }
+                start += state == SlotState.FROZEN ? 0 : 1;
+            }
+        }
+        return NONE;
+    }
+
+    private long scanSuccessor(long from, long end) {
+        PendingChunk file = successor;
+        if (file == null) {
+            return NONE;
+        }
+        int endSlot = file.slotFrom(end);
+        for (slot = file.slotFrom(from); slot < endSlot; slot++) {
+            state = file.state(slot);
+            if (state == SlotState.FROZEN) {
+                return STALE;
+            }
+            if (SlotState.isRecord(state)) {
+                ordinal = file.ordinalOf(slot);
+                return ordinal;
+            }
+        }
+        return NONE;
+    }
+}

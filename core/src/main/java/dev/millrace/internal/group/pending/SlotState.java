@@ -1,0 +1,113 @@
+package dev.millrace.internal.group.pending;
+
+import dev.millrace.ConsumerGroup;
+
+/**
+ * The word that decides what a pending-list slot means.
+ *
+ * <pre>
+ * 63        17 16        5 4     3 2    0
+ * +-----------+-----------+-------+------+
+ * |  time ms  | consumer  | stamp | kind |      stamp: 1 + (epoch mod 2) at delivery; 0 for none or older
+ * +-----------+-----------+-------+------+
+ * </pre>
+ */
+public final class SlotState {
+    /** In place of a consumer's seat: whoever holds the entry. */
+    public static final int ANYONE = 0;
+
+    public static final int FREE = 0;
+    public static final int PENDING = 1;
+
+    /** Ownerless. The time is when it may be delivered again. */
+    public static final int RELEASED = 2;
+
+    /** On its way to the dead-letter stream. In place of a time it has its number in that stream's lane, once given. */
+    public static final int DEAD = 3;
+
+    public static final int DONE = 4;
+
+    /** The whole word of a slot whose truth has moved to the chunk's successor, if it has one. */
+    public static final long FROZEN = 5;
+
+    /** Never stored: the whole word for a slot that no file has. */
+    public static final long ABSENT = 6;
+
+    public static final long LATEST_MILLIS = (1L << 46) - 1;
+
+    private static final int STAMP_SHIFT = 3;
+    private static final int CONSUMER_SHIFT = 5;
+    private static final int TIME_SHIFT = 17;
+
+    private SlotState() {}
+
+    public static long of(int kind, int stamp, int consumer, long millis) {
+        long time = Math.max(0, Math.min(millis, LATEST_MILLIS));
+        return kind | (long) stamp << STAMP_SHIFT | (long) consumer << CONSUMER_SHIFT | time << TIME_SHIFT;
+    }
+
+    /** A state that follows {@code state}. It keeps the stamp, or the entry could be delivered twice. */
+    public static long changed(long state, int kind, int consumer, long millis) {
+        return of(kind, stamp(state), consumer, millis);
+    }
+
+    public static int kind(long state) {
+        return (int) state & 7;
+    }
+
+    public static int stamp(long state) {
+        return (int) (state >>> STAMP_SHIFT) & 3;
+    }
+
+    public static long withStamp(long state, int stamp) {
+        return (state & ~(3L << STAMP_SHIFT)) | (long) stamp << STAMP_SHIFT;
+    }
+
+    public static int consumer(long state) {
+        return (int) (state >>> CONSUMER_SHIFT) & ConsumerGroup.MAX_CONSUMERS;
+    }
+
+    public static long millis(long state) {
+        return state >>> TIME_SHIFT;
+    }
+
+    /** Whether the slot must be kept. */
+    public static boolean isRecord(long state) {
+        return kind(state) >= PENDING && kind(state) <= DEAD;
+    }
+
+    /** Whether it can be acknowledged or claimed. */
+    public static boolean isOpen(long state) {
+        return kind(state) == PENDING || kind(state) == RELEASED;
+    }
+
+    public static boolean isHeldBy(long state, int consumer) {
+        return kind(state) == PENDING && consumer(state) == consumer;
+    }
+
+    public static boolean isHeld(long state, int consumer) {
+        return consumer == ANYONE ? isOpen(state) : isHeldBy(state, consumer);
+    }
+
+    /** How long a claim takes it to have been idle. Released entries count from the epoch, as in Redis. */
+    public static long idleMillis(long state, long now) {
+        return kind(state) == PENDING ? Math.max(0, now - millis(state)) : now;
+    }
+
+    /** Whether a claim with this least idle time may take it. A release with a delay keeps it from all. */
+    public static boolean isClaimable(long state, long minIdleMillis, long now) {
+        return kind(state) == PENDING
+                ? idleMillis(state, now) >= minIdleMillis
+                : kind(state) == RELEASED && isDue(state, now);
+    }
+
+    /** A release without a delay is marked by a consumer field of zero, and is due even if the clock steps back. */
+    public static boolean isDue(long state, long now) {
+        return consumer(state) == 0 || millis(state) <= now;
+    }
+
+    /** From when a released record is due. */
+    public static long dueMillis(long state) {
+        return consumer(state) == 0 ? 0 : Math.min(millis(state), LATEST_MILLIS - 1);
+    }
+}

@@ -1,0 +1,5 @@
+/** A group's files: its control page, and the pending list, whose slots are indexed by ordinal. */
+@NullMarked
+package dev.millrace.internal.group.pending;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,266 @@
+package dev.millrace.internal.log.file;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.StreamId;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.RadixTree;
+import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.MappedFiles;
+import dev.millrace.internal.platform.Words;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicReference;
+import org.agrona.BitUtil;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One file of a log, {@code <rank>.seg}. Its header's facts are the log's serial and its own rank.
+ *
+ * <pre>
+ * 0        64      128          192          256
+ * +--------+-------+------------+------------+------------------+-------------- - - -------------+
+ * | header | start | tombstones | radix root | tombstone bitmap | records, rising  nodes, falling |
+ * +--------+-------+------------+------------+------------------+-------------- - - -------------+
+ *
+ * start   64 first ordinal | 72, 80 the last ID before it | 88 record bytes in earlier segments | 96 check
+ * index   maps each node's first ID to (its first ordinal - the segment's) &lt;&lt; 32 | its offset
+ * </pre>
+ *
+ * <p>Owner: the writer, except for the {@link Tombstones}. Ordering: a segment is made ahead of need, and its start is
+ * written before the end mark in the previous segment that leads to it. Until then the start means nothing.
+ */
+public final class Segment extends MappedFiles.Member {
+    public static final String SUFFIX = ".seg";
+    public static final int SMALLEST_BYTES = 32 << 10;
+
+    private static final int FIRST_ORDINAL_OFFSET = 64;
+    private static final int PRECEDING_MILLIS_OFFSET = 72;
+    private static final int PRECEDING_SEQUENCE_OFFSET = 80;
+    private static final int EARLIER_BYTES_OFFSET = 88;
+    private static final int CHECK_OFFSET = 96;
+
+    private static final int INDEX_OFFSET = 192;
+    private static final int TOMBSTONE_COUNT_OFFSET = 128;
+    public static final int BITMAP_OFFSET = 256;
+
+    // From this size on, the next segment is wanted at once. A smaller one may belong to a quiet stream.
+    private static final int BUSY_BYTES = 1 << 20;
+
+    private final UnsafeBuffer buffer;
+    private final RadixTree index;
+    private final Tombstones tombstones;
+    private final int recordsOffset;
+    private final int capacity;
+    private final AtomicReference<@Nullable ByteBuffer> spareView;
+
+    // A copy of the start, so that searches can use it without a pin. The ordinal is stored last.
+    private volatile long firstOrdinal;
+    private long precedingMillis;
+    private long precedingSequence;
+    private long earlierBytes;
+
+    private boolean touched;
+
+    public Segment(long rank, MappedRegion region) {
+        super(rank, region);
+        buffer = region.buffer();
+        capacity = buffer.capacity();
+        spareView = new AtomicReference<>(region.newByteBuffer());
+        recordsOffset = recordsOffsetFor(capacity);
+        index = new RadixTree(buffer, INDEX_OFFSET);
+        tombstones = new Tombstones(region, TOMBSTONE_COUNT_OFFSET, BITMAP_OFFSET, recordsOffset);
+    }
+
+    public static byte[] newHead(long log, long rank, int capacity, boolean first) {
+        UnsafeBuffer head = FileHeader.SEGMENT.newHead(BITMAP_OFFSET, capacity, log, rank);
+        if (first) {
+            writeStart(head, 1, 0, 0, 0);
+        }
+        return head.byteArray();
+    }
+
+    private static int recordsOffsetFor(int capacity) {
+        return BITMAP_OFFSET + BitUtil.align(capacity / (RecordLayout.LEAST_BYTES * Byte.SIZE) + 1, 64);
+    }
+
+    /** A file size with room for this many bytes of records and index. */
+    static long capacityFor(long bytes) {
+        return BitUtil.align(bytes + bytes / 64 + MappedRegion.PAGE_BYTES, (long) MappedRegion.PAGE_BYTES);
+    }
+
+    /** Makes this the segment that follows the given entry, discarding what a dead writer may have begun here. */
+    public void start(long ordinal, long lastMillis, long lastSequence, long bytesBefore) {
+        buffer.putInt(recordsOffset, 0);
+        writeStart(buffer, ordinal, lastMillis, lastSequence, bytesBefore);
+    }
+
+    private static void writeStart(UnsafeBuffer head, long ordinal, long millis, long sequence, long bytesBefore) {
+        head.putLong(FIRST_ORDINAL_OFFSET, ordinal);
+        head.putLong(PRECEDING_MILLIS_OFFSET, millis);
+        head.putLong(PRECEDING_SEQUENCE_OFFSET, sequence);
+        head.putLong(EARLIER_BYTES_OFFSET, bytesBefore);
+        head.putLong(CHECK_OFFSET, checkOf(head));
+    }
+
+    // Not a CRC32C, which would be an allocation on the writer's thread.
+    private static long checkOf(UnsafeBuffer head) {
+        long check = 1;
+        for (int offset = FIRST_ORDINAL_OFFSET; offset < CHECK_OFFSET; offset += Long.BYTES) {
+            check = Words.mix(check, head.getLong(offset));
+        }
+        return check;
+    }
+
+    public boolean isStartLoaded() {
+        return firstOrdinal != 0;
+    }
+
+    /** Reads the start, once an end mark or the control file has shown that it is final. */
+    public void loadStart() {
+        if (buffer.getLong(CHECK_OFFSET) != checkOf(buffer)) {
+            throw damage(FIRST_ORDINAL_OFFSET, "its first ordinal and ID fail their check");
+        }
+        precedingMillis = buffer.getLong(PRECEDING_MILLIS_OFFSET);
+        precedingSequence = buffer.getLong(PRECEDING_SEQUENCE_OFFSET);
+        earlierBytes = buffer.getLong(EARLIER_BYTES_OFFSET);
+        firstOrdinal = buffer.getLong(FIRST_ORDINAL_OFFSET);
+    }
+
+    /** For recovery: whether the start is intact and follows on from the previous segment. */
+    public boolean startsAt(long ordinal) {
+        return buffer.getLong(CHECK_OFFSET) == checkOf(buffer) && buffer.getLong(FIRST_ORDINAL_OFFSET) == ordinal;
+    }
+
+    public long firstOrdinal() {
+        return firstOrdinal;
+    }
+
+    public long precedingMillis() {
+        return precedingMillis;
+    }
+
+    public long precedingSequence() {
+        return precedingSequence;
+    }
+
+    public StreamId precedingId() {
+        return new StreamId(precedingMillis, precedingSequence);
+    }
+
+    /** The bytes of all the log's records before this offset. */
+    public long logBytesAt(int offset) {
+        return earlierBytes + offset - recordsOffset;
+    }
+
+    public UnsafeBuffer buffer() {
+        return buffer;
+    }
+
+    /** A view for one cursor to check checksums through; null if another has it. */
+    @Nullable
+    public ByteBuffer borrowView() {
+        return spareView.getAndSet(null);
+    }
+
+    public void handBack(ByteBuffer view) {
+        spareView.set(view);
+    }
+
+    public int capacity() {
+        return capacity;
+    }
+
+    public int recordsOffset() {
+        return recordsOffset;
+    }
+
+    /** The offset from which writer and readers want the next segment made ready. */
+    public int lookAheadOffset() {
+        return capacity >= BUSY_BYTES ? recordsOffset : capacity / 2;
+    }
+
+    /** For the housekeeper: takes the page faults of reading it, unless that has been done. */
+    void touchOnce() {
+        if (!touched) {
+            touched = true;
+            region().touchForReading(0, capacity);
+        }
+    }
+
+    public RadixTree index() {
+        return index;
+    }
+
+    public Tombstones tombstones() {
+        return tombstones;
+    }
+
+    /** How far records may reach if this many more nodes are to be indexed. */
+    public long limitFor(int nodes) {
+        return index.lowestOffset() - RadixTree.mostBytesFor(nodes);
+    }
+
+    public void addToIndex(long millis, long sequence, long ordinal, int offset) {
+        index.append(millis, sequence, (ordinal - firstOrdinal) << Integer.SIZE | offset);
+    }
+
+    /** Indexes the nodes before {@code end} that the index lacks: after a batch, a writer's death or a recovery. */
+    public void completeIndex(NodeCursor cursor, int end) {
+        long last = findNode(Long.MAX_VALUE);
+        int indexed = last == RadixTree.NONE ? 0 : (int) last;
+        moveToNode(cursor, last);
+        // Writers that died in mid-insert have wasted space. A search still finds what does not fit, by scanning.
+        while (cursor.offset() < end && limitFor(1) >= end + Long.BYTES) {
+            int word = cursor.peek();
+            if ((word & RecordLayout.MASTER) != 0 && cursor.offset() > indexed) {
+                cursor.load(word);
+                addToIndex(cursor.millis(), cursor.sequence(), cursor.ordinal(), cursor.offset());
+            }
+            cursor.advance(word);
+        }
+    }
+
+    /** The index value of the last node that starts at or before this place among the segment's entries. */
+    public long findNode(long place) {
+        try {
+            return index.floorValue(Math.min(place, Integer.MAX_VALUE) << Integer.SIZE | 0xFFFF_FFFFL);
+        } catch (IndexOutOfBoundsException e) {
+            throw indexDamage();
+        }
+    }
+
+    /** The index value of the last node whose first ID is not above this one. */
+    public long findNode(long millis, long sequence) {
+        try {
+            return index.floor(millis, sequence);
+        } catch (IndexOutOfBoundsException e) {
+            throw indexDamage();
+        }
+    }
+
+    /** Puts {@code cursor} before the node that an index value names, or before the first for {@link RadixTree#NONE}. */
+    public void moveToNode(NodeCursor cursor, long indexValue) {
+        if (indexValue == RadixTree.NONE) {
+            cursor.moveTo(buffer, recordsOffset, firstOrdinal);
+            return;
+        }
+        int offset = (int) indexValue;
+        if (offset < recordsOffset || offset > capacity - Long.BYTES || offset % RecordLayout.ALIGNMENT != 0) {
+            throw indexDamage();
+        }
+        cursor.moveTo(buffer, offset, firstOrdinal + (indexValue >>> Integer.SIZE));
+        if (cursor.peek() <= 0 || (cursor.peek() & RecordLayout.MASTER) == 0) {
+            throw damage(offset, "the index names a node that is not here");
+        }
+    }
+
+    public DamagedStoreException indexDamage() {
+        return damage(INDEX_OFFSET, "the index that starts here leads astray");
+    }
+
+    public DamagedStoreException damage(long offset, String problem) {
+        return new DamagedStoreException(region().path(), offset, problem);
+    }
+}

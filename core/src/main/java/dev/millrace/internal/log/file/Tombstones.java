@@ -1,0 +1,130 @@
+package dev.millrace.internal.log.file;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.WatchedWord;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * A segment's deleted entries: one bit each, by ordinal from the segment's first. Anyone may set one.
+ *
+ * <p>A word beside the bitmap holds {@code deletes under way << 32 | bits set}. While it is zero, readers skip the
+ * bitmap. A deleter that dies leaves the upper half raised, and the bits are then counted instead.
+ */
+public final class Tombstones {
+    private static final long ONE_UNDER_WAY = 1L << Integer.SIZE;
+
+    private final MappedRegion region;
+    private final UnsafeBuffer buffer;
+    private final int summaryOffset;
+    private final int bitmapOffset;
+    private final int capacity;
+    private final WatchedWord summaryWord;
+
+    Tombstones(MappedRegion region, int summaryOffset, int bitmapOffset, int bitmapEnd) {
+        this.summaryOffset = summaryOffset;
+        this.bitmapOffset = bitmapOffset;
+        this.region = region;
+        this.buffer = region.buffer();
+        this.summaryWord = new WatchedWord(buffer, summaryOffset);
+        this.capacity = (bitmapEnd - bitmapOffset) * Byte.SIZE;
+    }
+
+    public boolean isEmpty() {
+        return summary() == 0;
+    }
+
+    public boolean contains(long index) {
+        return !isEmpty() && (word(index) >>> index & 1) != 0;
+    }
+
+    /** False if it was set already. */
+    public boolean add(long index) {
+        buffer.getAndAddLong(summaryOffset, ONE_UNDER_WAY);
+        long old;
+        do {
+            old = word(index);
+        } while (!buffer.compareAndSetLong(offsetOf(index), old, old | 1L << index));
+        long added = ~old >>> index & 1;
+        buffer.getAndAddLong(summaryOffset, added - ONE_UNDER_WAY);
+        return added == 1;
+    }
+
+    /** How many are set from {@code from} up to, but not including, {@code to}. */
+    public long count(long from, long to) {
+        long end = isEmpty() ? 0 : Math.min(to, capacity);
+        long count = 0;
+        for (long index = from; index < end; index = (index | 63) + 1) {
+            long bits = word(index) >>> index;
+            count += Long.bitCount(end - index < Long.SIZE ? bits & ((1L << (end - index)) - 1) : bits);
+        }
+        return count;
+    }
+
+    /** As {@link #count} over the whole segment, without reading the bitmap if it can. */
+    public long countAll() {
+        long summary = summary();
+        return summary < ONE_UNDER_WAY ? summary : count(0, capacity);
+    }
+
+    /** The first index from {@code from} on that is not set. */
+    public long nextClear(long from) {
+        long index = from;
+        while (index < capacity && !isEmpty()) {
+            int run = Long.numberOfTrailingZeros(~(word(index) >>> index));
+            if (run == 0) {
+                break;
+            }
+            index += run;
+        }
+        return index;
+    }
+
+    /** Throws if bitmap and count disagree while no delete is under way. */
+    public void verify() {
+        long summary = summary();
+        if (summary >>> Integer.SIZE == 0 && bitsSet() != summary && summary() == summary) {
+            throw new DamagedStoreException(
+                    region.path(), summaryOffset, "the deleted entries do not match their count");
+        }
+    }
+
+    /** For recovery: clears the bits from {@code from} on and counts the rest afresh. Returns the highest, or -1. */
+    public long keepOnly(long from) {
+        for (long index = from; index < capacity; index = (index | 63) + 1) {
+            if (word(index) >>> index != 0) {
+                buffer.putLong(offsetOf(index), word(index) & ((1L << index) - 1));
+            }
+        }
+        long count = bitsSet();
+        if (summary() != count) {
+            buffer.putLongVolatile(summaryOffset, count);
+        }
+        for (long index = (long) capacity - Long.SIZE; index >= 0; index -= Long.SIZE) {
+            if (word(index) != 0) {
+                return index + Long.SIZE - 1 - Long.numberOfLeadingZeros(word(index));
+            }
+        }
+        return -1;
+    }
+
+    private long bitsSet() {
+        long count = 0;
+        for (long index = 0; index < capacity; index += Long.SIZE) {
+            count += Long.bitCount(word(index));
+        }
+        return count;
+    }
+
+    private long summary() {
+        return summaryWord.get();
+    }
+
+    private long word(long index) {
+        return buffer.getLongVolatile(offsetOf(index));
+    }
+
+    private int offsetOf(long index) {
+        return bitmapOffset + (int) (index / Long.SIZE) * Long.BYTES;
+    }
+}

@@ -1,0 +1,133 @@
+package dev.millrace.internal.log.read;
+
+import dev.millrace.EntryHandler;
+import dev.millrace.StreamReader;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.offheap.WatchedWord;
+import dev.millrace.internal.platform.OwnedHandle;
+
+/** Replays a log and follows it. */
+public final class LogReader extends OwnedHandle implements StreamReader {
+    private final StreamLog log;
+    private final LogCursor cursor;
+    private final RefCounted pin;
+    private final WatchedWord deleted;
+    private final WatchedWord trimmedBelow;
+
+    // The first ordinal not yet handled. The cursor is ahead of it if that entry's segment is gone.
+    private long next;
+
+    // Set while the last seek's ID lies beyond the end of the log.
+    private boolean seeking;
+    private long afterMillis;
+    private long afterSequence;
+
+    /** {@code pin} keeps the log mapped. */
+    public LogReader(StreamLog log, RefCounted pin) {
+        super(log.store(), "reader");
+        this.pin = pin;
+        this.log = log;
+        this.deleted = log.control().watchDeleted();
+        this.trimmedBelow = log.control().watchTrimmedBelow();
+        this.cursor = log.newCursor(true);
+        pin.retain();
+    }
+
+    @Override
+    public int poll(EntryHandler handler, int limit) {
+        enter();
+        try {
+            if (deleted.get() != 0) {
+                log.requireNotDeleted();
+            }
+            if (seeking && !find()) {
+                return 0;
+            }
+            int count = 0;
+            while (count < limit && !isClosed()) {
+                if (next < trimmedBelow.get()) {
+                    crossGap(handler);
+                } else if (!cursor.load()) {
+                    break;
+                } else if (cursor.ordinal() != next) {
+                    // Unless a trim has just come to light, the entries of the unlinked segments were all deleted.
+                    next = next < log.trimmedBelow() ? next : cursor.ordinal();
+                } else {
+                    if (!cursor.isDeleted()) {
+                        handler.onEntry(cursor.view());
+                        count++;
+                    }
+                    cursor.advance();
+                    next++;
+                }
+            }
+            return count;
+        } finally {
+            leave();
+        }
+    }
+
+    private void crossGap(EntryHandler handler) {
+        long resume = log.trimmedBelow();
+        handler.onGap(resume - next);
+        cursor.seekOrdinal(resume);
+        next = resume;
+    }
+
+    @Override
+    public void seekAfter(long idMillis, long idSequence) {
+        enter();
+        try {
+            log.requireNotDeleted();
+            afterMillis = idMillis;
+            afterSequence = idSequence;
+            seeking = idMillis != 0 || idSequence != 0;
+            if (seeking) {
+                next = 0;
+                find();
+            } else {
+                next = log.firstLive();
+                cursor.seekOrdinal(next);
+            }
+        } finally {
+            leave();
+        }
+    }
+
+    /** Looks for the first entry above the ID sought, unless nothing has been appended since the last look. */
+    private boolean find() {
+        if (next != 0 && !cursor.load()) {
+            return false;
+        }
+        if (next != 0 && cursor.compareTo(afterMillis, afterSequence) > 0) {
+            // The place found before is exact, and another search might come too late to find it.
+            seeking = false;
+            return true;
+        }
+        next = cursor.firstOrdinalAfter(afterMillis, afterSequence);
+        // An entry that arrived after the search need not be above the ID.
+        seeking = next == cursor.ordinal() && (!cursor.load() || cursor.compareTo(afterMillis, afterSequence) <= 0);
+        return !seeking;
+    }
+
+    @Override
+    public void seekToEnd() {
+        enter();
+        try {
+            log.requireNotDeleted();
+            cursor.seekEnd();
+            next = cursor.ordinal();
+            seeking = false;
+        } finally {
+            leave();
+        }
+    }
+
+    @Override
+    protected void free() {
+        cursor.close();
+        pin.close();
+    }
+}

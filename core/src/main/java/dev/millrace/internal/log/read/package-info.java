@@ -1,0 +1,5 @@
+/** Readers and ranges. */
+@NullMarked
+package dev.millrace.internal.log.read;
+
+import org.jspecify.annotations.NullMarked;

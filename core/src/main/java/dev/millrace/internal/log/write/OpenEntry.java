@@ -1,0 +1,312 @@
+package dev.millrace.internal.log.write;
+
+import dev.millrace.EntryBuilder;
+import dev.millrace.Field;
+import dev.millrace.Fields;
+import dev.millrace.MillraceException;
+import dev.millrace.MillraceException.Reason;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.offheap.Elements;
+import dev.millrace.internal.offheap.ListpackName;
+import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.NodeEncoder;
+import dev.millrace.internal.offheap.Utf8;
+import dev.millrace.internal.offheap.Varints;
+import dev.millrace.internal.text.EncodedField;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** The entry that is being built. It takes fields, within the size limit, and its {@link Appender} finds it a place. */
+public final class OpenEntry implements EntryBuilder {
+    private static final byte[] NOTHING = {};
+    private static final int NO_CLAIM = -1;
+
+    // With the refusals, which are negative, these are the values of `status`.
+    private static final long BUILDING = 0;
+    private static final long NO_ENTRY = 1;
+    private final Appender appender;
+    private final NodeEncoder encoder;
+    private final UnsafeBuffer claimed = new UnsafeBuffer(NOTHING);
+    private byte[] discarded = NOTHING;
+    private final StringBuilder character = new StringBuilder(" ");
+
+    private long status = NO_ENTRY;
+    // This many more bytes of fields need no check: the entry is open, staged, under its limit and has no claim.
+    private int uncheckedRoom = -1;
+    private int claimedLength = NO_CLAIM;
+
+    public OpenEntry(Appender appender) {
+        this.appender = appender;
+        this.encoder = appender.encoder;
+    }
+
+    /** Discards any open entry and picks up changed settings. Call it first, inside a call, for each entry. */
+    public void prepare() {
+        discard();
+        appender.prepare();
+    }
+
+    /** Opens an entry that gets its ID as late as can be. */
+    public void open() {
+        uncheckedRoom = Math.min(appender.open(), NodeEncoder.MOST_STAGED_FIELD_BYTES);
+        status = BUILDING;
+    }
+
+    /** Opens an entry under an ID that is above the last. */
+    public void open(long idMillis, long idSequence) {
+        open();
+        appender.setId(idMillis, idSequence);
+    }
+
+    /** Opens an entry that takes fields, keeps none, and commits with this result. */
+    public void openRefused(long refusal) {
+        status = refusal;
+    }
+
+    /** Gives the open entry its tags, before any field. Call it inside a call. */
+    public void putTags(EntryTags.Builder tags) {
+        if (hasRoomInCall(tags.length() + Varints.MOST_BYTES)) {
+            encoder.putTags(tags.buffer(), tags.length());
+        }
+    }
+
+    /** Gives the open entry the fields of another, which has passed the size limit before. Call it inside a call. */
+    public void putFieldsOf(NodeCursor source) {
+        if (hasRoomInCall(source.fieldBytes())) {
+            encoder.putFieldsOf(source);
+        }
+    }
+
+    @Override
+    public EntryBuilder put(Field field, long value) {
+        ListpackName name = EncodedField.nameOf(field);
+        if (admits(name, Elements.sizeOfLong(value))) {
+            encoder.putLong(name, value);
+        }
+        return this;
+    }
+
+    @Override
+    public EntryBuilder put(Field field, CharSequence value) {
+        try {
+            ListpackName name = EncodedField.nameOf(field);
+            long length = Utf8.lengthOf(value);
+            if (admits(name, Elements.headerBytesFor(length) + length)) {
+                encoder.putText(name, value, (int) length);
+            }
+            return this;
+        } catch (RuntimeException e) {
+            throw abandoned(e);
+        }
+    }
+
+    @Override
+    public EntryBuilder put(Field field, char value) {
+        character.setCharAt(0, value);
+        return put(field, character);
+    }
+
+    @Override
+    public EntryBuilder put(Field field, byte[] value) {
+        ListpackName name = EncodedField.nameOf(field);
+        if (admitsBytes(name, value.length)) {
+            int offset = encoder.reserve(name, value.length);
+            encoder.target().putBytes(offset, value);
+        }
+        return this;
+    }
+
+    @Override
+    public EntryBuilder put(Field field, DirectBuffer source, int offset, int length) {
+        try {
+            source.boundsCheck(offset, length);
+            ListpackName name = EncodedField.nameOf(field);
+            if (admitsBytes(name, length)) {
+                encoder.putBytes(name, source, offset, length);
+            }
+            return this;
+        } catch (RuntimeException e) {
+            throw abandoned(e);
+        }
+    }
+
+    @Override
+    public EntryBuilder putAll(Fields fields) {
+        for (int i = 0; i < fields.size(); i++) {
+            put(Field.of(fields.name(i)), fields.value(i));
+        }
+        return this;
+    }
+
+    @Override
+    public MutableDirectBuffer claim(Field field, int length) {
+        if (length < 0) {
+            throw abandoned(
+                    new IllegalArgumentException("Cannot claim %d bytes. Give zero or more.".formatted(length)));
+        }
+        ListpackName name = EncodedField.nameOf(field);
+        if (admitsBytes(name, length)
+                && (!encoder.isStaged() || place(name.elementBytes() + Elements.headerBytesFor(length) + length))) {
+            int offset = encoder.reserve(name, length);
+            claimed.wrap(encoder.target(), offset, length);
+        } else {
+            // The caller learns of the refusal at commit, and needs somewhere to write until then.
+            discarded = discarded.length < length ? new byte[length] : discarded;
+            claimed.wrap(discarded, 0, length);
+        }
+        uncheckedRoom = -1;
+        claimedLength = length;
+        return claimed;
+    }
+
+    @Override
+    public EntryBuilder shrinkClaim(int length) {
+        if (claimedLength == NO_CLAIM) {
+            throw abandoned(new IllegalStateException("There is no claim to shrink. Call this straight after claim."));
+        }
+        if (length < 0 || length > claimedLength) {
+            throw abandoned(
+                    new IllegalArgumentException("Cannot shrink a claim of %d bytes to %d. Claim enough to begin with."
+                            .formatted(claimedLength, length)));
+        }
+        if (status == BUILDING) {
+            encoder.shrink(claimedLength, length);
+        }
+        endClaim();
+        return this;
+    }
+
+    private boolean admitsBytes(ListpackName name, int length) {
+        return admits(name, (long) Elements.headerBytesFor(length) + length);
+    }
+
+    /** Makes room for a field; false if the entry is being refused. */
+    private boolean admits(ListpackName name, long valueBytes) {
+        long bytes = name.elementBytes() + valueBytes;
+        if (bytes <= uncheckedRoom) {
+            uncheckedRoom -= (int) bytes;
+            return true;
+        }
+        return admitsCarefully(bytes);
+    }
+
+    private boolean admitsCarefully(long bytes) {
+        uncheckedRoom = -1;
+        endClaim();
+        if (status != BUILDING) {
+            requireEntry();
+            return bytes > appender.maxEntryBytes() && refuseOversized(bytes);
+        }
+        if (encoder.fieldBytes() + bytes > appender.maxEntryBytes()) {
+            return refuseOversized(encoder.fieldBytes() + bytes);
+        }
+        return encoder.hasRoomFor((int) bytes) || place((int) bytes);
+    }
+
+    private boolean refuseOversized(long bytes) {
+        appender.enter();
+        try {
+            discard();
+            throw new MillraceException(
+                    Reason.TOO_LARGE,
+                    "An entry of %d bytes or more is over the limit of %d for %s. Split the entry or raise maxEntryBytes."
+                            .formatted(bytes, appender.maxEntryBytes(), appender.describeStream()));
+        } finally {
+            appender.pause();
+        }
+    }
+
+    private boolean place(int moreBytes) {
+        appender.enter();
+        try {
+            return placeInCall(moreBytes);
+        } finally {
+            appender.pause();
+        }
+    }
+
+    private boolean hasRoomInCall(int moreBytes) {
+        uncheckedRoom = -1;
+        return status == BUILDING && (encoder.hasRoomFor(moreBytes) || placeInCall(moreBytes));
+    }
+
+    private boolean placeInCall(int moreBytes) {
+        uncheckedRoom = -1;
+        status = NO_ENTRY;
+        try {
+            status = appender.moveToLog(moreBytes) ? BUILDING : FULL;
+            return status == BUILDING;
+        } finally {
+            if (status != BUILDING) {
+                appender.abandonEntry();
+            }
+        }
+    }
+
+    @Override
+    public long commit() {
+        appender.enter();
+        try {
+            return appender.throwIfRefused(commitInCall());
+        } finally {
+            appender.pause();
+        }
+    }
+
+    @Override
+    public long tryCommit() {
+        appender.enter();
+        try {
+            return commitInCall();
+        } finally {
+            appender.pause();
+        }
+    }
+
+    public long commitInCall() {
+        long outcome = status;
+        requireEntry();
+        discard();
+        return outcome == BUILDING ? appender.append() : appender.refuse(outcome);
+    }
+
+    @Override
+    public void abort() {
+        if (status != NO_ENTRY && !appender.isClosed()) {
+            appender.enter();
+            discard();
+            appender.pause();
+        } else if (appender.isClosed()) {
+            appender.close();
+        }
+    }
+
+    private RuntimeException abandoned(RuntimeException cause) {
+        abort();
+        return cause;
+    }
+
+    public void discard() {
+        appender.abandonEntry();
+        uncheckedRoom = -1;
+        status = NO_ENTRY;
+        endClaim();
+    }
+
+    private void endClaim() {
+        if (claimedLength != NO_CLAIM) {
+            claimedLength = NO_CLAIM;
+            // A buffer kept by the caller must not be able to change committed bytes.
+            claimed.wrap(NOTHING);
+        }
+    }
+
+    private void requireEntry() {
+        if (status == NO_ENTRY) {
+            throw appender.isClosed()
+                    ? appender.closedError()
+                    : new IllegalStateException("No entry is open. Call begin first.");
+        }
+    }
+}

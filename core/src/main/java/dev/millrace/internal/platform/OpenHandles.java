@@ -1,0 +1,38 @@
+package dev.millrace.internal.platform;
+
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The writers, readers, producers and consumers that close with their store. Thread-safe. */
+public final class OpenHandles {
+    /** Any thread may close it, any number of times. */
+    public interface Handle {
+        void close();
+    }
+
+    private final Set<Handle> open = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    public <T extends Handle> T add(T handle) {
+        open.add(handle);
+        if (closed) {
+            handle.close();
+            throw Failures.closed("store");
+        }
+        return handle;
+    }
+
+    void remove(Handle handle) {
+        open.remove(handle);
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    /** Refuses every later call on the store, and closes the handles that are open. */
+    public void closeAll() {
+        closed = true;
+        open.forEach(Handle::close);
+    }
+}

@@ -1,0 +1,147 @@
+package dev.millrace.internal.store;
+
+import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.Lazy;
+import dev.millrace.internal.platform.StoreContext;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A stream that this process knows of. It maps the stream's files when they are needed, and pins them for each call. */
+final class StreamRef {
+    private final StoreParts store;
+    private final StoreContext context;
+    private final Set<StreamUpkeep> supervised;
+    private final long serial;
+    private final Lazy<OpenStream> files = new Lazy<>(this::open);
+    private volatile Name lastKnownName;
+    private @Nullable MappedStream handle;
+
+    StreamRef(StoreParts store, Set<StreamUpkeep> supervised, long serial, Name name) {
+        this.store = store;
+        this.context = store.context();
+        this.supervised = supervised;
+        this.serial = serial;
+        this.lastKnownName = name;
+    }
+
+    /** The one handle that callers are given. */
+    synchronized MappedStream handle(Function<StreamRef, MappedStream> maker) {
+        if (handle == null) {
+            handle = maker.apply(this);
+        }
+        return handle;
+    }
+
+    Name name() {
+        store.call(this::isNamed);
+        return lastKnownName;
+    }
+
+    Name lastKnownName() {
+        return lastKnownName;
+    }
+
+    long serial() {
+        return serial;
+    }
+
+    Lazy<OpenStream> files() {
+        return files;
+    }
+
+    private OpenStream open() {
+        return store.call(() -> {
+            try {
+                if (isNamed()) {
+                    return OpenStream.open(store, supervised, serial, this::describe);
+                }
+            } catch (MillraceException e) {
+                if (isNamed()) {
+                    throw e;
+                }
+            }
+            throw Failures.deleted(describe());
+        });
+    }
+
+    private boolean isNamed() {
+        Name name = store.catalogue().nameOf(Scope.STREAMS, serial);
+        lastKnownName = name == null ? lastKnownName : name;
+        return name != null;
+    }
+
+    private String describe() {
+        isNamed();
+        return "stream '" + lastKnownName + "'";
+    }
+
+    /** The stream's files with a reference that the caller must close. */
+    OpenStream pin() {
+        context.requireOpen();
+        OpenStream stream = files.pin();
+        if (stream.log().isDeleted() || context.isClosed()) {
+            try (stream) {
+                // A close may have passed this handle just before it was opened.
+                files.drop();
+                context.requireOpen();
+                throw Failures.deleted(describe());
+            }
+        }
+        return stream;
+    }
+
+    <T> T call(Function<OpenStream, T> action) {
+        try (OpenStream stream = pin()) {
+            try {
+                return action.apply(stream);
+            } catch (MillraceException e) {
+                // Files that vanish under a call are not damage if the stream was deleted.
+                stream.log().requireNotDeleted();
+                throw e;
+            }
+        }
+    }
+
+    <T> T change(Function<OpenStream, T> action) {
+        context.requireOpen();
+        context.requireWritable();
+        return call(action);
+    }
+
+    boolean dropIfDeleted() {
+        if (isNamed()) {
+            return false;
+        }
+        try (OpenStream stream = files.pinQuietly()) {
+            if (stream != null) {
+                stream.relay().closeSpare();
+            }
+        }
+        files.drop();
+        return true;
+    }
+
+    void syncIfOpen() {
+        try (OpenStream stream = files.pinAfterAnyClosing()) {
+            if (stream != null) {
+                stream.upkeep().syncNow();
+            }
+        }
+    }
+
+    /** Syncs here, and not only when the last reference goes, so that a failure reaches the caller. */
+    void closeWithStore() {
+        try {
+            if (!context.isReadOnly()) {
+                syncIfOpen();
+            }
+        } finally {
+            files.drop();
+        }
+    }
+}

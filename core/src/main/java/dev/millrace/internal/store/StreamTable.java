@@ -1,0 +1,72 @@
+package dev.millrace.internal.store;
+
+import dev.millrace.Name;
+import dev.millrace.Sequencer;
+import dev.millrace.StreamSettings;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.outbox.Outbox;
+import dev.millrace.internal.platform.StoreContext;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The streams that one opening of a store knows of. Thread-safe. */
+final class StreamTable implements Destinations {
+    private final StoreParts store;
+    private final Map<Long, StreamRef> streams = new ConcurrentHashMap<>();
+    private final Set<StreamUpkeep> supervised = ConcurrentHashMap.newKeySet();
+    private final Set<Sequencer> sequencers = ConcurrentHashMap.newKeySet();
+
+    StreamTable(StoreContext context) {
+        Catalogue catalogue = new Catalogue(context);
+        store = new StoreParts(context, catalogue, new Directories(context, catalogue), this);
+    }
+
+    StoreParts parts() {
+        return store;
+    }
+
+    Collection<StreamRef> all() {
+        return streams.values();
+    }
+
+    /** The open streams that have groups in use here. */
+    Set<StreamUpkeep> supervised() {
+        return supervised;
+    }
+
+    Set<Sequencer> sequencers() {
+        return sequencers;
+    }
+
+    StreamRef get(long serial, Name name) {
+        StreamRef known = streams.get(serial);
+        return known != null
+                ? known
+                : streams.computeIfAbsent(serial, absent -> new StreamRef(store, supervised, serial, name));
+    }
+
+    Optional<StreamRef> find(Name name) {
+        return store.call(() -> Optional.ofNullable(store.catalogue().serialOf(Scope.STREAMS, name)))
+                .map(serial -> get(serial, name));
+    }
+
+    StreamRef findOrCreate(Name name, StreamSettings settings) {
+        return store.call(() -> {
+            Long serial = store.catalogue().serialOf(Scope.STREAMS, name);
+            if (serial == null) {
+                Retention.checkSettings(settings);
+                serial = store.directories().createStream(name, settings);
+            }
+            return get(serial, name);
+        });
+    }
+
+    @Override
+    public Outbox.Destination open(Name name, StreamSettings settings) {
+        return findOrCreate(name, settings).pin();
+    }
+}
