@@ -12,7 +12,7 @@ public class MillraceException extends RuntimeException {
     public enum Reason {
         /** The directory is absent, or holds something else. */
         NOT_A_STORE,
-        /** A later release wrote the store. */
+        /** A later release wrote the store, or has turned on a feature that this one lacks. */
         NEWER_FORMAT,
         /** The JVM lacks a flag, or the file system cannot hold a store. */
         UNSUPPORTED_PLATFORM,

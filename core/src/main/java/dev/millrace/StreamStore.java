@@ -3,6 +3,7 @@ package dev.millrace;
 import dev.millrace.internal.audit.Salvager;
 import dev.millrace.internal.audit.Verifier;
 import dev.millrace.internal.store.Stores;
+import dev.millrace.internal.text.Additions;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -61,6 +62,21 @@ public interface StreamStore extends AutoCloseable {
 
     /** The bytes that new entries may still take: the file system's free space, less the reserve for consumers. */
     long freeBytes();
+
+    /** The format of the store's files: 2 for a new store, and 1 for one that 0.1.0 created and can still share. */
+    default int format() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * Takes the store to the latest format, for good; false if it is there already. Other processes of this release may go
+     * on working. If it is cut short, even by a power loss, the store stays whole: call it again.
+     *
+     * @throws RoleHeldException while a process of 0.1.0 has the store open for writing
+     */
+    default boolean upgrade() {
+        throw Additions.notImplementedBy(this);
+    }
 
     /** The stream of this name, created with {@code settings} if it is absent. */
     MappedStream stream(Name name, StreamSettings settings);

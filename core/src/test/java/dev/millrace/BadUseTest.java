@@ -138,10 +138,10 @@ class BadUseTest extends StoreFixture {
         openDriven().close();
         Path header = directory.resolve("store");
         byte[] bytes = Files.readAllBytes(header);
-        bytes[8] = 2;
+        bytes[8] = 3;
         Files.write(header, bytes);
 
-        assertRefused(Reason.NEWER_FORMAT, this::open, "format 2", "up to format 1", "Upgrade");
+        assertRefused(Reason.NEWER_FORMAT, this::open, "format 3", "up to format 2", "Upgrade");
 
         assertThat(header).hasBinaryContent(bytes);
     }

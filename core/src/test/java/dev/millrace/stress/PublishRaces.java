@@ -165,7 +165,8 @@ public final class PublishRaces {
     @Outcome(expect = FORBIDDEN, desc = "A mixture, or a failed checksum")
     @State
     public static class Settings {
-        private final TwinRecord words = new TwinRecord(new UnsafeBuffer(new byte[TwinRecord.bytesFor(2)]), 0, 2);
+        private final TwinRecord words =
+                new TwinRecord(new UnsafeBuffer(ByteBuffer.allocateDirect(TwinRecord.bytesFor(2))), 0, 2);
 
         public Settings() {
             words.write(1, 1);

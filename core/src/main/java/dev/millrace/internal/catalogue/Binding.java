@@ -16,24 +16,21 @@ import org.jspecify.annotations.Nullable;
  * | checksum | name length or -1 | kind | parent | serial | name |      checksum: CRC32C of all that follows it
  * +----------+-------------------+------+--------+--------+------+
  * </pre>
+ *
+ * <p>For a kind that 0.1.0 does not know the checksum is inverted, so that 0.1.0 refuses the file and does not crash on it.
  */
 record Binding(Scope scope, long serial, @Nullable Name name) {
     private static final int NAME_OFFSET = 28;
 
-    @SuppressWarnings("EnumOrdinal")
     byte[] encode() {
         byte[] nameBytes = name == null ? new byte[0] : name.toBytes();
         ByteBuffer record = ByteBuffer.allocate(NAME_OFFSET + nameBytes.length).order(ByteOrder.LITTLE_ENDIAN);
         record.putInt(0).putInt(name == null ? -1 : nameBytes.length);
-        record.putInt(scope.kind().ordinal())
-                .putLong(scope.parent())
-                .putLong(serial)
-                .put(nameBytes);
+        record.putInt(scope.kind()).putLong(scope.parent()).putLong(serial).put(nameBytes);
         return record.putInt(0, checksum(record, 0, record.capacity())).array();
     }
 
     /** Reads the record at the buffer's position; null, without moving, if it is not whole. */
-    @SuppressWarnings("EnumOrdinal")
     static @Nullable Binding decode(ByteBuffer records) {
         int start = records.position();
         if (records.remaining() < NAME_OFFSET) {
@@ -45,7 +42,7 @@ record Binding(Scope scope, long serial, @Nullable Name name) {
             return null;
         }
         records.position(start + 2 * Integer.BYTES);
-        Scope scope = new Scope(Scope.Kind.values()[records.getInt()], records.getLong());
+        Scope scope = new Scope(records.getInt(), records.getLong());
         long serial = records.getLong();
         byte[] name = new byte[Math.max(0, nameLength)];
         records.get(name);
@@ -55,6 +52,7 @@ record Binding(Scope scope, long serial, @Nullable Name name) {
     private static int checksum(ByteBuffer records, int start, int length) {
         CRC32C crc = new CRC32C();
         crc.update(records.slice(start + Integer.BYTES, length - Integer.BYTES));
-        return (int) crc.getValue();
+        int kind = records.getInt(start + 2 * Integer.BYTES);
+        return kind > Scope.LAST_OF_FORMAT_1 ? ~(int) crc.getValue() : (int) crc.getValue();
     }
 }

@@ -3,6 +3,7 @@ package dev.millrace.internal.catalogue;
 import dev.millrace.Name;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -15,6 +16,7 @@ final class Bindings {
     private record Names(Map<Name, Long> serials, Map<Long, Name> names) {}
 
     private final Map<Scope, Names> scopes = new HashMap<>();
+    private final Set<Integer> kinds = new HashSet<>();
     private int size;
 
     int size() {
@@ -60,6 +62,7 @@ final class Bindings {
         if (displaced != null && displaced != binding.serial()) {
             remove(scope, displaced);
         }
+        kinds.add(scope.kind());
         Names names = scopes.computeIfAbsent(scope, absent -> new Names(new HashMap<>(), new HashMap<>()));
         Name former = names.names.put(binding.serial(), name);
         if (former == null) {
@@ -84,11 +87,11 @@ final class Bindings {
         if (scope.equals(Scope.STREAMS)) {
             remove(Scope.WATCHED, serial);
         }
-        List<Scope> children = switch (scope.kind()) {
-            case STREAM -> List.of(Scope.groupsOf(serial), Scope.producersOf(serial), Scope.relaysOf(serial));
-            case GROUP -> List.of(Scope.consumersOf(serial));
-            default -> List.of();
-        };
-        children.forEach(child -> list(child).values().forEach(member -> remove(child, member)));
+        if (scope.namesSerials()) {
+            for (int kind : kinds) {
+                Scope child = new Scope(kind, serial);
+                list(child).values().forEach(member -> remove(child, member));
+            }
+        }
     }
 }

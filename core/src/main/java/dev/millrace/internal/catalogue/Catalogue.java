@@ -72,7 +72,7 @@ public final class Catalogue {
     }
 
     /** The streams that have any name of these kinds. */
-    public synchronized Set<Long> parentsOf(Set<Scope.Kind> kinds) {
+    public synchronized Set<Long> parentsOf(Set<Integer> kinds) {
         return current().scopes().stream()
                 .filter(scope -> kinds.contains(scope.kind()))
                 .map(Scope::parent)
@@ -82,7 +82,7 @@ public final class Catalogue {
     /** Reads the file, and checks the header's words against it: a wrong one would hide names or reuse a serial. */
     public synchronized void verify() {
         long highest = current().all().stream()
-                .filter(binding -> binding.scope().kind() != Scope.Kind.CONSUMER)
+                .filter(binding -> binding.scope().namesSerials())
                 .mapToLong(Binding::serial)
                 .max()
                 .orElse(0);

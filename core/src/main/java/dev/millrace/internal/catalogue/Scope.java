@@ -1,35 +1,45 @@
 package dev.millrace.internal.catalogue;
 
-/** A set of names: the store's streams, a stream's groups or producers, or a group's consumers. */
-public record Scope(Kind kind, long parent) {
-    public static final Scope STREAMS = new Scope(Kind.STREAM, 0);
-    public static final Scope WATCHED = new Scope(Kind.WATCHED, 0);
+/**
+ * A set of names, such as a stream's groups. It goes when its parent does.
+ *
+ * @param kind a later release may add kinds, whose names this one keeps without looking at them
+ * @param parent the serial of a stream, group or lane; 0 for the store
+ */
+public record Scope(int kind, long parent) {
+    static final int STREAM = 0;
+    static final int GROUP = 1;
+    static final int CONSUMER = 2;
+    public static final int PRODUCER = 3;
+    /** A lane that {@code MappedStream.append} borrows while another process is the writer. */
+    public static final int RELAY = 4;
+    /** 0.1.0 knows the kinds up to this. */
+    static final int LAST_OF_FORMAT_1 = 5;
 
-    /** A kind is stored as its position here, so new ones go last. */
-    public enum Kind {
-        STREAM,
-        GROUP,
-        CONSUMER,
-        PRODUCER,
-        /** A lane that {@code MappedStream.append} borrows while another process is the writer. */
-        RELAY,
-        /** A stream with a setting that housekeepers enforce even if nobody uses it. Its name is its serial. */
-        WATCHED
-    }
+    public static final Scope STREAMS = new Scope(STREAM, 0);
+    /** The streams with a setting that housekeepers enforce even if nobody uses them. Each is named by its serial. */
+    public static final Scope WATCHED = new Scope(5, 0);
+    /** One name here keeps 0.1.0 from reading the catalogue of a store that has been upgraded. */
+    public static final Scope FENCE = new Scope(6, 0);
 
     public static Scope groupsOf(long stream) {
-        return new Scope(Kind.GROUP, stream);
+        return new Scope(GROUP, stream);
     }
 
     public static Scope consumersOf(long group) {
-        return new Scope(Kind.CONSUMER, group);
+        return new Scope(CONSUMER, group);
     }
 
     public static Scope producersOf(long stream) {
-        return new Scope(Kind.PRODUCER, stream);
+        return new Scope(PRODUCER, stream);
     }
 
     public static Scope relaysOf(long stream) {
-        return new Scope(Kind.RELAY, stream);
+        return new Scope(RELAY, stream);
+    }
+
+    /** Whether its names are bound to serials, which can be parents in turn. */
+    boolean namesSerials() {
+        return kind == STREAM || kind == GROUP || kind == PRODUCER || kind == RELAY;
     }
 }

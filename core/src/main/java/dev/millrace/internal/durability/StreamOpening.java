@@ -118,7 +118,7 @@ public final class StreamOpening {
     /** Syncs, and seals the stream if no other process is using it. Nothing in this process may be. */
     public void close() {
         try {
-            if (!store.isReadOnly() && !log.isDeleted()) {
+            if (!store.isReadOnly() && !log.isDeleted() && store.format().isKnown()) {
                 if (sync.hasChanged()) {
                     sync.sync();
                 }

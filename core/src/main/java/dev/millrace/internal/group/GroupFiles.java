@@ -62,7 +62,11 @@ public final class GroupFiles extends RefCounted {
         Path file = directory.resolve(GroupControl.FILE_NAME);
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
-        store.disk().createSparse(file, GroupControl.newHead(serial, startAfter(log, after)), GroupControl.FILE_BYTES);
+        store.disk()
+                .createSparse(
+                        file,
+                        GroupControl.newHead(store.format().version(), serial, startAfter(log, after)),
+                        GroupControl.FILE_BYTES);
         List.of(file, directory, log.directory()).forEach(store::flush);
     }
 

@@ -65,8 +65,11 @@ public final class StreamLog extends RefCounted {
         Disk disk = store.disk();
         disk.deleteTree(directory);
         disk.createDirectory(directory);
-        disk.create(controlFile, LogControl.newFile(serial, store.incarnation(), settings), MappedRegion.PAGE_BYTES);
-        disk.create(firstSegment, Segment.newHead(serial, 0, Segment.SMALLEST_BYTES, true), Segment.SMALLEST_BYTES);
+        disk.create(controlFile, LogControl.newFile(store, serial, settings), MappedRegion.PAGE_BYTES);
+        disk.create(
+                firstSegment,
+                Segment.newHead(store.format().version(), serial, 0, Segment.SMALLEST_BYTES, true),
+                Segment.SMALLEST_BYTES);
         List.of(controlFile, firstSegment, directory, directory.resolve("..")).forEach(store::flush);
     }
 

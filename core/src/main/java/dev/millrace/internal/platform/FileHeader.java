@@ -14,7 +14,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first 64 bytes of each of a store's mapped files. They never change.
+ * The first 64 bytes of each of a store's mapped files. Only an upgrade changes them, and only the format.
  *
  * <pre>
  * 0       8        12         16            24                 64
@@ -31,7 +31,9 @@ public enum FileHeader {
     PENDING("mrpendng"),
     LANE("mrlane__");
 
-    public static final int FORMAT = 1;
+    /** The latest format, which new stores have. */
+    public static final int FORMAT = 2;
+
     public static final int BYTES = 64;
 
     private static final int FORMAT_OFFSET = 8;
@@ -48,10 +50,10 @@ public enum FileHeader {
     }
 
     /** The first {@code headBytes} of a new file, for the caller to complete. */
-    public UnsafeBuffer newHead(int headBytes, int fileLength, long... facts) {
+    public UnsafeBuffer newHead(int format, int headBytes, int fileLength, long... facts) {
         UnsafeBuffer head = new UnsafeBuffer(new byte[headBytes]);
         head.putLong(0, magic);
-        head.putInt(FORMAT_OFFSET, FORMAT);
+        head.putInt(FORMAT_OFFSET, format);
         head.putLong(LENGTH_OFFSET, fileLength);
         for (int i = 0; i < facts.length; i++) {
             head.putLong(FACTS_OFFSET + i * Long.BYTES, facts[i]);
@@ -62,6 +64,21 @@ public enum FileHeader {
 
     public static long fact(DirectBuffer file, int index) {
         return file.getLong(FACTS_OFFSET + index * Long.BYTES);
+    }
+
+    public static int formatOf(DirectBuffer file) {
+        return file.getInt(FORMAT_OFFSET);
+    }
+
+    /** Has earlier releases refuse this file from now on. One that is missing or damaged is left as it is. */
+    public void fence(Disk disk, Path file) {
+        try (MappedRegion region = map(disk, file)) {
+            if (region != null) {
+                region.buffer().putIntVolatile(FORMAT_OFFSET, FORMAT);
+            }
+        } catch (DamagedStoreException refusedAlready) {
+            // No release maps it.
+        }
     }
 
     /** Maps a file of this kind whose first facts must be {@code expectedFacts}; null if there is no file. */
@@ -92,7 +109,7 @@ public enum FileHeader {
                     "%s is in format %d, and this release reads up to format %d. Upgrade Millrace."
                             .formatted(path, format, FORMAT));
         }
-        if (format != FORMAT || file.getInt(CHECKSUM_OFFSET) != checksum(file)) {
+        if (format < 1 || file.getInt(CHECKSUM_OFFSET) != checksum(file)) {
             throw new DamagedStoreException(path, FORMAT_OFFSET, "its header fails its checksum");
         }
         if (file.getLong(LENGTH_OFFSET) != file.capacity()) {

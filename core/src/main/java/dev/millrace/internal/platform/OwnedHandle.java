@@ -1,5 +1,6 @@
 package dev.millrace.internal.platform;
 
+import dev.millrace.MillraceException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -21,6 +22,7 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
     private static final VarHandle STATE = stateHandle();
 
     private final StoreContext store;
+    private final StoreFormat format;
     private final String kind;
     private volatile @Nullable Thread owner;
     private volatile boolean closed;
@@ -29,6 +31,7 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
 
     protected OwnedHandle(StoreContext store, String kind) {
         this.store = store;
+        this.format = store.format();
         this.kind = kind;
     }
 
@@ -47,6 +50,12 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
         if (closed) {
             leave();
             throw closedError();
+        }
+        try {
+            format.requireKnown();
+        } catch (MillraceException e) {
+            leave();
+            throw e;
         }
     }
 

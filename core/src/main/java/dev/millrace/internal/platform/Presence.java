@@ -11,19 +11,26 @@ import org.jspecify.annotations.Nullable;
 /**
  * Shows which processes can be changing the store, or one of its streams. Each locks a byte of its own in one range of the
  * lock file, so that a single probe of the range tells whether anyone is there.
+ *
+ * <p>0.1.0 picks any byte of the range. Later releases pick one near its start, and then also lock that byte's twin, which
+ * 0.1.0 never touches. So a byte without its twin gives 0.1.0 away.
  */
 public final class Presence {
+    private static final int FIRST_TWIN_INDEX = 4;
     private static final int FIRST_INDEX = 8;
 
     private final LockFile file;
+    private final long twins;
     private final long start;
     private final long length;
     private final Duration timeout;
     private final Path store;
     private @Nullable FileLock held;
+    private @Nullable FileLock heldTwin;
 
     Presence(LockFile file, long owner, Duration timeout, Path store) {
         this.file = file;
+        this.twins = Role.positionOf(owner, FIRST_TWIN_INDEX);
         this.start = Role.positionOf(owner, FIRST_INDEX);
         this.length = Role.positionOf(owner + 1, 0) - start;
         this.timeout = timeout;
@@ -32,17 +39,30 @@ public final class Presence {
 
     public void announce() {
         Patience patience = new Patience(timeout);
-        do {
-            held = file.tryLock(start + ThreadLocalRandom.current().nextLong(length));
-        } while (held == null && patience.awaitUninterruptibly());
-        if (held == null) {
-            throw new RoleHeldException(
-                    "Another process has stalled while opening or closing %s. If it is paused, resume or kill it."
-                            .formatted(store));
+        while (!tryAnnounce(ThreadLocalRandom.current().nextLong(start - twins))) {
+            if (!patience.awaitUninterruptibly()) {
+                throw new RoleHeldException(
+                        "Another process has stalled while opening or closing %s. If it is paused, resume or kill it."
+                                .formatted(store));
+            }
         }
     }
 
+    // The twin is taken last and given up first, so that whoever holds a twin holds its byte.
+    private boolean tryAnnounce(long place) {
+        held = file.tryLock(start + place);
+        heldTwin = held == null ? null : file.tryLock(twins + place);
+        if (heldTwin == null) {
+            withdraw();
+        }
+        return held != null;
+    }
+
     public void withdraw() {
+        if (heldTwin != null) {
+            file.unlock(heldTwin);
+            heldTwin = null;
+        }
         if (held != null) {
             file.unlock(held);
             held = null;
@@ -51,5 +71,20 @@ public final class Presence {
 
     public boolean isAnyonePresent() {
         return file.isLocked(start, length);
+    }
+
+    /** It can be true for a moment while a later release announces itself or withdraws. */
+    public boolean mayIncludeFirstRelease() {
+        long places = start - twins;
+        return file.isLocked(start + places, length - places) || lacksTwin(0, places);
+    }
+
+    private boolean lacksTwin(long place, long count) {
+        if (!file.isLocked(start + place, count)) {
+            return false;
+        }
+        return count == 1
+                ? !file.isLocked(twins + place, 1)
+                : lacksTwin(place, count / 2) || lacksTwin(place + count / 2, count - count / 2);
     }
 }

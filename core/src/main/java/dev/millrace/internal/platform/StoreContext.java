@@ -23,6 +23,7 @@ public final class StoreContext extends RefCounted {
     private final boolean readOnly;
     private final Space space;
     private final MappedRegion header;
+    private final StoreFormat format;
     private final Disk disk;
     private final LockFile lockFile;
     private final ChoreQueue promptChores = new ChoreQueue();
@@ -39,6 +40,7 @@ public final class StoreContext extends RefCounted {
         this.readOnly = readOnly;
         this.space = space;
         this.header = header;
+        this.format = new StoreFormat(directory, header);
         this.disk = StoreDirectory.disk(directory, readOnly, FileHeader.fact(header.buffer(), 0) != 0);
         Path lock = directory.resolve(StoreDirectory.LOCK_FILE_NAME);
         try {
@@ -64,6 +66,7 @@ public final class StoreContext extends RefCounted {
         }
         StoreContext store = new StoreContext(directory, options, readOnly, space, header);
         try {
+            store.format.requireKnown();
             store.join();
             return store;
         } catch (RuntimeException e) {
@@ -148,6 +151,10 @@ public final class StoreContext extends RefCounted {
 
     public Space space() {
         return space;
+    }
+
+    public StoreFormat format() {
+        return format;
     }
 
     public MappedRegion header() {

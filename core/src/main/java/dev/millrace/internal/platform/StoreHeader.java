@@ -1,19 +1,22 @@
 package dev.millrace.internal.platform;
 
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.TwinRecord;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * The file {@code store}, one page. Its header's first fact is 1 if the store is shared with a group.
+ * The file {@code store}, one page. Its header's facts: 1 if the store is shared with a group; the format that it
+ * was created in, or 0 for format 1.
  *
  * <pre>
  *  64 catalogue word: generation (24 bits) | committed length (40 bits)
  * 128 next serial     136, 144 the stream and group whose directory is being created or deleted
  * 192 boot token                200 incarnation
  * 256 catalogue lock's holder   320 opening lock's holder
+ * 512 required features: see {@link StoreFormat}
  * </pre>
  *
- * <p>Owner: the holder of the catalogue lock writes 64 to 151, and the holder of the opening lock 192 to 207.
+ * <p>Owner: the holder of the catalogue lock writes 64 to 151 and the features, and the holder of the opening lock 192 to 207.
  */
 public final class StoreHeader {
     public static final String FILE_NAME = "store";
@@ -27,14 +30,22 @@ public final class StoreHeader {
     public static final int CATALOGUE_LOCK_OFFSET = 256;
     static final int OPENING_LOCK_OFFSET = 320;
 
+    static final int FEATURES_OFFSET = 512;
+    static final int FEATURES_WORDS = 30;
+
     public static final int CATALOGUE_LOCK_INDEX = 0;
     static final int OPENING_LOCK_INDEX = 1;
 
     private StoreHeader() {}
 
     static byte[] newFile(boolean groupAccess) {
-        UnsafeBuffer head =
-                FileHeader.STORE.newHead(MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, groupAccess ? 1 : 0);
+        UnsafeBuffer head = FileHeader.STORE.newHead(
+                FileHeader.FORMAT,
+                MappedRegion.PAGE_BYTES,
+                MappedRegion.PAGE_BYTES,
+                groupAccess ? 1 : 0,
+                FileHeader.FORMAT);
+        TwinRecord.initialise(head, FEATURES_OFFSET, FEATURES_WORDS);
         head.putLong(NEXT_SERIAL_OFFSET, 1);
         return head.byteArray();
     }

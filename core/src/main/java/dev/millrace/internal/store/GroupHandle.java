@@ -220,8 +220,7 @@ final class GroupHandle implements ConsumerGroup {
             if (settings.deadLetterStream().isPresent()) {
                 store.directories().watch(stream.serial());
             }
-            group.control().write(settings);
-            group.control().flush(store.context());
+            group.control().write(store.context(), settings);
             open.upkeep().startSupervising();
             return settings;
         }));

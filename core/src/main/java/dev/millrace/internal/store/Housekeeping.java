@@ -8,6 +8,7 @@ import dev.millrace.internal.text.Checks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.agrona.ErrorHandler;
@@ -32,6 +33,7 @@ final class Housekeeping {
     private final Duty prompt;
     private final Duty slow;
     private final List<AgentRunner> runners = new ArrayList<>();
+    private final AtomicBoolean toldOutdated = new AtomicBoolean();
     private volatile boolean stopping;
     private volatile boolean sweepWanted;
 
@@ -92,6 +94,15 @@ final class Housekeeping {
         }
     }
 
+    /** A feature that this release does not know may forbid any of the work. The error handler is told once. */
+    private boolean isOutdated() {
+        boolean outdated = !context.format().isKnown();
+        if (outdated && !toldOutdated.getAndSet(true)) {
+            attempt(context.format()::requireKnown);
+        }
+        return outdated;
+    }
+
     private void attempt(Runnable work) {
         try {
             work.run();
@@ -117,7 +128,7 @@ final class Housekeeping {
                 return 0;
             }
             try (context) {
-                return work(System.nanoTime());
+                return isOutdated() ? 0 : work(System.nanoTime());
             }
         }
 

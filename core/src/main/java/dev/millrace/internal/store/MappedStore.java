@@ -76,6 +76,16 @@ final class MappedStore implements StreamStore {
     }
 
     @Override
+    public int format() {
+        return parts.call(context.format()::version);
+    }
+
+    @Override
+    public boolean upgrade() {
+        return parts.call(() -> Upgrade.run(parts));
+    }
+
+    @Override
     public MappedStream stream(Name name, StreamSettings settings) {
         return handleOf(streams.findOrCreate(name, settings));
     }

@@ -13,6 +13,7 @@ record StoreParts(StoreContext context, Catalogue catalogue, Directories directo
             throw Failures.closed("store");
         }
         try (context) {
+            context.format().requireKnown();
             return action.get();
         }
     }

@@ -92,6 +92,12 @@ final class StreamRef {
                 throw Failures.deleted(describe());
             }
         }
+        try {
+            context.format().requireKnown();
+        } catch (MillraceException e) {
+            stream.close();
+            throw e;
+        }
         return stream;
     }
 
@@ -129,6 +135,7 @@ final class StreamRef {
     void syncIfOpen() {
         try (OpenStream stream = files.pinAfterAnyClosing()) {
             if (stream != null) {
+                context.format().requireKnown();
                 stream.upkeep().syncNow();
             }
         }
@@ -137,7 +144,7 @@ final class StreamRef {
     /** Syncs here, and not only when the last reference goes, so that a failure reaches the caller. */
     void closeWithStore() {
         try {
-            if (!context.isReadOnly()) {
+            if (!context.isReadOnly() && context.format().isKnown()) {
                 syncIfOpen();
             }
         } finally {

@@ -4,7 +4,9 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.zip.CRC32C;
+import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.AtomicBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -49,18 +51,29 @@ public final class TwinRecord {
         return buffer.getLongAcquire(offset);
     }
 
-    /** Writes these values, and zeros for the words that they leave over. */
+    /** Writes a first version into a file that is still being put together, with plain stores: it may be an array. */
+    public static void initialise(MutableDirectBuffer head, int offset, int words, long... values) {
+        writeCopy(head, offset, 1, Arrays.copyOf(values, words));
+        head.putLong(offset, 1);
+    }
+
+    /** Writes these values as the first words. The rest stay as they are, since a later release may have set them. */
     public void write(long... values) {
-        long[] padded = Arrays.copyOf(values, words);
+        long[] all = Objects.requireNonNullElseGet(read(), () -> new long[words]);
+        System.arraycopy(values, 0, all, 0, values.length);
         long version = version() + 1;
-        int copy = copyOffset(version);
         VarHandle.storeStoreFence();
-        for (int i = 0; i < words; i++) {
-            buffer.putLong(copy + i * Long.BYTES, padded[i]);
-        }
-        buffer.putLong(copy + words * Long.BYTES, checksum(version, padded));
+        writeCopy(buffer, offset, version, all);
         // Release: pairs with the acquire in version.
         buffer.putLongRelease(offset, version);
+    }
+
+    private static void writeCopy(MutableDirectBuffer buffer, int offset, long version, long[] values) {
+        int copy = copyOffset(offset, values.length, version);
+        for (int i = 0; i < values.length; i++) {
+            buffer.putLong(copy + i * Long.BYTES, values[i]);
+        }
+        buffer.putLong(copy + values.length * Long.BYTES, checksum(version, values));
     }
 
     /** The words; null if they fail their checksum. */
@@ -88,6 +101,10 @@ public final class TwinRecord {
     }
 
     private int copyOffset(long version) {
+        return copyOffset(offset, words, version);
+    }
+
+    private static int copyOffset(int offset, int words, long version) {
         return offset + Long.BYTES * (1 + (int) (version & 1) * (words + 1));
     }
 

@@ -17,14 +17,9 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 
 /**
  * What {@code format-1.zip} holds. The archive was written by this class with the first release and must never be
@@ -72,24 +67,14 @@ final class FormatOneStore {
         return order % 400 == 1;
     }
 
-    /** Writes the store to the directory {@code args[0]} and archives it as {@code args[1]}. */
-    public static void main(String[] args) throws Exception {
-        Path directory = Path.of(args[0]);
-        try (StreamStore store = StreamStore.open(directory, OPTIONS)) {
-            writeOrders(store);
-            writeInbox(store);
-            store.stream("gone").append(Fields.of("a", "1"));
-            store.deleteStream(Name.of("gone"));
-            store.stream("before").setLastId(new StreamId(9, 9), 5L, new StreamId(4, 4));
-            store.renameStream(Name.of("before"), BINARY_NAME);
-        }
-        try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(Path.of(args[1])));
-                Stream<Path> files = Files.walk(directory)) {
-            for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
-                zip.putNextEntry(new ZipEntry(directory.relativize(file).toString()));
-                Files.copy(file, zip);
-            }
-        }
+    /** Uses only the API of 0.1.0, since {@link FirstRelease} compiles it against that. */
+    static void write(StreamStore store) throws Exception {
+        writeOrders(store);
+        writeInbox(store);
+        store.stream("gone").append(Fields.of("a", "1"));
+        store.deleteStream(Name.of("gone"));
+        store.stream("before").setLastId(new StreamId(9, 9), 5L, new StreamId(4, 4));
+        store.renameStream(Name.of("before"), BINARY_NAME);
     }
 
     private static void writeOrders(StreamStore store) {

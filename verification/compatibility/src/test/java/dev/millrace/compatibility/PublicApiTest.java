@@ -37,22 +37,46 @@ class PublicApiTest {
         Set<String> signatures = signatures();
         Files.write(Path.of("target").resolve(RECORDED), signatures);
         assertThat(Files.readAllLines(RECORDED))
-                .as(
-                        "If these are meant to be kept for good, copy compatibility/target/public-api.txt over the recorded file.")
+                .as("If these are meant to be kept for good, copy target/public-api.txt over the recorded file.")
                 .containsAll(signatures);
     }
 
+    /** The line of a record's constructor pins its components. This pins what callers' own implementations must have. */
+    @Test
+    void aMethodAddedToAReleasedInterfaceHasADefault() throws IOException {
+        List<String> released = Files.readAllLines(FirstRelease.checkout().resolve("compatibility/public-api.txt"));
+        List<String> abstractMethods = publicTypes()
+                .filter(type -> released.contains(shorten(type.getName() + " is interface")))
+                .flatMap(type -> Stream.of(type.getDeclaredMethods()))
+                .filter(method -> Modifier.isAbstract(method.getModifiers()))
+                .map(method -> shorten(method.getDeclaringClass().getName() + " " + method.getName()
+                        + parameters(method.getGenericParameterTypes())))
+                .toList();
+
+        assertThat(abstractMethods)
+                .isNotEmpty()
+                .allMatch(method -> released.stream().anyMatch(line -> line.startsWith(method)));
+        assertThat(Files.readAllLines(RECORDED)).containsAll(released);
+    }
+
     private static Set<String> signatures() {
+        return publicTypes()
+                .flatMap(PublicApiTest::signaturesOf)
+                .map(PublicApiTest::shorten)
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    private static Stream<Class<?>> publicTypes() {
         return new ClassFileImporter()
                 .importPackages("dev.millrace").stream()
                         .filter(type -> PACKAGES.contains(type.getPackageName()))
                         .<Class<?>>map(JavaClass::reflect)
-                        .filter(PublicApiTest::isVisible)
-                        .flatMap(PublicApiTest::signaturesOf)
-                        .map(line -> line.replaceAll(
-                                "\\b(java\\.(lang|util|time|nio\\.file|util\\.function)|dev\\.millrace)\\.(?=[A-Z])",
-                                ""))
-                        .collect(Collectors.toCollection(TreeSet::new));
+                        .filter(PublicApiTest::isVisible);
+    }
+
+    private static String shorten(String line) {
+        return line.replaceAll(
+                "\\b(java\\.(lang|util|time|nio\\.file|util\\.function)|dev\\.millrace)\\.(?=[A-Z])", "");
     }
 
     private static boolean isVisible(Class<?> type) {

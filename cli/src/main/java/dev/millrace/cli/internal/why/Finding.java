@@ -31,7 +31,8 @@ record Finding(
         DEAD_LETTERS,
         IN_FLIGHT_LIMIT,
         TRIMMED_UNREAD,
-        STORE_FILLING
+        STORE_FILLING,
+        OLD_FORMAT
     }
 
     /** What a finding is about, as far as it is known. */

@@ -82,6 +82,7 @@ public final class WhyCommand extends Subcommand {
             }
         }
         new SpaceCheck(inquiry, change).run();
+        new StoreChecks(inquiry).run();
         return new Report(inquiry.findings(), streams.stream().map(Change::now).toList());
     }
 }

@@ -79,7 +79,13 @@ public final class Lane extends RefCounted {
                 .create(
                         file,
                         FileHeader.LANE
-                                .newHead(FileHeader.BYTES, length, serial, capacity, relay ? 1 : 0)
+                                .newHead(
+                                        store.format().version(),
+                                        FileHeader.BYTES,
+                                        length,
+                                        serial,
+                                        capacity,
+                                        relay ? 1 : 0)
                                 .byteArray(),
                         length);
         store.flush(file);

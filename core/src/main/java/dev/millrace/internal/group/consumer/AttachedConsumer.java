@@ -24,6 +24,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     private static final int MOST_DOUBLINGS = 62;
 
     private final GroupFiles group;
+    private final GroupControl control;
     private final Seat record;
     private final int seat;
     private final RoleLock.Held role;
@@ -35,7 +36,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     private final InFlight inFlight;
     private final WatchedWord groupDeleted;
     private final WatchedWord streamDeleted;
-    private final WatchedWord currentSettings;
+
     private long settingsVersion;
     private long firstBackoffMillis;
     private long longestBackoffMillis;
@@ -45,14 +46,14 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     public AttachedConsumer(GroupFiles group, int seat, RoleLock.Held role, RefCounted stream) {
         super(group.store(), "consumer");
         this.group = group;
-        GroupControl control = group.control();
+        this.control = group.control();
         this.record = control.seat(seat);
         this.seat = seat;
         this.role = role;
         this.pin = stream;
         this.groupDeleted = control.watchDeleted();
         this.streamDeleted = group.log().control().watchDeleted();
-        this.currentSettings = control.watchSettings();
+
         this.steps = new GroupSteps(group.chunks(), null);
         this.deliverer = steps.deliverer();
         this.clock = steps.clock();
@@ -103,13 +104,13 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         // Read before there is an entry, so that one which is awaited does not wait for the clock too.
         clock.forget();
         clock.now();
-        if (currentSettings.get() != settingsVersion) {
+        if (control.settingsVersion() != settingsVersion) {
             readSettings();
         }
     }
 
     private void readSettings() {
-        settingsVersion = currentSettings.get();
+        settingsVersion = control.settingsVersion();
         GroupSettings settings = group.settings();
         inFlight.setLimit(settings.maxInFlight());
         firstBackoffMillis = settings.firstBackoff().toMillis();

@@ -169,7 +169,8 @@ public final class Chunks {
 
     void link(Path file, long rank) {
         int length = PendingChunk.lengthFor(PendingChunk.fullSlotCount(rank));
-        if (!disk.create(file, PendingChunk.newFullHead(serial, rank), length) && !Files.isDirectory(directory)) {
+        if (!disk.create(file, PendingChunk.newFullHead(store.format().version(), serial, rank), length)
+                && !Files.isDirectory(directory)) {
             if (isDeleted()) {
                 throw Failures.deleted("group of " + log.description());
             }

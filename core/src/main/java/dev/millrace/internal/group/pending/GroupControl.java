@@ -36,8 +36,9 @@ import org.jspecify.annotations.Nullable;
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
- *  768 settings             a twin record
+ *  768 settings             a twin record of 24 words
  * 2048 Agrona counters
+ * 2816 wide settings        format 2: a twin record of 78 words, which stands in for the settings once it is written
  * 4096 a {@link Seat} for each consumer, from seat 0
  * </pre>
  *
@@ -59,6 +60,7 @@ public final class GroupControl {
     private static final int CHECKPOINT = 512;
     private static final int SETTINGS = 768;
     private static final int COUNTERS = 2048;
+    private static final int WIDE_SETTINGS = 2816;
     private static final int CONSUMERS = 4096;
     public static final int FILE_BYTES = CONSUMERS + (ConsumerGroup.MAX_CONSUMERS + 1) * Seat.BYTES;
 
@@ -67,6 +69,7 @@ public final class GroupControl {
 
     private static final int RECORD_WORDS = 8;
     private static final int SETTINGS_WORDS = 24;
+    private static final int WIDE_SETTINGS_WORDS = 78;
     private static final int START_WORDS = 3;
     private static final int DUE_SHIFT = 16;
     private static final long NEVER_DUE = SlotState.LATEST_MILLIS;
@@ -89,7 +92,10 @@ public final class GroupControl {
     private final WatchedWord dueWord;
     private final TwinRecord starts;
     private final TwinRecord checkpoint;
-    private final TwinRecord settings;
+    private final TwinRecord narrowSettings;
+    private final TwinRecord wideSettings;
+    private final WatchedWord narrowVersion;
+    private final WatchedWord wideVersion;
     private final AtomicCounter[] counters = new AtomicCounter[Counter.values().length];
 
     private volatile @Nullable VersionedSettings knownSettings;
@@ -101,18 +107,21 @@ public final class GroupControl {
         dueWord = new WatchedWord(words, NEXT_DUE);
         starts = new TwinRecord(words, STARTS, RECORD_WORDS);
         checkpoint = new TwinRecord(words, CHECKPOINT, RECORD_WORDS);
-        settings = new TwinRecord(words, SETTINGS, SETTINGS_WORDS);
-        UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, CONSUMERS - COUNTERS);
+        narrowSettings = new TwinRecord(words, SETTINGS, SETTINGS_WORDS);
+        wideSettings = new TwinRecord(words, WIDE_SETTINGS, WIDE_SETTINGS_WORDS);
+        narrowVersion = narrowSettings.watchVersion();
+        wideVersion = wideSettings.watchVersion();
+        UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, WIDE_SETTINGS - COUNTERS);
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
-    public static byte[] newHead(long serial, Start start) {
-        UnsafeBuffer head = FileHeader.GROUP.newHead(CONSUMERS, FILE_BYTES, serial);
+    public static byte[] newHead(int format, long serial, Start start) {
+        UnsafeBuffer head = FileHeader.GROUP.newHead(format, CONSUMERS, FILE_BYTES, serial);
         head.putLong(NEXT_DUE, NEVER_DUE << DUE_SHIFT);
         head.putLong(CURSOR, CursorWord.of(0, start.ordinal));
-        new TwinRecord(head, STARTS, RECORD_WORDS).write(start.ordinal, start.floor.millis(), start.floor.sequence());
-        new TwinRecord(head, CHECKPOINT, RECORD_WORDS).write(CursorWord.of(0, start.ordinal));
-        new TwinRecord(head, SETTINGS, SETTINGS_WORDS).write();
+        TwinRecord.initialise(head, STARTS, RECORD_WORDS, start.ordinal, start.floor.millis(), start.floor.sequence());
+        TwinRecord.initialise(head, CHECKPOINT, RECORD_WORDS, CursorWord.of(0, start.ordinal));
+        TwinRecord.initialise(head, SETTINGS, SETTINGS_WORDS);
         return head.byteArray();
     }
 
@@ -233,21 +242,25 @@ public final class GroupControl {
     }
 
     public GroupSettings settings() {
-        long version = settings.version();
+        long version = settingsVersion();
         VersionedSettings known = knownSettings;
         if (known == null || known.version != version) {
+            TwinRecord settings = wideSettings.version() == 0 ? narrowSettings : wideSettings;
             known = knownSettings =
                     new VersionedSettings(version, GroupSettingsCodec.decode(Failures.intact(settings, region)));
         }
         return known.settings;
     }
 
-    public void write(GroupSettings changed) {
-        settings.write(GroupSettingsCodec.encode(changed));
+    /** Needs the group's lock. */
+    public void write(StoreContext store, GroupSettings changed) {
+        (store.format().version() == 1 ? narrowSettings : wideSettings).write(GroupSettingsCodec.encode(changed));
+        flush(store);
     }
 
-    public WatchedWord watchSettings() {
-        return settings.watchVersion();
+    /** Changes whenever the settings do. */
+    public long settingsVersion() {
+        return narrowVersion.get() + wideVersion.get();
     }
 
     public long dueWord() {

@@ -87,21 +87,23 @@ public final class PendingChunk extends MappedFiles.Member {
         return SLOTS_OFFSET + slots * SLOT_BYTES;
     }
 
-    static byte[] newFullHead(long group, long rank) {
-        return newHead(SLOTS_OFFSET, fullSlotCount(rank), group, rank, false).byteArray();
+    static byte[] newFullHead(int format, long group, long rank) {
+        return newHead(format, SLOTS_OFFSET, fullSlotCount(rank), group, rank, false)
+                .byteArray();
     }
 
     /** A whole packed file with a FREE slot for each of these ordinals. */
-    static byte[] newPackedFile(long group, long rank, long[] ordinals) {
-        UnsafeBuffer file = newHead(lengthFor(ordinals.length), ordinals.length, group, rank, true);
+    static byte[] newPackedFile(int format, long group, long rank, long[] ordinals) {
+        UnsafeBuffer file = newHead(format, lengthFor(ordinals.length), ordinals.length, group, rank, true);
         for (int slot = 0; slot < ordinals.length; slot++) {
             file.putInt(offsetOf(slot) + PLACE, (int) (ordinals[slot] - firstOrdinalOf(rank)));
         }
         return file.byteArray();
     }
 
-    private static UnsafeBuffer newHead(int headBytes, int slots, long group, long rank, boolean packed) {
+    private static UnsafeBuffer newHead(int format, int headBytes, int slots, long group, long rank, boolean packed) {
         return FileHeader.PENDING.newHead(
+                format,
                 headBytes,
                 lengthFor(slots),
                 group,

@@ -122,16 +122,17 @@ public final class LogControl {
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
-    public static byte[] newFile(long serial, long incarnation, StreamSettings settings) {
-        UnsafeBuffer head = FileHeader.STREAM.newHead(MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, serial);
+    public static byte[] newFile(StoreContext store, long serial, StreamSettings settings) {
+        UnsafeBuffer head = FileHeader.STREAM.newHead(
+                store.format().version(), MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, serial);
         head.putLong(TRIMMED_BELOW, 1);
         head.putLong(DELETED_BELOW, 1);
         head.putLong(DURABLE_CHECKPOINT, 1);
-        head.putLong(INCARNATION, incarnation);
-        new TwinRecord(head, SETTINGS, SETTINGS_WORDS).write(SettingsCodec.encode(settings));
-        new TwinRecord(head, CHECKPOINT, RECORD_WORDS).write();
-        new TwinRecord(head, ID_MARKS, RECORD_WORDS).write();
-        new TwinRecord(head, LAST_RECOVERY, RECORD_WORDS).write();
+        head.putLong(INCARNATION, store.incarnation());
+        TwinRecord.initialise(head, SETTINGS, SETTINGS_WORDS, SettingsCodec.encode(settings));
+        TwinRecord.initialise(head, CHECKPOINT, RECORD_WORDS);
+        TwinRecord.initialise(head, ID_MARKS, RECORD_WORDS);
+        TwinRecord.initialise(head, LAST_RECOVERY, RECORD_WORDS);
         return head.byteArray();
     }
 

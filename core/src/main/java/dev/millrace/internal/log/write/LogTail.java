@@ -134,7 +134,10 @@ public final class LogTail implements AutoCloseable {
         return true;
     }
 
-    /** Starts to fetch the cache line that readers are polling, by storing what it holds already. */
+    /**
+ * Starts to fetch the cache line that readers are polling, by storing what it holds already. Only that line: owning the
+ * following ones beforehand moves their cost to other entries, and saves nothing.
+ */
     void requestLine() {
         if (offset < usualUntil) {
             UnsafeApi.putInt(address + offset, 0);

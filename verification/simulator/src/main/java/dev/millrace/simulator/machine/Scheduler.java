@@ -34,7 +34,6 @@ public final class Scheduler {
     private @Nullable Runner paused;
     private @Nullable Schedule schedule;
     private @Nullable Throwable failure;
-    private int racers;
     private int points;
 
     Scheduler(Journal journal, Runnable afterEachStep) {
@@ -65,7 +64,6 @@ public final class Scheduler {
     /** Returns when each actor has finished or died, and throws if one did. The first in the map is first in line. */
     public void race(Map<Actor, Runnable> work, Schedule plan) {
         schedule = plan;
-        racers = work.size();
         List<Thread> threads = new ArrayList<>();
         work.forEach((actor, script) -> {
             Runner runner = new Runner(actor, new Semaphore(0));

@@ -39,6 +39,7 @@ final class Audit {
 
     private void run(List<Placement> beforePowerLoss) {
         checkNames();
+        require(client.store().format() == 2 || !model.upgraded().isCertain(), "the upgrade has been undone");
         perform(StoreOps.createMain(), StoreOps.useSpares());
         checkPrefix(beforePowerLoss, checkLog());
         model.group().checkPending(pending(), client.stream().lastId());
@@ -53,6 +54,7 @@ final class Audit {
         model.lanes().forEach(this::checkLane);
         drainGroup();
         model.group().checkSettled(content, client.group().deadLetters(StreamId.MIN, ALL));
+        perform(StoreOps.upgrade());
     }
 
     private void perform(Op... ops) {

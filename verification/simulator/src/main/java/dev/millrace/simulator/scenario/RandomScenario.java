@@ -26,7 +26,8 @@ final class RandomScenario {
     }
 
     private Scenario build() {
-        Scenario scenario = Scenario.given("founder", AppendOps.append(4, size()), AppendOps.closeWriter());
+        Scenario scenario = (random.nextInt(4) == 0 ? Scenario.givenFormatOne("founder") : Scenario.given("founder"))
+                .and("founder", AppendOps.append(4, size()), AppendOps.closeWriter());
         if (deadLetters) {
             scenario = scenario.and("founder", GroupOps.deadLettersAfter(2 * random.nextInt(2)));
         }
@@ -48,7 +49,7 @@ final class RandomScenario {
         int count = random.nextInt(1, 5);
         int percent = 25 * random.nextInt(5);
         String lane = "lane" + random.nextInt(2);
-        return switch (random.nextInt(20)) {
+        return switch (random.nextInt(21)) {
             case 0, 1 -> List.of(AppendOps.append(count, size()), AppendOps.closeWriter());
             case 2 ->
                 List.of(AppendOps.abortBatch(count, size()), AppendOps.batch(count, size()), AppendOps.closeWriter());
@@ -65,6 +66,7 @@ final class RandomScenario {
             case 15 -> List.of(deadLetters ? StoreOps.chores() : GroupOps.setId(percent));
             case 16, 17 -> List.of(StoreOps.sync());
             case 18 -> List.of(StoreOps.housekeep(random.nextInt(4) == 0 ? 21 : 1));
+            case 19 -> List.of(StoreOps.upgrade());
             default -> List.of(StoreOps.close());
         };
     }

@@ -287,6 +287,17 @@ final class Scenarios {
 
     private static void addStoreScenarios() {
         FIXED.put(
+                "upgrade",
+                Scenario.givenFormatOne("worker", append(3, LARGE), produce("a", 1, SMALL), poll(2, KEEP), sync())
+                        .race("admin", StoreOps.upgrade())
+                        .race(
+                                "worker",
+                                append(2, LARGE),
+                                createSpares(),
+                                GroupOps.takeOverOnDeath(),
+                                poll(2, RELEASE),
+                                sync()));
+        FIXED.put(
                 "checkpoint",
                 given("worker", append(2, LARGE), sync(), produce("a", 2, SMALL), drain(1), append(3, LARGE))
                         .and("worker", poll(3, ACK), poll(2, KEEP), delete(30))
