@@ -65,16 +65,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     }
 
     @Override
-    public EntryBuilder begin() {
-        appender.enter();
-        try {
-            entry.prepare();
-            entry.open();
-            return entry;
-        } finally {
-            appender.pause();
-        }
-    }
+    public EntryBuilder begin() { return entry.begin(); }
 
     @Override
     public EntryBuilder beginAt(long idMillis) {

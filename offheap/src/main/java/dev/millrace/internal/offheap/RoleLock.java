@@ -131,7 +131,7 @@ public final class RoleLock {
 
         /** False only if the lock was lost behind this process's back and another has taken the role. */
         public boolean isCurrent() {
-            return currentEpoch.get() == epoch;
+            return currentEpoch.peek() == epoch;
         }
 
         @Override

@@ -18,4 +18,7 @@ public final class WatchedWord {
     public long get() {
         return UnsafeApi.getLongVolatile(null, address);
     }
+
+/** A plain load, for a caller that has just made an ordered one. After each of those the compiler loads every field again. */
+public long peek() { return UnsafeApi.getLong(address); }
 }

@@ -232,7 +232,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     }
 
     private void requireNotDeleted() {
-        if ((groupDeleted.get() | streamDeleted.get()) != 0) {
+        if ((groupDeleted.peek() | streamDeleted.peek()) != 0) {
             group.requireNotDeleted();
         }
     }

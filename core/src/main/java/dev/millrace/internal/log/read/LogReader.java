@@ -39,7 +39,7 @@ public final class LogReader extends OwnedHandle implements StreamReader {
     public int poll(EntryHandler handler, int limit) {
         enter();
         try {
-            if (deleted.get() != 0) {
+            if (deleted.peek() != 0) {
                 log.requireNotDeleted();
             }
             if (seeking && !find()) {

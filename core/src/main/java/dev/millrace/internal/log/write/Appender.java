@@ -74,7 +74,7 @@ public final class Appender extends OwnedHandle {
     /** Picks up changed settings. */
     void prepare() {
         requireNotDeleted();
-        if (currentSettings.get() != settingsVersion) {
+        if (currentSettings.peek() != settingsVersion) {
             settingsVersion = currentSettings.get();
             StreamSettings settings = limits.settings();
             nodeMaxEntries = settings.nodeMaxEntries() == 0 ? Integer.MAX_VALUE : settings.nodeMaxEntries();
@@ -173,7 +173,7 @@ public final class Appender extends OwnedHandle {
     }
 
     private void requireNotDeleted() {
-        if (deleted.get() != 0) {
+        if (deleted.peek() != 0) {
             throw Failures.deleted(limits.description());
         }
     }

@@ -41,6 +41,14 @@ public final class OpenEntry implements EntryBuilder {
         this.encoder = appender.encoder;
     }
 
+/** A whole call: {@link #prepare}, then {@link #open()}. */
+public EntryBuilder begin() {
+ // In a local, since each ordered access has the compiler load the fields again.
+ Appender owner = appender;
+ owner.enterToStage();
+ try { discard(); owner.prepare(); uncheckedRoom = Math.min(owner.open(), NodeEncoder.MOST_STAGED_FIELD_BYTES); status = BUILDING; return this; } finally { owner.pause(); }
+}
+
     /** Discards any open entry and picks up changed settings. Call it first, inside a call, for each entry. */
     public void prepare() {
         discard();
@@ -245,31 +253,14 @@ public final class OpenEntry implements EntryBuilder {
     }
 
     @Override
-    public long commit() {
-        appender.enter();
-        try {
-            return appender.throwIfRefused(commitInCall());
-        } finally {
-            appender.pause();
-        }
-    }
+public long commit() { Appender owner = appender; owner.enter(); try { return owner.throwIfRefused(commitTo(owner)); } finally { owner.pause(); } }
 
     @Override
-    public long tryCommit() {
-        appender.enter();
-        try {
-            return commitInCall();
-        } finally {
-            appender.pause();
-        }
-    }
+public long tryCommit() { Appender owner = appender; owner.enter(); try { return commitTo(owner); } finally { owner.pause(); } }
 
-    public long commitInCall() {
-        long outcome = status;
-        requireEntry();
-        discard();
-        return outcome == BUILDING ? appender.append() : appender.refuse(outcome);
-    }
+public long commitInCall() { return commitTo(appender); }
+
+private long commitTo(Appender owner) { long outcome = status; requireEntry(); discard(); return outcome == BUILDING ? owner.append() : owner.refuse(outcome); }
 
     @Override
     public void abort() {
