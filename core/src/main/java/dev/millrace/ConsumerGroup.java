@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.internal.text.Additions;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -9,7 +10,10 @@ import java.util.function.UnaryOperator;
  * #consumer}, the calls that name a consumer act as Redis's commands do: they create it if needed and hold no role.
  */
 public interface ConsumerGroup {
-    /** The most consumers that one group can have at a time. */
+    /**
+     * The most consumers that one group can have at a time. Beyond it, a new name replaces the longest unseen of those that
+     * hold nothing and are not attached.
+     */
     int MAX_CONSUMERS = 4095;
 
     /** The group's name. */
@@ -45,7 +49,10 @@ public interface ConsumerGroup {
         new ConsumerLoop(this, Name.of(consumer), handler).run();
     }
 
-    /** Delivers new entries to {@code consumer}. Entries trimmed unread are counted in {@link GroupInfo#trimmedUnread}. */
+    /**
+     * Delivers new entries to {@code consumer}. Entries trimmed unread are counted in {@link GroupInfo#trimmedUnread}, and
+     * released ones in {@link #trimmedPending}.
+     */
     List<Delivery> read(Name consumer, ReadOptions options);
 
     /** Delivers again up to {@code count} of the consumer's own pending entries above {@code after}. */
@@ -82,6 +89,16 @@ public interface ConsumerGroup {
     /** The group's position and counters. */
     GroupInfo info();
 
+    /** How many pending entries the group has dropped, ever, because they were trimmed before they could be delivered again. */
+    default long trimmedPending() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** The IDs of the latest 65,536 of {@link #trimmedPending}, in order. A full disk or a power loss can leave some out. */
+    default List<StreamId> trimmedPendingIds() {
+        throw Additions.notImplementedBy(this);
+    }
+
     /** The group's consumers, in order of name. */
     List<ConsumerInfo> consumers();
 
@@ -100,9 +117,18 @@ public interface ConsumerGroup {
 
     /**
      * Has this group deliver a dead letter's entry again, with its count at zero, syncs that, and then deletes the dead
-     * letter. If the entry has been trimmed meanwhile, its fields are appended afresh, which every group sees.
+     * letter. If the entry has been trimmed meanwhile, its fields are appended afresh, which every group sees. Either way
+     * the group keeps the entry through any trim, until it is acknowledged or is a dead letter again.
      *
      * @return false if this group has no dead letter with this ID
      */
     boolean redrive(StreamId deadLetterId);
+
+    /**
+     * Redrives the dead letters that there are now, with one sync for thousands, and returns how many. Those that have no
+     * {@link DeadLetter#fields}, and whose entries are gone, stay.
+     */
+    default long redriveAll() {
+        throw Additions.notImplementedBy(this);
+    }
 }

@@ -1,5 +1,8 @@
 package dev.millrace;
 
+import java.io.Serial;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentTerminationException;
 import org.agrona.concurrent.BackoffIdleStrategy;
@@ -9,19 +12,23 @@ import org.agrona.concurrent.IdleStrategy;
  * The loop that most consumers need. It handles its own pending entries first, acknowledges an entry when the handler
  * returns, and releases it when the handler throws: by the group's back-off, or for a second if there is none. Each
  * failure is saved as {@link ConsumerInfo#lastError}. That of an entry's last allowed delivery
- * becomes its dead letter's reason. The loop stops only by throwing, when its group or store is gone.
+ * becomes its dead letter's reason. The loop stops only by throwing, when its group or store is gone or the handler throws an
+ * {@link Error}. Under {@link GroupSettings#takeoverOnDeath} it then releases what it holds. An interrupt ends a poll at
+ * once, and a delivery that it cuts short is not counted.
  *
  * <p>Run it as an Agrona agent, or with {@link #run}.
  */
 public final class ConsumerLoop implements Agent, Runnable {
     private static final int POLL_LIMIT = 64;
     private static final long DEFAULT_DELAY_MS = 1000;
+    private static final int MOST_CAUSES = 16;
 
     private final ConsumerGroup group;
     private final Name name;
     private final GroupConsumer consumer;
     private final EntryHandler guarded;
     private boolean waitingForSpace;
+    private int handled;
 
     /** Attaches the consumer {@code name}. The handler's {@link EntryHandler#onGap} may throw; that is saved too. */
     public ConsumerLoop(ConsumerGroup group, Name name, EntryHandler handler) {
@@ -35,9 +42,15 @@ public final class ConsumerLoop implements Agent, Runnable {
     @Override
     public int doWork() {
         try {
-            int count = consumer.poll(guarded, POLL_LIMIT);
+            handled = 0;
+            int count = Thread.currentThread().isInterrupted() ? 0 : consumer.poll(guarded, POLL_LIMIT);
             waitingForSpace = false;
             return count;
+        } catch (Interruption e) {
+            return handled;
+        } catch (Error e) {
+            handOverAfter(e);
+            throw e;
         } catch (StoreFullException e) {
             if (!waitingForSpace) {
                 tryToRecord("Waiting: " + e.getMessage(), e);
@@ -46,6 +59,7 @@ public final class ConsumerLoop implements Agent, Runnable {
             return 0;
         } catch (RuntimeException e) {
             tryToRecord("Stopped: " + e, e);
+            handOverAfter(e);
             throw new AgentTerminationException("Consumer '%s' has stopped: %s".formatted(name, e.getMessage()), e);
         }
     }
@@ -86,6 +100,26 @@ public final class ConsumerLoop implements Agent, Runnable {
         }
     }
 
+    /** The process lives on, so no housekeeper will take it for dead. */
+    private void handOverAfter(Throwable failure) {
+        try {
+            if (group.settings().takeoverOnDeath()) {
+                group.pending(PendingQuery.all().withConsumer(name))
+                        .forEach(held -> group.release(held.id(), ReleaseOptions.defaults()));
+            }
+        } catch (RuntimeException notReleased) {
+            failure.addSuppressed(notReleased);
+        }
+    }
+
+    // Throwing InterruptedException clears the flag.
+    private static boolean isInterruption(Throwable failure) {
+        return Thread.currentThread().isInterrupted()
+                || Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                        .limit(MOST_CAUSES)
+                        .anyMatch(InterruptedException.class::isInstance);
+    }
+
     private void giveUp(EntryView entry, Exception cause) {
         GroupSettings settings = group.settings();
         if (settings.maxDeliveries() > 0 && entry.deliveryCount() >= settings.maxDeliveries()) {
@@ -112,9 +146,22 @@ public final class ConsumerLoop implements Agent, Runnable {
 
         @Override
         public void onEntry(EntryView entry) {
+            handled++;
+            handle(entry);
+            if (Thread.currentThread().isInterrupted()) {
+                throw new Interruption();
+            }
+        }
+
+        private void handle(EntryView entry) {
             try {
                 handler.onEntry(entry);
             } catch (Exception e) {
+                if (isInterruption(e)) {
+                    group.release(entry.id(), ReleaseOptions.defaults().withUncounted(true));
+                    Thread.currentThread().interrupt();
+                    return;
+                }
                 tryToRecord("Entry %s: %s".formatted(entry.id(), e), e);
                 giveUp(entry, e);
                 return;
@@ -132,6 +179,25 @@ public final class ConsumerLoop implements Agent, Runnable {
             } catch (RuntimeException e) {
                 tryToRecord(e.toString(), e);
             }
+        }
+
+        @Override
+        public void onTrimmed(long idMillis, long idSequence) {
+            try {
+                handler.onTrimmed(idMillis, idSequence);
+            } catch (RuntimeException e) {
+                tryToRecord("Entry %s: %s".formatted(new StreamId(idMillis, idSequence), e), e);
+            }
+        }
+    }
+
+    /** Ends a poll before it takes another entry. */
+    private static final class Interruption extends RuntimeException {
+        @Serial
+        private static final long serialVersionUID = 1;
+
+        Interruption() {
+            super(null, null, false, false);
         }
     }
 }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * millrace.group}, {@code millrace.id}, {@code millrace.deliveries} and {@code millrace.reason}, and then its own.
  *
  * @param id its ID in the dead-letter stream
- * @param stream the stream that it came from, as that was named then
+ * @param stream the stream that it came from, by its present name
  * @param entryId its ID there
  * @param fields null if the entry was trimmed before it could be copied, or is too large for the dead-letter stream
  */

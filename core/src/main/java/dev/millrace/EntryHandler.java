@@ -15,4 +15,12 @@ public interface EntryHandler {
     default void onGap(long missed) {
         throw new GapException(missed);
     }
+
+    /**
+     * Learns that a pending entry was trimmed before it could be delivered again. The group has dropped it, and counted it
+     * in {@link ConsumerGroup#trimmedPending}. By default it is a gap of one.
+     */
+    default void onTrimmed(long idMillis, long idSequence) {
+        onGap(1);
+    }
 }

@@ -5,7 +5,8 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Settings stored with a group. All are off by default, as in Redis. Once takeover, the idle time-out or a back-off is on, {@link ConsumerGroup#read} hands out released entries too. Immutable: each {@code with} method returns a copy. */
+/** Settings stored with a group. All are off by default, as in Redis. Once takeover, the idle time-out, a back-off or a
+ * dead-letter stream is on, {@link ConsumerGroup#read} hands out released entries too. Immutable: each {@code with} method returns a copy. */
 public final class GroupSettings {
     private static final GroupSettings DEFAULTS = new GroupSettings();
 

@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.internal.text.Additions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -13,6 +14,15 @@ import org.jspecify.annotations.Nullable;
 public interface MappedStream {
     /** The stream's present name. */
     Name name();
+
+    /**
+     * A number that tells this stream from any other that has had, or will have, its name. Save it with a position, and
+     * compare it before you resume from there. Renaming and copying the store keep it; salvage does not. That of a stream
+     * which 0.1.0 created is unique only within its store.
+     */
+    default long identity() {
+        throw Additions.notImplementedBy(this);
+    }
 
     /**
      * Takes the writer role. A sequencer or gateway that holds it hands it over.
@@ -38,6 +48,17 @@ public interface MappedStream {
 
     /** The stream's named producers, in order. */
     List<ProducerInfo> producers();
+
+    /**
+     * Forgets a producer, so that its numbers may start again from 1; false if there is none. An idle producer takes only
+     * some bytes of the catalogue, so this is for names that will never return. It upgrades a store in format 1.
+     *
+     * @throws RoleHeldException if the producer is open
+     * @throws IllegalStateException if its lane has entries that are not in the stream yet
+     */
+    default boolean removeProducer(Name name) {
+        throw Additions.notImplementedBy(this);
+    }
 
     /** A new sequencer for this stream alone. */
     Sequencer sequencer();
@@ -121,13 +142,14 @@ public interface MappedStream {
 
     /** The group of this name, created as by {@link #createGroup} if there is none. Processes may race to call it. */
     default ConsumerGroup findOrCreateGroup(Name name, StreamId after) {
-        try {
-            return findGroup(name).orElseGet(() -> createGroup(name, after));
-        } catch (MillraceException e) {
-            if (e.reason() != MillraceException.Reason.GROUP_EXISTS) {
-                throw e;
+        while (true) {
+            try {
+                return findGroup(name).orElseGet(() -> createGroup(name, after));
+            } catch (MillraceException e) {
+                if (e.reason() != MillraceException.Reason.GROUP_EXISTS) {
+                    throw e;
+                }
             }
-            return group(name);
         }
     }
 

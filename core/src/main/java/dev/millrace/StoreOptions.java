@@ -6,6 +6,7 @@ import java.time.Duration;
 import org.agrona.ErrorHandler;
 import org.agrona.concurrent.EpochClock;
 import org.agrona.concurrent.SystemEpochClock;
+import org.jspecify.annotations.Nullable;
 
 /** How one process opens a store. Immutable: each {@code with} method returns a copy. */
 public final class StoreOptions {
@@ -13,6 +14,7 @@ public final class StoreOptions {
 
     // Set only on a fresh copy, before it is returned.
     private EpochClock clock = SystemEpochClock.INSTANCE;
+    private @Nullable Boolean clockGuard;
     private SyncMode syncMode = SyncMode.PERIODIC;
     private Duration syncInterval = Duration.ofSeconds(1);
     private Duration lockTimeout = Duration.ofSeconds(5);
@@ -36,7 +38,17 @@ public final class StoreOptions {
         return copy;
     }
 
-    /** Syncs as {@code mode} says. Give every process of a store the same mode. */
+    /**
+     * Checks the clock against the monotonic one, and believes a step of over a second only once it has lasted a minute.
+     * Until then IDs, retention, time-outs and delays follow the monotonic clock.
+     */
+    public StoreOptions withClockGuard(boolean guarded) {
+        StoreOptions copy = copy();
+        copy.clockGuard = guarded;
+        return copy;
+    }
+
+    /** Syncs as {@code mode} says.  */
     public StoreOptions withSyncMode(SyncMode mode) {
         StoreOptions copy = copy();
         copy.syncMode = mode;
@@ -99,6 +111,13 @@ public final class StoreOptions {
         return clock;
     }
 
+    /** Whether the clock is guarded. By default only the system's is, directly or under a {@link DerivedClock}. */
+    public boolean clockGuard() {
+        return clockGuard != null
+                ? clockGuard
+                : (clock instanceof DerivedClock derived ? derived.source() : clock) instanceof SystemEpochClock;
+    }
+
     /** When this process syncs; {@code PERIODIC} by default. */
     public SyncMode syncMode() {
         return syncMode;
@@ -142,6 +161,7 @@ public final class StoreOptions {
     private StoreOptions copy() {
         StoreOptions copy = new StoreOptions();
         copy.clock = clock;
+        copy.clockGuard = clockGuard;
         copy.syncMode = syncMode;
         copy.syncInterval = syncInterval;
         copy.lockTimeout = lockTimeout;

@@ -57,8 +57,13 @@ public interface StreamStore extends AutoCloseable {
     /** The store's directory. */
     Path directory();
 
-    /** The clock that this instance takes IDs and delivery times from. */
+    /** The clock that this instance takes IDs and delivery times from, with its guard if that is on. */
     EpochClock clock();
+
+    /** The latest step that the {@link StoreOptions#withClockGuard clock guard} has met, in any process. */
+    default Optional<ClockStep> lastClockStep() {
+        throw Additions.notImplementedBy(this);
+    }
 
     /** The bytes that new entries may still take: the file system's free space, less the reserve for consumers. */
     long freeBytes();
@@ -105,7 +110,7 @@ public interface StreamStore extends AutoCloseable {
     /** Deletes a stream with its groups and lanes; false if there is none. Its handles then throw {@code DELETED}. */
     boolean deleteStream(Name name);
 
-    /** Renames a stream, deleting any other named {@code to}; false if there is no {@code from}. Handles follow it. */
+    /** Renames a stream, deleting any other named {@code to}; false if there is no {@code from}. Handles and dead letters follow it. */
     boolean renameStream(Name from, Name to);
 
     /**

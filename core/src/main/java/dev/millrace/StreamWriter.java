@@ -29,11 +29,18 @@ public interface StreamWriter extends AutoCloseable {
 
     /**
      * Holds back the entries committed from now on, until {@link #commitBatch} shows them all at once. A batch holds at
-     * most 1 GiB. If one of its commits is refused, the whole batch is discarded.
+     * most 1 GiB.
+     *
+     * <p>The whole batch fails if one of its entries does: if a call throws, or its commit is refused.
+     * Once one commit is refused, so are the rest. Call this again to start afresh.
      */
     void beginBatch();
 
-    /** Publishes the batch: readers, and a crash, see all of it or none. Returns the stream's last ordinal. */
+    /**
+     * Publishes the batch: readers, and a crash, see all of it or none. Returns the stream's last ordinal.
+     *
+     * @throws IllegalStateException if the batch has failed, in which case none of it is published
+     */
     long commitBatch();
 
     /** Discards the batch, if one is open. */
@@ -51,6 +58,7 @@ public interface StreamWriter extends AutoCloseable {
     /**
      * Appends up to {@code limit} entries from the producers' lanes, taking turns among them, and returns how many.
      * Other processes' {@link MappedStream#append} calls come this way too, so call it in your duty cycle if they exist.
+     * A lane that fails is reported to the {@link StoreOptions#errorHandler} and tried again every five seconds.
      */
     int drain(int limit);
 

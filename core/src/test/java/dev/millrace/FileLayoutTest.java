@@ -19,8 +19,8 @@ class FileLayoutTest extends StoreFixture {
         "store,       millrace,   4096",
         "s1/stream,   mrstream,   4096",
         "s1/0.seg,    mrsegmnt,  32768",
-        "s1/g2/group, mrgroup_, 528384",
-        "s1/g2/0.pel, mrpendng,  16512",
+        "s1/g2/group, mrgroup_, 8192",
+        "s1/g2/0.pel, mrpendng,  17112",
         "s1/p3/lane,  mrlane__, 524544"
     })
     void eachFileStartsWithItsKindFormatAndLength(String name, String magic, int length) throws IOException {

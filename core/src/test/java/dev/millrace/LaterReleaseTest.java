@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.offheap.Access;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.TwinRecord;
 import dev.millrace.internal.platform.StoreContext;
@@ -114,7 +115,7 @@ class LaterReleaseTest extends StoreFixture {
     }
 
     private UnsafeBuffer map(String file) {
-        Disk disk = new Disk(false, false, (operation, path, cause) -> new UncheckedIOException(cause));
+        Disk disk = new Disk(false, Access.PRIVATE, (operation, path, cause) -> new UncheckedIOException(cause));
         return closeLater(disk.map(directory.resolve(file))).buffer();
     }
 }

@@ -85,7 +85,15 @@ class ArchitectureTest {
                                 .anyMatch(other -> !other.getPackageName().equals(type.getPackageName())))
                         .map(JavaClass::getSimpleName))
                 .containsExactlyInAnyOrder(
-                        "Upkeep", "Rules", "Sink", "Inlet", "Backlog", "GroupReferences", "Taker", "Destination");
+                        "Upkeep",
+                        "Rules",
+                        "Sink",
+                        "Inlet",
+                        "Backlog",
+                        "GroupReferences",
+                        "Taker",
+                        "Destination",
+                        "Discardable");
     }
 
     /** A function that is kept, and called later, would be such a call in disguise. */

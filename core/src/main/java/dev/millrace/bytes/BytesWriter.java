@@ -4,6 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.Field;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.internal.text.Discardable;
 import java.nio.BufferOverflowException;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.WriteBytesMarshallable;
@@ -51,7 +52,11 @@ public final class BytesWriter {
             value.writeMarshallable(out);
         } catch (RuntimeException | Error e) {
             forgetClaim();
-            entry.abort();
+            if (entry instanceof Discardable failed) {
+                failed.discardAsFailed();
+            } else {
+                entry.abort();
+            }
             if (e instanceof BufferOverflowException) {
                 throw tooLarge(field, maxLength, e);
             }

@@ -1,5 +1,6 @@
 package dev.millrace.gateway;
 
+import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.internal.server.Server;
 import java.io.UncheckedIOException;
@@ -20,6 +21,13 @@ public final class Gateway implements AutoCloseable {
      * @throws UncheckedIOException if the address cannot be bound
      */
     public static Gateway start(StreamStore store, GatewayOptions options) {
+        try {
+            Class.forName("io.netty.channel.MultiThreadIoEventLoopGroup");
+        } catch (ClassNotFoundException e) {
+            throw new MillraceException(
+                    MillraceException.Reason.UNSUPPORTED_PLATFORM,
+                    "The gateway needs Netty 4.2, and the class path has an earlier one or none. Import io.netty:netty-bom 4.2, or run 'millrace serve' as a process of its own.");
+        }
         return new Gateway(new Server(store, options));
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.gateway;
 
+import dev.millrace.DerivedClock;
 import dev.millrace.StoreOptions;
 import dev.millrace.gateway.internal.command.TransactionTime;
 import org.agrona.concurrent.EpochClock;
@@ -9,7 +10,7 @@ import org.agrona.concurrent.SystemEpochClock;
  * A clock that stands still for a thread while it runs EXEC, as Redis's does. Open a store with one ({@link
  * StoreOptions#withClock}) and all the commands of a transaction see the same time.
  */
-public final class TransactionClock implements EpochClock {
+public final class TransactionClock implements DerivedClock {
     private final EpochClock source;
 
     private TransactionClock(EpochClock source) {
@@ -29,5 +30,15 @@ public final class TransactionClock implements EpochClock {
     @Override
     public long time() {
         return TransactionTime.read(source);
+    }
+
+    @Override
+    public EpochClock source() {
+        return source;
+    }
+
+    @Override
+    public EpochClock withSource(EpochClock other) {
+        return over(other);
     }
 }

@@ -3,6 +3,7 @@ package dev.millrace.cli.internal;
 import dev.millrace.cli.internal.admin.ConfigCommand;
 import dev.millrace.cli.internal.admin.DeadLettersCommand;
 import dev.millrace.cli.internal.admin.RedriveCommand;
+import dev.millrace.cli.internal.admin.RemoveProducerCommand;
 import dev.millrace.cli.internal.admin.UpgradeCommand;
 import dev.millrace.cli.internal.admin.VerifyCommand;
 import dev.millrace.cli.internal.demo.DemoCommand;
@@ -73,6 +74,7 @@ import picocli.CommandLine.Spec;
             ConfigCommand.class,
             DeadLettersCommand.class,
             RedriveCommand.class,
+            RemoveProducerCommand.class,
             VerifyCommand.class,
             UpgradeCommand.class,
             CompletionCommand.class,

@@ -15,7 +15,7 @@ final class BacklogLimit {
     private long allowedUpTo = Long.MAX_VALUE;
 
     BacklogLimit(Inlet inlet) {
-        backlog = inlet.newBacklog();
+        backlog = inlet.newBacklog(true);
     }
 
     /** Zero means no limit. */

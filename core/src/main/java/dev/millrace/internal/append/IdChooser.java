@@ -20,7 +20,7 @@ final class IdChooser {
     IdChooser(StreamLog log, LogTail tail) {
         this.log = log;
         this.tail = tail;
-        this.clock = log.store().options().clock();
+        this.clock = log.store().time().clock();
         setFloor(log.control().idMarks().floor());
     }
 

@@ -13,8 +13,8 @@ public interface Inlet {
 
     KeyMemory keys();
 
-    /** What holds back appends under a backlog limit. For one thread. */
-    Backlog newBacklog();
+    /** What holds back appends under a backlog limit. For one thread; the writer's counts faster. */
+    Backlog newBacklog(boolean forWriter);
 
     /** Creates one more relay lane, for when all are in use. */
     void addRelayLane();

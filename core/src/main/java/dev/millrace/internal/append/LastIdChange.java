@@ -45,7 +45,7 @@ public final class LastIdChange {
                 .run(() -> writer.continueFrom(id, () -> {
                     IdMarks marks = log.control().idMarks();
                     boolean setsDeleted = maxDeletedId != null && !maxDeletedId.equals(StreamId.MIN);
-                    long highestDeleted = log.control().highestDeleted();
+                    long highestDeleted = log.control().deletions().highestDeleted();
                     log.control()
                             .write(new IdMarks(
                                     id,
@@ -53,7 +53,7 @@ public final class LastIdChange {
                                     setsDeleted ? Objects.requireNonNull(maxDeletedId) : Deleter.maxDeletedId(log),
                                     marks.keysForgottenUpTo(),
                                     marks.lastTrimmed()));
-                    log.control().forgetHighestDeleted(highestDeleted);
+                    log.control().deletions().forgetHighestDeleted(highestDeleted);
                 }));
     }
 }

@@ -4,7 +4,6 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamWriter;
@@ -56,7 +55,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
         try {
             LaneDrain.completeLastSequenced(inlet.log(), inlet.lanes());
             writer = new LogWriter(inlet, role);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             role.close();
             throw e;
         }
@@ -65,7 +64,9 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     }
 
     @Override
-    public EntryBuilder begin() { return entry.begin(); }
+    public EntryBuilder begin() {
+        return entry.begin();
+    }
 
     @Override
     public EntryBuilder beginAt(long idMillis) {
@@ -116,6 +117,9 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
         if (earlier != null) {
             log.control().counter(LogControl.Counter.IDEMPOTENT_REPEATS).increment();
             return earlier;
+        }
+        if (key != null) {
+            inlet.keys().reserveRoomFor(key);
         }
         switch (request.id().length) {
             case 0 -> ids.chooseAutomatic();
@@ -169,7 +173,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
         appender.enter();
         try {
             log.requireNotDeleted();
-            requireNoBatch();
+            appender.requireNoBatch();
             entry.discard();
             return lanes.drain(limit);
         } finally {
@@ -181,9 +185,8 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     public void beginBatch() {
         appender.enter();
         try {
-            requireNoBatch();
+            appender.beginBatch();
             entry.discard();
-            tail.beginBatch();
         } finally {
             appender.pause();
         }
@@ -193,14 +196,8 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     public long commitBatch() {
         appender.enter();
         try {
-            entry.discard();
-            if (!tail.isInBatch()) {
-                throw new IllegalStateException(
-                        "No batch is open. Call beginBatch first; a refused commit discards its whole batch.");
-            }
-            log.requireNotDeleted();
-            appender.requireRole();
-            tail.commitBatch();
+            entry.drop();
+            appender.commitBatch();
             return tail.nextOrdinal() - 1;
         } finally {
             appender.pause();
@@ -211,18 +208,11 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     public void abortBatch() {
         appender.enter();
         try {
-            if (tail.isInBatch()) {
+            if (appender.abortBatch()) {
                 entry.discard();
-                tail.abortBatch();
             }
         } finally {
             appender.pause();
-        }
-    }
-
-    private void requireNoBatch() {
-        if (tail.isInBatch()) {
-            throw new IllegalStateException("A batch is open. Commit or abort it first.");
         }
     }
 
@@ -232,7 +222,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
         try {
             if (StreamId.compare(id.millis(), id.sequence(), tail.lastMillis(), tail.lastSequence()) < 0) {
                 if (!tail.restartAt(id)) {
-                    throw new StoreFullException(log.store().directory());
+                    throw log.store().space().full(tail.bytesLacked());
                 }
             }
             saveFloor.run();

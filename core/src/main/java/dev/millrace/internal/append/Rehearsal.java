@@ -31,10 +31,9 @@ final class Rehearsal {
                 IdChooser.class,
                 LaneDrain.class,
                 BacklogLimit.class,
-                LaneDrain.Source.class,
                 RoleLock.Held.class,
                 LongArrayList.class,
-                inlet.newBacklog().getClass())) {
+                inlet.newBacklog(false).getClass())) {
             try {
                 Class.forName(type.getName(), true, type.getClassLoader());
             } catch (ClassNotFoundException loadedAlready) {
@@ -51,6 +50,6 @@ final class Rehearsal {
 
         inlet.log().settings();
         inlet.log().lastId();
-        inlet.lanes().all().forEach(lane -> lane.firstOrdinalAbove(lane.sequenced()));
+        LaneDrain.rehearse(inlet.lanes());
     }
 }

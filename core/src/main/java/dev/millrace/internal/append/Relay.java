@@ -3,13 +3,13 @@ package dev.millrace.internal.append;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.StoreFullException;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.LaneWriter;
 import dev.millrace.internal.append.lane.RelayRefusal;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.Patience;
 import java.time.Duration;
@@ -17,6 +17,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 
 /** Appends through whichever process holds the writer role, by way of a borrowed lane. Thread-safe. */
 public final class Relay {
@@ -39,7 +40,7 @@ public final class Relay {
         try {
             long ordinal = writer.send(fields, request);
             await(writer.lane(), writer.lastAccepted());
-            return outcomeOf(writer.lane(), ordinal);
+            return outcomeOf(writer.lane(), ordinal, fields);
         } finally {
             synchronized (spare) {
                 spare.push(writer);
@@ -62,10 +63,13 @@ public final class Relay {
             }
         }
         while (true) {
-            for (Lane lane : inlet.lanes().all()) {
-                RoleLock.Held role = lane.isRelay() ? lane.log().writerRole().tryTake(false) : null;
-                if (role != null) {
-                    return LaneWriter.open(log, inlet.owner(), lane, role);
+            for (long serial : inlet.lanes().relays()) {
+                try (Lane lane = inlet.lanes().pin(serial)) {
+                    RoleLock.Held role =
+                            lane == null ? null : lane.log().writerRole().tryTake(false);
+                    if (lane != null && role != null) {
+                        return LaneWriter.open(log, inlet.owner(), lane, role, null);
+                    }
                 }
             }
             inlet.addRelayLane();
@@ -112,7 +116,7 @@ public final class Relay {
         return true;
     }
 
-    private Appended outcomeOf(Lane lane, long ordinal) {
+    private Appended outcomeOf(Lane lane, long ordinal, Fields fields) {
         long outcome = lane.receiptOutcome(ordinal);
         if (outcome > 0) {
             return new Appended(lane.receiptId(ordinal), outcome == Lane.REPEATED);
@@ -120,10 +124,15 @@ public final class Relay {
         throw switch (RelayRefusal.ofOutcome(outcome)) {
             case ID_TOO_SMALL -> IdChooser.tooSmall(log, lane.receiptId(ordinal));
             case IDS_EXHAUSTED -> IdChooser.exhausted(log);
-            case FULL -> new StoreFullException(log.store().directory());
+            case FULL ->
+                log.store()
+                        .space()
+                        .full(Segment.capacityFor(IntStream.range(0, fields.size())
+                                .mapToLong(i -> fields.name(i).length + fields.value(i).length)
+                                .sum()));
             case WITHDRAWN -> log.writerRole().held("The entry was withdrawn. Send it again.");
             case BACK_PRESSURED -> {
-                Backlog backlog = inlet.newBacklog();
+                Backlog backlog = inlet.newBacklog(false);
                 backlog.largest(log.lastOrdinal());
                 yield BacklogLimit.refusal(log, backlog.slowestGroup());
             }

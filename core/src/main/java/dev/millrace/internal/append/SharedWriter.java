@@ -144,7 +144,7 @@ public final class SharedWriter {
                 }
             }
             return writer != null;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             giveUp();
             log.store().requireOpen();
             throw e;

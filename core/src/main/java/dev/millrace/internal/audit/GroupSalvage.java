@@ -2,6 +2,7 @@ package dev.millrace.internal.audit;
 
 import dev.millrace.ClaimOptions;
 import dev.millrace.ConsumerGroup;
+import dev.millrace.Fields;
 import dev.millrace.GroupSettings;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
@@ -41,6 +42,16 @@ final class GroupSalvage {
         if (ordinal < stored.nextOrdinal()) {
             lastDelivered = id;
         }
+    }
+
+    /** Adds the entries of redriven records, which may have no other copy. */
+    void collectKept(long log, Map<StreamId, Fields> entries) {
+        records.stream()
+                .filter(StoredGroup.Pending::kept)
+                .forEach(record -> stored.readKept(
+                        log,
+                        record,
+                        entry -> entries.put(entry.id(), entry.toEntry().fields())));
     }
 
     void copyTo(MappedStream stream, long lastOrdinal, DamageLog damage) {

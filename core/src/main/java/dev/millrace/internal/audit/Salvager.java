@@ -1,11 +1,13 @@
 package dev.millrace.internal.audit;
 
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.Verification;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
+import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.Failures;
 import java.io.IOException;
@@ -37,8 +39,17 @@ public final class Salvager {
                         streams.put(StreamSalvage.standIn(streams, serial), serial);
                     }
                 }
-                streams.forEach(
-                        (name, serial) -> findings.add(new StreamSalvage(source, names, name, serial, target).run()));
+                streams.forEach((name, serial) -> {
+                    try {
+                        findings.add(new StreamSalvage(source, names, name, serial, target).run());
+                    } catch (MillraceException e) {
+                        if (!source.isDeleted(serial)
+                                || Files.exists(source.streamDirectory(serial).resolve(LogControl.FILE_NAME))) {
+                            throw e;
+                        }
+                        target.deleteStream(name);
+                    }
+                });
             }
         }
         return findings.toVerification();

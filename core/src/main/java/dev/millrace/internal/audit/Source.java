@@ -9,6 +9,7 @@ import dev.millrace.internal.durability.SealCheck;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.offheap.Access;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.Failures;
@@ -43,7 +44,8 @@ final class Source implements AutoCloseable {
         directory = path.toAbsolutePath();
         Path header = directory.resolve(StoreHeader.FILE_NAME);
         RuntimeException refusal = refusalToOpen(directory);
-        disk = new Disk(true, false, (operation, file, cause) -> Failures.ofIo(directory, operation, file, cause));
+        disk = new Disk(
+                true, Access.PRIVATE, (operation, file, cause) -> Failures.ofIo(directory, operation, file, cause));
         if (refusal instanceof DamagedStoreException damaged) {
             damage.passes(header, () -> {
                 throw damaged;
@@ -104,6 +106,10 @@ final class Source implements AutoCloseable {
     /** The names in the latest catalogue file, for when the header may have lost count of them. */
     StoredNames everyName() {
         return StoredNames.read(disk, directory, null, DamageLog.IGNORED);
+    }
+
+    boolean isDeleted(long stream) {
+        return names(DamageLog.IGNORED).nameOf(Scope.STREAMS, stream) == null;
     }
 
     /** The serials of the directories {@code <prefix><serial>} that no scope names, and nobody is making or removing. */

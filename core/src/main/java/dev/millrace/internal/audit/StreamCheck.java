@@ -6,7 +6,10 @@ import dev.millrace.internal.append.lane.LaneAudit;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
+import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.inspect.StoredGroup;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Seats;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
@@ -17,6 +20,7 @@ import dev.millrace.internal.platform.FileHeader;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Checks one stream: its seal, log, keys, lanes and groups. */
@@ -100,6 +104,14 @@ final class StreamCheck {
 
     private void checkGroup(@Nullable StreamLog log, long groupSerial) {
         findings.groups++;
+        Path groupDirectory = GroupFiles.directoryOf(directory, groupSerial);
+        long groupBytes = source.disk().size(groupDirectory.resolve(GroupControl.FILE_NAME));
+        if (groupBytes > 0
+                && names.list(Scope.consumersOf(groupSerial)).values().stream()
+                        .anyMatch(seat -> !Seats.fits(groupBytes, seat))) {
+            CloseHelper.close(
+                    damage.map(FileHeader.SEATS, source.disk(), groupDirectory.resolve(Seats.FILE_NAME), groupSerial));
+        }
         StoredGroup group = new StoredGroup(source.disk(), directory, groupSerial, unrecovered, damage);
         if (log == null) {
             group.scan(pending -> findings.pending++);
@@ -107,7 +119,10 @@ final class StreamCheck {
         }
         try (LogCursor cursor = log.borrowCursor()) {
             damage.passes(directory, () -> {
-                group.scan(pending -> checkPending(log, cursor, pending));
+                group.scan(pending -> {
+                    checkPending(log, cursor, pending);
+                    checkKept(group, log, pending);
+                });
                 // Recovery sets back a cursor whose entries were cut.
                 if (!unrecovered) {
                     group.requireCursorWithin(log.lastOrdinal());
@@ -124,6 +139,18 @@ final class StreamCheck {
             }
         } else if (!unrecovered && pending.ordinal() > log.lastOrdinal()) {
             damage.report(pending.file(), pending.offset(), "a pending record is beyond the end of the stream");
+        }
+    }
+
+    private void checkKept(StoredGroup group, StreamLog log, StoredGroup.Pending pending) {
+        if (pending.kept()
+                && !unrecovered
+                && pending.ordinal() < log.trimmedBelow()
+                && !group.readKept(serial, pending, entry -> {})) {
+            damage.report(
+                    pending.file(),
+                    pending.offset(),
+                    "the entry of a redriven record is not in the segment that was kept for it");
         }
     }
 }

@@ -11,10 +11,14 @@ import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.LaneAudit;
+import dev.millrace.internal.append.lane.LetterLanes;
+import dev.millrace.internal.append.lane.Resting;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.group.inspect.StoredGroup;
+import dev.millrace.internal.group.outbox.DeadLetters;
+import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.EntryTags;
@@ -30,6 +34,8 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Copies one stream: its entries under their IDs, then its groups, its producers and its settings. */
 final class StreamSalvage {
@@ -80,6 +86,14 @@ final class StreamSalvage {
             groups.forEach(group -> group.copyTo(copy, stored.lastOrdinal(), damage));
             StreamSettings settings = Objects.requireNonNullElse(stored.settings(), StreamSettings.defaults());
             producers.forEach((producer, lane) -> copyLane(producer, lane, settings.laneCapacity(), copy));
+            names.list(Scope.restingOf(serial)).forEach((producer, resting) -> {
+                Name facts = names.nameOf(Scope.factsOf(resting), 0);
+                if (facts != null && !producers.containsKey(producer)) {
+                    copy.producer(producer).close();
+                    startLaneAfter(producer, Resting.parse(facts).lastNumber());
+                    findings.lanes++;
+                }
+            });
             copy.configure(unused -> settings);
             findings.streams = 1;
         }
@@ -105,6 +119,8 @@ final class StreamSalvage {
     }
 
     private void copyEntries(StoredLog stored, boolean trustWords, MappedStream copy, List<GroupSalvage> groups) {
+        NavigableMap<StreamId, Fields> kept = new TreeMap<>();
+        groups.forEach(group -> group.collectKept(serial, kept));
         try (StreamWriter writer = copy.writer()) {
             stored.scan(trustWords, (record, entry, live) -> {
                 long[] origin = EntryTags.varints(record, EntryTags.ORIGIN);
@@ -113,17 +129,47 @@ final class StreamSalvage {
                 }
                 StreamId id = entry.id();
                 groups.forEach(group -> group.see(record.ordinal(), id));
+                if (live) {
+                    copyKept(kept.headMap(id, false), writer);
+                }
                 if (live && id.compareTo(writer.lastId()) > 0) {
-                    writer.begin(id).putAll(entry.toFields()).commit();
+                    writer.begin(id).putAll(withPresentName(origin, entry)).commit();
                     findings.entries++;
                 } else if (live) {
                     damage.report(
                             directory, record.ordinal(), "entry %s is out of order".formatted(id), writer.lastId());
                 }
             });
+            copyKept(kept, writer);
         }
         StreamId lastId = IdMarks.max(IdMarks.max(stored.lastId(), stored.maxDeletedId()), copy.lastId());
         copy.setLastId(lastId, Math.max(stored.entriesAdded(), findings.entries), stored.maxDeletedId());
+    }
+
+    private void copyKept(Map<StreamId, Fields> kept, StreamWriter writer) {
+        kept.forEach((id, fields) -> {
+            if (id.compareTo(writer.lastId()) > 0) {
+                writer.begin(id).putAll(fields).commit();
+                findings.entries++;
+            }
+        });
+        kept.clear();
+    }
+
+    /** The copy of a dead letter has only its names to be found by, so its stream's must be the present one. */
+    private Fields withPresentName(long[] origin, EntryWindow entry) {
+        Fields fields = entry.toFields();
+        Long sender = origin.length == 0
+                ? null
+                : names.streamOf(LetterLanes.groupOf(names.nameOf(Scope.producersOf(serial), origin[0])));
+        Name present = sender == null ? null : names.nameOf(Scope.STREAMS, sender);
+        if (present == null || DeadLetters.parse(entry) == null) {
+            return fields;
+        }
+        return Fields.ofBytes(IntStream.range(0, fields.size())
+                .boxed()
+                .flatMap(i -> Stream.of(fields.name(i), i == 0 ? present.toBytes() : fields.value(i)))
+                .toList());
     }
 
     private void copyLane(Name producer, long lane, int capacity, MappedStream copy) {

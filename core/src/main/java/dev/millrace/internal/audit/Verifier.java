@@ -1,5 +1,6 @@
 package dev.millrace.internal.audit;
 
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.Verification;
 import dev.millrace.internal.catalogue.Scope;
@@ -25,15 +26,24 @@ public final class Verifier {
         return findings.toVerification();
     }
 
-    // Damage stays where it is. What a live store's deletions look like from outside does not.
     private static Findings verify(Source source, StoredNames names, Name name, long serial) {
+        try {
+            return verifyTwice(source, names, name, serial);
+        } catch (MillraceException e) {
+            if (source.isDeleted(serial)) {
+                return new Findings();
+            }
+            throw e;
+        }
+    }
+
+    // Damage stays where it is. What a live store's deletions look like from outside does not.
+    private static Findings verifyTwice(Source source, StoredNames names, Name name, long serial) {
         Findings first = new StreamCheck(source, names, name, serial).run();
         if (first.isSound()) {
             return first;
         }
         Findings second = new StreamCheck(source, source.names(DamageLog.IGNORED), name, serial).run();
-        return source.names(DamageLog.IGNORED).nameOf(Scope.STREAMS, serial) == null
-                ? new Findings()
-                : second.confirmedBy(first);
+        return source.isDeleted(serial) ? new Findings() : second.confirmedBy(first);
     }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>For a kind that 0.1.0 does not know the checksum is inverted, so that 0.1.0 refuses the file and does not crash on it.
  */
-record Binding(Scope scope, long serial, @Nullable Name name) {
+public record Binding(Scope scope, long serial, @Nullable Name name) {
     private static final int NAME_OFFSET = 28;
 
     byte[] encode() {

@@ -17,6 +17,7 @@ final class Bindings {
 
     private final Map<Scope, Names> scopes = new HashMap<>();
     private final Set<Integer> kinds = new HashSet<>();
+    private final Map<Long, Long> streamsOfGroups = new HashMap<>();
     private int size;
 
     int size() {
@@ -38,6 +39,21 @@ final class Bindings {
     NavigableMap<Name, Long> list(Scope scope) {
         Names names = scopes.get(scope);
         return names == null ? new TreeMap<>() : new TreeMap<>(names.serials);
+    }
+
+    @Nullable
+    Long streamOf(long group) {
+        return streamsOfGroups.get(group);
+    }
+
+    long[] serialsIn(Scope scope) {
+        Names names = scopes.get(scope);
+        return names == null
+                ? new long[0]
+                : names.names.keySet().stream()
+                        .mapToLong(Long::longValue)
+                        .sorted()
+                        .toArray();
     }
 
     Set<Scope> scopes() {
@@ -63,6 +79,9 @@ final class Bindings {
             remove(scope, displaced);
         }
         kinds.add(scope.kind());
+        if (scope.kind() == Scope.GROUP) {
+            streamsOfGroups.put(binding.serial(), scope.parent());
+        }
         Names names = scopes.computeIfAbsent(scope, absent -> new Names(new HashMap<>(), new HashMap<>()));
         Name former = names.names.put(binding.serial(), name);
         if (former == null) {
@@ -80,6 +99,9 @@ final class Bindings {
             return;
         }
         size--;
+        if (scope.kind() == Scope.GROUP) {
+            streamsOfGroups.remove(serial);
+        }
         names.serials.remove(name);
         if (names.names.isEmpty()) {
             scopes.remove(scope);

@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
@@ -40,15 +41,10 @@ public final class Catalogue {
     public Catalogue(StoreContext store) {
         this.store = store;
         this.header = store.header().buffer();
-        this.lock = store.role(
-                0,
-                StoreHeader.CATALOGUE_LOCK_INDEX,
-                header,
-                StoreHeader.CATALOGUE_LOCK_OFFSET,
-                () -> "lock on the store's names");
+        this.lock = store.catalogueLock();
     }
 
-    /** Held around {@link #newSerial}, {@link #bind} and {@link #unbind}. */
+    /** Held around {@link #newSerial} and around every change. */
     public Role lock() {
         return lock;
     }
@@ -69,6 +65,15 @@ public final class Catalogue {
 
     public synchronized NavigableMap<Name, Long> list(Scope scope) {
         return current().list(scope);
+    }
+
+    public synchronized long[] serialsIn(Scope scope) {
+        return current().serialsIn(scope);
+    }
+
+    /** Null if there is no such group. */
+    public synchronized @Nullable Long streamOf(long group) {
+        return current().streamOf(group);
     }
 
     /** The streams that have any name of these kinds. */
@@ -114,15 +119,19 @@ public final class Catalogue {
         append(new Binding(scope, serial, null));
     }
 
-    private void append(Binding binding) {
+    /** Makes all these changes or none. */
+    public void append(Binding... changes) {
+        ByteArrayOutputStream records = new ByteArrayOutputStream();
+        Arrays.stream(changes).forEach(binding -> records.writeBytes(binding.encode()));
+        byte[] record = records.toByteArray();
         long word = version();
         if (lengthOf(word) == 0 || isMostlyOutdated()) {
-            rewrite(word, binding);
+            rewrite(word, record);
             return;
         }
-        byte[] record = binding.encode();
+
         store.disk().write(fileOf(word), lengthOf(word), record);
-        store.flush(fileOf(word));
+        store.flusher().flush(fileOf(word));
         publish(word + record.length);
     }
 
@@ -131,15 +140,16 @@ public final class Catalogue {
         return replayedRecords > 2 * inForce + SPARE_RECORDS;
     }
 
-    private void rewrite(long word, Binding last) {
+    private void rewrite(long word, byte[] last) {
         ByteArrayOutputStream records = new ByteArrayOutputStream();
         synchronized (this) {
             current().all().forEach(binding -> records.writeBytes(binding.encode()));
         }
-        records.writeBytes(last.encode());
+        records.writeBytes(last);
         long next = ((word >>> LENGTH_BITS) + 1) << LENGTH_BITS | records.size();
-        store.disk().replace(fileOf(next), records.toByteArray(), store.syncs());
-        store.flush(store.directory());
+        store.disk()
+                .replace(fileOf(next), records.toByteArray(), store.flusher().isPromised());
+        store.flusher().flush(store.directory());
         publish(next);
         for (String name : store.disk().list(store.directory())) {
             Path file = store.directory().resolve(name);
@@ -153,7 +163,7 @@ public final class Catalogue {
     private void publish(long word) {
         // Release: pairs with the acquire in version.
         header.putLongRelease(StoreHeader.CATALOGUE_OFFSET, word);
-        store.flushNames();
+        store.flusher().flushNames();
     }
 
     private Bindings current() {

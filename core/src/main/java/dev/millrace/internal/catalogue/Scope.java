@@ -13,6 +13,9 @@ public record Scope(int kind, long parent) {
     public static final int PRODUCER = 3;
     /** A lane that {@code MappedStream.append} borrows while another process is the writer. */
     public static final int RELAY = 4;
+
+    static final int RESTING = 7;
+
     /** 0.1.0 knows the kinds up to this. */
     static final int LAST_OF_FORMAT_1 = 5;
 
@@ -38,8 +41,18 @@ public record Scope(int kind, long parent) {
         return new Scope(RELAY, stream);
     }
 
+    /** The producers whose lanes have been removed for being idle. A name that also has a lane goes by that. */
+    public static Scope restingOf(long stream) {
+        return new Scope(RESTING, stream);
+    }
+
+    /** One name, which is what a resting producer must remember. */
+    public static Scope factsOf(long resting) {
+        return new Scope(8, resting);
+    }
+
     /** Whether its names are bound to serials, which can be parents in turn. */
     boolean namesSerials() {
-        return kind == STREAM || kind == GROUP || kind == PRODUCER || kind == RELAY;
+        return kind == STREAM || kind == GROUP || kind == PRODUCER || kind == RELAY || kind == RESTING;
     }
 }

@@ -62,4 +62,8 @@ public final class StoredNames {
     public @Nullable Name nameOf(Scope scope, long serial) {
         return bindings.nameOf(scope, serial);
     }
+
+    public @Nullable Long streamOf(long group) {
+        return bindings.streamOf(group);
+    }
 }

@@ -28,12 +28,14 @@ final class GroupRecovery {
      * a chunk or successor that is not whole    deleted; if the checkpoint has passed it, delivery starts again from there
      * a move half done                          finished
      * a cursor ahead of lost slots              set back to the checkpoint; delivery steps over the slots that are there
-     * slots of entries that were cut            cleared
+     * slots of entries that were cut                cleared
+     * settings that are torn, an index that lags    set back to those before; completed
      * frozen, packed or unwritten slots ahead   moved to a fresh full chunk, as free
      * </pre>
      */
     public static void recover(GroupFiles group, long lastOrdinal) {
         GroupControl control = group.control();
+        control.undoTornSettings();
         long checkpoint = control.checkpointCursor();
         GroupControl.Start start = control.startOf(checkpoint);
         long synced = Math.min(CursorWord.ordinal(checkpoint), lastOrdinal + 1);
@@ -66,6 +68,8 @@ final class GroupRecovery {
         control.countChunkChange();
         control.raiseHighWater(lastOrdinal + 1);
 
+        group.repairIndex(Long.MAX_VALUE);
+        control.setKeepsEntries(true);
         control.announceDue(0);
         stepOverTakenSlots(group, lastOrdinal);
         GroupSync.checkpoint(group, control.cursor());
@@ -117,7 +121,7 @@ final class GroupRecovery {
                 }
             }
             if (chunk != null) {
-                group.store().flush(chunk.region());
+                group.store().flusher().flush(chunk.region());
             }
         }
     }

@@ -63,11 +63,11 @@ final class LogRecovery {
                 }
                 long highest = segment.tombstones().keepOnly(last + 1 - segment.firstOrdinal());
                 highestTombstone = highest < 0 ? highestTombstone : segment.firstOrdinal() + highest;
-                store.flush(segment.region());
+                store.flusher().flush(segment.region());
             }
         }
-        control.setHighestTombstone(highestTombstone);
-        store.flush(log.directory());
+        control.deletions().recover(highestTombstone);
+        store.flusher().flush(log.directory());
         return cutBytes;
     }
 
@@ -111,8 +111,13 @@ final class LogRecovery {
 
     /** From {@code offset} to the last byte below the index that is not zero. */
     private static int usedBytes(Segment segment, int offset) {
-        int lowest = segment.index().lowestOffset();
-        int used = (lowest > offset && lowest <= segment.capacity() ? lowest : segment.capacity()) & -Integer.BYTES;
+        int lowest;
+        try {
+            lowest = segment.index().lowestOffset();
+        } catch (IndexOutOfBoundsException torn) {
+            lowest = 0;
+        }
+        int used = (lowest > offset ? lowest : segment.capacity()) & -Integer.BYTES;
         while (used > offset && segment.buffer().getInt(used - Integer.BYTES) == 0) {
             used -= Integer.BYTES;
         }

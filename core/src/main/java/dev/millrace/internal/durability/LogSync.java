@@ -1,6 +1,8 @@
 package dev.millrace.internal.durability;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.log.SoundPrefix;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoint;
 import dev.millrace.internal.log.file.IdMarks;
@@ -10,6 +12,7 @@ import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Deleter;
 import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
+import java.util.stream.LongStream;
 
 /**
  * One sync of one log, in steps, under its stream's sync lock. Segments are unlinked here too, because only a flushed
@@ -30,8 +33,8 @@ final class LogSync {
         this.log = log;
         this.store = log.store();
         this.control = log.control();
-        last = control.checkpoint();
-        tombstonesChanged = control.tombstonesChanged();
+        last = control.checkpoints().latest();
+        tombstonesChanged = control.deletions().changes();
         trimmedBelow = log.trimmedBelow();
         keepFrom = firstNeededSegment(log);
         end = log.end();
@@ -49,7 +52,7 @@ final class LogSync {
     /** Whether there is anything to flush or unlink. */
     boolean isNeeded() {
         return keepFrom > log.firstSegment()
-                || (store.syncs()
+                || (store.flusher().isPromised()
                         ? end.lastOrdinal() != last.ordinal()
                                 || end.segment() != last.segment()
                                 || tombstonesChanged != last.tombstonesChanged()
@@ -66,22 +69,22 @@ final class LogSync {
 
     /** Flushes the records up to {@code upTo}, which is at or beyond what this sync covers, and the tombstones. */
     void flush(LogEnd upTo) {
-        if (!store.flushes()) {
+        if (!store.flusher().isActive()) {
             return;
         }
         for (long rank = Math.max(last.segment(), keepFrom); rank <= upTo.segment(); rank++) {
             try (Segment segment = log.segments().pinFrom(rank)) {
                 if (rank < upTo.segment()) {
-                    store.flush(segment.region());
+                    store.flusher().flush(segment.region());
                 } else if (rank == last.segment()) {
-                    store.flush(segment.region(), last.offset(), upTo.offset() - last.offset());
+                    store.flusher().flush(segment.region(), last.offset(), upTo.offset() - last.offset());
                 } else {
-                    store.flushStart(segment.region(), upTo.offset());
+                    store.flusher().flushStart(segment.region(), upTo.offset());
                 }
             }
         }
         if (upTo.segment() != last.segment()) {
-            store.flush(log.directory());
+            store.flusher().flush(log.directory());
         }
         if (tombstonesChanged != last.tombstonesChanged()) {
             flushTombstones();
@@ -93,17 +96,37 @@ final class LogSync {
     }
 
     private void flushTombstones() {
-        long highest = control.highestTombstone();
-        for (long rank = keepFrom; rank <= end.segment(); rank++) {
+        log.census().ranks().filter(rank -> rank >= keepFrom).forEach(rank -> {
             try (Segment segment = log.segments().pinFrom(rank)) {
-                if (segment.firstOrdinal() > highest) {
-                    break;
-                }
-                if (!segment.tombstones().isEmpty()) {
-                    store.flush(segment.region(), 0, segment.recordsOffset());
-                }
+                store.flusher().flush(segment.region(), 0, segment.recordsOffset());
+            }
+        });
+    }
+
+    /**
+     * After a sync that failed, or died and took its error with it: writes again all that it may have covered. The kernel
+     * can have dropped those pages and read older ones back, so it checks the entries too.
+     */
+    void rewrite() {
+        long[] ranks = LongStream.concat(
+                        log.census().ranks(),
+                        LongStream.rangeClosed(SoundPrefix.firstDoubtfulSegment(log.segments()), end.segment()))
+                .distinct()
+                .toArray();
+        for (long rank : ranks) {
+            try (Segment segment = log.segments().pinFrom(rank)) {
+                store.flusher().rewrite(segment.region());
             }
         }
+        LogEnd sound = SoundPrefix.find(log.segments(), entry -> {});
+        if (sound.lastOrdinal() < Math.max(end.lastOrdinal(), control.knownOrdinal())) {
+            throw new DamagedStoreException(
+                    log.segments().fileOf(sound.segment()),
+                    sound.offset(),
+                    "a flush failed, and the entries after %s are lost".formatted(sound.lastId()));
+        }
+        store.flusher().flush(log.directory());
+        store.flusher().rewrite(control.region());
     }
 
     /** After {@link #flush}: records the checkpoint, and unlinks the segments before it that hold nothing live. */
@@ -112,24 +135,35 @@ final class LogSync {
         if (unlinks) {
             saveIdMarks();
         }
-        if (store.syncs()) {
-            long now = store.options().clock().time();
-            control.write(new Checkpoint(
-                    end.segment(),
-                    end.offset(),
-                    end.lastOrdinal(),
-                    end.lastId(),
-                    now,
-                    tombstonesChanged,
-                    trimmedBelow,
-                    keepFrom));
-            store.flush(control.region());
+        if (store.flusher().isPromised()) {
+            requireStillNamed();
+            long now = store.now();
+            control.checkpoints()
+                    .write(new Checkpoint(
+                            end.segment(),
+                            end.offset(),
+                            end.lastOrdinal(),
+                            end.lastId(),
+                            now,
+                            tombstonesChanged,
+                            trimmedBelow,
+                            keepFrom));
+            store.flusher().flush(control.region());
         }
         control.raiseKnownOrdinal(end.lastOrdinal());
-        control.markCheckpointFlushed();
+        control.checkpoints().markFlushed();
         if (unlinks) {
             control.raiseFirstSegment(keepFrom);
             unlinkTrimmed(log);
+        }
+    }
+
+    private void requireStillNamed() {
+        store.flusher().requireStillNamed(control.region());
+        for (long rank = Math.max(last.segment(), keepFrom); rank <= end.segment(); rank++) {
+            try (Segment segment = log.segments().pinFrom(rank)) {
+                store.flusher().requireStillNamed(segment.region());
+            }
         }
     }
 

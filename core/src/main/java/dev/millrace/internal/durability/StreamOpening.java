@@ -2,7 +2,6 @@ package dev.millrace.internal.durability;
 
 import dev.millrace.Recovery;
 import dev.millrace.StoreFullException;
-import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
@@ -17,7 +16,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 
 /**
  * What happens when a process starts and stops using a stream: checking or writing its {@link Seal}, and recovery the
@@ -50,7 +49,7 @@ public final class StreamOpening {
             if (log.control().isSealing() || seal.exists() || !log.isRecovered()) {
                 log.syncLock().run(this::openLocked);
             }
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             presence.withdraw();
             throw e;
         }
@@ -66,7 +65,7 @@ public final class StreamOpening {
         boolean closedCleanly = seal.verify();
         boolean recovered = log.isRecovered();
         if (!recovered && closedCleanly) {
-            logs().forEach(LogRecovery::unlinkBeyondTail);
+            forEachLog(LogRecovery::unlinkBeyondTail);
             parts.groups().forEach(GroupRecovery::deleteUnflushed);
         }
         seal.remove(log.control().isSealing());
@@ -75,7 +74,7 @@ public final class StreamOpening {
             if (!closedCleanly) {
                 recover();
             }
-            parts.lanes().all().forEach(lane -> lane.log().control().markRecovered(store.incarnation()));
+            parts.lanes().forEach(lane -> lane.log().control().markRecovered(store.incarnation()));
             log.control().markRecovered(store.incarnation());
         }
     }
@@ -94,24 +93,24 @@ public final class StreamOpening {
                 }
             }
         });
-        long cutBytes = recovery.cut();
+        long[] cutBytes = {recovery.cut()};
         long last = recovery.end().lastOrdinal();
-        for (Lane lane : parts.lanes().all()) {
-            cutBytes += new LogRecovery(lane.log(), entry -> {}).cut();
+        parts.lanes().forEach(lane -> {
+            cutBytes[0] += new LogRecovery(lane.log(), entry -> {}).cut();
             lane.restartAfter(
                     Math.max(lane.durable(), sequenced.getOrDefault(lane.log().serial(), 0L)));
             if (lane.isRelay()) {
                 lane.withdrawAll();
             }
-        }
+        });
         parts.keys().recover(last, firstKeyed[0]);
         parts.groups().forEach(group -> GroupRecovery.recover(group, last));
-        log.control().write(new Recovery(Instant.now(), recovery.end().lastId(), cutBytes));
+        log.control().write(new Recovery(Instant.now(), recovery.end().lastId(), cutBytes[0]));
         sync.syncLocked(true);
-        logs().forEach(each -> store.flush(each.control().region()));
-        if (cutBytes > 0) {
+        forEachLog(each -> store.flusher().flush(each.control().region()));
+        if (cutBytes[0] > 0) {
             Warnings.log("Recovered %s up to %s, and cut %d bytes that had not been synced."
-                    .formatted(log.description(), recovery.end().lastId(), cutBytes));
+                    .formatted(log.description(), recovery.end().lastId(), cutBytes[0]));
         }
     }
 
@@ -141,18 +140,18 @@ public final class StreamOpening {
             return;
         }
         sync.syncLocked(true);
-        for (StreamLog each : logs()) {
+        forEachLog(each -> {
             LogEnd end = each.end();
             each.control().raiseTailSegment(end.segment());
             try (Segment tail = each.segments().pinFrom(end.segment())) {
-                store.flush(tail.region());
+                store.flusher().flush(tail.region());
             }
-            store.flush(each.control().region());
-        }
-        parts.lanes().all().forEach(lane -> store.flush(lane.region()));
+            store.flusher().flush(each.control().region());
+        });
+        parts.lanes().forEach(lane -> store.flusher().flush(lane.region()));
         List<FileSpan> spans = new ArrayList<>();
-        logs().forEach(each -> spans.addAll(each.control().sealedSpans()));
-        parts.lanes().all().forEach(lane -> spans.add(lane.sealedSpan()));
+        forEachLog(each -> spans.addAll(each.control().sealedSpans()));
+        parts.lanes().forEach(lane -> spans.add(lane.sealedSpan()));
         parts.groups().forEach(group -> spans.addAll(GroupSync.flushAll(group)));
         try {
             seal.write(spans);
@@ -161,8 +160,8 @@ public final class StreamOpening {
         }
     }
 
-    private List<StreamLog> logs() {
-        return Stream.concat(Stream.of(log), parts.lanes().all().stream().map(Lane::log))
-                .toList();
+    private void forEachLog(Consumer<StreamLog> action) {
+        action.accept(log);
+        parts.lanes().forEach(lane -> action.accept(lane.log()));
     }
 }

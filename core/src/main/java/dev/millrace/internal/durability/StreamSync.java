@@ -5,7 +5,9 @@ import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.Checkpoints;
 import dev.millrace.internal.log.trim.Trimmer;
+import dev.millrace.internal.platform.Independent;
 import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
@@ -19,7 +21,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,17 +84,22 @@ public final class StreamSync {
     }
 
     private long checkpointsFingerprint() {
-        long[] sum = {log.control().checkpointVersion() + log.control().knownOrdinal() + log.firstSegment()};
+        long[] sum = {log.control().checkpoints().version() + log.control().knownOrdinal() + log.firstSegment()};
         parts.groups().forEach(group -> sum[0] += GroupSync.checkpointOf(group));
         return sum[0];
     }
 
     public boolean hasChanged() {
-        boolean[] changed = {new LogSync(log).isNeeded() || !log.control().isCheckpointFlushed()};
+        boolean[] changed = {
+            new LogSync(log).isNeeded()
+                    || !log.control().checkpoints().isFlushed()
+                    || log.control().checkpoints().isSyncing()
+        };
         parts.groups().forEach(group -> changed[0] = changed[0] || hasChanged(group, GroupSync.fingerprint(group)));
-        return changed[0]
-                || parts.lanes().all().stream()
-                        .anyMatch(lane -> lane.durable() != lane.sequenced() || new LogSync(lane.log()).isNeeded());
+        parts.lanes()
+                .forEach(lane -> changed[0] =
+                        changed[0] || lane.durable() != lane.sequenced() || new LogSync(lane.log()).isNeeded());
+        return changed[0];
     }
 
     private boolean hasChanged(GroupFiles group, long fingerprint) {
@@ -103,42 +109,67 @@ public final class StreamSync {
     /** Whether to sync now for the sake of space, and not at the next period. */
     public boolean wouldFreeSpace() {
         if (LogSync.firstNeededSegment(log) > log.firstSegment()
-                || !store.syncs()
+                || !store.flusher().isPromised()
                 || store.space().isInMemory()
                 || store.space().isShort()) {
             return true;
         }
         boolean[] crowded = {false};
-        if (store.options().syncMode() == SyncMode.ON_DEMAND) {
+        if (store.options().syncMode() != SyncMode.PERIODIC) {
             parts.groups().forEach(group -> crowded[0] |= GroupSync.isFarAheadOfCheckpoint(group));
-            crowded[0] |= parts.lanes().all().stream()
-                    .anyMatch(lane -> lane.log().tailSegment() - lane.log().firstSegment() > CROWDED_LANE_SEGMENTS);
+            parts.lanes()
+                    .forEach(lane ->
+                            crowded[0] |= lane.log().tailSegment() - lane.log().firstSegment() > CROWDED_LANE_SEGMENTS);
         }
         return crowded[0];
     }
 
     void syncLocked(boolean waitForGroups) {
-        store.flushNames();
+        Checkpoints checkpoints = log.control().checkpoints();
+        if (checkpoints.isSyncing() && store.flusher().isActive()) {
+            rewriteAll();
+        }
+        checkpoints.setSyncing(true);
+        store.flusher().flushNames();
         Map<Long, Long> cursors = new HashMap<>();
         parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
+        syncLog();
+        Independent.run(
+                () -> parts.lanes().forEach(StreamSync::syncLane),
+                () -> parts.groups().forEach(group -> syncGroup(group, cursors.get(group.serial()), waitForGroups)));
+        checkpoints.setSyncing(false);
+    }
+
+    private void rewriteAll() {
+        new LogSync(log).rewrite();
+        parts.lanes().forEach(lane -> {
+            new LogSync(lane.log()).rewrite();
+            store.flusher().rewrite(lane.region());
+        });
+        parts.groups().forEach(GroupSync::rewrite);
+    }
+
+    private void syncLog() {
         LogSync sync = new LogSync(log);
-        List<Lane> lanes = parts.lanes().all();
-        long[] sequenced = lanes.stream().mapToLong(Lane::sequenced).toArray();
-        boolean lanesMoved =
-                IntStream.range(0, lanes.size()).anyMatch(i -> lanes.get(i).durable() != sequenced[i]);
-        if (sync.isNeeded() || lanesMoved || !log.control().isCheckpointFlushed()) {
+        Map<Long, Long> sequenced = new HashMap<>();
+        parts.lanes().forEach(lane -> {
+            long number = lane.sequenced();
+            if (number != lane.durable()) {
+                sequenced.put(lane.log().serial(), number);
+            }
+        });
+        if (sync.isNeeded()
+                || !sequenced.isEmpty()
+                || !log.control().checkpoints().isFlushed()) {
             // Those numbers can belong to entries that were appended after the sync's end was fixed.
             sync.flush(log.end());
-            for (int i = 0; i < lanes.size(); i++) {
-                if (lanes.get(i).durable() != sequenced[i]) {
-                    lanes.get(i).markDurable(sequenced[i]);
-                }
+            if (store.flusher().isPromised()) {
+                store.flusher().requireStillNamed(store.header());
             }
+            sequenced.forEach((serial, number) -> parts.lanes().use(serial, lane -> lane.markDurable(number)));
             parts.keys().saveIfNeeded(sync.firstKeptOrdinal());
             sync.finish();
         }
-        lanes.forEach(StreamSync::syncLane);
-        parts.groups().forEach(group -> syncGroup(group, cursors.get(group.serial()), waitForGroups));
     }
 
     private static void syncLane(Lane lane) {
@@ -182,11 +213,12 @@ public final class StreamSync {
 
     /** Removes what dead processes left behind. Temporary files go once they have been seen twice. */
     public Set<Path> sweep(Set<Path> temporaryLastTime) {
-        List<StreamLog> logs = new ArrayList<>(List.of(log));
-        parts.lanes().all().forEach(lane -> logs.add(lane.log()));
-        logs.forEach(LogSync::unlinkTrimmed);
-        List<Path> directories =
-                new ArrayList<>(logs.stream().map(StreamLog::directory).toList());
+        List<Path> directories = new ArrayList<>(List.of(log.directory()));
+        LogSync.unlinkTrimmed(log);
+        parts.lanes().forEach(lane -> {
+            LogSync.unlinkTrimmed(lane.log());
+            directories.add(lane.log().directory());
+        });
         parts.groups().forEach(group -> directories.add(group.directory()));
         Set<Path> temporary = new HashSet<>();
         directories.forEach(

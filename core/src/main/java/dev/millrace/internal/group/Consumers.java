@@ -3,28 +3,42 @@ package dev.millrace.internal.group;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.Notes;
+import dev.millrace.internal.group.pending.Seat;
+import dev.millrace.internal.group.pending.Seats;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A group's consumers. The catalogue gives each name a seat from 1, which is reused once the consumer is deleted. */
-public final class Consumers {
+public final class Consumers implements AutoCloseable {
+    // So that a full table is not searched again for each new name.
+    private static final int RECLAIMED_AT_ONCE = 64;
+
     private final Chunks chunks;
     private final StoreContext store;
     private final long group;
     private final Supplier<String> groupDescription;
     private final Notes errors;
+    private final Seats seats;
     private final Catalogue catalogue;
     private final Scope scope;
 
@@ -35,6 +49,7 @@ public final class Consumers {
         this.group = group;
         this.groupDescription = groupDescription;
         this.scope = Scope.consumersOf(group);
+        this.seats = new Seats(store, chunks.control().region(), group);
         this.errors = new Notes(store.disk(), chunks.directory(), ".error");
     }
 
@@ -71,9 +86,7 @@ public final class Consumers {
                     }
                     int seat = lowestFreeSeat();
                     errors.delete(seat);
-                    chunks.control()
-                            .seat(seat)
-                            .reset(store, store.options().clock().time());
+                    seats.reset(seat);
                     catalogue.bind(scope, seat, name);
                     return true;
                 });
@@ -81,15 +94,56 @@ public final class Consumers {
 
     private int lowestFreeSeat() {
         BitSet taken = new BitSet();
-        all().values().forEach(seat -> taken.set(seat.intValue()));
+        Arrays.stream(catalogue.serialsIn(scope)).forEach(seat -> taken.set((int) seat));
         int seat = taken.nextClearBit(1);
-        if (seat > ConsumerGroup.MAX_CONSUMERS) {
+        seat = seat > ConsumerGroup.MAX_CONSUMERS ? reclaimIdle() : seat;
+        if (seat == 0) {
             throw new MillraceException(
                     MillraceException.Reason.TOO_LARGE,
-                    "The %s has %d consumers, which is the limit. Remove those that are no longer used."
+                    "The %s has %d consumers, which is the limit, and each is attached or has entries pending. Claim those entries, or remove some consumers."
                             .formatted(groupDescription.get(), ConsumerGroup.MAX_CONSUMERS));
         }
         return seat;
+    }
+
+    /** Deletes the longest unseen of the consumers that hold nothing and are not attached. Returns a seat so freed, or 0. */
+    private int reclaimIdle() {
+        BitSet holding = new BitSet();
+        SlotCursor slots = new SlotCursor(chunks);
+        List<RoleLock.Held> roles = new ArrayList<>();
+        try {
+            for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
+                holding.set(SlotState.kind(slots.state()) == SlotState.PENDING ? SlotState.consumer(slots.state()) : 0);
+            }
+            long[] seenAt = IntStream.rangeClosed(0, ConsumerGroup.MAX_CONSUMERS)
+                    .mapToLong(seat -> seat(seat).seenAtMillis())
+                    .toArray();
+            List<Binding> removals = new ArrayList<>();
+            for (int seat : IntStream.rangeClosed(1, ConsumerGroup.MAX_CONSUMERS)
+                    .filter(seat -> !holding.get(seat))
+                    .boxed()
+                    .sorted(Comparator.comparingLong(seat -> seenAt[seat]))
+                    .toList()) {
+                RoleLock.Held role =
+                        roles.size() < RECLAIMED_AT_ONCE ? roleOf(seat).tryTake(true) : null;
+                if (role != null) {
+                    roles.add(role);
+                    removals.add(new Binding(scope, seat, null));
+                }
+            }
+            if (removals.isEmpty()) {
+                return 0;
+            }
+            catalogue.append(removals.toArray(Binding[]::new));
+            return (int) removals.get(0).serial();
+        } finally {
+            slots.unpin();
+            roles.forEach(RoleLock.Held::close);
+        }
+    }
+
+    public Seat seat(int seat) {
+        return seats.get(seat);
     }
 
     /** Takes the consumer's role, and gives {@code use} its seat and the role to keep. */
@@ -101,7 +155,7 @@ public final class Consumers {
                 if (find(name) == seat) {
                     return use.apply(seat, role);
                 }
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 role.close();
                 throw e;
             }
@@ -142,8 +196,12 @@ public final class Consumers {
     }
 
     public Role roleOf(int seat) {
-        return chunks.control()
-                .seat(seat)
+        return seat(seat)
                 .role(store, group, seat, () -> "consumer '%s' of %s".formatted(nameOf(seat), groupDescription.get()));
+    }
+
+    @Override
+    public void close() {
+        seats.close();
     }
 }

@@ -8,7 +8,10 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.GroupControl;
-import dev.millrace.internal.group.pending.Notes;
+import dev.millrace.internal.group.pending.PendingCount;
+import dev.millrace.internal.group.pending.Seats;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -35,7 +38,8 @@ public final class GroupFiles extends RefCounted {
     private final Role lock;
     private final AtomicReference<@Nullable GroupSteps> spareSteps = new AtomicReference<>();
 
-    private final Notes reasons;
+    private final PendingCount pendingCount;
+    private volatile long repairFrom;
 
     private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region) {
         log.retain();
@@ -44,10 +48,10 @@ public final class GroupFiles extends RefCounted {
         this.catalogue = catalogue;
         this.serial = serial;
         this.directory = directoryOf(log.directory(), serial);
-        this.control = new GroupControl(region);
+        this.control = new GroupControl(region, log.segments().unrecoveredEnd() != null);
         this.chunks = new Chunks(log, directory, serial, control, this);
         this.consumers = new Consumers(chunks, catalogue, serial, this::description);
-        this.reasons = new Notes(log.store().disk(), directory, ".reason");
+        this.pendingCount = new PendingCount(chunks);
         this.lock = control.lock(log.store(), serial, () -> "lock of " + description());
     }
 
@@ -62,12 +66,10 @@ public final class GroupFiles extends RefCounted {
         Path file = directory.resolve(GroupControl.FILE_NAME);
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
-        store.disk()
-                .createSparse(
-                        file,
-                        GroupControl.newHead(store.format().version(), serial, startAfter(log, after)),
-                        GroupControl.FILE_BYTES);
-        List.of(file, directory, log.directory()).forEach(store::flush);
+        int format = store.format().version();
+        int length = Seats.groupFileBytes(format);
+        store.disk().create(file, GroupControl.newHead(format, length, serial, startAfter(log, after)), length);
+        List.of(file, directory, log.directory()).forEach(store.flusher()::flush);
     }
 
     static GroupControl.Start startAfter(StreamLog log, StreamId id) {
@@ -139,16 +141,34 @@ public final class GroupFiles extends RefCounted {
     }
 
     public long now() {
-        return store().options().clock().time();
+        return store().now();
     }
 
     public GroupSettings settings() {
         return control.settings();
     }
 
-    /** Why entries were rejected, by ordinal, until their dead letters are sent. */
-    public Notes reasons() {
-        return reasons;
+    /** For the holder of the stream's writer role. */
+    public PendingCount pendingCount() {
+        return pendingCount;
+    }
+
+    /** Puts up to {@code most} more released records back into the index, in rotation. Returns when the earliest is due. */
+    public long repairIndex(long most) {
+        try (GroupSteps steps = borrowSteps()) {
+            SlotCursor slots = steps.slots();
+            long earliest = Long.MAX_VALUE;
+            long ordinal = slots.nextNearReleased(repairFrom);
+            for (long seen = 0; seen < most && ordinal != SlotCursor.NONE; seen++) {
+                slots.repairIndex();
+                earliest = SlotState.kind(slots.state()) == SlotState.RELEASED
+                        ? Math.min(earliest, SlotState.dueMillis(slots.state()))
+                        : earliest;
+                ordinal = slots.nextNearReleased(ordinal + 1);
+            }
+            repairFrom = Math.max(0, ordinal);
+            return earliest;
+        }
     }
 
     /** Steps for the length of one call. Closing them hands them back. */
@@ -168,6 +188,7 @@ public final class GroupFiles extends RefCounted {
     @Override
     protected void free() {
         chunks.closeAll();
+        consumers.close();
         control.region().close();
         log.close();
     }

@@ -42,11 +42,14 @@ public final class GroupSync {
             control.writeCheckpoint(cursor);
         }
         control.flush(group.store());
+        if (group.store().flusher().isPromised()) {
+            group.store().flusher().requireStillNamed(control.region());
+        }
     }
 
     public static void flushChunks(GroupFiles group) {
         StoreContext store = group.store();
-        if (!store.flushes()) {
+        if (!store.flusher().isActive()) {
             return;
         }
         long end = group.control().recordsEnd();
@@ -58,7 +61,20 @@ public final class GroupSync {
                 }
             }
         });
-        store.flush(group.directory());
+        store.flusher().flush(group.directory());
+    }
+
+    /** After a sync that failed: writes all of the group's state again. */
+    public static void rewrite(GroupFiles group) {
+        group.chunks().ranks().forEachLong(rank -> {
+            try (PendingChunk chunk = group.chunks().pinCurrent(rank)) {
+                if (chunk != null) {
+                    group.store().flusher().rewrite(chunk.region());
+                }
+            }
+        });
+        group.store().flusher().flush(group.directory());
+        group.store().flusher().rewrite(group.control().region());
     }
 
     /** For a seal, with nobody using the group: flushes every word that changes by CAS, and lists where they are. */
@@ -68,13 +84,13 @@ public final class GroupSync {
         group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
             try (PendingChunk chunk = group.chunks().pinCurrent(rank)) {
                 if (chunk != null) {
-                    group.store().flush(chunk.region());
+                    group.store().flusher().flush(chunk.region());
                     spans.add(new FileSpan(
                             chunk.region().path(), 0, chunk.region().buffer().capacity()));
                 }
             }
         });
-        group.store().flush(group.directory());
+        group.store().flusher().flush(group.directory());
         group.control().flush(group.store());
         spans.add(group.control().sealedSpan());
         return spans;
@@ -102,7 +118,7 @@ public final class GroupSync {
         GroupControl control = group.control();
         long fingerprint = Words.mix(control.cursor(), control.revivals() + control.chunksVersion());
         // The records matter only if they are to be flushed, and a cursor ahead of its checkpoint says enough.
-        if (!group.store().flushes() || control.cursor() != control.checkpointCursor()) {
+        if (!group.store().flusher().isActive() || control.cursor() != control.checkpointCursor()) {
             return Words.mix(fingerprint, control.checkpointCursor());
         }
         try (GroupSteps steps = group.borrowSteps()) {
@@ -125,6 +141,8 @@ public final class GroupSync {
     public static void pack(GroupFiles group, boolean urgent) {
         long behind = firstUnpackable(group);
         long settledAt = urgent ? Long.MAX_VALUE : group.now() - SETTLE_MS;
+        // Whoever wrote the checkpoint may have died, or failed, before it was flushed.
+        group.control().flush(group.store());
         ChunkMover mover = new ChunkMover(group.chunks());
         group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
             if (rank < behind && isWorthPacking(group, rank, settledAt)) {

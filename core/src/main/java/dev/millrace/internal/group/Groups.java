@@ -11,6 +11,7 @@ import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.Independent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -90,14 +91,15 @@ public final class Groups implements AutoCloseable {
         listedVersion = version;
     }
 
+    /** One that fails does not keep {@code action} from the others. */
     public void forEach(Consumer<GroupFiles> action) {
-        for (GroupFiles listedGroup : all()) {
+        Independent.forEach(all(), listedGroup -> {
             try (GroupFiles group = pinUnlessDeleted(listedGroup)) {
                 if (group != null) {
                     applyUnlessDeleted(group, action);
                 }
             }
-        }
+        });
     }
 
     private static void applyUnlessDeleted(GroupFiles group, Consumer<GroupFiles> action) {

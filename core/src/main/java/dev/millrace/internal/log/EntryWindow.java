@@ -38,7 +38,7 @@ public final class EntryWindow implements EntryView {
     }
 
     /** Makes buffers that a handler kept fail a bounds check, before their segment can be unmapped. */
-    void invalidate() {
+    public void invalidate() {
         name.wrap(NOTHING);
         value.wrap(NOTHING);
         deliveryCount = 0;

@@ -172,7 +172,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
 
     private boolean hasUsableIndex() {
         return segments.unrecoveredEnd() == null
-                || segment().rank() < control.checkpoint().segment();
+                || segment().rank() < control.checkpoints().latest().segment();
     }
 
     /** Unpins, and hands a borrowed cursor back. */

@@ -31,7 +31,8 @@ public final class SoundPrefix {
 
     /** The segment from which pages may be missing. */
     public static long firstDoubtfulSegment(Segments segments) {
-        return Math.max(segments.first(), segments.control().checkpoint().segment());
+        return Math.max(
+                segments.first(), segments.control().checkpoints().latest().segment());
     }
 
     /**
@@ -106,7 +107,7 @@ public final class SoundPrefix {
     }
 
     private void requireCheckpoint(Segment last, boolean goesOn) {
-        long synced = segments.control().checkpoint().ordinal();
+        long synced = segments.control().checkpoints().latest().ordinal();
         if (end.lastOrdinal() < synced) {
             String problem = "entries up to number %d were synced, but the last sound one is %s, number %d"
                     .formatted(synced, end.lastId(), end.lastOrdinal());

@@ -1,7 +1,6 @@
 package dev.millrace.internal.log;
 
 import dev.millrace.RoleHolder;
-import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.log.file.IdMarks;
@@ -10,6 +9,7 @@ import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.SegmentSupply;
 import dev.millrace.internal.log.file.Segments;
+import dev.millrace.internal.log.file.TombstoneCensus;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
@@ -32,6 +32,7 @@ public final class StreamLog extends RefCounted {
     private final LogControl control;
     private final Segments segments;
     private final SegmentSupply supply;
+    private final TombstoneCensus census;
     private final Role writerRole;
     private final Role settingsLock;
     private final Role syncLock;
@@ -50,6 +51,7 @@ public final class StreamLog extends RefCounted {
         this.upkeep = upkeep;
         segments = new Segments(store, directory, serial, control);
         supply = new SegmentSupply(segments, this);
+        census = new TombstoneCensus(segments);
         writerRole = control.writerRole(store, serial);
         settingsLock = control.settingsLock(store, serial);
         syncLock = control.syncLock(store, serial);
@@ -58,7 +60,7 @@ public final class StreamLog extends RefCounted {
     /** Writes an empty log's files, which nobody can find before the catalogue names them. */
     public static void create(StoreContext store, Path directory, long serial, StreamSettings settings) {
         if (store.space().roomForEntries() < 2L * Segment.SMALLEST_BYTES) {
-            throw new StoreFullException(store.directory());
+            throw store.space().full(2L * Segment.SMALLEST_BYTES);
         }
         Path controlFile = directory.resolve(LogControl.FILE_NAME);
         Path firstSegment = directory.resolve(0 + Segment.SUFFIX);
@@ -70,7 +72,7 @@ public final class StreamLog extends RefCounted {
                 firstSegment,
                 Segment.newHead(store.format().version(), serial, 0, Segment.SMALLEST_BYTES, true),
                 Segment.SMALLEST_BYTES);
-        List.of(controlFile, firstSegment, directory, directory.resolve("..")).forEach(store::flush);
+        List.of(controlFile, firstSegment, directory, directory.resolve("..")).forEach(store.flusher()::flush);
     }
 
     /**
@@ -112,6 +114,10 @@ public final class StreamLog extends RefCounted {
 
     public SegmentSupply supply() {
         return supply;
+    }
+
+    public TombstoneCensus census() {
+        return census;
     }
 
     public void setWritesHere(boolean writes) {

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Work that hot threads ask a background thread to do. Asking takes no lock, makes no system call and allocates nothing. */
 public final class ChoreQueue {
     private final AtomicReference<@Nullable Chore> head = new AtomicReference<>();
+    private @Nullable Chore taken;
 
     /** A task for this queue. It runs only while {@code owner} is open, and holds it open meanwhile. */
     public Chore chore(RefCounted owner, Task task) {
@@ -18,13 +19,13 @@ public final class ChoreQueue {
     /** Runs what has been asked for, on the one thread that serves this queue. Returns the number of chores run. */
     public int runAll(ErrorHandler errors) {
         int count = 0;
-        Chore chore = head.get() == null ? null : head.getAndSet(null);
-        for (; chore != null; count++) {
-            Chore next = chore.next;
+        // What is left over from a round in which the handler threw.
+        taken = taken != null || head.get() == null ? taken : head.getAndSet(null);
+        for (Chore chore = taken; chore != null; chore = taken, count++) {
+            taken = chore.next;
             chore.next = null;
             chore.queued.set(false);
             chore.run(errors);
-            chore = next;
         }
         return count;
     }
@@ -61,7 +62,7 @@ public final class ChoreQueue {
                     if (task.run()) {
                         request();
                     }
-                } catch (RuntimeException e) {
+                } catch (RuntimeException | Error e) {
                     errors.onError(e);
                 }
             }

@@ -31,6 +31,7 @@ public interface DamageLog {
             switch (e.reason()) {
                 case NEWER_FORMAT -> report(file, Long.BYTES, "its format is not that of its store");
                 case IO -> report(file, 0, "it cannot be read (" + Name.of(String.valueOf(e.getCause())) + ")");
+                case DELETED -> report(file, 0, "it is marked as deleted, but still has a name");
                 default -> throw e;
             }
         }

@@ -7,8 +7,13 @@ import dev.millrace.StoreFullException;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 
 /** Exceptions that several parts of the engine throw. */
 public final class Failures {
@@ -16,7 +21,7 @@ public final class Failures {
 
     public static MillraceException ofIo(Path store, String operation, Path path, IOException cause) {
         String detail = String.valueOf(cause.getMessage());
-        if (detail.contains("No space left") || detail.contains("quota exceeded")) {
+        if (detail.contains(textOfNoSpace()) || detail.contains("quota exceeded")) {
             return new StoreFullException(store);
         }
         String message = cause instanceof AccessDeniedException
@@ -25,6 +30,18 @@ public final class Failures {
                 : "Cannot %s %s: %s. Check the file system and this process's limits on files and mappings."
                         .formatted(operation, path, cause);
         return new MillraceException(Reason.IO, message, cause);
+    }
+
+    // Java gives an error's text and not its number, and the text is in the process's language.
+    private static String textOfNoSpace() {
+        try (FileChannel alwaysFull = FileChannel.open(Path.of("/dev/full"), StandardOpenOption.WRITE)) {
+            alwaysFull.write(ByteBuffer.allocate(1), 0);
+        } catch (FileSystemException | ClosedByInterruptException cannotAsk) {
+            // English is the best guess.
+        } catch (IOException noSpace) {
+            return String.valueOf(noSpace.getMessage());
+        }
+        return "No space left";
     }
 
     public static MillraceException deleted(String what) {

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.zip.CRC32C;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -29,7 +30,8 @@ public enum FileHeader {
     SEGMENT("mrsegmnt"),
     GROUP("mrgroup_"),
     PENDING("mrpendng"),
-    LANE("mrlane__");
+    LANE("mrlane__"),
+    SEATS("mrseats_");
 
     /** The latest format, which new stores have. */
     public static final int FORMAT = 2;
@@ -66,6 +68,10 @@ public enum FileHeader {
         return file.getLong(FACTS_OFFSET + index * Long.BYTES);
     }
 
+    static boolean hasSameFacts(byte[] one, byte[] other) {
+        return Arrays.equals(one, FACTS_OFFSET, BYTES, other, FACTS_OFFSET, BYTES);
+    }
+
     public static int formatOf(DirectBuffer file) {
         return file.getInt(FORMAT_OFFSET);
     }
@@ -87,7 +93,7 @@ public enum FileHeader {
         if (region != null) {
             try {
                 check(file, region.buffer(), expectedFacts);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 region.close();
                 throw e;
             }

@@ -19,6 +19,10 @@ public final class Lazy<T extends RefCounted> {
         return open != null ? open : reopen();
     }
 
+    public boolean isOpen() {
+        return current != null;
+    }
+
     private @Nullable T pinIfOpen() {
         T open = current;
         return open != null && open.tryRetain() ? open : null;
@@ -50,6 +54,15 @@ public final class Lazy<T extends RefCounted> {
         if (open != null && open.closeIfIdle()) {
             current = null;
         }
+    }
+
+    /** Returns whether it is closed now. */
+    synchronized boolean closeIfUnshared() {
+        T open = current;
+        if (open != null && open.closeIfUnshared()) {
+            current = null;
+        }
+        return current == null;
     }
 
     /** Lets go of the resource, which stays open for those who have it pinned. */

@@ -1,6 +1,7 @@
 package dev.millrace.internal.platform;
 
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.internal.offheap.RefCounted;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * keeps a reference to each, so that unmapping falls to whoever sweeps it and not to a hot thread.
  */
 public final class MappedFiles<T extends MappedFiles.Member> {
-    // Linux allows a process 65,530 mappings by default.
+    // Adding one copies the list.
     private static final int CROWDED = 4096;
 
     /** A mapped file with a rank. */
@@ -62,7 +63,7 @@ public final class MappedFiles<T extends MappedFiles.Member> {
             file.close();
             return present;
         }
-        if (sorted.size() >= CROWDED) {
+        if (sorted.size() >= CROWDED || Mappings.areCrowded()) {
             remove(RefCounted::closeIfUnshared);
         }
         List<T> files = new ArrayList<>(sorted);

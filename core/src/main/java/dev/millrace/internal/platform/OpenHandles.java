@@ -2,6 +2,7 @@ package dev.millrace.internal.platform;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The writers, readers, producers and consumers that close with their store. Thread-safe. */
 public final class OpenHandles {
@@ -12,12 +13,13 @@ public final class OpenHandles {
 
     private final Set<Handle> open = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
+    private volatile @Nullable String cause;
 
     public <T extends Handle> T add(T handle) {
         open.add(handle);
         if (closed) {
             handle.close();
-            throw Failures.closed("store");
+            throw closedError();
         }
         return handle;
     }
@@ -34,5 +36,15 @@ public final class OpenHandles {
     public void closeAll() {
         closed = true;
         open.forEach(Handle::close);
+    }
+
+    /** As {@link #closeAll}, for a cause that callers must be told. */
+    public void closeAll(String why) {
+        cause = why;
+        closeAll();
+    }
+
+    IllegalStateException closedError() {
+        return cause == null ? Failures.closed("store") : new IllegalStateException(cause);
     }
 }

@@ -1,8 +1,7 @@
 package dev.millrace.internal.platform;
 
-import dev.millrace.internal.offheap.WatchedWord;
-
 import dev.millrace.MillraceException;
+import dev.millrace.internal.offheap.WatchedWord;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -29,7 +28,7 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
     private volatile @Nullable Thread owner;
     private volatile boolean closed;
     private int state;
-private long acceptedFeatures = -1;
+    private long acceptedFeatures = -1;
     private boolean freed;
 
     protected OwnedHandle(StoreContext store, String kind) {
@@ -39,30 +38,46 @@ private long acceptedFeatures = -1;
     }
 
     /** Starts a call that touches mapped memory. Unless this throws, end it with {@link #leave} or {@link #hold}. */
-public final void enter() {
- enterToStage();
- if (features.peek() != acceptedFeatures) { checkFeatures(); }
-}
+    public final void enter() {
+        enterToStage();
+        if (features.peek() != acceptedFeatures) {
+            checkFeatures();
+        }
+    }
 
-/** As {@link #enter}, for a call that changes nothing in the store and is followed by one that does. */
-public final void enterToStage() {
- // Before the owner changes, or a close could take the intruder for the thread that it must wait for.
- if (state == IN_CALL) { throw alreadyInCall(); }
- Thread caller = Thread.currentThread();
- if (owner != caller) { owner = caller; }
- STATE.setOpaque(this, IN_CALL);
- if (closed) { leave(); throw closedError(); }
-}
+    /** As {@link #enter}, for a call that changes nothing in the store and is followed by one that does. */
+    public final void enterToStage() {
+        // Before the owner changes, or a close could take the intruder for the thread that it must wait for.
+        if (state == IN_CALL) {
+            throw alreadyInCall();
+        }
+        Thread caller = Thread.currentThread();
+        if (owner != caller) {
+            owner = caller;
+        }
+        STATE.setOpaque(this, IN_CALL);
+        if (closed) {
+            leave();
+            throw closedError();
+        }
+    }
 
-private IllegalStateException alreadyInCall() {
- return new IllegalStateException("This %s is already in a call. Use it from one thread, and not from inside its own handler.".formatted(kind));
-}
+    private IllegalStateException alreadyInCall() {
+        return new IllegalStateException(
+                "This %s is already in a call. Use it from one thread, and not from inside its own handler."
+                        .formatted(kind));
+    }
 
-private void checkFeatures() {
- long version = features.get();
- try { store.format().requireKnown(); } catch (MillraceException e) { leave(); throw e; }
- acceptedFeatures = version;
-}
+    private void checkFeatures() {
+        long version = features.get();
+        try {
+            store.format().requireKnown();
+        } catch (MillraceException e) {
+            leave();
+            throw e;
+        }
+        acceptedFeatures = version;
+    }
 
     /** As {@link #enter}, for a call that a handler may make. Returns whether to {@link #leave} afterwards. */
     public final boolean enterUnlessInCall() {
@@ -92,7 +107,7 @@ private void checkFeatures() {
     }
 
     public final IllegalStateException closedError() {
-        return Failures.closed(store.isClosed() ? "store" : kind);
+        return store.isClosed() ? store.handles().closedError() : Failures.closed(kind);
     }
 
     /** As {@link #close}, for a caller that holds the lock under which all calls are made. */

@@ -25,6 +25,8 @@ public final class Presence {
     private final long length;
     private final Duration timeout;
     private final Path store;
+    // Only the store's range is ever searched for 0.1.0, and each lock that a file has makes the next slower.
+    private final boolean hasTwins;
     private @Nullable FileLock held;
     private @Nullable FileLock heldTwin;
 
@@ -35,6 +37,7 @@ public final class Presence {
         this.length = Role.positionOf(owner + 1, 0) - start;
         this.timeout = timeout;
         this.store = store;
+        this.hasTwins = owner == 0;
     }
 
     public void announce() {
@@ -51,9 +54,11 @@ public final class Presence {
     // The twin is taken last and given up first, so that whoever holds a twin holds its byte.
     private boolean tryAnnounce(long place) {
         held = file.tryLock(start + place);
-        heldTwin = held == null ? null : file.tryLock(twins + place);
-        if (heldTwin == null) {
-            withdraw();
+        if (held != null && hasTwins) {
+            heldTwin = file.tryLock(twins + place);
+            if (heldTwin == null) {
+                withdraw();
+            }
         }
         return held != null;
     }

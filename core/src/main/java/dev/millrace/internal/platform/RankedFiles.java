@@ -2,8 +2,10 @@ package dev.millrace.internal.platform;
 
 import dev.millrace.internal.offheap.Disk;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /** Directories of files named {@code <rank><suffix>}. */
@@ -20,6 +22,15 @@ public final class RankedFiles {
                         && digits.chars().allMatch(c -> c >= '0' && c <= '9'))
                 .mapToLong(Long::parseLong)
                 .sorted()
+                .toArray();
+    }
+
+    /** As {@link #list}, while one of the files may be replaced. On btrfs, a listing can then miss its name. */
+    public static long[] listWhileRenaming(Disk disk, Path directory, String suffix) {
+        return LongStream.concat(
+                        Arrays.stream(list(disk, directory, suffix)), Arrays.stream(list(disk, directory, suffix)))
+                .sorted()
+                .distinct()
                 .toArray();
     }
 

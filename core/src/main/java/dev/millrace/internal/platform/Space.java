@@ -1,6 +1,7 @@
 package dev.millrace.internal.platform;
 
 import dev.millrace.MillraceException;
+import dev.millrace.StoreFullException;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.io.IOException;
 import java.nio.file.FileStore;
@@ -23,12 +24,19 @@ public final class Space {
             "lustre",
             "gpfs",
             "fuse.sshfs",
-            "fuse.glusterfs");
+            "fuse.glusterfs",
+            "autofs",
+            "virtiofs",
+            "vboxsf",
+            "prl_fs",
+            "fuse.vmhgfs-fuse",
+            "fakeowner");
     private static final long LARGEST_RESERVE = 64 << 20;
 
     private final Path directory;
     private final FileStore fileStore;
     private final long totalBytes;
+    private final Mount mount;
     private final boolean inMemory;
 
     public Space(Path directory) {
@@ -36,20 +44,21 @@ public final class Space {
         try {
             fileStore = Files.getFileStore(directory);
             totalBytes = fileStore.getTotalSpace();
+            mount = Mount.of(directory);
         } catch (IOException e) {
             throw Failures.ofIo(directory, "find the file system of", directory, e);
         }
-        inMemory = IN_MEMORY.contains(fileStore.type());
+        inMemory = IN_MEMORY.contains(mount.type());
     }
 
     public void requireLocal() {
-        if (NETWORKED.contains(fileStore.type())) {
+        if (NETWORKED.contains(mount.type())) {
             throw new MillraceException(
                     MillraceException.Reason.UNSUPPORTED_PLATFORM,
                     ("%s is on a network file system (%s), where machines do not share mapped pages and locks can be"
                                     + " lost. Use a local directory, or StoreOptions.withNetworkFileSystem if only one"
                                     + " machine will ever open it.")
-                            .formatted(directory, fileStore.type()));
+                            .formatted(directory, mount.type()));
         }
     }
 
@@ -64,6 +73,14 @@ public final class Space {
         } catch (IOException e) {
             throw Failures.ofIo(directory, "measure", directory, e);
         }
+    }
+
+    public Mount mount() {
+        return mount;
+    }
+
+    public StoreFullException full(long neededBytes) {
+        return new StoreFullException(directory, neededBytes, Math.max(0, roomForEntries()));
     }
 
     /** Whether files that are no longer needed should go now, and not at the next sync. */

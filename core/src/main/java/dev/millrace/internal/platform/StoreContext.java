@@ -8,12 +8,14 @@ import dev.millrace.internal.offheap.LockFile;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.agrona.concurrent.AtomicBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** One opening of a store, as the engine's parts see it. Each mapped stream holds a reference. */
 public final class StoreContext extends RefCounted {
@@ -30,9 +32,10 @@ public final class StoreContext extends RefCounted {
     private final ChoreQueue slowChores = new ChoreQueue();
     private final OpenHandles handles = new OpenHandles();
     private final Presence presence;
+    private final Flusher flusher;
+    private @Nullable StoreClock clock;
     private long staleIncarnation = -1;
     private volatile int ticks;
-    private volatile long flushedNames;
 
     private StoreContext(Path directory, StoreOptions options, boolean readOnly, Space space, MappedRegion header) {
         this.directory = directory;
@@ -50,6 +53,7 @@ public final class StoreContext extends RefCounted {
             throw Failures.ofIo(directory, "open", lock, e);
         }
         presence = presenceOf(0);
+        flusher = new Flusher(directory, disk, header, syncs(), space.isInMemory());
     }
 
     public static StoreContext open(Path path, StoreOptions options, boolean readOnly) {
@@ -69,58 +73,83 @@ public final class StoreContext extends RefCounted {
             store.format.requireKnown();
             store.join();
             return store;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             store.close();
             throw e;
         }
     }
 
     /**
-     * Starts a new incarnation if this is the first opening since a reboot or a copy; each stream is then recovered when it
-     * is first used. The token alone does not decide, because some containers make up a boot ID of their own.
+     * Starts a new incarnation if this is the first opening since a reboot, a copy or a new mount; each stream is then
+     * recovered when it is first used. The token alone does not decide, because some containers make up a boot ID of their own.
      */
     private void join() {
         long token = StoreDirectory.bootToken(directory);
         UnsafeBuffer words = header.buffer();
+        Role opening = role(
+                0,
+                StoreHeader.OPENING_LOCK_INDEX,
+                words,
+                StoreHeader.OPENING_LOCK_OFFSET,
+                () -> "lock for opening the store");
+        long session = space.mount().session();
         if (readOnly) {
             long incarnation = words.getLongVolatile(StoreHeader.INCARNATION_OFFSET);
-            if (isFirstSinceBoot(token)) {
+            if (mayHaveLostPages(token)) {
                 staleIncarnation = incarnation;
             }
-        } else if (words.getLongVolatile(StoreHeader.BOOT_TOKEN_OFFSET) == token) {
+        } else if (words.getLongVolatile(StoreHeader.BOOT_TOKEN_OFFSET) == token
+                && (session == 0 || words.getLongVolatile(StoreHeader.MOUNT_SESSION_OFFSET) == session)) {
             presence.announce();
         } else {
-            role(
-                            0,
-                            StoreHeader.OPENING_LOCK_INDEX,
-                            words,
-                            StoreHeader.OPENING_LOCK_OFFSET,
-                            () -> "lock for opening the store")
-                    .run(() -> {
-                        if (isFirstSinceBoot(token)) {
-                            flushOwnName();
-                            // Random, since a counter could repeat a value that a lost page of this file had reached.
-                            words.putLongVolatile(
-                                    StoreHeader.INCARNATION_OFFSET,
-                                    ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE));
-                            words.putLongVolatile(StoreHeader.BOOT_TOKEN_OFFSET, token);
-                        }
-                        presence.announce();
-                    });
+            opening.run(() -> {
+                if (mayHaveLostPages(token)) {
+                    flusher.flushOwnName();
+                    // Random, since a counter could repeat a value that a lost page of this file had reached.
+                    words.putLongVolatile(
+                            StoreHeader.INCARNATION_OFFSET,
+                            ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE));
+                    words.putLongVolatile(StoreHeader.BOOT_TOKEN_OFFSET, token);
+                }
+                if (session != 0) {
+                    words.putLongVolatile(StoreHeader.MOUNT_SESSION_OFFSET, session);
+                }
+                presence.announce();
+            });
         }
+        if (!readOnly && syncs()) {
+            flusher.promise(catalogueLock());
+        }
+        clock = new StoreClock(options, words, incarnation(), readOnly ? null : opening, this);
     }
 
-    // Here and not at creation, because the creator may have died first.
-    private void flushOwnName() {
-        flush(directory);
-        Path parent = directory.getParent();
-        if (parent != null && Files.isReadable(parent)) {
-            flush(parent);
-        }
+    private boolean mayHaveLostPages(long token) {
+        long recorded = header.buffer().getLongVolatile(StoreHeader.MOUNT_SESSION_OFFSET);
+        long session = space.mount().session();
+        boolean remounted = recorded != 0 && session != 0 && recorded != session;
+        return (remounted || header.buffer().getLongVolatile(StoreHeader.BOOT_TOKEN_OFFSET) != token)
+                && !presence.isAnyonePresent();
     }
 
-    private boolean isFirstSinceBoot(long token) {
-        return header.buffer().getLongVolatile(StoreHeader.BOOT_TOKEN_OFFSET) != token && !presence.isAnyonePresent();
+    public Role catalogueLock() {
+        return role(
+                0,
+                StoreHeader.CATALOGUE_LOCK_INDEX,
+                header.buffer(),
+                StoreHeader.CATALOGUE_LOCK_OFFSET,
+                () -> "lock on the store's names");
+    }
+
+    public StoreClock time() {
+        return Objects.requireNonNull(clock);
+    }
+
+    public long now() {
+        return time().clock().time();
+    }
+
+    public Flusher flusher() {
+        return flusher;
     }
 
     public Presence presenceOf(long owner) {
@@ -181,50 +210,9 @@ public final class StoreContext extends RefCounted {
         ticks++;
     }
 
-    /** Whether changes are flushed, so that they survive a power loss. */
+    /** Whether this process was asked to sync. */
     public boolean syncs() {
         return options.syncMode() != SyncMode.NEVER;
-    }
-
-    /** Whether flushing does anything here. */
-    public boolean flushes() {
-        return syncs() && !space.isInMemory();
-    }
-
-    /** Flushes a file or directory, if this store syncs. */
-    public void flush(Path path) {
-        if (flushes()) {
-            disk.flush(path);
-        }
-    }
-
-    /** Makes sure that the names in the catalogue are on the device, since whoever added one may have died first. */
-    public void flushNames() {
-        long names = header.buffer().getLongVolatile(StoreHeader.CATALOGUE_OFFSET);
-        if (names != flushedNames) {
-            flush(header);
-            flushedNames = names;
-        }
-    }
-
-    /** Flushes a mapped file, if this store syncs. */
-    public void flush(MappedRegion region) {
-        flush(region, 0, region.buffer().capacity());
-    }
-
-    /**
-     * Flushes the start of a new file, and its last page. With delayed allocation, a file's length on the device grows
-     * only as far as what has been written back.
-     */
-    public void flushStart(MappedRegion region, int length) {
-        flush(region, 0, length);
-        flush(region, region.buffer().capacity() - 1, 1);
-    }
-
-    public void flush(MappedRegion region, int offset, int length) {
-        if (flushes()) {
-            region.force(offset, length);
-        }
     }
 
     public boolean isReadOnly() {
@@ -257,7 +245,28 @@ public final class StoreContext extends RefCounted {
 
     public void requireOpen() {
         if (isClosed()) {
-            throw Failures.closed("store");
+            throw handles.closedError();
+        }
+    }
+
+    /**
+     * For a read-only opening on overlayfs. When a writer first opens a file of the lower layer, the kernel makes a copy, and
+     * a mapping of the original never changes again. That closes this opening.
+     */
+    public void requireCurrent(MappedRegion firstPage) {
+        if (!readOnly || !space.mount().type().contains("overlay")) {
+            return;
+        }
+        byte[] before = new byte[MappedRegion.PAGE_BYTES];
+        byte[] after = new byte[MappedRegion.PAGE_BYTES];
+        firstPage.buffer().getBytes(0, before);
+        byte[] named = disk.read(firstPage.path(), 0, MappedRegion.PAGE_BYTES);
+        firstPage.buffer().getBytes(0, after);
+        if (named != null && Arrays.equals(before, after) && !Arrays.equals(before, named)) {
+            handles.closeAll(
+                    "A writer has moved %s to the upper layer of its overlay file system, where this read-only opening cannot follow. Open it again."
+                            .formatted(directory));
+            requireOpen();
         }
     }
 

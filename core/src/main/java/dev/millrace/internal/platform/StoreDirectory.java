@@ -5,6 +5,8 @@ import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.Name;
 import dev.millrace.StoreOptions;
+import dev.millrace.SyncMode;
+import dev.millrace.internal.offheap.Access;
 import dev.millrace.internal.offheap.Disk;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -70,7 +72,8 @@ final class StoreDirectory {
         }
         createLockFile(disk, directory);
         Path header = directory.resolve(StoreHeader.FILE_NAME);
-        disk.createFlushed(header, StoreHeader.newFile(options.unixGroupAccess()));
+        disk.createFlushed(
+                header, StoreHeader.newFile(options.unixGroupAccess(), options.syncMode() != SyncMode.NEVER));
     }
 
     private static boolean createLockFile(Disk disk, Path directory) {
@@ -92,7 +95,9 @@ final class StoreDirectory {
 
     static Disk disk(Path directory, boolean readOnly, boolean groupAccess) {
         return new Disk(
-                readOnly, groupAccess, (operation, path, cause) -> Failures.ofIo(directory, operation, path, cause));
+                readOnly,
+                Access.like(directory.resolve(StoreHeader.FILE_NAME), groupAccess),
+                (operation, path, cause) -> Failures.ofIo(directory, operation, path, cause));
     }
 
     /** A number that changes with each reboot, and for each copy of the directory. */

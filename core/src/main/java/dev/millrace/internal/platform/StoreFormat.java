@@ -41,8 +41,10 @@ public final class StoreFormat {
         return features.version() == 0 ? 1 : 2;
     }
 
-/** A word that changes whenever the features do. */
-WatchedWord watchFeatures() { return currentVersion; }
+    /** A word that changes whenever the features do. */
+    WatchedWord watchFeatures() {
+        return currentVersion;
+    }
 
     /** Throws {@code NEWER_FORMAT} if the store needs a feature that this release lacks. One load, unless they have changed. */
     public void requireKnown() {

@@ -11,12 +11,14 @@ import org.agrona.concurrent.UnsafeBuffer;
  * <pre>
  *  64 catalogue word: generation (24 bits) | committed length (40 bits)
  * 128 next serial     136, 144 the stream and group whose directory is being created or deleted
- * 192 boot token                200 incarnation
+ * 192 boot token                200  incarnation
+ * 208  mount session      216  sync promised: 1 while what was there before is being flushed, then 2
  * 256 catalogue lock's holder   320 opening lock's holder
- * 512 required features: see {@link StoreFormat}
+ * 384  the clock guard: see {@link ClockBaseline}
+ * 512  required features: see {@link StoreFormat}
  * </pre>
  *
- * <p>Owner: the holder of the catalogue lock writes 64 to 151 and the features, and the holder of the opening lock 192 to 207.
+ * <p>Owner: the holder of the catalogue lock writes 64 to 151, 216 and the features, and the holder of the opening lock 192 to 215.
  */
 public final class StoreHeader {
     public static final String FILE_NAME = "store";
@@ -27,18 +29,22 @@ public final class StoreHeader {
     public static final int UNSETTLED_GROUP_OFFSET = 144;
     static final int BOOT_TOKEN_OFFSET = 192;
     static final int INCARNATION_OFFSET = 200;
-    public static final int CATALOGUE_LOCK_OFFSET = 256;
+    static final int MOUNT_SESSION_OFFSET = 208;
+    static final int SYNC_PROMISED_OFFSET = 216;
+    static final int CLOCK_OFFSET = 384;
+    static final long SYNC_PROMISED = 2;
+    static final int CATALOGUE_LOCK_OFFSET = 256;
     static final int OPENING_LOCK_OFFSET = 320;
 
     static final int FEATURES_OFFSET = 512;
     static final int FEATURES_WORDS = 30;
 
-    public static final int CATALOGUE_LOCK_INDEX = 0;
+    static final int CATALOGUE_LOCK_INDEX = 0;
     static final int OPENING_LOCK_INDEX = 1;
 
     private StoreHeader() {}
 
-    static byte[] newFile(boolean groupAccess) {
+    static byte[] newFile(boolean groupAccess, boolean syncs) {
         UnsafeBuffer head = FileHeader.STORE.newHead(
                 FileHeader.FORMAT,
                 MappedRegion.PAGE_BYTES,
@@ -47,6 +53,7 @@ public final class StoreHeader {
                 FileHeader.FORMAT);
         TwinRecord.initialise(head, FEATURES_OFFSET, FEATURES_WORDS);
         head.putLong(NEXT_SERIAL_OFFSET, 1);
+        head.putLong(SYNC_PROMISED_OFFSET, syncs ? SYNC_PROMISED : 0);
         return head.byteArray();
     }
 }

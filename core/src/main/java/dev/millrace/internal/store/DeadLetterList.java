@@ -1,102 +1,246 @@
 package dev.millrace.internal.store;
 
 import dev.millrace.AppendOptions;
-import dev.millrace.ConsumerGroup;
 import dev.millrace.DeadLetter;
+import dev.millrace.EntryView;
 import dev.millrace.Fields;
+import dev.millrace.Name;
 import dev.millrace.References;
-import dev.millrace.ReleaseOptions;
 import dev.millrace.RoleHeldException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.append.lane.LetterLanes;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.consumer.Redrives;
+import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.outbox.DeadLetters;
-import dev.millrace.internal.log.read.Ranges;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.platform.Patience;
-import dev.millrace.internal.platform.StoreContext;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One group's entries in a dead-letter stream, which several groups may share. */
+/**
+ * One group's entries in a dead-letter stream, which several groups may share. A letter is its sender's for as long as
+ * that group exists, whatever is renamed. Any other belongs to the group that has the names in it.
+ */
 final class DeadLetterList {
-    private static final int PAGE = 256;
+    private static final int PER_SYNC = 1 << 14;
+    // A slot is cleared just after its letter appears.
+    private static final Duration SENDING = Duration.ofSeconds(5);
 
-    private final StoreContext store;
+    /** @param sentHere false if it was imported, or its group has been deleted, so that its ID may be another entry's now */
+    private record Letter(DeadLetter facts, boolean sentHere) {}
+
+    private final StoreParts store;
     private final StreamRef source;
-    private final ConsumerGroup group;
+    private final OpenStream stream;
+    private final GroupFiles group;
     private final @Nullable StreamRef letters;
+    private final Map<Long, Long> groupsByLane = new HashMap<>();
 
-    DeadLetterList(StreamTable streams, StreamRef source, ConsumerGroup group) {
-        this.store = streams.parts().context();
+    DeadLetterList(StreamTable streams, StreamRef source, OpenStream stream, GroupFiles group) {
+        this.store = streams.parts();
         this.source = source;
+        this.stream = stream;
         this.group = group;
         this.letters =
                 group.settings().deadLetterStream().flatMap(streams::find).orElse(null);
     }
 
     List<DeadLetter> list(StreamId after, int count) {
-        List<DeadLetter> found = new ArrayList<>();
-        StreamId[] last = {after};
-        int read = PAGE;
-        while (letters != null && read == PAGE && found.size() < count && !last[0].equals(StreamId.MAX)) {
-            read = letters.call(stream -> Ranges.forward(stream.log(), last[0].next(), StreamId.MAX, PAGE, entry -> {
-                last[0] = entry.id();
-                DeadLetter letter = DeadLetters.parse(entry);
-                if (letter != null
-                        && found.size() < count
-                        && letter.group().equals(group.name())
-                        && letter.stream().equals(source.name())) {
-                    found.add(letter);
-                }
-            }));
-        }
-        return found;
+        return after.equals(StreamId.MAX)
+                ? new ArrayList<>()
+                : find(after.next(), StreamId.MAX, count, true).stream()
+                        .map(Letter::facts)
+                        .collect(Collectors.toCollection(ArrayList::new));
     }
 
-    /** The dead letter goes last, so that a crash can only leave it listed, never lose the entry. */
+    private List<Letter> find(StreamId first, StreamId last, int count, boolean withFields) {
+        StreamRef target = letters;
+        return target == null
+                ? List.of()
+                : target.call(open -> {
+                    List<Letter> found = new ArrayList<>();
+                    Name streamName = source.name();
+                    Name groupName = group.name();
+                    try (LogCursor cursor = open.log().borrowCursor()) {
+                        cursor.seekId(first.millis(), first.sequence());
+                        cursor.seekOrdinal(Math.max(cursor.ordinal(), open.log().firstLive()));
+                        for (;
+                                found.size() < count
+                                        && cursor.load()
+                                        && cursor.compareTo(last.millis(), last.sequence()) <= 0;
+                                cursor.advance()) {
+                            long sender = cursor.isLive() && cursor.compareTo(first.millis(), first.sequence()) >= 0
+                                    ? senderOf(target, cursor.node())
+                                    : -1;
+                            boolean sentHere = sender == group.serial();
+                            DeadLetter facts = sentHere || sender == LetterLanes.NO_GROUP
+                                    ? DeadLetters.parse(cursor.view())
+                                    : null;
+                            if (facts != null
+                                    && (sentHere
+                                            || (facts.stream().equals(streamName)
+                                                    && facts.group().equals(groupName)))) {
+                                found.add(new Letter(
+                                        new DeadLetter(
+                                                facts.id(),
+                                                streamName,
+                                                facts.group(),
+                                                facts.entryId(),
+                                                facts.deliveries(),
+                                                facts.reason(),
+                                                withFields ? DeadLetters.fieldsOf(cursor.view()) : null),
+                                        sentHere));
+                            }
+                        }
+                    }
+                    return found;
+                });
+    }
+
+    private long senderOf(StreamRef target, NodeCursor letter) {
+        long[] origin = EntryTags.varints(letter, EntryTags.ORIGIN);
+        return origin.length == 0
+                ? LetterLanes.NO_GROUP
+                : groupsByLane.computeIfAbsent(origin[0], lane -> {
+                    long sender =
+                            LetterLanes.groupOf(store.catalogue().nameOf(Scope.producersOf(target.serial()), lane));
+                    return store.catalogue().streamOf(sender) == null ? LetterLanes.NO_GROUP : sender;
+                });
+    }
+
     boolean redrive(StreamId id) {
-        List<DeadLetter> found = id.equals(StreamId.MIN) ? List.of() : list(id.previous(), 1);
-        if (letters == null || found.isEmpty() || !found.get(0).id().equals(id)) {
-            return false;
-        }
-        DeadLetter letter = found.get(0);
-        // Its slot is cleared just after the dead letter appears.
-        Patience patience = new Patience(Duration.ofSeconds(5));
-        while (!group.release(
-                letter.entryId(), ReleaseOptions.defaults().withForce(true).withDeliveries(0))) {
-            if (source.call(stream -> Ranges.forward(stream.log(), letter.entryId(), letter.entryId(), 1, entry -> {}))
-                    == 0) {
-                appendAfresh(letter);
-                break;
+        List<Letter> found = find(id, id, 1, false);
+        if (!found.isEmpty() && redrive(found) == 0) {
+            if (find(id, id, 1, false).isEmpty()) {
+                return false;
             }
-            if (!patience.await()) {
-                throw new RoleHeldException(
-                        "Dead letter %s is still being sent by some process. Try again.".formatted(id));
-            }
-        }
-        if (!letters.call(stream -> stream.log().settings().noDelete())) {
-            // A power loss could otherwise keep the deletion and lose what was done in its place.
-            if (store.syncs()) {
-                syncSource();
-            }
-            letters.change(stream -> StreamEdits.delete(stream, id, References.KEEP));
-        }
-        return true;
-    }
-
-    private void appendAfresh(DeadLetter letter) {
-        Fields fields = letter.fields();
-        if (fields == null) {
             throw new IllegalStateException(
                     "Entry %s was trimmed before it became a dead letter, so there is nothing to deliver. Delete the dead letter."
-                            .formatted(letter.entryId()));
+                            .formatted(found.get(0).facts.entryId()));
         }
-        source.change(stream -> StreamEdits.append(stream, fields, AppendOptions.defaults(), true));
+        return !found.isEmpty();
+    }
+
+    long redriveAll() {
+        // One that is redriven and fails again meanwhile is not met twice.
+        StreamId last =
+                letters == null ? StreamId.MIN : letters.call(open -> open.log().lastId());
+        long count = 0;
+        for (StreamId after = StreamId.MIN; after.compareTo(last) < 0; ) {
+            List<Letter> page = find(after.next(), last, PER_SYNC, false);
+            count += redrive(page);
+            after = page.size() < PER_SYNC
+                    ? last
+                    : page.get(page.size() - 1).facts.id();
+        }
+        return count;
+    }
+
+    /** The letters go last, so that a crash can only leave them listed, never lose an entry. */
+    private int redrive(List<Letter> page) {
+        List<StreamId> done = new ArrayList<>();
+        try {
+            giveBack(page, done);
+        } finally {
+            if (!done.isEmpty()) {
+                Objects.requireNonNull(letters).change(open -> deleteFrom(open, done));
+            }
+        }
+        return done.size();
+    }
+
+    private boolean deleteFrom(OpenStream open, List<StreamId> done) {
+        boolean deletes = !open.log().settings().noDelete();
+        if (deletes) {
+            // A power loss could otherwise keep the deletion and lose what was done in its place.
+            if (store.context().flusher().isPromised()) {
+                syncSource();
+            }
+            done.forEach(id -> StreamEdits.delete(open, id, References.KEEP));
+        }
+        return deletes;
     }
 
     private void syncSource() {
-        try (OpenStream stream = source.pin()) {
-            stream.sync().sync();
+        stream.sync().sync();
+    }
+
+    private void giveBack(List<Letter> page, List<StreamId> done) {
+        Patience patience = new Patience(SENDING);
+        Map<Letter, StreamId> appended = new HashMap<>();
+        List<Letter> gone = page.stream()
+                .filter(letter -> !letter.sentHere && !isAsItWas(letter))
+                .collect(Collectors.toCollection(ArrayList::new));
+        Set<Letter> waiting = new LinkedHashSet<>(page);
+        while (!waiting.isEmpty()) {
+            for (Letter letter : gone) {
+                Fields fields = fieldsOf(letter);
+                if (fields == null) {
+                    waiting.remove(letter);
+                } else {
+                    appended.put(
+                            letter,
+                            StreamEdits.append(stream, fields, AppendOptions.defaults(), true)
+                                    .orElseThrow());
+                }
+            }
+            gone.clear();
+            group.lock().run(() -> {
+                try (GroupSteps steps = group.borrowSteps()) {
+                    Redrives redrives = new Redrives(group, steps);
+                    for (Letter letter : List.copyOf(waiting)) {
+                        switch (redrives.redrive(
+                                appended.getOrDefault(letter, letter.facts.entryId()), appended.containsKey(letter))) {
+                            case DONE -> {
+                                waiting.remove(letter);
+                                done.add(letter.facts.id());
+                            }
+                            case GONE -> gone.add(letter);
+                            case BEING_SENT -> {}
+                        }
+                    }
+                }
+            });
+            if (!waiting.isEmpty() && (gone.isEmpty() || appended.containsKey(gone.get(0))) && !patience.await()) {
+                throw new RoleHeldException(
+                        "Dead letter %s is still being sent by some process, or its stream trims each entry at once. Try again."
+                                .formatted(waiting.iterator().next().facts.id()));
+            }
+        }
+    }
+
+    private boolean isAsItWas(Letter letter) {
+        Fields fields = fieldsOf(letter);
+        return fields == null
+                || fields.equals(read(
+                        stream.log(),
+                        letter.facts.entryId(),
+                        entry -> entry.toEntry().fields()));
+    }
+
+    private @Nullable Fields fieldsOf(Letter letter) {
+        try (OpenStream open = Objects.requireNonNull(letters).pin()) {
+            return read(open.log(), letter.facts.id(), DeadLetters::fieldsOf);
+        }
+    }
+
+    private static @Nullable Fields read(StreamLog log, StreamId id, Function<EntryView, @Nullable Fields> copy) {
+        try (LogCursor cursor = log.borrowCursor()) {
+            return cursor.loadStored(id) && cursor.isLive() ? copy.apply(cursor.view()) : null;
         }
     }
 }

@@ -4,6 +4,7 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.GroupFiles;
@@ -133,6 +134,13 @@ final class Directories {
         });
     }
 
+    /** Inside a {@link #change}: removes a producer's lane, and makes these other changes with it. */
+    void removeLane(long stream, long lane, Binding... others) {
+        unsettle(stream, lane);
+        catalogue.append(Stream.concat(Stream.of(others), Stream.of(new Binding(Scope.producersOf(stream), lane, null)))
+                .toArray(Binding[]::new));
+    }
+
     /** Has every housekeeper look after this stream from now on, even if nothing in its process uses it. */
     void watch(long stream) {
         if (catalogue.nameOf(Scope.WATCHED, stream) == null) {
@@ -156,7 +164,8 @@ final class Directories {
         }
     }
 
-    private <T> T change(Supplier<T> action) {
+    /** Runs {@code action} under the lock. */
+    <T> T change(Supplier<T> action) {
         store.requireWritable();
         return catalogue.lock().call(() -> {
             settle();
@@ -200,6 +209,6 @@ final class Directories {
             }
         }
         store.disk().deleteTree(directory);
-        store.flush(Objects.requireNonNull(directory.getParent()));
+        store.flusher().flush(Objects.requireNonNull(directory.getParent()));
     }
 }

@@ -11,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 /** Finds the group that has fallen furthest behind, without allocating. */
 final class GroupBacklog implements Backlog {
     private final Groups groups;
+    private final boolean forWriter;
     private @Nullable GroupFiles slowest;
 
-    GroupBacklog(Groups groups) {
+    GroupBacklog(Groups groups, boolean forWriter) {
+        this.forWriter = forWriter;
         this.groups = groups;
     }
 
@@ -27,7 +29,7 @@ final class GroupBacklog implements Backlog {
             GroupFiles group = all.get(i);
             if (group.tryRetain()) {
                 try (group) {
-                    long backlog = group.isDeleted() ? 0 : GroupReport.backlog(group, lastOrdinal);
+                    long backlog = group.isDeleted() ? 0 : GroupReport.backlog(group, lastOrdinal, forWriter);
                     slowest = backlog > largest ? group : slowest;
                     largest = Math.max(largest, backlog);
                 }

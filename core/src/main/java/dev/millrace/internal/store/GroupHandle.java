@@ -26,7 +26,9 @@ import dev.millrace.internal.group.consumer.GroupClaims;
 import dev.millrace.internal.group.consumer.GroupReads;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.inspect.GroupReport;
+import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.pending.TrimmedPending;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.Waiter;
 import dev.millrace.internal.text.Checks;
@@ -196,6 +198,17 @@ final class GroupHandle implements ConsumerGroup {
     }
 
     @Override
+    public long trimmedPending() {
+        return withFiles((open, group) ->
+                group.control().counter(GroupControl.Counter.TRIMMED_PENDING).get());
+    }
+
+    @Override
+    public List<StreamId> trimmedPendingIds() {
+        return withFiles((open, group) -> TrimmedPending.read(group.chunks()));
+    }
+
+    @Override
     public List<ConsumerInfo> consumers() {
         return look(GroupReport::consumers);
     }
@@ -228,12 +241,17 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public List<DeadLetter> deadLetters(StreamId after, int count) {
-        return new DeadLetterList(streams, stream, this).list(after, count);
+        return withFiles((open, group) -> new DeadLetterList(streams, stream, open, group).list(after, count));
     }
 
     @Override
     public boolean redrive(StreamId deadLetterId) {
-        return new DeadLetterList(streams, stream, this).redrive(deadLetterId);
+        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).redrive(deadLetterId));
+    }
+
+    @Override
+    public long redriveAll() {
+        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).redriveAll());
     }
 
     @Override

@@ -1,16 +1,15 @@
 package dev.millrace.internal.store;
 
-import dev.millrace.Name;
+import dev.millrace.MillraceException;
 import dev.millrace.SyncMode;
-import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.text.Checks;
+import dev.millrace.internal.text.Warnings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import org.agrona.ErrorHandler;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentRunner;
@@ -24,7 +23,6 @@ import org.agrona.concurrent.IdleStrategy;
 final class Housekeeping {
     private static final long SUPERVISE_NS = TimeUnit.MILLISECONDS.toNanos(20);
     private static final long SECOND_NS = TimeUnit.SECONDS.toNanos(1);
-    private static final int SECONDS_PER_IDLE_SWEEP = 10;
 
     private final StreamTable streams;
     private final StoreParts store;
@@ -44,7 +42,10 @@ final class Housekeeping {
         this.prompt = new Prompt();
         this.slow = new Slow();
         this.errors = failure -> {
-            if (!stopping) {
+            // What has been deleted needs no more work.
+            if (!stopping
+                    && !(failure instanceof MillraceException refusal
+                            && refusal.reason() == MillraceException.Reason.DELETED)) {
                 context.options().errorHandler().onError(failure);
             }
         };
@@ -58,7 +59,7 @@ final class Housekeeping {
     }
 
     private void start(Agent agent, IdleStrategy idle) {
-        AgentRunner runner = new AgentRunner(idle, errors, null, agent);
+        AgentRunner runner = new AgentRunner(idle, errors, null, new Survivor(agent));
         runners.add(runner);
         AgentRunner.startOnThread(runner, task -> {
             Thread thread = new Thread(task);
@@ -106,25 +107,15 @@ final class Housekeeping {
     private void attempt(Runnable work) {
         try {
             work.run();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             errors.onError(e);
-        }
-    }
-
-    private void forEachOpenStream(Consumer<StreamUpkeep> work) {
-        for (StreamRef handle : streams.all()) {
-            try (OpenStream stream = stopping ? null : handle.files().pinQuietly()) {
-                if (stream != null) {
-                    attempt(() -> work.accept(stream.upkeep()));
-                }
-            }
         }
     }
 
     private abstract class Duty implements Agent {
         @Override
         public final synchronized int doWork() {
-            if (stopping || !context.tryRetain()) {
+            if (stopping || context.isClosed() || !context.tryRetain()) {
                 return 0;
             }
             try (context) {
@@ -147,6 +138,7 @@ final class Housekeeping {
             int chores = context.promptChores().runAll(errors);
             if (nowNs - supervisedAtNs >= SUPERVISE_NS) {
                 supervisedAtNs = nowNs;
+                context.time().check();
                 streams.supervised().forEach(stream -> attempt(stream::supervise));
             }
             return chores;
@@ -164,7 +156,7 @@ final class Housekeeping {
         private final boolean syncs = context.options().syncMode() == SyncMode.PERIODIC && !context.isReadOnly();
         private long syncedAtNs = System.nanoTime();
         private long sweptAtNs = syncedAtNs;
-        private int sweeps;
+        private final Sweep sweep = new Sweep(streams);
         private long namesVersion = -1;
 
         @Override
@@ -176,33 +168,19 @@ final class Housekeeping {
             }
             if (syncs && nowNs - syncedAtNs >= syncIntervalNs) {
                 syncedAtNs = nowNs;
-                forEachOpenStream(StreamUpkeep::syncIfChanged);
+                for (StreamRef stream : streams.all()) {
+                    if (!stopping && stream.files().isOpen()) {
+                        attempt(() -> stream.keepUp(StreamUpkeep::syncIfChanged));
+                    }
+                }
             }
-            if (nowNs - sweptAtNs >= SECOND_NS) {
+            if (nowNs - sweptAtNs >= SECOND_NS && !sweep.isUnderWay()) {
                 sweptAtNs = nowNs;
-                sweep();
+                attempt(this::forgetDeleted);
+                sweep.start();
             }
-            return chores;
-        }
-
-        private void sweep() {
-            forgetDeleted();
-            if (!context.isReadOnly()) {
-                attempt(store.directories()::settleIfNeeded);
-                store.catalogue().list(Scope.WATCHED).values().forEach(serial -> attempt(() -> keepOpen(serial)));
-            }
-            forEachOpenStream(StreamUpkeep::everySecond);
-            if (++sweeps % SECONDS_PER_IDLE_SWEEP == 0) {
-                forEachOpenStream(StreamUpkeep::rarely);
-                streams.all().forEach(handle -> handle.files().closeIfIdle());
-            }
-        }
-
-        private void keepOpen(long serial) {
-            Name name = store.catalogue().nameOf(Scope.STREAMS, serial);
-            if (name != null && !stopping) {
-                streams.get(serial, name).pin().close();
-            }
+            sweep.runSlice(errors);
+            return chores + (sweep.isUnderWay() ? 1 : 0);
         }
 
         private void forgetDeleted() {
@@ -249,6 +227,28 @@ final class Housekeeping {
         @Override
         public void reset() {
             workedAtNs = System.nanoTime();
+        }
+    }
+
+    /** A runner ends at an Error, even at one from the error handler. Appends would then go on with nothing synced. */
+    private record Survivor(Agent agent) implements Agent {
+        @Override
+        public int doWork() {
+            try {
+                return agent.doWork();
+            } catch (Exception | Error failure) {
+                try {
+                    Warnings.log(failure);
+                } catch (RuntimeException | Error outOfMemoryPerhaps) {
+                    // There is nobody left to tell.
+                }
+                return 0;
+            }
+        }
+
+        @Override
+        public String roleName() {
+            return agent.roleName();
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.internal.store;
 
+import dev.millrace.ClockStep;
 import dev.millrace.Entry;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
@@ -9,8 +10,11 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
+import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.pending.GroupSettingsCodec;
+import dev.millrace.internal.platform.Independent;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.Waiter;
 import java.nio.file.Path;
@@ -19,6 +23,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.EpochClock;
@@ -49,7 +54,7 @@ final class MappedStore implements StreamStore {
             store.catalogue.verify();
             store.housekeeping.start();
             return store;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             context.close();
             throw e;
         }
@@ -66,7 +71,12 @@ final class MappedStore implements StreamStore {
 
     @Override
     public EpochClock clock() {
-        return context.options().clock();
+        return context.time().clock();
+    }
+
+    @Override
+    public Optional<ClockStep> lastClockStep() {
+        return parts.call(context.time()::lastStep);
     }
 
     @Override
@@ -107,7 +117,32 @@ final class MappedStore implements StreamStore {
 
     @Override
     public boolean renameStream(Name from, Name to) {
-        return parts.call(() -> dropDeleted(parts.directories().renameStream(from, to)));
+        boolean renamed = parts.call(() -> dropDeleted(parts.directories().renameStream(from, to)));
+        if (renamed && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
+            redirectDeadLetters(from, to);
+        }
+        return renamed;
+    }
+
+    /** Has the groups that have sent letters to a stream follow it to its new name. */
+    private void redirectDeadLetters(Name from, Name to) {
+        Set<Name> lanes = parts.call(() -> Optional.ofNullable(catalogue.serialOf(Scope.STREAMS, to))
+                .map(stream -> catalogue.list(Scope.producersOf(stream)).keySet())
+                .orElse(Set.of()));
+        for (long group : lanes.stream().mapToLong(LetterLanes::groupOf).toArray()) {
+            try {
+                parts.call(() -> Optional.ofNullable(catalogue.streamOf(group)).flatMap(streams::find))
+                        .ifPresent(source -> new GroupHandle(streams, source, group, Name.of(""))
+                                .configure(
+                                        settings -> settings.deadLetterStream().equals(Optional.of(from))
+                                                ? settings.withDeadLetterStream(to)
+                                                : settings));
+            } catch (MillraceException e) {
+                if (e.reason() != MillraceException.Reason.DELETED) {
+                    throw e;
+                }
+            }
+        }
     }
 
     private boolean dropDeleted(boolean result) {
@@ -144,7 +179,7 @@ final class MappedStore implements StreamStore {
     public void sync() {
         context.requireOpen();
         context.requireSyncing();
-        streams.all().forEach(StreamRef::syncIfOpen);
+        Independent.forEach(streams.all(), StreamRef::syncIfOpen);
     }
 
     @Override
@@ -167,17 +202,7 @@ final class MappedStore implements StreamStore {
             housekeeping.stop();
             streams.sequencers().forEach(Sequencer::close);
             context.handles().closeAll();
-            RuntimeException failure = null;
-            for (StreamRef stream : streams.all()) {
-                try {
-                    stream.closeWithStore();
-                } catch (RuntimeException e) {
-                    failure = failure == null ? e : failure;
-                }
-            }
-            if (failure != null) {
-                throw failure;
-            }
+            Independent.forEach(streams.all(), StreamRef::closeWithStore);
         }
     }
 }

@@ -9,7 +9,6 @@ import dev.millrace.internal.append.Inlet;
 import dev.millrace.internal.append.Relay;
 import dev.millrace.internal.append.SharedWriter;
 import dev.millrace.internal.append.lane.Lane;
-import dev.millrace.internal.append.lane.LaneWriter;
 import dev.millrace.internal.append.lane.Lanes;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
@@ -22,7 +21,6 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.RefCounted;
-import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.Failures;
 import java.nio.file.Files;
@@ -41,6 +39,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     private final StreamOpening opening;
     private final SharedWriter sharedWriter;
     private final Relay relay;
+    private final Producers producers;
     private final StreamUpkeep upkeep;
     private final ChoreQueue.Chore tidying;
     private volatile boolean opened;
@@ -61,18 +60,16 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
         relay = new Relay(this, sharedWriter);
-        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, this);
-        tidying = store.context().slowChores().chore(this, () -> {
-            upkeep.tidy();
-            return false;
-        });
+        producers = new Producers(store, parts, sync);
+        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, producers, this);
+        tidying = store.context().slowChores().chore(this, upkeep::tidy);
     }
 
     static OpenStream open(StoreParts store, Set<StreamUpkeep> supervised, long serial, Supplier<String> description) {
         OpenStream stream = new OpenStream(store, supervised, serial, description);
         try {
             stream.opening.open();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             stream.close();
             throw e;
         }
@@ -89,12 +86,22 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     }
 
     @Override
-    public void drainAndSync() {
-        int drained;
-        do {
-            drained = sharedWriter.tryDrain(true);
-        } while (drained > 0);
+    public boolean drain() {
+        boolean any = false;
+        while (sharedWriter.tryDrain(true) > 0) {
+            any = true;
+        }
+        return any;
+    }
+
+    @Override
+    public void syncNow() {
         sync.sync();
+    }
+
+    @Override
+    public boolean isDeleted() {
+        return log.isDeleted();
     }
 
     @Override
@@ -113,8 +120,8 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     }
 
     @Override
-    public Backlog newBacklog() {
-        return new GroupBacklog(groups);
+    public Backlog newBacklog(boolean forWriter) {
+        return new GroupBacklog(groups, forWriter);
     }
 
     @Override
@@ -124,6 +131,10 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
 
     Groups groups() {
         return groups;
+    }
+
+    Producers producers() {
+        return producers;
     }
 
     StreamSync sync() {
@@ -144,19 +155,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
 
     @Override
     public StreamProducer producer(Name name) {
-        Scope scope = Scope.producersOf(log.serial());
-        Long serial = store.catalogue().serialOf(scope, name);
-        if (serial == null) {
-            store.directories().createChild(log, scope, created -> name, created -> Lane.create(log, created, false));
-            serial = store.catalogue().serialOf(scope, name);
-        }
-        if (serial == null) {
-            throw Failures.deleted(log.description());
-        }
-        Lane lane = lanes.get(serial);
-        RoleLock.Held role =
-                lane.log().writerRole().take(() -> {}, "Close it there, or open a producer of another name.");
-        return LaneWriter.open(log, this, lane, role);
+        return producers.open(name, this);
     }
 
     @Override
@@ -166,7 +165,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
                         log,
                         Scope.relaysOf(log.serial()),
                         serial -> Name.of(serial.toString()),
-                        serial -> Lane.create(log, serial, true));
+                        serial -> Lane.create(log, serial, true, 0));
     }
 
     @Override

@@ -50,20 +50,25 @@ final class Retention {
         if (!isOn(settings)) {
             return;
         }
-        LogEnd end = log.end();
-        long[] bound = {Math.max(boundByAge(log, settings.retainAge()), boundByBytes(log, end, settings.retainBytes()))
-        };
-        if (settings.retainEntries() > 0) {
-            bound[0] = Math.max(bound[0], LiveEntries.keepingNewest(log, settings.retainEntries(), end.lastOrdinal()));
-        }
+        long[] bound = {boundOf(log)};
         if (bound[0] > log.firstLive() && settings.keepUnacknowledged()) {
             groups.forEach(group -> bound[0] = Math.min(bound[0], GroupReport.firstUnacknowledged(group)));
         }
         Trimmer.trimBelow(log, bound[0]);
     }
 
+    /** The ordinal below which the settings would trim, if no group held anything back. */
+    static long boundOf(StreamLog log) {
+        StreamSettings settings = log.settings();
+        LogEnd end = log.end();
+        long bound = Math.max(boundByAge(log, settings.retainAge()), boundByBytes(log, end, settings.retainBytes()));
+        return settings.retainEntries() == 0
+                ? bound
+                : Math.max(bound, LiveEntries.keepingNewest(log, settings.retainEntries(), end.lastOrdinal()));
+    }
+
     private static long boundByAge(StreamLog log, Duration age) {
-        long oldest = log.store().options().clock().time() - age.toMillis();
+        long oldest = log.store().now() - age.toMillis();
         if (age.isZero() || oldest <= 0) {
             return 0;
         }

@@ -2,14 +2,21 @@ package dev.millrace.internal.store;
 
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.MappedStreams;
 import dev.millrace.internal.platform.StoreContext;
 import java.util.function.Supplier;
 
 /** What the streams of one open store share. */
-record StoreParts(StoreContext context, Catalogue catalogue, Directories directories, Destinations destinations) {
+record StoreParts(
+        StoreContext context,
+        Catalogue catalogue,
+        Directories directories,
+        Destinations destinations,
+        MappedStreams mapped) {
     /** Runs {@code action} with the store's header kept mapped. */
     <T> T call(Supplier<T> action) {
-        if (context.isClosed() || !context.tryRetain()) {
+        context.requireOpen();
+        if (!context.tryRetain()) {
             throw Failures.closed("store");
         }
         try (context) {

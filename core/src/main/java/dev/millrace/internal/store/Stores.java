@@ -6,6 +6,7 @@ import dev.millrace.StreamStore;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import org.agrona.DirectBuffer;
+import org.agrona.concurrent.AtomicBuffer;
 
 /** The way into the engine. It touches no Agrona buffer itself, so that it can say which flag is missing. */
 public final class Stores {
@@ -14,11 +15,23 @@ public final class Stores {
     private Stores() {}
 
     public static StreamStore open(Path directory, StoreOptions options, boolean readOnly) {
-        requirePlatform();
+        requirePlatform(directory);
         return MappedStore.open(directory, options, readOnly);
     }
 
-    private static void requirePlatform() {
+    private static void requirePlatform(Path directory) {
+        if (!directory.getFileSystem().supportedFileAttributeViews().contains("unix")) {
+            throw new MillraceException(
+                    MillraceException.Reason.UNSUPPORTED_PLATFORM,
+                    "Millrace needs the files and locks of a Unix system. Run it on Linux; on Windows, inside WSL 2 and on its own disk.");
+        }
+        try {
+            AtomicBuffer.class.getMethod("getIntAcquire", int.class);
+        } catch (NoSuchMethodException e) {
+            throw new MillraceException(
+                    MillraceException.Reason.UNSUPPORTED_PLATFORM,
+                    "Millrace needs Agrona 2.1 or later, and the class path has an earlier one. Depend on org.agrona:agrona:2.6.0 directly.");
+        }
         Module agrona = DirectBuffer.class.getModule();
         if (!Object.class.getModule().isExported(INTERNAL_PACKAGE, agrona)) {
             throw new MillraceException(

@@ -77,7 +77,7 @@ final class StreamEdits {
             LastIdChange.apply(stream.log(), writer, !stream.groups().all().isEmpty(), id, entriesAdded, maxDeletedId);
         }
         stream.sync().sync();
-        stream.log().store().flush(stream.log().control().region());
+        stream.log().store().flusher().flush(stream.log().control().region());
         return id;
     }
 
@@ -95,7 +95,7 @@ final class StreamEdits {
                 log.control().write(log.control().idMarks().withKeysForgottenUpTo(log.lastOrdinal()));
             }
             log.control().write(after);
-            log.store().flush(log.control().region());
+            log.store().flusher().flush(log.control().region());
             return after;
         });
         log.upkeep().requestTidying();

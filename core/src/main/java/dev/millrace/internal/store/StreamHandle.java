@@ -59,6 +59,11 @@ final class StreamHandle implements MappedStream {
     }
 
     @Override
+    public long identity() {
+        return ref.call(stream -> stream.log().control().identity());
+    }
+
+    @Override
     public StreamWriter writer() {
         return ref.change(stream -> stream.sharedWriter().takeForApplication());
     }
@@ -76,7 +81,12 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public List<ProducerInfo> producers() {
-        return ref.call(stream -> stream.lanes().producers());
+        return ref.call(stream -> stream.producers().list());
+    }
+
+    @Override
+    public boolean removeProducer(Name name) {
+        return ref.change(stream -> stream.producers().remove(name));
     }
 
     @Override
@@ -90,7 +100,7 @@ final class StreamHandle implements MappedStream {
         try {
             reader.seekAfter(id);
             return reader;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             reader.close();
             throw e;
         }
@@ -249,7 +259,7 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public StreamId durableId() {
-        return ref.call(stream -> stream.log().control().flushedCheckpoint().id());
+        return ref.call(stream -> stream.log().control().checkpoints().flushed().id());
     }
 
     @Override

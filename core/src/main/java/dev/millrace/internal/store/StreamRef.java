@@ -8,6 +8,7 @@ import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.Lazy;
 import dev.millrace.internal.platform.StoreContext;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -83,7 +84,7 @@ final class StreamRef {
     /** The stream's files with a reference that the caller must close. */
     OpenStream pin() {
         context.requireOpen();
-        OpenStream stream = files.pin();
+        OpenStream stream = files.isOpen() ? files.pin() : store.mapped().open(files);
         if (stream.log().isDeleted() || context.isClosed()) {
             try (stream) {
                 // A close may have passed this handle just before it was opened.
@@ -129,7 +130,17 @@ final class StreamRef {
             }
         }
         files.drop();
+        store.mapped().forget(files);
         return true;
+    }
+
+    /** For the housekeeper: does nothing if the stream is not open, and does not make it look busy. */
+    void keepUp(Consumer<StreamUpkeep> work) {
+        try (OpenStream stream = files.pinQuietly()) {
+            if (stream != null) {
+                work.accept(stream.upkeep());
+            }
+        }
     }
 
     void syncIfOpen() {

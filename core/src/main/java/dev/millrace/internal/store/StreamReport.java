@@ -5,7 +5,6 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamInfo;
 import dev.millrace.StreamStats;
 import dev.millrace.internal.append.request.KeyMemory;
-import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoint;
@@ -48,16 +47,12 @@ final class StreamReport {
 
     static StreamStats stats(StreamLog log) {
         LogControl control = log.control();
-        Checkpoint checkpoint = control.flushedCheckpoint();
+        Checkpoint checkpoint = control.checkpoints().flushed();
         LogEnd end = log.end();
         return new StreamStats(
                 end.lastOrdinal(),
                 end.logBytes(),
-                log.store().disk().size(log.directory())
-                        - log.store().disk().list(log.directory()).stream()
-                                        .filter(name -> name.startsWith("g"))
-                                        .count()
-                                * GroupControl.SPARSE_BYTES,
+                log.store().disk().size(log.directory()),
                 control.counter(LogControl.Counter.BACK_PRESSURED).get(),
                 control.counter(LogControl.Counter.REFUSED_FULL).get(),
                 control.counter(LogControl.Counter.HOT_THREAD_STALLS).get(),

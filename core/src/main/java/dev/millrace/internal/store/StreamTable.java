@@ -6,6 +6,7 @@ import dev.millrace.StreamSettings;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.outbox.Outbox;
+import dev.millrace.internal.platform.MappedStreams;
 import dev.millrace.internal.platform.StoreContext;
 import java.util.Collection;
 import java.util.Map;
@@ -22,7 +23,7 @@ final class StreamTable implements Destinations {
 
     StreamTable(StoreContext context) {
         Catalogue catalogue = new Catalogue(context);
-        store = new StoreParts(context, catalogue, new Directories(context, catalogue), this);
+        store = new StoreParts(context, catalogue, new Directories(context, catalogue), this, new MappedStreams());
     }
 
     StoreParts parts() {
@@ -52,6 +53,11 @@ final class StreamTable implements Destinations {
     Optional<StreamRef> find(Name name) {
         return store.call(() -> Optional.ofNullable(store.catalogue().serialOf(Scope.STREAMS, name)))
                 .map(serial -> get(serial, name));
+    }
+
+    Optional<StreamRef> find(long serial) {
+        return Optional.ofNullable(store.catalogue().nameOf(Scope.STREAMS, serial))
+                .map(name -> get(serial, name));
     }
 
     StreamRef findOrCreate(Name name, StreamSettings settings) {

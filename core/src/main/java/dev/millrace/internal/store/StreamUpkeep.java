@@ -9,13 +9,14 @@ import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.GroupSupervisor;
+import dev.millrace.internal.group.consumer.Redrives;
 import dev.millrace.internal.group.outbox.DeadLetters;
 import dev.millrace.internal.group.outbox.Outbox;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
-import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.platform.Independent;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -29,6 +30,7 @@ final class StreamUpkeep {
     private final StreamParts stream;
     private final StreamSync sync;
     private final Relay relay;
+    private final Producers producers;
     private final RefCounted owner;
     // The prompt thread's own.
     private final Map<GroupFiles, GroupSupervisor> supervisors = new HashMap<>();
@@ -44,12 +46,14 @@ final class StreamUpkeep {
             StreamParts stream,
             StreamSync sync,
             Relay relay,
+            Producers producers,
             RefCounted owner) {
         this.store = store;
         this.supervised = supervised;
         this.stream = stream;
         this.sync = sync;
         this.relay = relay;
+        this.producers = producers;
         this.owner = owner;
     }
 
@@ -77,24 +81,44 @@ final class StreamUpkeep {
         }
     }
 
-    /** Enforces the settings and gives space back. It runs every second, and whenever a hot thread has filled a file. */
-    void tidy() {
-        whileItExists(() -> {
-            if (!store.context().isReadOnly()) {
-                Retention.enforce(stream.log(), stream.groups());
-                if (sync.wouldFreeSpace()) {
-                    sync.syncIfChanged();
-                }
-                sync.packGroups(false);
-                stream.groups().forEach(this::sendDeadLetters);
-            }
+    /**
+     * Enforces the settings and gives space back. It runs every second, and whenever a hot thread has filled a file. Returns
+     * whether it has left work for another round.
+     */
+    boolean tidy() {
+        boolean[] more = {false};
+        if (store.context().isReadOnly()) {
             unmap(false);
-        });
+            return false;
+        }
+        // Letters go before a trim can take their entries.
+        whileItExists(() -> Independent.run(
+                () -> stream.groups().forEach(group -> more[0] |= sendDeadLetters(group)),
+                () -> Retention.enforce(stream.log(), stream.groups()),
+                () -> {
+                    if (sync.wouldFreeSpace()) {
+                        sync.syncIfChanged();
+                    }
+                },
+                () -> sync.packGroups(false),
+                () -> more[0] |= producers.tidy(),
+                () -> unmap(false)));
+        return more[0];
+    }
+
+    private void lookAfterGroups() {
+        if (!store.context().isReadOnly()) {
+            whileItExists(() -> stream.groups().forEach(group -> {
+                startSupervising();
+                GroupSupervisor.announceForgottenReleases(group);
+                Redrives.freeSettled(group);
+            }));
+        }
     }
 
     /**
      * Whether nothing has happened since a sweep found nothing left to do. Thousands of streams may be standing still, and
-     * this costs a small part of a sweep. With groups, lanes or retention, time alone can bring work.
+     * this costs a small part of a sweep. With groups or lanes, time alone can bring work.
      */
     private boolean isAtRest() {
         LogEnd end = restingEnd;
@@ -110,7 +134,7 @@ final class StreamUpkeep {
         return log.tailSegment()
                 + log.trimmedBelow()
                 + log.firstSegment()
-                + control.tombstonesChanged()
+                + control.deletions().changes()
                 + control.settingsVersion()
                 + store.catalogue().version();
     }
@@ -118,26 +142,32 @@ final class StreamUpkeep {
     private void noteRest() {
         restingActivity = activity();
         LogEnd end = stream.log().end();
-        boolean atRest = stream.groups().all().isEmpty()
-                && stream.lanes().all().isEmpty()
-                && !Retention.isOn(stream.log().settings())
-                && !sync.hasChanged();
+        boolean atRest =
+                stream.groups().all().isEmpty() && stream.lanes().serials().isEmpty() && !sync.hasChanged();
         restingEnd = atRest ? end : null;
     }
 
     void everySecond() {
+        store.context().requireCurrent(stream.log().control().region());
+        if (isAtRest()) {
+            whileItExists(() -> {
+                if (!store.context().isReadOnly()
+                        && !stream.log().settings().retainAge().isZero()) {
+                    Retention.enforce(stream.log(), stream.groups());
+                }
+            });
+        }
         if (isAtRest()) {
             return;
         }
         restingEnd = null;
         relay.closeSpare();
-        if (!store.context().isReadOnly()) {
-            whileItExists(() -> stream.groups().forEach(group -> {
-                startSupervising();
-                GroupSupervisor.announceForgottenReleases(group);
-            }));
-        }
-        tidy();
+
+        Independent.run(this::lookAfterGroups, () -> {
+            if (tidy()) {
+                stream.log().upkeep().requestTidying();
+            }
+        });
         whileItExists(this::noteRest);
     }
 
@@ -160,6 +190,15 @@ final class StreamUpkeep {
     void rarely() {
         whileItExists(() -> {
             unmap(true);
+            if (!store.context().isReadOnly()) {
+                Independent.run(
+                        producers::sweep,
+                        () -> stream.groups().forEach(group -> {
+                            if (group.settings().deadLetterStream().isPresent()) {
+                                DeadLetters.sweepReasons(group);
+                            }
+                        }));
+            }
             // Listing directories is too dear for thousands of streams that are standing still.
             if (!store.context().isReadOnly() && (hasMoved() || !temporaryFiles.isEmpty())) {
                 temporaryFiles = sync.sweep(temporaryFiles);
@@ -175,31 +214,38 @@ final class StreamUpkeep {
 
     private void unmap(boolean idleToo) {
         stream.groups().unmap(idleToo);
-        unmap(stream.log().segments(), idleToo);
-        stream.lanes().opened().forEach(lane -> unmap(lane.log().segments(), idleToo));
+        stream.log().segments().unmap(idleToo);
+        stream.lanes().unmap(idleToo);
     }
 
-    private static void unmap(Segments segments, boolean idleToo) {
-        segments.forgetTrimmed();
-        if (idleToo) {
-            segments.closeIdle();
-        }
-    }
-
-    private void sendDeadLetters(GroupFiles group) {
+    private boolean sendDeadLetters(GroupFiles group) {
         Name target = group.settings().deadLetterStream().orElse(null);
         Name source = target == null
                 ? null
                 : store.catalogue().nameOf(Scope.STREAMS, stream.log().serial());
         if (target == null || source == null || Outbox.isEmpty(group)) {
-            return;
+            return false;
+        }
+        if (target.equals(source)) {
+            throw new IllegalStateException(
+                    "The %s now has its own stream for dead letters, so they wait. Give it another."
+                            .formatted(group.description()));
         }
         // Room for the largest entry of the source, and for what a dead letter adds.
         int maxEntryBytes = Math.min(stream.log().settings().maxEntryBytes() + (1 << 20), 120 << 20);
         StreamSettings settings =
                 StreamSettings.defaults().withMaxEntryBytes(maxEntryBytes).withLaneCapacity(1024);
         try (Outbox.Destination destination = store.destinations().open(target, settings)) {
-            group.lock().tryRun(() -> DeadLetters.send(group, source, destination));
+            try {
+                boolean more = DeadLetters.send(group, source, destination);
+                DeadLetters.sweepReasons(group);
+                return more;
+            } catch (MillraceException e) {
+                if (!destination.isDeleted()) {
+                    throw e;
+                }
+                return true;
+            }
         }
     }
 

@@ -7,6 +7,7 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Seats;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.platform.FileHeader;
@@ -14,6 +15,7 @@ import dev.millrace.internal.platform.Patience;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -22,7 +24,8 @@ import java.util.List;
  * <pre>
  * step                            whom it stops
  * look for 0.1.0                  the upgrade itself, with nothing changed
- * fence the header                every 0.1.0 that starts to open the store from now on
+ * fill the groups' holes      nobody
+ * fence the header            every 0.1.0 that starts to open the store from now on
  * fence the catalogue             one that has checked the header: before it can look up any name
  * fence the streams' files        one that has looked up a name, or is read-only: before it maps a stream, lane or group
  * look for 0.1.0 again            the upgrade, if one got in before the fences and can still write
@@ -55,15 +58,16 @@ final class Upgrade {
             return false;
         }
         requireNoFirstRelease("Nothing was changed. Stop that process, or move it to this release, and try again.");
+        catalogue.list(Scope.STREAMS).values().forEach(this::fillHoles);
         FileHeader.STORE.fence(context.disk(), context.header().path());
-        context.flush(context.header());
+        context.flusher().flush(context.header());
         catalogue.bind(Scope.FENCE, 0, Name.of("format 2"));
         // These need no flush: no process outlives a power loss, and the header stops new ones.
         catalogue.list(Scope.STREAMS).values().forEach(this::fenceStream);
         requireNoFirstRelease(
                 "It opened the store as the upgrade began, and no other 0.1.0 can now. Stop it and try again.");
         context.format().commitUpgrade();
-        context.flush(context.header());
+        context.flusher().flush(context.header());
         return true;
     }
 
@@ -75,6 +79,18 @@ final class Upgrade {
                         "Cannot upgrade %s to format 2 while a process of Millrace 0.1.0 has it open for writing. %s"
                                 .formatted(context.directory(), remedy));
             }
+        }
+    }
+
+    private void fillHoles(long stream) {
+        for (long group : catalogue.serialsIn(Scope.groupsOf(stream))) {
+            Seats.fillHole(
+                    context.disk(),
+                    GroupFiles.directoryOf(store.directories().of(stream), group)
+                            .resolve(GroupControl.FILE_NAME),
+                    Arrays.stream(catalogue.serialsIn(Scope.consumersOf(group)))
+                            .max()
+                            .orElse(0));
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.millrace.internal.offheap;
 
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -17,15 +16,12 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.FileAttribute;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +34,6 @@ public final class Disk {
     public static final String TEMPORARY_PREFIX = "tmp-";
 
     private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(256 << 10);
-    private static final int PRIVATE_DIRECTORY_MODE = 0x1c0; // rwx------
-    private static final int SHARED_DIRECTORY_MODE = 0x5f8; // rwxrws---: new files inherit the group
 
     @FunctionalInterface
     private interface Operation<T> {
@@ -52,18 +46,19 @@ public final class Disk {
     }
 
     private final boolean readOnly;
-    private final boolean groupAccess;
+    private final Access access;
     private final IoFailures failures;
 
-    public Disk(boolean readOnly, boolean groupAccess, IoFailures failures) {
+    public Disk(boolean readOnly, Access access, IoFailures failures) {
         this.readOnly = readOnly;
-        this.groupAccess = groupAccess;
+        this.access = access;
         this.failures = failures;
     }
 
     /** Maps a whole file; null if there is none. The length comes from the file, so a short one is never extended. */
     public @Nullable MappedRegion map(Path file) {
         return performIfPresent("map", file, () -> {
+            Mappings.requireRoom();
             try (FileChannel channel = readOnly ? FileChannel.open(file, READ) : FileChannel.open(file, READ, WRITE)) {
                 FileChannel.MapMode mode = readOnly ? FileChannel.MapMode.READ_ONLY : FileChannel.MapMode.READ_WRITE;
                 return new MappedRegion(
@@ -93,14 +88,6 @@ public final class Disk {
         });
     }
 
-    /** As {@link #create}, but what follows {@code head} is a hole. {@link #write} a part of it before touching it. */
-    public boolean createSparse(Path file, byte[] head, int length) {
-        return install(file, false, channel -> {
-            writeFully(channel, ByteBuffer.wrap(head), 0);
-            writeFully(channel, ByteBuffer.allocate(1), length - 1L);
-        });
-    }
-
     /** Puts {@code content} in place of a file, whole or not at all. With {@code flush}, that holds after a power loss. */
     public void replace(Path file, byte[] content, boolean flush) {
         boolean installed = install(file, true, channel -> {
@@ -120,7 +107,7 @@ public final class Disk {
                 Path temporary = file.resolveSibling(TEMPORARY_PREFIX
                         + Long.toHexString(ThreadLocalRandom.current().nextLong()));
                 try {
-                    try (FileChannel channel = createChannel(temporary)) {
+                    try (FileChannel channel = access.createFile(temporary)) {
                         fill.accept(channel);
                     }
                     if (replace) {
@@ -141,39 +128,53 @@ public final class Disk {
         });
     }
 
-    private FileChannel createChannel(Path file) throws IOException {
-        Set<PosixFilePermission> permissions = PosixFilePermissions.fromString(groupAccess ? "rw-rw----" : "rw-------");
-        FileAttribute<?> attribute = PosixFilePermissions.asFileAttribute(permissions);
-        FileChannel channel = FileChannel.open(file, Set.<OpenOption>of(CREATE_NEW, WRITE), attribute);
-        try {
-            if (groupAccess) {
-                // The umask applies at creation, and usually takes the group's write bit.
-                Files.setPosixFilePermissions(file, permissions);
-            }
-            return channel;
-        } catch (IOException e) {
-            channel.close();
-            throw e;
-        }
-    }
-
     /** Creates a directory whose parent exists, unless it is there. */
     public void createDirectory(Path directory) {
         perform("create", directory, () -> {
             try {
-                Files.createDirectory(
-                        directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+                access.createDirectory(directory);
+                return true;
             } catch (FileAlreadyExistsException e) {
                 return false;
             }
-            Files.setAttribute(directory, "unix:mode", groupAccess ? SHARED_DIRECTORY_MODE : PRIVATE_DIRECTORY_MODE);
-            return true;
         });
     }
 
     /** Writes into an existing file. */
     public void write(Path file, long position, byte[] bytes) {
         withChannel("write", file, WRITE, channel -> writeFully(channel, ByteBuffer.wrap(bytes), position));
+    }
+
+    /** Adds to the end of a file, which it creates if need be. Processes that race do not overwrite each other. */
+    public void append(Path file, byte[] bytes) {
+        if (!Files.exists(file)) {
+            create(file, new byte[0], 0);
+        }
+        withChannel("write", file, StandardOpenOption.APPEND, channel -> {
+            for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
+                channel.write(rest);
+            }
+        });
+    }
+
+    /** Makes {@code content} all of an existing file, in the space that the file has already. */
+    public void overwrite(Path file, byte[] content) {
+        withChannel("write", file, WRITE, channel -> {
+            writeFully(channel, ByteBuffer.wrap(content), 0);
+            channel.truncate(content.length);
+        });
+    }
+
+    /** Gives a file a second name, unless that is taken. False if the file is not there. */
+    public boolean link(Path existing, Path name) {
+        return performIfPresent("link", name, () -> {
+                    try {
+                        return Files.createLink(name, existing);
+                    } catch (FileAlreadyExistsException e) {
+                        return name;
+                    }
+                })
+                != null;
     }
 
     /** Overwrites part of an existing file with zeros. */
@@ -209,6 +210,19 @@ public final class Disk {
         withChannel("flush", path, READ, channel -> channel.force(true));
     }
 
+    /** Flushes what is in a tree, while others may be removing parts of it. */
+    public void flushTree(Path path) {
+        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+            list(path).forEach(name -> flushTree(path.resolve(name)));
+        }
+        performIfPresent("flush", path, () -> {
+            try (FileChannel channel = FileChannel.open(path, READ)) {
+                channel.force(true);
+                return true;
+            }
+        });
+    }
+
     public void rename(Path from, Path to) {
         perform("rename", from, () -> Files.move(from, to, StandardCopyOption.ATOMIC_MOVE));
     }
@@ -222,13 +236,10 @@ public final class Disk {
     public void deleteTree(Path path) {
         perform("delete", path, () -> {
             while (true) {
-                if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-                    list(path).forEach(name -> deleteTree(path.resolve(name)));
-                }
                 try {
                     return Files.deleteIfExists(path);
-                } catch (DirectoryNotEmptyException refilled) {
-                    // A file was added since the listing.
+                } catch (DirectoryNotEmptyException e) {
+                    list(path).forEach(name -> deleteTree(path.resolve(name)));
                 }
             }
         });

@@ -26,6 +26,7 @@ public final class MappedRegion extends RefCounted {
         this.path = path;
         this.mapping = mapping;
         this.buffer = new UnsafeBuffer(mapping);
+        Mappings.add(1);
     }
 
     public Path path() {
@@ -49,12 +50,21 @@ public final class MappedRegion extends RefCounted {
         try {
             mapping.force(offset, length);
         } catch (UncheckedIOException e) {
+            // The error may be for any page of the file.
+            markDirty();
             throw failures.of("flush", path, Objects.requireNonNull(e.getCause()));
         }
     }
 
     public void force() {
         force(0, buffer.capacity());
+    }
+
+    /** Has the next flush write every page. Linux takes a page that it failed to write for clean, and would skip it. */
+    public void markDirty() {
+        for (int page = 0; page + Integer.BYTES <= buffer.capacity(); page += PAGE_BYTES) {
+            buffer.getAndAddInt(page, 0);
+        }
     }
 
     /** Takes the page faults of reading this range now, on this thread. */
@@ -78,6 +88,7 @@ public final class MappedRegion extends RefCounted {
         // A stray use then fails a bounds check instead of crashing the JVM.
         buffer.wrap(new byte[0]);
         IoUtil.unmap(mapping);
+        Mappings.add(-1);
     }
 
     @Override

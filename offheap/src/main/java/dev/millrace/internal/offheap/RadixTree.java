@@ -20,13 +20,15 @@ import static dev.millrace.internal.offheap.RadixLayout.keyByte;
 import static dev.millrace.internal.offheap.RadixLayout.offsetOf;
 import static dev.millrace.internal.offheap.RadixLayout.sharedBytes;
 
+import java.util.Objects;
 import org.agrona.concurrent.AtomicBuffer;
 
 /**
  * A path-compressed radix tree in a buffer, from unsigned 128-bit keys to non-negative values. Keys and values both
  * only rise, so it can be searched by either. Any number of threads and processes may search while one inserts.
  *
- * <p>A search of damaged bytes ends, with a wrong value or an {@link IndexOutOfBoundsException}.
+ * <p>A search of damaged bytes ends, with a wrong value or an {@link IndexOutOfBoundsException}. The tree checks
+ * each offset that it follows, since applications turn Agrona's checks off.
  */
 public final class RadixTree {
     public static final int HEADER_BYTES = 12;
@@ -34,6 +36,7 @@ public final class RadixTree {
 
     private static final int FIRST_CAPACITY = 4;
     private static final int GROWTH = 4;
+    private static final int MOST_CHILDREN = 256;
     private static final int MOST_BYTES_FOR_ONE = LEAF_BYTES + branchBytes(256);
 
     // A leaf, a new branch, and a child's share of the larger branches that replace a full one.
@@ -58,7 +61,7 @@ public final class RadixTree {
     /** The tree occupies the buffer from here to the end. */
     public int lowestOffset() {
         int lowest = buffer.getIntVolatile(header + LOWEST_OFFSET);
-        return lowest == 0 ? buffer.capacity() : lowest;
+        return lowest == 0 ? buffer.capacity() : requireNode(lowest, 0);
     }
 
     public int nodeCount() {
@@ -151,7 +154,7 @@ public final class RadixTree {
                 addChild(node, keyByte, leaf);
                 return;
             } else {
-                int larger = grow(node, count);
+                int larger = grow(node, Objects.checkIndex(count, MOST_CHILDREN / GROWTH + 1));
                 addChild(larger, keyByte, leaf);
                 publish(link, larger);
                 return;
@@ -192,7 +195,7 @@ public final class RadixTree {
     }
 
     private int allocate(int bytes) {
-        int offset = lowestOffset() - bytes;
+        int offset = requireNode(lowestOffset() - bytes, bytes);
         buffer.putInt(header + LOWEST_OFFSET, offset);
         buffer.putInt(header + NODE_COUNT_OFFSET, nodeCount() + 1);
         return offset;
@@ -200,19 +203,31 @@ public final class RadixTree {
 
     private int referenceAt(int link) {
         // Acquire: pairs with the release in publish.
-        return buffer.getIntAcquire(link);
+        int reference = buffer.getIntAcquire(link);
+        if (reference != 0) {
+            requireNode(offsetOf(reference), isLeaf(reference) ? LEAF_BYTES : KEY_BYTES_OFFSET);
+        }
+        return reference;
     }
 
     private int child(int branch, int index) {
+        Objects.checkIndex(index, MOST_CHILDREN);
         return referenceAt(childOffset(buffer, branch, index));
     }
 
     private int childCount(int branch, int level) {
-        if (level >= KEY_BYTES || branch % Long.BYTES != 0) {
-            throw new IndexOutOfBoundsException("No branch can be at offset " + branch + ", level " + level);
-        }
+        int capacity = buffer.getShort(branch + CAPACITY_OFFSET);
+        requireNode(branch, branchBytes(Objects.checkIndex(capacity, MOST_CHILDREN + 1)));
+        Objects.checkIndex(level, KEY_BYTES);
         // Acquire: pairs with the release in addChild.
-        return buffer.getIntAcquire(branch + COUNT_OFFSET);
+        return 1 + Objects.checkIndex(buffer.getIntAcquire(branch + COUNT_OFFSET) - 1, capacity);
+    }
+
+    private int requireNode(int offset, int bytes) {
+        if (offset < header + HEADER_BYTES || offset > buffer.capacity() - bytes || offset % Long.BYTES != 0) {
+            throw new IndexOutOfBoundsException("No node can be at offset " + offset);
+        }
+        return offset;
     }
 
     private int lastChildUpTo(int branch, int lastIndex, int keyByte) {

@@ -93,6 +93,11 @@ public final class TwinRecord {
         return readCopy(version() - 1);
     }
 
+    /** Goes back to {@link #readPrevious}. Nobody else may be using the record. */
+    public void undoWrite() {
+        buffer.putLongVolatile(offset, version() - 1);
+    }
+
     private long @Nullable [] readCopy(long version) {
         int copy = copyOffset(version);
         long[] values = new long[words];

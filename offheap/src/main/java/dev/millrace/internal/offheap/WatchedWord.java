@@ -19,6 +19,8 @@ public final class WatchedWord {
         return UnsafeApi.getLongVolatile(null, address);
     }
 
-/** A plain load, for a caller that has just made an ordered one. After each of those the compiler loads every field again. */
-public long peek() { return UnsafeApi.getLong(address); }
+    /** A plain load, for a caller that has just made an ordered one. After each of those the compiler loads every field again. */
+    public long peek() {
+        return UnsafeApi.getLong(address);
+    }
 }

@@ -12,7 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class MappedRegionTest {
-    private final Disk disk = new Disk(false, false, (operation, path, cause) -> new UncheckedIOException(cause));
+    private final Disk disk =
+            new Disk(false, Access.PRIVATE, (operation, path, cause) -> new UncheckedIOException(cause));
 
     @TempDir
     Path directory;

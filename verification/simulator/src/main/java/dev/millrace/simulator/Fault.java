@@ -2,7 +2,7 @@ package dev.millrace.simulator;
 
 import java.util.Locale;
 
-/** What goes wrong in a trial. The first five strike at one chosen step of one actor. */
+/** What goes wrong in a trial. The first six strike at one chosen step of one actor. */
 public enum Fault {
     /** The actor dies, and the others go on. */
     DEATH,
@@ -14,6 +14,8 @@ public enum Fault {
     DEATH_THEN_POWER,
     /** The power fails, and recovery is cut short too, by a death or a second power loss. */
     POWER_IN_RECOVERY,
+    /** The actor's next flush fails, and the kernel takes those pages for clean. It syncs again, and then the power fails. */
+    FAILED_FLUSH,
     /** The actors are interleaved, paused and killed at random. */
     SHUFFLE,
     /** As {@link #SHUFFLE}, and the power fails at a random step. */

@@ -24,6 +24,11 @@ class PlantedBugTest {
             case COPIES_NOT_FLUSHED -> new Hunt("pack-many", Fault.POWER);
             case CATALOGUE_NOT_FLUSHED -> new Hunt("append", Fault.POWER);
             case REDRIVE_NOT_SYNCED -> new Hunt("redrive", Fault.POWER);
+            case FAILED_FLUSH_BELIEVED -> new Hunt("checkpoint", Fault.FAILED_FLUSH);
+            case REDRIVE_NOT_KEPT -> new Hunt("redrive-trim", Fault.DEATH);
+            case CLOCK_STEP_BELIEVED -> new Hunt("clock-step", Fault.DEATH);
+            case GAP_NOT_COUNTED -> new Hunt("lost-pending", Fault.DEATH);
+            case TORN_SETTINGS_KEPT -> new Hunt("configure", Fault.POWER);
             case CUT_SLOTS_NOT_CLEARED -> new Hunt("append", Fault.DEATH_THEN_POWER);
         };
     }

@@ -26,15 +26,19 @@ final class DeadLetters {
         return Lookup.group(Lookup.stream(store, streamName), groupName);
     }
 
-    /** Visits those that exist now. One that is redriven and fails again meanwhile is not met twice. */
-    void forEach(StreamStore store, Consumer<DeadLetter> visitor) {
-        ConsumerGroup group = group(store);
-        Name letters = group.settings()
+    StreamId lastId(StreamStore store) {
+        Name letters = group(store)
+                .settings()
                 .deadLetterStream()
                 .orElseThrow(() -> new Failure(
                         "Group '%s' has no dead-letter stream. Set dead-letter-stream with 'millrace config'."
                                 .formatted(groupName)));
-        StreamId last = store.findStream(letters).map(MappedStream::lastId).orElse(StreamId.MIN);
+        return store.findStream(letters).map(MappedStream::lastId).orElse(StreamId.MIN);
+    }
+
+    /** Visits those up to {@code last}, so that one which is redriven and fails again meanwhile is not met twice. */
+    void forEach(StreamStore store, StreamId last, Consumer<DeadLetter> visitor) {
+        ConsumerGroup group = group(store);
         List<DeadLetter> page = group.deadLetters(StreamId.MIN, PAGE);
         while (!page.isEmpty() && page.get(0).id().compareTo(last) <= 0) {
             page.stream().filter(letter -> letter.id().compareTo(last) <= 0).forEach(visitor);

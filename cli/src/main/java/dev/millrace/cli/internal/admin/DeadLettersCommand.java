@@ -20,6 +20,7 @@ public final class DeadLettersCommand extends Subcommand {
         try (StreamStore store = directory().openReadOnly()) {
             letters.forEach(
                     store,
+                    letters.lastId(store),
                     letter -> console()
                             .println("%s  entry %s, delivered %s: %s  %s"
                                     .formatted(

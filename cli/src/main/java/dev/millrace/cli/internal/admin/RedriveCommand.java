@@ -1,8 +1,10 @@
 package dev.millrace.cli.internal.admin;
 
 import dev.millrace.ConsumerGroup;
+import dev.millrace.DeadLetter;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
+import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.text.Units;
 import java.util.ArrayList;
@@ -40,7 +42,14 @@ public final class RedriveCommand extends Subcommand {
         try (StreamStore store = directory().openExisting()) {
             ConsumerGroup group = letters.group(store);
             if (all) {
-                letters.forEach(store, letter -> redrive(group, letter.id()));
+                StreamId last = letters.lastId(store);
+                redriven = group.redriveAll();
+                // Those with nothing to deliver are left, and say so.
+                letters.forEach(store, last, letter -> {
+                    if (letter.fields() == null && isGone(store, letter)) {
+                        redrive(group, letter.id());
+                    }
+                });
             }
             named.forEach(id -> redrive(group, id));
         }
@@ -61,5 +70,9 @@ public final class RedriveCommand extends Subcommand {
             console().warn(String.valueOf(nothingToDeliver.getMessage()));
         }
         failed++;
+    }
+
+    private static boolean isGone(StreamStore store, DeadLetter letter) {
+        return Lookup.stream(store, letter.stream()).range(letter.entryId(), letter.entryId(), 1, entry -> {}) == 0;
     }
 }

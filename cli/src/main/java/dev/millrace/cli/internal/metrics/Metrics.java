@@ -124,6 +124,11 @@ final class Metrics {
                 "Entries trimmed before the group read them.",
                 groups,
                 g -> g.trimmedUnread());
+        out.add(
+                "group_trimmed_pending_total",
+                "Pending entries trimmed before they could be delivered again.",
+                groups,
+                g -> g.trimmedPending());
         out.add("group_live_consumers", "Consumers attached by a live process.", groups, g -> count(holders(g), true));
         out.add(
                 "group_dead_consumers",

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import org.agrona.concurrent.EpochClock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,7 @@ public record GroupSnapshot(
         GroupSettings settings,
         long takenAtMillis,
         long overtaken,
+        long trimmedPending,
         List<ConsumerInfo> consumers,
         @Nullable StreamId nextUnread,
         @Nullable PendingEntry oldestPending) {
@@ -35,7 +37,7 @@ public record GroupSnapshot(
             Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
     private static final long CLOCK_SKEW_MILLIS = Duration.ofDays(1).toMillis();
 
-    static GroupSnapshot of(MappedStream stream, ConsumerGroup group) {
+    static GroupSnapshot of(MappedStream stream, ConsumerGroup group, EpochClock clock) {
         // Read before the cursor, which can only have moved on since, so a group that keeps up never looks overtaken.
         long removed = StreamSnapshot.removedFromStart(stream);
         GroupInfo info = group.info();
@@ -47,8 +49,9 @@ public record GroupSnapshot(
         return new GroupSnapshot(
                 info,
                 group.settings(),
-                System.currentTimeMillis(),
+                clock.time(),
                 Math.max(0, removed - info.entriesRead()),
+                group.trimmedPending(),
                 group.consumers(),
                 next.isEmpty() ? null : next.get(0),
                 oldest.isEmpty() ? null : oldest.get(0));

@@ -19,8 +19,9 @@ public record StoreSnapshot(
         Path directory, long takenAtNs, long freeBytes, long capacityBytes, List<StreamSnapshot> streams) {
     public static StoreSnapshot of(StreamStore store) {
         long takenAtNs = System.nanoTime();
-        List<StreamSnapshot> streams =
-                surviving(store.streamNames(), name -> store.findStream(name).map(StreamSnapshot::of));
+        List<StreamSnapshot> streams = surviving(
+                store.streamNames(),
+                name -> store.findStream(name).map(stream -> StreamSnapshot.of(stream, store.clock())));
         File directory = store.directory().toFile();
         return new StoreSnapshot(store.directory(), takenAtNs, store.freeBytes(), directory.getTotalSpace(), streams);
     }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
+import org.agrona.concurrent.EpochClock;
 
 /** A stream at one moment. */
 public record StreamSnapshot(
@@ -22,16 +23,16 @@ public record StreamSnapshot(
         StreamStats stats,
         List<ProducerInfo> producers,
         List<GroupSnapshot> groups) {
-    static StreamSnapshot of(MappedStream stream) {
+    static StreamSnapshot of(MappedStream stream, EpochClock clock) {
         return new StreamSnapshot(
                 stream.name(),
-                System.currentTimeMillis(),
+                clock.time(),
                 stream.length(),
                 stream.lastId(),
                 stream.settings(),
                 stream.stats(),
                 stream.producers(),
-                StoreSnapshot.surviving(stream.groups(), group -> Optional.of(GroupSnapshot.of(stream, group))));
+                StoreSnapshot.surviving(stream.groups(), group -> Optional.of(GroupSnapshot.of(stream, group, clock))));
     }
 
     /** How many entries were once ahead of the oldest that is left. */

@@ -1,7 +1,9 @@
 package dev.millrace.cli.internal.why;
 
+import dev.millrace.ConsumerGroup;
 import dev.millrace.PendingEntry;
 import dev.millrace.PendingQuery;
+import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.text.Units;
@@ -14,6 +16,8 @@ final class EntryChecks {
     /** Poison stays while other entries move on, so it is among the oldest records. */
     private static final int RECORDS_EXAMINED = 100_000;
 
+    private static final int IDS_SHOWN = 5;
+
     private final GroupCase at;
 
     EntryChecks(GroupCase at) {
@@ -23,6 +27,7 @@ final class EntryChecks {
     void run() {
         checkPoison();
         checkTrimmedUnread();
+        checkTrimmedPending();
     }
 
     private void checkPoison() {
@@ -60,19 +65,40 @@ final class EntryChecks {
         if (group.trimmedUnread() == 0) {
             return;
         }
+        addLoss(
+                group.overtaken() > 0 || at.change().growth(GroupSnapshot::trimmedUnread) > 0
+                        ? Severity.CRITICAL
+                        : Severity.NOTE,
+                Kind.TRIMMED_UNREAD,
+                "Trimming removed %s before %s could read them. The group is %s."
+                        .formatted(Units.entries(group.trimmedUnread()), at.title(), GroupCase.position(group)));
+    }
+
+    private void checkTrimmedPending() {
+        if (at.group().trimmedPending() > 0) {
+            List<StreamId> ids = at.ask(ConsumerGroup::trimmedPendingIds);
+            addLoss(
+                    at.change().growth(GroupSnapshot::trimmedPending) > 0 ? Severity.CRITICAL : Severity.NOTE,
+                    Kind.TRIMMED_PENDING,
+                    "Trimming removed %s that %s had pending. The latest IDs: %s."
+                            .formatted(
+                                    Units.entries(at.group().trimmedPending()),
+                                    at.title(),
+                                    ids.subList(Math.max(0, ids.size() - IDS_SHOWN), ids.size())));
+        }
+    }
+
+    private void addLoss(Severity severity, Kind kind, String message) {
         StreamSettings settings = at.streamChange().now().settings();
         boolean byRetention = !settings.keepUnacknowledged()
                 && (settings.retainEntries() > 0
                         || settings.retainBytes() > 0
                         || !settings.retainAge().isZero());
         at.add(
-                group.overtaken() > 0 || at.change().growth(GroupSnapshot::trimmedUnread) > 0
-                        ? Severity.CRITICAL
-                        : Severity.NOTE,
-                Kind.TRIMMED_UNREAD,
+                severity,
+                kind,
                 null,
-                "Trimming removed %s before %s could read them. The group is %s."
-                        .formatted(Units.entries(group.trimmedUnread()), at.title(), GroupCase.position(group)),
+                message,
                 byRetention
                         ? "To have retention spare what a group still needs:"
                         : "Add ACKED to the XTRIM or XADD that trims, which spares what a group still needs. To see what is left:",

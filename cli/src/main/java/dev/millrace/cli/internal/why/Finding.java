@@ -32,7 +32,9 @@ record Finding(
         IN_FLIGHT_LIMIT,
         TRIMMED_UNREAD,
         STORE_FILLING,
-        OLD_FORMAT
+        OLD_FORMAT,
+        TRIMMED_PENDING,
+        CLOCK_STEP
     }
 
     /** What a finding is about, as far as it is known. */

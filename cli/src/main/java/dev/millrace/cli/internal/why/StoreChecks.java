@@ -1,5 +1,8 @@
 package dev.millrace.cli.internal.why;
 
+import dev.millrace.ClockStep;
+import dev.millrace.cli.internal.text.Units;
+
 /** What concerns the store as a whole, apart from its space. */
 final class StoreChecks {
     private static final Finding.Subject STORE = new Finding.Subject(null, null, null);
@@ -11,6 +14,7 @@ final class StoreChecks {
     }
 
     void run() {
+        inquiry.store.lastClockStep().ifPresent(this::reportClockStep);
         if (inquiry.store.format() == 1) {
             inquiry.add(new Finding(
                     Severity.NOTE,
@@ -20,5 +24,25 @@ final class StoreChecks {
                     "Once no process runs 0.1.0:",
                     inquiry.command("upgrade")));
         }
+    }
+
+    private void reportClockStep(ClockStep step) {
+        String outcome = switch (step.status()) {
+            case DOUBTED -> "The store ignores the step until it has lasted a minute.";
+            case UNDONE -> "It came back, and the store never followed it.";
+            case BELIEVED -> "That lasted, so IDs, retention and time-outs have followed it.";
+        };
+        inquiry.add(new Finding(
+                step.status() == ClockStep.Status.DOUBTED ? Severity.WARNING : Severity.NOTE,
+                Finding.Kind.CLOCK_STEP,
+                STORE,
+                "The wall clock stepped %s by %s at %s. %s"
+                        .formatted(
+                                step.size().isNegative() ? "back" : "forward",
+                                Units.time(step.size().abs().toMillis()),
+                                step.at(),
+                                outcome),
+                "Check the machine's time service, and have it slew the clock.",
+                null));
     }
 }

@@ -67,7 +67,8 @@ public final class Lane extends RefCounted {
         return stream.resolve("p" + serial);
     }
 
-    public static void create(StreamLog stream, long serial, boolean relay) {
+    /** It drops the numbers up to {@code lastNumber} as duplicates. */
+    public static void create(StreamLog stream, long serial, boolean relay, long lastNumber) {
         StoreContext store = stream.store();
         Path directory = directoryOf(stream.directory(), serial);
         int segmentBytes = Math.min(stream.settings().maxSegmentBytes(), MOST_SEGMENT_BYTES);
@@ -75,21 +76,13 @@ public final class Lane extends RefCounted {
         int capacity = relay ? RELAY_CAPACITY : stream.settings().laneCapacity();
         int length = RECEIPTS_OFFSET + capacity * RECEIPT_BYTES;
         Path file = directory.resolve(FILE_NAME);
-        store.disk()
-                .create(
-                        file,
-                        FileHeader.LANE
-                                .newHead(
-                                        store.format().version(),
-                                        FileHeader.BYTES,
-                                        length,
-                                        serial,
-                                        capacity,
-                                        relay ? 1 : 0)
-                                .byteArray(),
-                        length);
-        store.flush(file);
-        store.flush(directory);
+        UnsafeBuffer head = FileHeader.LANE.newHead(
+                store.format().version(), RECEIPTS_OFFSET, length, serial, capacity, relay ? 1 : 0);
+        head.putLong(SEQUENCED_OFFSET, lastNumber);
+        head.putLong(DURABLE_OFFSET, lastNumber);
+        store.disk().create(file, head.byteArray(), length);
+        store.flusher().flush(file);
+        store.flusher().flush(directory);
     }
 
     static Lane open(StreamLog stream, long serial, Supplier<String> description) {
@@ -188,7 +181,7 @@ public final class Lane extends RefCounted {
 
     public void markDurable(long number) {
         words.putLongVolatile(DURABLE_OFFSET, number);
-        log.store().flush(region, 0, RECEIPTS_OFFSET);
+        log.store().flusher().flush(region, 0, RECEIPTS_OFFSET);
     }
 
     /** Settles a relayed entry's fate if nobody has, and says whether it went the caller's way. */

@@ -1,5 +1,6 @@
 package dev.millrace.internal.append.lane;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.append.request.Appended;
@@ -7,10 +8,6 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Set;
 
 /** Moves entries from lanes into the stream, on the writer's thread. */
 public final class LaneDrain implements AutoCloseable {
@@ -30,19 +27,16 @@ public final class LaneDrain implements AutoCloseable {
         StreamId lastId();
     }
 
-    public record Source(Lane lane, LogCursor cursor) {}
-
-    private final Lanes lanes;
+    private final StreamLog stream;
+    private final LaneSources sources;
     private final Sink writer;
-    private final List<Source> sources = new ArrayList<>();
-    private final Set<Lane> known = new HashSet<>();
-    private long knownVersion = -1;
-    private int nextSource;
+    private int moved;
     // Once a producer's entry has found no room, only relays are served, since their callers wait for an answer.
     private boolean refused;
 
     public LaneDrain(Lanes lanes, Sink writer) {
-        this.lanes = lanes;
+        this.stream = lanes.stream();
+        this.sources = new LaneSources(lanes);
         this.writer = writer;
     }
 
@@ -53,36 +47,68 @@ public final class LaneDrain implements AutoCloseable {
             cursor.seekOrdinal(last);
             long[] origin =
                     last > 0 && cursor.load() ? EntryTags.varints(cursor.node(), EntryTags.ORIGIN) : new long[0];
-            if (origin.length > 0 && lanes.get(origin[0]).sequenced() < origin[1]) {
-                lanes.get(origin[0]).completeLate(origin[1], cursor.view().id());
+            if (origin.length > 0) {
+                lanes.use(origin[0], lane -> {
+                    if (lane.sequenced() < origin[1]) {
+                        lane.completeLate(origin[1], cursor.view().id());
+                    }
+                });
             }
         }
     }
 
-    public int drain(int limit) {
-        if (lanes.version() != knownVersion) {
-            findLanes();
+    /** Loads what draining needs, and changes nothing. */
+    public static void rehearse(Lanes lanes) {
+        new LaneSources(lanes).close();
+        try {
+            lanes.forEach(lane -> lane.firstOrdinalAbove(lane.sequenced()));
+        } catch (MillraceException theDrainsToReport) {
+            // The others have been mapped.
         }
-        int count = 0;
-        refused = false;
-        for (int idle = 0; count < limit && idle < sources.size(); ) {
-            int moved = drain(sources.get(nextSource), Math.min(TURN, limit - count));
-
-            nextSource = (nextSource + 1) % sources.size();
-            count += moved;
-            idle = moved == 0 ? idle + 1 : 0;
-        }
-        return count;
     }
 
-    private int drain(Source source, int limit) {
-        Lane lane = source.lane;
-        LogCursor cursor = source.cursor;
-        int count = 0;
+    public int drain(int limit) {
+        sources.refresh();
+        moved = 0;
+        refused = false;
+        for (int idle = 0; moved < limit && idle < sources.size(); ) {
+            int before = moved;
+            LaneSources.Source source = sources.next();
+            try {
+                drain(source, moved + Math.min(TURN, limit - moved));
+            } catch (RuntimeException e) {
+                if (isWritersOwn(e)) {
+                    throw e;
+                }
+                sources.fail(source, e);
+            }
+            idle = moved == before ? idle + 1 : 0;
+        }
+        if (refused && sources.size() > 0) {
+            // Or the lane that was refused would go first again, and an entry with no room would block those that have.
+            sources.next();
+        }
+        return moved;
+    }
+
+    private boolean isWritersOwn(RuntimeException failure) {
+        if (failure instanceof DamagedStoreException damage
+                && stream.directory().equals(damage.file().getParent())) {
+            return true;
+        }
+        return stream.isDeleted()
+                || (failure instanceof MillraceException refusal
+                        && (refusal.reason() == MillraceException.Reason.ROLE_HELD
+                                || refusal.reason() == MillraceException.Reason.IDS_EXHAUSTED));
+    }
+
+    private void drain(LaneSources.Source source, int limit) {
+        Lane lane = source.lane();
+        LogCursor cursor = source.cursor();
         long now = 0;
-        for (; count < limit && (lane.isRelay() || !refused) && cursor.load(); count++) {
+        for (int first = moved; moved < limit && (lane.isRelay() || !refused) && cursor.load(); moved++) {
             // Once for a turn, which takes microseconds.
-            now = count == 0 ? writer.now() : now;
+            now = moved == first ? writer.now() : now;
             if (lane.isRelay()) {
                 relay(lane, cursor);
             } else if (!writer.sequence(lane, cursor.node(), now)) {
@@ -91,7 +117,6 @@ public final class LaneDrain implements AutoCloseable {
             }
             cursor.advance();
         }
-        return count;
     }
 
     private void relay(Lane lane, LogCursor cursor) {
@@ -114,22 +139,8 @@ public final class LaneDrain implements AutoCloseable {
         lane.complete(cursor.ordinal(), number, outcome, id.millis(), id.sequence());
     }
 
-    private void findLanes() {
-        long version = lanes.version();
-        for (Lane lane : lanes.all()) {
-            if (!known.contains(lane)) {
-                lane.restartAfter(lane.sequenced());
-                LogCursor cursor = lane.log().newCursor(true);
-                cursor.seekOrdinal(lane.drained() + 1);
-                sources.add(new Source(lane, cursor));
-                known.add(lane);
-            }
-        }
-        knownVersion = version;
-    }
-
     @Override
     public void close() {
-        sources.forEach(source -> source.cursor.close());
+        sources.close();
     }
 }

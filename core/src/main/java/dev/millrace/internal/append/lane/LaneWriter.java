@@ -17,6 +17,7 @@ import dev.millrace.internal.platform.Waiter;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The holder of a lane's writer role: a named producer, or a relay. */
 public final class LaneWriter implements StreamProducer, Appender.Rules {
@@ -26,12 +27,13 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
     private final Lane lane;
     private final RefCounted pin;
     private final StreamLog stream;
+    private final @Nullable Resting earlier;
     private long lastAccepted;
     private long number;
     private long admittedUpTo;
     private long reportedUpTo;
 
-    private LaneWriter(StreamLog stream, RefCounted pin, Lane lane, RoleLock.Held role) {
+    private LaneWriter(StreamLog stream, RefCounted pin, Lane lane, RoleLock.Held role, @Nullable Resting earlier) {
         this.appender = new Appender(lane.log(), stream, role, "producer", this);
         this.entry = new OpenEntry(appender);
         this.tail = appender.tail();
@@ -40,15 +42,19 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
         this.lastAccepted = Math.max(tail.lastSequence(), lane.sequenced());
         this.reportedUpTo = lane.drained();
         this.pin = pin;
+        this.earlier = earlier;
         pin.retain();
+        lane.retain();
     }
 
-    /** Takes over {@code role}, and gives it up if this throws. {@code pin} keeps the stream and the lane mapped. */
-    public static LaneWriter open(StreamLog stream, RefCounted pin, Lane lane, RoleLock.Held role) {
+    /** Takes over {@code role}, and gives it up if this throws. {@code pin} keeps the stream mapped. {@code earlier}
+     * is what is left of this producer's previous lane. */
+    public static LaneWriter open(
+            StreamLog stream, RefCounted pin, Lane lane, RoleLock.Held role, @Nullable Resting earlier) {
         LaneWriter writer;
         try {
-            writer = new LaneWriter(stream, pin, lane, role);
-        } catch (RuntimeException e) {
+            writer = new LaneWriter(stream, pin, lane, role, earlier);
+        } catch (RuntimeException | Error e) {
             role.close();
             throw e;
         }
@@ -204,6 +210,10 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
                     highest = middle - 1;
                 }
             }
+            Optional<StreamId> searched = earlier == null ? Optional.empty() : earlier.idOf(stream, entryNumber);
+            if (searched.isPresent()) {
+                return searched;
+            }
             throw new IllegalArgumentException(
                     "There is no receipt for number %d. Ask for one of the last %d entries that this producer accepted."
                             .formatted(entryNumber, lane.capacity()));
@@ -220,6 +230,7 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
     @Override
     public void closed() {
         entry.discard();
+        lane.close();
         pin.close();
     }
 

@@ -1,85 +1,120 @@
 package dev.millrace.internal.append.lane;
 
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.ProducerInfo;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.log.StreamLog;
-import java.util.ArrayList;
+import dev.millrace.internal.offheap.Mappings;
+import dev.millrace.internal.platform.Independent;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The lanes of one stream. Those that this process has used stay mapped as long as the stream does. Thread-safe. */
+/** The lanes of one stream. Those that this process has used stay mapped, unless there are too many. Thread-safe. */
 public final class Lanes implements AutoCloseable {
+    static final int MOST_MAPPED = 4096;
+    private static final int OPENINGS_PER_SHEDDING = 64;
+
     private final StreamLog stream;
     private final Catalogue catalogue;
-
     private final Map<Long, Lane> open = new HashMap<>();
-    private List<Lane> listed = List.of();
+    private List<Long> listed = List.of();
     private long listedVersion = -1;
+    private int openings;
 
     public Lanes(StreamLog stream, Catalogue catalogue) {
         this.stream = stream;
         this.catalogue = catalogue;
     }
 
-    /** Changes whenever a lane may have been added. */
+    StreamLog stream() {
+        return stream;
+    }
+
+    /** Changes whenever a lane may have been added or removed. */
     public long version() {
         return catalogue.version();
     }
 
-    /** Valid while the stream is pinned. */
-    public synchronized Lane get(long serial) {
+    /** The lane with a reference that the caller must close; null if it has been removed. */
+    public synchronized @Nullable Lane pin(long serial) {
         Lane lane = open.get(serial);
         if (lane == null) {
-            lane = Lane.open(stream, serial, () -> describe(serial));
-            try {
-                if (stream.store().isReadOnly() && !stream.isRecovered()) {
-                    lane.log().showOnlySoundPrefix();
-                }
-            } catch (RuntimeException e) {
-                lane.close();
-                throw e;
+            if (++openings % OPENINGS_PER_SHEDDING == 0 && (open.size() >= MOST_MAPPED || Mappings.areCrowded())) {
+                open.values().removeIf(Lane::closeIfUnshared);
+            }
+            lane = map(serial);
+            if (lane == null) {
+                return null;
             }
             open.put(serial, lane);
         }
-        return lane;
+        return !lane.log().isDeleted() && lane.tryRetain() ? lane : null;
+    }
+
+    private @Nullable Lane map(long serial) {
+        try (Lane lane = Lane.open(stream, serial, () -> describe(serial))) {
+            if (stream.store().isReadOnly() && !stream.isRecovered()) {
+                lane.log().showOnlySoundPrefix();
+            }
+            lane.retain();
+            return lane;
+        } catch (MillraceException e) {
+            if (isNamed(serial)) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    public boolean isNamed(long serial) {
+        return catalogue.nameOf(Scope.producersOf(stream.serial()), serial) != null
+                || catalogue.nameOf(Scope.relaysOf(stream.serial()), serial) != null;
     }
 
     /** Producers' lanes, then relays. */
-    public synchronized List<Lane> all() {
+    public synchronized List<Long> serials() {
         long version = catalogue.version();
         if (version != listedVersion) {
             listed = Stream.of(Scope.producersOf(stream.serial()), Scope.relaysOf(stream.serial()))
-                    .flatMap(scope -> catalogue.list(scope).values().stream())
-                    .map(this::get)
+                    .flatMap(scope -> Arrays.stream(catalogue.serialsIn(scope)).boxed())
                     .toList();
             listedVersion = version;
         }
         return listed;
     }
 
-    /** Those that this process has mapped. */
-    public synchronized List<Lane> opened() {
-        return List.copyOf(open.values());
+    public long[] relays() {
+        return catalogue.serialsIn(Scope.relaysOf(stream.serial()));
     }
 
-    public List<ProducerInfo> producers() {
-        List<ProducerInfo> producers = new ArrayList<>();
-        catalogue.list(Scope.producersOf(stream.serial())).forEach((name, serial) -> {
-            Lane lane = get(serial);
-            long sequenced = lane.sequenced();
-            long firstWaiting = lane.firstOrdinalAbove(sequenced);
-            producers.add(new ProducerInfo(
-                    name,
-                    lane.lastAccepted(),
-                    sequenced,
-                    lane.log().lastOrdinal() + 1 - firstWaiting,
-                    lane.log().writerRole().holder()));
-        });
-        return producers;
+    /** One that fails does not keep {@code action} from the others. */
+    public void forEach(Consumer<Lane> action) {
+        Independent.forEach(serials(), serial -> use(serial, action));
+    }
+
+    /** Does nothing if the lane has been removed, or is meanwhile. */
+    public void use(long serial, Consumer<Lane> action) {
+        try (Lane lane = pin(serial)) {
+            if (lane != null) {
+                action.accept(lane);
+            }
+        } catch (MillraceException e) {
+            if (isNamed(serial)) {
+                throw e;
+            }
+        }
+    }
+
+    /** Unmaps removed lanes and trimmed segments and, with {@code idleToo}, the segments that have gone unused. */
+    public synchronized void unmap(boolean idleToo) {
+        open.values().removeIf(lane -> lane.log().isDeleted() && lane.closeIfUnshared());
+        open.values().forEach(lane -> lane.log().segments().unmap(idleToo));
     }
 
     private String describe(long serial) {

@@ -21,11 +21,20 @@ import java.util.zip.CRC32C;
  * </pre>
  */
 final class KeyFile {
+    static final int EMPTY_BYTES = 2 * Long.BYTES + Integer.BYTES;
+
     record Row(long ordinal, StreamId id, AppendRequest.Key key) {}
 
     record Saved(long replayedUpTo, long added, List<Row> rows) {}
 
     private KeyFile() {}
+
+    static int bytesOf(AppendRequest.Key key) {
+        return 3 * Long.BYTES
+                + 2 * Integer.BYTES
+                + key.producer().toBytes().length
+                + key.value().toBytes().length;
+    }
 
     @SuppressWarnings("ByteBufferBackingArray") // Each buffer is a whole array.
     static byte[] encode(Saved saved) {

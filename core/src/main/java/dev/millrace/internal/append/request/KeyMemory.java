@@ -1,10 +1,12 @@
 package dev.millrace.internal.append.request;
 
 import dev.millrace.Name;
+import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.KeyedOrdinals;
+import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.Failures;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyMemory {
     private static final String FILE_NAME = "keys";
+    // Space that is set aside for the next "keys", since a trim can free nothing until they are saved.
+    private static final String SPARE_NAME = "keys.spare";
 
     // The most entries that a new writer should have to replay.
     private static final long SAVE_EVERY = 100_000;
@@ -37,6 +41,10 @@ public final class KeyMemory {
     private long replayedUpTo;
     private long added;
     private long addedAtLastPurge;
+    // At least what saving would take.
+    private long bytes;
+    private long spareBytes;
+    private long spareCheckedAt = -1;
 
     public KeyMemory(StreamLog log) {
         this.log = log;
@@ -50,6 +58,21 @@ public final class KeyMemory {
         Map<Name, Use> keys = producers.get(key.producer());
         Use use = keys == null ? null : keys.get(key.value());
         return use == null || expiry().test(use) ? null : use.id;
+    }
+
+    /** For the writer, after {@link #find}: makes sure that there will be room to save this key too, or throws. */
+    public synchronized void reserveRoomFor(AppendRequest.Key key) {
+        if (spareCheckedAt != keyed.saved()) {
+            spareCheckedAt = keyed.saved();
+            spareBytes = log.store().disk().size(spare());
+        }
+        long needed = KeyFile.EMPTY_BYTES + bytes + KeyFile.bytesOf(key);
+        if (needed > spareBytes) {
+            long size = Math.max(MappedRegion.PAGE_BYTES, 2 * Long.highestOneBit(needed));
+            // A new file, since a sync may be using the old one.
+            log.store().disk().replace(spare(), new byte[(int) size], false);
+            spareBytes = size;
+        }
     }
 
     /** Tells other processes that the entry about to take this ordinal has a key. */
@@ -122,17 +145,16 @@ public final class KeyMemory {
 
     private void remember(AppendRequest.Key key, Use use, int mostKeys) {
         LinkedHashMap<Name, Use> keys = producers.computeIfAbsent(key.producer(), absent -> new LinkedHashMap<>());
-        keys.remove(key.value());
+        bytes += keys.remove(key.value()) == null ? KeyFile.bytesOf(key) : 0;
         keys.put(key.value(), use);
-        for (Iterator<Use> oldest = keys.values().iterator(); keys.size() > mostKeys; oldest.remove()) {
-            oldest.next();
+        for (Iterator<Name> oldest = keys.keySet().iterator(); keys.size() > mostKeys; oldest.remove()) {
+            bytes -= KeyFile.bytesOf(new AppendRequest.Key(key.producer(), oldest.next()));
         }
     }
 
     private Predicate<Use> expiry() {
         long forgotten = log.control().idMarks().keysForgottenUpTo();
-        long oldest = log.store().options().clock().time()
-                - log.settings().idempotenceWindow().toMillis();
+        long oldest = log.store().now() - log.settings().idempotenceWindow().toMillis();
         return use -> use.ordinal <= forgotten || (oldest >= 0 && Long.compareUnsigned(use.id.millis(), oldest) <= 0);
     }
 
@@ -140,6 +162,9 @@ public final class KeyMemory {
         Predicate<Use> expired = expiry();
         producers.values().forEach(keys -> keys.values().removeIf(expired));
         producers.values().removeIf(Map::isEmpty);
+        bytes = 0;
+        producers.forEach((producer, keys) ->
+                keys.keySet().forEach(key -> bytes += KeyFile.bytesOf(new AppendRequest.Key(producer, key))));
         addedAtLastPurge = added;
     }
 
@@ -153,22 +178,33 @@ public final class KeyMemory {
                     rows.add(new KeyFile.Row(use.ordinal, use.id, new AppendRequest.Key(producer, key)))));
             saved = new KeyFile.Saved(replayedUpTo, added, rows);
         }
-        log.store().disk().replace(file(), KeyFile.encode(saved), log.store().syncs());
-        log.store().flush(log.directory());
+        byte[] content = KeyFile.encode(saved);
+        try {
+            log.store().disk().replace(file(), content, log.store().flusher().isPromised());
+        } catch (StoreFullException full) {
+            if (log.store().disk().size(spare()) < content.length) {
+                throw full;
+            }
+            log.store().disk().overwrite(spare(), content);
+            log.store().flusher().flush(spare());
+            log.store().disk().rename(spare(), file());
+        }
+        log.store().flusher().flush(log.directory());
         keyed.markSaved(saved.replayedUpTo());
     }
 
     private boolean load() {
-        byte[] bytes = log.store().disk().read(file(), 0, Integer.MAX_VALUE);
-        if (bytes == null) {
+        byte[] content = log.store().disk().read(file(), 0, Integer.MAX_VALUE);
+        if (content == null) {
             if (keyed.saved() > 0) {
                 log.requireNotDeleted();
                 throw Failures.missing(file());
             }
             return false;
         }
-        KeyFile.Saved saved = KeyFile.decode(file(), bytes);
+        KeyFile.Saved saved = KeyFile.decode(file(), content);
         producers.clear();
+        bytes = 0;
         saved.rows().forEach(row -> remember(row.key(), new Use(row.ordinal(), row.id()), Integer.MAX_VALUE));
         replayedUpTo = saved.replayedUpTo();
         added = saved.added();
@@ -177,5 +213,9 @@ public final class KeyMemory {
 
     private Path file() {
         return log.directory().resolve(FILE_NAME);
+    }
+
+    private Path spare() {
+        return log.directory().resolve(SPARE_NAME);
     }
 }

@@ -10,6 +10,7 @@ import dev.millrace.internal.group.delivery.Deliverer;
 import dev.millrace.internal.group.delivery.DeliveryClock;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Reasons;
 import dev.millrace.internal.group.pending.Seat;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.offheap.RefCounted;
@@ -37,6 +38,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     private final WatchedWord groupDeleted;
     private final WatchedWord streamDeleted;
 
+    private boolean owesGap;
     private long settingsVersion;
     private long firstBackoffMillis;
     private long longestBackoffMillis;
@@ -47,7 +49,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         super(group.store(), "consumer");
         this.group = group;
         this.control = group.control();
-        this.record = control.seat(seat);
+        this.record = group.consumers().seat(seat);
         this.seat = seat;
         this.role = role;
         this.pin = stream;
@@ -60,6 +62,8 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         this.inFlight = new InFlight(group.chunks(), seat);
         this.pending = new PendingPolls(steps, control, seat, inFlight, this);
         record.markSeen(group.now());
+        deliverer.noteGapsIn(record);
+        owesGap = record.untoldGap() > 0;
         group.retain();
         stream.retain();
     }
@@ -69,6 +73,9 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         enter();
         try {
             startPoll();
+            if (owesGap) {
+                tellGap(handler);
+            }
             int count = pending.hasWork() ? pending.poll(handler, limit) : 0;
             while (count < limit && !pending.isReplaying() && inFlight.hasRoom() && !isClosed()) {
                 long outcome = deliverer.take(seat, false);
@@ -79,12 +86,22 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
                     count++;
                     handler.onEntry(deliverer.entry().view().withDeliveryCount(1));
                 } else {
-                    handler.onGap(outcome);
+                    tellGap(handler);
                 }
             }
             return endPoll(count);
         } finally {
             leave();
+        }
+    }
+
+    /** If this consumer dies before its handler has heard, the next of its name is told. */
+    private void tellGap(EntryHandler handler) {
+        owesGap = false;
+        try {
+            handler.onGap(record.untoldGap());
+        } finally {
+            record.setUntoldGap(0);
         }
     }
 
@@ -174,7 +191,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         try {
             inFlight.remove(entry.ordinal());
             while (holds(entry)) {
-                if (steps.isSpent() ? steps.tryBury() : steps.tryRelease(group.now(), delayMillis)) {
+                if (steps.isSpent() ? steps.tryBury(false) : steps.tryRelease(group.now(), delayMillis)) {
                     return true;
                 }
             }
@@ -195,13 +212,14 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
             if (!holds(entry)) {
                 return false;
             }
-            group.reasons().write(entry.ordinal(), reason);
+            Reasons reasons = new Reasons(group.chunks());
+            reasons.write(entry.ordinal(), reason);
             while (holds(entry)) {
-                if (steps.tryBury()) {
+                if (steps.tryBury(true)) {
                     return true;
                 }
             }
-            group.reasons().delete(entry.ordinal());
+            reasons.withdraw(entry.ordinal());
             return false;
         } finally {
             leaveIf(entered);

@@ -30,7 +30,7 @@ final class CallingConsumer implements Taker {
         this.name = name;
         this.seat = group.consumers().findOrCreate(name);
         this.withFields = withFields;
-        group.control().seat(seat).markSeen(steps.clock().now());
+        group.consumers().seat(seat).markSeen(steps.clock().now());
         int limit = group.settings().maxInFlight();
         room = limit == 0 ? Integer.MAX_VALUE : limit - steps.slots().countHeldBy(seat);
     }
@@ -65,7 +65,7 @@ final class CallingConsumer implements Taker {
     /** After it was given entries. If it was deleted meanwhile, they go back to the group. */
     void markActive() {
         if (group.consumers().find(name) == seat) {
-            group.control().seat(seat).markActive(steps.clock().now());
+            group.consumers().seat(seat).markActive(steps.clock().now());
         } else if (group.consumers().nameOf(seat) == null) {
             steps.clearConsumer(seat, false);
         }

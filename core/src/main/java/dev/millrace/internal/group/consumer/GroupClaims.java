@@ -12,6 +12,7 @@ import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery.IfGone;
 import dev.millrace.internal.group.delivery.Redelivery.Outcome;
 import dev.millrace.internal.group.pending.ChunkMover;
+import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
@@ -108,18 +109,20 @@ public final class GroupClaims {
             group.control().announceDue(0);
             return true;
         }
+        boolean counted = false;
         while (SlotState.isOpen(slots.locate(ordinal))) {
             long earlier = slots.deliveries();
             long count = options.deliveries()
                     .orElse(options.uncounted() && earlier != Long.MAX_VALUE ? Math.max(0, earlier - 1) : earlier);
-            if (steps.tryRelease(steps.clock().now(), 0)) {
-                if (count != earlier) {
-                    slots.setDeliveries(count);
-                }
+            // Before the release, or the next consumer could bury the entry by its old count.
+            if (!counted && count != earlier) {
+                counted = true;
+                slots.setDeliveries(count);
+            } else if (steps.tryRelease(steps.clock().now(), 0)) {
                 return true;
             }
         }
-        return false;
+        return counted;
     }
 
     /** Makes a record for a live entry that has none, and says whether it did. The lock keeps its chunk from being packed. */
@@ -130,22 +133,37 @@ public final class GroupClaims {
             return false;
         }
         long ordinal = steps.entry().ordinal();
-        return group.lock().call(() -> {
-            group.control().raiseHighWater(ordinal + 1);
-            while (!SlotState.isRecord(slots.locate(ordinal))) {
-                if (slots.state() == SlotState.ABSENT) {
-                    new ChunkMover(group.chunks()).renew(PendingChunk.rankOf(ordinal));
-                    group.chunks().create(PendingChunk.rankOf(ordinal));
-                    continue;
-                }
-                slots.setId(id.millis(), id.sequence());
-                if (slots.change(SlotState.withStamp(state, SlotState.stamp(slots.state())))) {
-                    group.control().countRevival();
-                    slots.setDeliveries(deliveries);
-                    return true;
-                }
+        return group.lock().call(() -> reviveLocked(group, slots, ordinal, id, state, deliveries));
+    }
+
+    /** With no stamp in {@code state} the slot keeps its own. With one, it yields to a delivery that has settled meanwhile. */
+    static boolean reviveLocked(
+            GroupFiles group, SlotCursor slots, long ordinal, StreamId id, long state, long deliveries) {
+        int stamp = SlotState.stamp(state);
+        group.control().raiseHighWater(ordinal + 1);
+        while (!SlotState.isRecord(slots.locate(ordinal)) && (stamp == 0 || SlotState.stamp(slots.state()) != stamp)) {
+            if (slots.state() == SlotState.ABSENT) {
+                new ChunkMover(group.chunks()).renew(PendingChunk.rankOf(ordinal));
+                group.chunks().createDurably(PendingChunk.rankOf(ordinal));
+                continue;
             }
-            return false;
-        });
+            slots.setId(id.millis(), id.sequence());
+            // First, or a consumer could find the record and bury it by its old count. Only this lock's holder moves
+            // chunks.
+            boolean ahead = ordinal >= CursorWord.ordinal(group.control().cursor());
+            long found = slots.state();
+            if (!ahead || found != SlotState.FREE) {
+                slots.setDeliveries(deliveries);
+            }
+            if (slots.change(stamp == 0 ? SlotState.withStamp(state, SlotState.stamp(found)) : state)) {
+                group.control().countRevival();
+                // A first delivery that won the slot would have relied on its count being one.
+                if (ahead && found == SlotState.FREE) {
+                    slots.setDeliveries(deliveries);
+                }
+                return true;
+            }
+        }
+        return false;
     }
 }

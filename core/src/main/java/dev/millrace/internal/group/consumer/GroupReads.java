@@ -20,6 +20,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** XREADGROUP, for consumers that are not attached. */
 public final class GroupReads {
@@ -34,7 +36,7 @@ public final class GroupReads {
         if (claimIdle != null) {
             claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
         } else if (retriesByItself(settings)) {
-            takeDue(steps, consumer, options.count());
+            takeDue(steps, consumer, options.count(), IfGone.DROP);
         }
         boolean claimed = !consumer.deliveries().isEmpty();
         takeNew(steps.deliverer(), consumer, options, settings.maxDeliveries() == 1 && !options.noAck());
@@ -78,11 +80,13 @@ public final class GroupReads {
     private static boolean retriesByItself(GroupSettings settings) {
         return settings.takeoverOnDeath()
                 || !settings.idleTimeout().isZero()
-                || !settings.firstBackoff().isZero();
+                || !settings.firstBackoff().isZero()
+                || settings.deadLetterStream().isPresent();
     }
 
-    private static void takeDue(GroupSteps steps, CallingConsumer consumer, int count) {
+    private static void takeDue(GroupSteps steps, CallingConsumer consumer, int count, IfGone ifGone) {
         DueWalk due = steps.due();
+        due.restart();
         // The rest of an earlier call's round would miss what has been released behind it.
         int rounds = due.isInRound() ? 2 : 1;
         while (rounds > 0 && consumer.wantsMore(count) && consumer.hasRoom()) {
@@ -90,7 +94,7 @@ public final class GroupReads {
                 rounds--;
                 continue;
             }
-            switch (consumer.offer(0, IfGone.DROP, ClaimOptions.defaults())) {
+            switch (consumer.offer(0, ifGone, ClaimOptions.defaults())) {
                 case WANTS_ALONE -> rounds = 0;
                 case CHANGED, NOT_DUE -> {}
                 default -> due.pass();
@@ -99,11 +103,18 @@ public final class GroupReads {
     }
 
     private static void claimLongestIdle(GroupSteps steps, CallingConsumer consumer, long minIdleMillis, int count) {
+        if (steps.search().isIndexed()) {
+            takeDue(steps, consumer, count, IfGone.KEEP);
+        }
+        if (!consumer.wantsMore(count) || (!consumer.deliveries().isEmpty() && !consumer.hasRoom())) {
+            return;
+        }
+        Set<StreamId> taken = consumer.deliveries().stream().map(Delivery::id).collect(Collectors.toSet());
         SlotCursor slots = steps.slots();
         long now = steps.clock().now();
         List<Candidate> candidates = new ArrayList<>();
         for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
-            if (SlotState.isClaimable(slots.state(), minIdleMillis, now)) {
+            if (SlotState.isClaimable(slots.state(), minIdleMillis, now) && !taken.contains(slots.id())) {
                 candidates.add(new Candidate(
                         ordinal, SlotState.kind(slots.state()) == SlotState.RELEASED, SlotState.millis(slots.state())));
             }

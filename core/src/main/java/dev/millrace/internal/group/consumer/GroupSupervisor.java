@@ -16,6 +16,8 @@ import java.util.List;
 public final class GroupSupervisor {
     // Searching a long pending list may take at most a tenth of the housekeeper's time.
     private static final int REST_PER_SEARCH = 10;
+    private static final int REPAIRS_PER_ROUND = 1 << 16;
+    private static final long FAR_AHEAD_MS = 60_000;
 
     private record Watched(int seat, Role role) {}
 
@@ -72,6 +74,12 @@ public final class GroupSupervisor {
                         && SlotState.idleMillis(slots.state(), now) >= timeoutMillis) {
                     // If it has just changed, it is no longer idle or will be seen next time.
                     steps.tryRelease(now, 0);
+                } else if (SlotState.kind(slots.state()) == SlotState.PENDING
+                        && SlotState.millis(slots.state()) > now + FAR_AHEAD_MS
+                        && group.store().time().isGuarded()) {
+                    // The clock has gone back for good, and the time-out must not wait for it to catch up.
+                    slots.change(SlotState.changed(
+                            slots.state(), SlotState.PENDING, SlotState.consumer(slots.state()), now));
                 }
             }
         }
@@ -79,24 +87,9 @@ public final class GroupSupervisor {
 
     /** Makes up for a consumer that died between releasing an entry and saying so. */
     public static void announceForgottenReleases(GroupFiles group) {
-        try (GroupSteps steps = group.borrowSteps()) {
-            long due = earliestDue(steps);
-            if (due < GroupControl.dueMillis(group.control().dueWord())) {
-                group.control().announceDue(due);
-            }
+        long due = group.repairIndex(REPAIRS_PER_ROUND);
+        if (due < GroupControl.dueMillis(group.control().dueWord())) {
+            group.control().announceDue(due);
         }
-    }
-
-    private static long earliestDue(GroupSteps steps) {
-        SlotCursor slots = steps.slots();
-        long earliest = Long.MAX_VALUE;
-        for (long ordinal = slots.nextNearReleased(0);
-                ordinal != SlotCursor.NONE;
-                ordinal = slots.nextNearReleased(ordinal + 1)) {
-            if (SlotState.kind(slots.state()) == SlotState.RELEASED) {
-                earliest = Math.min(earliest, SlotState.dueMillis(slots.state()));
-            }
-        }
-        return earliest;
     }
 }

@@ -29,6 +29,8 @@ final class PendingPolls implements Taker {
     // The handler is called once the step is over, so that one which throws leaves each walk in order.
     private @Nullable EntryWindow taken;
     private boolean trimmed;
+    private long trimmedMillis;
+    private long trimmedSequence;
 
     PendingPolls(GroupSteps steps, GroupControl control, int seat, InFlight inFlight, OwnedHandle owner) {
         this.steps = steps;
@@ -112,7 +114,7 @@ final class PendingPolls implements Taker {
     private boolean offer(long minIdleMillis) {
         Redelivery.Outcome outcome = Redelivery.offer(steps, this, minIdleMillis, Redelivery.IfGone.DROP);
         if (outcome != Redelivery.Outcome.TAKEN) {
-            steps.entry().unpin();
+            steps.unpinEntry();
         }
         return outcome != Redelivery.Outcome.CHANGED && outcome != Redelivery.Outcome.NOT_DUE;
     }
@@ -121,7 +123,7 @@ final class PendingPolls implements Taker {
     private int handle(EntryHandler handler) {
         if (trimmed) {
             trimmed = false;
-            handler.onGap(1);
+            handler.onTrimmed(trimmedMillis, trimmedSequence);
         }
         EntryWindow entry = taken;
         if (entry == null) {
@@ -133,7 +135,7 @@ final class PendingPolls implements Taker {
             return 1;
         } finally {
             // Or this consumer would keep a trimmed segment on disk for as long as it runs.
-            steps.entry().unpin();
+            steps.unpinEntry();
         }
     }
 
@@ -161,5 +163,7 @@ final class PendingPolls implements Taker {
     @Override
     public void onTrimmed(long idMillis, long idSequence) {
         trimmed = true;
+        trimmedMillis = idMillis;
+        trimmedSequence = idSequence;
     }
 }

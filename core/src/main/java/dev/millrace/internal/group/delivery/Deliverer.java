@@ -6,11 +6,13 @@ import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingChunk;
+import dev.millrace.internal.group.pending.Seat;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.WatchedWord;
+import org.jspecify.annotations.Nullable;
 
 /** Takes a group's next new entry for a consumer. This is {@code deliver} in the model. For one thread. */
 public final class Deliverer {
@@ -31,6 +33,7 @@ public final class Deliverer {
 
     // The log cursor has passed nothing that could be delivered under this cursor word.
     private long scannedUnder = -1;
+    private @Nullable Seat seat;
     private boolean onTakenEntry;
     private long warmedFor;
 
@@ -55,7 +58,12 @@ public final class Deliverer {
         return entry;
     }
 
-    /** Returns {@link #TAKEN}, {@link #NOTHING}, or the rank of trimmed entries that it has moved the cursor over. */
+    /** Has each gap noted there before the cursor moves over it. */
+    public void noteGapsIn(Seat consumer) {
+        seat = consumer;
+    }
+
+    /** Returns {@link #TAKEN}, {@link #NOTHING}, or the number of trimmed entries that it has moved the cursor over. */
     public long take(int consumer, boolean noAck) {
         if (onTakenEntry) {
             onTakenEntry = false;
@@ -104,7 +112,7 @@ public final class Deliverer {
         }
         slots.setId(entry.node().millis(), entry.node().sequence());
         long taken = !noAck
-                ? SlotState.of(SlotState.PENDING, stamp, consumer, clock.now())
+                ? SlotState.of(SlotState.PENDING, stamp, consumer, clock.now()) | (state & SlotState.KEPT)
                 : SlotState.isRecord(state)
                         ? SlotState.withStamp(state, stamp)
                         : SlotState.of(SlotState.DONE, stamp, 0, 0);
@@ -171,11 +179,39 @@ public final class Deliverer {
                 missed -= afterFloor == probe.ordinal() ? Math.max(0, afterFloor - from) : 0;
             }
         }
-        if (!control.compareAndSetCursor(cursor, CursorWord.of(CursorWord.epoch(cursor), target)) || missed <= 0) {
+        missed = missed <= 0 ? 0 : Math.max(0, missed - countTaken(cursor, Math.min(target, log.trimmedBelow())));
+        if (control.cursor() != cursor) {
             return 0;
         }
-        control.counter(GroupControl.Counter.TRIMMED_UNREAD).getAndAdd(missed);
+        // First, so that a death can count a gap twice but never lose it.
+        count(missed);
+        if (!control.compareAndSetCursor(cursor, CursorWord.of(CursorWord.epoch(cursor), target))) {
+            count(-missed);
+            return 0;
+        }
         return missed;
+    }
+
+    private void count(long missed) {
+        if (missed != 0) {
+            control.counter(GroupControl.Counter.TRIMMED_UNREAD).getAndAdd(missed);
+            if (seat != null) {
+                seat.setUntoldGap(seat.untoldGap() + missed);
+            }
+        }
+    }
+
+    /** The entries from the cursor to {@code end} that have been delivered all the same, as by a redrive. */
+    private long countTaken(long cursor, long end) {
+        long taken = 0;
+        for (long ordinal = CursorWord.ordinal(cursor), last = Math.min(end, control.recordsEnd()); ordinal < last; ) {
+            long state = slots.locate(ordinal);
+            taken += SlotState.stamp(state) == CursorWord.stamp(cursor) ? 1 : 0;
+            ordinal = state == SlotState.ABSENT
+                    ? PendingChunk.firstOrdinalOf(PendingChunk.rankOf(ordinal) + 1)
+                    : ordinal + 1;
+        }
+        return taken;
     }
 
     private void createChunk(long ordinal) {

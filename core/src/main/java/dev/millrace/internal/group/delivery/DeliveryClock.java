@@ -17,7 +17,7 @@ public final class DeliveryClock {
 
     public DeliveryClock(StoreContext store) {
         this.store = store;
-        this.clock = store.options().clock();
+        this.clock = store.time().clock();
         this.ticking = !store.options().callerHousekeeping();
     }
 

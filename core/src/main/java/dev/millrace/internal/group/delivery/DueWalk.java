@@ -1,58 +1,91 @@
 package dev.millrace.internal.group.delivery;
 
+import dev.millrace.internal.group.pending.DueQueue;
+import dev.millrace.internal.group.pending.DueSearch;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the released records that are due, for one thread. A round goes on across calls, so that a long pending list is
- * not searched again from its start each time.
+ * Finds the released records that are due, earliest first, for one thread. A round takes those without a delay and then
+ * the delayed, in one pass for each due time. It goes on across calls, and meets no record twice, so one that keeps
+ * failing cannot starve the others.
  */
 public final class DueWalk {
-    private static final long NOT_WALKING = -1;
+    private static final long NO_PASS = -1;
 
     private final GroupControl control;
-    private final SlotCursor slots;
-    private long from = NOT_WALKING;
+    private final DueSearch search;
+    private @Nullable DueQueue queue;
     private long dueWordAtStart;
-    private long earliestLeft;
+    private long startedAt;
+    private boolean leftReady;
+    private long passKey;
+    private long from;
 
-    DueWalk(GroupControl control, SlotCursor slots) {
+    DueWalk(GroupControl control, DueSearch search) {
         this.control = control;
-        this.slots = slots;
+        this.search = search;
     }
 
     public boolean isInRound() {
-        return from != NOT_WALKING;
+        return queue != null;
+    }
+
+    /** Has the next call start from the earliest again, if that is cheap. */
+    public void restart() {
+        queue = search.isIndexed() ? null : queue;
     }
 
     /** Finds the next record of the round, starting one if anything is due. {@link SlotCursor#NONE} ends the round. */
     public long next(long now) {
-        if (!isInRound()) {
+        if (queue == null) {
             dueWordAtStart = control.dueWord();
             if (!GroupControl.isAnythingReleased(dueWordAtStart) || GroupControl.dueMillis(dueWordAtStart) > now) {
                 return SlotCursor.NONE;
             }
-            from = 0;
-            earliestLeft = Long.MAX_VALUE;
+            startedAt = now;
+            enter(DueQueue.READY);
         }
-        for (long ordinal = slots.nextNearReleased(from);
-                ordinal != SlotCursor.NONE;
-                ordinal = slots.nextNearReleased(ordinal + 1)) {
-            long state = slots.state();
-            if (SlotState.kind(state) == SlotState.RELEASED) {
-                if (SlotState.isDue(state, now)) {
-                    // It is found again unless the caller has dealt with it.
-                    from = ordinal;
-                    return ordinal;
-                }
-                earliestLeft = Math.min(earliestLeft, SlotState.dueMillis(state));
+        for (DueQueue current = queue; current != null; current = queue) {
+            // The record is found again unless the caller has dealt with it.
+            from = from == SlotCursor.NONE
+                    ? from
+                    : search.next(current, from, current == DueQueue.READY ? passKey : Math.min(passKey, now));
+            if (from != SlotCursor.NONE) {
+                return from;
             }
+            endPass(current);
         }
-        // Only now, so that a consumer that dies on the way leaves the word for the others.
-        control.replaceDue(dueWordAtStart, earliestLeft);
-        from = NOT_WALKING;
         return SlotCursor.NONE;
+    }
+
+    private void endPass(DueQueue current) {
+        long earliest = search.earliest(current);
+        long latest = current == DueQueue.READY ? latestReady() : startedAt;
+        if (earliest > passKey && earliest <= latest) {
+            passKey = search.hasScanned() ? latest : earliest;
+            from = 0;
+        } else if (current == DueQueue.READY) {
+            leftReady = earliest != DueQueue.NEVER;
+            enter(DueQueue.DELAYED);
+        } else {
+            // Only now, so that a consumer that dies on the way leaves the word for the others.
+            control.replaceDue(dueWordAtStart, leftReady ? 0 : earliest);
+            queue = null;
+        }
+    }
+
+    /** Those released since the round began wait for the next. */
+    private long latestReady() {
+        return passKey == NO_PASS || control.dueWord() == dueWordAtStart ? SlotState.LATEST_MILLIS : startedAt - 1;
+    }
+
+    private void enter(DueQueue next) {
+        queue = next;
+        passKey = NO_PASS;
+        from = SlotCursor.NONE;
     }
 
     /** Goes past the record found last, which has been taken or settled. */

@@ -2,12 +2,18 @@ package dev.millrace.internal.group.delivery;
 
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.pending.Chunks;
+import dev.millrace.internal.group.pending.DueSearch;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.pending.TrimmedPending;
+import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.offheap.NodeCursor;
 import java.util.concurrent.atomic.AtomicReference;
+import org.agrona.concurrent.status.AtomicCounter;
 import org.jspecify.annotations.Nullable;
 
 /** One thread's way into a group: the steps on single records, each one CAS. This is {@code edit} in the model. */
@@ -16,26 +22,33 @@ public final class GroupSteps implements AutoCloseable {
     // In a released state's consumer field: the time is a real "not before".
     private static final int DELAYED = 1;
 
+    private final Chunks chunks;
     private final StreamLog log;
     private final GroupControl control;
     private final @Nullable AtomicReference<@Nullable GroupSteps> home;
     private final SlotCursor slots;
     private final DeliveryClock clock;
     private final Deliverer deliverer;
+    private final DueSearch search;
     private final DueWalk due;
 
     // Apart from the deliverer's, which should stay at the live end.
     private final LogCursor entry;
+    private final NodeCursor keptNode = new NodeCursor();
+    private final EntryWindow keptView = new EntryWindow(keptNode);
+    private @Nullable Segment kept;
 
     /** Borrowed steps go {@code home} when they are closed. Those that have none follow the log. */
     public GroupSteps(Chunks chunks, @Nullable AtomicReference<@Nullable GroupSteps> home) {
+        this.chunks = chunks;
         this.log = chunks.log();
         this.control = chunks.control();
         this.home = home;
         this.slots = new SlotCursor(chunks);
         this.clock = new DeliveryClock(log.store());
         this.deliverer = new Deliverer(chunks, slots, clock, home == null);
-        this.due = new DueWalk(control, slots);
+        this.search = new DueSearch(chunks, slots);
+        this.due = new DueWalk(control, search);
         this.entry = log.newCursor(false);
     }
 
@@ -51,6 +64,10 @@ public final class GroupSteps implements AutoCloseable {
         return due;
     }
 
+    public DueSearch search() {
+        return search;
+    }
+
     public SlotCursor slots() {
         return slots;
     }
@@ -63,20 +80,57 @@ public final class GroupSteps implements AutoCloseable {
         return deliverer;
     }
 
-    /** The entry that {@link #loadEntry} or {@link #loadById} found. */
+    /** The entry that {@link #loadById} found. */
     public LogCursor entry() {
         return entry;
     }
 
-    /** Loads the entry of the record found last; false if it has been trimmed or deleted. */
+    /** Loads the entry of the record found last; false if it has been deleted, or trimmed and not kept. */
     public boolean loadEntry() {
+        unpinKept();
         if (!entry.loadLive(slots.ordinal())) {
-            return false;
+            return SlotState.isKept(slots.state()) && slots.ordinal() < log.trimmedBelow() && loadKept();
         }
         if (entry.compareTo(slots.idMillis(), slots.idSequence()) != 0) {
             throw slots.damage("a pending record does not have its entry's ID");
         }
         return true;
+    }
+
+    private boolean loadKept() {
+        Segment segment = kept = chunks.kept().load(keptNode, slots.ordinal(), slots.id());
+        return segment != null && !segment.tombstones().contains(slots.ordinal() - segment.firstOrdinal());
+    }
+
+    /** The entry that {@link #loadEntry} found. */
+    public EntryWindow view() {
+        return kept != null ? keptView : entry.view();
+    }
+
+    public void unpinEntry() {
+        entry.unpin();
+        unpinKept();
+    }
+
+    private void unpinKept() {
+        if (kept != null) {
+            keptView.invalidate();
+            keptNode.forget();
+            kept.close();
+            kept = null;
+        }
+    }
+
+    /** Removes the record found last, whose entry has been trimmed. It is counted first, so a death can only count it twice. */
+    boolean tryFinishTrimmed() {
+        AtomicCounter count = control.counter(GroupControl.Counter.TRIMMED_PENDING);
+        TrimmedPending.note(chunks, slots.idMillis(), slots.idSequence());
+        count.increment();
+        boolean finished = tryFinish();
+        if (!finished) {
+            count.decrement();
+        }
+        return finished;
     }
 
     /** Loads the live entry with this ID; false if there is none. */
@@ -168,8 +222,8 @@ public final class GroupSteps implements AutoCloseable {
     }
 
     /** Sends the record found last on its way to the dead-letter stream, unless it has changed since. */
-    public boolean tryBury() {
-        if (!slots.change(SlotState.changed(slots.state(), SlotState.DEAD, 0, 0))) {
+    public boolean tryBury(boolean hasReason) {
+        if (!slots.change(SlotState.changed(slots.state(), SlotState.DEAD, hasReason ? SlotState.HAS_REASON : 0, 0))) {
             return false;
         }
         log.upkeep().requestTidying();
@@ -178,7 +232,7 @@ public final class GroupSteps implements AutoCloseable {
 
     /** Buries the record found last if this consumer still holds it, and its deliveries are used up. */
     boolean buryIfSpent(int seat) {
-        return SlotState.isHeldBy(slots.locate(slots.ordinal()), seat) && isSpent() && tryBury();
+        return SlotState.isHeldBy(slots.locate(slots.ordinal()), seat) && isSpent() && tryBury(false);
     }
 
     /** Whether the record found last has used up its deliveries, and must not be handed out again. */
@@ -191,7 +245,7 @@ public final class GroupSteps implements AutoCloseable {
     @Override
     public void close() {
         slots.unpin();
-        entry.unpin();
+        unpinEntry();
         deliverer.unpin();
         clock.forget();
         if (home != null) {

@@ -54,7 +54,7 @@ public final class Redelivery {
                 : steps.control().settings().maxDeliveries();
         boolean claimable = SlotState.isClaimable(state, minIdleMillis, now);
         if (claimable && limit > 0 && earlier >= limit) {
-            return steps.tryBury() ? Outcome.BURIED : Outcome.CHANGED;
+            return steps.tryBury(false) ? Outcome.BURIED : Outcome.CHANGED;
         }
         if (!steps.loadEntry()) {
             return ifGone == IfGone.KEEP || tryDrop(steps, taker) ? Outcome.GONE : Outcome.CHANGED;
@@ -83,8 +83,7 @@ public final class Redelivery {
             }
             steps.control().counter(GroupControl.Counter.REDELIVERIES).increment();
         }
-        taker.onTaken(
-                steps.entry().view().withDeliveryCount(deliveries), SlotState.idleMillis(state, now), earlier, alone);
+        taker.onTaken(steps.view().withDeliveryCount(deliveries), SlotState.idleMillis(state, now), earlier, alone);
         return Outcome.TAKEN;
     }
 
@@ -97,10 +96,11 @@ public final class Redelivery {
 
     private static boolean tryDrop(GroupSteps steps, Taker taker) {
         SlotCursor slots = steps.slots();
-        if (!steps.tryFinish()) {
+        boolean trimmed = slots.ordinal() < steps.log().trimmedBelow();
+        if (!(trimmed ? steps.tryFinishTrimmed() : steps.tryFinish())) {
             return false;
         }
-        if (slots.ordinal() < steps.log().trimmedBelow()) {
+        if (trimmed) {
             taker.onTrimmed(slots.idMillis(), slots.idSequence());
         }
         return true;

@@ -114,20 +114,23 @@ public final class GroupReport {
             consumers.add(new ConsumerInfo(
                     name,
                     held.getOrDefault(name, 0L),
-                    group.control().seat(seat).seenAtMillis(),
-                    group.control().seat(seat).activeAtMillis(),
+                    group.consumers().seat(seat).seenAtMillis(),
+                    group.consumers().seat(seat).activeAtMillis(),
                     group.consumers().roleOf(seat).holder(),
                     group.consumers().errors().read(seat)));
         });
         return consumers;
     }
 
-    /** The entries up to {@code lastOrdinal} that the group has pending or unread. Allocates nothing. */
-    public static long backlog(GroupFiles group, long lastOrdinal) {
+    /** The entries up to {@code lastOrdinal} that the group has pending or unread. For the writer it allocates nothing. */
+    public static long backlog(GroupFiles group, long lastOrdinal, boolean forWriter) {
+        // The cursor first: an entry that is delivered meanwhile then counts twice, and not never.
+        long unread = LiveEntries.count(
+                group.log(), CursorWord.ordinal(group.control().cursor()), lastOrdinal);
+        if (forWriter) {
+            return unread + group.pendingCount().count();
+        }
         try (GroupSteps steps = group.borrowSteps()) {
-            // The cursor first: an entry that is delivered meanwhile then counts twice, and not never.
-            long unread = LiveEntries.count(
-                    group.log(), CursorWord.ordinal(group.control().cursor()), lastOrdinal);
             return unread + steps.slots().countHeldBy(SlotState.ANYONE);
         }
     }

@@ -1,14 +1,20 @@
 package dev.millrace.internal.group.inspect;
 
+import dev.millrace.EntryHandler;
 import dev.millrace.GroupSettings;
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.KeptSegments;
 import dev.millrace.internal.group.pending.PendingChunk;
+import dev.millrace.internal.group.pending.SlotLayout;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.log.EntryWindow;
+import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.RankedFiles;
@@ -27,7 +33,15 @@ public final class StoredGroup {
      * @param consumer its holder's seat; 0 if it is released or on its way to the dead-letter stream
      */
     public record Pending(
-            long ordinal, StreamId id, int consumer, long deliveredAtMillis, long deliveries, Path file, int offset) {}
+            long ordinal,
+            StreamId id,
+            int consumer,
+            long deliveredAtMillis,
+            long deliveries,
+            boolean kept,
+            boolean dead,
+            Path file,
+            int offset) {}
 
     private final Disk disk;
     private final Path directory;
@@ -51,10 +65,10 @@ public final class StoredGroup {
     public void scan(Consumer<Pending> visitor) {
         try (MappedRegion region = damage.map(FileHeader.GROUP, disk, controlFile(), serial)) {
             if (region != null) {
-                readControl(new GroupControl(region));
+                readControl(new GroupControl(region, unrecovered));
             }
         }
-        for (long chunk : RankedFiles.list(disk, directory, PendingChunk.SUFFIX)) {
+        for (long chunk : RankedFiles.listWhileRenaming(disk, directory, PendingChunk.SUFFIX)) {
             List<Pending> records = null;
             while (records == null) {
                 records = readChunk(chunk);
@@ -117,7 +131,7 @@ public final class StoredGroup {
         long state = chunk.state(slot);
         long ordinal = chunk.ordinalOf(slot);
         Path file = chunk.region().path();
-        int offset = PendingChunk.lengthFor(slot);
+        int offset = SlotLayout.offsetOf(slot);
         if (!chunk.covers(ordinal) || (slot > 0 && ordinal <= chunk.ordinalOf(slot - 1))) {
             damage.report(file, offset, "a pending record is out of place");
         } else if (SlotState.isRecord(state)) {
@@ -127,6 +141,8 @@ public final class StoredGroup {
                     SlotState.kind(state) == SlotState.PENDING ? SlotState.consumer(state) : 0,
                     SlotState.millis(state),
                     Math.max(0, chunk.redeliveries(slot) + 1L),
+                    SlotState.isKept(state),
+                    SlotState.kind(state) == SlotState.DEAD,
                     file,
                     offset));
         } else if (state == SlotState.FROZEN && (unrecovered || chunk.isSuperseded())) {
@@ -146,6 +162,20 @@ public final class StoredGroup {
 
     public Path controlFile() {
         return directory.resolve(GroupControl.FILE_NAME);
+    }
+
+    /** Shows {@code handler} a redriven record's entry, unless it has been deleted. False if it is not kept. */
+    public boolean readKept(long log, Pending record, EntryHandler handler) {
+        KeptSegments kept = new KeptSegments(disk, directory, log);
+        NodeCursor node = new NodeCursor();
+        try (Segment segment = damage.read(directory, () -> kept.load(node, record.ordinal(), record.id()))) {
+            if (segment != null && !segment.tombstones().contains(record.ordinal() - segment.firstOrdinal())) {
+                handler.onEntry(new EntryWindow(node));
+            }
+            return segment != null;
+        } finally {
+            kept.unmap();
+        }
     }
 
     /** Reports a cursor that has passed the log's end. */

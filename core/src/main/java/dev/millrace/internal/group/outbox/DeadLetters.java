@@ -9,13 +9,16 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
+import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Reasons;
 import dev.millrace.internal.group.pending.SlotCursor;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** What a dead letter is: five fields that say where it came from and why, then its entry's own. */
@@ -25,28 +28,37 @@ public final class DeadLetters implements Outbox.Cargo {
     private static final Field ID = Field.of("millrace.id");
     private static final Field DELIVERIES = Field.of("millrace.deliveries");
     private static final Field REASON = Field.of("millrace.reason");
-    private static final int OWN_FIELDS = 5;
+    private static final List<Field> OWN_FIELDS = List.of(STREAM, GROUP, ID, DELIVERIES, REASON);
 
     private final GroupFiles group;
     private final Name streamName;
     private final Name groupName;
+    private final Reasons reasons;
 
     private DeadLetters(GroupFiles group, Name streamName, Name groupName) {
         this.group = group;
         this.streamName = streamName;
         this.groupName = groupName;
+        this.reasons = new Reasons(group.chunks());
     }
 
-    /** Needs the group's lock. */
-    public static void send(GroupFiles group, Name streamName, Outbox.Destination destination) {
+    /** Sends some, and returns whether to go on at once. */
+    public static boolean send(GroupFiles group, Name streamName, Outbox.Destination destination) {
         Name groupName = group.name();
-        if (groupName != null) {
-            Outbox.send(
-                    group,
-                    new DeadLetters(group, streamName, groupName),
-                    destination,
-                    Name.of("millrace.dead-letters." + group.serial()));
-        }
+        return groupName != null
+                && Outbox.send(
+                        group,
+                        new DeadLetters(group, streamName, groupName),
+                        destination,
+                        LetterLanes.nameOf(group.serial()));
+    }
+
+    public static void sweepReasons(GroupFiles group) {
+        group.lock().tryRun(() -> {
+            try (GroupSteps steps = group.borrowSteps()) {
+                new Reasons(group.chunks()).sweep(steps.slots());
+            }
+        });
     }
 
     @Override
@@ -54,7 +66,7 @@ public final class DeadLetters implements Outbox.Cargo {
         EntryBuilder letter = describe(steps, producer.begin(number));
         try {
             if (steps.loadEntry()) {
-                letter.putAll(steps.entry().view().toFields());
+                copy(steps.view(), letter);
             }
         } catch (MillraceException e) {
             if (e.reason() != MillraceException.Reason.TOO_LARGE) {
@@ -66,9 +78,23 @@ public final class DeadLetters implements Outbox.Cargo {
         return letter.tryCommit();
     }
 
+    // From mapping to mapping, since an entry can be larger than the heap.
+    private static void copy(EntryView entry, EntryBuilder letter) {
+        for (int i = 0; i < entry.fieldCount(); i++) {
+            DirectBuffer value = entry.value(i);
+            letter.put(Field.of(bytesOf(entry.name(i))), value, 0, value.capacity());
+        }
+    }
+
+    private static byte[] bytesOf(DirectBuffer buffer) {
+        byte[] bytes = new byte[buffer.capacity()];
+        buffer.getBytes(0, bytes);
+        return bytes;
+    }
+
     private EntryBuilder describe(GroupSteps steps, EntryBuilder letter) {
         SlotCursor slots = steps.slots();
-        String reason = group.reasons().read(slots.ordinal());
+        String reason = reasons.read(slots.ordinal(), slots.state());
         return letter.put(STREAM, streamName.toBytes())
                 .put(GROUP, groupName.toBytes())
                 .put(ID, slots.id().toString())
@@ -81,20 +107,14 @@ public final class DeadLetters implements Outbox.Cargo {
     @Override
     public void onSettled(long ordinal) {
         group.control().counter(GroupControl.Counter.DEAD_LETTERS).increment();
-        group.reasons().delete(ordinal);
+        reasons.onSent(ordinal);
     }
 
-    /** The dead letter that this entry of a dead-letter stream is; null if it is something else. */
+    /** The dead letter that this entry of a dead-letter stream is, without its fields; null if it is something else. */
     public static @Nullable DeadLetter parse(EntryView entry) {
-        List<Field> own = List.of(STREAM, GROUP, ID, DELIVERIES, REASON);
-        if (IntStream.range(0, OWN_FIELDS).anyMatch(i -> entry.indexOf(own.get(i)) != i)) {
+        if (IntStream.range(0, OWN_FIELDS.size()).anyMatch(i -> entry.indexOf(OWN_FIELDS.get(i)) != i)) {
             return null;
         }
-        Fields all = entry.toEntry().fields();
-        List<byte[]> original = IntStream.range(OWN_FIELDS, all.size())
-                .boxed()
-                .flatMap(i -> Stream.of(all.name(i), all.value(i)))
-                .toList();
         try {
             return new DeadLetter(
                     entry.id(),
@@ -103,9 +123,18 @@ public final class DeadLetters implements Outbox.Cargo {
                     StreamId.parse(entry.getString(ID)),
                     entry.getLong(DELIVERIES),
                     entry.getString(REASON),
-                    original.isEmpty() ? null : Fields.ofBytes(original));
+                    null);
         } catch (IllegalArgumentException notOurs) {
             return null;
         }
+    }
+
+    /** The fields of a dead letter's entry; null if it has none. */
+    public static @Nullable Fields fieldsOf(EntryView letter) {
+        List<byte[]> items = IntStream.range(OWN_FIELDS.size(), letter.fieldCount())
+                .boxed()
+                .flatMap(i -> Stream.of(bytesOf(letter.name(i)), bytesOf(letter.value(i))))
+                .toList();
+        return items.isEmpty() ? null : Fields.ofBytes(items);
     }
 }

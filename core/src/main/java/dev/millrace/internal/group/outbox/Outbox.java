@@ -2,22 +2,26 @@ package dev.millrace.internal.group.outbox;
 
 import dev.millrace.EntryBuilder;
 import dev.millrace.Name;
+import dev.millrace.RoleHeldException;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.DueQueue;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import org.agrona.collections.LongArrayList;
 
 /**
- * Sends a group's marked records to another stream, exactly once. Needs the group's lock.
+ * Sends a group's marked records to another stream, exactly once. The lane's role keeps senders apart. The
+ * group's lock is held only to number, since the destination may be waiting to send the other way.
  *
  * <pre>
- * step     what it does                                   after a crash here, whoever has the lock next
+ * step     what it does                                   after a crash here, the next sender
  * mark     anyone makes the slot DEAD                     finds it
  * number   a number goes into the slot, and is flushed    sends it under the same number
  * send     through a producer's lane, under that number   sends it again, and the lane drops the repeat
@@ -37,61 +41,90 @@ public final class Outbox {
     public interface Destination extends AutoCloseable {
         StreamProducer producer(Name name);
 
-        /** Drains its lanes, if its writer role can be had, and syncs it. */
-        void drainAndSync();
+        /** Drains its lanes, if its writer role can be had. Returns whether anything moved. */
+        boolean drain();
+
+        void syncNow();
+
+        boolean isDeleted();
 
         @Override
         void close();
     }
 
+    private static final int MOST_PER_ROUND = 1 << 14;
+
     private Outbox() {}
 
     public static boolean isEmpty(GroupFiles group) {
         try (GroupSteps steps = group.borrowSteps()) {
-            return nextMarked(steps.slots(), 0) == SlotCursor.NONE;
+            return steps.search().earliest(DueQueue.DEAD) == DueQueue.NEVER;
         }
     }
 
-    static void send(GroupFiles group, Cargo cargo, Destination destination, Name lane) {
-        try (GroupSteps steps = group.borrowSteps();
-                StreamProducer producer = destination.producer(lane)) {
-            NavigableMap<Long, Long> ordinalsByNumber = number(group.control(), steps.slots(), producer.lastAccepted());
-            GroupSync.flushChunks(group);
-            for (Map.Entry<Long, Long> record : ordinalsByNumber.entrySet()) {
-                if (hasNumber(steps.slots().locate(record.getValue()), record.getKey())) {
-                    long result = cargo.send(steps, producer, record.getKey());
-                    if (result <= 0 && result != EntryBuilder.DUPLICATE) {
-                        break;
-                    }
+    /** Returns whether it got anywhere, so that another round is worth trying at once. */
+    static boolean send(GroupFiles group, Cargo cargo, Destination destination, Name lane) {
+        StreamProducer producer;
+        try {
+            producer = destination.producer(lane);
+        } catch (RoleHeldException anotherIsSending) {
+            return false;
+        }
+        try (producer;
+                GroupSteps steps = group.borrowSteps()) {
+            NavigableMap<Long, Long> ordinalsByNumber = new TreeMap<>();
+            long acceptedBefore = producer.lastAccepted();
+            group.lock().tryRun(() -> {
+                number(group.control(), steps, acceptedBefore, ordinalsByNumber);
+                GroupSync.flushChunks(group);
+            });
+            for (Map.Entry<Long, Long> record :
+                    ordinalsByNumber.tailMap(acceptedBefore, false).entrySet()) {
+                long result;
+                do {
+                    result = hasNumber(steps.slots().locate(record.getValue()), record.getKey())
+                            ? cargo.send(steps, producer, record.getKey())
+                            : EntryBuilder.DUPLICATE;
+                } while (result == EntryBuilder.BACK_PRESSURED && destination.drain());
+                if (result <= 0 && result != EntryBuilder.DUPLICATE) {
+                    break;
                 }
             }
-            destination.drainAndSync();
-            ordinalsByNumber
-                    .headMap(producer.lastSequenced(), true)
-                    .forEach((number, ordinal) -> settle(steps, cargo, number, ordinal));
+            destination.drain();
+            Map<Long, Long> sequenced = ordinalsByNumber.headMap(producer.lastSequenced(), true);
+            if (!sequenced.isEmpty()) {
+                destination.syncNow();
+            }
+            sequenced.forEach((number, ordinal) -> settle(steps, cargo, number, ordinal));
+            return !sequenced.isEmpty() || producer.lastAccepted() > acceptedBefore;
         }
     }
 
-    private static NavigableMap<Long, Long> number(GroupControl control, SlotCursor slots, long lastAccepted) {
-        NavigableMap<Long, Long> ordinalsByNumber = new TreeMap<>();
+    private static void number(
+            GroupControl control, GroupSteps steps, long lastAccepted, Map<Long, Long> ordinalsByNumber) {
+        SlotCursor slots = steps.slots();
         control.noteOutboxNumber(lastAccepted);
-        for (long ordinal = nextMarked(slots, 0);
+        LongArrayList fresh = new LongArrayList();
+        // A numbered record cannot be hidden: it was found through the index, whose bounds cannot rise past it.
+        for (long ordinal = steps.search().next(DueQueue.DEAD, 0, 0);
                 ordinal != SlotCursor.NONE;
-                ordinal = nextMarked(slots, ordinal + 1)) {
-            control.noteOutboxNumber(SlotState.millis(slots.state()));
-        }
-        for (long ordinal = nextMarked(slots, 0);
-                ordinal != SlotCursor.NONE;
-                ordinal = nextMarked(slots, ordinal + 1)) {
-            if (SlotState.millis(slots.state()) == 0) {
-                slots.change(SlotState.changed(slots.state(), SlotState.DEAD, 0, control.newOutboxNumber()));
-            }
-            // It fails only if a rewind has delivered the entry again.
+                ordinal = steps.search().next(DueQueue.DEAD, ordinal + 1, 0)) {
             if (SlotState.millis(slots.state()) != 0) {
+                control.noteOutboxNumber(SlotState.millis(slots.state()));
                 ordinalsByNumber.put(SlotState.millis(slots.state()), ordinal);
+            } else if (fresh.size() < MOST_PER_ROUND) {
+                fresh.addLong(ordinal);
             }
         }
-        return ordinalsByNumber;
+        for (int i = 0; i < fresh.size() && ordinalsByNumber.size() < MOST_PER_ROUND; i++) {
+            long state = slots.locate(fresh.getLong(i));
+            // It fails only if a rewind has delivered the entry again.
+            if (hasNumber(state, 0)
+                    && slots.change(SlotState.changed(
+                            state, SlotState.DEAD, SlotState.consumer(state), control.newOutboxNumber()))) {
+                ordinalsByNumber.put(SlotState.millis(slots.state()), fresh.getLong(i));
+            }
+        }
     }
 
     private static void settle(GroupSteps steps, Cargo cargo, long number, long ordinal) {
@@ -105,13 +138,5 @@ public final class Outbox {
     // The kind is not enough: after a rewind the entry can be marked again, and that mark has not been sent.
     private static boolean hasNumber(long state, long number) {
         return SlotState.kind(state) == SlotState.DEAD && SlotState.millis(state) == number;
-    }
-
-    private static long nextMarked(SlotCursor slots, long from) {
-        long ordinal = slots.nextNearReleased(from);
-        while (ordinal != SlotCursor.NONE && SlotState.kind(slots.state()) != SlotState.DEAD) {
-            ordinal = slots.nextNearReleased(ordinal + 1);
-        }
-        return ordinal;
     }
 }

@@ -56,7 +56,7 @@ public final class ChunkMover {
                 byte[] file = PendingChunk.newPackedFile(
                         store.format().version(), chunks.serial(), rank, survivors.toLongArray());
                 // A lost page would leave slots with no ordinal, in a file that looks whole.
-                if (store.flushes()) {
+                if (store.flusher().isActive()) {
                     store.disk().createFlushed(chunks.successorOf(rank), file);
                 } else {
                     store.disk().create(chunks.successorOf(rank), file, file.length);
@@ -89,10 +89,14 @@ public final class ChunkMover {
                 chunk.markSuperseded();
                 move(chunk, successor);
             }
-            store.flush(successor.region());
+            store.flusher().flush(successor.region());
+            successor.markChanged(-1);
+            // First, so that a listing can tell that it may have raced with two renames.
+            chunks.control().countChunkChange();
             store.disk().rename(chunks.successorOf(rank), chunks.fileOf(rank));
+            chunks.control().markChanged(rank);
             // The next successor takes the same name, and must not reach the device before this rename does.
-            store.flush(chunks.directory());
+            store.flusher().flush(chunks.directory());
             if (chunk != null) {
                 chunks.forget(chunk);
             }
@@ -101,13 +105,13 @@ public final class ChunkMover {
 
     private void move(PendingChunk chunk, PendingChunk successor) {
         int stamp = CursorWord.stamp(chunks.control().cursor());
-        if (store.flushes()) {
+        if (store.flusher().isActive()) {
             // A frozen slot can reach the device at any time, so its copy must be there first.
             for (int slot = 0; slot < chunk.slotCount(); slot++) {
                 copy(chunk, slot, successor, stamp);
             }
-            store.flush(successor.region());
-            store.flush(chunks.directory());
+            store.flusher().flush(successor.region());
+            store.flusher().flush(chunks.directory());
         }
         for (int slot = 0; slot < chunk.slotCount(); slot++) {
             for (long state = copy(chunk, slot, successor, stamp);

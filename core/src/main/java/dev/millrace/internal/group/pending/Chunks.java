@@ -13,6 +13,7 @@ import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import org.agrona.collections.LongArrayList;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ public final class Chunks {
     private final long serial;
     private final GroupControl control;
     private final Disk disk;
+    private final KeptSegments kept;
     private final MappedFiles<PendingChunk> mapped = new MappedFiles<>();
     private final ChoreQueue.Chore preparing;
     private volatile long wanted;
@@ -42,6 +44,7 @@ public final class Chunks {
         this.serial = serial;
         this.control = control;
         this.disk = store.disk();
+        this.kept = new KeptSegments(disk, directory, log.serial());
         this.preparing = store.promptChores().chore(owner, this::prepare);
     }
 
@@ -55,6 +58,10 @@ public final class Chunks {
 
     public Path directory() {
         return directory;
+    }
+
+    public KeptSegments kept() {
+        return kept;
     }
 
     long serial() {
@@ -77,8 +84,13 @@ public final class Chunks {
     public LongArrayList ranks() {
         long version = control.chunksVersion();
         Listing known = listing;
-        if (known.version != version) {
-            known = listing = new Listing(version, list(PendingChunk.SUFFIX));
+        while (known.version != version) {
+            long[] ranks = RankedFiles.listWhileRenaming(disk, directory, PendingChunk.SUFFIX);
+            known = new Listing(version, new LongArrayList(ranks, ranks.length, LongArrayList.DEFAULT_NULL_VALUE));
+            version = control.chunksVersion();
+            if (known.version == version) {
+                listing = known;
+            }
         }
         return known.ranks;
     }
@@ -103,7 +115,7 @@ public final class Chunks {
         return lowest < ranks.size() ? ranks.getLong(lowest) : NONE;
     }
 
-    /** As {@link #ranks}, from the directory itself. */
+    /** As {@link #ranks}, from the directory itself. Needs the group's lock. */
     public LongArrayList list(String suffix) {
         long[] ranks = RankedFiles.list(disk, directory, suffix);
         return new LongArrayList(ranks, ranks.length, LongArrayList.DEFAULT_NULL_VALUE);
@@ -167,9 +179,25 @@ public final class Chunks {
         link(fileOf(rank), rank);
     }
 
+    /** As {@link #create}, behind the cursor. Recovery would take a torn chunk there for lost records, and deliver all again. */
+    public void createDurably(long rank) {
+        int format = store.format().version();
+        if (store.flusher().isActive()) {
+            disk.createFlushed(
+                    fileOf(rank),
+                    Arrays.copyOf(
+                            PendingChunk.newFullHead(format, serial, rank),
+                            PendingChunk.lengthFor(format, PendingChunk.fullSlotCount(rank))));
+        }
+        if (!Files.exists(fileOf(rank))) {
+            create(rank);
+        }
+    }
+
     void link(Path file, long rank) {
-        int length = PendingChunk.lengthFor(PendingChunk.fullSlotCount(rank));
-        if (!disk.create(file, PendingChunk.newFullHead(store.format().version(), serial, rank), length)
+        int format = store.format().version();
+        int length = PendingChunk.lengthFor(format, PendingChunk.fullSlotCount(rank));
+        if (!disk.create(file, PendingChunk.newFullHead(format, serial, rank), length)
                 && !Files.isDirectory(directory)) {
             if (isDeleted()) {
                 throw Failures.deleted("group of " + log.description());
@@ -233,6 +261,7 @@ public final class Chunks {
     /** Unmaps the files that other processes have packed or replaced, so that the kernel can free their space. */
     public void forgetSuperseded() {
         mapped.forget(PendingChunk::isSuperseded);
+        kept.unmap();
     }
 
     public void closeIdle() {
@@ -241,6 +270,7 @@ public final class Chunks {
 
     public void closeAll() {
         mapped.closeAll();
+        kept.unmap();
     }
 
     private @Nullable PendingChunk map(Path file, long rank) {

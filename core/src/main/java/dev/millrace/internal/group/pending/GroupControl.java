@@ -1,6 +1,5 @@
 package dev.millrace.internal.group.pending;
 
-import dev.millrace.ConsumerGroup;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.GroupSettings;
 import dev.millrace.StreamId;
@@ -19,7 +18,6 @@ import java.util.Arrays;
 import java.util.function.Supplier;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.AtomicCounter;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A group's file {@code group}, in the directory {@code g<serial>}. Its header's first fact is the group's serial.
@@ -32,17 +30,22 @@ import org.jspecify.annotations.Nullable;
  *   88 revivals             the holder of the group's lock, after making a record behind the cursor
  *   96 next due             anyone, by CAS: when a released entry is next due, ms &lt;&lt; 16 | a change count
  *  104 last outbox number   the holder of the group's lock
- *  128 cursor               anyone, by CAS
+ *  112   changed chunks      anyone, by CAS: a bit for each rank modulo 64; see {@link PendingCount}
+ * 120   counted by          the holder of the stream's writer role
+ * 128   cursor              anyone, by CAS
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
- *  768 settings             a twin record of 24 words
- * 2048 Agrona counters
- * 2816 wide settings        format 2: a twin record of 78 words, which stands in for the settings once it is written
- * 4096 a {@link Seat} for each consumer, from seat 0
+ *  768 settings             see {@link StoredSettings}
+ * 1176  due bounds          anyone, by CAS: see {@link DueSearch}; zero means "not known"
+ * 1944  keeps entries       the holder of the group's lock: there may be {@link KeptSegments}
+ * 1952  trimmed IDs noted   anyone, by adding one: see {@link TrimmedPending}
+ * 2048  Agrona counters
+ * 2816 wide settings        the same
+ * 4096  {@link Seats}
  * </pre>
  *
- * <p>The twin records are written under the group's lock. The consumer table is a hole until a consumer is created.
+ * <p>The twin records are written under the group's lock.
  */
 public final class GroupControl {
     public static final String FILE_NAME = "group";
@@ -52,6 +55,11 @@ public final class GroupControl {
     private static final int HIGH_WATER = 80;
     private static final int REVIVALS = 88;
     private static final int LAST_OUTBOX_NUMBER = 104;
+    private static final int CHANGED_CHUNKS = 112;
+    private static final int COUNTED_BY = 120;
+    private static final int DUE_BOUNDS = 1176;
+    private static final int KEEPS_ENTRIES = 1944;
+    private static final int TRIMMED_NOTED = 1952;
     private static final int LOCK = 192;
 
     private static final int NEXT_DUE = 96;
@@ -61,15 +69,10 @@ public final class GroupControl {
     private static final int SETTINGS = 768;
     private static final int COUNTERS = 2048;
     private static final int WIDE_SETTINGS = 2816;
-    private static final int CONSUMERS = 4096;
-    public static final int FILE_BYTES = CONSUMERS + (ConsumerGroup.MAX_CONSUMERS + 1) * Seat.BYTES;
-
-    /** About how much of the file takes no space, until there are many consumers. */
-    public static final int SPARSE_BYTES = FILE_BYTES - 3 * MappedRegion.PAGE_BYTES;
+    static final int BUCKETS = Integer.SIZE;
 
     private static final int RECORD_WORDS = 8;
-    private static final int SETTINGS_WORDS = 24;
-    private static final int WIDE_SETTINGS_WORDS = 78;
+
     private static final int START_WORDS = 3;
     private static final int DUE_SHIFT = 16;
     private static final long NEVER_DUE = SlotState.LATEST_MILLIS;
@@ -78,13 +81,12 @@ public final class GroupControl {
     public enum Counter {
         REDELIVERIES,
         TRIMMED_UNREAD,
-        DEAD_LETTERS
+        DEAD_LETTERS,
+        TRIMMED_PENDING
     }
 
     /** Where an epoch began. Entries up to {@code floor}, which can lie beyond the log's end, are not delivered. */
     public record Start(long ordinal, StreamId floor) {}
-
-    private record VersionedSettings(long version, GroupSettings settings) {}
 
     private final MappedRegion region;
     private final UnsafeBuffer words;
@@ -92,36 +94,32 @@ public final class GroupControl {
     private final WatchedWord dueWord;
     private final TwinRecord starts;
     private final TwinRecord checkpoint;
-    private final TwinRecord narrowSettings;
-    private final TwinRecord wideSettings;
-    private final WatchedWord narrowVersion;
-    private final WatchedWord wideVersion;
+    private final StoredSettings settings;
+    private final Bounds[] dueBounds = new Bounds[DueQueue.COUNT];
+
     private final AtomicCounter[] counters = new AtomicCounter[Counter.values().length];
 
-    private volatile @Nullable VersionedSettings knownSettings;
-
-    public GroupControl(MappedRegion region) {
+    /** With {@code mayBeTorn}, a power loss has gone unrecovered. */
+    public GroupControl(MappedRegion region, boolean mayBeTorn) {
         this.region = region;
         words = region.buffer();
         cursorWord = new WatchedWord(words, CURSOR);
         dueWord = new WatchedWord(words, NEXT_DUE);
         starts = new TwinRecord(words, STARTS, RECORD_WORDS);
         checkpoint = new TwinRecord(words, CHECKPOINT, RECORD_WORDS);
-        narrowSettings = new TwinRecord(words, SETTINGS, SETTINGS_WORDS);
-        wideSettings = new TwinRecord(words, WIDE_SETTINGS, WIDE_SETTINGS_WORDS);
-        narrowVersion = narrowSettings.watchVersion();
-        wideVersion = wideSettings.watchVersion();
+        settings = new StoredSettings(region, SETTINGS, WIDE_SETTINGS, mayBeTorn);
         UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, WIDE_SETTINGS - COUNTERS);
+        Arrays.setAll(dueBounds, queue -> new Bounds(words, DUE_BOUNDS + queue * BUCKETS * Long.BYTES, 0));
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
-    public static byte[] newHead(int format, long serial, Start start) {
-        UnsafeBuffer head = FileHeader.GROUP.newHead(format, CONSUMERS, FILE_BYTES, serial);
+    public static byte[] newHead(int format, int length, long serial, Start start) {
+        UnsafeBuffer head = FileHeader.GROUP.newHead(format, MappedRegion.PAGE_BYTES, length, serial);
         head.putLong(NEXT_DUE, NEVER_DUE << DUE_SHIFT);
         head.putLong(CURSOR, CursorWord.of(0, start.ordinal));
         TwinRecord.initialise(head, STARTS, RECORD_WORDS, start.ordinal, start.floor.millis(), start.floor.sequence());
         TwinRecord.initialise(head, CHECKPOINT, RECORD_WORDS, CursorWord.of(0, start.ordinal));
-        TwinRecord.initialise(head, SETTINGS, SETTINGS_WORDS);
+        TwinRecord.initialise(head, SETTINGS, StoredSettings.NARROW_WORDS);
         return head.byteArray();
     }
 
@@ -134,7 +132,7 @@ public final class GroupControl {
     }
 
     public void flush(StoreContext store) {
-        store.flush(region, 0, MappedRegion.PAGE_BYTES);
+        store.flusher().flush(region, 0, MappedRegion.PAGE_BYTES);
     }
 
     public FileSpan sealedSpan() {
@@ -193,8 +191,38 @@ public final class GroupControl {
         return words.getAndAddLong(LAST_OUTBOX_NUMBER, 1) + 1;
     }
 
-    public Seat seat(int seat) {
-        return new Seat(region, CONSUMERS + seat * Seat.BYTES);
+    Bounds dueBounds(DueQueue queue) {
+        return dueBounds[queue.place()];
+    }
+
+    static int bucketOf(long rank) {
+        return (int) rank & (BUCKETS - 1);
+    }
+
+    void markChanged(long rank) {
+        Words.setBits(words, CHANGED_CHUNKS, 1L << rank);
+    }
+
+    long takeChanged() {
+        return Words.takeBits(words, CHANGED_CHUNKS, -1);
+    }
+
+    /** Returns whether someone else was counting. */
+    boolean takeOverCounting(long token) {
+        return words.getLongVolatile(COUNTED_BY) != token && words.getAndSetLong(COUNTED_BY, token) != token;
+    }
+
+    public boolean keepsEntries() {
+        return words.getLongVolatile(KEEPS_ENTRIES) != 0;
+    }
+
+    public void setKeepsEntries(boolean keeps) {
+        words.putLongVolatile(KEEPS_ENTRIES, keeps ? 1 : 0);
+    }
+
+    /** Returns the count before. */
+    long countTrimmedId() {
+        return words.getAndAddLong(TRIMMED_NOTED, 1);
     }
 
     @SuppressWarnings("EnumOrdinal")
@@ -242,25 +270,23 @@ public final class GroupControl {
     }
 
     public GroupSettings settings() {
-        long version = settingsVersion();
-        VersionedSettings known = knownSettings;
-        if (known == null || known.version != version) {
-            TwinRecord settings = wideSettings.version() == 0 ? narrowSettings : wideSettings;
-            known = knownSettings =
-                    new VersionedSettings(version, GroupSettingsCodec.decode(Failures.intact(settings, region)));
-        }
-        return known.settings;
+        return settings.read();
+    }
+
+    /** For recovery. */
+    public void undoTornSettings() {
+        settings.undoTornWrite();
     }
 
     /** Needs the group's lock. */
     public void write(StoreContext store, GroupSettings changed) {
-        (store.format().version() == 1 ? narrowSettings : wideSettings).write(GroupSettingsCodec.encode(changed));
+        settings.write(store.format().version(), changed);
         flush(store);
     }
 
     /** Changes whenever the settings do. */
     public long settingsVersion() {
-        return narrowVersion.get() + wideVersion.get();
+        return settings.version();
     }
 
     public long dueWord() {

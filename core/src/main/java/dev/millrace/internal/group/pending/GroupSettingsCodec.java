@@ -15,6 +15,7 @@ import java.util.Arrays;
 public final class GroupSettingsCodec {
     private static final int NAME_LENGTH = 6;
     private static final int NAME_WORDS = 16;
+    public static final int MOST_NAME_BYTES = NAME_WORDS * Long.BYTES;
 
     private GroupSettingsCodec() {}
 

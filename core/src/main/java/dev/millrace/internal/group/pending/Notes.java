@@ -20,8 +20,11 @@ public final class Notes {
     }
 
     public void write(long key, String text) {
-        String kept = text.substring(0, Math.min(text.length(), MOST_CHARACTERS));
-        disk.replace(fileOf(key), kept.getBytes(StandardCharsets.UTF_8), false);
+        disk.replace(fileOf(key), encode(text), false);
+    }
+
+    static byte[] encode(String text) {
+        return text.substring(0, Math.min(text.length(), MOST_CHARACTERS)).getBytes(StandardCharsets.UTF_8);
     }
 
     public @Nullable String read(long key) {

@@ -1,5 +1,11 @@
 package dev.millrace.internal.group.pending;
 
+import static dev.millrace.internal.group.pending.SlotLayout.ID_MILLIS;
+import static dev.millrace.internal.group.pending.SlotLayout.ID_SEQUENCE;
+import static dev.millrace.internal.group.pending.SlotLayout.PLACE;
+import static dev.millrace.internal.group.pending.SlotLayout.REDELIVERIES;
+import static dev.millrace.internal.group.pending.SlotLayout.offsetOf;
+
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.MappedFiles;
@@ -9,20 +15,22 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One file of a pending list, {@code <rank>.pel}: the slots of one range of ordinals. A full chunk has them all. A packed
  * one has only those that were still pending, in order. Ranges double from 512 ordinals up to 32,768.
  *
  * <pre>
- * header facts: group serial, chunk rank, a random word that tells this file from others of its name, 1 if packed
+ * header facts: group serial, chunk rank, a random word that tells this file from others of its name, 1 if packed,
+ *               and in format 2 the number of slots
  *  64 announced      the group's chunk list has been told of this file
  *  72 superseded     set before anything is frozen, linked as its successor, or unlinked
  *  80 has released   set before any slot becomes RELEASED or DEAD
- * 128 slots:  0 state | 8 deliveries - 1, i32 | 12 ordinal - the range's first, i32 (packed only) | 16 id ms | 24 id sequence
+ * 88   changed       a bit for each 512 ordinals, set after a record there is settled: see {@link PendingCount}
+ * 128  slots: see {@link SlotLayout}
+ * then, in format 2, a {@link DueIndex}
  * </pre>
- *
- * <p>Owner: anyone, by CAS on the state. Whoever is about to make a slot a record writes its ID first; all write the same.
  */
 public final class PendingChunk extends MappedFiles.Member {
     public static final String SUFFIX = ".pel";
@@ -31,12 +39,7 @@ public final class PendingChunk extends MappedFiles.Member {
     private static final int ANNOUNCED_OFFSET = 64;
     private static final int SUPERSEDED_OFFSET = 72;
     private static final int HAS_RELEASED_OFFSET = 80;
-    private static final int SLOTS_OFFSET = 128;
-    private static final int SLOT_BYTES = 32;
-    private static final int REDELIVERIES = 8;
-    private static final int PLACE = 12;
-    private static final int ID_MILLIS = 16;
-    private static final int ID_SEQUENCE = 24;
+    private static final int CHANGED_OFFSET = 88;
 
     private static final int SMALLEST_SHIFT = 9;
     private static final int LARGEST_SHIFT = 15;
@@ -49,6 +52,7 @@ public final class PendingChunk extends MappedFiles.Member {
     private final long firstOrdinal;
     private final long endOrdinal;
     private final int slotCount;
+    private final @Nullable DueIndex index;
     private volatile long flushedFingerprint;
     private volatile long crowdedAtNs = System.nanoTime() - CROWDED_NS;
 
@@ -59,7 +63,9 @@ public final class PendingChunk extends MappedFiles.Member {
         packed = FileHeader.fact(buffer, 3) != 0;
         firstOrdinal = firstOrdinalOf(rank);
         endOrdinal = firstOrdinalOf(rank + 1);
-        slotCount = (buffer.capacity() - SLOTS_OFFSET) / SLOT_BYTES;
+        int indexed = (int) FileHeader.fact(buffer, 4);
+        slotCount = indexed != 0 ? indexed : (buffer.capacity() - SlotLayout.FIRST_OFFSET) / SlotLayout.BYTES;
+        index = indexed != 0 ? new DueIndex(buffer, slotCount) : null;
     }
 
     public static long rankOf(long ordinal) {
@@ -83,18 +89,18 @@ public final class PendingChunk extends MappedFiles.Member {
         return rank > GROWING_CHUNKS;
     }
 
-    public static int lengthFor(int slots) {
-        return SLOTS_OFFSET + slots * SLOT_BYTES;
+    static int lengthFor(int format, int slots) {
+        return offsetOf(slots) + (format == 1 ? 0 : DueIndex.bytesFor(slots));
     }
 
     static byte[] newFullHead(int format, long group, long rank) {
-        return newHead(format, SLOTS_OFFSET, fullSlotCount(rank), group, rank, false)
+        return newHead(format, SlotLayout.FIRST_OFFSET, fullSlotCount(rank), group, rank, false)
                 .byteArray();
     }
 
     /** A whole packed file with a FREE slot for each of these ordinals. */
     static byte[] newPackedFile(int format, long group, long rank, long[] ordinals) {
-        UnsafeBuffer file = newHead(format, lengthFor(ordinals.length), ordinals.length, group, rank, true);
+        UnsafeBuffer file = newHead(format, lengthFor(format, ordinals.length), ordinals.length, group, rank, true);
         for (int slot = 0; slot < ordinals.length; slot++) {
             file.putInt(offsetOf(slot) + PLACE, (int) (ordinals[slot] - firstOrdinalOf(rank)));
         }
@@ -105,11 +111,12 @@ public final class PendingChunk extends MappedFiles.Member {
         return FileHeader.PENDING.newHead(
                 format,
                 headBytes,
-                lengthFor(slots),
+                lengthFor(format, slots),
                 group,
                 rank,
                 ThreadLocalRandom.current().nextLong(),
-                packed ? 1 : 0);
+                packed ? 1 : 0,
+                format == 1 ? 0 : slots);
     }
 
     static long identityOf(DirectBuffer head) {
@@ -175,6 +182,14 @@ public final class PendingChunk extends MappedFiles.Member {
         return buffer.getLongVolatile(offsetOf(slot));
     }
 
+    int countOpen(long from, long to) {
+        int count = 0;
+        for (int slot = slotFrom(from), end = slotFrom(to); slot < end; slot++) {
+            count += SlotState.isOpen(state(slot)) ? 1 : 0;
+        }
+        return count;
+    }
+
     boolean compareAndSetState(int slot, long expected, long state) {
         noteIfReleased(state);
         return buffer.compareAndSetLong(offsetOf(slot), expected, state);
@@ -185,6 +200,7 @@ public final class PendingChunk extends MappedFiles.Member {
         noteIfReleased(state);
         // Release: pairs with the volatile load in state.
         buffer.putLongRelease(offsetOf(slot), state);
+        addToIndex(slot, state);
     }
 
     private void noteIfReleased(long state) {
@@ -201,6 +217,29 @@ public final class PendingChunk extends MappedFiles.Member {
 
     boolean mayHaveReleased() {
         return buffer.getLongVolatile(HAS_RELEASED_OFFSET) != 0;
+    }
+
+    @Nullable
+    DueIndex index() {
+        return index;
+    }
+
+    /** After the slot has been given this state. */
+    void addToIndex(int slot, long state) {
+        DueQueue queue = DueQueue.of(state);
+        if (queue != null && index != null) {
+            index.add(queue, slot, queue.keyOf(state));
+        }
+    }
+
+    /** Returns whether any of these bits was clear. */
+    boolean markChanged(long blocks) {
+        return Words.setBits(buffer, CHANGED_OFFSET, blocks);
+    }
+
+    /** Clears these bits, and returns those that were set. */
+    long takeChanged(long blocks) {
+        return Words.takeBits(buffer, CHANGED_OFFSET, blocks);
     }
 
     public int redeliveries(int slot) {
@@ -253,9 +292,9 @@ public final class PendingChunk extends MappedFiles.Member {
         }
         if (fingerprint != flushedFingerprint) {
             if (flushedFingerprint == 0) {
-                store.flushStart(region(), lengthFor(endSlot));
+                store.flusher().flushStart(region(), offsetOf(endSlot));
             } else {
-                store.flush(region(), 0, lengthFor(endSlot));
+                store.flusher().flush(region(), 0, offsetOf(endSlot));
             }
             flushedFingerprint = fingerprint;
         }
@@ -268,9 +307,5 @@ public final class PendingChunk extends MappedFiles.Member {
 
     public boolean wasCrowdedLately() {
         return System.nanoTime() - crowdedAtNs < CROWDED_NS;
-    }
-
-    private static int offsetOf(int slot) {
-        return SLOTS_OFFSET + slot * SLOT_BYTES;
     }
 }

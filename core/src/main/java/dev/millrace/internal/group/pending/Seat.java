@@ -10,10 +10,10 @@ import org.agrona.concurrent.UnsafeBuffer;
  * One consumer's 128 bytes of its group's table.
  *
  * <pre>
- * 0                   64        72
- * +-------------------+---------+-----------+
- * | the role's holder | seen ms | active ms |      active is -1 until it has been given an entry
- * +-------------------+---------+-----------+
+ * 0                   64        72          80
+ * +-------------------+---------+-----------+------------+
+ * | the role's holder | seen ms | active ms | untold gap |    active is -1 until it has been given an entry
+ * +-------------------+---------+-----------+------------+
  * </pre>
  *
  * <p>Owner: whoever acts as the consumer.
@@ -22,6 +22,7 @@ public final class Seat {
     static final int BYTES = 128;
     private static final int SEEN = 64;
     private static final int ACTIVE = 72;
+    private static final int UNTOLD_GAP = 80;
 
     private final MappedRegion region;
     private final UnsafeBuffer words;
@@ -33,13 +34,13 @@ public final class Seat {
         this.offset = offset;
     }
 
-    /** Clears it for a new consumer. Through the file, since the page may still be a hole and the disk may be full. */
-    public void reset(StoreContext store, long nowMillis) {
+    /** Clears it for a new consumer. Through the file, since 0.1.0 may have left a hole there and the disk may be full. */
+    void reset(StoreContext store, long nowMillis) {
         UnsafeBuffer fresh = new UnsafeBuffer(new byte[BYTES]);
         fresh.putLong(SEEN, nowMillis);
         fresh.putLong(ACTIVE, -1);
         store.disk().write(region.path(), offset, fresh.byteArray());
-        store.flush(region.path());
+        store.flusher().flush(region.path());
     }
 
     public Role role(StoreContext store, long group, int seat, Supplier<String> description) {
@@ -64,5 +65,14 @@ public final class Seat {
     public void markActive(long millis) {
         // Release: pairs with the acquire in activeAtMillis.
         words.putLongRelease(offset + ACTIVE, millis);
+    }
+
+    /** How many trimmed entries it has moved the cursor over, and not yet told its handler of. */
+    public long untoldGap() {
+        return words.getLongVolatile(offset + UNTOLD_GAP);
+    }
+
+    public void setUntoldGap(long missed) {
+        words.putLongVolatile(offset + UNTOLD_GAP, missed);
     }
 }

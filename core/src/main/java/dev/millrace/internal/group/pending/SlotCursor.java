@@ -25,7 +25,7 @@ public final class SlotCursor extends SlotLocator {
             settledKey = key;
             settledBelow = 0;
         }
-        long found = scan(Math.max(from, settledBelow), false);
+        long found = scan(Math.max(from, settledBelow), Long.MAX_VALUE, false);
         if (from <= settledBelow) {
             settledBelow = found == NONE ? CursorWord.ordinal(cursor) : Math.min(found, CursorWord.ordinal(cursor));
         }
@@ -60,11 +60,16 @@ public final class SlotCursor extends SlotLocator {
 
     /** As {@link #next}, but it may pass over chunks in which nothing has been released. */
     public long nextNearReleased(long from) {
-        return scan(from, true);
+        return scan(from, Long.MAX_VALUE, true);
     }
 
-    private long scan(long from, boolean onlyNearReleased) {
-        long end = chunks.control().recordsEnd();
+    /** As {@link #next}, below {@code end}. */
+    public long nextBelow(long from, long end) {
+        return scan(from, end, false);
+    }
+
+    private long scan(long from, long limit, boolean onlyNearReleased) {
+        long end = Math.min(limit, chunks.control().recordsEnd());
         for (long rank = PendingChunk.rankOf(from); PendingChunk.firstOrdinalOf(rank) < end; ) {
             rank = chunks.firstFrom(rank);
             if (rank == Chunks.NONE || PendingChunk.firstOrdinalOf(rank) >= end) {
@@ -78,7 +83,7 @@ public final class SlotCursor extends SlotLocator {
                 found = scan(current, from, end);
             }
             if (found >= 0) {
-                return found;
+                return found < limit ? found : NONE;
             }
             rank += found == STALE ? 0 : 1;
         }

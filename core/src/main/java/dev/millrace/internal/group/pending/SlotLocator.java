@@ -109,11 +109,44 @@ public abstract class SlotLocator {
 
     /** Changes the state if it is still {@link #state}. If not, locate the slot again. */
     public boolean change(long changed) {
-        if (!file().compareAndSetState(slot, state, changed)) {
+        PendingChunk file = file();
+        if (!file.compareAndSetState(slot, state, changed)) {
             return false;
         }
         state = changed;
+        if (SlotState.kind(changed) != SlotState.PENDING) {
+            noteChange(file);
+        }
         return true;
+    }
+
+    private void noteChange(PendingChunk file) {
+        if (!SlotState.isOpen(state) && file.markChanged(PendingCount.bitOf(ordinal))) {
+            chunks.control().markChanged(file.rank());
+        }
+        if (SlotState.kind(state) != SlotState.DONE) {
+            addToIndex();
+        }
+    }
+
+    private void addToIndex() {
+        DueQueue queue = DueQueue.of(state);
+        if (queue != null) {
+            file().addToIndex(slot, state);
+            chunks.control().dueBounds(queue).lower(GroupControl.bucketOf(file().rank()), queue.keyOf(state));
+        }
+    }
+
+    /** Indexes the slot found last, if whoever released it died first or a power loss took the index's page. */
+    public void repairIndex() {
+        DueQueue queue = DueQueue.of(state);
+        DueIndex index = file().index();
+        if (queue != null
+                && ((index != null && index.hides(queue, slot, queue.keyOf(state)))
+                        || chunks.control().dueBounds(queue).key(GroupControl.bucketOf(file().rank()))
+                                > queue.keyOf(state))) {
+            addToIndex();
+        }
     }
 
     public long idMillis() {
@@ -182,7 +215,7 @@ public abstract class SlotLocator {
     }
 
     public DamagedStoreException damage(String problem) {
-        return new DamagedStoreException(file().region().path(), PendingChunk.lengthFor(slot), problem);
+        return new DamagedStoreException(file().region().path(), SlotLayout.offsetOf(slot), problem);
     }
 
     private PendingChunk file() {

@@ -6,10 +6,10 @@ import dev.millrace.ConsumerGroup;
  * The word that decides what a pending-list slot means.
  *
  * <pre>
- * 63        17 16        5 4     3 2    0
- * +-----------+-----------+-------+------+
- * |  time ms  | consumer  | stamp | kind |      stamp: 1 + (epoch mod 2) at delivery; 0 for none or older
- * +-----------+-----------+-------+------+
+ *  63     62     17 16        5 4     3 2    0
+ * +------+---------+-----------+-------+------+
+ * | kept | time ms | consumer  | stamp | kind |    stamp: 1 + (epoch mod 2) at delivery; 0 for none or older
+ * +------+---------+-----------+-------+------+    kept: redriven, so its entry outlives a trim (format 2)
  * </pre>
  */
 public final class SlotState {
@@ -35,6 +35,12 @@ public final class SlotState {
 
     public static final long LATEST_MILLIS = (1L << 46) - 1;
 
+    /** A bit of the word. */
+    public static final long KEPT = Long.MIN_VALUE;
+
+    /** In place of a consumer, in a dead record: it was rejected, and the reason has been saved. */
+    public static final int HAS_REASON = 1;
+
     private static final int STAMP_SHIFT = 3;
     private static final int CONSUMER_SHIFT = 5;
     private static final int TIME_SHIFT = 17;
@@ -48,7 +54,7 @@ public final class SlotState {
 
     /** A state that follows {@code state}. It keeps the stamp, or the entry could be delivered twice. */
     public static long changed(long state, int kind, int consumer, long millis) {
-        return of(kind, stamp(state), consumer, millis);
+        return of(kind, stamp(state), consumer, millis) | (kind == DONE ? 0 : state & KEPT);
     }
 
     public static int kind(long state) {
@@ -68,7 +74,11 @@ public final class SlotState {
     }
 
     public static long millis(long state) {
-        return state >>> TIME_SHIFT;
+        return state >>> TIME_SHIFT & LATEST_MILLIS;
+    }
+
+    public static boolean isKept(long state) {
+        return (state & KEPT) != 0;
     }
 
     /** Whether the slot must be kept. */

@@ -17,13 +17,15 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.AtomicCounter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A log's file {@code stream}: one page of shared words. Its header's first fact is the log's serial.
+ * A log's file {@code stream}: one page of shared words. Its header's facts: the log's serial; a random identity, and
+ * the format that it was created in, both 0 if 0.1.0 created it.
  *
  * <pre>
  * offset                        written by
@@ -37,18 +39,17 @@ import org.jspecify.annotations.Nullable;
  *  144 ordered from segment     the writer: IDs start afresh there, after XSETID lowered the top
  *  152 known ordinal            anyone, by CAS: a log that ends below it is damaged
  *  160 batch end                the writer: segment rank and offset, while it publishes a batch
- *  192 highest tombstone        anyone, by CAS, before setting one
- *  200 highest deleted by ID    anyone, by CAS
- *  208 tombstones changed       anyone, by adding one, after setting one
+ *  192   deletions              see {@link Deletions}
  *  256 keyed ordinals           see {@link KeyedOrdinals}
  *  280 sealing                  the holder of the sync lock: a seal exists or is being written
- *  288 durable checkpoint       the holder of the sync lock: the checkpoint's version, once it has been flushed
+ *  288   checkpoint's state     see {@link Checkpoints}
  *  320, 384, 448                holders of the writer role, the settings lock and the sync lock
  *  512 settings                 a twin record, under the settings lock
  * 1024 checkpoint               a twin record, under the sync lock
  * 1280 ID marks                 a twin record, under the settings lock
  * 1536 last recovery            a twin record, under the sync lock
- * 2048 Agrona counters
+ * 2048  Agrona counters
+ * 3072  trail of deletions
  * </pre>
  *
  * <p>Ordering: every word is read and written as volatile. Words 64 to 127 are read with every entry and change rarely.
@@ -66,9 +67,7 @@ public final class LogControl {
     private static final int ORDERED_FROM_SEGMENT = 144;
     private static final int KNOWN_ORDINAL = 152;
     private static final int BATCH_END = 160;
-    private static final int HIGHEST_TOMBSTONE = 192;
-    private static final int HIGHEST_DELETED = 200;
-    private static final int TOMBSTONES_CHANGED = 208;
+    private static final int DELETIONS = 192;
 
     private static final int KEYED = 256;
     private static final int SEALING = 280;
@@ -82,6 +81,7 @@ public final class LogControl {
     private static final int ID_MARKS = 1280;
     private static final int LAST_RECOVERY = 1536;
     private static final int COUNTERS = 2048;
+    private static final int DELETION_TRAIL = 3072;
 
     private static final int SETTINGS_WORDS = 28;
     private static final int RECORD_WORDS = 12;
@@ -101,7 +101,8 @@ public final class LogControl {
     private final KeyedOrdinals keyed;
     private final UnsafeBuffer words;
     private final TwinRecord settings;
-    private final TwinRecord checkpoint;
+    private final Checkpoints checkpoints;
+    private final Deletions deletions;
     private final TwinRecord idMarks;
     private final TwinRecord lastRecovery;
     private final AtomicCounter[] counters = new AtomicCounter[Counter.values().length];
@@ -115,16 +116,22 @@ public final class LogControl {
         words = region.buffer();
         keyed = new KeyedOrdinals(words, KEYED);
         settings = new TwinRecord(words, SETTINGS, SETTINGS_WORDS);
-        checkpoint = new TwinRecord(words, CHECKPOINT, RECORD_WORDS);
+        checkpoints = new Checkpoints(region, DURABLE_CHECKPOINT, new TwinRecord(words, CHECKPOINT, RECORD_WORDS));
+        deletions = new Deletions(words, DELETIONS, DELETION_TRAIL);
         idMarks = new TwinRecord(words, ID_MARKS, RECORD_WORDS);
         lastRecovery = new TwinRecord(words, LAST_RECOVERY, RECORD_WORDS);
-        UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, words.capacity() - COUNTERS);
+        UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, DELETION_TRAIL - COUNTERS);
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
     public static byte[] newFile(StoreContext store, long serial, StreamSettings settings) {
         UnsafeBuffer head = FileHeader.STREAM.newHead(
-                store.format().version(), MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, serial);
+                store.format().version(),
+                MappedRegion.PAGE_BYTES,
+                MappedRegion.PAGE_BYTES,
+                serial,
+                ThreadLocalRandom.current().nextLong(1L << 48, Long.MAX_VALUE),
+                store.format().version());
         head.putLong(TRIMMED_BELOW, 1);
         head.putLong(DELETED_BELOW, 1);
         head.putLong(DURABLE_CHECKPOINT, 1);
@@ -142,6 +149,14 @@ public final class LogControl {
 
     public String description() {
         return description.get();
+    }
+
+    public long identity() {
+        return FileHeader.fact(words, 1) != 0 ? FileHeader.fact(words, 1) : FileHeader.fact(words, 0);
+    }
+
+    boolean wasCreatedInFormatOne() {
+        return FileHeader.fact(words, 2) < 2;
     }
 
     public Role writerRole(StoreContext store, long serial) {
@@ -259,37 +274,16 @@ public final class LogControl {
         words.putLongVolatile(BATCH_END, segment << Integer.SIZE | offset);
     }
 
-    public long highestTombstone() {
-        return words.getLongVolatile(HIGHEST_TOMBSTONE);
-    }
-
-    public void raiseHighestTombstone(long ordinal) {
-        Words.raise(words, HIGHEST_TOMBSTONE, ordinal);
-    }
-
-    public long highestDeleted() {
-        return words.getLongVolatile(HIGHEST_DELETED);
-    }
-
-    public void raiseHighestDeleted(long ordinal) {
-        Words.raise(words, HIGHEST_DELETED, ordinal);
-    }
-
-    /** Does nothing if a higher entry has been deleted since. */
-    public void forgetHighestDeleted(long ordinal) {
-        words.compareAndSetLong(HIGHEST_DELETED, ordinal, 0);
-    }
-
-    public long tombstonesChanged() {
-        return words.getLongVolatile(TOMBSTONES_CHANGED);
-    }
-
-    public void countTombstoneChange() {
-        words.getAndAddLong(TOMBSTONES_CHANGED, 1);
-    }
-
     public KeyedOrdinals keyed() {
         return keyed;
+    }
+
+    public Deletions deletions() {
+        return deletions;
+    }
+
+    public Checkpoints checkpoints() {
+        return checkpoints;
     }
 
     public boolean isSealing() {
@@ -303,20 +297,14 @@ public final class LogControl {
     /** Leaves out the words that opening itself changes, and those that mean nothing once their writer is gone. */
     public List<FileSpan> sealedSpans() {
         return List.of(
-                new FileSpan(region.path(), DELETED, INCARNATION), new FileSpan(region.path(), FIRST_SEGMENT, SEALING));
-    }
-
-    public boolean isCheckpointFlushed() {
-        return words.getLongVolatile(DURABLE_CHECKPOINT) == checkpoint.version();
-    }
-
-    public void markCheckpointFlushed() {
-        words.putLongVolatile(DURABLE_CHECKPOINT, checkpoint.version());
+                new FileSpan(region.path(), DELETED, INCARNATION),
+                new FileSpan(region.path(), FIRST_SEGMENT, SEALING),
+                new FileSpan(region.path(), DELETION_TRAIL, MappedRegion.PAGE_BYTES));
     }
 
     /** For recovery: brings up the words that a power loss left behind the checkpoint. */
     public void catchUpWithCheckpoint() {
-        Checkpoint saved = checkpoint();
+        Checkpoint saved = checkpoints.latest();
         raiseFirstSegment(saved.firstSegment());
         Words.raise(words, TRIMMED_BELOW, saved.trimmedBelow());
     }
@@ -330,14 +318,9 @@ public final class LogControl {
         Words.lower(words, ORDERED_FROM_SEGMENT, end.segment());
         Words.lower(words, TRIMMED_BELOW, last + 1);
         Words.lower(words, DELETED_BELOW, last + 1);
-        if (highestDeleted() > last) {
-            forgetHighestDeleted(highestDeleted());
+        if (deletions.highestDeleted() > last) {
+            deletions.forgetHighestDeleted(deletions.highestDeleted());
         }
-    }
-
-    /** For recovery. */
-    public void setHighestTombstone(long ordinal) {
-        words.putLongVolatile(HIGHEST_TOMBSTONE, ordinal);
     }
 
     public void reportIfDeleted(DamageLog damage) {
@@ -376,33 +359,6 @@ public final class LogControl {
 
     public void write(StreamSettings changed) {
         settings.write(SettingsCodec.encode(changed));
-    }
-
-    /** The older copy stands in for one that a power loss tore: it only claims less. */
-    public Checkpoint checkpoint() {
-        long[] saved = checkpoint.read();
-        saved = saved != null ? saved : checkpoint.readPrevious();
-        return Checkpoint.decode(saved != null ? saved : Failures.intact(checkpoint, region));
-    }
-
-    public long checkpointVersion() {
-        return checkpoint.version();
-    }
-
-    /** The checkpoint for callers who are promised durability: the one before, while the latest is being flushed. */
-    public Checkpoint flushedCheckpoint() {
-        while (true) {
-            long version = checkpoint.version();
-            long[] previous = words.getLongVolatile(DURABLE_CHECKPOINT) == version ? null : checkpoint.readPrevious();
-            Checkpoint flushed = previous == null ? checkpoint() : Checkpoint.decode(previous);
-            if (checkpoint.version() == version) {
-                return flushed;
-            }
-        }
-    }
-
-    public void write(Checkpoint saved) {
-        checkpoint.write(saved.encode());
     }
 
     public IdMarks idMarks() {

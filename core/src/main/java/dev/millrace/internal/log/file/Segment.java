@@ -86,8 +86,9 @@ public final class Segment extends MappedFiles.Member {
     }
 
     /** A file size with room for this many bytes of records and index. */
-    static long capacityFor(long bytes) {
-        return BitUtil.align(bytes + bytes / 64 + MappedRegion.PAGE_BYTES, (long) MappedRegion.PAGE_BYTES);
+    public static long capacityFor(long bytes) {
+        return Math.max(SMALLEST_BYTES, BitUtil.align(bytes + bytes / 64 + MappedRegion.PAGE_BYTES, (long)
+                MappedRegion.PAGE_BYTES));
     }
 
     /** Makes this the segment that follows the given entry, discarding what a dead writer may have begun here. */
@@ -199,11 +200,19 @@ public final class Segment extends MappedFiles.Member {
 
     /** How far records may reach if this many more nodes are to be indexed. */
     public long limitFor(int nodes) {
-        return index.lowestOffset() - RadixTree.mostBytesFor(nodes);
+        try {
+            return index.lowestOffset() - RadixTree.mostBytesFor(nodes);
+        } catch (IndexOutOfBoundsException e) {
+            throw indexDamage();
+        }
     }
 
     public void addToIndex(long millis, long sequence, long ordinal, int offset) {
-        index.append(millis, sequence, (ordinal - firstOrdinal) << Integer.SIZE | offset);
+        try {
+            index.append(millis, sequence, (ordinal - firstOrdinal) << Integer.SIZE | offset);
+        } catch (IndexOutOfBoundsException e) {
+            throw indexDamage();
+        }
     }
 
     /** Indexes the nodes before {@code end} that the index lacks: after a batch, a writer's death or a recovery. */
@@ -214,6 +223,9 @@ public final class Segment extends MappedFiles.Member {
         // Writers that died in mid-insert have wasted space. A search still finds what does not fit, by scanning.
         while (cursor.offset() < end && limitFor(1) >= end + Long.BYTES) {
             int word = cursor.peek();
+            if (word <= 0 || RecordLayout.strideOf(word) > end - cursor.offset()) {
+                throw damage(cursor.offset(), "there is no entry here");
+            }
             if ((word & RecordLayout.MASTER) != 0 && cursor.offset() > indexed) {
                 cursor.load(word);
                 addToIndex(cursor.millis(), cursor.sequence(), cursor.ordinal(), cursor.offset());

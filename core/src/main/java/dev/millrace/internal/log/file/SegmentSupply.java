@@ -108,7 +108,7 @@ public final class SegmentSupply {
             return present;
         }
         Space space = segments.store().space();
-        long least = Math.max(Segment.SMALLEST_BYTES, Segment.capacityFor(neededBytes));
+        long least = Segment.capacityFor(neededBytes);
         long usual = Math.min(2L * previousCapacity, largestSegment());
         long room = space.roomForEntries();
         if (room < least) {

@@ -57,7 +57,7 @@ public final class Segments {
 
     /** Hides the segments that recovery would unlink. */
     public void startAtCheckpoint() {
-        checkpointedFirst = control.checkpoint().firstSegment();
+        checkpointedFirst = control.checkpoints().latest().firstSegment();
     }
 
     /** Hides what follows {@code end}, until some writable opening has recovered the log. */
@@ -107,13 +107,13 @@ public final class Segments {
         }
         try {
             if (!segment.isStartLoaded()) {
-                if (control.highestTombstone() > 0 && isRecovered()) {
+                if (control.deletions().highestTombstone() > 0 && isRecovered()) {
                     segment.tombstones().verify();
                 }
                 segment.loadStart();
             }
             return segment;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             segment.close();
             throw e;
         }
@@ -198,9 +198,12 @@ public final class Segments {
         mapped.forget(segment -> segment.rank() < first);
     }
 
-    /** Keeps the segments that were made ready ahead, however long they wait. */
-    public void closeIdle() {
-        mapped.closeIdle(tail());
+    /** As {@link #forgetTrimmed} and, with {@code idleToo}, for idle ones. Those made ready ahead stay, however long they wait. */
+    public void unmap(boolean idleToo) {
+        forgetTrimmed();
+        if (idleToo) {
+            mapped.closeIdle(tail());
+        }
     }
 
     /** Forgets every mapping. */

@@ -3,6 +3,7 @@ package dev.millrace.internal.log.file;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.WatchedWord;
+import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -38,9 +39,17 @@ public final class Tombstones {
         return !isEmpty() && (word(index) >>> index & 1) != 0;
     }
 
-    /** False if it was set already. */
-    public boolean add(long index) {
+    /** Says that an {@link #add} is under way. */
+    public void announce() {
         buffer.getAndAddLong(summaryOffset, ONE_UNDER_WAY);
+    }
+
+    boolean isChanging() {
+        return summary() >= ONE_UNDER_WAY;
+    }
+
+    /** After {@link #announce}. False if it was set already. */
+    public boolean add(long index) {
         long old;
         do {
             old = word(index);
@@ -125,6 +134,6 @@ public final class Tombstones {
     }
 
     private int offsetOf(long index) {
-        return bitmapOffset + (int) (index / Long.SIZE) * Long.BYTES;
+        return bitmapOffset + (int) (Objects.checkIndex(index, capacity) / Long.SIZE) * Long.BYTES;
     }
 }

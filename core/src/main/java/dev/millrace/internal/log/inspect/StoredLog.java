@@ -83,7 +83,7 @@ public final class StoredLog implements SegmentScan.Pass {
     private void readRecords(LogControl control, Path file) {
         settings = damage.read(file, control::settings);
         marks = damage.read(file, control::idMarks);
-        checkpoint = damage.read(file, control::checkpoint);
+        checkpoint = damage.read(file, control.checkpoints()::latest);
         damage.passes(file, control::lastRecovery);
         knownOrdinal = checkpoint == null ? 0 : checkpoint.ordinal();
     }
@@ -93,7 +93,7 @@ public final class StoredLog implements SegmentScan.Pass {
         firstSegment =
                 Math.max(Math.max(0, control.firstSegment()), checkpoint == null ? 0 : checkpoint.firstSegment());
         firstLive = control.firstLive();
-        highestDeleted = control.highestDeleted();
+        highestDeleted = control.deletions().highestDeleted();
         if (unrecovered) {
             tailSegment = Math.max(firstSegment, checkpoint == null ? 0 : checkpoint.segment());
         } else {

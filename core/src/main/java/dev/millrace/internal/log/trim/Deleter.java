@@ -18,7 +18,7 @@ public final class Deleter {
         if (!cursor.isLive()) {
             return false;
         }
-        log.control().raiseHighestDeleted(cursor.ordinal());
+        log.control().deletions().raiseHighestDeleted(cursor.ordinal());
         return tombstone(log, cursor);
     }
 
@@ -28,9 +28,12 @@ public final class Deleter {
         Segment segment = cursor.segment();
         // Counting finds segments through this word, and a writer that died while rolling has left it behind.
         control.raiseTailSegment(segment.rank());
-        control.raiseHighestTombstone(cursor.ordinal());
+        control.deletions().raiseHighestTombstone(cursor.ordinal());
+        segment.tombstones().announce();
+        // Before too, or a death in between would hide the tombstone from every census.
+        control.deletions().countChange(segment.rank());
         boolean added = segment.tombstones().add(cursor.ordinal() - segment.firstOrdinal());
-        control.countTombstoneChange();
+        control.deletions().countChange(segment.rank());
         stepOverLeadingTombstones(log);
         return added;
     }
@@ -55,7 +58,7 @@ public final class Deleter {
 
     /** The highest ID that was deleted by name. */
     public static StreamId maxDeletedId(StreamLog log) {
-        long ordinal = log.control().highestDeleted();
+        long ordinal = log.control().deletions().highestDeleted();
         StreamId stored = Objects.requireNonNullElse(ordinal > 0 ? log.storedIdOf(ordinal) : null, StreamId.MIN);
         // Read second: the mark is saved before the entry's segment is unlinked.
         return IdMarks.max(stored, log.control().idMarks().maxDeleted());

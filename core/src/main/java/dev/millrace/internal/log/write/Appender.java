@@ -3,7 +3,6 @@ package dev.millrace.internal.log.write;
 import dev.millrace.EntryBuilder;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
-import dev.millrace.StoreFullException;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
@@ -44,6 +43,7 @@ public final class Appender extends OwnedHandle {
     private final WatchedWord deleted;
     private final WatchedWord currentSettings;
     private final LogTail tail;
+    private final Batch batch;
 
     private long settingsVersion;
     private int nodeMaxEntries;
@@ -51,7 +51,10 @@ public final class Appender extends OwnedHandle {
     private int maxEntryBytes;
     private boolean needsId;
     // Its caller may be writing to the mapping between calls.
-    private boolean entryIsOpen;
+    private boolean entryIsInPlace;
+    // From beginBatch until the caller ends it, even if it has been discarded.
+    private boolean batching;
+    private boolean refusedAgain;
 
     /** Takes over {@code role}, unless this throws. Entries obey the settings of {@code limits}. */
     public Appender(StreamLog log, StreamLog limits, RoleLock.Held role, String kind, Rules rules) {
@@ -63,6 +66,7 @@ public final class Appender extends OwnedHandle {
         this.deleted = limits.control().watchDeleted();
         this.currentSettings = limits.control().watchSettings();
         this.tail = new LogTail(log, encoder);
+        this.batch = new Batch(tail);
         log.retain();
         limits.retain();
     }
@@ -73,6 +77,9 @@ public final class Appender extends OwnedHandle {
 
     /** Picks up changed settings. */
     void prepare() {
+        if (batching) {
+            batch.entryBegun();
+        }
         requireNotDeleted();
         if (currentSettings.peek() != settingsVersion) {
             settingsVersion = currentSettings.get();
@@ -88,7 +95,7 @@ public final class Appender extends OwnedHandle {
     int open() {
         encoder.begin(tail.needsNewNode(nodeMaxEntries, nodeMaxBytes), tail.nextOrdinal());
         needsId = true;
-        entryIsOpen = true;
+
         return maxEntryBytes;
     }
 
@@ -97,7 +104,7 @@ public final class Appender extends OwnedHandle {
     }
 
     void abandonEntry() {
-        entryIsOpen = false;
+        entryIsInPlace = false;
     }
 
     public void setId(long idMillis, long idSequence) {
@@ -107,7 +114,7 @@ public final class Appender extends OwnedHandle {
 
     /** Ends a call, keeping the mapping safe from another thread's close while it is being written in place. */
     public void pause() {
-        if (tail.isInBatch() || (entryIsOpen && !encoder.isStaged())) {
+        if (entryIsInPlace || (batching && tail.isInBatch())) {
             hold();
         } else {
             leave();
@@ -125,17 +132,24 @@ public final class Appender extends OwnedHandle {
         if (needsId) {
             rules.chooseId();
         }
-        return tail.place(moreBytes);
+        entryIsInPlace = tail.place(moreBytes);
+        return entryIsInPlace;
     }
 
     public long throwIfRefused(long result) {
-        if (result == EntryBuilder.FULL) {
-            throw new StoreFullException(log.store().directory());
-        }
-        if (result == EntryBuilder.BACK_PRESSURED) {
-            throw rules.backPressure();
+        if (result == EntryBuilder.FULL || result == EntryBuilder.BACK_PRESSURED) {
+            throw refusalOf(result);
         }
         return result;
+    }
+
+    private MillraceException refusalOf(long result) {
+        if (refusedAgain) {
+            return new MillraceException(
+                    result == EntryBuilder.FULL ? Reason.FULL : Reason.BACK_PRESSURED,
+                    "An earlier entry of this batch was refused, so all of it is. Call beginBatch to start again, or abortBatch.");
+        }
+        return result == EntryBuilder.FULL ? log.store().space().full(tail.bytesLacked()) : rules.backPressure();
     }
 
     /** Publishes the open entry, and returns what its commit does. */
@@ -146,6 +160,9 @@ public final class Appender extends OwnedHandle {
         requireNotDeleted();
         requireRole();
         requireBatchRoom(0);
+        if (batching && batch.refusal() != 0) {
+            return refuse(batch.refusal());
+        }
         if (!rules.admits(tail.nextOrdinal())) {
             return refuse(EntryBuilder.BACK_PRESSURED);
         }
@@ -154,12 +171,17 @@ public final class Appender extends OwnedHandle {
             tail.requestLine();
             rules.chooseId();
         }
-        return tail.append() ? rules.resultOf(tail.nextOrdinal() - 1) : refuse(EntryBuilder.FULL);
+        if (!tail.append()) {
+            return refuse(EntryBuilder.FULL);
+        }
+        endEntry(false);
+        return rules.resultOf(tail.nextOrdinal() - 1);
     }
 
     long refuse(long refusal) {
-        if (tail.isInBatch()) {
-            tail.abortBatch();
+        refusedAgain = batching && batch.refusal() != 0;
+        if (batching) {
+            batch.entryRefused(refusal);
         }
         if (refusal != EntryBuilder.DUPLICATE) {
             limits.control()
@@ -187,11 +209,49 @@ public final class Appender extends OwnedHandle {
     }
 
     private void requireBatchRoom(int moreBytes) {
-        if (tail.isInBatch() && tail.batchBytes() + encoder.mostBytesWith(moreBytes) > LogTail.MOST_BATCH_BYTES) {
-            tail.abortBatch();
-            throw new MillraceException(
-                    Reason.TOO_LARGE, "The batch is over 1 GiB and was discarded. Commit smaller ones.");
+        if (batching) {
+            batch.requireRoom(encoder.mostBytesWith(moreBytes));
         }
+    }
+
+    /** Tells the batch, if there is one. */
+    void endEntry(boolean failed) {
+        if (batching && failed) {
+            batch.entryFailed();
+        } else if (batching) {
+            batch.entryFinished();
+        }
+    }
+
+    public void beginBatch() {
+        batch.begin();
+        batching = true;
+    }
+
+    public void commitBatch() {
+        if (!batching) {
+            throw new IllegalStateException("No batch is open. Call beginBatch first.");
+        }
+        requireNotDeleted();
+        requireRole();
+        batching = false;
+        batch.commit();
+    }
+
+    /** Returns whether there was one. */
+    public boolean abortBatch() {
+        boolean was = batching;
+        batching = false;
+        batch.abort();
+        return was;
+    }
+
+    /** For a call that no batch may contain. It shows that the caller has given up one that was discarded. */
+    public void requireNoBatch() {
+        if (tail.isInBatch()) {
+            throw Batch.stillOpen();
+        }
+        batching = false;
     }
 
     @Override

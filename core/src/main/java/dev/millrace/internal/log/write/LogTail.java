@@ -41,6 +41,8 @@ public final class LogTail implements AutoCloseable {
     private int nodeOffset;
     private int nodeEntries;
 
+    private long bytesLacked;
+
     private int batchOffset = NO_BATCH;
     private int batchNodes;
     private long batchFirstOrdinal;
@@ -81,7 +83,7 @@ public final class LogTail implements AutoCloseable {
     // Its inner records are valid, and a power loss could otherwise make one look like the next entry.
     private void clearUnpublishedBatch() {
         int end = log.control().batchEndIn(segment.rank());
-        if (end > offset && end < segment.index().lowestOffset()) {
+        if (end > offset && end < segment.limitFor(0)) {
             buffer.setMemory(offset, end - offset, (byte) 0);
         }
         log.control().setBatchEnd(0, 0);
@@ -89,6 +91,11 @@ public final class LogTail implements AutoCloseable {
 
     public long nextOrdinal() {
         return nextOrdinal;
+    }
+
+    /** The size of the segment for which there was last no room. */
+    public long bytesLacked() {
+        return bytesLacked;
     }
 
     public long lastMillis() {
@@ -135,9 +142,9 @@ public final class LogTail implements AutoCloseable {
     }
 
     /**
- * Starts to fetch the cache line that readers are polling, by storing what it holds already. Only that line: owning the
- * following ones beforehand moves their cost to other entries, and saves nothing.
- */
+     * Starts to fetch the cache line that readers are polling, by storing what it holds already. Only that line: owning the
+     * following ones beforehand moves their cost to other entries, and saves nothing.
+     */
     void requestLine() {
         if (offset < usualUntil) {
             UnsafeApi.putInt(address + offset, 0);
@@ -263,6 +270,7 @@ public final class LogTail implements AutoCloseable {
             Segment next = log.supply().pinForWriter(rank, capacity, neededBytes + spareBytes);
             if (next == null) {
                 log.requireNotDeleted();
+                bytesLacked = Segment.capacityFor(neededBytes + spareBytes);
                 return null;
             }
             next.start(committedOrdinal() + 1, committedMillis(), committedSequence(), bytesBefore);
@@ -275,7 +283,7 @@ public final class LogTail implements AutoCloseable {
         }
     }
 
-    public boolean isInBatch() {
+    boolean isInBatch() {
         return batchOffset != NO_BATCH;
     }
 
@@ -284,7 +292,7 @@ public final class LogTail implements AutoCloseable {
         return isInBatch() ? offset - batchOffset + RadixTree.mostBytesFor(batchNodes) : 0;
     }
 
-    public void beginBatch() {
+    void beginBatch() {
         batchOffset = offset;
         batchFirstOrdinal = nextOrdinal;
         millisBeforeBatch = lastMillis;
@@ -293,7 +301,7 @@ public final class LogTail implements AutoCloseable {
         nodeEntries = 0;
     }
 
-    public void commitBatch() {
+    void commitBatch() {
         if (offset > batchOffset) {
             log.control().setBatchEnd(segment.rank(), offset);
             encoder.publishHeld(buffer, batchOffset, offset, batchFirstOrdinal);
@@ -302,7 +310,7 @@ public final class LogTail implements AutoCloseable {
         endBatch();
     }
 
-    public void abortBatch() {
+    void abortBatch() {
         offset = batchOffset;
         nextOrdinal = batchFirstOrdinal;
         lastMillis = millisBeforeBatch;

@@ -12,13 +12,14 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.Utf8;
 import dev.millrace.internal.offheap.Varints;
+import dev.millrace.internal.text.Discardable;
 import dev.millrace.internal.text.EncodedField;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** The entry that is being built. It takes fields, within the size limit, and its {@link Appender} finds it a place. */
-public final class OpenEntry implements EntryBuilder {
+public final class OpenEntry implements EntryBuilder, Discardable {
     private static final byte[] NOTHING = {};
     private static final int NO_CLAIM = -1;
 
@@ -41,17 +42,25 @@ public final class OpenEntry implements EntryBuilder {
         this.encoder = appender.encoder;
     }
 
-/** A whole call: {@link #prepare}, then {@link #open()}. */
-public EntryBuilder begin() {
- // In a local, since each ordered access has the compiler load the fields again.
- Appender owner = appender;
- owner.enterToStage();
- try { discard(); owner.prepare(); uncheckedRoom = Math.min(owner.open(), NodeEncoder.MOST_STAGED_FIELD_BYTES); status = BUILDING; return this; } finally { owner.pause(); }
-}
+    /** A whole call: {@link #prepare}, then {@link #open()}. */
+    public EntryBuilder begin() {
+        // In a local, since each ordered access has the compiler load the fields again.
+        Appender owner = appender;
+        owner.enterToStage();
+        try {
+            drop();
+            owner.prepare();
+            uncheckedRoom = Math.min(owner.open(), NodeEncoder.MOST_STAGED_FIELD_BYTES);
+            status = BUILDING;
+            return this;
+        } finally {
+            owner.pause();
+        }
+    }
 
     /** Discards any open entry and picks up changed settings. Call it first, inside a call, for each entry. */
     public void prepare() {
-        discard();
+        drop();
         appender.prepare();
     }
 
@@ -88,11 +97,15 @@ public EntryBuilder begin() {
 
     @Override
     public EntryBuilder put(Field field, long value) {
-        ListpackName name = EncodedField.nameOf(field);
-        if (admits(name, Elements.sizeOfLong(value))) {
-            encoder.putLong(name, value);
+        try {
+            ListpackName name = EncodedField.nameOf(field);
+            if (admits(name, Elements.sizeOfLong(value))) {
+                encoder.putLong(name, value);
+            }
+            return this;
+        } catch (RuntimeException e) {
+            throw abandoned(e);
         }
-        return this;
     }
 
     @Override
@@ -117,12 +130,16 @@ public EntryBuilder begin() {
 
     @Override
     public EntryBuilder put(Field field, byte[] value) {
-        ListpackName name = EncodedField.nameOf(field);
-        if (admitsBytes(name, value.length)) {
-            int offset = encoder.reserve(name, value.length);
-            encoder.target().putBytes(offset, value);
+        try {
+            ListpackName name = EncodedField.nameOf(field);
+            if (admitsBytes(name, value.length)) {
+                int offset = encoder.reserve(name, value.length);
+                encoder.target().putBytes(offset, value);
+            }
+            return this;
+        } catch (RuntimeException e) {
+            throw abandoned(e);
         }
-        return this;
     }
 
     @Override
@@ -141,10 +158,14 @@ public EntryBuilder begin() {
 
     @Override
     public EntryBuilder putAll(Fields fields) {
-        for (int i = 0; i < fields.size(); i++) {
-            put(Field.of(fields.name(i)), fields.value(i));
+        try {
+            for (int i = 0; i < fields.size(); i++) {
+                put(Field.of(fields.name(i)), fields.value(i));
+            }
+            return this;
+        } catch (RuntimeException e) {
+            throw abandoned(e);
         }
-        return this;
     }
 
     @Override
@@ -253,20 +274,53 @@ public EntryBuilder begin() {
     }
 
     @Override
-public long commit() { Appender owner = appender; owner.enter(); try { return owner.throwIfRefused(commitTo(owner)); } finally { owner.pause(); } }
+    public long commit() {
+        Appender owner = appender;
+        owner.enter();
+        try {
+            return owner.throwIfRefused(commitTo(owner));
+        } finally {
+            owner.pause();
+        }
+    }
 
     @Override
-public long tryCommit() { Appender owner = appender; owner.enter(); try { return commitTo(owner); } finally { owner.pause(); } }
+    public long tryCommit() {
+        Appender owner = appender;
+        owner.enter();
+        try {
+            return commitTo(owner);
+        } finally {
+            owner.pause();
+        }
+    }
 
-public long commitInCall() { return commitTo(appender); }
+    public long commitInCall() {
+        return commitTo(appender);
+    }
 
-private long commitTo(Appender owner) { long outcome = status; requireEntry(); discard(); return outcome == BUILDING ? owner.append() : owner.refuse(outcome); }
+    private long commitTo(Appender owner) {
+        long outcome = status;
+        requireEntry();
+        discard();
+        return outcome == BUILDING ? owner.append() : owner.refuse(outcome);
+    }
 
     @Override
     public void abort() {
+        end(false);
+    }
+
+    @Override
+    public void discardAsFailed() {
+        end(true);
+    }
+
+    private void end(boolean failed) {
         if (status != NO_ENTRY && !appender.isClosed()) {
             appender.enter();
             discard();
+            appender.endEntry(failed);
             appender.pause();
         } else if (appender.isClosed()) {
             appender.close();
@@ -274,7 +328,7 @@ private long commitTo(Appender owner) { long outcome = status; requireEntry(); d
     }
 
     private RuntimeException abandoned(RuntimeException cause) {
-        abort();
+        discardAsFailed();
         return cause;
     }
 
@@ -283,6 +337,14 @@ private long commitTo(Appender owner) { long outcome = status; requireEntry(); d
         uncheckedRoom = -1;
         status = NO_ENTRY;
         endClaim();
+    }
+
+    /** Discards an entry that its caller has left open, which is no failure. */
+    public void drop() {
+        if (status == BUILDING) {
+            appender.endEntry(false);
+        }
+        discard();
     }
 
     private void endClaim() {

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class Waiters {
     private static final long REVIEW_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final int REVIEWS_PER_CLAIM_CHECK = 10;
+    // Replies wait on the heap until their connections have had a turn, which is before the next poll.
+    private static final int REPLY_BYTES_PER_POLL = 8 << 20;
 
     private final class Watch {
         final Name key;
@@ -71,6 +73,7 @@ final class Waiters {
     private final Set<Watch> signalled = new LinkedHashSet<>();
     private long nextReviewNs;
     private long reviews;
+    private long repliedBytes;
 
     Waiters(StreamStore store) {
         this.store = store;
@@ -147,25 +150,31 @@ final class Waiters {
     /** Serves a key's waiters now if another process has appended, so that a newcomer cannot jump the queue. */
     void serveIfChanged(Name key) {
         Watch watch = watches.get(key);
-        if (watch != null && watch.refresh()) {
+        if (watch != null && (watch.refresh() || signalled.contains(watch))) {
             signalled.add(watch);
             serveSignalled();
         }
     }
 
     void serveSignalled() {
-        if (signalled.isEmpty()) {
+        if (signalled.isEmpty() || repliedBytes >= REPLY_BYTES_PER_POLL) {
             return;
         }
-        List<Watch> ready = List.copyOf(signalled);
-        signalled.clear();
-        for (Watch watch : ready) {
+        for (Watch watch : List.copyOf(signalled)) {
             watch.refresh();
-            List.copyOf(watch.waiters).forEach(this::retry);
+            for (Waiter waiter : List.copyOf(watch.waiters)) {
+                if (repliedBytes >= REPLY_BYTES_PER_POLL) {
+                    return;
+                }
+                retry(waiter);
+            }
+            // Only now, so that a failure leaves the rest to the next poll.
+            signalled.remove(watch);
         }
     }
 
     void poll() {
+        repliedBytes = 0;
         long nowNs = nowNs();
         boolean review = nowNs >= nextReviewNs;
         if (review) {
@@ -188,6 +197,7 @@ final class Waiters {
         int mark = out.size();
         out.beginReply();
         waiter.call.dispatcher.guard(waiter.call, call -> waiter.read.tryAnswer());
+        repliedBytes += out.size() - mark;
         if (out.size() > mark || waiter.call.client.unanswered != null) {
             release(waiter);
         }

@@ -14,6 +14,7 @@ public final class Actor {
     private long nanoTime;
     private int steps;
     private boolean dead;
+    private boolean flushFails;
 
     Actor(String name) {
         this.name = name;
@@ -34,6 +35,16 @@ public final class Actor {
 
     void countStep() {
         steps++;
+    }
+
+    void failNextFlush() {
+        flushFails = true;
+    }
+
+    boolean takeFlushFailure() {
+        boolean fails = flushFails;
+        flushFails = false;
+        return fails;
     }
 
     /** Its own, so that one actor's sleep does not use up another's time-out. */

@@ -2,6 +2,7 @@ package dev.millrace.simulator.machine;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -27,7 +28,7 @@ final class Device implements AutoCloseable {
     private final StoredDirectory top;
     private final List<StoredFile> files = new ArrayList<>();
     private final IdentityHashMap<FileChannel, Node> channels = new IdentityHashMap<>();
-    private final IdentityHashMap<MappedByteBuffer, Node> mappings = new IdentityHashMap<>();
+    private final IdentityHashMap<ByteBuffer, Node> mappings = new IdentityHashMap<>();
 
     /** Creates {@code root} with this content, all of it flushed. */
     Device(Path root, Image image) {
@@ -83,17 +84,27 @@ final class Device implements AutoCloseable {
         mappings.put(mapping, Objects.requireNonNull(channels.get(channel)));
     }
 
-    void flush(FileChannel channel) {
+    void flush(FileChannel channel, boolean fails) {
         Node node = channels.get(channel);
         if (node instanceof StoredFile file) {
-            file.flush(0, Integer.MAX_VALUE);
-        } else if (node instanceof StoredDirectory directory) {
+            file.flush(0, Integer.MAX_VALUE, fails);
+        } else if (node instanceof StoredDirectory directory && !fails) {
             directory.flush();
         }
     }
 
-    void flush(MappedByteBuffer mapping, int offset, int length) {
-        ((StoredFile) Objects.requireNonNull(mappings.get(mapping))).flush(offset, length);
+    void dirtied(FileChannel channel, long position, int length) {
+        if (channels.get(channel) instanceof StoredFile file) {
+            file.dirtied((int) position, length);
+        }
+    }
+
+    void dirtied(ByteBuffer mapping, int offset) {
+        ((StoredFile) Objects.requireNonNull(mappings.get(mapping))).dirtied(offset, 1);
+    }
+
+    void flush(MappedByteBuffer mapping, int offset, int length, boolean fails) {
+        ((StoredFile) Objects.requireNonNull(mappings.get(mapping))).flush(offset, length, fails);
     }
 
     void createdDirectory(Path path) {
@@ -109,6 +120,10 @@ final class Device implements AutoCloseable {
             Hooks.unknown("a rename between directories");
         }
         Node node = Objects.requireNonNull(find(from));
+        if (node.equals(find(to))) {
+            // POSIX leaves both names of one file as they are.
+            return;
+        }
         parentOf(to).change(names -> {
             names.remove(nameOf(from));
             names.put(nameOf(to), node);

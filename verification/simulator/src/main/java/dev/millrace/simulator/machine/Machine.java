@@ -23,6 +23,7 @@ public final class Machine implements AutoCloseable {
     private final SplittableRandom deviceChance;
     private Device device;
     private int boots;
+    private long clockStep;
     private long millis = 1_700_000_000_000L;
 
     /** The device has a seed of its own, so that what it loses can vary while the actors do just the same. */
@@ -56,6 +57,15 @@ public final class Machine implements AutoCloseable {
 
     public long millis() {
         return millis;
+    }
+
+    public long wallMillis() {
+        return millis + clockStep;
+    }
+
+    /** Sets the wall clock this far from the true time. */
+    public void stepClock(Duration step) {
+        clockStep = step.toMillis();
     }
 
     public SplittableRandom chance() {
@@ -94,6 +104,7 @@ public final class Machine implements AutoCloseable {
         device.close();
         device = new Device(scratch.resolve("boot" + ++boots), image);
         millis += TimeUnit.MINUTES.toMillis(1);
+        clockStep = 0;
         journal.noteReboot();
     }
 

@@ -11,7 +11,9 @@ public interface Schedule {
         /** It runs again only when the others have finished, or one of them is paused in its place. */
         PAUSE,
         DEATH,
-        POWER_LOSS
+        POWER_LOSS,
+        /** Its next flush fails. */
+        BAD_DEVICE
     }
 
     /** A point is a step, which changes something or opens a file, or else just a look. */

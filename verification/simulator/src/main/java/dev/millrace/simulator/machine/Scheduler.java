@@ -140,6 +140,11 @@ public final class Scheduler {
 
     private void suffer(Schedule.Event event) {
         Runner self = running;
+        if (event == Schedule.Event.BAD_DEVICE) {
+            journal.note(self.actor, event);
+            self.actor.failNextFlush();
+            return;
+        }
         if (event == Schedule.Event.DEATH || event == Schedule.Event.POWER_LOSS) {
             journal.note(self.actor, event);
             (event == Schedule.Event.DEATH ? List.of(self.actor) : actors).forEach(Actor::kill);

@@ -7,16 +7,21 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
+import java.util.NavigableMap;
 import java.util.SplittableRandom;
+import java.util.TreeMap;
 import org.agrona.CloseHelper;
 
 /** One file as the device has it, beside the real file, which stands for the page cache. */
 final class StoredFile implements Device.Node {
     private static final int PAGE_BYTES = 4096;
+    private static final int SECTOR_BYTES = 512;
     private static final byte[] ZEROS = new byte[PAGE_BYTES];
 
     // Kept open, because an unlinked file can come back after a power loss.
     private final FileChannel cache;
+    // What the pages held whose flush failed. Linux writes one again only once something is stored to it.
+    private final NavigableMap<Integer, byte[]> dropped = new TreeMap<>();
     private byte[] stored;
 
     private StoredFile(FileChannel cache, byte[] stored) {
@@ -42,12 +47,39 @@ final class StoredFile implements Device.Node {
     }
 
     /** Stores every page that this range touches. With delayed allocation, the stored file grows no further than those. */
-    void flush(int offset, int length) {
+    void flush(int offset, int length, boolean fails) {
         int end = (int) Math.min(size(), ((long) offset + length + PAGE_BYTES - 1) & -PAGE_BYTES);
-        if (stored.length < end) {
+        if (stored.length < end && !fails) {
             stored = Arrays.copyOf(stored, end);
         }
-        read(stored, offset & -PAGE_BYTES, end);
+        for (int at = offset & -PAGE_BYTES; at < end; at += PAGE_BYTES) {
+            if (fails) {
+                dropped.put(at, pageAt(at));
+            } else if (isDirty(at)) {
+                read(stored, at, Math.min(at + PAGE_BYTES, end));
+            }
+        }
+    }
+
+    void dirtied(int offset, int length) {
+        dropped.subMap(offset & -PAGE_BYTES, offset + length).clear();
+    }
+
+    private boolean isDirty(int page) {
+        if (dropped.containsKey(page) && !Arrays.equals(dropped.get(page), pageAt(page))) {
+            dropped.remove(page);
+        }
+        return !dropped.containsKey(page);
+    }
+
+    private byte[] pageAt(int page) {
+        ByteBuffer bytes = ByteBuffer.allocate(PAGE_BYTES);
+        try {
+            cache.read(bytes, page);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.array();
     }
 
     /** The kernel writes some pages unasked, so the device can hold a page that is neither the flushed nor the latest. */
@@ -58,9 +90,11 @@ final class StoredFile implements Device.Node {
     byte[] afterPowerLoss(SplittableRandom random) {
         double survival = Device.survival(random);
         byte[] content = Arrays.copyOf(stored, random.nextDouble() < Math.sqrt(survival) ? size() : stored.length);
-        for (int at = 0; at < content.length; at += PAGE_BYTES) {
-            if (random.nextDouble() < survival) {
-                read(content, at, Math.min(at + PAGE_BYTES, content.length));
+        // A device writes only a sector whole.
+        int unit = survival == 0.5 && random.nextBoolean() ? SECTOR_BYTES : PAGE_BYTES;
+        for (int at = 0; at < content.length; at += unit) {
+            if (random.nextDouble() < survival && isDirty(at & -PAGE_BYTES)) {
+                read(content, at, Math.min(at + unit, content.length));
             }
         }
         return content;

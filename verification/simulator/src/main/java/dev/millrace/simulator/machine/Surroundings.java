@@ -1,5 +1,8 @@
 package dev.millrace.simulator.machine;
 
+import dev.millrace.internal.offheap.Mappings;
+import dev.millrace.internal.platform.GuardedClock;
+import dev.millrace.internal.platform.Mount;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
@@ -27,7 +30,7 @@ public final class Surroundings {
 
     @StandsIn(System.class)
     public static long currentTimeMillis() {
-        return Hooks.machine().millis();
+        return Hooks.machine().wallMillis();
     }
 
     @StandsIn(IdleStrategy.class)
@@ -64,9 +67,20 @@ public final class Surroundings {
         return anyFileStore;
     }
 
-    @StandsIn(FileStore.class)
-    public static String type(FileStore store) {
-        return Hooks.machine().isInMemory() ? "tmpfs" : "ext4";
+    @StandsIn(Mount.class)
+    public static Mount of(Path directory) {
+        return new Mount(Hooks.machine().isInMemory() ? "tmpfs" : "ext4", 0);
+    }
+
+    @StandsIn(GuardedClock.class)
+    public static long monotonicMillis() {
+        return Hooks.machine().millis();
+    }
+
+    /** Dead actors never unmap. */
+    @StandsIn(Mappings.class)
+    public static int count() {
+        return 0;
     }
 
     @StandsIn(FileStore.class)

@@ -3,7 +3,9 @@ package dev.millrace.simulator.model;
 import static dev.millrace.simulator.model.Violation.require;
 
 import dev.millrace.DeadLetter;
+import dev.millrace.Delivery;
 import dev.millrace.Entry;
+import dev.millrace.Fields;
 import dev.millrace.PendingEntry;
 import dev.millrace.StreamId;
 import java.util.ArrayList;
@@ -11,6 +13,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -21,6 +24,7 @@ public final class GroupModel {
         private final Fact delivered = timeline.newFact();
         private final Fact acknowledged = timeline.newFact();
         private final Fact rejected = timeline.newFact();
+        private int revivals;
         private boolean redriven;
         private int firstDeliveries;
         private int acknowledgements;
@@ -35,6 +39,9 @@ public final class GroupModel {
     private final Map<StreamId, Progress> progress = new HashMap<>();
     private final List<Move> moves = new ArrayList<>();
     private int maxDeliveries;
+    private final Set<Message> kept = new HashSet<>();
+    private int takenWithoutAckInDoubt;
+    private boolean hasLostPower;
 
     GroupModel(Timeline timeline, LogModel log) {
         this.timeline = timeline;
@@ -83,8 +90,38 @@ public final class GroupModel {
     }
 
     /** From now on the entry may be delivered afresh, and its dead letter may go. */
-    public void beginRedrive(StreamId id) {
+    public void beginRedrive(StreamId id, boolean keeps) {
         of(id).redriven = true;
+        of(id).revivals++;
+        Placement placement = log.at(id);
+        if (placement != null) {
+            placement.message().markRedriven();
+            if (keeps) {
+                kept.add(placement.message());
+            }
+        }
+    }
+
+    /** A claim with FORCE can make it pending again. */
+    public void beginForce(StreamId id) {
+        of(id).revivals++;
+    }
+
+    /** Runs a NOACK read of up to {@code count}. One that dies has dropped entries that nobody saw. */
+    public void readWithoutAck(int count, Supplier<List<Delivery>> call) {
+        long since = timeline.now();
+        takenWithoutAckInDoubt += count;
+        List<Delivery> deliveries = call.get();
+        takenWithoutAckInDoubt -= count;
+        for (Delivery delivery : deliveries) {
+            deliver(
+                    new Entry(delivery.id(), Objects.requireNonNull(delivery.fields())),
+                    delivery.earlierDeliveries() + 1,
+                    since);
+            if (delivery.earlierDeliveries() == 0) {
+                allowAcknowledgement(delivery.id());
+            }
+        }
     }
 
     public Fact rejection(StreamId id) {
@@ -102,7 +139,10 @@ public final class GroupModel {
         for (PendingEntry record : pending) {
             StreamId id = record.id();
             require(ids.add(id), "%s is pending twice", id);
-            require(log.at(id) != null && id.compareTo(lastId) <= 0, "%s is pending, and is not in the log", id);
+            require(
+                    (log.at(id) != null || !kept.isEmpty()) && id.compareTo(lastId) <= 0,
+                    "%s is pending, and is not in the log",
+                    id);
             require(
                     rewindsOver(id) > 0 || !isSettledBefore(of(id), timeline.now()),
                     "%s was settled, and is pending again",
@@ -122,12 +162,13 @@ public final class GroupModel {
     }
 
     /** Once the group has been drained: each entry has been acknowledged, or is a dead letter exactly once. */
-    public void checkSettled(List<Placement> content, List<DeadLetter> letters) {
+    public void checkSettled(List<Placement> content, List<DeadLetter> letters, long countedAsTrimmed) {
         Set<StreamId> dead = new HashSet<>();
         for (DeadLetter letter : letters) {
             StreamId id = letter.entryId();
-            Placement placement = log.at(id);
-            require(dead.add(id), "%s is a dead letter twice", placement);
+            Fields fields = letter.fields();
+            Placement placement = log.at(id) == null && fields != null ? log.see(new Entry(id, fields), 0) : log.at(id);
+            require(dead.add(id) || of(id).redriven, "%s is a dead letter twice", placement);
             require(
                     placement != null
                             && (placement.message().fields().equals(letter.fields())
@@ -148,13 +189,36 @@ public final class GroupModel {
                     "%s was rejected, and is not a dead letter",
                     placement);
         }
-        for (Placement placement : content) {
-            // A power loss can undo a trim or delete that the group has already acted on.
+        // A power loss can undo a trim or delete that the group has already acted on.
+        List<Placement> skipped = content.stream()
+                .filter(entry -> !dead.contains(entry.id()) && !isDealtWith(entry.id()) && !log.mayBeGone(entry))
+                .toList();
+        require(skipped.size() <= takenWithoutAckInDoubt, "the group skipped %s", skipped);
+        checkLosses(dead, countedAsTrimmed);
+    }
+
+    private void checkLosses(Set<StreamId> dead, long countedAsTrimmed) {
+        List<Placement> accounted = log.placements().stream()
+                .filter(entry -> dead.contains(entry.id())
+                        || isDealtWith(entry.id())
+                        || entry.deleted().isPossible())
+                .toList();
+        for (Message message : kept) {
             require(
-                    dead.contains(placement.id()) || isDealtWith(placement.id()) || log.mayBeGone(placement),
-                    "the group skipped %s",
-                    placement);
+                    takenWithoutAckInDoubt > 0
+                            || accounted.stream()
+                                    .anyMatch(entry -> entry.message().equals(message)),
+                    "%s was redriven, and is nowhere",
+                    message);
         }
+        List<Placement> lost = log.placements().stream()
+                .filter(entry -> !accounted.contains(entry) && !entry.message().isRedriven())
+                .toList();
+        require(
+                hasLostPower || lost.size() <= countedAsTrimmed + takenWithoutAckInDoubt,
+                "%s are lost, and only %d counted",
+                lost,
+                countedAsTrimmed);
     }
 
     private boolean isDealtWith(StreamId id) {
@@ -168,6 +232,7 @@ public final class GroupModel {
 
     /** After the timeline has cast its doubts: what was not synced may happen again. */
     void losePower() {
+        hasLostPower = true;
         for (Progress state : progress.values()) {
             state.firstDeliveries = state.delivered.isCertain() ? Math.min(1, state.firstDeliveries) : 0;
             state.acknowledgements = state.acknowledged.isCertain() ? 1 : 0;
@@ -183,7 +248,7 @@ public final class GroupModel {
     }
 
     private long rewindsOver(StreamId id) {
-        return moves.stream().filter(move -> move.after.compareTo(id) < 0).count() + (of(id).redriven ? 1 : 0);
+        return moves.stream().filter(move -> move.after.compareTo(id) < 0).count() + of(id).revivals;
     }
 
     private Progress of(StreamId id) {

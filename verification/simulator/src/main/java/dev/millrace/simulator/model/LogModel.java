@@ -66,7 +66,11 @@ public final class LogModel {
     public Placement place(Message message, StreamId id) {
         require(!message.isWithdrawn(), "%s was aborted or refused, and yet it is in the stream", message);
         Placement placement = message.placement();
-        if (placement == null || !placement.id().equals(id)) {
+        if (message.isRedriven() && placement != null && !placement.id().equals(id)) {
+            placement = placements.computeIfAbsent(
+                    id, absent -> new Placement(message, id, timeline.newFact(), timeline.newFact()));
+            require(placement.message().equals(message), "%s has the ID of %s", message, placement);
+        } else if (placement == null || !placement.id().equals(id)) {
             require(placement == null || !placement.stored().isCertain(), "%s is there again, as %s", placement, id);
             require(!placements.containsKey(id), "%s has the ID of %s", message, placements.get(id));
             placement = new Placement(message, id, timeline.newFact(), timeline.newFact());
@@ -92,7 +96,8 @@ public final class LogModel {
         Placement placement = place(messages.get(number), entry.id());
         require(
                 !placement.deleted().wasCertainBefore(since)
-                        && !isTrimmed(placement, done -> done.wasCertainBefore(since)),
+                        && (placement.message().isRedriven()
+                                || !isTrimmed(placement, done -> done.wasCertainBefore(since))),
                 "%s was deleted or trimmed, and is back",
                 placement);
         return placement;

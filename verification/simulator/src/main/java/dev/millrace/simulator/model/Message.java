@@ -12,6 +12,7 @@ public final class Message {
     private final Fact accepted;
     private @Nullable Placement placement;
     private boolean withdrawn;
+    private boolean redriven;
 
     Message(int number, int bodyBytes, Timeline timeline) {
         this.number = number;
@@ -41,6 +42,15 @@ public final class Message {
 
     public boolean isWithdrawn() {
         return withdrawn;
+    }
+
+    /** From now on it may be appended afresh, and delivered after it was trimmed. */
+    void markRedriven() {
+        redriven = true;
+    }
+
+    boolean isRedriven() {
+        return redriven;
     }
 
     /** Where it was last seen in the stream; null if it never was. */

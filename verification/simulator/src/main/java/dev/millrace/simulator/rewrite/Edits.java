@@ -37,6 +37,18 @@ final class Edits {
         };
     }
 
+    /** Has the method return at once, with true if it returns anything. */
+    static void doNothing(MethodNode method) {
+        boolean answers = !Type.getReturnType(method.desc).equals(Type.VOID_TYPE);
+        method.instructions.clear();
+        method.tryCatchBlocks.clear();
+        method.localVariables.clear();
+        if (answers) {
+            method.instructions.add(new InsnNode(Opcodes.ICONST_1));
+        }
+        method.instructions.add(new InsnNode(answers ? Opcodes.IRETURN : Opcodes.RETURN));
+    }
+
     /** Moves the last line that calls {@code moved} to just before the first that calls {@code anchor}. */
     static Consumer<MethodNode> hoist(String moved, String anchor) {
         return method -> {

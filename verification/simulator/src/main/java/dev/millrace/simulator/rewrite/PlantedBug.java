@@ -17,7 +17,12 @@ public enum PlantedBug {
     PENDING_LIST_NOT_FLUSHED("group.pending.PendingChunk", "flushIfChanged", Edits.skip("flush(Start)?")),
     COPIES_NOT_FLUSHED("group.pending.ChunkMover", "move", Edits.skip("flush(Start)?")),
     CATALOGUE_NOT_FLUSHED("catalogue.Catalogue", "append", Edits.skip("flush(Start)?")),
-    REDRIVE_NOT_SYNCED("store.DeadLetterList", "redrive", Edits.skip("syncSource")),
+    REDRIVE_NOT_SYNCED("store.DeadLetterList", "deleteFrom", Edits.skip("syncSource")),
+    FAILED_FLUSH_BELIEVED("offheap.MappedRegion", "markDirty", Edits::doNothing),
+    REDRIVE_NOT_KEPT("group.consumer.Redrives", "keep", Edits::doNothing),
+    CLOCK_STEP_BELIEVED("platform.ClockBaseline", "believes", Edits::doNothing),
+    GAP_NOT_COUNTED("group.delivery.Deliverer", "count", Edits::doNothing),
+    TORN_SETTINGS_KEPT("durability.GroupRecovery", "recover", Edits.skip("undoTornSettings")),
     CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
     private final String type;

@@ -1,6 +1,7 @@
 package dev.millrace.simulator.scenario;
 
 import dev.millrace.AppendOptions;
+import dev.millrace.Field;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -77,6 +78,34 @@ final class AppendOps {
             }
             writer.abortBatch();
         });
+    }
+
+    /** Every other entry is too large, and the caller carries on. */
+    static Op failBatch() {
+        return new Op("commit a batch in which an entry has failed", client -> {
+            StreamWriter writer = client.writer();
+            writer.beginBatch();
+            for (int leg = 0; leg < 2; leg++) {
+                Message message = client.model().log().newMessage(SMALL);
+                message.withdraw();
+                commit(client, writer, message);
+                try {
+                    writer.begin().claim(Field.of("huge"), Integer.MAX_VALUE / 2);
+                } catch (MillraceException tooLarge) {
+                    // Carry on.
+                }
+            }
+            try {
+                writer.commitBatch();
+            } catch (IllegalStateException expected) {
+                return;
+            }
+            throw new Violation("a batch was committed without one of its entries", null);
+        });
+    }
+
+    static Op closeProducer(String name) {
+        return new Op("close the producer " + name, client -> client.closeProducer(name));
     }
 
     static Op closeWriter() {

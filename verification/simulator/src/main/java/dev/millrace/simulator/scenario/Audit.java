@@ -53,7 +53,11 @@ final class Audit {
         List<Placement> content = checkLog();
         model.lanes().forEach(this::checkLane);
         drainGroup();
-        model.group().checkSettled(content, client.group().deadLetters(StreamId.MIN, ALL));
+        model.group()
+                .checkSettled(
+                        content,
+                        client.group().deadLetters(StreamId.MIN, ALL),
+                        client.group().info().trimmedUnread() + client.group().trimmedPending());
         perform(StoreOps.upgrade());
     }
 

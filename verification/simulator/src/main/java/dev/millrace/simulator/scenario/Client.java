@@ -3,6 +3,7 @@ package dev.millrace.simulator.scenario;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.RoleHeldException;
 import dev.millrace.StoreOptions;
@@ -11,6 +12,7 @@ import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.simulator.machine.Actor;
+import dev.millrace.simulator.machine.FileHooks;
 import dev.millrace.simulator.machine.Machine;
 import dev.millrace.simulator.model.Model;
 import dev.millrace.simulator.model.Violation;
@@ -71,13 +73,17 @@ final class Client {
             machine.journal().note(actor, op.description());
             try {
                 op.action().accept(this);
-            } catch (RoleHeldException e) {
+            } catch (MillraceException e) {
                 tolerate(e);
             }
         }
     }
 
     private void tolerate(Throwable failure) {
+        if (FileHooks.isInjected(failure)) {
+            machine.journal().note(actor, "is told that a flush failed");
+            return;
+        }
         if (!(failure instanceof RoleHeldException) || !machine.scheduler().isRacing()) {
             throw new Violation(actor.name() + " was told: " + failure, failure);
         }
@@ -99,7 +105,8 @@ final class Client {
                     machine.directory(),
                     StoreOptions.defaults()
                             .withCallerHousekeeping(true)
-                            .withClock(machine::millis)
+                            .withClock(machine::wallMillis)
+                            .withClockGuard(true)
                             .withLockTimeout(Duration.ofMillis(40))
                             .withErrorHandler(this::tolerate));
         }
@@ -138,6 +145,10 @@ final class Client {
 
     StreamProducer producer(String name) {
         return producers.computeIfAbsent(name, stream()::producer);
+    }
+
+    void closeProducer(String name) {
+        CloseHelper.close(producers.remove(name));
     }
 
     Name consumerName() {

@@ -1,13 +1,14 @@
 package dev.millrace.simulator.scenario;
 
-import static dev.millrace.simulator.model.Violation.require;
-
+import dev.millrace.ClaimOptions;
+import dev.millrace.ConsumerGroup;
 import dev.millrace.DeadLetter;
 import dev.millrace.Delivery;
 import dev.millrace.Entry;
 import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.GroupConsumer;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
@@ -113,13 +114,53 @@ final class GroupOps {
 
     static Op redriveAll() {
         return new Op("redrive every dead letter", client -> {
-            List<DeadLetter> letters = client.group().deadLetters(StreamId.MIN, Integer.MAX_VALUE);
-            require(!letters.isEmpty(), "there is no dead letter to redrive");
-            for (DeadLetter letter : letters) {
-                client.model().group().beginRedrive(letter.entryId());
-                client.group().redrive(letter.id());
+            for (DeadLetter letter : client.group().deadLetters(StreamId.MIN, Integer.MAX_VALUE)) {
+                if (letter.fields() != null) {
+                    client.model().log().see(new Entry(letter.entryId(), letter.fields()), 0);
+                    client.model()
+                            .group()
+                            .beginRedrive(letter.entryId(), client.store().format() > 1);
+                    try {
+                        client.group().redrive(letter.id());
+                    } catch (MillraceException e) {
+                        if (e.reason() != MillraceException.Reason.OUTCOME_UNKNOWN) {
+                            throw e;
+                        }
+                    }
+                }
             }
         });
+    }
+
+    /** XREADGROUP with NOACK. */
+    static Op readWithoutAck(int count) {
+        return new Op("read " + count + " with NOACK", client -> {
+            ConsumerGroup group = client.group();
+            client.model()
+                    .group()
+                    .readWithoutAck(
+                            count,
+                            () -> group.read(
+                                    client.consumerName(),
+                                    ReadOptions.defaults().withCount(count).withNoAck(true)));
+        });
+    }
+
+    /** XCLAIM with FORCE, and then XACK. */
+    static Op forceAndAck(int percent) {
+        return deliverAndAck(
+                "force a claim at " + percent + "%",
+                client -> LogOps.pick(client, percent)
+                        .map(entry -> {
+                            client.model().group().beginForce(entry.id());
+                            return client.group()
+                                    .claim(
+                                            client.consumerName(),
+                                            Duration.ZERO,
+                                            List.of(entry.id()),
+                                            ClaimOptions.defaults().withForce(true));
+                        })
+                        .orElse(List.of()));
     }
 
     /** Moves the cursor to just after an entry, or with 0 to the start. */

@@ -60,6 +60,15 @@ final class LogOps {
                 }));
     }
 
+    static Op trimAll() {
+        return new Op("trim everything", client -> {
+            StreamId end = client.stream().lastId().next();
+            Fact trimmed = client.model().log().trimBelow(end);
+            client.withoutWaiting(() -> client.stream().trim(Trim.before(end)));
+            trimmed.complete();
+        });
+    }
+
     static Op trimNodes(int percent) {
         return new Op(
                 "trim about " + percent + "%",

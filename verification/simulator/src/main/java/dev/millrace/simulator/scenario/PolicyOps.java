@@ -10,6 +10,8 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamWriter;
 import dev.millrace.simulator.model.GroupModel;
 import dev.millrace.simulator.model.Message;
+import java.time.Duration;
+import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** The limits and time-outs that are off by default, and the ready consumer loop. */
@@ -74,6 +76,25 @@ final class PolicyOps {
             });
             loop.doWork();
             loop.onClose();
+        });
+    }
+
+    /** Nothing in a trial is this old, so nothing may go. */
+    static Op retainADay() {
+        return new Op(
+                "retain a day",
+                client -> client.stream().configure(settings -> settings.withRetainAge(Duration.ofDays(1))));
+    }
+
+    /** For less than a minute, since after that the engine is right to believe it. */
+    static Op duringClockStep(int days, Op... ops) {
+        return new Op("step the clock by " + days + " days for a while", client -> {
+            client.machine().stepClock(Duration.ofDays(days));
+            try {
+                client.run(List.of(ops));
+            } finally {
+                client.machine().stepClock(Duration.ZERO);
+            }
         });
     }
 }

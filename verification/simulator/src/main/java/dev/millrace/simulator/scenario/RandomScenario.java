@@ -49,7 +49,7 @@ final class RandomScenario {
         int count = random.nextInt(1, 5);
         int percent = 25 * random.nextInt(5);
         String lane = "lane" + random.nextInt(2);
-        return switch (random.nextInt(21)) {
+        return switch (random.nextInt(25)) {
             case 0, 1 -> List.of(AppendOps.append(count, size()), AppendOps.closeWriter());
             case 2 ->
                 List.of(AppendOps.abortBatch(count, size()), AppendOps.batch(count, size()), AppendOps.closeWriter());
@@ -67,6 +67,15 @@ final class RandomScenario {
             case 16, 17 -> List.of(StoreOps.sync());
             case 18 -> List.of(StoreOps.housekeep(random.nextInt(4) == 0 ? 21 : 1));
             case 19 -> List.of(StoreOps.upgrade());
+            case 20 -> List.of(GroupOps.readWithoutAck(count));
+            case 21 ->
+                deadLetters
+                        ? List.of(StoreOps.chores(), GroupOps.redriveAll())
+                        : List.of(GroupOps.forceAndAck(percent));
+            case 22 -> List.of(AppendOps.closeProducer(lane), AppendOps.failBatch(), AppendOps.closeWriter());
+            case 23 ->
+                List.of(PolicyOps.duringClockStep(
+                        random.nextBoolean() ? 365 : -365, StoreOps.housekeep(1), GroupOps.poll(count, handling())));
             default -> List.of(StoreOps.close());
         };
     }

@@ -96,6 +96,7 @@ final class Scenarios {
                                 abort(LARGE),
                                 append(1, SMALL),
                                 abortBatch(4, LARGE),
+                                AppendOps.failBatch(),
                                 append(1, SMALL),
                                 closeWriter())
                         .race("reader", follow(), append(1, SMALL), sync(), closeWriter()));
@@ -195,6 +196,27 @@ final class Scenarios {
                         .race("admin", GroupOps.redriveAll())
                         .race("worker", poll(3, ACK)));
         FIXED.put(
+                "redrive-trim",
+                given("worker", deadLettersAfter(0), append(5, LARGE), poll(2, REJECT), chores(), housekeep(1), sync())
+                        .race("admin", GroupOps.redriveAll(), LogOps.trimAll(), sync())
+                        .race("trimmer", trim(30), sync(), housekeep(1))
+                        .race("worker", poll(1, REJECT), chores(), poll(1, ACK), housekeep(1)));
+        FIXED.put(
+                "lost-pending",
+                given("worker", append(8, LARGE), poll(2, KEEP), poll(2, RELEASE), trim(90), sync())
+                        .race("worker", poll(9, ACK), claim(9, ACK))
+                        .race("client", autoClaimAndAck(2), readAndAck(2)));
+        FIXED.put(
+                "no-ack",
+                given("writer", append(8, SMALL), sync())
+                        .race("client", GroupOps.readWithoutAck(3), sync())
+                        .race("worker", poll(2, KEEP), setId(20), poll(2, ACK)));
+        FIXED.put(
+                "force",
+                given("worker", append(516, 1), poll(514, ACK), sync(), housekeep(2))
+                        .race("admin", GroupOps.forceAndAck(10), GroupOps.forceAndAck(100), sync())
+                        .race("worker", claim(1, KEEP), poll(2, KEEP), housekeep(2)));
+        FIXED.put(
                 "poison",
                 given("worker", deadLettersAfter(2), append(4, SMALL), poll(1, REJECT), chores(), poll(2, KEEP), sync())
                         .race("worker", claim(2, RELEASE), chores())
@@ -254,6 +276,27 @@ final class Scenarios {
                         .race("keeper", housekeep(2))
                         .race("worker", claim(1, ACK), poll(3, ACK), housekeep(1)));
         FIXED.put(
+                "clock-step",
+                given(
+                                "keeper",
+                                PolicyOps.retainADay(),
+                                PolicyOps.configureGroup(settings -> settings.withIdleTimeout(Duration.ofMillis(500))),
+                                append(4, SMALL),
+                                sync())
+                        .race(
+                                "keeper",
+                                PolicyOps.duringClockStep(365, poll(1, DELAY), poll(1, KEEP), housekeep(2)),
+                                housekeep(1))
+                        .race(
+                                "newcomer",
+                                PolicyOps.duringClockStep(-365, add(SMALL), poll(1, KEEP)),
+                                PolicyOps.duringClockStep(365, close(), housekeep(1))));
+        FIXED.put(
+                "configure",
+                given("worker", append(2, SMALL), sync())
+                        .race("admin", takeOverOnDeath(), deadLettersAfter(3))
+                        .race("worker", poll(2, ACK), sync()));
+        FIXED.put(
                 "loop",
                 given("writer", append(4, SMALL), sync())
                         .race("looper", PolicyOps.loopOnce(), housekeep(1), PolicyOps.loopOnce())
@@ -272,6 +315,13 @@ final class Scenarios {
                 given("producer", produce("a", 3, LARGE))
                         .race("producer", produce("a", 2, LARGE), produce("new", 1, SMALL), close())
                         .race("standby", sequence(), trim(100), sync(), produce("a", 1, SMALL)));
+        FIXED.put(
+                "idle-lane",
+                given("producer", produce("a", 2, SMALL), AppendOps.closeProducer("a"), sequence())
+                        .and("keeper", housekeep(19))
+                        .race("keeper", housekeep(1))
+                        .race("producer", produce("a", 2, SMALL), receipts("a"), sync())
+                        .race("standby", sequence(), sync()));
         FIXED.put(
                 "relay",
                 given("writer", append(1, SMALL))

@@ -8,6 +8,7 @@ import dev.millrace.Name;
 import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.offheap.Access;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.FileHeader;
@@ -47,7 +48,7 @@ final class StoreOps {
         return new Op("create a store in format 1", client -> {
             UnsafeBuffer header = FileHeader.STORE.newHead(1, MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES);
             header.putLong(StoreHeader.NEXT_SERIAL_OFFSET, 1);
-            new Disk(false, false, (operation, path, cause) -> new UncheckedIOException(cause))
+            new Disk(false, Access.PRIVATE, (operation, path, cause) -> new UncheckedIOException(cause))
                     .createFlushed(client.machine().directory().resolve(StoreHeader.FILE_NAME), header.byteArray());
         });
     }

@@ -42,6 +42,9 @@ final class TrialRun {
                     .forEach(script ->
                             client(script.actor()).runAlone(script.ops().toArray(Op[]::new)));
             race(scenario.racers());
+            if (trial.fault() == Fault.FAILED_FLUSH) {
+                newClient("syncer").runAlone(StoreOps.createMain(), StoreOps.sync());
+            }
             if (trial.fault().losesPower()) {
                 auditAfterPowerLoss();
             } else {
@@ -82,6 +85,7 @@ final class TrialRun {
             case DEATH, DEATH_THEN_POWER -> Schedule.striking(first, trial.step(), Schedule.Event.DEATH);
             case PAUSE -> Schedule.striking(first, trial.step(), Schedule.Event.PAUSE);
             case POWER, POWER_IN_RECOVERY -> Schedule.striking(first, trial.step(), Schedule.Event.POWER_LOSS);
+            case FAILED_FLUSH -> Schedule.striking(first, trial.step(), Schedule.Event.BAD_DEVICE);
             case SHUFFLE, SHUFFLE_THEN_POWER ->
                 new Shuffle(random.split(), trial.fault().losesPower());
         };

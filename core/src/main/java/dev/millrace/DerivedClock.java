@@ -1,0 +1,15 @@
+package dev.millrace;
+
+import org.agrona.concurrent.EpochClock;
+
+/**
+ * A clock that takes its time from another. A store puts its clock guard between the two, and turns it on by default
+ * if the source is the system's clock.
+ */
+public interface DerivedClock extends EpochClock {
+    /** The clock that this one reads. */
+    EpochClock source();
+
+    /** A clock like this one that reads {@code source}. */
+    EpochClock withSource(EpochClock source);
+}

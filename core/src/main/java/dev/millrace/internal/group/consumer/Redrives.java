@@ -1,0 +1,117 @@
+package dev.millrace.internal.group.consumer;
+
+import dev.millrace.StreamId;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.GroupSync;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.KeptSegments;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Gives a group back the entries of its dead letters, and keeps them through trims until they are settled. */
+public final class Redrives {
+    public enum Outcome {
+        DONE,
+        /** Trimmed or deleted. */
+        GONE,
+        /** Its letter has appeared, and its slot will be cleared in a moment. */
+        BEING_SENT
+    }
+
+    private final GroupFiles group;
+    private final GroupSteps steps;
+    private final boolean keeps;
+    private long flushedSegment = -1;
+
+    /** For one hold of the group's lock. */
+    public Redrives(GroupFiles group, GroupSteps steps) {
+        this.group = group;
+        this.steps = steps;
+        this.keeps = group.store().format().version() > 1;
+    }
+
+    /** An entry that was appended {@code afresh} is on its way to the group already, and is only kept. */
+    public Outcome redrive(StreamId id, boolean afresh) {
+        if (afresh && !keeps) {
+            return Outcome.DONE;
+        }
+        if (!steps.loadById(id) || (keeps && !keep())) {
+            return Outcome.GONE;
+        }
+        SlotCursor slots = steps.slots();
+        long ordinal = steps.entry().ordinal();
+        long kept = keeps ? SlotState.KEPT : 0;
+        // With the stamp, the cursor will step over it.
+        int stamp = afresh ? CursorWord.stamp(group.control().cursor()) : 0;
+        long now = steps.clock().now();
+        while (!GroupClaims.reviveLocked(
+                group, slots, ordinal, id, SlotState.of(SlotState.RELEASED, stamp, 0, now) | kept, 0)) {
+            long state = slots.state();
+            if (afresh && (!SlotState.isRecord(state) || slots.change(state | kept))) {
+                return Outcome.DONE;
+            }
+            if (!afresh && SlotState.kind(state) == SlotState.DEAD) {
+                return Outcome.BEING_SENT;
+            }
+            if (!afresh) {
+                slots.setDeliveries(0);
+                if (slots.change(SlotState.changed(state, SlotState.RELEASED, 0, now) | kept)) {
+                    break;
+                }
+            }
+        }
+        group.control().announceDue(0);
+        return Outcome.DONE;
+    }
+
+    private boolean keep() {
+        group.control().setKeepsEntries(true);
+        if (!group.chunks().kept().keep(steps.entry())) {
+            return false;
+        }
+        // A sync passes over a segment that has been trimmed.
+        if (steps.entry().segment().rank() != flushedSegment) {
+            group.store().flusher().flush(steps.entry().segment().region());
+            group.store().flusher().flush(group.directory());
+            flushedSegment = steps.entry().segment().rank();
+        }
+        return true;
+    }
+
+    /** Lets go of the segments whose redriven entries have all been settled. */
+    public static void freeSettled(GroupFiles group) {
+        if (group.control().keepsEntries()) {
+            group.lock().tryRun(() -> freeSettledLocked(group));
+        }
+    }
+
+    private static void freeSettledLocked(GroupFiles group) {
+        KeptSegments kept = group.chunks().kept();
+        long[] firsts = kept.list();
+        List<Path> unused = new ArrayList<>();
+        try (GroupSteps steps = group.borrowSteps()) {
+            for (int i = 0; i < firsts.length; i++) {
+                long end = i + 1 < firsts.length ? firsts[i + 1] : Long.MAX_VALUE;
+                long ordinal = steps.slots().nextBelow(firsts[i], end);
+                while (ordinal != SlotCursor.NONE
+                        && !SlotState.isKept(steps.slots().state())) {
+                    ordinal = steps.slots().nextBelow(ordinal + 1, end);
+                }
+                if (ordinal == SlotCursor.NONE) {
+                    unused.add(kept.fileOf(firsts[i]));
+                }
+            }
+        }
+        if (!unused.isEmpty()) {
+            // Or a power loss could bring a record back without its entry.
+            GroupSync.flushChunks(group);
+            unused.forEach(group.store().disk()::delete);
+            kept.unmap();
+        }
+        group.control().setKeepsEntries(unused.size() < firsts.length);
+    }
+}

@@ -1,0 +1,136 @@
+package dev.millrace.internal.group.pending;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.StreamId;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.RadixTree;
+import dev.millrace.internal.offheap.RecordChecksum;
+import dev.millrace.internal.platform.DamageLog;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.MappedFiles;
+import dev.millrace.internal.platform.RankedFiles;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps redriven entries through a trim. The group gives the entry's segment a second name in its own directory,
+ * {@code <first ordinal>.kept}, which takes no space until the log has let go of its own. Thread-safe.
+ */
+public final class KeptSegments {
+    private static final String SUFFIX = ".kept";
+
+    private final Disk disk;
+    private final Path directory;
+    private final long log;
+    private final MappedFiles<Segment> mapped = new MappedFiles<>();
+    private volatile long latest = -1;
+
+    public KeptSegments(Disk disk, Path group, long log) {
+        this.disk = disk;
+        this.directory = group;
+        this.log = log;
+    }
+
+    /** The first ordinals of the kept segments, in order. */
+    public long[] list() {
+        return RankedFiles.listWhileRenaming(disk, directory, SUFFIX);
+    }
+
+    public Path fileOf(long firstOrdinal) {
+        return directory.resolve(firstOrdinal + SUFFIX);
+    }
+
+    /** Keeps the segment of the loaded entry; false if it has just been unlinked. Needs the group's lock. */
+    public boolean keep(LogCursor entry) {
+        NodeCursor probe = new NodeCursor();
+        long first = entry.segment().firstOrdinal();
+        try (Segment kept = DamageLog.IGNORED.read(fileOf(first), () -> pin(first))) {
+            if (kept != null && seek(kept, probe, entry.ordinal(), entry.view().id()) && Files.exists(fileOf(first))) {
+                return true;
+            }
+        }
+        // One that is there is a copy, or from before a recovery, and this has all that it had.
+        Path temporary = directory.resolve("keeping");
+        disk.delete(temporary);
+        if (!disk.link(entry.segment().region().path(), temporary)) {
+            return false;
+        }
+        disk.rename(temporary, fileOf(first));
+        disk.delete(temporary);
+        unmap();
+        return true;
+    }
+
+    /** Loads an entry into {@code node}, and returns its segment, pinned; null if it is not kept. */
+    public @Nullable Segment load(NodeCursor node, long ordinal, StreamId id) {
+        Segment found = loadFrom(mapped.pin(latest), node, ordinal, id);
+        if (found == null) {
+            unmap();
+            long first =
+                    Arrays.stream(list()).filter(each -> each <= ordinal).max().orElse(-1);
+            found = first < 0 ? null : loadFrom(pin(first), node, ordinal, id);
+        }
+        return found;
+    }
+
+    private static @Nullable Segment loadFrom(@Nullable Segment pinned, NodeCursor node, long ordinal, StreamId id) {
+        if (pinned != null && !seek(pinned, node, ordinal, id)) {
+            node.forget();
+            pinned.close();
+            return null;
+        }
+        return pinned;
+    }
+
+    private @Nullable Segment pin(long firstOrdinal) {
+        Segment segment = mapped.pin(firstOrdinal);
+        MappedRegion region = segment == null ? FileHeader.SEGMENT.map(disk, fileOf(firstOrdinal), log) : null;
+        if (region != null) {
+            try (Segment fresh = new Segment(firstOrdinal, region)) {
+                fresh.loadStart();
+                fresh.retain();
+                segment = mapped.addAndPin(fresh);
+            }
+        }
+        latest = firstOrdinal;
+        return segment;
+    }
+
+    private static boolean seek(Segment segment, NodeCursor node, long ordinal, StreamId id) {
+        long place = ordinal - segment.firstOrdinal();
+        try {
+            if (place < 0 || walk(segment, node, segment.findNode(place), ordinal, id)) {
+                return place >= 0;
+            }
+        } catch (DamagedStoreException torn) {
+            // Recovery rebuilds the indexes of the log's own segments only.
+        }
+        return walk(segment, node, RadixTree.NONE, ordinal, id);
+    }
+
+    private static boolean walk(Segment segment, NodeCursor node, long indexValue, long ordinal, StreamId id) {
+        RecordChecksum checksum = new RecordChecksum();
+        segment.moveToNode(node, indexValue);
+        for (int word = node.peek();
+                node.ordinal() <= ordinal && checksum.matches(node.buffer(), node.offset(), word, node.ordinal());
+                word = node.peek()) {
+            node.load(word);
+            if (node.ordinal() == ordinal) {
+                return node.millis() == id.millis() && node.sequence() == id.sequence();
+            }
+            node.advance(word);
+        }
+        return false;
+    }
+
+    /** Lets the kernel free those that have been removed. */
+    public void unmap() {
+        mapped.closeAll();
+    }
+}

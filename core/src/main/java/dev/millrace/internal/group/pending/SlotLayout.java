@@ -1,0 +1,28 @@
+package dev.millrace.internal.group.pending;
+
+/**
+ * A slot of a {@link PendingChunk}.
+ *
+ * <pre>
+ * 0       8                    12                                     16      24            32
+ * +-------+--------------------+--------------------------------------+-------+-------------+
+ * | state | deliveries - 1 i32 | ordinal - the range's first (packed) | id ms | id sequence |
+ * +-------+--------------------+--------------------------------------+-------+-------------+
+ * </pre>
+ *
+ * <p>Owner: anyone, by CAS on the state. Whoever is about to make a slot a record writes its ID first; all write the same.
+ */
+public final class SlotLayout {
+    static final int FIRST_OFFSET = 128;
+    static final int BYTES = 32;
+    static final int REDELIVERIES = 8;
+    static final int PLACE = 12;
+    static final int ID_MILLIS = 16;
+    static final int ID_SEQUENCE = 24;
+
+    private SlotLayout() {}
+
+    public static int offsetOf(int slot) {
+        return FIRST_OFFSET + slot * BYTES;
+    }
+}

@@ -1,0 +1,233 @@
+package dev.millrace.internal.store;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.ProducerInfo;
+import dev.millrace.RoleHolder;
+import dev.millrace.StreamProducer;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneWriter;
+import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.lane.LetterLanes;
+import dev.millrace.internal.append.lane.Resting;
+import dev.millrace.internal.catalogue.Binding;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.durability.StreamParts;
+import dev.millrace.internal.durability.StreamSync;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.Independent;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Opens, lists and removes the named producers of one stream, and removes the lanes of idle ones. Thread-safe. */
+final class Producers {
+    // With more lanes than this, an idle one goes at once.
+    private static final int CROWDED = 256;
+    private static final int REMOVALS_PER_ROUND = 256;
+
+    private final StoreParts store;
+    private final Catalogue catalogue;
+    private final StreamLog log;
+    private final Lanes lanes;
+    private final StreamSync sync;
+    private final Scope scope;
+    // The housekeeper's own: each lane's last number at the previous sweep.
+    private Map<Long, Long> sweptNumbers = Map.of();
+
+    Producers(StoreParts store, StreamParts stream, StreamSync sync) {
+        this.store = store;
+        this.catalogue = store.catalogue();
+        this.log = stream.log();
+        this.lanes = stream.lanes();
+        this.sync = sync;
+        this.scope = Scope.producersOf(log.serial());
+    }
+
+    /** {@code owner} keeps the stream mapped. */
+    StreamProducer open(Name name, RefCounted owner) {
+        while (true) {
+            Long serial = catalogue.serialOf(scope, name);
+            if (serial == null) {
+                create(name);
+                continue;
+            }
+            try (Lane lane = lanes.pin(serial)) {
+                if (lane == null) {
+                    requireRemoved(serial);
+                    continue;
+                }
+                Resting earlier = restingOf(name);
+                RoleLock.Held role =
+                        lane.log().writerRole().take(() -> {}, "Close it there, or open a producer of another name.");
+                StreamProducer producer = LaneWriter.open(log, owner, lane, role, earlier);
+                if (lanes.isNamed(serial)) {
+                    return producer;
+                }
+                producer.close();
+            } catch (MillraceException e) {
+                if (lanes.isNamed(serial)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private void requireRemoved(long serial) {
+        if (lanes.isNamed(serial)) {
+            throw new DamagedStoreException(
+                    Lane.directoryOf(log.directory(), serial).resolve(LogControl.FILE_NAME),
+                    FileHeader.BYTES,
+                    "it is marked as deleted, but still has a name");
+        }
+    }
+
+    private void create(Name name) {
+        store.directories().createChild(log, scope, created -> name, created -> {
+            Resting earlier = restingOf(name);
+            Lane.create(log, created, false, earlier == null ? 0 : earlier.lastNumber());
+        });
+    }
+
+    private @Nullable Resting restingOf(Name name) {
+        return Resting.find(catalogue, log.serial(), name);
+    }
+
+    List<ProducerInfo> list() {
+        Map<Name, ProducerInfo> producers = new TreeMap<>();
+        catalogue
+                .list(scope)
+                .forEach((name, serial) -> lanes.use(serial, lane -> {
+                    long sequenced = lane.sequenced();
+                    long firstWaiting = lane.firstOrdinalAbove(sequenced);
+                    producers.put(
+                            name,
+                            new ProducerInfo(
+                                    name,
+                                    lane.lastAccepted(),
+                                    sequenced,
+                                    lane.log().lastOrdinal() + 1 - firstWaiting,
+                                    lane.log().writerRole().holder()));
+                }));
+        for (Name name : catalogue.list(Scope.restingOf(log.serial())).keySet()) {
+            Resting resting = restingOf(name);
+            if (resting != null) {
+                producers.putIfAbsent(
+                        name, new ProducerInfo(name, resting.lastNumber(), resting.lastNumber(), 0, null));
+            }
+        }
+        return new ArrayList<>(producers.values());
+    }
+
+    boolean remove(Name name) {
+        if (catalogue.serialOf(scope, name) == null && restingOf(name) == null) {
+            return false;
+        }
+        Upgrade.run(store);
+        // Or a power loss could cut entries from the stream that the lane would have sent again.
+        sync.sync();
+        return store.directories().change(() -> {
+            Long serial = catalogue.serialOf(scope, name);
+            Long resting = catalogue.serialOf(Scope.restingOf(log.serial()), name);
+            Binding forgetting = new Binding(Scope.restingOf(log.serial()), resting == null ? 0 : resting, null);
+            if (serial == null) {
+                catalogue.append(forgetting);
+                return resting != null;
+            }
+            lanes.use(serial, lane -> {
+                RoleLock.Held role = lane.log().writerRole().take(() -> {}, "Close it there before you remove it.");
+                try (role) {
+                    if (!isSpent(lane)) {
+                        throw new IllegalStateException(
+                                "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
+                                        .formatted(lane.log().description()));
+                    }
+                    store.directories().removeLane(log.serial(), serial, forgetting);
+                }
+            });
+            return true;
+        });
+    }
+
+    private static boolean isSpent(Lane lane) {
+        return lane.lastAccepted() == lane.durable();
+    }
+
+    /** Removes lanes that have stood still since the previous sweep, and remembers their producers' numbers. */
+    void sweep() {
+        Map<Long, Long> numbers = new HashMap<>();
+        lanes.forEach(lane -> numbers.put(lane.log().serial(), lane.sequenced()));
+        Map<Long, Long> before = sweptNumbers;
+        sweptNumbers = numbers;
+        // The death of a holder stays on record for as long as there is room.
+        retire(lane -> !lane.log().writerRole().isClaimed()
+                && Objects.equals(before.get(lane.log().serial()), lane.sequenced()));
+    }
+
+    /** Removes the lanes of deleted groups, and any idle one if there are many. Returns whether more may be left. */
+    boolean tidy() {
+        boolean crowded = lanes.serials().size() > CROWDED;
+        if (crowded && store.context().format().version() > 1) {
+            sync.syncIfChanged();
+        }
+        return retire(lane -> crowded);
+    }
+
+    private boolean retire(Predicate<Lane> isIdle) {
+        int[] removed = {0};
+        if (store.context().format().version() > 1) {
+            Independent.forEach(lanes.serials(), serial -> {
+                Name name = removed[0] < REMOVALS_PER_ROUND ? catalogue.nameOf(scope, serial) : null;
+                long group = LetterLanes.groupOf(name);
+                // A group finds its letters by its lane's serial.
+                if (name != null && (group == LetterLanes.NO_GROUP || catalogue.streamOf(group) == null)) {
+                    lanes.use(
+                            serial,
+                            lane -> removed[0] += (group != LetterLanes.NO_GROUP || isIdle.test(lane))
+                                            && tryRetire(name, lane, group == LetterLanes.NO_GROUP)
+                                    ? 1
+                                    : 0);
+                }
+            });
+        }
+        return removed[0] == REMOVALS_PER_ROUND;
+    }
+
+    private boolean tryRetire(Name name, Lane lane, boolean remembers) {
+        long serial = lane.log().serial();
+        RoleHolder holder = lane.log().writerRole().holder();
+        return (holder == null || !holder.alive())
+                && isSpent(lane)
+                && store.directories().change(() -> {
+                    // One that yields, so that a producer which is starting waits for it.
+                    try (RoleLock.Held role = lane.log().writerRole().tryTake(true)) {
+                        if (role == null || !isSpent(lane) || !lanes.isNamed(serial)) {
+                            return false;
+                        }
+                        boolean isNews = remembers && (lane.log().lastOrdinal() > 0 || restingOf(name) == null);
+                        store.directories()
+                                .removeLane(log.serial(), serial, isNews ? memoryOf(name, lane) : new Binding[0]);
+                        return true;
+                    }
+                });
+    }
+
+    private Binding[] memoryOf(Name name, Lane lane) {
+        long resting = catalogue.newSerial();
+        return new Binding[] {
+            new Binding(Scope.restingOf(log.serial()), resting, name),
+            new Binding(Scope.factsOf(resting), 0, Resting.of(lane).toName())
+        };
+    }
+}
