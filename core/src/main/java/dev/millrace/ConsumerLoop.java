@@ -1,7 +1,8 @@
 package dev.millrace;
 
 import java.io.Serial;
-import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentTerminationException;
@@ -105,17 +106,22 @@ public final class ConsumerLoop implements Agent, Runnable {
         try {
             if (group.settings().takeoverOnDeath()) {
                 group.pending(PendingQuery.all().withConsumer(name))
-                        .forEach(held -> group.release(held.id(), ReleaseOptions.defaults()));
+                        .forEach(held -> consumer.release(held.id(), ReleaseOptions.defaults()));
             }
         } catch (RuntimeException notReleased) {
             failure.addSuppressed(notReleased);
         }
     }
 
-    // Throwing InterruptedException clears the flag.
+    // Throwing InterruptedException clears the flag. One that a future passes on was another thread's.
     private static boolean isInterruption(Throwable failure) {
         return Thread.currentThread().isInterrupted()
-                || Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                || Stream.iterate(
+                                failure,
+                                cause -> cause != null
+                                        && !(cause instanceof ExecutionException
+                                                || cause instanceof CompletionException),
+                                Throwable::getCause)
                         .limit(MOST_CAUSES)
                         .anyMatch(InterruptedException.class::isInstance);
     }
@@ -157,12 +163,12 @@ public final class ConsumerLoop implements Agent, Runnable {
             try {
                 handler.onEntry(entry);
             } catch (Exception e) {
+                tryToRecord("Entry %s: %s".formatted(entry.id(), e), e);
                 if (isInterruption(e)) {
-                    group.release(entry.id(), ReleaseOptions.defaults().withUncounted(true));
+                    consumer.release(entry.id(), ReleaseOptions.defaults().withUncounted(true));
                     Thread.currentThread().interrupt();
                     return;
                 }
-                tryToRecord("Entry %s: %s".formatted(entry.id(), e), e);
                 giveUp(entry, e);
                 return;
             } catch (Error e) {

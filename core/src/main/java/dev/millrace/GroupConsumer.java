@@ -1,5 +1,7 @@
 package dev.millrace;
 
+import dev.millrace.internal.text.Additions;
+
 /**
  * A consumer attached to its group. It belongs to one thread, and holds its name machine-wide until it is closed or
  * its process dies. Polling, acknowledging, claiming and releasing take no lock and allocate nothing.
@@ -32,6 +34,11 @@ public interface GroupConsumer extends AutoCloseable {
 
     /** As {@link #release(EntryView)}, after this delay. The delay outlasts restarts, and other entries keep flowing. */
     boolean release(EntryView entry, long delayMillis);
+
+    /** As {@link ConsumerGroup#release}, without FORCE; false if the entry is no longer this consumer's. */
+    default boolean release(StreamId id, ReleaseOptions options) {
+        throw Additions.notImplementedBy(this);
+    }
 
     /**
      * Makes a dead letter of the entry; false if it is no longer this consumer's. It writes a file, so it is not for hot

@@ -6,13 +6,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.AppendOptions;
 import dev.millrace.Fields;
 import dev.millrace.Name;
+import dev.millrace.StreamStore;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.Resp;
 import dev.millrace.gateway.support.Wire;
+import dev.millrace.support.Child;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Jvm;
 import java.io.IOException;
 import java.net.SocketException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -192,6 +199,37 @@ class LimitsTest extends GatewayFixture {
 
         assertThat(large.readToEnd()).isEmpty();
         assertThat(small.send("EXEC").read().items()).hasSize(40);
+    }
+
+    @Test
+    void oneLargeEntryReachesThousandsOfBlockedReadersOfASmallGateway(@TempDir Path elsewhere) throws IOException {
+        ChildJvm gateway = closing(new ChildJvm(Jvm.command(List.of("-Xmx256m"), SmallGateway.class, elsewhere)));
+        port = Integer.parseInt(gateway.await("port"));
+        List<Wire> readers = new ArrayList<>();
+        for (int i = 0; i < 2000; i++) {
+            readers.add(connect().send("XREAD BLOCK 0 STREAMS s $"));
+        }
+        Wire writer = connect();
+        writer.awaitInfo("blocked_clients", 2000);
+        String value = "v".repeat(200_000);
+
+        writer.call(List.of("XADD", "s", "1", "f", value));
+
+        for (Wire reader : readers) {
+            assertThat(reader.read().get(0, 1, 0, 1, 1).text()).isEqualTo(value);
+        }
+    }
+
+    static final class SmallGateway {
+        public static void main(String[] arguments) {
+            Child.followParent();
+            Child.awaitGo("port "
+                    + Gateway.start(
+                                    StreamStore.open(Path.of(arguments[0])),
+                                    GatewayOptions.defaults().withPort(0))
+                            .address()
+                            .getPort());
+        }
     }
 
     @Test

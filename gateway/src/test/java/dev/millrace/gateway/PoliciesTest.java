@@ -3,12 +3,15 @@ package dev.millrace.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
+import dev.millrace.StreamStore;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -71,5 +74,27 @@ class PoliciesTest extends GatewayFixture {
         client.run("XREADGROUP GROUP g stuck STREAMS s >");
 
         assertThat(client.ask(READ)).startsWith("[[s [[1-0 [f v]]");
+    }
+
+    @Test
+    void theGatewaysClockIsGuardedAndStillStandsInATransaction() throws IOException {
+        assertThat(storeOptions().clockGuard()).isTrue();
+        AtomicLong readings = new AtomicLong(1_700_000_000_000L);
+        serve(
+                closing(StreamStore.open(
+                        directory.resolve("guarded"),
+                        StoreOptions.defaults()
+                                .withClock(TransactionClock.over(readings::incrementAndGet))
+                                .withClockGuard(true))),
+                GatewayOptions.defaults());
+        Wire client = connect();
+        client.run("MULTI", "XADD s * f v", "XADD s * f v");
+        readings.addAndGet(Duration.ofDays(365).toMillis());
+
+        List<StreamId> ids = client.send("EXEC").read().items().stream()
+                .map(id -> StreamId.parse(id.text()))
+                .toList();
+
+        assertThat(ids.get(1)).isEqualTo(ids.get(0).next()).isLessThan(new StreamId(1_700_001_000_000L, 0));
     }
 }

@@ -173,9 +173,13 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
         appender.enter();
         try {
             log.requireNotDeleted();
-            appender.requireNoBatch();
+            boolean suspended = appender.suspendBatch();
             entry.discard();
-            return lanes.drain(limit);
+            try {
+                return lanes.drain(limit);
+            } finally {
+                appender.resumeBatch(suspended);
+            }
         } finally {
             appender.pause();
         }

@@ -27,12 +27,14 @@ final class LogSync {
     private final long trimmedBelow;
     private final long keepFrom;
     private final LogEnd end;
+    private final boolean promised;
 
     /** Fixes what this sync will cover. */
     LogSync(StreamLog log) {
         this.log = log;
         this.store = log.store();
         this.control = log.control();
+        promised = store.flusher().isPromised();
         last = control.checkpoints().latest();
         tombstonesChanged = control.deletions().changes();
         trimmedBelow = log.trimmedBelow();
@@ -52,7 +54,7 @@ final class LogSync {
     /** Whether there is anything to flush or unlink. */
     boolean isNeeded() {
         return keepFrom > log.firstSegment()
-                || (store.flusher().isPromised()
+                || (promised
                         ? end.lastOrdinal() != last.ordinal()
                                 || end.segment() != last.segment()
                                 || tombstonesChanged != last.tombstonesChanged()
@@ -67,12 +69,17 @@ final class LogSync {
         }
     }
 
-    /** Flushes the records up to {@code upTo}, which is at or beyond what this sync covers, and the tombstones. */
-    void flush(LogEnd upTo) {
+    /**
+     * Flushes the records up to {@code upTo}, which is at or beyond what this sync covers, and the tombstones. Until {@link
+     * #finish}, recovery reaches them only through the trimmed segments: so ask for those too, to rely on it sooner.
+     */
+    void flush(LogEnd upTo, boolean trimmedToo) {
         if (!store.flusher().isActive()) {
             return;
         }
-        for (long rank = Math.max(last.segment(), keepFrom); rank <= upTo.segment(); rank++) {
+        for (long rank = Math.max(last.segment(), trimmedToo ? log.firstSegment() : keepFrom);
+                rank <= upTo.segment();
+                rank++) {
             try (Segment segment = log.segments().pinFrom(rank)) {
                 if (rank < upTo.segment()) {
                     store.flusher().flush(segment.region());
@@ -92,7 +99,7 @@ final class LogSync {
     }
 
     void flush() {
-        flush(end);
+        flush(end, false);
     }
 
     private void flushTombstones() {
@@ -118,8 +125,9 @@ final class LogSync {
                 store.flusher().rewrite(segment.region());
             }
         }
+        long known = Math.max(end.lastOrdinal(), control.knownOrdinal());
         LogEnd sound = SoundPrefix.find(log.segments(), entry -> {});
-        if (sound.lastOrdinal() < Math.max(end.lastOrdinal(), control.knownOrdinal())) {
+        if (sound.lastOrdinal() < known) {
             throw new DamagedStoreException(
                     log.segments().fileOf(sound.segment()),
                     sound.offset(),
@@ -135,7 +143,7 @@ final class LogSync {
         if (unlinks) {
             saveIdMarks();
         }
-        if (store.flusher().isPromised()) {
+        if (promised) {
             requireStillNamed();
             long now = store.now();
             control.checkpoints()

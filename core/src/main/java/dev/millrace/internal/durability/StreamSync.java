@@ -126,8 +126,11 @@ public final class StreamSync {
 
     void syncLocked(boolean waitForGroups) {
         Checkpoints checkpoints = log.control().checkpoints();
-        if (checkpoints.isSyncing() && store.flusher().isActive()) {
-            rewriteAll();
+        boolean rewrites = checkpoints.isSyncing() && store.flusher().isActive();
+        if (rewrites) {
+            // These are what the log's checkpoint rests on.
+            new LogSync(log).rewrite();
+            parts.lanes().forEach(lane -> store.flusher().rewrite(lane.region()));
         }
         checkpoints.setSyncing(true);
         store.flusher().flushNames();
@@ -135,18 +138,14 @@ public final class StreamSync {
         parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
         syncLog();
         Independent.run(
-                () -> parts.lanes().forEach(StreamSync::syncLane),
-                () -> parts.groups().forEach(group -> syncGroup(group, cursors.get(group.serial()), waitForGroups)));
+                () -> parts.lanes().forEach(lane -> syncLane(lane, rewrites)),
+                () -> parts.groups().forEach(group -> {
+                    if (rewrites) {
+                        GroupSync.rewrite(group);
+                    }
+                    syncGroup(group, cursors.get(group.serial()), waitForGroups);
+                }));
         checkpoints.setSyncing(false);
-    }
-
-    private void rewriteAll() {
-        new LogSync(log).rewrite();
-        parts.lanes().forEach(lane -> {
-            new LogSync(lane.log()).rewrite();
-            store.flusher().rewrite(lane.region());
-        });
-        parts.groups().forEach(GroupSync::rewrite);
     }
 
     private void syncLog() {
@@ -162,7 +161,7 @@ public final class StreamSync {
                 || !sequenced.isEmpty()
                 || !log.control().checkpoints().isFlushed()) {
             // Those numbers can belong to entries that were appended after the sync's end was fixed.
-            sync.flush(log.end());
+            sync.flush(log.end(), !sequenced.isEmpty());
             if (store.flusher().isPromised()) {
                 store.flusher().requireStillNamed(store.header());
             }
@@ -172,7 +171,10 @@ public final class StreamSync {
         }
     }
 
-    private static void syncLane(Lane lane) {
+    private static void syncLane(Lane lane, boolean rewrites) {
+        if (rewrites) {
+            new LogSync(lane.log()).rewrite();
+        }
         Trimmer.trimBelow(lane.log(), lane.firstOrdinalAbove(lane.durable()));
         LogSync sync = new LogSync(lane.log());
         if (sync.isNeeded()) {

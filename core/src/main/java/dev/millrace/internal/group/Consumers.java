@@ -7,6 +7,7 @@ import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.pending.Chunks;
+import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.Notes;
 import dev.millrace.internal.group.pending.Seat;
 import dev.millrace.internal.group.pending.Seats;
@@ -21,7 +22,9 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
@@ -33,12 +36,16 @@ public final class Consumers implements AutoCloseable {
     // So that a full table is not searched again for each new name.
     private static final int RECLAIMED_AT_ONCE = 64;
 
+    /** What a consumer that is not attached holds. It is right while its seat has had these calls and no other change. */
+    public record Allowance(InFlight inFlight, long calls, long history) {}
+
     private final Chunks chunks;
     private final StoreContext store;
     private final long group;
     private final Supplier<String> groupDescription;
     private final Notes errors;
     private final Seats seats;
+    private final Map<Integer, Allowance> allowances = new ConcurrentHashMap<>();
     private final Catalogue catalogue;
     private final Scope scope;
 
@@ -108,13 +115,10 @@ public final class Consumers implements AutoCloseable {
 
     /** Deletes the longest unseen of the consumers that hold nothing and are not attached. Returns a seat so freed, or 0. */
     private int reclaimIdle() {
-        BitSet holding = new BitSet();
-        SlotCursor slots = new SlotCursor(chunks);
+        BitSet holding = holdingSeats();
         List<RoleLock.Held> roles = new ArrayList<>();
         try {
-            for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
-                holding.set(SlotState.kind(slots.state()) == SlotState.PENDING ? SlotState.consumer(slots.state()) : 0);
-            }
+
             long[] seenAt = IntStream.rangeClosed(0, ConsumerGroup.MAX_CONSUMERS)
                     .mapToLong(seat -> seat(seat).seenAtMillis())
                     .toArray();
@@ -131,14 +135,49 @@ public final class Consumers implements AutoCloseable {
                     removals.add(new Binding(scope, seat, null));
                 }
             }
+            // Again, now that none of them can attach.
+            BitSet holdingNow = holdingSeats();
+            removals.removeIf(removal -> holdingNow.get((int) removal.serial()));
             if (removals.isEmpty()) {
                 return 0;
             }
             catalogue.append(removals.toArray(Binding[]::new));
             return (int) removals.get(0).serial();
         } finally {
-            slots.unpin();
             roles.forEach(RoleLock.Held::close);
+        }
+    }
+
+    private BitSet holdingSeats() {
+        BitSet holding = new BitSet();
+        SlotCursor slots = new SlotCursor(chunks);
+        try {
+            for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
+                holding.set(SlotState.kind(slots.state()) == SlotState.PENDING ? SlotState.consumer(slots.state()) : 0);
+            }
+            return holding;
+        } finally {
+            slots.unpin();
+        }
+    }
+
+    /** For one call. The pending list is searched only if someone else may have given this consumer entries since the last. */
+    public Allowance borrowAllowance(int seat, int limit) {
+        long calls = seat(seat).countCall();
+        // 0.1.0 and attached consumers count no calls.
+        boolean counted = store.format().version() > 1 && !roleOf(seat).isClaimed();
+        long history = counted ? chunks.control().settingsVersion() + seat(seat).attachments() : -1;
+        Allowance last = allowances.remove(seat);
+        InFlight inFlight = counted && last != null && last.calls == calls && last.history == history
+                ? last.inFlight
+                : new InFlight(chunks, seat);
+        inFlight.setLimit(limit, false);
+        return new Allowance(inFlight, calls + 2, history);
+    }
+
+    public void handBack(int seat, Allowance allowance) {
+        if (seat(seat).countCall() + 1 == allowance.calls) {
+            allowances.put(seat, allowance);
         }
     }
 

@@ -87,7 +87,7 @@ final class ClockBaseline {
             }
             return true;
         }
-        long seen = (wall - monotonic) / 1000 << OFFSET_SHIFT | (monotonic / 1000 & SINCE_MASK) << 1 | 1;
+        long seen = (((wall - monotonic) / 1000) << OFFSET_SHIFT) | (((monotonic / 1000) & SINCE_MASK) << 1) | 1;
         if (doubted == 0 || Math.abs((seen >> OFFSET_SHIFT) - (doubted >> OFFSET_SHIFT)) > 1) {
             if (words.compareAndSetLong(DOUBTED, doubted, seen)) {
                 note(step, monotonic + offset, false);

@@ -42,9 +42,9 @@ public record Mount(String type, long session) {
         long number = (Long) Files.getAttribute(directory, "unix:dev");
         String device = (number >>> 8 & 0xFFF) + ":" + ((number & 0xFF) | (number >>> 12 & 0xFFF00));
         String path = directory.toRealPath().toString();
-        // A btrfs subvolume has a device number that the table lacks, so the place must do for that.
+        // A btrfs subvolume has a device number that the table lacks, so the latest mount above it must do.
         Comparator<Line> fit = Comparator.comparing((Line line) -> line.device.equals(device))
-                .thenComparing(line -> line.place.length());
+                .thenComparing(line -> !line.place.equals("/"));
         Line found = new String(Files.readAllBytes(table), StandardCharsets.UTF_8)
                 .lines()
                 .map(Line::parse)

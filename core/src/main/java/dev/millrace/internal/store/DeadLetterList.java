@@ -20,9 +20,11 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.platform.Patience;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeadLetterList {
     private static final int PER_SYNC = 1 << 14;
+    private static final int PER_LOCK = 256;
     // A slot is cleared just after its letter appears.
     private static final Duration SENDING = Duration.ofSeconds(5);
 
@@ -49,6 +52,7 @@ final class DeadLetterList {
     private final GroupFiles group;
     private final @Nullable StreamRef letters;
     private final Map<Long, Long> groupsByLane = new HashMap<>();
+    private final Set<Long> keptSegments = new HashSet<>();
 
     DeadLetterList(StreamTable streams, StreamRef source, OpenStream stream, GroupFiles group) {
         this.store = streams.parts();
@@ -164,6 +168,8 @@ final class DeadLetterList {
     }
 
     private boolean deleteFrom(OpenStream open, List<StreamId> done) {
+        Redrives.flush(group, keptSegments);
+        keptSegments.clear();
         boolean deletes = !open.log().settings().noDelete();
         if (deletes) {
             // A power loss could otherwise keep the deletion and lose what was done in its place.
@@ -180,47 +186,44 @@ final class DeadLetterList {
     }
 
     private void giveBack(List<Letter> page, List<StreamId> done) {
-        Patience patience = new Patience(SENDING);
-        Map<Letter, StreamId> appended = new HashMap<>();
-        List<Letter> gone = page.stream()
-                .filter(letter -> !letter.sentHere && !isAsItWas(letter))
-                .collect(Collectors.toCollection(ArrayList::new));
-        Set<Letter> waiting = new LinkedHashSet<>(page);
-        while (!waiting.isEmpty()) {
-            for (Letter letter : gone) {
-                Fields fields = fieldsOf(letter);
-                if (fields == null) {
-                    waiting.remove(letter);
-                } else {
-                    appended.put(
-                            letter,
-                            StreamEdits.append(stream, fields, AppendOptions.defaults(), true)
-                                    .orElseThrow());
-                }
-            }
-            gone.clear();
+        Deque<Letter> waiting = new ArrayDeque<>(page);
+        for (Patience patience = new Patience(SENDING); !waiting.isEmpty(); ) {
+            int before = waiting.size();
             group.lock().run(() -> {
                 try (GroupSteps steps = group.borrowSteps()) {
-                    Redrives redrives = new Redrives(group, steps);
-                    for (Letter letter : List.copyOf(waiting)) {
-                        switch (redrives.redrive(
-                                appended.getOrDefault(letter, letter.facts.entryId()), appended.containsKey(letter))) {
-                            case DONE -> {
-                                waiting.remove(letter);
-                                done.add(letter.facts.id());
-                            }
-                            case GONE -> gone.add(letter);
-                            case BEING_SENT -> {}
-                        }
+                    Redrives redrives = new Redrives(group, steps, keptSegments);
+                    while (!waiting.isEmpty()
+                            && before - waiting.size() < PER_LOCK
+                            && tryGiveBack(waiting.element(), redrives, done)) {
+                        waiting.remove();
                     }
                 }
             });
-            if (!waiting.isEmpty() && (gone.isEmpty() || appended.containsKey(gone.get(0))) && !patience.await()) {
-                throw new RoleHeldException(
-                        "Dead letter %s is still being sent by some process, or its stream trims each entry at once. Try again."
-                                .formatted(waiting.iterator().next().facts.id()));
+            if (waiting.size() < before) {
+                patience = new Patience(SENDING);
+            } else if (!patience.await()) {
+                throw new RoleHeldException("Dead letter %s is still being sent by some process. Try again."
+                        .formatted(waiting.element().facts.id()));
             }
         }
+    }
+
+    /** False if it must be tried again. */
+    private boolean tryGiveBack(Letter letter, Redrives redrives, List<StreamId> done) {
+        Redrives.Outcome outcome = letter.sentHere || isAsItWas(letter)
+                ? redrives.redrive(letter.facts.entryId(), false)
+                : Redrives.Outcome.GONE;
+        if (outcome == Redrives.Outcome.GONE) {
+            Fields fields = fieldsOf(letter);
+            if (fields == null) {
+                return true;
+            }
+            outcome = redrives.redrive(
+                    StreamEdits.append(stream, fields, AppendOptions.defaults(), true)
+                            .orElseThrow(),
+                    true);
+        }
+        return outcome == Redrives.Outcome.DONE && done.add(letter.facts.id());
     }
 
     private boolean isAsItWas(Letter letter) {

@@ -167,14 +167,23 @@ final class Directories {
     /** Runs {@code action} under the lock. */
     <T> T change(Supplier<T> action) {
         store.requireWritable();
-        return catalogue.lock().call(() -> {
+        return catalogue.lock().call(() -> settled(action));
+    }
+
+    /** As {@link #change}, for background work: false, at once, if the lock is held. */
+    boolean tryChange(Supplier<Boolean> action) {
+        boolean[] result = {false};
+        catalogue.lock().tryRun(() -> result[0] = settled(action));
+        return result[0];
+    }
+
+    private <T> T settled(Supplier<T> action) {
+        settle();
+        try {
+            return action.get();
+        } finally {
             settle();
-            try {
-                return action.get();
-            } finally {
-                settle();
-            }
-        });
+        }
     }
 
     private void unsettle(long stream, long child) {
@@ -200,7 +209,11 @@ final class Directories {
     }
 
     private void remove(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {
-        if (!Files.exists(directory)) {
+        if (!Files.isReadable(directory)) {
+            // Root may have died before it gave the empty directory to the store's owner.
+            if (Files.exists(directory)) {
+                store.disk().delete(directory);
+            }
             return;
         }
         try (MappedRegion control = store.disk().map(directory.resolve(controlFile))) {

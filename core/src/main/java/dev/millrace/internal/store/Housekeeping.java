@@ -168,6 +168,8 @@ final class Housekeeping {
             }
             if (syncs && nowNs - syncedAtNs >= syncIntervalNs) {
                 syncedAtNs = nowNs;
+                store.unsynced()
+                        .forEach(serial -> attempt(() -> streams.find(serial).ifPresent(StreamRef::syncIfOwed)));
                 for (StreamRef stream : streams.all()) {
                     if (!stopping && stream.files().isOpen()) {
                         attempt(() -> stream.keepUp(StreamUpkeep::syncIfChanged));

@@ -179,7 +179,10 @@ final class MappedStore implements StreamStore {
     public void sync() {
         context.requireOpen();
         context.requireSyncing();
-        Independent.forEach(streams.all(), StreamRef::syncIfOpen);
+        Independent.forEach(streams.all(), stream -> {
+            stream.syncIfOpen();
+            stream.syncIfOwed();
+        });
     }
 
     @Override
@@ -201,8 +204,10 @@ final class MappedStore implements StreamStore {
         try (context) {
             housekeeping.stop();
             streams.sequencers().forEach(Sequencer::close);
-            context.handles().closeAll();
-            Independent.forEach(streams.all(), StreamRef::closeWithStore);
+            Independent.run(
+                    () -> Independent.forEach(context.isClosed() ? List.of() : streams.all(), StreamRef::syncIfOwed),
+                    context.handles()::closeAll,
+                    () -> Independent.forEach(streams.all(), StreamRef::closeWithStore));
         }
     }
 }

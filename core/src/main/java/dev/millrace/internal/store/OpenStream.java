@@ -188,6 +188,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
                 opening.close();
             }
         } catch (RuntimeException e) {
+            store.unsynced().add(log.serial());
             // Whoever dropped the last reference was not asking for a sync. A store's close has thrown any damage
             // itself.
             if (Files.exists(log.directory())

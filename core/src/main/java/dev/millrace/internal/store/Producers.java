@@ -209,13 +209,14 @@ final class Producers {
         RoleHolder holder = lane.log().writerRole().holder();
         return (holder == null || !holder.alive())
                 && isSpent(lane)
-                && store.directories().change(() -> {
+                && store.directories().tryChange(() -> {
                     // One that yields, so that a producer which is starting waits for it.
                     try (RoleLock.Held role = lane.log().writerRole().tryTake(true)) {
                         if (role == null || !isSpent(lane) || !lanes.isNamed(serial)) {
                             return false;
                         }
-                        boolean isNews = remembers && (lane.log().lastOrdinal() > 0 || restingOf(name) == null);
+                        Resting earlier = restingOf(name);
+                        boolean isNews = remembers && (earlier == null || earlier.lastNumber() != lane.sequenced());
                         store.directories()
                                 .removeLane(log.serial(), serial, isNews ? memoryOf(name, lane) : new Binding[0]);
                         return true;

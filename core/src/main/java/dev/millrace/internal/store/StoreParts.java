@@ -4,15 +4,21 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.MappedStreams;
 import dev.millrace.internal.platform.StoreContext;
+import java.util.Set;
 import java.util.function.Supplier;
 
-/** What the streams of one open store share. */
+/**
+ * What the streams of one open store share.
+ *
+ * @param unsynced the streams that were unmapped although their last sync failed
+ */
 record StoreParts(
         StoreContext context,
         Catalogue catalogue,
         Directories directories,
         Destinations destinations,
-        MappedStreams mapped) {
+        MappedStreams mapped,
+        Set<Long> unsynced) {
     /** Runs {@code action} with the store's header kept mapped. */
     <T> T call(Supplier<T> action) {
         context.requireOpen();

@@ -10,6 +10,7 @@ import dev.millrace.internal.platform.StoreContext;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** A stream that this process knows of. It maps the stream's files when they are needed, and pins them for each call. */
@@ -148,6 +149,19 @@ final class StreamRef {
             if (stream != null) {
                 context.format().requireKnown();
                 stream.upkeep().syncNow();
+            }
+        }
+    }
+
+    /** Opens the stream again if it was closed without its sync, which is still owed. */
+    void syncIfOwed() {
+        CloseHelper.close(files.pinAfterAnyClosing());
+        if (store.unsynced().remove(serial) && isNamed()) {
+            try (OpenStream stream = pin()) {
+                stream.upkeep().syncNow();
+            } catch (RuntimeException | Error e) {
+                store.unsynced().add(serial);
+                throw e;
             }
         }
     }

@@ -23,7 +23,13 @@ final class StreamTable implements Destinations {
 
     StreamTable(StoreContext context) {
         Catalogue catalogue = new Catalogue(context);
-        store = new StoreParts(context, catalogue, new Directories(context, catalogue), this, new MappedStreams());
+        store = new StoreParts(
+                context,
+                catalogue,
+                new Directories(context, catalogue),
+                this,
+                new MappedStreams(),
+                ConcurrentHashMap.newKeySet());
     }
 
     StoreParts parts() {

@@ -139,36 +139,37 @@ final class StreamUpkeep {
                 + store.catalogue().version();
     }
 
-    private void noteRest() {
+    private void doTheRound() {
+        restingEnd = null;
+        // Before the work, which can miss what changes meanwhile.
         restingActivity = activity();
         LogEnd end = stream.log().end();
-        boolean atRest =
-                stream.groups().all().isEmpty() && stream.lanes().serials().isEmpty() && !sync.hasChanged();
-        restingEnd = atRest ? end : null;
-    }
-
-    void everySecond() {
-        store.context().requireCurrent(stream.log().control().region());
-        if (isAtRest()) {
-            whileItExists(() -> {
-                if (!store.context().isReadOnly()
-                        && !stream.log().settings().retainAge().isZero()) {
-                    Retention.enforce(stream.log(), stream.groups());
-                }
-            });
-        }
-        if (isAtRest()) {
-            return;
-        }
-        restingEnd = null;
         relay.closeSpare();
-
         Independent.run(this::lookAfterGroups, () -> {
             if (tidy()) {
                 stream.log().upkeep().requestTidying();
             }
         });
-        whileItExists(this::noteRest);
+        restingEnd = stream.groups().all().isEmpty() && stream.lanes().serials().isEmpty() && !sync.hasChanged()
+                ? end
+                : null;
+    }
+
+    void everySecond() {
+        store.context().requireCurrent(stream.log().control().region());
+        if (stream.log().isDeleted()) {
+            relay.closeSpare();
+        }
+        whileItExists(() -> {
+            if (isAtRest()
+                    && !store.context().isReadOnly()
+                    && !stream.log().settings().retainAge().isZero()) {
+                Retention.enforce(stream.log(), stream.groups());
+            }
+            if (!isAtRest()) {
+                doTheRound();
+            }
+        });
     }
 
     /** On any thread. */

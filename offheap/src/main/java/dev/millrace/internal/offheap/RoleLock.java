@@ -66,13 +66,17 @@ public final class RoleLock {
         buffer.putLong(offset + YIELDS_OFFSET, yields ? 1 : 0);
         buffer.putBytes(offset + HOST_OFFSET, HOST);
         buffer.putLong(offset + PID_OFFSET, PID);
-        // Release: pairs with the acquire in epoch.
+        // Release: pairs with the acquire in epochOf.
         buffer.putLongRelease(offset, epoch);
         return new Held(role, presence, epoch);
     }
 
     /** Rises each time the role is taken. */
     public long epoch() {
+        return epochOf(buffer, offset);
+    }
+
+    public static long epochOf(AtomicBuffer buffer, int offset) {
         // Acquire: pairs with the release in tryAcquire.
         return buffer.getLongAcquire(offset);
     }

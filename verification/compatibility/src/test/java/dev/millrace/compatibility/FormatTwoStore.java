@@ -1,13 +1,32 @@
 package dev.millrace.compatibility;
 
+import dev.millrace.ClaimOptions;
+import dev.millrace.ConsumerGroup;
+import dev.millrace.Field;
+import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
+import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
+import dev.millrace.StreamWriter;
+import dev.millrace.Trim;
+import dev.millrace.support.Await;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * What {@code format-2.zip} holds: all that format 1's archive does, and each thing that only format 2 can store. Until
  * format 2 is released, a change that stores something new adds it here and writes the archive again.
  */
 final class FormatTwoStore {
+    static final int SEATS = 40;
+
     private FormatTwoStore() {}
 
     /** Writes the store to the directory {@code args[0]} and archives it as {@code args[1]}. */
@@ -15,7 +34,64 @@ final class FormatTwoStore {
         Path directory = Path.of(args[0]);
         try (StreamStore store = StreamStore.open(directory, FormatOneStore.OPTIONS)) {
             FormatOneStore.write(store);
+            writeRetries(store);
+            writePods(store);
+            // Last, so that no housekeeper sends it.
+            try (GroupConsumer worker = store.stream("retries").group("risk").consumer("worker")) {
+                worker.poll(entry -> worker.reject(entry, "unsent"), 1);
+            }
         }
         Archives.pack(directory, Path.of(args[1]));
+    }
+
+    /** A kept entry, a trimmed pending one, indexed delays,  and more seats than the group's file has. */
+    private static void writeRetries(StreamStore store) {
+        MappedStream retries =
+                store.stream(Name.of("retries"), StreamSettings.defaults().withMaxSegmentBytes(32 << 10));
+        ConsumerGroup group = retries.createGroup("risk", StreamId.MIN);
+        group.configure(settings -> settings.withDeadLetterStream(Name.of("retries.dead")));
+        IntStream.range(0, SEATS).forEach(seat -> group.createConsumer(Name.of("idle-" + seat)));
+        try (GroupConsumer worker = group.consumer("worker")) {
+            Stream.of("kept", "lost").forEach(note -> retries.append(Fields.of("note", note)));
+            worker.poll(entry -> worker.reject(entry, "first"), 1);
+            worker.poll(entry -> {}, 1);
+            keepHouse(store);
+            retries.append(Fields.of("filler", "x".repeat(40_000)));
+            worker.poll(worker::ack, 1);
+            Stream.of("later", "sooner", "rejected").forEach(note -> retries.append(Fields.of("note", note)));
+            worker.poll(entry -> worker.release(entry, 2000), 1);
+            worker.poll(entry -> worker.release(entry, 1000), 1);
+            worker.poll(entry -> {}, 1);
+            group.redriveAll();
+            retries.trim(Trim.toLength(3));
+            retries.sync();
+            group.claim(
+                    Name.of("worker"),
+                    Duration.ZERO,
+                    List.of(new StreamId(FormatOneStore.NOW, 1)),
+                    ClaimOptions.defaults());
+        }
+    }
+
+    /** A producer whose lane has been removed. */
+    private static void writePods(StreamStore store) {
+        MappedStream pods = store.stream("pods");
+        try (StreamProducer producer = pods.producer("pod");
+                StreamWriter writer = pods.writer()) {
+            producer.begin(7).put(Field.of("n"), 7).commit();
+            writer.drain();
+        }
+        Await.until("the lane is gone", () -> {
+            keepHouse(store);
+            return pods.stats().diskBytes() < 100_000;
+        });
+    }
+
+    static void keepHouse(StreamStore store) {
+        try {
+            store.housekeeper().doWork();
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
     }
 }

@@ -2,9 +2,18 @@ package dev.millrace.compatibility;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.ConsumerGroup;
+import dev.millrace.DeadLetter;
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.ReadOptions;
+import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
+import dev.millrace.support.Await;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -23,6 +32,34 @@ class FormatTwoTest {
         try (StreamStore store = StreamStore.open(directory, FormatOneStore.OPTIONS)) {
             assertThat(store.format()).isEqualTo(2);
             FormatOneContent.check(store);
+        }
+        try (StreamStore store =
+                StreamStore.open(directory, FormatOneStore.OPTIONS.withClock(() -> FormatOneStore.NOW + 2000))) {
+            checkRetries(store);
+            checkPods(store.stream("pods"));
+        }
+    }
+
+    private static void checkRetries(StreamStore store) {
+        ConsumerGroup group = store.stream("retries").group("risk");
+        assertThat(group.consumers()).hasSize(FormatTwoStore.SEATS + 1);
+        assertThat(group.trimmedPendingIds()).containsExactly(new StreamId(FormatOneStore.NOW, 1));
+        assertThat(group.read(Name.of("reader"), ReadOptions.defaults()))
+                .map(delivery -> delivery.fields().toMap().get("note"))
+                .containsExactly("kept", "sooner", "later");
+        Await.until("the letter is sent", () -> {
+            FormatTwoStore.keepHouse(store);
+            return group.info().deadLetters() == 2;
+        });
+        assertThat(group.deadLetters(StreamId.MIN, 9))
+                .extracting(DeadLetter::reason)
+                .containsExactly("unsent");
+    }
+
+    private static void checkPods(MappedStream pods) {
+        try (StreamProducer producer = pods.producer("pod")) {
+            assertThat(producer.lastAccepted()).isEqualTo(7);
+            assertThat(producer.awaitSequenced(7, Duration.ZERO)).contains(pods.lastId());
         }
     }
 }

@@ -42,6 +42,23 @@ public final class Sandbox {
         return run(root, command);
     }
 
+    /** As {@link #onTmpfs}, as the real root, for loop devices and other users. The scenario mounts what it needs. */
+    public static String asRoot(Path root, List<String> flags, Class<?> scenario, Object... arguments)
+            throws IOException, InterruptedException {
+        requireWorking("root and loop devices", List.of("unshare", "--mount", "test", "-w", "/dev/loop-control"));
+        List<String> command = new ArrayList<>(List.of("unshare", "--mount"));
+        command.addAll(Jvm.command(
+                flags,
+                scenario,
+                Stream.concat(Stream.of(root), Stream.of(arguments)).toArray()));
+        return run(root, command);
+    }
+
+    /** For a scenario: runs a script in its working directory, which is the test's own. */
+    public static void shell(String script) throws IOException, InterruptedException {
+        run(Path.of("").toAbsolutePath(), List.of("sh", "-ec", script));
+    }
+
     /** Skips the test if this machine cannot run the command. In CI that is a failure. */
     public static void requireWorking(String what, List<String> probe) throws InterruptedException {
         String refusal;

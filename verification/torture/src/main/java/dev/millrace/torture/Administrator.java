@@ -1,6 +1,11 @@
 package dev.millrace.torture;
 
+import dev.millrace.ClaimOptions;
+import dev.millrace.ConsumerGroup;
+import dev.millrace.EntryHandler;
+import dev.millrace.EntryView;
 import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.ReadOptions;
@@ -46,6 +51,18 @@ final class Administrator implements Runnable {
             case 8 -> ticks.group(Workload.GROUP).autoClaim(SCRATCH, Duration.ofMillis(500), StreamId.MIN, 20, true);
             case 9 -> ticks.group(Workload.GROUP).removeConsumer(SCRATCH);
             case 10 -> orders.reverseRange(StreamId.MAX, StreamId.MIN, 50, Workload::requireWhole);
+            case 11 -> redriveThroughATrim();
+            case 12 -> replaceProducer();
+            case 13 ->
+                ticks.group(Workload.GROUP)
+                        .read(SCRATCH, ReadOptions.defaults().withCount(5).withNoAck(true));
+            case 14 ->
+                ticks.group(Workload.GROUP)
+                        .claim(
+                                SCRATCH,
+                                Duration.ZERO,
+                                List.of(ticks.lastId()),
+                                ClaimOptions.defaults().withForce(true));
             default -> {}
         }
     }
@@ -58,6 +75,42 @@ final class Administrator implements Runnable {
             }
         });
         doomed.forEach(id -> ticks.delete(id, random.nextBoolean() ? References.KEEP : References.DELETE));
+    }
+
+    /** The entries of this stream go round for ever, and the audit checks that none has fallen out. */
+    private void redriveThroughATrim() {
+        MappedStream retried = store.stream(Workload.RETRIED);
+        ConsumerGroup group = retried.group(Workload.GROUP);
+        try (GroupConsumer consumer = group.consumer(SCRATCH)) {
+            consumer.poll(
+                    new EntryHandler() {
+                        @Override
+                        public void onEntry(EntryView entry) {
+                            Workload.requireWhole(entry);
+                            consumer.reject(entry, "again");
+                        }
+
+                        // A death between appending an entry afresh and keeping it leaves its letter, and this spare
+                        // copy.
+                        @Override
+                        public void onGap(long missed) {}
+
+                        @Override
+                        public void onTrimmed(long idMillis, long idSequence) {}
+                    },
+                    Workload.RETRIED_ENTRIES);
+        }
+        group.deadLetters(StreamId.MIN, 100).stream()
+                .filter(letter -> letter.fields() != null)
+                .forEach(letter -> group.redrive(letter.id()));
+        retried.trim(Trim.toLength(0));
+    }
+
+    private void replaceProducer() {
+        MappedStream retried = store.stream(Workload.RETRIED);
+        if (!retried.removeProducer(SCRATCH)) {
+            retried.producer(SCRATCH).close();
+        }
     }
 
     private void replaceStream() {

@@ -2,6 +2,8 @@ package dev.millrace.torture;
 
 import dev.millrace.ConsumerGroup;
 import dev.millrace.DeadLetter;
+import dev.millrace.Delivery;
+import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.PendingQuery;
@@ -13,7 +15,10 @@ import dev.millrace.StreamWriter;
 import dev.millrace.Verification;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -57,6 +62,7 @@ final class Audit {
     }
 
     private Outcome run() {
+        finishRetried();
         finishOrders();
         ConsumerGroup group = orders.group(Workload.GROUP);
         List<DeadLetter> letters = group.deadLetters(StreamId.MIN, Integer.MAX_VALUE);
@@ -73,6 +79,26 @@ final class Audit {
                 group.info().redeliveries(),
                 ticks.lastOrdinal(),
                 ledger.get(Part.TICK_READER, Ledger.Word.GAPS));
+    }
+
+    private void finishRetried() {
+        ConsumerGroup group = store.stream(Workload.RETRIED).group(Workload.GROUP);
+        Set<Fields> found = new HashSet<>();
+        await("the retried entries are wedged", () -> {
+            for (Delivery delivery : group.autoClaim(Name.of("auditor"), Duration.ZERO, StreamId.MIN, 1000, false)
+                    .claimed()) {
+                found.add(Objects.requireNonNull(delivery.fields()));
+                group.ack(delivery.id());
+            }
+            return group.info().pending() == 0;
+        });
+        group.deadLetters(StreamId.MIN, Integer.MAX_VALUE).stream()
+                .flatMap(letter -> Stream.ofNullable(letter.fields()))
+                .forEach(found::add);
+        if (found.size() != Workload.RETRIED_ENTRIES) {
+            throw new Violation(
+                    "Only %d of the entries that were redriven and trimmed are left.".formatted(found.size()));
+        }
     }
 
     private void finishOrders() {

@@ -2,6 +2,8 @@ package dev.millrace.torture;
 
 import dev.millrace.EntryBuilder;
 import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
+import dev.millrace.StreamId;
 import dev.millrace.StreamWriter;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
@@ -48,12 +50,27 @@ final class OrderWriter implements Runnable {
                     .put(Workload.MORE, more)
                     .commit();
         }
-        if (aborts) {
+        if (aborts && random.nextBoolean()) {
+            failBatch();
+        } else if (aborts) {
             writer.abortBatch();
         } else {
             writer.commitBatch();
         }
         LongStream.rangeClosed(last - size + 1, last).forEach(number -> settle(number, aborts));
+    }
+
+    private void failBatch() {
+        try {
+            writer.begin(StreamId.MIN);
+        } catch (MillraceException tooSmall) {
+            try {
+                writer.commitBatch();
+            } catch (IllegalStateException expected) {
+                return;
+            }
+        }
+        throw new Violation("A batch was committed although one of its entries had failed.");
     }
 
     private void settle(long number, boolean aborted) {

@@ -1,9 +1,12 @@
 package dev.millrace.torture;
 
+import dev.millrace.ConsumerGroup;
 import dev.millrace.EntryBuilder;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
+import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
@@ -14,14 +17,18 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.LongStream;
 
 /**
- * The streams of a run. Orders come from every kind of source and are all kept, for the audit. Ticks are trimmed,
- * deleted and rewound. Each entry's bytes follow from its source and number, so a torn one cannot pass.
+ * The streams of a run. Orders come from every kind of source and are all kept, for the audit. Ticks are trimmed, deleted and rewound. A few entries are
+ * rejected, redriven and trimmed over and over. Each entry's bytes follow from its source and number, so a torn one cannot pass.
  */
 final class Workload {
     static final String ORDERS = "orders";
     static final String TICKS = "ticks";
+    static final String RETRIED = "retried";
+    static final int RETRIED_ENTRIES = 8;
     static final String GROUP = "workers";
     static final Field SOURCE = Field.of("source");
     static final Field NUMBER = Field.of("number");
@@ -56,6 +63,20 @@ final class Workload {
                             .withDeadLetterStream(Name.of("dead")));
             store.stream(Name.of(TICKS), small.withMaxSegmentBytes(32 << 10).withRetainBytes(1 << 20))
                     .createGroup(GROUP, StreamId.MIN);
+            createRetried(store.stream(Name.of(RETRIED), small.withMaxSegmentBytes(32 << 10)));
+        }
+    }
+
+    private static void createRetried(MappedStream retried) {
+        ConsumerGroup group = retried.createGroup(GROUP, StreamId.MIN);
+        group.configure(settings -> settings.withDeadLetterStream(Name.of("retried.dead")));
+        LongStream.rangeClosed(1, RETRIED_ENTRIES)
+                .forEach(number -> retried.append(fieldsOf(Part.ADMINISTRATOR, number)));
+        try (GroupConsumer consumer = group.consumer("founder")) {
+            consumer.poll(entry -> consumer.reject(entry, "at once"), RETRIED_ENTRIES);
+        }
+        while (group.info().deadLetters() < RETRIED_ENTRIES) {
+            LockSupport.parkNanos(1_000_000);
         }
     }
 

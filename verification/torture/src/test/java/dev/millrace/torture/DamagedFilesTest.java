@@ -2,6 +2,8 @@ package dev.millrace.torture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.support.Jvm;
+import dev.millrace.support.Sandbox;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,6 +21,7 @@ class DamagedFilesTest {
 
     @Test
     void damageIsNamedOrHarmlessInEveryKindOfFile(@TempDir(factory = InMemory.class) Path root) throws IOException {
+
         DamageTrial trial = new DamageTrial(root);
         assertThat(trial.image().files().keySet())
                 .extracting(file -> file.replaceAll(".*/|[0-9]", ""))
@@ -46,10 +49,38 @@ class DamagedFilesTest {
         assertThat(refused).isGreaterThan(trials / 3);
     }
 
+    @Test
+    void aDamagedIndexCannotCrashAJvmWithoutAgronasBoundsChecks(@TempDir(factory = InMemory.class) Path root)
+            throws Exception {
+        Sandbox.run(root, Jvm.command(List.of("-Dagrona.disable.bounds.checks=true"), Unchecked.class, root));
+    }
+
+    static final class Unchecked {
+        public static void main(String[] arguments) throws IOException {
+            DamageTrial trial = new DamageTrial(Path.of(arguments[0]));
+            String file = trial.image().files().keySet().stream()
+                    .filter(name -> name.matches("s1/\\d+\\.seg"))
+                    .reduce((first, second) -> second)
+                    .orElseThrow();
+            int length = trial.image().bytesOf(file).length;
+            int refused = 0;
+            // The high byte of every word of the index, which makes an offset or a count huge.
+            for (int word : IntStream.concat(
+                            IntStream.of(192, 196), IntStream.range(1, 100).map(back -> length - 4 * back))
+                    .toArray()) {
+                refused += trial.run(List.of(new Harm(file, Harm.Kind.FLIP, word + 3, 6)), false) ? 1 : 0;
+            }
+            assertThat(refused).isPositive();
+        }
+    }
+
     private static List<Harm> harmsTo(String file, byte[] bytes, SplittableRandom random) {
         // Most of a file is padding, so aim at the words that are in use.
         int[] used =
                 IntStream.range(0, bytes.length).filter(at -> bytes[at] != 0).toArray();
+        if (used.length == 0) {
+            return List.of(new Harm(file, Harm.Kind.DELETE, 0, 0));
+        }
         List<Harm> harms = new ArrayList<>(List.of(
                 new Harm(file, Harm.Kind.DELETE, 0, 0),
                 new Harm(file, Harm.Kind.TRUNCATE, 0, 0),

@@ -3,15 +3,19 @@ package dev.millrace.torture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.AppendOptions;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Delivery;
 import dev.millrace.EntryBuilder;
+import dev.millrace.Field;
+import dev.millrace.Fields;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.ReadOptions;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
+import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
@@ -44,6 +48,16 @@ class FullDiskTest {
     @Test
     void tenSmallStreamsFitInAContainersSharedMemory() throws Exception {
         System.out.print(Sandbox.onTmpfs(root, 64, List.of(), TenStreams.class));
+    }
+
+    @Test
+    void aTrimFreesAFullDiskThoughAKeyIsUnsavedInAnyLanguage() throws Exception {
+        Sandbox.onTmpfs(root, 48, "export LANGUAGE=de LC_ALL=C.UTF-8", List.of(), KeyUnsaved.class);
+    }
+
+    @Test
+    void anEntryLargerThanTheDiskIsToldWhatItNeeds() throws Exception {
+        Sandbox.onTmpfs(root, 64, List.of(), HugeEntry.class);
     }
 
     static long usedBytes(Path disk) throws IOException {
@@ -147,6 +161,51 @@ class FullDiskTest {
                 }
                 System.out.printf("Ten streams take %.1f MiB%n", usedBytes(disk) / 1048576.0);
                 assertThat(usedBytes(disk)).isLessThan(16 << 20);
+            }
+        }
+    }
+
+    static final class KeyUnsaved {
+        public static void main(String[] arguments) throws IOException {
+            Path disk = Path.of(arguments[0]);
+            AppendOptions keyed = AppendOptions.defaults().withIdempotencyKey(Name.of("desk"), Name.of("key"));
+            StreamId first;
+            try (StreamStore store = StreamStore.open(disk.resolve("store"))) {
+                MappedStream stream = store.stream("orders");
+                first = stream.append(Fields.of("any", "thing"), keyed);
+                StreamWriter writer = stream.writer();
+                ConsumerGroup group = stream.createGroup("risk", StreamId.MAX);
+                long last = fill(writer, 1);
+                assertThatThrownBy(() -> Files.write(disk.resolve("hog"), new byte[48 << 20]))
+                        .message()
+                        .as("needs the C library's translations")
+                        .contains("Speicherplatz");
+                assertThatThrownBy(() -> group.consumer("worker").recordError("needs a page"))
+                        .isInstanceOf(StoreFullException.class);
+
+                stream.trim(Trim.toLength(0));
+
+                appendsResume(writer, last + 1);
+            }
+            try (StreamStore store = StreamStore.open(disk.resolve("store"))) {
+                assertThat(store.stream("orders").append(Fields.of("any", "thing"), keyed))
+                        .isEqualTo(first);
+            }
+        }
+    }
+
+    static final class HugeEntry {
+        public static void main(String[] arguments) {
+            try (StreamStore store = StreamStore.open(Path.of(arguments[0], "store"))) {
+                StreamWriter writer = store.stream(
+                                Name.of("orders"), StreamSettings.defaults().withMaxEntryBytes(100 << 20))
+                        .writer();
+
+                assertThatThrownBy(() -> writer.begin()
+                                .put(Field.of("body"), new byte[80 << 20])
+                                .commit())
+                        .isInstanceOf(StoreFullException.class)
+                        .hasMessageMatching(".* 85,[0-9,]{7} bytes are needed, and 58,[0-9,]{7} are free.*");
             }
         }
     }

@@ -6,9 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
 import dev.millrace.StoreOptions;
+import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
+import dev.millrace.StreamReader;
+import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
+import dev.millrace.StreamWriter;
 import dev.millrace.bytes.BytesReader;
+import dev.millrace.support.Await;
+import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
 import dev.millrace.support.Sandbox;
 import java.io.IOException;
@@ -17,13 +26,17 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.agrona.IoUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SurroundingsTest {
     @TempDir
@@ -52,25 +65,28 @@ class SurroundingsTest {
         return modes;
     }
 
-    /** There is no NFS server here: the child's mount table, which is all that the engine asks, calls a tmpfs nfs4. */
-    @Test
-    void networkFileSystemIsRefusedUnlessOverridden() throws Exception {
-        String relabel = "sed \"s| $0 tmpfs | $0 nfs4 |\" /proc/mounts > \"$0/../mounts\";"
-                + " mount --no-canonicalize --bind \"$0/../mounts\" /proc/$$/mounts";
-        Sandbox.onTmpfs(root.toRealPath(), 16, relabel, List.of(), OnNfs.class);
+    /** There is no NFS server here: the child's mount table, which is all that the engine asks, relabels a tmpfs. */
+    @ParameterizedTest
+    @ValueSource(strings = {"nfs4", "autofs", "virtiofs", "vboxsf"})
+    void networkFileSystemIsRefusedUnlessOverridden(String type) throws Exception {
+        String relabel = "sed \"\\| $0 |s| - tmpfs | - " + type + " |\" /proc/self/mountinfo > \"$0/../mounts\";"
+                + " mount --no-canonicalize --bind \"$0/../mounts\" /proc/$$/mountinfo";
+        Sandbox.onTmpfs(root.toRealPath(), 16, relabel, List.of(), OnNfs.class, type);
     }
 
     static final class OnNfs {
         public static void main(String[] arguments) {
             Path directory = Path.of(arguments[0], "store");
-            assertThatThrownBy(() -> StreamStore.open(directory)).hasMessageContaining("network file system (nfs4)");
+            assertThatThrownBy(() -> StreamStore.open(directory))
+                    .hasMessageContaining("network file system (" + arguments[1] + ")");
             assertThat(directory).doesNotExist();
 
             try (StreamStore store =
                     StreamStore.open(directory, StoreOptions.defaults().withNetworkFileSystem(true))) {
                 store.stream("orders").append(Fields.of("over", "nfs"));
             }
-            assertThatThrownBy(() -> StreamStore.open(directory)).hasMessageContaining("network file system (nfs4)");
+            assertThatThrownBy(() -> StreamStore.open(directory))
+                    .hasMessageContaining("network file system (" + arguments[1] + ")");
         }
     }
 
@@ -111,6 +127,103 @@ class SurroundingsTest {
             }
             StreamStore.salvage(directory, directory.resolveSibling("rescued"));
             new DatagramSocket(0, InetAddress.getLoopbackAddress()).close();
+        }
+    }
+
+    @Test
+    void nothingIsDurableOnceTheDirectoryIsRemoved() {
+        StreamStore store =
+                StreamStore.open(root.resolve("store"), StoreOptions.defaults().withErrorHandler(failure -> {}));
+        MappedStream stream = store.stream("orders");
+        StreamWriter writer = stream.writer();
+        IoUtil.delete(root.resolve("store").toFile(), false);
+
+        writer.begin().put(Field.of("n"), 1).commit();
+
+        assertThatThrownBy(stream::sync).isInstanceOf(MillraceException.class).hasMessageContaining("store");
+        assertThat(stream.awaitDurable(writer.lastId(), Duration.ZERO)).isFalse();
+        assertThatThrownBy(store::close).isInstanceOf(MillraceException.class);
+    }
+
+    @Test
+    void aReadOnlyOpeningOfAnOverlaysLowerLayerSaysWhenItGoesStale() throws Exception {
+        Sandbox.onTmpfs(root, 16, List.of(), OnOverlay.class);
+    }
+
+    static final class OnOverlay {
+        public static void main(String[] arguments) throws Exception {
+            try (StreamStore store = StreamStore.open(Path.of("disk/lower/store"))) {
+                store.stream("orders");
+            }
+            Sandbox.shell(
+                    "cd disk; mkdir upper work both; mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay both");
+            Path directory = Path.of("disk/both/store");
+            StreamReader reader =
+                    StreamStore.openReadOnly(directory).stream("orders").readerAfter(StreamId.MIN);
+
+            assertThat(new ChildJvm(Jvm.command(Appends.class, directory)).awaitExit())
+                    .isZero();
+
+            assertThatThrownBy(() -> Await.until("it reads or fails", () -> reader.poll(entry -> {}, 1) > 0))
+                    .hasMessageContainingAll("overlay", "Open it again");
+        }
+    }
+
+    static final class Appends {
+        public static void main(String[] arguments) {
+            try (StreamStore store = StreamStore.open(Path.of(arguments[0]))) {
+                store.stream("orders").append(Fields.of("n", "1"));
+            }
+        }
+    }
+
+    /** The kernel's limit is the machine's, so the child is shown a lower one and counts for itself. */
+    @Test
+    void mappingsStayWithinTheKernelsLimitHoweverManyStreamsAndProducersThereAre() throws Exception {
+        Sandbox.onTmpfs(
+                root,
+                256,
+                "echo 1000 > limit; mount --bind limit /proc/sys/vm/max_map_count",
+                List.of(),
+                ManyOfEverything.class);
+    }
+
+    static final class ManyOfEverything {
+        public static void main(String[] arguments) throws IOException {
+            Path directory = Path.of(arguments[0], "store");
+            try (StreamStore store =
+                    StreamStore.open(directory, StoreOptions.defaults().withCallerHousekeeping(true))) {
+                MappedStream orders = store.stream(
+                        Name.of("orders"), StreamSettings.defaults().withLaneCapacity(8));
+                for (int i = 0; i < 1000; i++) {
+                    Numbered.append(store.stream("stream-" + i), 1, 10);
+                    try (StreamProducer producer = orders.producer("pod-" + i)) {
+                        Numbered.fill(producer.begin(), i + 1, 10).commit();
+                    }
+                }
+                StreamWriter writer = orders.writer();
+                while (writer.drain() > 0) {
+                    requireFewMappings();
+                }
+                assertThat(Numbered.numbersIn(orders)).containsExactlyInAnyOrderElementsOf(Numbered.upTo(1000));
+            }
+            try (StreamStore store = StreamStore.openReadOnly(directory)) {
+                assertThat(store.streamNames().stream()
+                                .mapToLong(name -> store.stream(name).length())
+                                .sum())
+                        .isEqualTo(2000);
+                assertThat(store.stream("orders").producers()).hasSize(1000);
+                requireFewMappings();
+                assertThatThrownBy(() -> store.streamNames()
+                                .forEach(name -> store.stream(name).readerAfter(StreamId.MIN)))
+                        .hasMessageContaining("vm.max_map_count");
+            }
+        }
+
+        private static void requireFewMappings() throws IOException {
+            assertThat(Files.readAllLines(Path.of("/proc/self/maps")))
+                    .filteredOn(line -> line.contains("/store/"))
+                    .hasSizeBetween(1, 875);
         }
     }
 }

@@ -6,10 +6,13 @@ import static org.awaitility.Awaitility.await;
 
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Field;
+import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.ReadOptions;
+import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
+import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import dev.millrace.cli.Cli;
@@ -145,6 +148,32 @@ class WhyTest extends StoreTest {
 
         assertThat(diagnose(0, List.of("trimmed_unread"), "--max-lag=1h"))
                 .contains("removed 6 entries before group 'risk'");
+    }
+
+    @Test
+    void pendingEntriesThatWereTrimmed() {
+        ConsumerGroup risk = backlog(1);
+        risk.read(Name.of("worker-1"), ReadOptions.defaults());
+        orders.trim(Trim.toLength(0));
+        risk.autoClaim(Name.of("worker-1"), Duration.ZERO, StreamId.MIN, 9, false);
+
+        assertThat(diagnose(0, List.of("trimmed_pending")))
+                .contains("removed 1 entry that group 'risk'", MINUTE_AGO + "-0");
+        assertThat(cli().run("metrics").ok())
+                .contains("group_trimmed_pending_total{stream=\"orders\",group=\"risk\"} 1");
+    }
+
+    @Test
+    void aClockStepThatAnotherProcessMet() {
+        StoreOptions stepped = StoreOptions.defaults()
+                .withClock(
+                        () -> System.currentTimeMillis() + Duration.ofDays(365).toMillis() + 500)
+                .withClockGuard(true);
+        try (StreamStore other = StreamStore.open(directory, stepped)) {
+            other.stream("orders").append(Fields.of("px", "1"));
+        }
+
+        assertThat(diagnose(0, List.of("clock_step"))).contains("stepped forward by 365 d", "never followed it");
     }
 
     @Test

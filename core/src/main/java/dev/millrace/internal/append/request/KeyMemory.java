@@ -26,6 +26,7 @@ public final class KeyMemory {
     private static final String FILE_NAME = "keys";
     // Space that is set aside for the next "keys", since a trim can free nothing until they are saved.
     private static final String SPARE_NAME = "keys.spare";
+    private static final String SAVING_NAME = "keys.saving";
 
     // The most entries that a new writer should have to replay.
     private static final long SAVE_EVERY = 100_000;
@@ -69,7 +70,7 @@ public final class KeyMemory {
         long needed = KeyFile.EMPTY_BYTES + bytes + KeyFile.bytesOf(key);
         if (needed > spareBytes) {
             long size = Math.max(MappedRegion.PAGE_BYTES, 2 * Long.highestOneBit(needed));
-            // A new file, since a sync may be using the old one.
+
             log.store().disk().replace(spare(), new byte[(int) size], false);
             spareBytes = size;
         }
@@ -182,12 +183,17 @@ public final class KeyMemory {
         try {
             log.store().disk().replace(file(), content, log.store().flusher().isPromised());
         } catch (StoreFullException full) {
-            if (log.store().disk().size(spare()) < content.length) {
+            // Under another name, since the writer may replace the spare at any time.
+            Path saving = log.directory().resolve(SAVING_NAME);
+            if (log.store().disk().size(spare()) >= content.length) {
+                log.store().disk().rename(spare(), saving);
+            }
+            if (log.store().disk().size(saving) < content.length) {
                 throw full;
             }
-            log.store().disk().overwrite(spare(), content);
-            log.store().flusher().flush(spare());
-            log.store().disk().rename(spare(), file());
+            log.store().disk().overwrite(saving, content);
+            log.store().flusher().flush(saving);
+            log.store().disk().rename(saving, file());
         }
         log.store().flusher().flush(log.directory());
         keyed.markSaved(saved.replayedUpTo());

@@ -4,12 +4,14 @@ import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.GroupConsumer;
 import dev.millrace.GroupSettings;
+import dev.millrace.ReleaseOptions;
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.Deliverer;
 import dev.millrace.internal.group.delivery.DeliveryClock;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.Reasons;
 import dev.millrace.internal.group.pending.Seat;
 import dev.millrace.internal.group.pending.SlotState;
@@ -89,6 +91,10 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
                     tellGap(handler);
                 }
             }
+            if (count == 0 && limit > 0 && pending.hasWork()) {
+                // It was the turn of new entries, or the end of a round.
+                count = pending.pollReleased(handler, 1);
+            }
             return endPoll(count);
         } finally {
             leave();
@@ -129,7 +135,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     private void readSettings() {
         settingsVersion = control.settingsVersion();
         GroupSettings settings = group.settings();
-        inFlight.setLimit(settings.maxInFlight());
+        inFlight.setLimit(settings.maxInFlight(), true);
         firstBackoffMillis = settings.firstBackoff().toMillis();
         longestBackoffMillis = settings.longestBackoff().toMillis();
     }
@@ -196,6 +202,17 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
                 }
             }
             return false;
+        } finally {
+            leaveIf(entered);
+        }
+    }
+
+    @Override
+    public boolean release(StreamId id, ReleaseOptions options) {
+        boolean entered = enterUnlessInCall();
+        try (GroupSteps lookup = group.borrowSteps()) {
+            requireNotDeleted();
+            return GroupClaims.release(lookup, lookup.ordinalOf(id), seat, options);
         } finally {
             leaveIf(entered);
         }

@@ -3,24 +3,25 @@ package dev.millrace.internal.group.consumer;
 import dev.millrace.ClaimOptions;
 import dev.millrace.Delivery;
 import dev.millrace.Name;
+import dev.millrace.internal.group.Consumers;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery;
 import dev.millrace.internal.group.delivery.Taker;
-import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.EntryWindow;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A consumer that is not attached, for the length of one call. It collects what it is given. */
-final class CallingConsumer implements Taker {
+final class CallingConsumer implements Taker, AutoCloseable {
     private final GroupFiles group;
     private final GroupSteps steps;
     private final Name name;
     private final int seat;
     private final boolean withFields;
     private final List<Delivery> deliveries = new ArrayList<>();
-    private long room;
+    private final Consumers.@Nullable Allowance allowance;
     private boolean holdsSuspect;
 
     /** Creates the consumer if needed, and marks it as seen. */
@@ -32,7 +33,7 @@ final class CallingConsumer implements Taker {
         this.withFields = withFields;
         group.consumers().seat(seat).markSeen(steps.clock().now());
         int limit = group.settings().maxInFlight();
-        room = limit == 0 ? Integer.MAX_VALUE : limit - steps.slots().countHeldBy(seat);
+        allowance = limit == 0 ? null : group.consumers().borrowAllowance(seat, limit);
     }
 
     List<Delivery> deliveries() {
@@ -46,20 +47,14 @@ final class CallingConsumer implements Taker {
 
     /** Offers the record found last. */
     Redelivery.Outcome offer(long minIdleMillis, Redelivery.IfGone ifGone, ClaimOptions options) {
-        boolean own = SlotState.isHeldBy(steps.slots().state(), seat);
-        Redelivery.Outcome outcome = Redelivery.offer(steps, this, minIdleMillis, ifGone, options);
-        room += own
-                        && outcome != Redelivery.Outcome.CHANGED
-                        && !SlotState.isHeldBy(steps.slots().state(), seat)
-                ? 1
-                : 0;
-        room -= !own && outcome == Redelivery.Outcome.TAKEN ? 1 : 0;
-        return outcome;
+        return Redelivery.offer(steps, this, minIdleMillis, ifGone, options);
     }
 
     /** Notes that a record was made for it. */
-    void useRoom() {
-        room--;
+    void noteGiven(long ordinal) {
+        if (allowance != null) {
+            allowance.inFlight().add(ordinal);
+        }
     }
 
     /** After it was given entries. If it was deleted meanwhile, they go back to the group. */
@@ -78,7 +73,7 @@ final class CallingConsumer implements Taker {
 
     @Override
     public boolean hasRoom() {
-        return room > 0;
+        return allowance == null || allowance.inFlight().hasRoom();
     }
 
     @Override
@@ -90,8 +85,16 @@ final class CallingConsumer implements Taker {
     public void onTaken(EntryWindow entry, long idleMillis, long earlierDeliveries, boolean alone) {
         deliveries.add(new Delivery(entry.id(), withFields ? entry.toFields() : null, idleMillis, earlierDeliveries));
         holdsSuspect = alone;
+        noteGiven(entry.ordinal());
     }
 
     @Override
     public void onTrimmed(long idMillis, long idSequence) {}
+
+    @Override
+    public void close() {
+        if (allowance != null) {
+            group.consumers().handBack(seat, allowance);
+        }
+    }
 }

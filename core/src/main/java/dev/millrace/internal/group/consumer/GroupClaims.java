@@ -12,7 +12,6 @@ import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery.IfGone;
 import dev.millrace.internal.group.delivery.Redelivery.Outcome;
 import dev.millrace.internal.group.pending.ChunkMover;
-import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
@@ -33,27 +32,29 @@ public final class GroupClaims {
             List<StreamId> ids,
             ClaimOptions options) {
         options.lastId().ifPresent(id -> CursorMover.raise(group, id));
-        CallingConsumer consumer = new CallingConsumer(group, steps, name, !options.idsOnly());
-        for (StreamId id : ids) {
-            long ordinal = consumer.wantsMore(Integer.MAX_VALUE) ? steps.ordinalOf(id) : SlotCursor.NONE;
-            if (ordinal == SlotCursor.NONE) {
-                continue;
+        try (CallingConsumer consumer = new CallingConsumer(group, steps, name, !options.idsOnly())) {
+            for (StreamId id : ids) {
+                long ordinal = consumer.wantsMore(Integer.MAX_VALUE) ? steps.ordinalOf(id) : SlotCursor.NONE;
+                if (ordinal == SlotCursor.NONE) {
+                    continue;
+                }
+                long own = SlotState.of(
+                        SlotState.PENDING, 0, consumer.seat(), steps.clock().now());
+                boolean forced = options.force() && consumer.hasRoom() && revive(group, steps, id, own, 1);
+                if (forced) {
+                    consumer.noteGiven(ordinal);
+                }
+                Outcome outcome = Outcome.CHANGED;
+                while (outcome == Outcome.CHANGED
+                        && SlotState.isOpen(steps.slots().locate(ordinal))) {
+                    outcome = consumer.offer(forced ? 0 : minIdleMillis, IfGone.DROP, options);
+                }
             }
-            long own = SlotState.of(
-                    SlotState.PENDING, 0, consumer.seat(), steps.clock().now());
-            boolean forced = options.force() && consumer.hasRoom() && revive(group, steps, id, own, 1);
-            if (forced) {
-                consumer.useRoom();
+            if (!consumer.deliveries().isEmpty()) {
+                consumer.markActive();
             }
-            Outcome outcome = Outcome.CHANGED;
-            while (outcome == Outcome.CHANGED && SlotState.isOpen(steps.slots().locate(ordinal))) {
-                outcome = consumer.offer(forced ? 0 : minIdleMillis, IfGone.DROP, options);
-            }
+            return consumer.deliveries();
         }
-        if (!consumer.deliveries().isEmpty()) {
-            consumer.markActive();
-        }
-        return consumer.deliveries();
     }
 
     public static AutoClaim autoClaim(
@@ -64,36 +65,36 @@ public final class GroupClaims {
             StreamId start,
             int count,
             boolean idsOnly) {
-        CallingConsumer consumer = new CallingConsumer(group, steps, name, !idsOnly);
-        SlotCursor slots = steps.slots();
-        ClaimOptions options = ClaimOptions.defaults().withIdsOnly(idsOnly);
-        List<StreamId> dropped = new ArrayList<>();
-        long ordinal = steps.firstRecordFrom(start);
-        long looks = (long) LOOKS_PER_CLAIM * count;
-        while (ordinal != SlotCursor.NONE && looks > 0 && consumer.wantsMore(count - dropped.size())) {
-            StreamId id = slots.id();
-            Outcome outcome = consumer.offer(minIdleMillis, IfGone.DROP, options);
-            if (outcome == Outcome.WANTS_ALONE) {
-                break;
+        try (CallingConsumer consumer = new CallingConsumer(group, steps, name, !idsOnly)) {
+            SlotCursor slots = steps.slots();
+            ClaimOptions options = ClaimOptions.defaults().withIdsOnly(idsOnly);
+            List<StreamId> dropped = new ArrayList<>();
+            long ordinal = steps.firstRecordFrom(start);
+            long looks = (long) LOOKS_PER_CLAIM * count;
+            while (ordinal != SlotCursor.NONE && looks > 0 && consumer.wantsMore(count - dropped.size())) {
+                StreamId id = slots.id();
+                Outcome outcome = consumer.offer(minIdleMillis, IfGone.DROP, options);
+                if (outcome == Outcome.WANTS_ALONE) {
+                    break;
+                }
+                if (outcome == Outcome.GONE) {
+                    dropped.add(id);
+                }
+                if (outcome != Outcome.CHANGED) {
+                    looks--;
+                    ordinal++;
+                }
+                ordinal = slots.nextOpen(ordinal);
             }
-            if (outcome == Outcome.GONE) {
-                dropped.add(id);
+            StreamId next = ordinal == SlotCursor.NONE ? StreamId.MIN : slots.id();
+            if (!consumer.deliveries().isEmpty()) {
+                consumer.markActive();
             }
-            if (outcome != Outcome.CHANGED) {
-                looks--;
-                ordinal++;
-            }
-            ordinal = slots.nextOpen(ordinal);
+            return new AutoClaim(next, consumer.deliveries(), dropped);
         }
-        StreamId next = ordinal == SlotCursor.NONE ? StreamId.MIN : slots.id();
-        if (!consumer.deliveries().isEmpty()) {
-            consumer.markActive();
-        }
-        return new AutoClaim(next, consumer.deliveries(), dropped);
     }
 
     public static boolean release(GroupFiles group, GroupSteps steps, StreamId id, ReleaseOptions options) {
-        SlotCursor slots = steps.slots();
         long ordinal = steps.ordinalOf(id);
         if (ordinal == SlotCursor.NONE) {
             return false;
@@ -109,8 +110,13 @@ public final class GroupClaims {
             group.control().announceDue(0);
             return true;
         }
+        return release(steps, ordinal, SlotState.ANYONE, options);
+    }
+
+    static boolean release(GroupSteps steps, long ordinal, int holder, ReleaseOptions options) {
+        SlotCursor slots = steps.slots();
         boolean counted = false;
-        while (SlotState.isOpen(slots.locate(ordinal))) {
+        while (ordinal != SlotCursor.NONE && SlotState.isHeld(slots.locate(ordinal), holder)) {
             long earlier = slots.deliveries();
             long count = options.deliveries()
                     .orElse(options.uncounted() && earlier != Long.MAX_VALUE ? Math.max(0, earlier - 1) : earlier);
@@ -122,7 +128,7 @@ public final class GroupClaims {
                 return true;
             }
         }
-        return counted;
+        return false;
     }
 
     /** Makes a record for a live entry that has none, and says whether it did. The lock keeps its chunk from being packed. */
@@ -148,19 +154,17 @@ public final class GroupClaims {
                 continue;
             }
             slots.setId(id.millis(), id.sequence());
+            long found = slots.state();
+            if (found == SlotState.FREE) {
+                // A first delivery of a free slot relies on its count being one.
+                slots.change(SlotState.of(SlotState.DONE, 0, 0, 0));
+                continue;
+            }
             // First, or a consumer could find the record and bury it by its old count. Only this lock's holder moves
             // chunks.
-            boolean ahead = ordinal >= CursorWord.ordinal(group.control().cursor());
-            long found = slots.state();
-            if (!ahead || found != SlotState.FREE) {
-                slots.setDeliveries(deliveries);
-            }
+            slots.setDeliveries(deliveries);
             if (slots.change(stamp == 0 ? SlotState.withStamp(state, SlotState.stamp(found)) : state)) {
                 group.control().countRevival();
-                // A first delivery that won the slot would have relied on its count being one.
-                if (ahead && found == SlotState.FREE) {
-                    slots.setDeliveries(deliveries);
-                }
                 return true;
             }
         }

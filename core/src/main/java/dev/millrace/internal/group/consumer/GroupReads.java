@@ -30,20 +30,21 @@ public final class GroupReads {
     private GroupReads() {}
 
     public static List<Delivery> read(GroupFiles group, GroupSteps steps, Name name, ReadOptions options) {
-        CallingConsumer consumer = new CallingConsumer(group, steps, name, true);
-        GroupSettings settings = group.settings();
-        Duration claimIdle = options.claimIdle().orElse(null);
-        if (claimIdle != null) {
-            claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
-        } else if (retriesByItself(settings)) {
-            takeDue(steps, consumer, options.count(), IfGone.DROP);
+        try (CallingConsumer consumer = new CallingConsumer(group, steps, name, true)) {
+            GroupSettings settings = group.settings();
+            Duration claimIdle = options.claimIdle().orElse(null);
+            if (claimIdle != null) {
+                claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
+            } else if (retriesByItself(settings)) {
+                takeDue(steps, consumer, options.count(), IfGone.DROP);
+            }
+            boolean claimed = !consumer.deliveries().isEmpty();
+            takeNew(steps.deliverer(), consumer, options, settings.maxDeliveries() == 1 && !options.noAck());
+            if (options.noAck() ? claimed : !consumer.deliveries().isEmpty()) {
+                consumer.markActive();
+            }
+            return consumer.deliveries();
         }
-        boolean claimed = !consumer.deliveries().isEmpty();
-        takeNew(steps.deliverer(), consumer, options, settings.maxDeliveries() == 1 && !options.noAck());
-        if (options.noAck() ? claimed : !consumer.deliveries().isEmpty()) {
-            consumer.markActive();
-        }
-        return consumer.deliveries();
     }
 
     /** With {@code alone}, an entry's first delivery is also its last. */
@@ -60,7 +61,6 @@ public final class GroupReads {
                     consumer.deliveries().isEmpty());
             if (outcome == Deliverer.TAKEN) {
                 consumer.onTaken(deliverer.entry().view(), 0, 0, alone);
-                consumer.useRoom();
             }
         }
     }
@@ -86,7 +86,6 @@ public final class GroupReads {
 
     private static void takeDue(GroupSteps steps, CallingConsumer consumer, int count, IfGone ifGone) {
         DueWalk due = steps.due();
-        due.restart();
         // The rest of an earlier call's round would miss what has been released behind it.
         int rounds = due.isInRound() ? 2 : 1;
         while (rounds > 0 && consumer.wantsMore(count) && consumer.hasRoom()) {
@@ -104,6 +103,7 @@ public final class GroupReads {
 
     private static void claimLongestIdle(GroupSteps steps, CallingConsumer consumer, long minIdleMillis, int count) {
         if (steps.search().isIndexed()) {
+            steps.due().restart();
             takeDue(steps, consumer, count, IfGone.KEEP);
         }
         if (!consumer.wantsMore(count) || (!consumer.deliveries().isEmpty() && !consumer.hasRoom())) {
@@ -131,23 +131,24 @@ public final class GroupReads {
     }
 
     public static List<Delivery> history(GroupFiles group, GroupSteps steps, Name name, StreamId after, int count) {
-        CallingConsumer consumer = new CallingConsumer(group, steps, name, true);
-        SlotCursor slots = steps.slots();
-        long ordinal = after.equals(StreamId.MAX) ? SlotCursor.NONE : steps.firstRecordFrom(after.next());
-        while (ordinal != SlotCursor.NONE && consumer.wantsMore(count)) {
-            Outcome outcome = SlotState.isHeldBy(slots.state(), consumer.seat())
-                    ? consumer.offer(0, IfGone.KEEP, ClaimOptions.defaults())
-                    : Outcome.NOT_DUE;
-            if (outcome == Outcome.WANTS_ALONE) {
-                break;
+        try (CallingConsumer consumer = new CallingConsumer(group, steps, name, true)) {
+            SlotCursor slots = steps.slots();
+            long ordinal = after.equals(StreamId.MAX) ? SlotCursor.NONE : steps.firstRecordFrom(after.next());
+            while (ordinal != SlotCursor.NONE && consumer.wantsMore(count)) {
+                Outcome outcome = SlotState.isHeldBy(slots.state(), consumer.seat())
+                        ? consumer.offer(0, IfGone.KEEP, ClaimOptions.defaults())
+                        : Outcome.NOT_DUE;
+                if (outcome == Outcome.WANTS_ALONE) {
+                    break;
+                }
+                if (outcome == Outcome.GONE) {
+                    long idleMillis =
+                            SlotState.idleMillis(slots.state(), steps.clock().now());
+                    consumer.deliveries().add(new Delivery(slots.id(), null, idleMillis, slots.deliveries()));
+                }
+                ordinal = slots.next(outcome == Outcome.CHANGED ? ordinal : ordinal + 1);
             }
-            if (outcome == Outcome.GONE) {
-                long idleMillis =
-                        SlotState.idleMillis(slots.state(), steps.clock().now());
-                consumer.deliveries().add(new Delivery(slots.id(), null, idleMillis, slots.deliveries()));
-            }
-            ordinal = slots.next(outcome == Outcome.CHANGED ? ordinal : ordinal + 1);
+            return consumer.deliveries();
         }
-        return consumer.deliveries();
     }
 }

@@ -5,6 +5,7 @@ import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery;
 import dev.millrace.internal.group.delivery.Taker;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.EntryWindow;
@@ -73,7 +74,7 @@ final class PendingPolls implements Taker {
         return room == 1 && !releasedWentFirst ? 1 : room / 2;
     }
 
-    private int pollReleased(EntryHandler handler, int limit) {
+    int pollReleased(EntryHandler handler, int limit) {
         int count = 0;
         while (count < limit
                 && inFlight.hasRoom()

@@ -11,6 +11,7 @@ import dev.millrace.internal.group.pending.SlotState;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Gives a group back the entries of its dead letters, and keeps them through trims until they are settled. */
 public final class Redrives {
@@ -25,10 +26,11 @@ public final class Redrives {
     private final GroupFiles group;
     private final GroupSteps steps;
     private final boolean keeps;
-    private long flushedSegment = -1;
+    private final Set<Long> keptSegments;
 
-    /** For one hold of the group's lock. */
-    public Redrives(GroupFiles group, GroupSteps steps) {
+    /** For one hold of the group's lock. It adds to {@code keptSegments} those that {@link #flush} must be given. */
+    public Redrives(GroupFiles group, GroupSteps steps, Set<Long> keptSegments) {
+        this.keptSegments = keptSegments;
         this.group = group;
         this.steps = steps;
         this.keeps = group.store().format().version() > 1;
@@ -39,7 +41,9 @@ public final class Redrives {
         if (afresh && !keeps) {
             return Outcome.DONE;
         }
-        if (!steps.loadById(id) || (keeps && !keep())) {
+        // Retention may have trimmed a fresh one already.
+        boolean there = afresh ? steps.entry().loadStored(id) : steps.loadById(id);
+        if (!there || (keeps && !keep())) {
             return Outcome.GONE;
         }
         SlotCursor slots = steps.slots();
@@ -65,21 +69,27 @@ public final class Redrives {
             }
         }
         group.control().announceDue(0);
+        long cursor = group.control().cursor();
+        if (afresh && CursorWord.ordinal(cursor) == ordinal) {
+            // Or it would count as unread too.
+            group.control().compareAndSetCursor(cursor, cursor + 1);
+        }
         return Outcome.DONE;
     }
 
     private boolean keep() {
         group.control().setKeepsEntries(true);
-        if (!group.chunks().kept().keep(steps.entry())) {
-            return false;
-        }
-        // A sync passes over a segment that has been trimmed.
-        if (steps.entry().segment().rank() != flushedSegment) {
-            group.store().flusher().flush(steps.entry().segment().region());
+        keptSegments.add(steps.entry().segment().firstOrdinal());
+        return group.chunks().kept().keep(steps.entry());
+    }
+
+    /** A sync is not enough, since it passes over a segment that has been trimmed. */
+    public static void flush(GroupFiles group, Set<Long> keptSegments) {
+        if (group.store().flusher().isActive()) {
+            keptSegments.forEach(first ->
+                    group.store().disk().flushTree(group.chunks().kept().fileOf(first)));
             group.store().flusher().flush(group.directory());
-            flushedSegment = steps.entry().segment().rank();
         }
-        return true;
     }
 
     /** Lets go of the segments whose redriven entries have all been settled. */

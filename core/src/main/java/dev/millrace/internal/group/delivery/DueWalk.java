@@ -33,9 +33,9 @@ public final class DueWalk {
         return queue != null;
     }
 
-    /** Has the next call start from the earliest again, if that is cheap. */
+    /** Has the next call start from the earliest again. */
     public void restart() {
-        queue = search.isIndexed() ? null : queue;
+        queue = null;
     }
 
     /** Finds the next record of the round, starting one if anything is due. {@link SlotCursor#NONE} ends the round. */

@@ -98,7 +98,8 @@ public final class GroupSteps implements AutoCloseable {
     }
 
     private boolean loadKept() {
-        Segment segment = kept = chunks.kept().load(keptNode, slots.ordinal(), slots.id());
+        Segment segment = chunks.kept().load(keptNode, slots.ordinal(), slots.id());
+        kept = segment;
         return segment != null && !segment.tombstones().contains(slots.ordinal() - segment.firstOrdinal());
     }
 

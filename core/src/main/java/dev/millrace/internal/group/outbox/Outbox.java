@@ -105,7 +105,7 @@ public final class Outbox {
         SlotCursor slots = steps.slots();
         control.noteOutboxNumber(lastAccepted);
         LongArrayList fresh = new LongArrayList();
-        // A numbered record cannot be hidden: it was found through the index, whose bounds cannot rise past it.
+
         for (long ordinal = steps.search().next(DueQueue.DEAD, 0, 0);
                 ordinal != SlotCursor.NONE;
                 ordinal = steps.search().next(DueQueue.DEAD, ordinal + 1, 0)) {
@@ -118,6 +118,8 @@ public final class Outbox {
         }
         for (int i = 0; i < fresh.size() && ordinalsByNumber.size() < MOST_PER_ROUND; i++) {
             long state = slots.locate(fresh.getLong(i));
+            // A numbered record that the index hid would be overtaken, and then dropped as a repeat.
+            slots.addToIndex();
             // It fails only if a rewind has delivered the entry again.
             if (hasNumber(state, 0)
                     && slots.change(SlotState.changed(

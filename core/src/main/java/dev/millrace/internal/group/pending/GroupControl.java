@@ -102,6 +102,8 @@ public final class GroupControl {
     /** With {@code mayBeTorn}, a power loss has gone unrecovered. */
     public GroupControl(MappedRegion region, boolean mayBeTorn) {
         this.region = region;
+        // 0.1.0 leaves one among the seats.
+        region.mayHaveHolesFrom(MappedRegion.PAGE_BYTES);
         words = region.buffer();
         cursorWord = new WatchedWord(words, CURSOR);
         dueWord = new WatchedWord(words, NEXT_DUE);

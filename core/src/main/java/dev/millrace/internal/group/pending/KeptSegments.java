@@ -13,7 +13,6 @@ import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.MappedFiles;
 import dev.millrace.internal.platform.RankedFiles;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +50,7 @@ public final class KeptSegments {
         NodeCursor probe = new NodeCursor();
         long first = entry.segment().firstOrdinal();
         try (Segment kept = DamageLog.IGNORED.read(fileOf(first), () -> pin(first))) {
-            if (kept != null && seek(kept, probe, entry.ordinal(), entry.view().id()) && Files.exists(fileOf(first))) {
+            if (kept != null && seek(kept, probe, entry.ordinal(), entry.view().id())) {
                 return true;
             }
         }

@@ -1,8 +1,10 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -10,10 +12,10 @@ import org.agrona.concurrent.UnsafeBuffer;
  * One consumer's 128 bytes of its group's table.
  *
  * <pre>
- * 0                   64        72          80
- * +-------------------+---------+-----------+------------+
- * | the role's holder | seen ms | active ms | untold gap |    active is -1 until it has been given an entry
- * +-------------------+---------+-----------+------------+
+ * 0                   64        72          80           88
+ * +-------------------+---------+-----------+------------+-------+
+ * | the role's holder | seen ms | active ms | untold gap | calls |    active is -1 until it has been given an entry
+ * +-------------------+---------+-----------+------------+-------+
  * </pre>
  *
  * <p>Owner: whoever acts as the consumer.
@@ -23,6 +25,7 @@ public final class Seat {
     private static final int SEEN = 64;
     private static final int ACTIVE = 72;
     private static final int UNTOLD_GAP = 80;
+    private static final int CALLS = 88;
 
     private final MappedRegion region;
     private final UnsafeBuffer words;
@@ -39,6 +42,7 @@ public final class Seat {
         UnsafeBuffer fresh = new UnsafeBuffer(new byte[BYTES]);
         fresh.putLong(SEEN, nowMillis);
         fresh.putLong(ACTIVE, -1);
+        fresh.putLong(CALLS, ThreadLocalRandom.current().nextLong());
         store.disk().write(region.path(), offset, fresh.byteArray());
         store.flusher().flush(region.path());
     }
@@ -74,5 +78,15 @@ public final class Seat {
 
     public void setUntoldGap(long missed) {
         words.putLongVolatile(offset + UNTOLD_GAP, missed);
+    }
+
+    /** Counts the start or the end of a call under a limit on pending entries, and returns the count before. */
+    public long countCall() {
+        return words.getAndAddLong(offset + CALLS, 1);
+    }
+
+    /** Rises each time that the consumer is attached. */
+    public long attachments() {
+        return RoleLock.epochOf(words, offset);
     }
 }

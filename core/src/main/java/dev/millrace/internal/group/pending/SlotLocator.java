@@ -129,7 +129,8 @@ public abstract class SlotLocator {
         }
     }
 
-    private void addToIndex() {
+    /** Indexes the slot found last, and fails any raising of its bounds that is under way. */
+    public void addToIndex() {
         DueQueue queue = DueQueue.of(state);
         if (queue != null) {
             file().addToIndex(slot, state);

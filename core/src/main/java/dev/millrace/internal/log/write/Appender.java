@@ -246,12 +246,18 @@ public final class Appender extends OwnedHandle {
         return was;
     }
 
-    /** For a call that no batch may contain. It shows that the caller has given up one that was discarded. */
-    public void requireNoBatch() {
+    /** Before a drain, which no open batch may contain. Returns what to give {@link #resumeBatch}. */
+    public boolean suspendBatch() {
         if (tail.isInBatch()) {
             throw Batch.stillOpen();
         }
+        boolean was = batching;
         batching = false;
+        return was;
+    }
+
+    public void resumeBatch(boolean suspended) {
+        batching = suspended;
     }
 
     @Override

@@ -103,8 +103,9 @@ public final class OpenEntry implements EntryBuilder, Discardable {
                 encoder.putLong(name, value);
             }
             return this;
-        } catch (RuntimeException e) {
-            throw abandoned(e);
+        } catch (RuntimeException | Error e) {
+            discardAsFailed();
+            throw e;
         }
     }
 
@@ -117,8 +118,9 @@ public final class OpenEntry implements EntryBuilder, Discardable {
                 encoder.putText(name, value, (int) length);
             }
             return this;
-        } catch (RuntimeException e) {
-            throw abandoned(e);
+        } catch (RuntimeException | Error e) {
+            discardAsFailed();
+            throw e;
         }
     }
 
@@ -137,8 +139,9 @@ public final class OpenEntry implements EntryBuilder, Discardable {
                 encoder.target().putBytes(offset, value);
             }
             return this;
-        } catch (RuntimeException e) {
-            throw abandoned(e);
+        } catch (RuntimeException | Error e) {
+            discardAsFailed();
+            throw e;
         }
     }
 
@@ -151,8 +154,9 @@ public final class OpenEntry implements EntryBuilder, Discardable {
                 encoder.putBytes(name, source, offset, length);
             }
             return this;
-        } catch (RuntimeException e) {
-            throw abandoned(e);
+        } catch (RuntimeException | Error e) {
+            discardAsFailed();
+            throw e;
         }
     }
 
@@ -163,16 +167,25 @@ public final class OpenEntry implements EntryBuilder, Discardable {
                 put(Field.of(fields.name(i)), fields.value(i));
             }
             return this;
-        } catch (RuntimeException e) {
-            throw abandoned(e);
+        } catch (RuntimeException | Error e) {
+            discardAsFailed();
+            throw e;
         }
     }
 
     @Override
     public MutableDirectBuffer claim(Field field, int length) {
+        try {
+            return claimOrThrow(field, length);
+        } catch (RuntimeException | Error e) {
+            discardAsFailed();
+            throw e;
+        }
+    }
+
+    private MutableDirectBuffer claimOrThrow(Field field, int length) {
         if (length < 0) {
-            throw abandoned(
-                    new IllegalArgumentException("Cannot claim %d bytes. Give zero or more.".formatted(length)));
+            throw new IllegalArgumentException("Cannot claim %d bytes. Give zero or more.".formatted(length));
         }
         ListpackName name = EncodedField.nameOf(field);
         if (admitsBytes(name, length)

@@ -164,6 +164,9 @@ final class Waiters {
             watch.refresh();
             for (Waiter waiter : List.copyOf(watch.waiters)) {
                 if (repliedBytes >= REPLY_BYTES_PER_POLL) {
+                    // To the back, so that one busy key cannot starve the others.
+                    signalled.remove(watch);
+                    signalled.add(watch);
                     return;
                 }
                 retry(waiter);
@@ -187,9 +190,12 @@ final class Waiters {
             }
         }
         serveSignalled();
-        while (!isEmpty() && byDeadline.first().deadlineNs <= nowNs) {
-            end(byDeadline.first(), call -> call.out.nilArray());
-        }
+        // One whose entry is there, and only waits its turn, must not be told that there is none.
+        byDeadline.stream()
+                .takeWhile(waiter -> waiter.deadlineNs <= nowNs)
+                .filter(waiter -> waiter.keys.stream().map(watches::get).noneMatch(signalled::contains))
+                .toList()
+                .forEach(waiter -> end(waiter, call -> call.out.nilArray()));
     }
 
     private void retry(Waiter waiter) {

@@ -1,32 +1,29 @@
-package dev.millrace.internal.group.consumer;
+package dev.millrace.internal.group.pending;
 
-import dev.millrace.internal.group.pending.Chunks;
-import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
 import org.agrona.collections.LongHashSet;
 
 /**
- * Keeps an attached consumer within its group's limit on pending entries. Others can claim or acknowledge its entries
+ * Keeps a consumer within its group's limit on pending entries. Others can claim or acknowledge its entries
  * without telling it, so it notes what it was given and looks at those slots again when it reaches the limit.
  */
-final class InFlight {
+public final class InFlight {
     private final SlotCursor slots;
     private final int consumer;
     private LongHashSet ordinals = new LongHashSet();
     private int limit;
 
-    InFlight(Chunks chunks, int consumer) {
+    public InFlight(Chunks chunks, int consumer) {
         this.slots = new SlotCursor(chunks);
         this.consumer = consumer;
     }
 
-    /** Zero means no limit. */
-    void setLimit(int entries) {
+    /** Zero means no limit. With {@code presized}, it never allocates afterwards. */
+    public void setLimit(int entries, boolean presized) {
         if (entries == limit) {
             return;
         }
         limit = entries;
-        ordinals = new LongHashSet(2 * entries + 2);
+        ordinals = presized ? new LongHashSet(2 * entries + 2) : new LongHashSet();
         for (long found = limit == 0 ? SlotCursor.NONE : slots.next(0);
                 found != SlotCursor.NONE;
                 found = slots.next(found + 1)) {
@@ -37,7 +34,7 @@ final class InFlight {
         slots.unpin();
     }
 
-    boolean hasRoom() {
+    public boolean hasRoom() {
         return limit == 0 || ordinals.size() < limit || dropLost();
     }
 
@@ -51,13 +48,13 @@ final class InFlight {
         return ordinals.size() < limit;
     }
 
-    void add(long ordinal) {
+    public void add(long ordinal) {
         if (limit > 0) {
             ordinals.add(ordinal);
         }
     }
 
-    void remove(long ordinal) {
+    public void remove(long ordinal) {
         if (limit > 0) {
             ordinals.remove(ordinal);
         }
