@@ -10,7 +10,7 @@ import org.agrona.concurrent.SystemEpochClock;
  * A clock that stands still for a thread while it runs EXEC, as Redis's does. Open a store with one ({@link
  * StoreOptions#withClock}) and all the commands of a transaction see the same time.
  */
-public final class TransactionClock implements DerivedClock {
+public final class TransactionClock implements EpochClock, DerivedClock {
     private final EpochClock source;
 
     private TransactionClock(EpochClock source) {

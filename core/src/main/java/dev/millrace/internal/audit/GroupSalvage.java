@@ -37,21 +37,21 @@ final class GroupSalvage {
         stored.scan(records::add);
     }
 
-    /** Learns of each readable entry, in order. */
+    /** Learns of each readable entry. */
     void see(long ordinal, StreamId id) {
         if (ordinal < stored.nextOrdinal()) {
-            lastDelivered = id;
+            lastDelivered = IdMarks.max(lastDelivered, id);
         }
     }
 
     /** Adds the entries of redriven records, which may have no other copy. */
-    void collectKept(long log, Map<StreamId, Fields> entries) {
+    void collectKept(long log, Map<StreamId, Fields> entries, List<GroupSalvage> all) {
         records.stream()
                 .filter(StoredGroup.Pending::kept)
-                .forEach(record -> stored.readKept(
-                        log,
-                        record,
-                        entry -> entries.put(entry.id(), entry.toEntry().fields())));
+                .forEach(record -> stored.readKept(log, record, entry -> {
+                    entries.put(entry.id(), entry.toEntry().fields());
+                    all.forEach(group -> group.see(entry.ordinal(), entry.id()));
+                }));
     }
 
     void copyTo(MappedStream stream, long lastOrdinal, DamageLog damage) {

@@ -120,7 +120,7 @@ final class StreamSalvage {
 
     private void copyEntries(StoredLog stored, boolean trustWords, MappedStream copy, List<GroupSalvage> groups) {
         NavigableMap<StreamId, Fields> kept = new TreeMap<>();
-        groups.forEach(group -> group.collectKept(serial, kept));
+        groups.forEach(group -> group.collectKept(serial, kept, groups));
         try (StreamWriter writer = copy.writer()) {
             stored.scan(trustWords, (record, entry, live) -> {
                 long[] origin = EntryTags.varints(record, EntryTags.ORIGIN);

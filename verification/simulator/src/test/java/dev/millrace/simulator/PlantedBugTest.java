@@ -28,7 +28,7 @@ class PlantedBugTest {
             case REDRIVE_NOT_KEPT -> new Hunt("redrive-trim", Fault.DEATH);
             case CLOCK_STEP_BELIEVED -> new Hunt("clock-step", Fault.DEATH);
             case GAP_NOT_COUNTED -> new Hunt("lost-pending", Fault.DEATH);
-            case TORN_SETTINGS_KEPT -> new Hunt("configure", Fault.POWER);
+
             case CUT_SLOTS_NOT_CLEARED -> new Hunt("append", Fault.DEATH_THEN_POWER);
         };
     }

@@ -3,6 +3,7 @@ package dev.millrace.torture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.ConsumerGroup;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
@@ -15,14 +16,18 @@ import dev.millrace.Verification;
 import dev.millrace.support.Await;
 import dev.millrace.support.Sandbox;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import org.agrona.IoUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CopiesTest {
     private static final Name ORDERS = Name.of("orders");
@@ -131,6 +136,34 @@ class CopiesTest {
                 assertThatThrownBy(stream::writer).hasMessageContaining("opened read-only");
             }
             assertThat(StreamStore.verify(copy)).isEqualTo(new Verification(List.of(), 1, 1, 0, 1000, 7));
+        }
+    }
+
+    @ParameterizedTest(name = "after {0} earlier changes")
+    @ValueSource(ints = {0, 1, 2})
+    void groupSettingsThatAPowerLossToreGoBackToThoseBefore(int earlier, @TempDir Path parent) throws IOException {
+        Path live = parent.resolve("live");
+        Path torn = parent.resolve("torn");
+        try (StreamStore store = StreamStore.open(live, Sample.OPTIONS)) {
+            ConsumerGroup group = store.stream("orders").createGroup("risk", StreamId.MIN);
+            IntStream.rangeClosed(1, earlier)
+                    .forEach(limit -> group.configure(settings -> settings.withMaxInFlight(limit)));
+            Image.of(live).writeTo(torn);
+            group.configure(settings -> settings.withMaxInFlight(99));
+            byte[] file = Files.readAllBytes(torn.resolve("s1/g2/group"));
+            // Of the new settings, only the sector with their version reaches the device.
+            System.arraycopy(Files.readAllBytes(live.resolve("s1/g2/group")), 2560, file, 2560, 512);
+            Files.write(torn.resolve("s1/g2/group"), file);
+        }
+
+        assertThat(StreamStore.verify(torn).problems()).isEmpty();
+        try (StreamStore readOnly = StreamStore.openReadOnly(torn)) {
+            assertThat(readOnly.stream("orders").group("risk").settings().maxInFlight())
+                    .isEqualTo(earlier);
+        }
+        try (StreamStore recovered = StreamStore.open(torn)) {
+            assertThat(recovered.stream("orders").group("risk").settings().maxInFlight())
+                    .isEqualTo(earlier);
         }
     }
 }

@@ -110,13 +110,14 @@ class FileSystemsTest {
                 store.sync();
                 cutPower();
             }
-            assertThat(survivors()).isEqualTo(Numbered.upTo(100));
 
             // As a process that died would leave it.
             Sandbox.shell("rm volume/store/s1/seal");
             assertThat(isRecoveredAtOpening()).isFalse();
             Sandbox.shell("rm volume/store/s1/seal; umount volume; " + MOUNT);
             assertThat(isRecoveredAtOpening()).isTrue();
+
+            assertThat(survivors()).isEqualTo(Numbered.upTo(100));
         }
 
         private static boolean isRecoveredAtOpening() {
@@ -207,8 +208,7 @@ class FileSystemsTest {
     }
 
     private static List<Long> survivors() throws IOException, InterruptedException {
-        Sandbox.shell(
-                "mkdir after; mount -o loop,nouuid survivor after || { btrfstune -f -m survivor || e2fsck -fy survivor || true; mount -o loop survivor after; }");
+        Sandbox.shell("umount volume; mkdir after; mount -o loop survivor after");
         try (StreamStore store = StreamStore.open(Path.of("after/store"), DRIVEN)) {
             assertThat(store.stream("orders").groups())
                     .allMatch(group -> group.info().pending() == 0);

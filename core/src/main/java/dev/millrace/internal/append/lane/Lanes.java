@@ -8,7 +8,8 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.internal.platform.Independent;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -18,14 +19,12 @@ import org.jspecify.annotations.Nullable;
 /** The lanes of one stream. Those that this process has used stay mapped, unless there are too many. Thread-safe. */
 public final class Lanes implements AutoCloseable {
     static final int MOST_MAPPED = 4096;
-    private static final int OPENINGS_PER_SHEDDING = 64;
 
     private final StreamLog stream;
     private final Catalogue catalogue;
-    private final Map<Long, Lane> open = new HashMap<>();
+    private final Map<Long, Lane> open = new LinkedHashMap<>();
     private List<Long> listed = List.of();
     private long listedVersion = -1;
-    private int openings;
 
     public Lanes(StreamLog stream, Catalogue catalogue) {
         this.stream = stream;
@@ -45,9 +44,7 @@ public final class Lanes implements AutoCloseable {
     public synchronized @Nullable Lane pin(long serial) {
         Lane lane = open.get(serial);
         if (lane == null) {
-            if (++openings % OPENINGS_PER_SHEDDING == 0 && (open.size() >= MOST_MAPPED || Mappings.areCrowded())) {
-                open.values().removeIf(Lane::closeIfUnshared);
-            }
+            makeRoom();
             lane = map(serial);
             if (lane == null) {
                 return null;
@@ -55,6 +52,15 @@ public final class Lanes implements AutoCloseable {
             open.put(serial, lane);
         }
         return !lane.log().isDeleted() && lane.tryRetain() ? lane : null;
+    }
+
+    private void makeRoom() {
+        for (Iterator<Lane> oldest = open.values().iterator();
+                (open.size() >= MOST_MAPPED || Mappings.areCrowded()) && oldest.hasNext(); ) {
+            if (oldest.next().closeIfUnshared()) {
+                oldest.remove();
+            }
+        }
     }
 
     private @Nullable Lane map(long serial) {

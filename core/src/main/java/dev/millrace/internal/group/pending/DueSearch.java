@@ -1,5 +1,7 @@
 package dev.millrace.internal.group.pending;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Searches a pending list by due time, for one thread. Above the chunks' own indexes are 32 {@link Bounds} in the group's
  * file, each for the chunks of one rank modulo 32. A chunk that has no index, or is being moved, is scanned.
@@ -55,7 +57,7 @@ public final class DueSearch {
     private long earliestIn(DueQueue queue, int buckets, long upTo) {
         long earliest = DueQueue.NEVER;
         for (long rank = nextRank(0, buckets); rank != Chunks.NONE; rank = nextRank(rank + 1, buckets)) {
-            PendingChunk chunk = slots.enter(rank);
+            PendingChunk chunk = enter(rank);
             DueIndex index = chunk == null ? null : chunk.index();
             long found = index == null ? DueQueue.NEVER : index.earliest(queue, upTo);
             // Asked afterwards: a slot that has been frozen is in no queue.
@@ -76,6 +78,15 @@ public final class DueSearch {
 
     private static boolean needsScan(PendingChunk chunk) {
         return chunk.isSuperseded() || (chunk.index() == null && chunk.mayHaveReleased());
+    }
+
+    private @Nullable PendingChunk enter(long rank) {
+        PendingChunk chunk = slots.enter(rank);
+        if (chunk == null || !chunk.isSuperseded() || chunks.stillHasName(chunk)) {
+            return chunk;
+        }
+        slots.unpin();
+        return slots.enter(rank);
     }
 
     /** Finds the queue's first record from {@code from} on whose key is at most {@code upTo}, as {@link SlotCursor#next} does. */
@@ -100,7 +111,7 @@ public final class DueSearch {
     }
 
     private long candidate(DueQueue queue, long rank, long from, long upTo) {
-        PendingChunk chunk = slots.enter(rank);
+        PendingChunk chunk = enter(rank);
         if (chunk == null) {
             return SlotCursor.NONE;
         }

@@ -22,7 +22,7 @@ public enum PlantedBug {
     REDRIVE_NOT_KEPT("group.consumer.Redrives", "keep", Edits::doNothing),
     CLOCK_STEP_BELIEVED("platform.ClockBaseline", "believes", Edits::doNothing),
     GAP_NOT_COUNTED("group.delivery.Deliverer", "count", Edits::doNothing),
-    TORN_SETTINGS_KEPT("durability.GroupRecovery", "recover", Edits.skip("undoTornSettings")),
+
     CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
     private final String type;
