@@ -6,6 +6,10 @@ public enum SyncMode {
     PERIODIC,
     /** When {@code sync()} is called, and at close. */
     ON_DEMAND,
-    /** Never, so a power loss may take anything. For tmpfs and tests. {@code sync()} throws. */
+    /**
+     * Never for its own sake, so a power loss may take anything that no other process has synced. For tmpfs and tests.
+     * {@code sync()} throws. Once any process has opened the store for writing in another mode, this one flushes too
+     * when it creates, frees or closes files, so that what the other synced stays safe.
+     */
     NEVER
 }
