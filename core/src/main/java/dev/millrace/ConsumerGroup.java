@@ -1,6 +1,7 @@
 package dev.millrace;
 
 import dev.millrace.internal.text.Additions;
+import dev.millrace.internal.text.PollingDoorbell;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -94,9 +95,17 @@ public interface ConsumerGroup {
         throw Additions.notImplementedBy(this);
     }
 
-    /** The IDs of the latest 65,536 of {@link #trimmedPending}, in order. A full disk or a power loss can leave some out. */
+    /**
+     * The IDs of the latest 65,536 of {@link #trimmedPending}, in order. A full disk or a power loss can leave some out,
+     * and one that was acknowledged just as it was found trimmed can be among them.
+     */
     default List<StreamId> trimmedPendingIds() {
         throw Additions.notImplementedBy(this);
+    }
+
+    /** A way for one of this group's consumers to wait for an entry that is new, released or due. Close it. */
+    default Doorbell doorbell() {
+        return new PollingDoorbell();
     }
 
     /** The group's consumers, in order of name. */

@@ -6,8 +6,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.stream.Stream;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentTerminationException;
-import org.agrona.concurrent.BackoffIdleStrategy;
-import org.agrona.concurrent.IdleStrategy;
 
 /**
  * The loop that most consumers need. It handles its own pending entries first, acknowledges an entry when the handler
@@ -65,11 +63,10 @@ public final class ConsumerLoop implements Agent, Runnable {
         }
     }
 
-    /** Polls, backing off when idle, until the thread is interrupted or the store is closed; then detaches. */
+    /** Polls, waiting at the group's {@link Doorbell} when idle, until the thread is interrupted or the store is closed; then detaches. */
     @Override
     public void run() {
-        IdleStrategy idle = new BackoffIdleStrategy();
-        try {
+        try (Doorbell idle = group.doorbell()) {
             while (!Thread.currentThread().isInterrupted()) {
                 idle.idle(doWork());
             }

@@ -185,6 +185,23 @@ public interface MappedStream {
      */
     StreamSettings configure(UnaryOperator<StreamSettings> change);
 
+    /**
+     * Makes, fills and maps room for this many more bytes of entries, and for their records in the groups that exist now.
+     * Room that is there already counts. Every process that writes or reads the stream maps it too, in the background. It
+     * lasts until it is used, the stream is deleted or the machine restarts. It upgrades a store in format 1.
+     *
+     * @throws StoreFullException with nothing made, if the file system lacks the room
+     * @throws IllegalArgumentException if it would take more than 2,048 segments
+     */
+    default void reserve(long bytes) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** The bytes of entries for which segments are ready, at least. */
+    default long reservedBytes() {
+        throw Additions.notImplementedBy(this);
+    }
+
     /** What XINFO STREAM reports. It walks the stream's nodes, so prefer {@link #stats} for monitoring. */
     StreamInfo info();
 

@@ -48,7 +48,7 @@ public final class StoreOptions {
         return copy;
     }
 
-    /** Syncs as {@code mode} says.  */
+    /** Syncs as {@code mode} says. */
     public StoreOptions withSyncMode(SyncMode mode) {
         StoreOptions copy = copy();
         copy.syncMode = mode;

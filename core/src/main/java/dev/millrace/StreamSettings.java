@@ -21,6 +21,8 @@ public final class StreamSettings {
     private boolean keepUnacknowledged;
     private boolean noDelete;
     private long maxBacklog;
+    private long reserveBytes;
+    private boolean wakeSleepers;
 
     private StreamSettings() {}
 
@@ -121,6 +123,26 @@ public final class StreamSettings {
         return copy;
     }
 
+    /**
+     * Has the housekeeper {@link MappedStream#reserve} this much whenever the stream stands still for a second, as far as
+     * the disk has room; 0 turns this off. Turning it on upgrades a store in format 1.
+     */
+    public StreamSettings withReserveBytes(long bytes) {
+        StreamSettings copy = copy();
+        copy.reserveBytes = Checks.atLeast("reserveBytes", bytes, 0);
+        return copy;
+    }
+
+    /**
+     * Lets blocking reads and {@link Doorbell}s sleep until they are woken, where they would poll. Each commit then costs a
+     * fence, and a system call for each thread that is asleep. Turning it on upgrades a store in format 1.
+     */
+    public StreamSettings withWakeSleepers(boolean wake) {
+        StreamSettings copy = copy();
+        copy.wakeSleepers = wake;
+        return copy;
+    }
+
     /** The entries at which a node closes; 100 by default. */
     public int nodeMaxEntries() {
         return nodeMaxEntries;
@@ -186,6 +208,16 @@ public final class StreamSettings {
         return maxBacklog;
     }
 
+    /** The room that the housekeeper keeps ready while the stream stands still; 0 for none. */
+    public long reserveBytes() {
+        return reserveBytes;
+    }
+
+    /** Whether the writer wakes those who wait for the stream. */
+    public boolean wakeSleepers() {
+        return wakeSleepers;
+    }
+
     private StreamSettings copy() {
         StreamSettings copy = new StreamSettings();
         copy.nodeMaxEntries = nodeMaxEntries;
@@ -201,6 +233,8 @@ public final class StreamSettings {
         copy.keepUnacknowledged = keepUnacknowledged;
         copy.noDelete = noDelete;
         copy.maxBacklog = maxBacklog;
+        copy.reserveBytes = reserveBytes;
+        copy.wakeSleepers = wakeSleepers;
         return copy;
     }
 }

@@ -4,8 +4,10 @@ import dev.millrace.internal.audit.Salvager;
 import dev.millrace.internal.audit.Verifier;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.text.Additions;
+import dev.millrace.internal.text.PollingDoorbell;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,7 +67,7 @@ public interface StreamStore extends AutoCloseable {
         throw Additions.notImplementedBy(this);
     }
 
-    /** The bytes that new entries may still take: the file system's free space, less the reserve for consumers. */
+    /** The bytes that new entries may still take: the file system's free space, less a margin for consumers. */
     long freeBytes();
 
     /** The format of the store's files: 2 for a new store, and 1 for one that 0.1.0 created and can still share. */
@@ -118,6 +120,20 @@ public interface StreamStore extends AutoCloseable {
      * Streams that are absent or have nothing are left out.
      */
     Map<Name, List<Entry>> read(Map<Name, StreamId> after, int count, Duration timeout);
+
+    /** A way for one thread to wait for an append to any of these streams of this store. Close it. */
+    default Doorbell doorbell(Collection<MappedStream> streams) {
+        return new PollingDoorbell();
+    }
+
+    /**
+     * Has the JVM compile the hot paths and the housekeeping, by running them on a scratch store in {@code /dev/shm} that it
+     * then removes. This store is not touched, but its clock is read. It takes some seconds and all of a core, so call it once,
+     * before the open. An interrupt ends it early.
+     */
+    default void warmUp() {
+        throw Additions.notImplementedBy(this);
+    }
 
     /** Makes all that is committed, in the streams that this instance has used, survive a power loss. */
     void sync();

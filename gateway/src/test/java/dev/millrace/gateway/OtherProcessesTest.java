@@ -4,14 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.Fields;
+import dev.millrace.Name;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
+import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.OtherProcess;
 import dev.millrace.gateway.support.Resp;
 import dev.millrace.gateway.support.Wire;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,6 +48,25 @@ class OtherProcessesTest extends GatewayFixture {
         other.tell("XGROUP DESTROY s g");
 
         assertThat(plain.next()).isEqualTo("[[fresh [[1-0 [f v]]]]]");
+        assertThat(grouped.next()).startsWith("-NOGROUP");
+    }
+
+    @Test
+    void blockedReadsOfAStreamThatWakesSleepersWaitAtItsDoorbell() throws IOException {
+        store.stream(Name.of("orders"), StreamSettings.defaults().withWakeSleepers(true))
+                .createGroup("g", StreamId.MIN);
+        Wire plain = connect().send("XREAD BLOCK 0 STREAMS orders 0");
+        Wire grouped = connect().send("XREADGROUP GROUP g c BLOCK 0 STREAMS orders >");
+        await().atMost(Wire.PATIENCE).until(() -> Files.exists(storeDirectory().resolve("bells/0")));
+        assertThat(connect().ask("XREAD BLOCK 5 STREAMS orders $"))
+                .isEqualTo(connect().ask("XREAD STREAMS orders $"));
+
+        other.tell("XADD orders 1 f v");
+
+        assertThat(List.of(plain.next(), grouped.next())).containsOnly("[[orders [[1-0 [f v]]]]]");
+        grouped.send("XREADGROUP GROUP g c BLOCK 0 STREAMS orders >");
+        plain.awaitInfo("blocked_clients", 1);
+        other.tell("DEL orders");
         assertThat(grouped.next()).startsWith("-NOGROUP");
     }
 

@@ -4,6 +4,7 @@ import dev.millrace.cli.internal.admin.ConfigCommand;
 import dev.millrace.cli.internal.admin.DeadLettersCommand;
 import dev.millrace.cli.internal.admin.RedriveCommand;
 import dev.millrace.cli.internal.admin.RemoveProducerCommand;
+import dev.millrace.cli.internal.admin.ReserveCommand;
 import dev.millrace.cli.internal.admin.UpgradeCommand;
 import dev.millrace.cli.internal.admin.VerifyCommand;
 import dev.millrace.cli.internal.demo.DemoCommand;
@@ -75,6 +76,7 @@ import picocli.CommandLine.Spec;
             DeadLettersCommand.class,
             RedriveCommand.class,
             RemoveProducerCommand.class,
+            ReserveCommand.class,
             VerifyCommand.class,
             UpgradeCommand.class,
             CompletionCommand.class,

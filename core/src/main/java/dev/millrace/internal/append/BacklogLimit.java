@@ -31,6 +31,10 @@ final class BacklogLimit {
         return ordinal <= allowedUpTo;
     }
 
+    long allowedUpTo() {
+        return allowedUpTo;
+    }
+
     @Nullable
     Name slowestGroup() {
         return backlog.slowestGroup();

@@ -224,6 +224,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     void continueFrom(StreamId id, Runnable saveFloor) {
         appender.enter();
         try {
+            appender.idsChanged();
             if (StreamId.compare(id.millis(), id.sequence(), tail.lastMillis(), tail.lastSequence()) < 0) {
                 if (!tail.restartAt(id)) {
                     throw log.store().space().full(tail.bytesLacked());
@@ -265,6 +266,11 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     @Override
     public boolean admits(long ordinal) {
         return backlog.admits(ordinal);
+    }
+
+    @Override
+    public long plainUpTo() {
+        return backlog.allowedUpTo();
     }
 
     @Override

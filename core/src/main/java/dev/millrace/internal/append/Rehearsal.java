@@ -1,15 +1,19 @@
 package dev.millrace.internal.append;
 
 import dev.millrace.internal.append.lane.LaneDrain;
+import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.offheap.ListpackName;
 import dev.millrace.internal.offheap.NodeEncoder;
+import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.platform.ChoreQueue;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.agrona.collections.LongArrayList;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -20,7 +24,40 @@ import org.agrona.concurrent.UnsafeBuffer;
 final class Rehearsal {
     private static final int SCRATCH_BYTES = 256;
 
+    private static final int INDEX_BYTES = 1 << 16;
+    private static final int NODES_PER_ROUND = 600;
+    private static final int ROUNDS = 200;
+    private static final AtomicBoolean NODES_REHEARSED = new AtomicBoolean();
+
     private Rehearsal() {}
+
+    /**
+     * Has the syncer get the code that indexes a node compiled, once in a JVM. Left to the writer, that would happen after half
+     * a million entries, and take a core from it then.
+     */
+    static void compileNodesSoon(StreamLog log) {
+        if (!log.store().options().callerHousekeeping() && !NODES_REHEARSED.getAndSet(true)) {
+            ChoreQueue chores = log.store().slowChores();
+            int[] rounds = {0};
+            UnsafeBuffer scratch = new UnsafeBuffer(ByteBuffer.allocateDirect(INDEX_BYTES));
+            // Spread out, since the JVM takes a method that is no longer called off the compiler's queue.
+            chores.chore(log, () -> {
+                        indexNodes(scratch);
+                        return ++rounds[0] < ROUNDS;
+                    })
+                    .request();
+            chores.wake();
+        }
+    }
+
+    private static void indexNodes(UnsafeBuffer scratch) {
+        RadixTree index = new RadixTree(scratch, 0);
+        index.clear();
+        for (int node = 0; node < NODES_PER_ROUND; node++) {
+
+            index.append(node / 2, node % 2, node);
+        }
+    }
 
     static void run(Inlet inlet) {
         for (Class<?> type : List.of(

@@ -44,6 +44,7 @@ public final class SharedWriter {
                         this::askForRole,
                         "A stream has one writer. Close that one first, or feed the stream through a producer.");
         log.control().askForHandOver(0);
+        Rehearsal.compileNodesSoon(log);
         return LogWriter.open(inlet, role);
     }
 
@@ -138,6 +139,8 @@ public final class SharedWriter {
             if (held == null || isWanted() || log.isDeleted() || log.store().isClosed()) {
                 giveUp();
             } else if (sequencers.get() == 0) {
+                // Nobody else is draining the relays, whose callers wait.
+                log.store().promptChores().hurry();
                 usedSinceWatched = held.drain() > 0;
                 if (!usedSinceWatched && now - usedAtNs > UNUSED_NS) {
                     giveUp();

@@ -80,6 +80,7 @@ final class GroupRecovery {
         Chunks chunks = group.chunks();
         Disk disk = group.store().disk();
         RankedFiles.deleteTemporary(disk, group.directory());
+        chunks.spares().deleteAll();
         chunks.list(PendingChunk.SUCCESSOR_SUFFIX).forEachLong(rank -> {
             if (!isWhole(() -> chunks.mapSuccessor(rank))) {
                 disk.delete(chunks.successorOf(rank));

@@ -27,6 +27,8 @@ import java.util.function.Consumer;
  * </pre>
  */
 final class LogRecovery {
+    private static final int MOST_EMPTY_SEGMENTS_READ = 4;
+
     private final StreamLog log;
     private final StoreContext store;
     private final LogControl control;
@@ -75,10 +77,15 @@ final class LogRecovery {
     static long unlinkBeyondTail(StreamLog log) {
         Disk disk = log.store().disk();
         long bytes = 0;
+        int empty = 0;
         for (long rank : RankedFiles.list(disk, log.directory(), Segment.SUFFIX)) {
             if (rank > log.tailSegment()) {
-                try (Segment segment = log.segments().pinFile(rank)) {
-                    bytes += segment == null ? 0 : usedBytes(segment, segment.recordsOffset());
+                // A reserve can be gigabytes of zeros.
+                try (Segment segment =
+                        empty < MOST_EMPTY_SEGMENTS_READ ? log.segments().pinFile(rank) : null) {
+                    int used = segment == null ? 0 : usedBytes(segment, segment.recordsOffset());
+                    bytes += used;
+                    empty = used == 0 ? empty + 1 : 0;
                 } catch (DamagedStoreException neverReachedTheDevice) {
                     // There is nothing in it to count.
                 }

@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class StreamSync {
     // A lane that holds more segments than this is worth a sync of its own.
     private static final int CROWDED_LANE_SEGMENTS = 3;
+    private static final int CROWDED_CHUNKS = 8;
     private static final long DEFERENCE_NS = TimeUnit.SECONDS.toNanos(3);
 
     private final StreamParts parts;
@@ -43,6 +44,7 @@ public final class StreamSync {
 
     // The housekeeper's own.
     private long lastCheckpoints;
+    private boolean hasLooked;
     private long progressAtNs = System.nanoTime();
 
     public StreamSync(StreamParts parts) {
@@ -63,6 +65,15 @@ public final class StreamSync {
     public void syncIfChanged() {
         long nowNs = System.nanoTime();
         long checkpoints = checkpointsFingerprint();
+        if (checkpoints != lastCheckpoints
+                && !log.writesHere()
+                && log.writerRole().isClaimed()
+                && hasLooked) {
+            lastCheckpoints = checkpoints;
+            progressAtNs = nowNs;
+            return;
+        }
+        hasLooked = true;
         boolean changed = hasChanged();
         if (!changed || checkpoints != lastCheckpoints) {
             lastCheckpoints = checkpoints;
@@ -110,18 +121,28 @@ public final class StreamSync {
     public boolean wouldFreeSpace() {
         if (LogSync.firstNeededSegment(log) > log.firstSegment()
                 || !store.flusher().isPromised()
-                || store.space().isInMemory()
                 || store.space().isShort()) {
             return true;
         }
+        if (store.space().isInMemory()) {
+            return store.options().syncMode() != SyncMode.PERIODIC
+                    || !parts.lanes().serials().isEmpty()
+                    || anyGroupIsAhead(CROWDED_CHUNKS / 2);
+        }
         boolean[] crowded = {false};
         if (store.options().syncMode() != SyncMode.PERIODIC) {
-            parts.groups().forEach(group -> crowded[0] |= GroupSync.isFarAheadOfCheckpoint(group));
+            crowded[0] = anyGroupIsAhead(CROWDED_CHUNKS);
             parts.lanes()
                     .forEach(lane ->
                             crowded[0] |= lane.log().tailSegment() - lane.log().firstSegment() > CROWDED_LANE_SEGMENTS);
         }
         return crowded[0];
+    }
+
+    private boolean anyGroupIsAhead(int chunks) {
+        boolean[] any = {false};
+        parts.groups().forEach(group -> any[0] |= GroupSync.chunksAheadOfCheckpoint(group) > chunks);
+        return any[0];
     }
 
     void syncLocked(boolean waitForGroups) {

@@ -130,11 +130,10 @@ public final class GroupSync {
         return fingerprint;
     }
 
-    /** Whether a checkpoint would let several chunks be packed. */
-    public static boolean isFarAheadOfCheckpoint(GroupFiles group) {
+    /** How many more chunks a checkpoint would let be packed. */
+    public static long chunksAheadOfCheckpoint(GroupFiles group) {
         return PendingChunk.rankOf(CursorWord.ordinal(group.control().cursor()))
-                        - PendingChunk.rankOf(CursorWord.ordinal(group.control().checkpointCursor()))
-                > 8;
+                - PendingChunk.rankOf(CursorWord.ordinal(group.control().checkpointCursor()));
     }
 
     /** Packs the chunks that are behind the checkpoint and mostly done with. With {@code urgent}, it does not let them settle. */

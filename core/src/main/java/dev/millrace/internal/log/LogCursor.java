@@ -2,8 +2,8 @@ package dev.millrace.internal.log;
 
 import dev.millrace.StreamId;
 import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.ReadAhead;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.log.file.SegmentSupply;
 import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordLayout;
@@ -19,8 +19,8 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
     private final @Nullable AtomicReference<@Nullable LogCursor> home;
 
     /** Seek before anything else. A cursor that is borrowed goes {@code home} when it is closed. */
-    LogCursor(Segments segments, @Nullable SegmentSupply supply, @Nullable AtomicReference<@Nullable LogCursor> home) {
-        super(segments, supply);
+    LogCursor(Segments segments, @Nullable ReadAhead readAhead, @Nullable AtomicReference<@Nullable LogCursor> home) {
+        super(segments, readAhead);
         this.home = home;
     }
 

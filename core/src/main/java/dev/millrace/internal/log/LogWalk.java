@@ -3,8 +3,8 @@ package dev.millrace.internal.log;
 import dev.millrace.StreamId;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.ReadAhead;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.log.file.SegmentSupply;
 import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.NodeCursor;
@@ -28,7 +28,7 @@ public abstract class LogWalk {
 
     final Segments segments;
     final LogControl control;
-    private final @Nullable SegmentSupply supply;
+    private final @Nullable ReadAhead readAhead;
     private final boolean follows;
     final NodeCursor node = new NodeCursor();
     private final RecordChecksum checksum = new RecordChecksum();
@@ -39,14 +39,15 @@ public abstract class LogWalk {
     // The records from here up to this offset have been checked.
     private int soundUntil;
     private int streak;
+
     private final @Nullable RunChecksum runs;
     private int lookAheadOffset;
 
-    LogWalk(Segments segments, @Nullable SegmentSupply supply) {
+    LogWalk(Segments segments, @Nullable ReadAhead readAhead) {
         this.segments = segments;
         this.control = segments.control();
-        this.supply = supply;
-        this.follows = supply != null;
+        this.readAhead = readAhead;
+        this.follows = readAhead != null;
         this.runs = follows ? new RunChecksum() : null;
     }
 
@@ -93,7 +94,7 @@ public abstract class LogWalk {
     }
 
     private boolean isSound(int word) {
-        if (runs != null && ++streak >= REPLAY_STREAK && segments.unrecoveredEnd() == null) {
+        if (runs != null && RunChecksum.suits(word) && ++streak >= REPLAY_STREAK && segments.unrecoveredEnd() == null) {
             soundUntil = runs.soundUntil(node.buffer(), node.offset(), node.ordinal());
             if (soundUntil - node.offset() > 4 * RecordLayout.strideOf(word)) {
                 return true;
@@ -120,15 +121,14 @@ public abstract class LogWalk {
         node.advance(node.word());
         if (node.offset() >= lookAheadOffset) {
             lookAheadOffset = Integer.MAX_VALUE;
-            Objects.requireNonNull(supply).readerIsIn(segment());
+            Objects.requireNonNull(readAhead).readerIsIn(segment());
         }
     }
 
     /** Whether the loaded entry has a tombstone. Trimming is not looked at. */
     public boolean isDeleted() {
         Segment current = segment();
-        return !current.tombstones().isEmpty()
-                && current.tombstones().contains(node.ordinal() - current.firstOrdinal());
+        return current.tombstones().peekAny() && current.tombstones().contains(node.ordinal() - current.firstOrdinal());
     }
 
     /** Whether the loaded entry is neither trimmed nor deleted. */
@@ -209,6 +209,7 @@ public abstract class LogWalk {
             throw segment().damage(node.offset(), "the next segment does not start where this one ends");
         }
         enter(next, verifying || next.rank() < segments.tail());
+        soundUntil = follows ? next.takeCheckedOffset() : 0;
     }
 
     /** Stands before the first record of a segment, and takes over its pin. */
@@ -235,6 +236,7 @@ public abstract class LogWalk {
         view.invalidate();
         node.forget();
         soundUntil = 0;
+
         streak = 0;
         if (segment != null) {
             if (checksumView != null) {

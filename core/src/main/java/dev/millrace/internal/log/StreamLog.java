@@ -6,6 +6,7 @@ import dev.millrace.StreamSettings;
 import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.ReadAhead;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.SegmentSupply;
 import dev.millrace.internal.log.file.Segments;
@@ -32,6 +33,7 @@ public final class StreamLog extends RefCounted {
     private final LogControl control;
     private final Segments segments;
     private final SegmentSupply supply;
+    private final ReadAhead readAhead;
     private final TombstoneCensus census;
     private final Role writerRole;
     private final Role settingsLock;
@@ -39,6 +41,7 @@ public final class StreamLog extends RefCounted {
     private final AtomicReference<@Nullable LogCursor> spareCursor = new AtomicReference<>();
 
     private volatile boolean writesHere;
+    private volatile boolean inUse;
 
     private final Upkeep upkeep;
 
@@ -51,6 +54,7 @@ public final class StreamLog extends RefCounted {
         this.upkeep = upkeep;
         segments = new Segments(store, directory, serial, control);
         supply = new SegmentSupply(segments, this);
+        readAhead = new ReadAhead(segments, this);
         census = new TombstoneCensus(segments);
         writerRole = control.writerRole(store, serial);
         settingsLock = control.settingsLock(store, serial);
@@ -120,8 +124,36 @@ public final class StreamLog extends RefCounted {
         return census;
     }
 
+    /** After a change that may give a sleeping reader or consumer something to do. */
+    public void wakeSleepers() {
+        store.bells().ring(control.hints().takeSleepers());
+    }
+
+    public ReadAhead readAhead() {
+        return readAhead;
+    }
+
+    /** Whether this opening has written or followed the log, so that what is reserved is worth mapping. */
+    public boolean isInUse() {
+        return inUse;
+    }
+
+    public boolean writesHere() {
+        return writesHere;
+    }
+
+    private void markInUse() {
+        if (!inUse) {
+            inUse = true;
+            if (control.hints().reservations() != 0) {
+                upkeep.requestTidying();
+            }
+        }
+    }
+
     public void setWritesHere(boolean writes) {
         writesHere = writes;
+        markInUse();
     }
 
     /** Whether the writer role is held by a live process, and not through this opening of the store. */
@@ -188,7 +220,10 @@ public final class StreamLog extends RefCounted {
 
     /** A cursor for its caller to keep. One that {@code follows} the log has segments mapped ahead of it. */
     public LogCursor newCursor(boolean follows) {
-        return new LogCursor(segments, follows ? supply : null, null);
+        if (follows) {
+            markInUse();
+        }
+        return new LogCursor(segments, follows ? readAhead : null, null);
     }
 
     public long lastOrdinal() {

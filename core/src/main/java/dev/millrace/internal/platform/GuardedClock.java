@@ -10,7 +10,7 @@ import org.agrona.concurrent.EpochClock;
 /** A wall clock whose large steps are believed only once they have lasted. Thread-safe. */
 public final class GuardedClock implements EpochClock {
     // A reading this soon after one that was checked needs no check, so a hot path reads one clock and not two.
-    private static final long TRUSTED_MS = 250;
+    private static final long TRUSTED_MS = 500;
     private static final long NOTHING_TRUSTED = Long.MIN_VALUE / 2;
     // A thread that was descheduled between two clocks would see a step.
     private static final long LONGEST_READING_MS = 20;
@@ -63,7 +63,8 @@ public final class GuardedClock implements EpochClock {
                 long wall = source.time();
                 if (monotonicMillis() - monotonic <= LONGEST_READING_MS || tries == MOST_TRIES) {
                     boolean believed = baseline.believes(wall, monotonic, offset, doubted);
-                    trustedFrom = believed ? wall : NOTHING_TRUSTED;
+                    // From a little earlier, for a thread that has read the clock and is about to read this.
+                    trustedFrom = believed ? wall - LONGEST_READING_MS : NOTHING_TRUSTED;
                     return believed ? wall : monotonic + offset;
                 }
             }

@@ -12,10 +12,17 @@ public final class OpenHandles {
     }
 
     private final Set<Handle> open = ConcurrentHashMap.newKeySet();
+    private final ChoreQueue chores;
     private volatile boolean closed;
     private volatile @Nullable String cause;
 
+    OpenHandles(ChoreQueue chores) {
+        this.chores = chores;
+    }
+
     public <T extends Handle> T add(T handle) {
+        // Its first files are small, and it will soon be asking for the next.
+        chores.hurry();
         open.add(handle);
         if (closed) {
             handle.close();

@@ -20,7 +20,8 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
     private static final int IN_CALL = 1;
     private static final int HOLDING = 2;
     private static final Duration CALL_GRACE = Duration.ofSeconds(1);
-    private static final VarHandle STATE = stateHandle();
+    private static final VarHandle STATE = handleOf("state", int.class);
+    private static final VarHandle CLOSED = handleOf("closed", boolean.class);
 
     private final StoreContext store;
     private final WatchedWord features;
@@ -106,6 +107,11 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
         return closed;
     }
 
+    /** A plain load, for a loop that makes an ordered one in each turn. */
+    protected final boolean peekClosed() {
+        return (boolean) CLOSED.get(this);
+    }
+
     public final IllegalStateException closedError() {
         return store.isClosed() ? store.handles().closedError() : Failures.closed(kind);
     }
@@ -152,9 +158,9 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
     /** Gives up roles and pins. Called once, when no call is running. */
     protected abstract void free();
 
-    private static VarHandle stateHandle() {
+    private static VarHandle handleOf(String field, Class<?> type) {
         try {
-            return MethodHandles.lookup().findVarHandle(OwnedHandle.class, "state", int.class);
+            return MethodHandles.lookup().findVarHandle(OwnedHandle.class, field, type);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError(e.getMessage(), e);
         }

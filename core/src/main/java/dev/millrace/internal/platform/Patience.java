@@ -4,6 +4,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
 
@@ -11,32 +12,48 @@ import org.agrona.concurrent.IdleStrategy;
 public final class Patience {
     private final long startNs = System.nanoTime();
     private final long timeoutNs;
-    private final IdleStrategy backoff = new BackoffIdleStrategy(200, 20, 10_000, 1_000_000);
+    private final LongConsumer pause;
 
     public Patience(Duration timeout) {
-        timeoutNs = TimeUnit.MILLISECONDS.toNanos(Checks.millis("The time-out", timeout));
+        this(timeout, pausing(backoff()));
+    }
+
+    /** {@code pause} is told how many ns are left. */
+    Patience(Duration timeout, LongConsumer pause) {
+        this.timeoutNs = TimeUnit.MILLISECONDS.toNanos(Checks.millis("The time-out", timeout));
+        this.pause = pause;
+    }
+
+    public static IdleStrategy backoff() {
+        return new BackoffIdleStrategy(200, 20, 10_000, 1_000_000);
+    }
+
+    static LongConsumer pausing(IdleStrategy idle) {
+        return leftNs -> idle.idle();
     }
 
     /** Waits a little; false, at once, if the time is up. Throws if the thread is interrupted. */
     public boolean await() {
-        if (System.nanoTime() - startNs >= timeoutNs) {
+        long leftNs = timeoutNs - (System.nanoTime() - startNs);
+        if (leftNs <= 0) {
             return false;
         }
         if (Thread.currentThread().isInterrupted()) {
             throw new MillraceException(
                     MillraceException.Reason.INTERRUPTED, "Interrupted while waiting. Call again to go on waiting.");
         }
-        backoff.idle();
+        pause.accept(leftNs);
         return true;
     }
 
     /** As {@link #await}, for a wait that an interrupt must not cut short. */
     public boolean awaitUninterruptibly() {
-        if (System.nanoTime() - startNs >= timeoutNs) {
+        long leftNs = timeoutNs - (System.nanoTime() - startNs);
+        if (leftNs <= 0) {
             return false;
         }
         boolean interrupted = Thread.interrupted();
-        backoff.idle();
+        pause.accept(leftNs);
         if (interrupted) {
             Thread.currentThread().interrupt();
         }

@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 
-/** The room on a store's file system. Entries may not use a reserve, so that consumers can still drain a full store. */
+/** The room on a store's file system. Entries may not use a margin, so that consumers can still drain a full store. */
 public final class Space {
     private static final Set<String> IN_MEMORY = Set.of("tmpfs", "ramfs");
     private static final Set<String> NETWORKED = Set.of(
@@ -31,7 +31,7 @@ public final class Space {
             "prl_fs",
             "fuse.vmhgfs-fuse",
             "fakeowner");
-    private static final long LARGEST_RESERVE = 64 << 20;
+    private static final long LARGEST_MARGIN = 64 << 20;
 
     private final Path directory;
     private final FileStore fileStore;
@@ -69,7 +69,7 @@ public final class Space {
             return Long.MAX_VALUE;
         }
         try {
-            return fileStore.getUsableSpace() - reserve();
+            return fileStore.getUsableSpace() - margin();
         } catch (IOException e) {
             throw Failures.ofIo(directory, "measure", directory, e);
         }
@@ -85,7 +85,11 @@ public final class Space {
 
     /** Whether files that are no longer needed should go now, and not at the next sync. */
     public boolean isShort() {
-        return roomForEntries() < 2 * reserve();
+        return wouldBeShortWith(0);
+    }
+
+    public boolean wouldBeShortWith(long moreBytes) {
+        return roomForEntries() - moreBytes < 2 * margin();
     }
 
     /** A segment size that leaves trimming something to give back on a small file system. */
@@ -107,7 +111,7 @@ public final class Space {
         region.touchForWriting(0, region.buffer().capacity());
     }
 
-    private long reserve() {
-        return Math.min(LARGEST_RESERVE, totalBytes / 8);
+    private long margin() {
+        return Math.min(LARGEST_MARGIN, totalBytes / 8);
     }
 }

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.agrona.concurrent.AtomicBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -30,9 +31,11 @@ public final class StoreContext extends RefCounted {
     private final LockFile lockFile;
     private final ChoreQueue promptChores = new ChoreQueue();
     private final ChoreQueue slowChores = new ChoreQueue();
-    private final OpenHandles handles = new OpenHandles();
+    private final OpenHandles handles = new OpenHandles(promptChores);
     private final Presence presence;
     private final Flusher flusher;
+    private final AtomicInteger crampedWriters = new AtomicInteger();
+    private final Bells bells;
     private @Nullable StoreClock clock;
     private long staleIncarnation = -1;
     private volatile int ticks;
@@ -44,7 +47,8 @@ public final class StoreContext extends RefCounted {
         this.space = space;
         this.header = header;
         this.format = new StoreFormat(directory, header);
-        this.disk = StoreDirectory.disk(directory, readOnly, FileHeader.fact(header.buffer(), 0) != 0);
+        Disk files = StoreDirectory.disk(directory, readOnly, FileHeader.fact(header.buffer(), 0) != 0);
+        this.disk = space.isInMemory() ? files.inMemory() : files;
         Path lock = directory.resolve(StoreDirectory.LOCK_FILE_NAME);
         try {
             lockFile = LockFile.open(lock);
@@ -53,6 +57,7 @@ public final class StoreContext extends RefCounted {
             throw Failures.ofIo(directory, "open", lock, e);
         }
         presence = presenceOf(0);
+        bells = new Bells(directory, disk, lockFile, options.errorHandler());
         flusher = new Flusher(directory, disk, header, syncs(), space.isInMemory());
     }
 
@@ -152,6 +157,10 @@ public final class StoreContext extends RefCounted {
         return flusher;
     }
 
+    public Bells bells() {
+        return bells;
+    }
+
     public Presence presenceOf(long owner) {
         return new Presence(lockFile, owner, options.lockTimeout(), directory);
     }
@@ -200,14 +209,18 @@ public final class StoreContext extends RefCounted {
         return slowChores;
     }
 
-    /** Changes every few milliseconds while the housekeeper runs: a free way to learn that the clock needs reading. */
+    /** The writers that are in small segments, which a burst soon fills. */
+    public AtomicInteger crampedWriters() {
+        return crampedWriters;
+    }
+
+    /** About the ms at which the housekeeper last did a round: a free way to learn that the clock needs reading. */
     public int ticks() {
         return ticks;
     }
 
-    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the housekeeper ticks.
-    public void tick() {
-        ticks++;
+    public void tick(long nowNs) {
+        ticks = (int) (nowNs >> 20);
     }
 
     /** Whether this process was asked to sync. */
@@ -272,6 +285,7 @@ public final class StoreContext extends RefCounted {
 
     @Override
     protected void free() {
+        bells.close();
         presence.withdraw();
         lockFile.close();
         header.close();

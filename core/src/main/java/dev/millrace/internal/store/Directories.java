@@ -58,7 +58,7 @@ final class Directories {
             long serial = catalogue.newSerial();
             unsettle(serial, 0);
             StreamLog.create(store, of(serial), serial, settings);
-            if (Retention.isOn(settings)) {
+            if (needsWatching(settings)) {
                 bindWatched(serial);
             }
             catalogue.bind(Scope.STREAMS, serial, name);
@@ -151,6 +151,10 @@ final class Directories {
                 return true;
             });
         }
+    }
+
+    static boolean needsWatching(StreamSettings settings) {
+        return Retention.isOn(settings) || settings.reserveBytes() > 0;
     }
 
     private void bindWatched(long stream) {

@@ -30,12 +30,12 @@ import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.group.pending.TrimmedPending;
 import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.Waiter;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -128,8 +128,14 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public List<Delivery> read(Name consumer, ReadOptions options) {
-        return Waiter.awaitAny(
-                options.timeout(), () -> change((group, steps) -> GroupReads.read(group, steps, consumer, options)));
+        Supplier<List<Delivery>> attempt =
+                () -> change((group, steps) -> GroupReads.read(group, steps, consumer, options));
+        return options.timeout().isZero() ? attempt.get() : doorbell().awaitAny(options.timeout(), attempt);
+    }
+
+    @Override
+    public Sleeper doorbell() {
+        return new Sleeper(store.context(), List.of(stream), serial);
     }
 
     @Override
@@ -140,7 +146,13 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public boolean ack(StreamId id) {
-        return change((group, steps) -> steps.acknowledge(steps.ordinalOf(id), SlotState.ANYONE));
+        return change((group, steps) -> {
+            boolean acknowledged = steps.acknowledge(steps.ordinalOf(id), SlotState.ANYONE);
+            if (acknowledged && group.settings().maxInFlight() > 0) {
+                group.log().wakeSleepers();
+            }
+            return acknowledged;
+        });
     }
 
     @Override
@@ -188,6 +200,7 @@ final class GroupHandle implements ConsumerGroup {
     public void setId(StreamId after) {
         changeFiles((open, group) -> {
             CursorMover.set(group, after);
+            group.log().wakeSleepers();
             return true;
         });
     }

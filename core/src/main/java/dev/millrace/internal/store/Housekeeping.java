@@ -2,9 +2,11 @@ package dev.millrace.internal.store;
 
 import dev.millrace.MillraceException;
 import dev.millrace.SyncMode;
+import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.Warnings;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -18,13 +20,17 @@ import org.agrona.concurrent.IdleStrategy;
 
 /**
  * The store's background work, as two agents: one for what hot threads will soon wait for, and one that may itself wait
- * for the disk. Hot threads never wake them, which would be a system call, so they poll.
+ * for the disk. Hot threads never wake them, which would be a system call. So the first polls, at its {@link Pace}, and wakes the
+ * second.
  */
 final class Housekeeping {
     private static final long SUPERVISE_NS = TimeUnit.MILLISECONDS.toNanos(20);
-    private static final long SECOND_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final long CRAMPED_NS = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long STOPPING_NS = TimeUnit.MICROSECONDS.toNanos(100);
+    private static final long BETWEEN_SLICES_NS = TimeUnit.MILLISECONDS.toNanos(2);
 
     private final StreamTable streams;
+    private final long sweepIntervalNs;
     private final StoreParts store;
     private final StoreContext context;
     private final ErrorHandler errors;
@@ -35,7 +41,8 @@ final class Housekeeping {
     private volatile boolean stopping;
     private volatile boolean sweepWanted;
 
-    Housekeeping(StreamTable streams) {
+    Housekeeping(StreamTable streams, Duration sweepInterval) {
+        this.sweepIntervalNs = sweepInterval.toNanos();
         this.streams = streams;
         this.store = streams.parts();
         this.context = store.context();
@@ -53,17 +60,18 @@ final class Housekeeping {
 
     void start() {
         if (!context.options().callerHousekeeping()) {
-            start(prompt, new Dozing(1, 10));
-            start(slow, new Dozing(2, 50));
+            start(prompt, context.promptChores());
+            start(slow, context.slowChores());
         }
     }
 
-    private void start(Agent agent, IdleStrategy idle) {
-        AgentRunner runner = new AgentRunner(idle, errors, null, new Survivor(agent));
+    private void start(Duty duty, ChoreQueue chores) {
+        AgentRunner runner = new AgentRunner(duty, errors, null, new Survivor(duty));
         runners.add(runner);
         AgentRunner.startOnThread(runner, task -> {
             Thread thread = new Thread(task);
             thread.setDaemon(true);
+            chores.servedBy(thread);
             return thread;
         });
     }
@@ -79,10 +87,13 @@ final class Housekeeping {
     /** Has deleted streams unmapped now, so that their space comes back. */
     void sweepSoon() {
         sweepWanted = true;
+        context.slowChores().wake();
     }
 
     void stop() {
         stopping = true;
+        context.promptChores().wake();
+        context.slowChores().wake();
         // An interrupted caller must still wait, or the agents could outlive the store.
         boolean interrupted = Thread.interrupted();
         runners.stream()
@@ -112,14 +123,22 @@ final class Housekeeping {
         }
     }
 
-    private abstract class Duty implements Agent {
+    private abstract class Duty implements Agent, IdleStrategy {
+        private boolean working;
+
         @Override
         public final synchronized int doWork() {
+            working = false;
             if (stopping || context.isClosed() || !context.tryRetain()) {
                 return 0;
             }
             try (context) {
-                return isOutdated() ? 0 : work(System.nanoTime());
+                if (isOutdated()) {
+                    return 0;
+                }
+                int done = work(System.nanoTime());
+                working = true;
+                return done;
             }
         }
 
@@ -127,21 +146,67 @@ final class Housekeeping {
         final synchronized void awaitRound() {}
 
         abstract int work(long nowNs);
+
+        abstract long sleepNs(long nowNs);
+
+        @Override
+        public final void idle(int workCount) {
+            idle();
+        }
+
+        @Override
+        public final void idle() {
+            // Without rounds, nothing that was asked for or is due ever gets done, and it would never sleep.
+            LockSupport.parkNanos(stopping ? STOPPING_NS : working ? sleepNs(System.nanoTime()) : SUPERVISE_NS);
+        }
+
+        @Override
+        public final void reset() {}
     }
 
     private final class Prompt extends Duty {
+        private final ChoreQueue chores = context.promptChores();
         private long supervisedAtNs = System.nanoTime();
+        private final Pace pace = new Pace(supervisedAtNs);
+        private boolean watchful;
 
         @Override
         int work(long nowNs) {
-            context.tick();
-            int chores = context.promptChores().runAll(errors);
+            context.tick(nowNs);
+            int count = chores.runAll(errors);
             if (nowNs - supervisedAtNs >= SUPERVISE_NS) {
                 supervisedAtNs = nowNs;
                 context.time().check();
-                streams.supervised().forEach(stream -> attempt(stream::supervise));
+                supervise();
             }
-            return chores;
+            if (context.slowChores().isAsked()) {
+                context.slowChores().wake();
+            }
+            if (chores.takeNews()) {
+                pace.worked(nowNs);
+            }
+            if (chores.takeHurry()) {
+                pace.hurry(nowNs);
+            }
+            return count;
+        }
+
+        private void supervise() {
+            watchful = false;
+            for (StreamUpkeep stream : streams.supervised()) {
+                try {
+                    watchful |= stream.supervise();
+                } catch (RuntimeException | Error e) {
+                    watchful = true;
+                    errors.onError(e);
+                }
+            }
+        }
+
+        @Override
+        long sleepNs(long nowNs) {
+            long longestNs = watchful ? SUPERVISE_NS : context.crampedWriters().get() > 0 ? CRAMPED_NS : Long.MAX_VALUE;
+            return chores.isAsked() ? 0 : Math.min(pace.sleepNs(nowNs), longestNs);
         }
 
         @Override
@@ -176,13 +241,22 @@ final class Housekeeping {
                     }
                 }
             }
-            if (nowNs - sweptAtNs >= SECOND_NS && !sweep.isUnderWay()) {
+            if (nowNs - sweptAtNs >= sweepIntervalNs && !sweep.isUnderWay()) {
                 sweptAtNs = nowNs;
                 attempt(this::forgetDeleted);
                 sweep.start();
             }
             sweep.runSlice(errors);
             return chores + (sweep.isUnderWay() ? 1 : 0);
+        }
+
+        @Override
+        long sleepNs(long nowNs) {
+            if (sweep.isUnderWay() || !context.slowChores().isEmpty()) {
+                return BETWEEN_SLICES_NS;
+            }
+            long untilSweep = sweepIntervalNs - (nowNs - sweptAtNs);
+            return syncs ? Math.min(untilSweep, syncIntervalNs - (nowNs - syncedAtNs)) : untilSweep;
         }
 
         private void forgetDeleted() {
@@ -196,39 +270,6 @@ final class Housekeeping {
         @Override
         public String roleName() {
             return "millrace-syncer";
-        }
-    }
-
-    /**
-     * Sleeps for an eighth of the time since there was work, within limits. Work that recurs is met well before it is due
-     * again, and little time is taken from hot threads that share the core.
-     */
-    private static final class Dozing implements IdleStrategy {
-        private final long busyNs;
-        private final long quietNs;
-        private long workedAtNs = System.nanoTime();
-
-        Dozing(long busyMs, long quietMs) {
-            busyNs = TimeUnit.MILLISECONDS.toNanos(busyMs);
-            quietNs = TimeUnit.MILLISECONDS.toNanos(quietMs);
-        }
-
-        @Override
-        public void idle(int workCount) {
-            if (workCount > 0) {
-                reset();
-            }
-            idle();
-        }
-
-        @Override
-        public void idle() {
-            LockSupport.parkNanos(Math.max(busyNs, Math.min((System.nanoTime() - workedAtNs) / 8, quietNs)));
-        }
-
-        @Override
-        public void reset() {
-            workedAtNs = System.nanoTime();
         }
     }
 

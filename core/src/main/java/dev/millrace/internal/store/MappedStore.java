@@ -1,6 +1,7 @@
 package dev.millrace.internal.store;
 
 import dev.millrace.ClockStep;
+import dev.millrace.Doorbell;
 import dev.millrace.Entry;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
@@ -16,9 +17,9 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.platform.Independent;
 import dev.millrace.internal.platform.StoreContext;
-import dev.millrace.internal.platform.Waiter;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,18 +40,22 @@ final class MappedStore implements StreamStore {
     private final Housekeeping housekeeping;
     private final AtomicBoolean closing = new AtomicBoolean();
 
-    private MappedStore(StoreContext context) {
+    private MappedStore(StoreContext context, Duration sweepInterval) {
         this.context = context;
         this.streams = new StreamTable(context);
         this.parts = streams.parts();
         this.catalogue = parts.catalogue();
-        this.housekeeping = new Housekeeping(streams);
+        this.housekeeping = new Housekeeping(streams, sweepInterval);
     }
 
     static MappedStore open(Path directory, StoreOptions options, boolean readOnly) {
+        return open(directory, options, readOnly, Duration.ofSeconds(1));
+    }
+
+    private static MappedStore open(Path directory, StoreOptions options, boolean readOnly, Duration sweepInterval) {
         StoreContext context = StoreContext.open(directory, options, readOnly);
         try {
-            MappedStore store = new MappedStore(context);
+            MappedStore store = new MappedStore(context, sweepInterval);
             store.catalogue.verify();
             store.housekeeping.start();
             return store;
@@ -152,8 +157,39 @@ final class MappedStore implements StreamStore {
 
     @Override
     public Map<Name, List<Entry>> read(Map<Name, StreamId> after, int count, Duration timeout) {
-        return Waiter.await(timeout, () -> Optional.of(readNow(after, count)).filter(found -> !found.isEmpty()))
-                .orElseGet(LinkedHashMap::new);
+        List<StreamRef> present = timeout.isZero()
+                ? List.of()
+                : after.keySet().stream()
+                        .flatMap(name -> streams.find(name).stream())
+                        .toList();
+        Map<Name, List<Entry>> found = new LinkedHashMap<>();
+        // Nobody would ring for a stream that has yet to be created.
+        new Sleeper(context, present.size() == after.size() ? present : List.of(), Sleeper.NO_GROUP)
+                .awaitAny(timeout, () -> List.copyOf(readNow(after, count).entrySet()))
+                .forEach(read -> found.put(read.getKey(), read.getValue()));
+        return found;
+    }
+
+    @Override
+    public Doorbell doorbell(Collection<MappedStream> awaited) {
+        context.requireOpen();
+        return new Sleeper(context, awaited.stream().map(this::refOf).toList(), Sleeper.NO_GROUP);
+    }
+
+    private StreamRef refOf(MappedStream stream) {
+        if (stream instanceof StreamHandle handle && handle.ref().belongsTo(parts)) {
+            return handle.ref();
+        }
+        throw new IllegalArgumentException(
+                "The %s is not from this opening of the store. Get it from this one.".formatted(stream));
+    }
+
+    @Override
+    public void warmUp() {
+        context.requireOpen();
+        WarmUp.run(
+                context.options(),
+                (directory, options, sweepInterval) -> open(directory, options, false, sweepInterval));
     }
 
     private Map<Name, List<Entry>> readNow(Map<Name, StreamId> after, int count) {

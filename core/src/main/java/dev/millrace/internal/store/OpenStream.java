@@ -40,6 +40,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     private final SharedWriter sharedWriter;
     private final Relay relay;
     private final Producers producers;
+    private final Reserve reserve;
     private final StreamUpkeep upkeep;
     private final ChoreQueue.Chore tidying;
     private volatile boolean opened;
@@ -61,8 +62,9 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         sharedWriter = new SharedWriter(this);
         relay = new Relay(this, sharedWriter);
         producers = new Producers(store, parts, sync);
-        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, producers, this);
-        tidying = store.context().slowChores().chore(this, upkeep::tidy);
+        reserve = new Reserve(store, parts, this);
+        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, producers, reserve, this);
+        tidying = store.context().slowChores().chore(this, upkeep::tidyIfWorthIt);
     }
 
     static OpenStream open(StoreParts store, Set<StreamUpkeep> supervised, long serial, Supplier<String> description) {
@@ -135,6 +137,10 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
 
     Producers producers() {
         return producers;
+    }
+
+    Reserve reserve() {
+        return reserve;
     }
 
     StreamSync sync() {

@@ -131,12 +131,20 @@ final class Producers {
     }
 
     boolean remove(Name name) {
+        long group = LetterLanes.groupOf(name);
         if (catalogue.serialOf(scope, name) == null && restingOf(name) == null) {
             return false;
         }
-        Upgrade.run(store);
+        if (group != LetterLanes.NO_GROUP && catalogue.streamOf(group) != null) {
+            throw new IllegalStateException(
+                    "A group finds its dead letters by the producer '%s'. It goes by itself once that group is deleted."
+                            .formatted(name));
+        }
         // Or a power loss could cut entries from the stream that the lane would have sent again.
         sync.sync();
+        // An upgrade is for good, so a removal that is going to be refused must not start one.
+        whileSpent(catalogue.serialOf(scope, name), () -> {});
+        Upgrade.run(store);
         return store.directories().change(() -> {
             Long serial = catalogue.serialOf(scope, name);
             Long resting = catalogue.serialOf(Scope.restingOf(log.serial()), name);
@@ -145,18 +153,26 @@ final class Producers {
                 catalogue.append(forgetting);
                 return resting != null;
             }
-            lanes.use(serial, lane -> {
-                RoleLock.Held role = lane.log().writerRole().take(() -> {}, "Close it there before you remove it.");
-                try (role) {
-                    if (!isSpent(lane)) {
-                        throw new IllegalStateException(
-                                "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
-                                        .formatted(lane.log().description()));
-                    }
-                    store.directories().removeLane(log.serial(), serial, forgetting);
-                }
-            });
+            whileSpent(serial, () -> store.directories().removeLane(log.serial(), serial, forgetting));
             return true;
+        });
+    }
+
+    /** Runs {@code action} with the role of this lane, if there is one. Throws if it is open or undrained. */
+    private void whileSpent(@Nullable Long serial, Runnable action) {
+        if (serial == null) {
+            return;
+        }
+        lanes.use(serial, lane -> {
+            RoleLock.Held role = lane.log().writerRole().take(() -> {}, "Close it there before you remove it.");
+            try (role) {
+                if (!isSpent(lane)) {
+                    throw new IllegalStateException(
+                            "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
+                                    .formatted(lane.log().description()));
+                }
+                action.run();
+            }
         });
     }
 

@@ -81,14 +81,15 @@ final class StreamEdits {
         return id;
     }
 
-    static StreamSettings configure(OpenStream stream, Directories directories, UnaryOperator<StreamSettings> change) {
+    static StreamSettings configure(OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
         StreamLog log = stream.log();
         StreamSettings result = log.settingsLock().call(() -> {
             StreamSettings before = log.settings();
             StreamSettings after = change.apply(before);
             Retention.checkSettings(after);
-            if (Retention.isOn(after)) {
-                directories.watch(log.serial());
+            Upgrade.runIfNeededBy(store, after);
+            if (Directories.needsWatching(after)) {
+                store.directories().watch(log.serial());
             }
             if (after.idempotenceKeys() != before.idempotenceKeys()
                     || !after.idempotenceWindow().equals(before.idempotenceWindow())) {
@@ -99,6 +100,7 @@ final class StreamEdits {
             return after;
         });
         log.upkeep().requestTidying();
+        log.wakeSleepers();
         return result;
     }
 }

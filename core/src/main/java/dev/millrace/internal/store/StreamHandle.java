@@ -34,6 +34,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,10 @@ final class StreamHandle implements MappedStream {
         this.context = store.context();
         this.ref = ref;
         this.serial = ref.serial();
+    }
+
+    StreamRef ref() {
+        return ref;
     }
 
     @Override
@@ -162,7 +167,10 @@ final class StreamHandle implements MappedStream {
     public List<Entry> read(StreamId after, int count, Duration timeout) {
         boolean exhausted = after.equals(StreamId.MAX);
         StreamId first = exhausted ? after : after.next();
-        return Waiter.awaitAny(timeout, () -> range(first, StreamId.MAX, exhausted ? 0 : count));
+        Supplier<List<Entry>> attempt = () -> range(first, StreamId.MAX, exhausted ? 0 : count);
+        return timeout.isZero()
+                ? attempt.get()
+                : new Sleeper(context, List.of(ref), Sleeper.NO_GROUP).awaitAny(timeout, attempt);
     }
 
     @Override
@@ -235,7 +243,21 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public StreamSettings configure(UnaryOperator<StreamSettings> change) {
-        return ref.change(stream -> StreamEdits.configure(stream, store.directories(), change));
+        return ref.change(stream -> StreamEdits.configure(stream, store, change));
+    }
+
+    @Override
+    public void reserve(long bytes) {
+        Checks.atLeast("bytes", bytes, 0);
+        ref.change(stream -> {
+            stream.reserve().makeNow(bytes);
+            return true;
+        });
+    }
+
+    @Override
+    public long reservedBytes() {
+        return ref.call(stream -> Reserve.roomAhead(stream.log()));
     }
 
     @Override

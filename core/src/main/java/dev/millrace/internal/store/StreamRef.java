@@ -52,6 +52,10 @@ final class StreamRef {
         return serial;
     }
 
+    boolean belongsTo(StoreParts opening) {
+        return context.equals(opening.context());
+    }
+
     Lazy<OpenStream> files() {
         return files;
     }

@@ -71,6 +71,7 @@ final class StreamTable implements Destinations {
             Long serial = store.catalogue().serialOf(Scope.STREAMS, name);
             if (serial == null) {
                 Retention.checkSettings(settings);
+                Upgrade.runIfNeededBy(store, settings);
                 serial = store.directories().createStream(name, settings);
             }
             return get(serial, name);

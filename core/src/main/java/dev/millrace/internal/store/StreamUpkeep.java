@@ -15,6 +15,7 @@ import dev.millrace.internal.group.outbox.Outbox;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.Independent;
 import java.nio.file.Path;
@@ -31,6 +32,7 @@ final class StreamUpkeep {
     private final StreamSync sync;
     private final Relay relay;
     private final Producers producers;
+    private final Reserve reserve;
     private final RefCounted owner;
     // The prompt thread's own.
     private final Map<GroupFiles, GroupSupervisor> supervisors = new HashMap<>();
@@ -39,6 +41,8 @@ final class StreamUpkeep {
     // Null unless the stream is at rest.
     private @Nullable LogEnd restingEnd;
     private long restingActivity;
+    private boolean hasNoParts;
+    private long seenCheckpoint;
 
     StreamUpkeep(
             StoreParts store,
@@ -47,7 +51,9 @@ final class StreamUpkeep {
             StreamSync sync,
             Relay relay,
             Producers producers,
+            Reserve reserve,
             RefCounted owner) {
+        this.reserve = reserve;
         this.store = store;
         this.supervised = supervised;
         this.stream = stream;
@@ -66,18 +72,21 @@ final class StreamUpkeep {
         supervised.remove(this);
     }
 
-    /** On the prompt thread, which holds no reference. */
-    void supervise() {
-        if (owner.tryRetainQuietly()) {
-            try (owner) {
-                if (supervisors.size() > stream.groups().all().size()) {
-                    supervisors.keySet().removeIf(GroupFiles::isDeleted);
-                }
-                stream.groups()
-                        .forEach(group -> supervisors
-                                .computeIfAbsent(group, GroupSupervisor::new)
-                                .supervise());
+    /** On the prompt thread, which holds no reference. Returns whether some policy needs it called again soon. */
+    boolean supervise() {
+        if (!owner.tryRetainQuietly()) {
+            return false;
+        }
+        try (owner) {
+            if (supervisors.size() > stream.groups().all().size()) {
+                supervisors.keySet().removeIf(GroupFiles::isDeleted);
             }
+            boolean[] soon = {false};
+            stream.groups()
+                    .forEach(group -> soon[0] |= supervisors
+                            .computeIfAbsent(group, GroupSupervisor::new)
+                            .supervise());
+            return soon[0];
         }
     }
 
@@ -85,11 +94,12 @@ final class StreamUpkeep {
      * Enforces the settings and gives space back. It runs every second, and whenever a hot thread has filled a file. Returns
      * whether it has left work for another round.
      */
-    boolean tidy() {
+    private boolean tidy() {
         boolean[] more = {false};
         if (store.context().isReadOnly()) {
             unmap(false);
-            return false;
+            whileItExists(() -> more[0] = reserve.mapNext());
+            return more[0];
         }
         // Letters go before a trim can take their entries.
         whileItExists(() -> Independent.run(
@@ -102,8 +112,25 @@ final class StreamUpkeep {
                 },
                 () -> sync.packGroups(false),
                 () -> more[0] |= producers.tidy(),
+                () -> more[0] |= reserve.mapNext(),
                 () -> unmap(false)));
         return more[0];
+    }
+
+    /** As {@link #tidy}, for a hot thread's request, which comes with every new segment. */
+    boolean tidyIfWorthIt() {
+        if (!isPlain()) {
+            return tidy();
+        }
+        boolean[] more = {false};
+        whileItExists(() -> more[0] = reserve.mapNext());
+        return more[0];
+    }
+
+    /** Whether appends cannot have made anything ready to go since the last round. */
+    private boolean isPlain() {
+        StreamLog log = stream.log();
+        return hasNoParts && activity() == restingActivity && log.firstLive() == 1 && !Retention.isOn(log.settings());
     }
 
     private void lookAfterGroups() {
@@ -128,11 +155,17 @@ final class StreamUpkeep {
                 && stream.log().stillEndsAt(end);
     }
 
+    /** Whether all that has happened since the last round is appends that someone is syncing, and that no setting looks at. */
+    private boolean isOnlyAppendedTo() {
+        long before = seenCheckpoint;
+        seenCheckpoint = stream.log().control().checkpoints().version();
+        return seenCheckpoint != before && isPlain();
+    }
+
     private long activity() {
         StreamLog log = stream.log();
         LogControl control = log.control();
-        return log.tailSegment()
-                + log.trimmedBelow()
+        return log.trimmedBelow()
                 + log.firstSegment()
                 + control.deletions().changes()
                 + control.settingsVersion()
@@ -142,7 +175,9 @@ final class StreamUpkeep {
     private void doTheRound() {
         restingEnd = null;
         // Before the work, which can miss what changes meanwhile.
+
         restingActivity = activity();
+        hasNoParts = false;
         LogEnd end = stream.log().end();
         relay.closeSpare();
         Independent.run(this::lookAfterGroups, () -> {
@@ -150,9 +185,8 @@ final class StreamUpkeep {
                 stream.log().upkeep().requestTidying();
             }
         });
-        restingEnd = stream.groups().all().isEmpty() && stream.lanes().serials().isEmpty() && !sync.hasChanged()
-                ? end
-                : null;
+        hasNoParts = stream.groups().all().isEmpty() && stream.lanes().serials().isEmpty();
+        restingEnd = hasNoParts && !sync.hasChanged() ? end : null;
     }
 
     void everySecond() {
@@ -161,12 +195,19 @@ final class StreamUpkeep {
             relay.closeSpare();
         }
         whileItExists(() -> {
+            reserve.everySecond();
+            if (reserve.mapNext()) {
+                stream.log().upkeep().requestTidying();
+            }
+            if (stream.log().writesHere()) {
+                store.context().bells().connect(stream.log().control().hints().sleepers());
+            }
             if (isAtRest()
                     && !store.context().isReadOnly()
                     && !stream.log().settings().retainAge().isZero()) {
                 Retention.enforce(stream.log(), stream.groups());
             }
-            if (!isAtRest()) {
+            if (!isOnlyAppendedTo() && !isAtRest()) {
                 doTheRound();
             }
         });
@@ -190,7 +231,9 @@ final class StreamUpkeep {
     /** Unmaps what has gone unused since the previous call, and clears up after dead processes. */
     void rarely() {
         whileItExists(() -> {
-            unmap(true);
+            boolean moved = hasMoved();
+            // Unmapping costs the hot threads' cores a millisecond a segment, which a reserve is meant to spare them.
+            unmap(!moved || stream.log().control().hints().reservations() == 0 || Mappings.areCrowded());
             if (!store.context().isReadOnly()) {
                 Independent.run(
                         producers::sweep,
@@ -201,7 +244,7 @@ final class StreamUpkeep {
                         }));
             }
             // Listing directories is too dear for thousands of streams that are standing still.
-            if (!store.context().isReadOnly() && (hasMoved() || !temporaryFiles.isEmpty())) {
+            if (!store.context().isReadOnly() && (moved || !temporaryFiles.isEmpty())) {
                 temporaryFiles = sync.sweep(temporaryFiles);
             }
         });

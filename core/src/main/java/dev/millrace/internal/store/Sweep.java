@@ -29,6 +29,8 @@ final class Sweep {
     private final Deque<Runnable> jobs = new ArrayDeque<>();
     private int rounds;
     private int nextWatched;
+    private long watchedVersion = -1;
+    private long[] knownWatched = {};
 
     Sweep(StreamTable streams) {
         this.streams = streams;
@@ -60,7 +62,11 @@ final class Sweep {
     }
 
     private void addWatched() {
-        long[] watched = store.catalogue().serialsIn(Scope.WATCHED);
+        long version = store.catalogue().version();
+        long[] watched =
+                version == watchedVersion ? knownWatched : store.catalogue().serialsIn(Scope.WATCHED);
+        knownWatched = watched;
+        watchedVersion = version;
         for (int i = 0; i < Math.min(watched.length, WATCHED_PER_ROUND); i++) {
             nextWatched = (nextWatched + 1) % watched.length;
             long serial = watched[nextWatched];
@@ -79,7 +85,8 @@ final class Sweep {
                 return true;
             }
 
-            return LiveEntries.count(log, 0, Retention.boundOf(log) - 1) > 0
+            return Reserve.isOwed(log)
+                    || LiveEntries.count(log, 0, Retention.boundOf(log) - 1) > 0
                     || (store.catalogue().serialsIn(Scope.groupsOf(serial)).length > 0 && hasLetters(log));
         } catch (MillraceException theOpeningsToReport) {
             return true;

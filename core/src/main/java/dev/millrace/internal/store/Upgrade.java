@@ -2,6 +2,7 @@ package dev.millrace.internal.store;
 
 import dev.millrace.Name;
 import dev.millrace.RoleHeldException;
+import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
@@ -51,6 +52,13 @@ final class Upgrade {
         store.context().requireWritable();
         return store.context().format().version() < FileHeader.FORMAT
                 && store.catalogue().lock().call(new Upgrade(store)::runLocked);
+    }
+
+    /** Upgrades the store if these settings need format 2, since 0.1.0 would neither obey nor keep them. */
+    static void runIfNeededBy(StoreParts store, StreamSettings settings) {
+        if (settings.reserveBytes() > 0 || settings.wakeSleepers()) {
+            run(store);
+        }
     }
 
     private boolean runLocked() {

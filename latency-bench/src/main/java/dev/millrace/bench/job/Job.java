@@ -25,6 +25,7 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         FILL,
         SEEK,
         OPEN,
+        FIRST_DELIVERY,
         QUIET,
         QUIET_WRITERS
     }

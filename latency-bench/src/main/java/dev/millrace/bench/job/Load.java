@@ -23,6 +23,9 @@ public record Load(
     /** What retention keeps: four segments of the default size. */
     public static final long RETAINED_BYTES = 64 << 20;
 
+    /** The warm-up ends many times over, so that its real end takes no branch that is new to the compiler. */
+    public static final int WARM_UP_STEPS = 200;
+
     /** One sender and no receiver, as fast as possible. */
     public static Load of(Payload payload, long messages) {
         return new Load(payload, 0, messages, 0, 1, 0, false, false, Idle.BACKOFF);
@@ -44,6 +47,10 @@ public record Load(
 
     public Load withRetention(long warmUpMessages) {
         return new Load(payload, warmUpMessages, measured, ratePerSecond, senders, receivers, compete, true, idle);
+    }
+
+    public Load withWarmUp(long messages) {
+        return new Load(payload, messages, measured, ratePerSecond, senders, receivers, compete, retain, idle);
     }
 
     public long perSender() {

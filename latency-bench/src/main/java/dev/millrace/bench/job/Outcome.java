@@ -3,6 +3,7 @@ package dev.millrace.bench.job;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -29,6 +30,8 @@ public record Outcome(
     public static final String STORED_BYTES = "storedBytes";
     public static final String STALLS = "stalls";
     public static final String CPU_PERCENT = "cpuPercent";
+    public static final String BACKGROUND_MILLIS = "backgroundMillis";
+    public static final String WAKE_UPS = "wakeUps";
 
     public static Outcome timed(long startNs, long endNs, long count) {
         return new Outcome(startNs, endNs, count, 0, 0, Map.of(), "");
@@ -56,6 +59,12 @@ public record Outcome(
 
     public double extra(String name) {
         return Objects.requireNonNull(extras.get(name), name);
+    }
+
+    public Outcome with(Map<String, Double> moreExtras) {
+        Map<String, Double> all = new HashMap<>(extras);
+        all.putAll(moreExtras);
+        return new Outcome(startNs, endNs, count, numberSum, allocatedBytes, all, encodedLatencies);
     }
 
     public double nanosEach() {

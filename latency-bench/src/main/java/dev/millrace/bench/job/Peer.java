@@ -10,7 +10,15 @@ public enum Peer {
     CHRONICLE("chronicle"),
     REDIS("redis"),
     MILLRACE("millrace"),
-    MILLRACE_GROUP("millrace");
+    MILLRACE_GROUP("millrace"),
+    /** With the round's space reserved, in a JVM that has been warmed up. */
+    MILLRACE_RESERVED("millrace"),
+    MILLRACE_GROUP_RESERVED("millrace"),
+    /** A consumer that waits as {@code consume} does, on a stream that wakes sleepers. */
+    MILLRACE_WOKEN("millrace"),
+    /** The same on a stream that does not. */
+    MILLRACE_POLLING("millrace"),
+    PIPE("millrace");
 
     private final String classPath;
 
@@ -21,6 +29,18 @@ public enum Peer {
     /** The name of the class path that the build writes for this peer's JVMs. */
     public String classPath() {
         return classPath;
+    }
+
+    public boolean isReserved() {
+        return this == MILLRACE_RESERVED || this == MILLRACE_GROUP_RESERVED;
+    }
+
+    public boolean sleeps() {
+        return this == MILLRACE_WOKEN || this == MILLRACE_POLLING;
+    }
+
+    public boolean usesGroup() {
+        return this == MILLRACE_GROUP || this == MILLRACE_GROUP_RESERVED || sleeps();
     }
 
     @Override

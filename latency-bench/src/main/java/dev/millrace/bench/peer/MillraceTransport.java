@@ -1,6 +1,7 @@
 package dev.millrace.bench.peer;
 
 import dev.millrace.ConsumerGroup;
+import dev.millrace.Doorbell;
 import dev.millrace.EntryBuilder;
 import dev.millrace.EntryHandler;
 import dev.millrace.GroupConsumer;
@@ -18,11 +19,15 @@ import dev.millrace.bench.job.Peer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.agrona.CloseHelper;
+import org.agrona.concurrent.IdleStrategy;
 
-/** Millrace with its default options and settings, read by a plain reader or through a group. */
+/** Millrace with its default options and settings, but for what its {@link Peer} says. */
 final class MillraceTransport implements Transport {
     private static final int POLL_LIMIT = 256;
+    private static final int MOST_BYTES_AROUND_A_VALUE = 24;
+    private static final AtomicBoolean WARMED_UP = new AtomicBoolean();
 
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final Job job;
@@ -38,6 +43,12 @@ final class MillraceTransport implements Transport {
             stream.configure(settings -> settings.withRetainBytes(Load.RETAINED_BYTES));
         }
         entries = new MillraceEntries(job.load().payload());
+        if (job.peer() == Peer.MILLRACE_WOKEN) {
+            stream.configure(settings -> settings.withWakeSleepers(true));
+        }
+        if (job.peer().isReserved() && !WARMED_UP.getAndSet(true)) {
+            store.warmUp();
+        }
     }
 
     @Override
@@ -48,6 +59,7 @@ final class MillraceTransport implements Transport {
     private Sender writer() {
         StreamWriter writer = stream.writer();
         resources.push(writer);
+        reserveIfAsked();
         return new Sender() {
             @Override
             public boolean trySend(long stampNs, long number) {
@@ -62,6 +74,13 @@ final class MillraceTransport implements Transport {
                         stats.hotThreadStalls());
             }
         };
+    }
+
+    // In the receiver too, where it returns once all is mapped.
+    private void reserveIfAsked() {
+        if (job.peer().isReserved()) {
+            stream.reserve(job.load().total() * (job.load().payload().bytes() + MOST_BYTES_AROUND_A_VALUE));
+        }
     }
 
     private Sender producer() {
@@ -87,11 +106,12 @@ final class MillraceTransport implements Transport {
 
     @Override
     public Receiver receiver(Sink sink) {
-        if (job.peer() == Peer.MILLRACE_GROUP) {
+        if (job.peer().usesGroup()) {
             return consumer(sink);
         }
         StreamReader reader = stream.readerAfter(StreamId.MIN);
         resources.push(reader);
+        reserveIfAsked();
         EntryHandler handler = entry -> entries.decode(entry, sink);
         return () -> reader.poll(handler, POLL_LIMIT);
     }
@@ -101,6 +121,9 @@ final class MillraceTransport implements Transport {
                 stream.findOrCreateGroup("group-" + (job.load().compete() ? 0 : job.index()), StreamId.MIN);
         GroupConsumer consumer = group.consumer("consumer-" + job.index());
         resources.push(consumer);
+        reserveIfAsked();
+        Doorbell bell = group.doorbell();
+        resources.push(bell);
         EntryHandler handler = entry -> {
             entries.decode(entry, sink);
             if (!consumer.ack(entry)) {
@@ -111,6 +134,11 @@ final class MillraceTransport implements Transport {
             @Override
             public int poll() {
                 return consumer.poll(handler, POLL_LIMIT);
+            }
+
+            @Override
+            public IdleStrategy waiting(IdleStrategy chosen) {
+                return job.peer().sleeps() ? bell : chosen;
             }
 
             @Override

@@ -3,6 +3,7 @@ package dev.millrace.bench.peer;
 import dev.millrace.bench.job.Job;
 import java.io.IOException;
 import java.util.Map;
+import org.agrona.concurrent.IdleStrategy;
 
 /** One peer, opened for one round by one worker. */
 public interface Transport extends AutoCloseable {
@@ -12,7 +13,13 @@ public interface Transport extends AutoCloseable {
             case AERON, AERON_ARCHIVE -> new AeronTransport(job);
             case CHRONICLE -> new ChronicleTransport(job);
             case REDIS -> new RedisTransport(job);
-            case MILLRACE, MILLRACE_GROUP -> new MillraceTransport(job);
+            case PIPE -> new PipeTransport(job);
+            case MILLRACE,
+                    MILLRACE_GROUP,
+                    MILLRACE_RESERVED,
+                    MILLRACE_GROUP_RESERVED,
+                    MILLRACE_WOKEN,
+                    MILLRACE_POLLING -> new MillraceTransport(job);
         };
     }
 
@@ -44,6 +51,11 @@ public interface Transport extends AutoCloseable {
     interface Receiver {
         /** Passes what has arrived to the sink, and returns how many. */
         int poll();
+
+        /** The way to wait between polls, for a peer that has one of its own. */
+        default IdleStrategy waiting(IdleStrategy chosen) {
+            return chosen;
+        }
 
         /** For receivers that compete: whether all of the round's messages have gone to somebody. */
         default boolean isDrained() {

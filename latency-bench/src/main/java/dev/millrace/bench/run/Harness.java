@@ -66,10 +66,22 @@ public final class Harness {
     }
 
     /**
-     * Gives each contender discarded rounds to warm up, then {@code rounds} more. They take turns, and each round
-     * starts one further on, so neither a slow spell of the machine nor a place in the order favours one of them.
+     * Gives each contender discarded rounds to warm up, then {@code rounds} more. They take turns, and each round starts one
+     * further on, so neither a slow spell of the machine nor a place in the order favours one of them.
      */
     public <C> Table compare(String title, Medium medium, int rounds, List<C> contenders, Round<C> round)
+            throws IOException, InterruptedException {
+        return compare(title, medium, rounds, contenders, round, false);
+    }
+
+    /** As {@link #compare}, with new JVMs for each round and none discarded: what an application meets after it starts. */
+    public <C> Table compareFresh(String title, Medium medium, int rounds, List<C> contenders, Round<C> round)
+            throws IOException, InterruptedException {
+        return compare(title, medium, rounds, contenders, round, true);
+    }
+
+    private <C> Table compare(
+            String title, Medium medium, int rounds, List<C> contenders, Round<C> round, boolean fresh)
             throws IOException, InterruptedException {
         if (contenders.isEmpty()) {
             return new Table(title);
@@ -77,13 +89,16 @@ public final class Harness {
         Table table = newTable(title + ", " + medium);
         try (Crew crew = newCrew()) {
             Flow flow = new Flow(settings, crew, medium);
-            for (C contender : contenders) {
+            for (C contender : fresh ? List.<C>of() : contenders) {
                 warmUp(flow, contender, round);
             }
             for (int i = 0; i < rounds; i++) {
                 for (int turn = 0; turn < contenders.size(); turn++) {
                     C contender = contenders.get((i + turn) % contenders.size());
                     round.run(flow, contender, table.row(contender));
+                    if (fresh) {
+                        crew.dismiss();
+                    }
                 }
             }
         }

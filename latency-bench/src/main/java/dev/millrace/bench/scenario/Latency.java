@@ -35,7 +35,7 @@ final class Latency {
                     "One-way latency, " + variant.payload(),
                     variant.medium(),
                     settings.rounds(9),
-                    harness.peers(Peer.values()),
+                    harness.peers(FLOOR, AERON, Peer.AERON_ARCHIVE, CHRONICLE, REDIS, MILLRACE, MILLRACE_GROUP),
                     (flow, peer, row) -> {
                         int rate = peer == REDIS ? Math.min(REDIS_MAX_RATE, settings.rate()) : settings.rate();
                         Load load = Load.paced(variant.payload(), rate, settings.seconds(1, 0.3), settings.idle());
@@ -82,7 +82,7 @@ final class Latency {
                     "Append's own time, " + variant.payload(),
                     variant.medium(),
                     settings.rounds(3, 2),
-                    harness.peers(FLOOR, CHRONICLE, MILLRACE),
+                    harness.peers(FLOOR, CHRONICLE, MILLRACE, Peer.MILLRACE_RESERVED),
                     (flow, peer, row) -> {
                         Traffic traffic = flow.live(peer, load);
                         row.add(traffic.sender().latencies());
@@ -95,16 +95,16 @@ final class Latency {
                 judge(
                         harness,
                         Target.lower(
-                                        variant.name("Append p99.99, against Chronicle Queue"),
-                                        table.ratio(MILLRACE, CHRONICLE, Measure.P99_99),
+                                        variant.name("Append p99.99, reserved, against Chronicle Queue"),
+                                        table.ratio(Peer.MILLRACE_RESERVED, CHRONICLE, Measure.P99_99),
                                         "x")
                                 .mustReach(0.25)
                                 .judgedIf(rolls));
                 judge(
                         harness,
                         Target.lower(
-                                        variant.name("Append p99.99, against the floor"),
-                                        table.ratio(MILLRACE, FLOOR, Measure.P99_99),
+                                        variant.name("Append p99.99, reserved, against the floor"),
+                                        table.ratio(Peer.MILLRACE_RESERVED, FLOOR, Measure.P99_99),
                                         "x")
                                 .aimFor(2)
                                 .judgedIf(rolls));
@@ -120,7 +120,7 @@ final class Latency {
         }
     }
 
-    private static void judge(Harness harness, Target target) {
+    static void judge(Harness harness, Target target) {
         harness.judge(target.judgedIf(harness.settings().rate() == Settings.STANDARD_RATE));
     }
 }

@@ -7,6 +7,9 @@ import java.util.Locale;
 /** The benchmarks, in the order in which they run. */
 public enum Scenario {
     ONE_WAY(Latency::oneWay),
+    TAIL(Tail::run),
+    FIRST_DELIVERY(Tail::firstDelivery),
+    WAKING(Waking::run),
     APPEND(Throughput::append),
     APPEND_TAIL(Latency::appendTail),
     REPLAY(Throughput::replay),

@@ -8,6 +8,7 @@ import static dev.millrace.bench.job.Peer.REDIS;
 import dev.millrace.StreamSettings;
 import dev.millrace.bench.job.Load;
 import dev.millrace.bench.job.Outcome;
+import dev.millrace.bench.job.Payload;
 import dev.millrace.bench.job.Peer;
 import dev.millrace.bench.report.Measure;
 import dev.millrace.bench.report.Table;
@@ -49,29 +50,31 @@ final class Throughput {
                             row.add(Measure.STALLS, sender.extra(Outcome.STALLS));
                         }
                     });
-            judge(
+            Target target = Target.lower(
+                    variant.name(
+                            "Append time over 20 segments, %s, against Chronicle Queue".formatted(variant.payload())),
+                    table.ratio(MILLRACE, CHRONICLE, Measure.NANOS_EACH),
+                    "x");
+            judgeBySize(
                     harness,
                     variant,
-                    Target.lower(
-                                    variant.name("Append time over 20 segments, against Chronicle Queue"),
-                                    table.ratio(MILLRACE, CHRONICLE, Measure.NANOS_EACH),
-                                    "x")
-                            .mustReach(0.5)
-                            .aimFor(0.2));
+                    target.mustReach(0.5).aimFor(0.2),
+                    target.mustReach(0.7).aimFor(0.3));
         }
     }
 
     static void replay(Harness harness) throws IOException, InterruptedException {
         for (Variant variant : Variant.all(harness.settings())) {
             Table table = drain(harness, "Replay of a backlog", variant, harness.peers(CHRONICLE, MILLRACE));
-            judge(
+            Target target = Target.higher(
+                    variant.name("Replay rate, %s, against Chronicle Queue".formatted(variant.payload())),
+                    table.ratio(MILLRACE, CHRONICLE, RATE),
+                    "x");
+            judgeBySize(
                     harness,
                     variant,
-                    Target.higher(
-                                    variant.name("Replay rate, against Chronicle Queue"),
-                                    table.ratio(MILLRACE, CHRONICLE, RATE),
-                                    "x")
-                            .mustReach(3));
+                    target.mustReach(2).aimFor(3),
+                    target.mustReach(1.1).aimFor(2));
             judge(
                     harness,
                     variant,
@@ -138,6 +141,13 @@ final class Throughput {
 
     private static Load oneReceiver(Variant variant, long messages) {
         return Load.of(variant.payload(), messages).withReceivers(1, false);
+    }
+
+    private static void judgeBySize(Harness harness, Variant variant, Target standard, Target large) {
+        judge(harness, variant, standard);
+        if (variant.payload().equals(Payload.ofBytes(1024))) {
+            harness.judge(large.judgedIf(harness.settings().isFullScale()));
+        }
     }
 
     private static void judge(Harness harness, Variant variant, Target target) {

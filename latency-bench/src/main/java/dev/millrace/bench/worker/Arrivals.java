@@ -13,6 +13,8 @@ final class Arrivals implements Transport.Sink {
     private static final int SENDER_SHIFT = 40;
 
     private final Histogram latencies = Outcome.newHistogram();
+    private final Histogram[] histograms = {latencies, Outcome.newHistogram()};
+    private final boolean paced;
     private final long[] nextNumbers;
     private final long untimed;
     private final boolean sharesMessages;
@@ -23,7 +25,8 @@ final class Arrivals implements Transport.Sink {
         nextNumbers = IntStream.range(0, load.senders())
                 .mapToLong(Arrivals::firstNumberOf)
                 .toArray();
-        untimed = load.ratePerSecond() == 0 ? Long.MAX_VALUE : load.warmUp();
+        paced = load.ratePerSecond() != 0;
+        untimed = load.warmUp();
         sharesMessages = load.compete();
     }
 
@@ -33,8 +36,9 @@ final class Arrivals implements Transport.Sink {
 
     @Override
     public void onMessage(long stampNs, long number, long digest) {
-        if (count >= untimed) {
-            latencies.recordValue(System.nanoTime() - stampNs);
+        if (paced) {
+            // Not a branch, whose first taking would have the receiver compiled again as the timing starts.
+            histograms[(int) ((count - untimed) >>> 63)].recordValue(System.nanoTime() - stampNs);
         }
         int sender = (int) (number >>> SENDER_SHIFT);
         long expected = nextNumbers[sender];
@@ -49,6 +53,11 @@ final class Arrivals implements Transport.Sink {
 
     long count() {
         return count;
+    }
+
+    /** During the warm-up, so that the compiler sees a histogram's first values too. */
+    void forgetUntimed() {
+        histograms[1].reset();
     }
 
     Outcome toOutcome(long startNs, long endNs, long allocatedBytes) {

@@ -23,17 +23,23 @@ final class ReceiveTask implements Task {
         transport = Transport.open(job);
         arrivals = new Arrivals(load);
         receiver = transport.receiver(arrivals);
-        idle = load.idle().create();
+        idle = receiver.waiting(load.idle().create());
     }
 
     @Override
-    public Outcome run() {
-        receiveUpTo(load.warmUp());
+    public Outcome run() throws InterruptedException {
+        CpuMeter meter = new CpuMeter(load);
+        for (int step = 1; step <= Load.WARM_UP_STEPS; step++) {
+            arrivals.forgetUntimed();
+            receiveUpTo(load.warmUp() * step / Load.WARM_UP_STEPS);
+        }
         long allocatedBefore = Allocation.ofThisThread();
         long startNs = System.nanoTime();
         receiveUpTo(load.total());
         long endNs = System.nanoTime();
-        return arrivals.toOutcome(startNs, endNs, Allocation.ofThisThread() - allocatedBefore);
+        long allocated = Allocation.ofThisThread() - allocatedBefore;
+        meter.await();
+        return meter.addTo(arrivals.toOutcome(startNs, endNs, allocated));
     }
 
     private void receiveUpTo(long count) {

@@ -39,15 +39,18 @@ final class SendTask implements Task {
     }
 
     @Override
-    public Outcome run() {
+    public Outcome run() throws InterruptedException {
+        CpuMeter meter = new CpuMeter(load);
         if (load.retain()) {
             // Reach the retention limit at full speed, then let background work settle.
             sendUpTo(load.warmUp(), false);
             LockSupport.parkNanos(100 * LEAD_NS);
         }
         originNs = System.nanoTime() + LEAD_NS - (long) (sent * intervalNs);
-        sendUpTo(load.warmUp(), intervalNs > 0);
-        callTimes.reset();
+        for (int step = 1; step <= Load.WARM_UP_STEPS; step++) {
+            sendUpTo(load.warmUp() * step / Load.WARM_UP_STEPS, intervalNs > 0);
+            callTimes.reset();
+        }
 
         long allocatedBefore = Allocation.ofThisThread();
         long startNs = System.nanoTime();
@@ -59,7 +62,9 @@ final class SendTask implements Task {
         long allocated = Allocation.ofThisThread() - allocatedBefore;
         // A receiver may still be busy, and the encoding must not take its core.
         LockSupport.parkNanos(LEAD_NS);
-        return new Outcome(startNs, endNs, sent, numberSum, allocated, sender.extras(), Outcome.encode(callTimes));
+        meter.await();
+        return meter.addTo(
+                new Outcome(startNs, endNs, sent, numberSum, allocated, sender.extras(), Outcome.encode(callTimes)));
     }
 
     private void sendUpTo(long count, boolean paced) {

@@ -1,7 +1,9 @@
 package dev.millrace.bench.worker;
 
 import com.sun.management.OperatingSystemMXBean;
+import dev.millrace.EntryHandler;
 import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
@@ -21,6 +23,7 @@ final class StoreTasks {
     // Streams that nobody holds are sealed and unmapped within 20 seconds, which is the last of their work.
     private static final long UNMAPPING_MILLIS = 30_000;
     private static final long WATCH_MILLIS = 5000;
+    private static final long WAITING_NS = 200_000_000;
 
     private StoreTasks() {}
 
@@ -35,6 +38,33 @@ final class StoreTasks {
                 }
                 return Outcome.timed(startNs, System.nanoTime(), 1);
             }
+        }
+    }
+
+    /** Times a new group's first poll, up to the start of its handler. */
+    static Outcome deliverFirst(Job job) {
+        try (StreamStore store = StreamStore.open(job.path())) {
+            if (job.peer().isReserved()) {
+                store.warmUp();
+            }
+            MappedStream stream = store.stream(MillraceEntries.STREAM);
+            StreamWriter writer = stream.writer();
+            GroupConsumer consumer = stream.createGroup("group", StreamId.MIN).consumer("consumer");
+            long[] handledNs = {0};
+            EntryHandler handler = entry -> handledNs[0] = System.nanoTime();
+            // As a consumer that is waiting for the open does.
+            for (long waitingNs = System.nanoTime(); System.nanoTime() - waitingNs < WAITING_NS; ) {
+                consumer.poll(handler, 1);
+            }
+            new MillraceEntries(job.load().payload())
+                    .encode(writer.begin(), 0, 0)
+                    .commit();
+
+            long startNs = System.nanoTime();
+            if (consumer.poll(handler, 1) != 1) {
+                throw new IllegalStateException("The first entry was not delivered.");
+            }
+            return Outcome.timed(startNs, handledNs[0], 1);
         }
     }
 

@@ -13,6 +13,7 @@ interface Task extends AutoCloseable {
             case SEQUENCE -> new SequenceTask(job);
             case FILL -> () -> SeekTask.fill(job);
             case SEEK -> new SeekTask(job);
+            case FIRST_DELIVERY -> () -> StoreTasks.deliverFirst(job);
             case OPEN -> () -> StoreTasks.open(job);
             case QUIET, QUIET_WRITERS -> () -> StoreTasks.keepQuiet(job);
         };

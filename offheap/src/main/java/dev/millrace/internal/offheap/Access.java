@@ -36,7 +36,7 @@ public record Access(boolean shared, int uid, int gid) {
     }
 
     FileChannel createFile(Path file) throws IOException {
-        Set<PosixFilePermission> permissions = PosixFilePermissions.fromString(shared ? "rw-rw----" : "rw-------");
+        Set<PosixFilePermission> permissions = filePermissions();
         FileAttribute<?> attribute = PosixFilePermissions.asFileAttribute(permissions);
         FileChannel channel = FileChannel.open(
                 file, Set.<OpenOption>of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE), attribute);
@@ -51,6 +51,16 @@ public record Access(boolean shared, int uid, int gid) {
             channel.close();
             throw e;
         }
+    }
+
+    /** Gives a socket the access that a new file has. */
+    void adopt(Path socket) throws IOException {
+        Files.setPosixFilePermissions(socket, filePermissions());
+        giveToOwner(socket);
+    }
+
+    private Set<PosixFilePermission> filePermissions() {
+        return PosixFilePermissions.fromString(shared ? "rw-rw----" : "rw-------");
     }
 
     void createDirectory(Path directory) throws IOException {

@@ -34,6 +34,8 @@ public final class Disk {
     public static final String TEMPORARY_PREFIX = "tmp-";
 
     private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(256 << 10);
+    // Each write becomes one piece of the page cache. On ext4 a store's fault costs more the larger its piece is.
+    private static final int DEVICE_PIECE_BYTES = 32 << 10;
 
     @FunctionalInterface
     private interface Operation<T> {
@@ -48,11 +50,22 @@ public final class Disk {
     private final boolean readOnly;
     private final Access access;
     private final IoFailures failures;
+    private final int pieceBytes;
 
     public Disk(boolean readOnly, Access access, IoFailures failures) {
+        this(readOnly, access, failures, DEVICE_PIECE_BYTES);
+    }
+
+    private Disk(boolean readOnly, Access access, IoFailures failures, int pieceBytes) {
+        this.pieceBytes = pieceBytes;
         this.readOnly = readOnly;
         this.access = access;
         this.failures = failures;
+    }
+
+    /** For tmpfs, where the largest pieces are the cheapest if it has huge pages. */
+    public Disk inMemory() {
+        return new Disk(readOnly, access, failures, ZEROS.capacity());
     }
 
     /** Maps a whole file; null if there is none. The length comes from the file, so a short one is never extended. */
@@ -104,8 +117,7 @@ public final class Disk {
     private boolean install(Path file, boolean replace, ChannelUse fill) {
         return perform("create", file, () -> {
             while (Files.isDirectory(file.toAbsolutePath().resolveSibling(""))) {
-                Path temporary = file.resolveSibling(TEMPORARY_PREFIX
-                        + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+                Path temporary = temporaryBeside(file);
                 try {
                     try (FileChannel channel = access.createFile(temporary)) {
                         fill.accept(channel);
@@ -138,6 +150,32 @@ public final class Disk {
                 return false;
             }
         });
+    }
+
+    /** Lets the store's users at a socket that was made in it. */
+    public void adopt(Path socket) {
+        perform("share", socket, () -> {
+            access.adopt(socket);
+            return true;
+        });
+    }
+
+    /** Gives a file another name, unless that is taken, and at most once. False if someone else has had it. */
+    public boolean moveOnce(Path from, Path name) {
+        Path claimed = temporaryBeside(from);
+        if (performIfPresent("rename", from, () -> Files.move(from, claimed, StandardCopyOption.ATOMIC_MOVE)) == null) {
+            return false;
+        }
+        try {
+            return link(claimed, name);
+        } finally {
+            delete(claimed);
+        }
+    }
+
+    private static Path temporaryBeside(Path file) {
+        return file.resolveSibling(
+                TEMPORARY_PREFIX + Long.toHexString(ThreadLocalRandom.current().nextLong()));
     }
 
     /** Writes into an existing file. */
@@ -182,10 +220,10 @@ public final class Disk {
         withChannel("write", file, WRITE, channel -> writeZeros(channel, from, to));
     }
 
-    private static void writeZeros(FileChannel channel, long from, long to) throws IOException {
+    private void writeZeros(FileChannel channel, long from, long to) throws IOException {
         ByteBuffer zeros = ZEROS.duplicate();
         for (long position = from; position < to; position += zeros.limit()) {
-            long toBoundary = zeros.capacity() - position % zeros.capacity();
+            long toBoundary = pieceBytes - position % pieceBytes;
             writeFully(channel, zeros.clear().limit((int) Math.min(toBoundary, to - position)), position);
         }
     }

@@ -96,6 +96,10 @@ final class NameList {
         target.putBytes(offset, encoded, 0, length);
     }
 
+    void writeTo(byte[] target, int offset) {
+        System.arraycopy(encoded, 0, target, offset, length);
+    }
+
     private void reserve() {
         if (length + Long.BYTES > encoded.length) {
             encoded = new byte[Math.max(2 * encoded.length, length + Long.BYTES)];

@@ -108,11 +108,18 @@ public final class NodeEncoder {
 
     /** Puts the ID just before what has been staged, which settles where the record starts. */
     private void stageId() {
-        long millisDelta = millis - masterMillis;
-        long sequencePart = sequencePart();
-        int idBytes = Varints.sizeOf(millisDelta) + Varints.sizeOf(sequencePart);
-        start = isMaster() ? 0 : MASTER_ID_END - idBytes - BODY_OFFSET;
-        putId(staging, start);
+        if (isMaster()) {
+            start = 0;
+            LONGS.set(stagingBytes, MASTER_MILLIS_OFFSET, millis);
+            LONGS.set(stagingBytes, MASTER_SEQUENCE_OFFSET, sequence);
+            LONGS.set(stagingBytes, MASTER_ORDINAL_OFFSET, ordinal);
+        } else {
+            start = MASTER_ID_END
+                    - Varints.sizeOf(millis - masterMillis)
+                    - Varints.sizeOf(sequencePart())
+                    - BODY_OFFSET;
+            putId(staging, start);
+        }
     }
 
     private int putId(UnsafeBuffer buffer, int record) {
@@ -263,14 +270,19 @@ public final class NodeEncoder {
         return stride;
     }
 
+    /** Whether the record is staged, and has its master's names. */
+    public boolean isUsual() {
+        return !isMaster() && isStaged() && names.finish();
+    }
+
     /**
-     * As {@link #publish}, by a shorter way for the usual record: staged, with its master's names and a two-byte ID. For
-     * any other it does nothing and returns 0. The caller has checked that {@link #STAGING_BYTES} fit at {@code address}.
+     * As {@link #publish}, by a shorter way for a record that {@link #isUsual}. Unless this ID takes two bytes, it does
+     * nothing and returns 0. The caller has checked that {@link #STAGING_BYTES} fit at {@code address}.
      */
-    public int tryPublishUsual(long address) {
-        long millisDelta = millis - masterMillis;
-        long sequencePart = sequencePart();
-        if (((millisDelta | sequencePart) & ~0x7FL) != 0 || isMaster() || !isStaged() || !names.finish()) {
+    public int tryPublishUsual(long address, long idMillis, long idSequence) {
+        long millisDelta = idMillis - masterMillis;
+        long sequencePart = millisDelta == 0 ? idSequence - masterSequence : idSequence;
+        if (((millisDelta | sequencePart) & ~0x7FL) != 0) {
             return 0;
         }
         // A whole word, so that the loads which follow can be served from this store.
@@ -344,8 +356,14 @@ public final class NodeEncoder {
         } else if (mastersNames) {
             return flags | (position - start);
         }
-        names.writeTo(target, position);
-        target.putInt(position + names.length(), position - start);
+        if (isStaged()) {
+            names.writeTo(stagingBytes, position);
+            // The upper half falls in the slack.
+            LONGS.set(stagingBytes, position + names.length(), (long) (position - start));
+        } else {
+            names.writeTo(target, position);
+            target.putInt(position + names.length(), position - start);
+        }
         return flags | NAMED | (position + names.length() + Integer.BYTES - start);
     }
 }

@@ -32,6 +32,11 @@ public final class RunChecksum {
     private final CRC32C crc = new CRC32C();
     private final byte[] copy = new byte[RUN_BYTES];
 
+    /** Whether records of this size are checked faster in runs than where they lie. */
+    public static boolean suits(int word) {
+        return lengthOf(word) <= RUN_BYTES / 8;
+    }
+
     /**
      * The end of the whole records that lie within a few KiB from {@code offset}, if all are sound. Otherwise {@code
      * offset}, as also when the copy raced with the writer; then check them one by one.

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.ConsumerGroup;
+import dev.millrace.MappedStream;
 import dev.millrace.RoleHeldException;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
@@ -81,6 +82,24 @@ class FirstReleaseTest {
                 assertThat(store.stream("orders").length()).isEqualTo(1);
                 assertThat(store.stream("orders").group("risk").settings().maxInFlight())
                         .isEqualTo(5);
+            }
+        }
+    }
+
+    @Test
+    void reservingAndWakingUpgradeAStoreButNotUnderIt() {
+        try (ChildJvm old = FirstRelease.start("share", directory)) {
+            old.await("created");
+            try (StreamStore store = StreamStore.open(directory)) {
+                MappedStream shared = store.stream("shared");
+                assertThatThrownBy(() -> shared.reserve(1 << 20)).hasMessageContaining("0.1.0");
+                assertThatThrownBy(() -> shared.configure(settings -> settings.withWakeSleepers(true)))
+                        .hasMessageContaining("0.1.0");
+                assertThat(shared.settings().wakeSleepers()).isFalse();
+
+                old.kill();
+                shared.configure(settings -> settings.withWakeSleepers(true));
+                assertThat(store.format()).isEqualTo(2);
             }
         }
     }

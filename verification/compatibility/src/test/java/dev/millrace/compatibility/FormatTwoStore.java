@@ -36,6 +36,7 @@ final class FormatTwoStore {
             FormatOneStore.write(store);
             writeRetries(store);
             writePods(store);
+            writeReserved(store);
             // Last, so that no housekeeper sends it.
             try (GroupConsumer worker = store.stream("retries").group("risk").consumer("worker")) {
                 worker.poll(entry -> worker.reject(entry, "unsent"), 1);
@@ -85,6 +86,19 @@ final class FormatTwoStore {
             keepHouse(store);
             return pods.stats().diskBytes() < 100_000;
         });
+    }
+
+    /** Reserved segments, spare chunks and the settings that ask for waking and a reserve. */
+    private static void writeReserved(StreamStore store) {
+        MappedStream reserved = store.stream(
+                Name.of("reserved"),
+                StreamSettings.defaults()
+                        .withMaxSegmentBytes(32 << 10)
+                        .withWakeSleepers(true)
+                        .withReserveBytes(50_000));
+        reserved.createGroup("risk", StreamId.MIN);
+        reserved.reserve(50_000);
+        reserved.append(Fields.of("n", "1"));
     }
 
     static void keepHouse(StreamStore store) {

@@ -9,6 +9,7 @@ import dev.millrace.Name;
 import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
+import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.support.Await;
 import java.io.IOException;
@@ -37,6 +38,7 @@ class FormatTwoTest {
                 StreamStore.open(directory, FormatOneStore.OPTIONS.withClock(() -> FormatOneStore.NOW + 2000))) {
             checkRetries(store);
             checkPods(store.stream("pods"));
+            checkReserved(store.stream("reserved"));
         }
     }
 
@@ -61,5 +63,13 @@ class FormatTwoTest {
             assertThat(producer.lastAccepted()).isEqualTo(7);
             assertThat(producer.awaitSequenced(7, Duration.ZERO)).contains(pods.lastId());
         }
+    }
+
+    private static void checkReserved(MappedStream reserved) {
+        assertThat(reserved.settings())
+                .extracting(StreamSettings::wakeSleepers, StreamSettings::reserveBytes)
+                .containsExactly(true, 50_000L);
+        assertThat(reserved.group("risk").read(Name.of("reader"), ReadOptions.defaults()))
+                .hasSize(1);
     }
 }

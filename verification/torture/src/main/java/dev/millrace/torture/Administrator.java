@@ -63,7 +63,7 @@ final class Administrator implements Runnable {
                                 Duration.ZERO,
                                 List.of(ticks.lastId()),
                                 ClaimOptions.defaults().withForce(true));
-            default -> {}
+            default -> reserveAndSleep();
         }
     }
 
@@ -111,6 +111,13 @@ final class Administrator implements Runnable {
         if (!retried.removeProducer(SCRATCH)) {
             retried.producer(SCRATCH).close();
         }
+    }
+
+    /** So that it is sometimes killed or paused while it has a bell, which the writers of ticks go on ringing. */
+    private void reserveAndSleep() {
+        ticks.reserve(random.nextInt(100_000));
+        ticks.configure(settings -> settings.withWakeSleepers(true));
+        ticks.read(StreamId.at(Instant.now().plusSeconds(3600)), 1, Duration.ofMillis(5));
     }
 
     private void replaceStream() {

@@ -51,6 +51,36 @@ class FullDiskTest {
     }
 
     @Test
+    void aReserveIsRefusedWholeAndOneThatWasMadeOutlastsAFullDisk() throws Exception {
+        Sandbox.onTmpfs(root, 48, List.of(), Reserved.class);
+    }
+
+    static final class Reserved {
+        public static void main(String[] arguments) throws IOException {
+            Path disk = Path.of(arguments[0]);
+            try (StreamStore store = StreamStore.open(disk.resolve("store"))) {
+                MappedStream stream = store.stream("orders");
+                ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
+                long before = stream.stats().diskBytes();
+                assertThatThrownBy(() -> stream.reserve(40 << 20)).isInstanceOf(StoreFullException.class);
+                assertThat(stream.stats().diskBytes()).isEqualTo(before);
+
+                stream.reserve(8 << 20);
+                try (StreamWriter writer = stream.writer();
+                        GroupConsumer worker = group.consumer("worker")) {
+                    assertThatThrownBy(() -> Files.write(disk.resolve("hog"), new byte[48 << 20]))
+                            .isInstanceOf(IOException.class);
+                    for (int i = 0; i < 100_000; i++) {
+                        writer.begin().put(Field.of("v"), new byte[64]).commit();
+                    }
+                    assertThat(worker.poll(entry -> {}, Integer.MAX_VALUE)).isEqualTo(100_000);
+                }
+                Files.delete(disk.resolve("hog"));
+            }
+        }
+    }
+
+    @Test
     void aTrimFreesAFullDiskThoughAKeyIsUnsavedInAnyLanguage() throws Exception {
         Sandbox.onTmpfs(root, 48, "export LANGUAGE=de LC_ALL=C.UTF-8", List.of(), KeyUnsaved.class);
     }

@@ -55,6 +55,18 @@ final class Settings {
                     StreamSettings::withMaxBacklog,
                     "Refuse appends at N unacknowledged"),
             Setting.of(
+                    "reserve-bytes",
+                    SIZE.orOff(0L),
+                    StreamSettings::reserveBytes,
+                    StreamSettings::withReserveBytes,
+                    "Keep this much room ready"),
+            Setting.of(
+                    "wake-sleepers",
+                    SWITCH,
+                    StreamSettings::wakeSleepers,
+                    StreamSettings::withWakeSleepers,
+                    "The writer wakes blocked readers"),
+            Setting.of(
                     "max-entry-bytes",
                     INT_SIZE,
                     StreamSettings::maxEntryBytes,

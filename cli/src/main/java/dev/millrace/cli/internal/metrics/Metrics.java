@@ -50,6 +50,7 @@ final class Metrics {
                 "Size of the stream's files.",
                 streams,
                 s -> s.stats().diskBytes());
+        out.add("stream_reserved_bytes", "Room for entries in files that are ready.", streams, s -> s.reservedBytes());
         out.add(
                 "stream_back_pressured_total",
                 "Commits refused at a lane's or the backlog's limit.",

@@ -21,6 +21,7 @@ public record StreamSnapshot(
         StreamId lastId,
         StreamSettings settings,
         StreamStats stats,
+        long reservedBytes,
         List<ProducerInfo> producers,
         List<GroupSnapshot> groups) {
     static StreamSnapshot of(MappedStream stream, EpochClock clock) {
@@ -31,6 +32,7 @@ public record StreamSnapshot(
                 stream.lastId(),
                 stream.settings(),
                 stream.stats(),
+                stream.reservedBytes(),
                 stream.producers(),
                 StoreSnapshot.surviving(stream.groups(), group -> Optional.of(GroupSnapshot.of(stream, group, clock))));
     }

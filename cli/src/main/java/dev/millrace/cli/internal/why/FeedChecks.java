@@ -25,6 +25,7 @@ final class FeedChecks {
 
     void run() {
         checkWriter();
+        checkReserve();
         checkLanes();
         stream.producers().forEach(this::checkProducer);
     }
@@ -40,6 +41,20 @@ final class FeedChecks {
                             .formatted(stream.name(), Inquiry.process(writer)),
                     "Restart it; nothing needs unlocking. To see the last entry that it committed:",
                     inquiry.command("tail", "-n", 1, stream.name())));
+        }
+    }
+
+    private void checkReserve() {
+        long wanted = stream.settings().reserveBytes();
+        if (stream.reservedBytes() < wanted / 10) {
+            inquiry.add(new Finding(
+                    Severity.NOTE,
+                    Kind.RESERVE_LOW,
+                    subject,
+                    "'%s' has %s left of its reserve of %s. It is topped up only while nothing is appended, and the disk has room."
+                            .formatted(stream.name(), Units.size(stream.reservedBytes()), Units.size(wanted)),
+                    "Without one, files are made as they are needed, which lengthens the tail. To make it now:",
+                    inquiry.command("reserve", stream.name(), Units.exactSize(wanted))));
         }
     }
 

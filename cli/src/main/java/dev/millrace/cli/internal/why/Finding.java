@@ -34,7 +34,8 @@ record Finding(
         STORE_FILLING,
         OLD_FORMAT,
         TRIMMED_PENDING,
-        CLOCK_STEP
+        CLOCK_STEP,
+        RESERVE_LOW
     }
 
     /** What a finding is about, as far as it is known. */

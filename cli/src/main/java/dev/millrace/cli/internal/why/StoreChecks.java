@@ -2,10 +2,14 @@ package dev.millrace.cli.internal.why;
 
 import dev.millrace.ClockStep;
 import dev.millrace.cli.internal.text.Units;
+import java.time.Duration;
+import java.time.Instant;
 
 /** What concerns the store as a whole, apart from its space. */
 final class StoreChecks {
     private static final Finding.Subject STORE = new Finding.Subject(null, null, null);
+
+    private static final Duration STEP_IS_NEWS_FOR = Duration.ofDays(7);
 
     private final Inquiry inquiry;
 
@@ -14,7 +18,8 @@ final class StoreChecks {
     }
 
     void run() {
-        inquiry.store.lastClockStep().ifPresent(this::reportClockStep);
+        Instant since = Instant.ofEpochMilli(inquiry.store.clock().time()).minus(STEP_IS_NEWS_FOR);
+        inquiry.store.lastClockStep().filter(step -> isNews(step, since)).ifPresent(this::reportClockStep);
         if (inquiry.store.format() == 1) {
             inquiry.add(new Finding(
                     Severity.NOTE,
@@ -24,6 +29,12 @@ final class StoreChecks {
                     "Once no process runs 0.1.0:",
                     inquiry.command("upgrade")));
         }
+    }
+
+    private static boolean isNews(ClockStep step, Instant since) {
+        return step.at()
+                .plus(step.status() == ClockStep.Status.BELIEVED ? step.size() : Duration.ZERO)
+                .isAfter(since);
     }
 
     private void reportClockStep(ClockStep step) {

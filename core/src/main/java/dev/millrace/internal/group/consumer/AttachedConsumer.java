@@ -65,6 +65,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         this.pending = new PendingPolls(steps, control, seat, inFlight, this);
         record.markSeen(group.now());
         deliverer.noteGapsIn(record);
+        deliverer.prepare();
         owesGap = record.untoldGap() > 0;
         group.retain();
         stream.retain();
@@ -79,7 +80,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
                 tellGap(handler);
             }
             int count = pending.hasWork() ? pending.poll(handler, limit) : 0;
-            while (count < limit && !pending.isReplaying() && inFlight.hasRoom() && !isClosed()) {
+            while (count < limit && !pending.isReplaying() && inFlight.hasRoom() && !peekClosed()) {
                 long outcome = deliverer.take(seat, false);
                 if (outcome == Deliverer.NOTHING) {
                     break;
@@ -233,6 +234,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
             reasons.write(entry.ordinal(), reason);
             while (holds(entry)) {
                 if (steps.tryBury(true)) {
+                    group.store().slowChores().wake();
                     return true;
                 }
             }

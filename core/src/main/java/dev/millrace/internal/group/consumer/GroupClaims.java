@@ -107,7 +107,7 @@ public final class GroupClaims {
                         SlotState.of(SlotState.RELEASED, 0, 0, steps.clock().now()),
                         options.deliveries().orElse(0L))) {
             // A consumer may have taken it already, and releasing it again would deliver it twice.
-            group.control().announceDue(0);
+            group.chunks().announceDue(0);
             return true;
         }
         return release(steps, ordinal, SlotState.ANYONE, options);

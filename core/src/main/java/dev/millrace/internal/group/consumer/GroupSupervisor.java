@@ -30,20 +30,25 @@ public final class GroupSupervisor {
         this.group = group;
     }
 
-    public void supervise() {
+    /** Returns whether a policy needs it called again soon. */
+    public boolean supervise() {
         GroupSettings settings = group.settings();
-        group.chunks().keepUp();
-        if (settings.takeoverOnDeath()) {
-            relieveTheDead();
+        boolean countsBacklog = group.log().settings().maxBacklog() > 0;
+        if (countsBacklog || group.chunks().isInUse()) {
+            group.chunks().keepUp();
         }
+        boolean anyAttached = settings.takeoverOnDeath() && relieveTheDead();
         long startNs = System.nanoTime();
         if (!settings.idleTimeout().isZero() && startNs - restUntilNs >= 0) {
             releaseIdle(settings.idleTimeout().toMillis());
             restUntilNs = startNs + REST_PER_SEARCH * (System.nanoTime() - startNs);
         }
+        return countsBacklog || anyAttached || !settings.idleTimeout().isZero();
     }
 
-    private void relieveTheDead() {
+    /** Returns whether any consumer is attached. */
+    private boolean relieveTheDead() {
+        boolean anyAttached = false;
         Consumers table = group.consumers();
         long version = table.version();
         if (version != consumersVersion) {
@@ -54,6 +59,7 @@ public final class GroupSupervisor {
         }
         for (Watched consumer : consumers) {
             RoleHolder holder = consumer.role.holder();
+            anyAttached |= holder != null;
             // Holding its role keeps a restarted consumer from being handed the same entries meanwhile.
             RoleLock.Held role = holder == null || holder.alive() ? null : consumer.role.tryTake(true);
             if (role != null) {
@@ -63,6 +69,7 @@ public final class GroupSupervisor {
                 }
             }
         }
+        return anyAttached;
     }
 
     private void releaseIdle(long timeoutMillis) {
@@ -89,7 +96,7 @@ public final class GroupSupervisor {
     public static void announceForgottenReleases(GroupFiles group) {
         long due = group.repairIndex(REPAIRS_PER_ROUND);
         if (due < GroupControl.dueMillis(group.control().dueWord())) {
-            group.control().announceDue(due);
+            group.chunks().announceDue(due);
         }
     }
 }

@@ -68,7 +68,7 @@ public final class Redrives {
                 }
             }
         }
-        group.control().announceDue(0);
+        group.chunks().announceDue(0);
         long cursor = group.control().cursor();
         if (afresh && CursorWord.ordinal(cursor) == ordinal) {
             // Or it would count as unread too.

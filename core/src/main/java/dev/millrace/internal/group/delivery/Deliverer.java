@@ -63,6 +63,12 @@ public final class Deliverer {
         seat = consumer;
     }
 
+    /** Does now the file work that the first delivery needs. */
+    public void prepare() {
+        chunks.prepareForCursor();
+        slots.locate(CursorWord.ordinal(control.cursor()));
+    }
+
     /** Returns {@link #TAKEN}, {@link #NOTHING}, or the number of trimmed entries that it has moved the cursor over. */
     public long take(int consumer, boolean noAck) {
         if (onTakenEntry) {
@@ -147,7 +153,7 @@ public final class Deliverer {
 
     private boolean findDeliverable() {
         while (true) {
-            long firstLive = Math.max(trimmedBelow.get(), deletedBelow.get());
+            long firstLive = Math.max(trimmedBelow.peek(), deletedBelow.peek());
             if (entry.ordinal() < firstLive) {
                 entry.seekOrdinal(firstLive);
             }

@@ -4,14 +4,18 @@ import dev.millrace.internal.platform.StoreContext;
 import org.agrona.concurrent.EpochClock;
 
 /**
- * The time for one poll's deliveries. The clock costs as much as a delivery, so it is read once for each poll, and again
- * only when the housekeeper has ticked, which keeps a slow handler from making its later entries look idle.
+ * The time for one poll's deliveries. The clock costs as much as a delivery, so while it stands still it is read ever
+ * more seldom, and always once the housekeeper has ticked. That keeps a slow handler from making its later entries look idle.
  */
 public final class DeliveryClock {
+    private static final int LONGEST_STRIDE = 64;
+
     private final StoreContext store;
     private final EpochClock clock;
     private final boolean ticking;
-    private boolean known;
+    private boolean starting;
+    private int stride;
+    private int unread;
     private int ticks;
     private long millis;
 
@@ -23,16 +27,25 @@ public final class DeliveryClock {
 
     /** Starts a poll. */
     public void forget() {
-        known = false;
+        unread = 0;
+        stride = 0;
+        starting = true;
     }
 
     public long now() {
-        if (!known || ticks != store.ticks()) {
-            known = ticking;
-            ticks = store.ticks();
-            millis = clock.time();
+        if (--unread < 0 || ticks != store.ticks()) {
+            read();
         }
         return millis;
+    }
+
+    private void read() {
+        long before = millis;
+        ticks = store.ticks();
+        millis = clock.time();
+        stride = !ticking || millis != before ? 0 : Math.min(4 * stride + 1, LONGEST_STRIDE);
+        unread = starting && ticking ? Math.max(stride, 1) : stride;
+        starting = false;
     }
 
     /** The time that was read last. */

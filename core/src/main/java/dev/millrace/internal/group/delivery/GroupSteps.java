@@ -218,7 +218,7 @@ public final class GroupSteps implements AutoCloseable {
         if (!slots.change(SlotState.changed(slots.state(), SlotState.RELEASED, delayMillis > 0 ? DELAYED : 0, due))) {
             return false;
         }
-        control.announceDue(delayMillis > 0 ? Math.min(due, SlotState.LATEST_MILLIS - 1) : 0);
+        chunks.announceDue(delayMillis > 0 ? Math.min(due, SlotState.LATEST_MILLIS - 1) : 0);
         return true;
     }
 

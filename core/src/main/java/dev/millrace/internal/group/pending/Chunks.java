@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds, maps and creates the files of one pending list. Thread-safe, and takes no OS lock. */
 public final class Chunks {
     static final long NONE = -1;
+    private static final int SPARE_SLOTS_AHEAD = 1 << 18;
 
     private record Listing(long version, LongArrayList ranks) {}
 
@@ -31,9 +32,11 @@ public final class Chunks {
     private final GroupControl control;
     private final Disk disk;
     private final KeptSegments kept;
+    private final SpareChunks spares;
     private final MappedFiles<PendingChunk> mapped = new MappedFiles<>();
     private final ChoreQueue.Chore preparing;
     private volatile long wanted;
+    private volatile boolean inUse;
     private volatile Listing listing = new Listing(-1, new LongArrayList());
 
     /** {@code owner} keeps the log and the control file mapped. */
@@ -45,6 +48,7 @@ public final class Chunks {
         this.control = control;
         this.disk = store.disk();
         this.kept = new KeptSegments(disk, directory, log.serial());
+        this.spares = new SpareChunks(store, directory, serial);
         this.preparing = store.promptChores().chore(owner, this::prepare);
     }
 
@@ -64,12 +68,25 @@ public final class Chunks {
         return kept;
     }
 
+    public SpareChunks spares() {
+        return spares;
+    }
+
     long serial() {
         return serial;
     }
 
     public boolean isDeleted() {
         return control.isDeleted() || log.isDeleted();
+    }
+
+    /** Tells consumers, and wakes those that are asleep, to look for released entries from this time on. */
+    public void announceDue(long millis) {
+        control.announceDue(millis);
+        // That was a CAS, so it needs no fence of its own to learn that nobody is asleep.
+        if (log.control().hints().sleepers() != 0) {
+            log.wakeSleepers();
+        }
     }
 
     public Path fileOf(long rank) {
@@ -176,7 +193,9 @@ public final class Chunks {
 
     /** Links an empty full chunk, unless there is one of this rank. */
     public void create(long rank) {
-        link(fileOf(rank), rank);
+        if (!spares.tryTake(rank, fileOf(rank))) {
+            link(fileOf(rank), rank);
+        }
     }
 
     /** As {@link #create}, behind the cursor. Recovery would take a torn chunk there for lost records, and deliver all again. */
@@ -214,20 +233,50 @@ public final class Chunks {
         }
     }
 
+    /** Whether a consumer of this process has attached or taken an entry, so that chunks are worth mapping ahead. */
+    public boolean isInUse() {
+        return inUse;
+    }
+
+    /** As a consumer attaches: does what its first delivery would have had to. */
+    public void prepareForCursor() {
+        inUse = true;
+        try {
+            long rank = PendingChunk.rankOf(CursorWord.ordinal(control.cursor()));
+            prepare(rank);
+            linkSparesAfter(rank);
+        } catch (StoreFullException theFirstDeliveryToReport) {
+            // It may yet have entries of its own to acknowledge.
+        }
+    }
+
     private boolean prepare() {
         long rank = wanted;
+        inUse = true;
         try {
             prepare(rank);
             // A consumer on a backlog gets through a chunk in little more time than the housekeeper takes to wake.
             if (PendingChunk.isLargest(rank) && !store.space().isShort()) {
                 prepare(rank + 1);
             }
+            linkSparesAfter(rank);
         } catch (StoreFullException theConsumersToReport) {
             return false;
         }
         keepUp();
         log.upkeep().requestTidying();
         return false;
+    }
+
+    private void linkSparesAfter(long rank) {
+        long end = PendingChunk.firstOrdinalOf(rank + 1) + SPARE_SLOTS_AHEAD;
+        for (long next = rank + 1;
+                PendingChunk.firstOrdinalOf(next) < end && log.control().hints().reservations() != 0;
+                next++) {
+            if (!mapped.contains(next) && spares.has(next)) {
+                prepare(next);
+            }
+        }
     }
 
     private void prepare(long rank) {

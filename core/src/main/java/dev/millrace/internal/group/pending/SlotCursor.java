@@ -7,7 +7,7 @@ public final class SlotCursor extends SlotLocator {
     private static final long STALE = -2;
 
     // A slot behind the cursor can still be taken by a consumer that was paused, so what was settled is soon forgotten.
-    private static final int SETTLED_TICKS_SHIFT = 12;
+    private static final int SETTLED_TICKS_SHIFT = 14;
 
     private long settledBelow;
     private long settledKey;

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  *   80 deleted below            anyone, by CAS: lower ordinals are trimmed or tombstoned
  *   88 incarnation              recovery
  *   96 hand over until, ms      anyone who waits for the writer role
+ *  104 sleepers, reservations   see {@link Hints}
  *  128 first segment            the holder of the sync lock
  *  136 tail segment             the writer, after the end mark that leads there, so it may lag
  *  144 ordered from segment     the writer: IDs start afresh there, after XSETID lowered the top
@@ -62,6 +63,7 @@ public final class LogControl {
     private static final int DELETED_BELOW = 80;
     private static final int INCARNATION = 88;
     private static final int HAND_OVER_UNTIL = 96;
+    private static final int HINTS = 104;
     private static final int FIRST_SEGMENT = 128;
     private static final int TAIL_SEGMENT = 136;
     private static final int ORDERED_FROM_SEGMENT = 144;
@@ -99,6 +101,7 @@ public final class LogControl {
     private final MappedRegion region;
     private final Supplier<String> description;
     private final KeyedOrdinals keyed;
+    private final Hints hints;
     private final UnsafeBuffer words;
     private final TwinRecord settings;
     private final Checkpoints checkpoints;
@@ -115,6 +118,7 @@ public final class LogControl {
         this.description = description;
         words = region.buffer();
         keyed = new KeyedOrdinals(words, KEYED);
+        hints = new Hints(words, HINTS);
         settings = new TwinRecord(words, SETTINGS, SETTINGS_WORDS);
         checkpoints = new Checkpoints(region, DURABLE_CHECKPOINT, new TwinRecord(words, CHECKPOINT, RECORD_WORDS));
         deletions = new Deletions(words, DELETIONS, DELETION_TRAIL);
@@ -276,6 +280,10 @@ public final class LogControl {
 
     public KeyedOrdinals keyed() {
         return keyed;
+    }
+
+    public Hints hints() {
+        return hints;
     }
 
     public Deletions deletions() {

@@ -8,8 +8,11 @@ import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.MappedFiles;
+import dev.millrace.internal.platform.Space;
 import dev.millrace.internal.platform.Words;
 import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -48,6 +51,9 @@ public final class Segment extends MappedFiles.Member {
     // From this size on, the next segment is wanted at once. A smaller one may belong to a quiet stream.
     private static final int BUSY_BYTES = 1 << 20;
 
+    // Pages can be evicted and read again, so a check does not last.
+    private static final long CHECK_LASTS_NS = TimeUnit.SECONDS.toNanos(1);
+
     private final UnsafeBuffer buffer;
     private final RadixTree index;
     private final Tombstones tombstones;
@@ -62,6 +68,9 @@ public final class Segment extends MappedFiles.Member {
     private long earlierBytes;
 
     private boolean touched;
+    private volatile boolean writable;
+    private final AtomicInteger checkedOffset = new AtomicInteger();
+    private long checkedAtNs;
 
     public Segment(long rank, MappedRegion region) {
         super(rank, region);
@@ -179,7 +188,11 @@ public final class Segment extends MappedFiles.Member {
 
     /** The offset from which writer and readers want the next segment made ready. */
     public int lookAheadOffset() {
-        return capacity >= BUSY_BYTES ? recordsOffset : capacity / 2;
+        return isSmall() ? capacity / 4 : recordsOffset;
+    }
+
+    public boolean isSmall() {
+        return capacity < BUSY_BYTES;
     }
 
     /** For the housekeeper: takes the page faults of reading it, unless that has been done. */
@@ -188,6 +201,27 @@ public final class Segment extends MappedFiles.Member {
             touched = true;
             region().touchForReading(0, capacity);
         }
+    }
+
+    /** Takes the faults of writing to it, unless that has been done and no write-back can have undone it. */
+    void touchForWriting(Space space) {
+        if (!writable) {
+            space.touchForWriting(region());
+            touched = true;
+            writable = space.isInMemory();
+        }
+    }
+
+    /** Says that the records below this offset have just passed their checksums. */
+    void noteChecked(int offset) {
+        checkedAtNs = System.nanoTime();
+        checkedOffset.set(offset);
+    }
+
+    /** For the one reader that the check was made for; 0 for any other, or if it comes late. */
+    public int takeCheckedOffset() {
+        int offset = checkedOffset.getAndSet(0);
+        return offset != 0 && System.nanoTime() - checkedAtNs < CHECK_LASTS_NS ? offset : 0;
     }
 
     public RadixTree index() {

@@ -1,6 +1,5 @@
 package dev.millrace.internal.log.file;
 
-import dev.millrace.DamagedStoreException;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -8,37 +7,25 @@ import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.Space;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Gets segments ready on the housekeeper's thread before hot threads reach them: it makes them for this process's writer,
- * and maps them for its readers.
- */
+/** Makes segments on the housekeeper's thread, before this process's writer reaches them. */
 public final class SegmentSupply {
     // Segments that fill faster than this are made two ahead, so that the housekeeper never waits to be asked.
     private static final long BRISK_NS = TimeUnit.MILLISECONDS.toNanos(250);
-    private static final long READER_PATIENCE_NS = TimeUnit.SECONDS.toNanos(1);
-    // A reader replays this much in about the longest time that the housekeeper sleeps.
-    private static final int BACKLOG_AHEAD_BYTES = 32 << 20;
 
     private final Segments segments;
     private final ChoreQueue.Chore making;
-    private final ChoreQueue.Chore mapping;
-    private final AtomicLong wantedByReaders = new AtomicLong(-1);
     private volatile @Nullable Segment writersSegment;
     private volatile long lastMade = -1;
 
     // The housekeeper's own.
     private long askedAtNs = System.nanoTime() - BRISK_NS;
-    private long awaited = -1;
-    private long awaitedSinceNs;
 
     /** {@code owner} keeps the log mapped. */
     public SegmentSupply(Segments segments, RefCounted owner) {
         this.segments = segments;
         making = segments.store().promptChores().chore(owner, this::makeAhead);
-        mapping = segments.store().promptChores().chore(owner, this::mapAhead);
     }
 
     /** Asks for the segments after the writer's; null when there is no writer any more. */
@@ -49,10 +36,26 @@ public final class SegmentSupply {
         }
     }
 
-    public void readerIsIn(Segment segment) {
-        if (wantedByReaders.get() != segment.rank() + 1) {
-            wantedByReaders.set(segment.rank() + 1);
-            mapping.request();
+    /** Makes a segment for the reserve, unless the log has reached it. Any process may. */
+    public void reserve(long rank, int capacity) {
+        if (rank > segments.tail() && !segments.exists(rank)) {
+            segments.create(rank, capacity);
+            segments.control().hints().countReservation();
+            try (Segment made = segments.pinFile(rank)) {
+                if (made != null) {
+                    // Now, and not in the middle of the day.
+                    segments.store().flusher().flush(made.region());
+                }
+            }
+        }
+    }
+
+    /** Takes the writer's faults for a segment that is mapped. On a disk, write-back would undo that. */
+    public void touchIfLasting(long rank) {
+        try (Segment segment = segments.store().space().isInMemory() ? segments.pinIfMapped(rank) : null) {
+            if (segment != null) {
+                segment.touchForWriting(segments.store().space());
+            }
         }
     }
 
@@ -76,7 +79,7 @@ public final class SegmentSupply {
             return false;
         }
         long now = System.nanoTime();
-        int ahead = now - askedAtNs < BRISK_NS && current.lookAheadOffset() == current.recordsOffset() ? 2 : 1;
+        int ahead = now - askedAtNs < BRISK_NS && !current.isSmall() ? 2 : 1;
         askedAtNs = now;
         int capacity = current.capacity();
         for (long rank = current.rank() + 1; rank <= current.rank() + ahead; rank++) {
@@ -96,7 +99,7 @@ public final class SegmentSupply {
         Segment segment = pinOrMake(rank, previousCapacity, neededBytes);
         if (segment != null && rank > lastMade) {
             // In one sweep this costs a sixth of what the writer's own faults would.
-            segments.store().space().touchForWriting(segment.region());
+            segment.touchForWriting(segments.store().space());
             lastMade = rank;
         }
         return segment;
@@ -123,50 +126,10 @@ public final class SegmentSupply {
         return segments.pinFile(rank);
     }
 
-    private long largestSegment() {
+    public long largestSegment() {
         StreamSettings settings = segments.control().settings();
         long largest =
                 Math.min(settings.maxSegmentBytes(), segments.store().space().largestUsefulSegment());
         return settings.retainBytes() == 0 ? largest : Math.min(largest, settings.retainBytes() / 4);
-    }
-
-    private boolean mapAhead() {
-        long rank = wantedByReaders.get();
-        if (rank != awaited) {
-            awaited = rank;
-            awaitedSinceNs = System.nanoTime();
-        }
-        // Recovery replaces the segments beyond the tail, so a mapping made before it could be of the wrong file.
-        if (segments.control().isDeleted()
-                || rank < segments.first()
-                || (rank > segments.tail() && !segments.isRecovered())) {
-            return false;
-        }
-        try {
-            int size = mapForReaders(rank);
-            if (size == 0) {
-                return System.nanoTime() - awaitedSinceNs < READER_PATIENCE_NS;
-            }
-            for (long bytes = size; size > 0 && bytes < BACKLOG_AHEAD_BYTES && rank < segments.tail(); bytes += size) {
-                size = mapForReaders(++rank);
-            }
-        } catch (DamagedStoreException theReadersToReport) {
-            return false;
-        }
-        segments.forgetTrimmed();
-        return false;
-    }
-
-    /** Returns the segment's size, or 0 if there is no such file. */
-    private int mapForReaders(long rank) {
-        try (Segment segment = segments.pinFile(rank)) {
-            if (segment == null) {
-                return 0;
-            }
-            if (rank > lastMade || rank < segments.tail()) {
-                segment.touchOnce();
-            }
-            return segment.capacity();
-        }
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.MappedFiles;
 import dev.millrace.internal.platform.StoreContext;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -71,8 +72,9 @@ public final class Segments {
         return end == null || isRecovered() ? null : end;
     }
 
-    /** Notes that a hot thread did the housekeeper's work. */
+    /** Notes that a hot thread did the housekeeper's work, and wakes that, so that it does not have to again. */
     public void countStall() {
+        store.promptChores().hurry();
         if (!store.isReadOnly()) {
             control.counter(LogControl.Counter.HOT_THREAD_STALLS).increment();
         }
@@ -89,6 +91,11 @@ public final class Segments {
 
     public Path fileOf(long rank) {
         return directory.resolve(rank + Segment.SUFFIX);
+    }
+
+    /** Whether a segment has been made. Far cheaper than failing to map it. */
+    boolean exists(long rank) {
+        return mapped.contains(rank) || Files.exists(fileOf(rank));
     }
 
     /** Pins a segment that the log has reached; null if it has been trimmed away. */

@@ -21,7 +21,9 @@ final class SettingsCodec {
             settings.retainAge().toMillis(),
             settings.keepUnacknowledged() ? 1 : 0,
             settings.noDelete() ? 1 : 0,
-            settings.maxBacklog()
+            settings.maxBacklog(),
+            settings.reserveBytes(),
+            settings.wakeSleepers() ? 1 : 0
         };
     }
 
@@ -39,6 +41,8 @@ final class SettingsCodec {
                 .withRetainAge(Duration.ofMillis(words[9]))
                 .withKeepUnacknowledged(words[10] != 0)
                 .withNoDelete(words[11] != 0)
-                .withMaxBacklog(words[12]);
+                .withMaxBacklog(words[12])
+                .withReserveBytes(words[13])
+                .withWakeSleepers(words[14] != 0);
     }
 }

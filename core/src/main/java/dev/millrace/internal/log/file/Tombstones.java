@@ -35,6 +35,11 @@ public final class Tombstones {
         return summary() == 0;
     }
 
+    /** The opposite of {@link #isEmpty}, for a caller that has just made an ordered load. */
+    public boolean peekAny() {
+        return summaryWord.peek() != 0;
+    }
+
     public boolean contains(long index) {
         return !isEmpty() && (word(index) >>> index & 1) != 0;
     }

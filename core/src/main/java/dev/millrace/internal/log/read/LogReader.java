@@ -46,8 +46,8 @@ public final class LogReader extends OwnedHandle implements StreamReader {
                 return 0;
             }
             int count = 0;
-            while (count < limit && !isClosed()) {
-                if (next < trimmedBelow.get()) {
+            while (count < limit && !peekClosed()) {
+                if (next < trimmedBelow.peek()) {
                     crossGap(handler);
                 } else if (!cursor.load()) {
                     break;

@@ -22,6 +22,11 @@ public final class Appender extends OwnedHandle {
         /** Whether the open entry may be appended under this ordinal. */
         boolean admits(long ordinal);
 
+        /** Up to this ordinal, entries are admitted, take their IDs from the clock and return their ordinals. */
+        default long plainUpTo() {
+            return 0;
+        }
+
         /** What a commit returns for an entry that was appended. */
         long resultOf(long ordinal);
 
@@ -50,6 +55,9 @@ public final class Appender extends OwnedHandle {
     private int nodeMaxBytes;
     private int maxEntryBytes;
     private boolean needsId;
+    private boolean wakes;
+    // Up to this ordinal the rules have nothing to say. Whatever could change that makes it zero.
+    private long plainUpTo;
     // Its caller may be writing to the mapping between calls.
     private boolean entryIsInPlace;
     // From beginBatch until the caller ends it, even if it has been discarded.
@@ -83,10 +91,12 @@ public final class Appender extends OwnedHandle {
         requireNotDeleted();
         if (currentSettings.peek() != settingsVersion) {
             settingsVersion = currentSettings.get();
+            plainUpTo = 0;
             StreamSettings settings = limits.settings();
             nodeMaxEntries = settings.nodeMaxEntries() == 0 ? Integer.MAX_VALUE : settings.nodeMaxEntries();
             nodeMaxBytes = settings.nodeMaxBytes() == 0 ? Integer.MAX_VALUE : settings.nodeMaxBytes();
             maxEntryBytes = settings.maxEntryBytes();
+            wakes = settings.wakeSleepers() && log.equals(limits);
             rules.settingsChanged(settings);
         }
     }
@@ -116,6 +126,15 @@ public final class Appender extends OwnedHandle {
     public void pause() {
         if (entryIsInPlace || (batching && tail.isInBatch())) {
             hold();
+        } else {
+            leave();
+        }
+    }
+
+    /** As {@link #pause}, when no entry is in place. */
+    void pauseStaged() {
+        if (batching) {
+            pause();
         } else {
             leave();
         }
@@ -154,6 +173,15 @@ public final class Appender extends OwnedHandle {
 
     /** Publishes the open entry, and returns what its commit does. */
     long append() {
+        long ordinal = tail.nextOrdinal();
+        if (ordinal <= plainUpTo && needsId && deleted.peek() == 0 && role.isCurrent() && tail.isUsual()) {
+            return tail.appendNow() ? ordinal : refuse(EntryBuilder.FULL);
+        }
+        return appendByTheRules();
+    }
+
+    private long appendByTheRules() {
+        plainUpTo = 0;
         if (encoder.isEmpty()) {
             throw new IllegalStateException("An entry needs at least one field. Put one before you commit.");
         }
@@ -175,6 +203,10 @@ public final class Appender extends OwnedHandle {
             return refuse(EntryBuilder.FULL);
         }
         endEntry(false);
+        if (wakes && !batching) {
+            log.wakeSleepers();
+        }
+        plainUpTo = batching || wakes || (tail.lastMillis() | tail.lastSequence()) < 0 ? 0 : rules.plainUpTo();
         return rules.resultOf(tail.nextOrdinal() - 1);
     }
 
@@ -214,6 +246,11 @@ public final class Appender extends OwnedHandle {
         }
     }
 
+    /** Has the next entry ask the rules for its ID. */
+    public void idsChanged() {
+        plainUpTo = 0;
+    }
+
     /** Tells the batch, if there is one. */
     void endEntry(boolean failed) {
         if (batching && failed) {
@@ -226,6 +263,7 @@ public final class Appender extends OwnedHandle {
     public void beginBatch() {
         batch.begin();
         batching = true;
+        plainUpTo = 0;
     }
 
     public void commitBatch() {
@@ -236,6 +274,9 @@ public final class Appender extends OwnedHandle {
         requireRole();
         batching = false;
         batch.commit();
+        if (wakes) {
+            log.wakeSleepers();
+        }
     }
 
     /** Returns whether there was one. */
@@ -258,6 +299,7 @@ public final class Appender extends OwnedHandle {
 
     public void resumeBatch(boolean suspended) {
         batching = suspended;
+        plainUpTo = 0;
     }
 
     @Override

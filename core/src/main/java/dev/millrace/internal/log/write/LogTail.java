@@ -11,6 +11,7 @@ import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordLayout;
 import org.agrona.UnsafeApi;
+import org.agrona.concurrent.EpochClock;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ public final class LogTail implements AutoCloseable {
 
     private final StreamLog log;
     private final NodeEncoder encoder;
+    private final EpochClock clock;
     private final NodeCursor scanner = new NodeCursor();
     private Segment segment;
     private UnsafeBuffer buffer;
@@ -53,6 +55,7 @@ public final class LogTail implements AutoCloseable {
     LogTail(StreamLog log, NodeEncoder encoder) {
         this.log = log;
         this.encoder = encoder;
+        this.clock = log.store().time().clock();
         try (LogCursor cursor = log.borrowCursor()) {
             LogEnd end = cursor.findEnd();
             segment = cursor.segment();
@@ -73,6 +76,7 @@ public final class LogTail implements AutoCloseable {
             segment.retain();
         }
         log.setWritesHere(true);
+        countCramped(segment, 1);
         lookAheadOffset = segment.lookAheadOffset();
         updateLimit();
         if (offset >= lookAheadOffset) {
@@ -151,14 +155,36 @@ public final class LogTail implements AutoCloseable {
         }
     }
 
+    /** Whether the encoder's record is one that {@link #appendNow} takes. */
+    boolean isUsual() {
+        return offset < usualUntil && encoder.isUsual();
+    }
+
+    /** As {@link #append}, under the next ID by the clock. Neither part of the last ID may have its top bit set. */
+    boolean appendNow() {
+        long target = address + offset;
+        UnsafeApi.putInt(target, 0);
+        long now = clock.time();
+        long sequence = now > lastMillis ? 0 : lastSequence + 1;
+        long millis = Math.max(now, lastMillis);
+        int stride = encoder.tryPublishUsual(target, millis, sequence);
+        if (stride == 0) {
+            encoder.setId(millis, sequence);
+            return appendUnusual();
+        }
+        offset += stride;
+        countEntry(millis, sequence);
+        return true;
+    }
+
     /** Publishes the encoder's record, or holds it for the batch; false if the disk is full. */
     boolean append() {
-        int stride = offset < usualUntil ? encoder.tryPublishUsual(address + offset) : 0;
+        int stride = isUsual() ? encoder.tryPublishUsual(address + offset, encoder.millis(), encoder.sequence()) : 0;
         if (stride == 0) {
             return appendUnusual();
         }
         offset += stride;
-        countEntry();
+        countEntry(encoder.millis(), encoder.sequence());
         return true;
     }
 
@@ -168,7 +194,7 @@ public final class LogTail implements AutoCloseable {
         }
         int start = offset;
         offset += isInBatch() ? encoder.hold(buffer, start) : encoder.publish(buffer, start);
-        countEntry();
+        countEntry(encoder.millis(), encoder.sequence());
         if (encoder.isMaster()) {
             openNode(start);
         }
@@ -178,9 +204,9 @@ public final class LogTail implements AutoCloseable {
         return true;
     }
 
-    private void countEntry() {
-        lastMillis = encoder.millis();
-        lastSequence = encoder.sequence();
+    private void countEntry(long millis, long sequence) {
+        lastMillis = millis;
+        lastSequence = sequence;
         nodeEntries++;
         nextOrdinal++;
     }
@@ -200,6 +226,10 @@ public final class LogTail implements AutoCloseable {
         lookAheadOffset = Integer.MAX_VALUE;
         updateLimit();
         log.supply().writerIsIn(segment);
+    }
+
+    private void countCramped(Segment entered, int change) {
+        log.store().crampedWriters().addAndGet(entered.isSmall() ? change : 0);
     }
 
     private void updateLimit() {
@@ -258,6 +288,8 @@ public final class LogTail implements AutoCloseable {
         NodeEncoder.publishWord(old.buffer(), endMarkOffset, RecordLayout.END_MARK);
         log.control().raiseTailSegment(next.rank());
         next.loadStart();
+        countCramped(old, -1);
+        countCramped(next, 1);
         old.close();
         log.upkeep().requestTidying();
         return true;
@@ -332,6 +364,7 @@ public final class LogTail implements AutoCloseable {
         log.control().raiseKnownOrdinal(committedOrdinal());
         log.supply().writerIsIn(null);
         log.setWritesHere(false);
+        countCramped(segment, -1);
         segment.close();
     }
 }

@@ -48,13 +48,15 @@ public final class OpenEntry implements EntryBuilder, Discardable {
         Appender owner = appender;
         owner.enterToStage();
         try {
-            drop();
+            if (status != NO_ENTRY) {
+                drop();
+            }
             owner.prepare();
             uncheckedRoom = Math.min(owner.open(), NodeEncoder.MOST_STAGED_FIELD_BYTES);
             status = BUILDING;
             return this;
         } finally {
-            owner.pause();
+            owner.pauseStaged();
         }
     }
 
@@ -313,6 +315,11 @@ public final class OpenEntry implements EntryBuilder, Discardable {
     }
 
     private long commitTo(Appender owner) {
+        if (uncheckedRoom >= 0) {
+            uncheckedRoom = -1;
+            status = NO_ENTRY;
+            return owner.append();
+        }
         long outcome = status;
         requireEntry();
         discard();

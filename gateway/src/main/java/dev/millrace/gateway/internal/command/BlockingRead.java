@@ -10,6 +10,11 @@ interface BlockingRead {
         return false;
     }
 
+    /** Whether time alone can let it claim. */
+    default boolean claims() {
+        return false;
+    }
+
     /** Whether it asked to claim and now could. This walks the pending list. */
     default boolean canClaim() {
         return false;

@@ -1,5 +1,6 @@
 package dev.millrace.gateway.internal.command;
 
+import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.GatewayOptions;
@@ -8,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +73,14 @@ public final class Dispatcher {
     /** Looks for what other processes have done, and for time-outs. */
     public void pollWaiters() {
         waiters.poll();
+    }
+
+    public Set<MappedStream> wakingStreams() {
+        return waiters.wakingStreams();
+    }
+
+    public long nsUntilPoll(Set<MappedStream> waking) {
+        return waiters.nsUntilPoll(waking);
     }
 
     /** Answers a request that could not be decoded, and ends the connection. */

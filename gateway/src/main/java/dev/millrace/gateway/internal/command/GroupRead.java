@@ -97,6 +97,11 @@ final class GroupRead implements BlockingRead {
     }
 
     @Override
+    public boolean claims() {
+        return request.claimIdle != null;
+    }
+
+    @Override
     public boolean canClaim() {
         Duration claimIdle = request.claimIdle;
         if (claimIdle == null) {

@@ -6,6 +6,7 @@ import dev.millrace.StreamStore;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Waiters {
     private static final long REVIEW_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long QUIET_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final int REVIEWS_PER_CLAIM_CHECK = 10;
     // Replies wait on the heap until their connections have had a turn, which is before the next poll.
     private static final int REPLY_BYTES_PER_POLL = 8 << 20;
@@ -196,6 +198,32 @@ final class Waiters {
                 .filter(waiter -> waiter.keys.stream().map(watches::get).noneMatch(signalled::contains))
                 .toList()
                 .forEach(waiter -> end(waiter, call -> call.out.nilArray()));
+    }
+
+    /** The watched streams whose writers wake sleepers. */
+    Set<MappedStream> wakingStreams() {
+        Set<MappedStream> waking = new HashSet<>();
+        for (Watch watch : watches.values()) {
+            MappedStream stream = watch.stream;
+            try {
+                if (stream != null && stream.settings().wakeSleepers()) {
+                    waking.add(stream);
+                }
+            } catch (RuntimeException forTheNextPollToMeet) {
+                // Until then it is polled.
+            }
+        }
+        return waking;
+    }
+
+    /** How long polling can wait, if an append to any of {@code waking} starts a poll by itself. */
+    long nsUntilPoll(Set<MappedStream> waking) {
+        if (isEmpty() || waking.size() < watches.size() || !signalled.isEmpty()) {
+            return 0;
+        }
+        boolean reviewed = byDeadline.stream().anyMatch(waiter -> waiter.read.claims())
+                || watches.values().stream().anyMatch(watch -> watch.review(false));
+        return Math.min(byDeadline.first().deadlineNs - nowNs(), reviewed ? REVIEW_INTERVAL_NS : QUIET_INTERVAL_NS);
     }
 
     private void retry(Waiter waiter) {

@@ -67,7 +67,7 @@ public final class Server implements AutoCloseable {
         Executor home = task -> runUnlessClosed(loop, task);
         dispatcher = new Dispatcher(store, options, new Workers(writerWaitPool, home));
         connections = new Connections(options);
-        poller = new WaiterPoller(dispatcher, loop);
+        poller = new WaiterPoller(store, dispatcher, loop);
         syncGate = options.replyAfterSync() ? new SyncGate(store, new Workers(syncThread, home)) : null;
         address = listen(wanted);
     }
@@ -127,6 +127,7 @@ public final class Server implements AutoCloseable {
     @Override
     public void close() {
         group.shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
+        poller.close();
         writerWaitPool.shutdown();
         syncThread.shutdown();
         try {

@@ -49,7 +49,7 @@ final class RandomScenario {
         int count = random.nextInt(1, 5);
         int percent = 25 * random.nextInt(5);
         String lane = "lane" + random.nextInt(2);
-        return switch (random.nextInt(25)) {
+        return switch (random.nextInt(26)) {
             case 0, 1 -> List.of(AppendOps.append(count, size()), AppendOps.closeWriter());
             case 2 ->
                 List.of(AppendOps.abortBatch(count, size()), AppendOps.batch(count, size()), AppendOps.closeWriter());
@@ -76,6 +76,7 @@ final class RandomScenario {
             case 23 ->
                 List.of(PolicyOps.duringClockStep(
                         random.nextBoolean() ? 365 : -365, StoreOps.housekeep(1), GroupOps.poll(count, handling())));
+            case 24 -> List.of(StoreOps.reserve(count * 15_000));
             default -> List.of(StoreOps.close());
         };
     }

@@ -337,6 +337,17 @@ final class Scenarios {
 
     private static void addStoreScenarios() {
         FIXED.put(
+                "reserve",
+                given("writer", append(2, LARGE), sync())
+                        .race("admin", StoreOps.reserve(50_000), setId(0))
+                        .race("writer", append(5, LARGE), chores(), sync(), closeWriter())
+                        .race("worker", poll(3, ACK), trim(50), poll(2, KEEP), sync()));
+        FIXED.put(
+                "reserved",
+                given("admin", StoreOps.reserve(50_000), append(4, LARGE), close())
+                        .race("worker", poll(3, ACK), sync(), close())
+                        .race("worker#2", readAndAck(2), append(1, 5 * LARGE), closeWriter()));
+        FIXED.put(
                 "upgrade",
                 Scenario.givenFormatOne("worker", append(3, LARGE), produce("a", 1, SMALL), poll(2, KEEP), sync())
                         .race("admin", StoreOps.upgrade())

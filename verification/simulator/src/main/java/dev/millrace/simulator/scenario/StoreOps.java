@@ -61,6 +61,10 @@ final class StoreOps {
         });
     }
 
+    static Op reserve(int bytes) {
+        return new Op("reserve " + bytes + " bytes", client -> client.stream().reserve(bytes));
+    }
+
     static Op createSpares() {
         return new Op("create a spare stream and group", client -> {
             createStream(client, SPARE_STREAM);

@@ -1,0 +1,53 @@
+package dev.millrace.internal.log.file;
+
+import dev.millrace.internal.platform.Words;
+import java.lang.invoke.VarHandle;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Words of a log's control file that only save time. Any value is safe, so they are neither sealed nor recovered.
+ *
+ * <pre>
+ * 0  sleepers      a bit for each of the store's bells: set by its sleeper, cleared by whoever rings it
+ * 8  reservations  a count that rises when segments have been reserved
+ * </pre>
+ */
+public final class Hints {
+    private final UnsafeBuffer words;
+    private final int sleepers;
+    private final int reservations;
+
+    Hints(UnsafeBuffer words, int offset) {
+        this.words = words;
+        this.sleepers = offset;
+        this.reservations = offset + Long.BYTES;
+    }
+
+    /** Look for news once more after this, and before sleeping. The fence here pairs with that in {@link #takeSleepers}. */
+    public void addSleeper(int bell) {
+        Words.setBits(words, sleepers, 1L << bell);
+        VarHandle.fullFence();
+    }
+
+    public void removeSleeper(int bell) {
+        Words.takeBits(words, sleepers, 1L << bell);
+    }
+
+    public long sleepers() {
+        return words.getLongVolatile(sleepers);
+    }
+
+    /** After publishing: either a sleeper's last look sees what was published, or this sees its bit. */
+    public long takeSleepers() {
+        VarHandle.fullFence();
+        return Words.takeBits(words, sleepers, -1);
+    }
+
+    public long reservations() {
+        return words.getLongVolatile(reservations);
+    }
+
+    public void countReservation() {
+        words.getAndAddLong(reservations, 1);
+    }
+}

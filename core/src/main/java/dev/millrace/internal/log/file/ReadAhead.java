@@ -1,0 +1,121 @@
+package dev.millrace.internal.log.file;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.RadixTree;
+import dev.millrace.internal.offheap.RecordChecksum;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.offheap.RunChecksum;
+import dev.millrace.internal.platform.ChoreQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** Has the housekeeper map segments ahead of this process's readers, and check them ahead of one that is replaying. */
+public final class ReadAhead {
+    private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(1);
+    // A reader that crosses a segment faster than this is held back by its checksums, and not by its handler.
+    private static final long BRISK_NS = TimeUnit.MILLISECONDS.toNanos(50);
+    // A reader replays this much while the housekeeper does one round.
+    private static final int BACKLOG_AHEAD_BYTES = 32 << 20;
+
+    private final Segments segments;
+    private final ChoreQueue.Chore mapping;
+    private final AtomicLong wanted = new AtomicLong(-1);
+
+    // The housekeeper's own.
+    private long awaited = -1;
+    private long awaitedSinceNs;
+    private @Nullable RunChecksum runs;
+
+    /** {@code owner} keeps the log mapped. */
+    public ReadAhead(Segments segments, RefCounted owner) {
+        this.segments = segments;
+        mapping = segments.store().promptChores().chore(owner, this::mapAhead);
+    }
+
+    public void readerIsIn(Segment segment) {
+        if (wanted.get() != segment.rank() + 1) {
+            wanted.set(segment.rank() + 1);
+            mapping.request();
+        }
+    }
+
+    private boolean mapAhead() {
+        long rank = wanted.get();
+        long nowNs = System.nanoTime();
+        boolean brisk = awaited >= 0 && rank > awaited && nowNs - awaitedSinceNs < BRISK_NS;
+        if (rank != awaited) {
+            awaited = rank;
+            awaitedSinceNs = nowNs;
+        }
+        if (segments.control().isDeleted() || rank < segments.first()) {
+            return false;
+        }
+        try {
+            int size = map(rank);
+            if (size == 0) {
+                return nowNs - awaitedSinceNs < PATIENCE_NS;
+            }
+            for (long bytes = size; size > 0 && bytes < BACKLOG_AHEAD_BYTES && rank < segments.tail(); bytes += size) {
+                size = map(++rank);
+            }
+            if (brisk) {
+                check(wanted.get() + 1);
+            }
+        } catch (DamagedStoreException theReadersToReport) {
+            return false;
+        }
+        segments.forgetTrimmed();
+        return false;
+    }
+
+    /** Maps a segment and takes the faults of reading it. Returns its size, or 0 if there is none to be had. */
+    public int map(long rank) {
+        // Recovery replaces the segments beyond the tail, so a mapping made before it could be of the wrong file.
+        if (rank > segments.tail() && !(segments.isRecovered() && segments.exists(rank))) {
+            return 0;
+        }
+        try (Segment segment = segments.pinFile(rank)) {
+            if (segment == null) {
+                return 0;
+            }
+            segment.touchOnce();
+            return segment.capacity();
+        }
+    }
+
+    /** Goes as far as the records are sound, or until the reader arrives. The reader checks the rest. */
+    private void check(long rank) {
+        try (Segment segment = rank < segments.tail() && segments.isRecovered() ? segments.pin(rank) : null) {
+            if (segment == null) {
+                return;
+            }
+            RunChecksum small = runs = runs == null ? new RunChecksum() : runs;
+            RecordChecksum large = new RecordChecksum();
+            large.readThrough(segment.region().newByteBuffer());
+            NodeCursor node = new NodeCursor();
+            segment.moveToNode(node, RadixTree.NONE);
+            while (wanted.get() <= rank && step(node, small, large)) {
+                segment.noteChecked(node.offset());
+            }
+        }
+    }
+
+    /** Steps over some KiB of records; false if one among them is not sound, or the segment ends. */
+    private static boolean step(NodeCursor node, RunChecksum small, RecordChecksum large) {
+        for (int goal = node.offset() + (64 << 10); node.offset() < goal; ) {
+            int word = node.peek();
+            int end = word > 0 && RunChecksum.suits(word)
+                    ? small.soundUntil(node.buffer(), node.offset(), node.ordinal())
+                    : 0;
+            if (end <= node.offset() && !large.matches(node.buffer(), node.offset(), word, node.ordinal())) {
+                return false;
+            }
+            do {
+                node.advance(node.peek());
+            } while (node.offset() < end);
+        }
+        return true;
+    }
+}
