@@ -73,9 +73,12 @@ class QuietTest extends StoreFixture {
     void aSlowHandlersLaterEntriesBearTheTimeOfTheirDelivery() {
         MappedStream stream = open(StoreOptions.defaults().withClock(clock)).stream("orders");
         ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
+        GroupConsumer worker = closeLater(group.consumer("worker"));
+        assertThat(take(worker)).isEmpty();
         fill(stream, 5);
+        clock.advance(1);
 
-        closeLater(group.consumer("worker")).poll(entry -> clock.advance(10), 5);
+        worker.poll(entry -> clock.advance(10), 5);
 
         assertThat(group.pending(PendingQuery.all()))
                 .map(PendingEntry::idleMillis)

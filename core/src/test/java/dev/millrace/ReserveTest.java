@@ -103,7 +103,7 @@ class ReserveTest extends StoreFixture {
         assertThat(bytesOnDisk("\\.pel")).isZero();
         store.deleteStream(Name.of("orders"));
         assertThat(bytesOnDisk("\\.seg")).isZero();
-        assertRefused(Reason.DELETED, () -> stream.reserve(1));
+        assertRefused(Reason.DELETED, () -> stream.reserve(1), "deleted");
     }
 
     @Test
@@ -132,7 +132,8 @@ class ReserveTest extends StoreFixture {
         assertRefused(
                 Reason.READ_ONLY,
                 () -> closeLater(StreamStore.openReadOnly(directory)).stream("orders")
-                        .reserve(1));
+                        .reserve(1),
+                "read-only");
         assertThat(bytesOnDisk("\\.seg")).isEqualTo(32 << 10);
     }
 

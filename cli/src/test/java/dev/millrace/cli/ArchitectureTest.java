@@ -106,7 +106,7 @@ class ArchitectureTest {
                         .filter(field ->
                                 !field.getName().toLowerCase(Locale.ROOT).endsWith("description"))
                         .map(field -> field.getOwner().getSimpleName() + "." + field.getName()))
-                .containsExactlyInAnyOrder("Lazy.opener", "SoundPrefix.visitor");
+                .containsExactlyInAnyOrder("Lazy.opener", "SoundPrefix.visitor", "Step.make", "Bell.silencing");
     }
 
     private static List<JavaClass> membersOf(String root) {

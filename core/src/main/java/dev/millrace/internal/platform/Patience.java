@@ -4,22 +4,25 @@ import dev.millrace.MillraceException;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
-import java.util.function.LongConsumer;
 import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
 
 /** The pace of one bounded wait: it spins, then yields, then sleeps for up to a millisecond at a time. */
 public final class Patience {
+    /** What a waiting thread does between two looks. */
+    public interface Pause {
+        void idleAtMost(long leftNs);
+    }
+
     private final long startNs = System.nanoTime();
     private final long timeoutNs;
-    private final LongConsumer pause;
+    private final Pause pause;
 
     public Patience(Duration timeout) {
         this(timeout, pausing(backoff()));
     }
 
-    /** {@code pause} is told how many ns are left. */
-    Patience(Duration timeout, LongConsumer pause) {
+    Patience(Duration timeout, Pause pause) {
         this.timeoutNs = TimeUnit.MILLISECONDS.toNanos(Checks.millis("The time-out", timeout));
         this.pause = pause;
     }
@@ -28,7 +31,7 @@ public final class Patience {
         return new BackoffIdleStrategy(200, 20, 10_000, 1_000_000);
     }
 
-    static LongConsumer pausing(IdleStrategy idle) {
+    static Pause pausing(IdleStrategy idle) {
         return leftNs -> idle.idle();
     }
 
@@ -42,7 +45,7 @@ public final class Patience {
             throw new MillraceException(
                     MillraceException.Reason.INTERRUPTED, "Interrupted while waiting. Call again to go on waiting.");
         }
-        pause.accept(leftNs);
+        pause.idleAtMost(leftNs);
         return true;
     }
 
@@ -53,7 +56,7 @@ public final class Patience {
             return false;
         }
         boolean interrupted = Thread.interrupted();
-        pause.accept(leftNs);
+        pause.idleAtMost(leftNs);
         if (interrupted) {
             Thread.currentThread().interrupt();
         }

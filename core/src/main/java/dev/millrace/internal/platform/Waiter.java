@@ -2,7 +2,6 @@ package dev.millrace.internal.platform;
 
 import java.time.Duration;
 import java.util.Optional;
-import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 
 /** The one way in which a caller waits for what another process will do: append, sequence, release or sync. */
@@ -14,8 +13,8 @@ public final class Waiter {
         return await(timeout, Patience.pausing(Patience.backoff()), attempt);
     }
 
-    /** As above, with {@code pause} between attempts. That is told how many ns are left. */
-    public static <T> Optional<T> await(Duration timeout, LongConsumer pause, Supplier<Optional<T>> attempt) {
+    /** As above, with {@code pause} between attempts.  */
+    public static <T> Optional<T> await(Duration timeout, Patience.Pause pause, Supplier<Optional<T>> attempt) {
         Optional<T> found = attempt.get();
         if (found.isEmpty() && !timeout.isZero()) {
             Patience patience = new Patience(timeout, pause);

@@ -22,7 +22,7 @@ import org.agrona.concurrent.IdleStrategy;
 import org.jspecify.annotations.Nullable;
 
 /** One thread's wait for some streams, or for a group. It pins nothing while it sleeps. */
-final class Sleeper implements Doorbell {
+final class Sleeper implements Doorbell, Patience.Pause {
     static final long NO_GROUP = 0;
 
     // Entries often come in bursts, and ringing costs the writer more than this costs the sleeper.
@@ -50,10 +50,7 @@ final class Sleeper implements Doorbell {
     /** Repeats {@code attempt} until it finds something, or the time runs out. Then closes. */
     <T> List<T> awaitAny(Duration timeout, Supplier<List<T>> attempt) {
         try {
-            return Waiter.await(
-                            timeout,
-                            this::idleAtMost,
-                            () -> Optional.of(attempt.get()).filter(found -> !found.isEmpty()))
+            return Waiter.await(timeout, this, () -> Optional.of(attempt.get()).filter(found -> !found.isEmpty()))
                     .orElseGet(ArrayList::new);
         } finally {
             close();
@@ -74,7 +71,8 @@ final class Sleeper implements Doorbell {
         idleAtMost(Long.MAX_VALUE);
     }
 
-    private void idleAtMost(long mostNs) {
+    @Override
+    public void idleAtMost(long mostNs) {
         try {
             if (asked) {
                 asked = false;
