@@ -93,7 +93,8 @@ class ArchitectureTest {
                         "GroupReferences",
                         "Taker",
                         "Destination",
-                        "Discardable");
+                        "Discardable",
+                        "Pause");
     }
 
     /** A function that is kept, and called later, would be such a call in disguise. */

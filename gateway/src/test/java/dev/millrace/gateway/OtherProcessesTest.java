@@ -71,6 +71,28 @@ class OtherProcessesTest extends GatewayFixture {
     }
 
     @Test
+    void theGatewayLeavesTheDoorbellOnceNobodyWaits() throws IOException {
+        store.stream(Name.of("orders"), StreamSettings.defaults().withWakeSleepers(true));
+        Wire reader = connect().send("XREAD BLOCK 0 STREAMS orders 0");
+        await().atMost(Wire.PATIENCE)
+                .until(() -> sentryState() == Thread.State.RUNNABLE
+                        && Files.exists(storeDirectory().resolve("bells/0")));
+
+        other.tell("XADD orders 1 f v");
+
+        assertThat(reader.next()).contains("1-0");
+        await().atMost(Wire.PATIENCE).during(Duration.ofMillis(300)).until(() -> sentryState() == Thread.State.WAITING);
+    }
+
+    private static Thread.State sentryState() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().endsWith("-sentry"))
+                .map(Thread::getState)
+                .findFirst()
+                .orElse(Thread.State.NEW);
+    }
+
+    @Test
     void appendWaitsForTheWritersDrainWithoutHoldingUpOtherClients() throws IOException {
         Wire bystander = connect();
         bystander.run("XADD orders 1 px 0");

@@ -65,10 +65,7 @@ public final class StreamSync {
     public void syncIfChanged() {
         long nowNs = System.nanoTime();
         long checkpoints = checkpointsFingerprint();
-        if (checkpoints != lastCheckpoints
-                && !log.writesHere()
-                && log.writerRole().isClaimed()
-                && hasLooked) {
+        if (hasLooked && checkpoints != lastCheckpoints && log.isWrittenElsewhere()) {
             lastCheckpoints = checkpoints;
             progressAtNs = nowNs;
             return;

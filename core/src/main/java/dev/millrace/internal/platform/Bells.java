@@ -49,6 +49,7 @@ public final class Bells {
     private final Deque<Bell> spare = new ArrayDeque<>();
     private long retryAtNs = System.nanoTime();
     private boolean reported;
+    private long unreached;
     private volatile boolean closed;
 
     Bells(Path store, Disk disk, LockFile lockFile, ErrorHandler errors) {
@@ -64,7 +65,7 @@ public final class Bells {
             return spare.poll();
         }
         for (int number = 0; number < COUNT; number++) {
-            FileLock lock = lockFile.tryLock(Role.positionOf(0, LOCKS_INDEX) + number);
+            FileLock lock = lockFile.tryLock(lockOf(number));
             if (lock != null) {
                 try {
                     return hang(number, lock);
@@ -100,7 +101,7 @@ public final class Bells {
         if (!reported) {
             reported = true;
             errors.onError(new IllegalStateException(
-                    "Cannot sleep on a Unix socket in %s, so blocking reads poll. Put that right, or turn wakeSleepers off."
+                    "Cannot use the Unix sockets in %s, so blocking reads poll. Put that right, or turn wakeSleepers off."
                             .formatted(directory),
                     cause));
         }
@@ -128,10 +129,17 @@ public final class Bells {
         }
     }
 
-    /** Connects to these bells now, so that a hot thread's first ring need not. */
+    /** Connects to these bells now, so that a hot thread's first ring need not. For the syncer. */
     public void connect(long bells) {
         for (long left = bells; left != 0; left &= left - 1) {
-            lineTo(Long.numberOfTrailingZeros(left)).connect();
+            int number = Long.numberOfTrailingZeros(left);
+            IOException failure = lineTo(number).connect();
+            // Twice, since the bell may have been changing hands.
+            boolean unreachable = failure != null && lockFile.isLocked(lockOf(number), 1);
+            if (unreachable && (unreached & 1L << number) != 0) {
+                report(Objects.requireNonNull(failure));
+            }
+            unreached = unreachable ? unreached | 1L << number : unreached & ~(1L << number);
         }
     }
 
@@ -144,6 +152,10 @@ public final class Bells {
 
     private Path fileOf(int number) {
         return directory.resolve(Integer.toString(number));
+    }
+
+    private static long lockOf(int number) {
+        return Role.positionOf(0, LOCKS_INDEX) + number;
     }
 
     private void withAddress(int number, SocketUse use) throws IOException {
@@ -203,7 +215,8 @@ public final class Bells {
             }
         }
 
-        synchronized void connect() {
+        /** Returns why it could not, which is mostly that the sleeper has gone. */
+        synchronized @Nullable IOException connect() {
             if (channel == null && !closed) {
                 try {
                     SocketChannel opened = channel = SocketChannel.open(StandardProtocolFamily.UNIX);
@@ -212,10 +225,12 @@ public final class Bells {
                     if (!opened.isConnected()) {
                         hangUp();
                     }
-                } catch (IOException sleeperIsGone) {
+                } catch (IOException e) {
                     hangUp();
+                    return e;
                 }
             }
+            return null;
         }
 
         synchronized void hangUp() {

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the housekeeper does for one open stream, on its slow thread. The caller holds a reference to the stream. */
 final class StreamUpkeep {
+    // More than the largest reserve, and fewer than make a log unmap all that it can.
+    private static final int MOST_MAPPINGS_KEPT = 3000;
+
     private final StoreParts store;
     private final Set<StreamUpkeep> supervised;
     private final StreamParts stream;
@@ -233,7 +236,9 @@ final class StreamUpkeep {
         whileItExists(() -> {
             boolean moved = hasMoved();
             // Unmapping costs the hot threads' cores a millisecond a segment, which a reserve is meant to spare them.
-            unmap(!moved || stream.log().control().hints().reservations() == 0 || Mappings.areCrowded());
+            unmap(!moved
+                    || stream.log().control().hints().reservations() == 0
+                    || Mappings.count() > MOST_MAPPINGS_KEPT);
             if (!store.context().isReadOnly()) {
                 Independent.run(
                         producers::sweep,

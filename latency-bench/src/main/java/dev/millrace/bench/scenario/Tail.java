@@ -34,7 +34,7 @@ final class Tail {
         Table table = harness.compareFresh(
                 "One-way tail in new JVMs, " + load.payload(),
                 settings.medium(Medium.TMPFS),
-                settings.rounds(5, 1),
+                settings.rounds(3, 1),
                 harness.peers(
                         Peer.FLOOR,
                         Peer.CHRONICLE,

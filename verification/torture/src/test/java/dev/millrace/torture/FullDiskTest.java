@@ -160,7 +160,7 @@ class FullDiskTest {
                         .hasMessageContaining("No space left");
                 long last = fill(writer, 20_000);
 
-                // Not even the reserve is left, so whatever needs a new page must say so, and not die of SIGBUS.
+                // Not even the margin is left, so whatever needs a new page must say so, and not die of SIGBUS.
                 assertThatThrownBy(() -> stream.createGroup("late", StreamId.MIN))
                         .isInstanceOf(StoreFullException.class);
                 assertThatThrownBy(() -> stream.producer("late")).isInstanceOf(StoreFullException.class);

@@ -97,7 +97,8 @@ public final class SegmentSupply {
     // Synchronized so that a writer that catches up waits for the segment being made, and does not make it again.
     private synchronized @Nullable Segment pinReady(long rank, int previousCapacity, long neededBytes) {
         Segment segment = pinOrMake(rank, previousCapacity, neededBytes);
-        if (segment != null && rank > lastMade) {
+        // One that is too small is only passed over.
+        if (segment != null && rank > lastMade && segment.capacity() - segment.recordsOffset() >= neededBytes) {
             // In one sweep this costs a sixth of what the writer's own faults would.
             segment.touchForWriting(segments.store().space());
             lastMade = rank;

@@ -33,7 +33,8 @@ final class WaiterPoller {
 
     /** After any command, since it may have blocked. */
     void ensureRunning() {
-        if (dozing && scheduled != null) {
+        // With nobody waiting, the poll that is due must still come, to stand the sentry down.
+        if (dozing && scheduled != null && dispatcher.hasWaiters()) {
             scheduled.cancel(false);
             scheduled = null;
         }

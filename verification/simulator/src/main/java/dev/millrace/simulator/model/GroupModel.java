@@ -198,10 +198,13 @@ public final class GroupModel {
     }
 
     private void checkLosses(Set<StreamId> dead, long countedAsTrimmed) {
+        // The start is the first entry that is left, so such a SETID passes over trimmed ones because it is asked to.
+        boolean setToStart = moves.stream().anyMatch(move -> move.after.equals(StreamId.MIN));
         List<Placement> accounted = log.placements().stream()
                 .filter(entry -> dead.contains(entry.id())
                         || isDealtWith(entry.id())
-                        || entry.deleted().isPossible())
+                        || entry.deleted().isPossible()
+                        || (setToStart && log.mayBeGone(entry)))
                 .toList();
         for (Message message : kept) {
             require(
