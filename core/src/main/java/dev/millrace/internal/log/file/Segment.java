@@ -68,7 +68,7 @@ public final class Segment extends MappedFiles.Member {
     private long earlierBytes;
 
     private boolean touched;
-    private volatile boolean writable;
+    private volatile boolean readyForWriter;
     private final AtomicInteger checkedOffset = new AtomicInteger();
     private long checkedAtNs;
 
@@ -203,13 +203,15 @@ public final class Segment extends MappedFiles.Member {
         }
     }
 
-    /** Takes the faults of writing to it, unless that has been done and no write-back can have undone it. */
+    /** Takes the faults of writing to it. */
     void touchForWriting(Space space) {
-        if (!writable) {
-            space.touchForWriting(region());
-            touched = true;
-            writable = space.isInMemory();
-        }
+        space.touchForWriting(region());
+        touched = true;
+        readyForWriter = true;
+    }
+
+    boolean isReadyForWriter() {
+        return readyForWriter;
     }
 
     /** Says that the records below this offset have just passed their checksums. */

@@ -7,6 +7,8 @@ import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.Space;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Makes segments on the housekeeper's thread, before this process's writer reaches them. */
@@ -14,10 +16,15 @@ public final class SegmentSupply {
     // Segments that fill faster than this are made two ahead, so that the housekeeper never waits to be asked.
     private static final long BRISK_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    // Segments that fill faster than this can outrun one thread that makes them.
+    private static final long RUSHED_NS = TimeUnit.MILLISECONDS.toNanos(30);
+
     private final Segments segments;
     private final ChoreQueue.Chore making;
+    private final ChoreQueue.Chore helping;
+    // By a segment's rank, so that a writer that catches up waits for the one being made, and does not make it again.
+    private final ReentrantLock[] turns = {new ReentrantLock(), new ReentrantLock()};
     private volatile @Nullable Segment writersSegment;
-    private volatile long lastMade = -1;
 
     // The housekeeper's own.
     private long askedAtNs = System.nanoTime() - BRISK_NS;
@@ -26,6 +33,7 @@ public final class SegmentSupply {
     public SegmentSupply(Segments segments, RefCounted owner) {
         this.segments = segments;
         making = segments.store().promptChores().chore(owner, this::makeAhead);
+        helping = segments.store().slowChores().chore(owner, () -> makeAhead(3));
     }
 
     /** Asks for the segments after the writer's; null when there is no writer any more. */
@@ -53,7 +61,7 @@ public final class SegmentSupply {
     /** Takes the writer's faults for a segment that is mapped. On a disk, write-back would undo that. */
     public void touchIfLasting(long rank) {
         try (Segment segment = segments.store().space().isInMemory() ? segments.pinIfMapped(rank) : null) {
-            if (segment != null) {
+            if (segment != null && !segment.isReadyForWriter()) {
                 segment.touchForWriting(segments.store().space());
             }
         }
@@ -62,46 +70,68 @@ public final class SegmentSupply {
     /** Pins this segment for the writer, making it if the housekeeper has not; null if there is no room for it. */
     @Nullable
     public Segment pinForWriter(long rank, int previousCapacity, long neededBytes) {
-        Segment ready = rank <= lastMade ? segments.pinIfMapped(rank) : null;
-        if (ready != null) {
-            return ready;
+        Segment mapped = segments.pinIfMapped(rank);
+        if (mapped != null && mapped.isReadyForWriter()) {
+            return mapped;
         }
-        Segment made = pinReady(rank, previousCapacity, neededBytes);
-        if (made != null) {
-            segments.countStall();
+        CloseHelper.close(mapped);
+        turnOf(rank).lock();
+        try {
+            Segment made = pinReady(rank, previousCapacity, neededBytes);
+            if (made != null) {
+                segments.countStall();
+            }
+            return made;
+        } finally {
+            turnOf(rank).unlock();
         }
-        return made;
+    }
+
+    private ReentrantLock turnOf(long rank) {
+        return turns[(int) rank & 1];
     }
 
     private boolean makeAhead() {
         Segment current = writersSegment;
+        long sinceNs = current == null || current.isSmall() ? Long.MAX_VALUE : System.nanoTime() - askedAtNs;
+        askedAtNs = System.nanoTime();
+        if (sinceNs < RUSHED_NS) {
+            helping.request();
+            segments.store().slowChores().wake();
+        }
+        return makeAhead(sinceNs < BRISK_NS ? 2 : 1);
+    }
+
+    /** Passes over one that another thread is making. */
+    private boolean makeAhead(int count) {
+        Segment current = writersSegment;
         if (current == null || segments.control().isDeleted()) {
             return false;
         }
-        long now = System.nanoTime();
-        int ahead = now - askedAtNs < BRISK_NS && !current.isSmall() ? 2 : 1;
-        askedAtNs = now;
         int capacity = current.capacity();
-        for (long rank = current.rank() + 1; rank <= current.rank() + ahead; rank++) {
-            try (Segment next = pinReady(rank, capacity, 0)) {
-                if (next == null) {
-                    break;
+        for (long rank = current.rank() + 1; rank <= current.rank() + count; rank++) {
+            if (turnOf(rank).tryLock()) {
+                try (Segment next = pinReady(rank, capacity, 0)) {
+                    if (next == null) {
+                        break;
+                    }
+                    capacity = next.capacity();
+                } finally {
+                    turnOf(rank).unlock();
                 }
-
-                capacity = next.capacity();
             }
         }
         return false;
     }
 
-    // Synchronized so that a writer that catches up waits for the segment being made, and does not make it again.
-    private synchronized @Nullable Segment pinReady(long rank, int previousCapacity, long neededBytes) {
+    private @Nullable Segment pinReady(long rank, int previousCapacity, long neededBytes) {
         Segment segment = pinOrMake(rank, previousCapacity, neededBytes);
         // One that is too small is only passed over.
-        if (segment != null && rank > lastMade && segment.capacity() - segment.recordsOffset() >= neededBytes) {
+        if (segment != null
+                && !segment.isReadyForWriter()
+                && segment.capacity() - segment.recordsOffset() >= neededBytes) {
             // In one sweep this costs a sixth of what the writer's own faults would.
             segment.touchForWriting(segments.store().space());
-            lastMade = rank;
         }
         return segment;
     }
