@@ -261,7 +261,8 @@ class DoorbellTest extends StoreFixture {
         }
 
         int rings() throws IOException {
-            SocketChannel connected = ringer = ringer != null ? ringer : listener.accept();
+            SocketChannel connected = ringer != null ? ringer : listener.accept();
+            ringer = connected;
             if (connected == null) {
                 return 0;
             }

@@ -219,7 +219,8 @@ public final class Bells {
         synchronized @Nullable IOException connect() {
             if (channel == null && !closed) {
                 try {
-                    SocketChannel opened = channel = SocketChannel.open(StandardProtocolFamily.UNIX);
+                    SocketChannel opened = SocketChannel.open(StandardProtocolFamily.UNIX);
+                    channel = opened;
                     opened.configureBlocking(false);
                     withAddress(number, opened::connect);
                     if (!opened.isConnected()) {

@@ -109,7 +109,8 @@ final class Sleeper implements Doorbell, Patience.Pause {
     }
 
     private boolean tryAsk() throws IOException {
-        Bell own = bell = bell != null ? bell : context.bells().borrow();
+        Bell own = bell != null ? bell : context.bells().borrow();
+        bell = own;
         if (own == null) {
             return false;
         }

@@ -9,7 +9,6 @@ import dev.millrace.internal.offheap.RunChecksum;
 import dev.millrace.internal.platform.ChoreQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
 /** Has the housekeeper map segments ahead of this process's readers, and check them ahead of one that is replaying. */
 public final class ReadAhead {
@@ -26,7 +25,6 @@ public final class ReadAhead {
     // The housekeeper's own.
     private long awaited = -1;
     private long awaitedSinceNs;
-    private @Nullable RunChecksum runs;
 
     /** {@code owner} keeps the log mapped. */
     public ReadAhead(Segments segments, RefCounted owner) {
@@ -91,7 +89,7 @@ public final class ReadAhead {
             if (segment == null) {
                 return;
             }
-            RunChecksum small = runs = runs == null ? new RunChecksum() : runs;
+            RunChecksum small = new RunChecksum();
             RecordChecksum large = new RecordChecksum();
             large.readThrough(segment.region().newByteBuffer());
             NodeCursor node = new NodeCursor();
