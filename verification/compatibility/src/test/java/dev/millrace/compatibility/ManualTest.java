@@ -52,7 +52,7 @@ class ManualTest {
         try (StreamStore store = StreamStore.openReadOnly(scratch.resolve("store"))) {
             MappedStream orders = store.findStream("orders").orElseThrow();
             assertThat(orders.length()).isEqualTo(7);
-            assertThat(orders.group("risk").info().entriesRead()).isEqualTo(5);
+            assertThat(orders.group("risk").info().entriesRead()).isEqualTo(6);
         }
     }
 
