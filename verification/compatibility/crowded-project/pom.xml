@@ -13,7 +13,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <agrona.version>2.6.0</agrona.version>
     <netty.version>4.2.21.Final</netty.version>
-    <excluded>chronicle-bytes</excluded>
   </properties>
 
   <dependencyManagement>
@@ -36,7 +35,7 @@
       <exclusions>
         <exclusion>
           <groupId>net.openhft</groupId>
-          <artifactId>${excluded}</artifactId>
+          <artifactId>chronicle-bytes</artifactId>
         </exclusion>
       </exclusions>
     </dependency>
