@@ -84,7 +84,10 @@ public interface ConsumerGroup {
     /** The pending records that match, in ID order. */
     List<PendingEntry> pending(PendingQuery query);
 
-    /** Moves the cursor either way, so that the entries above {@code after} come next. The pending list stays. */
+    /**
+     * Moves the cursor either way, so that the entries above {@code after} come next. The pending list stays, except that an
+     * ordered group withdraws the entries that it will come to again.
+     */
     void setId(StreamId after);
 
     /** The group's position and counters. */
@@ -138,6 +141,30 @@ public interface ConsumerGroup {
      * {@link DeadLetter#fields}, and whose entries are gone, stay.
      */
     default long redriveAll() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * Deletes a dead letter, and lets its key go on if it was {@linkplain GroupSettings#withHoldKey held}.
+     *
+     * @return false if this group has no dead letter with this ID
+     */
+    default boolean discard(StreamId deadLetterId) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** Discards the dead letters that there are now, and returns how many. Held keys whose letters are gone go on too. */
+    default long discardAll() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** How many entries wait behind an earlier one of their key. They are part of {@link GroupInfo#lag}. */
+    default long waiting() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** Up to {@code count} of the keys that wait, longest first. It reads the whole pending list. */
+    default List<WaitingKey> waitingKeys(int count) {
         throw Additions.notImplementedBy(this);
     }
 }

@@ -5,7 +5,7 @@ package dev.millrace;
  *
  * @param pending delivered entries that are neither acknowledged nor, yet, in the dead-letter stream
  * @param entriesRead how many of the entries ever added lie behind the cursor
- * @param lag how many entries wait to be delivered
+ * @param lag how many entries wait for their first delivery, whether unread or behind their key. With a filter, only those that match.
  * @param redeliveries deliveries beyond an entry's first, ever
  * @param trimmedUnread entries that were trimmed before the group read them, ever
  * @param deadLetters entries sent to the dead-letter stream, ever

@@ -1,14 +1,18 @@
 package dev.millrace;
 
 import dev.millrace.internal.text.Checks;
+import dev.millrace.internal.text.Glob;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Settings stored with a group. All are off by default, as in Redis. Once takeover, the idle time-out, a back-off or a
- * dead-letter stream is on, {@link ConsumerGroup#read} hands out released entries too. Immutable: each {@code with} method returns a copy. */
+/** Settings stored with a group. All are off by default, as in Redis. Once takeover, the idle time-out, a back-off, a dead-letter stream or order is on, {@link ConsumerGroup#read} hands out released entries too. Immutable: each {@code with} method returns a copy. */
 public final class GroupSettings {
     private static final GroupSettings DEFAULTS = new GroupSettings();
+    private static final int MOST_FIELD_BYTES = 1024;
+    private static final int MOST_PATTERNS = 4096;
 
     // Set only on a fresh copy, before it is returned.
     private int maxInFlight;
@@ -18,6 +22,10 @@ public final class GroupSettings {
     private Duration longestBackoff = Duration.ZERO;
     private int maxDeliveries;
     private @Nullable Name deadLetterStream;
+    private @Nullable Field orderBy;
+    private boolean holdKey;
+    private @Nullable Field filterField;
+    private List<String> filterPatterns = List.of();
 
     private GroupSettings() {}
 
@@ -74,6 +82,49 @@ public final class GroupSettings {
         return copy;
     }
 
+    /**
+     * Keeps entries with the same value of {@code key} in order: only the oldest unsettled one is ever out. An entry without
+     * the field waits for nothing. Null turns this off. It can change only while the group has nothing pending or waiting.
+     */
+    public GroupSettings withOrderBy(@Nullable Field key) {
+        GroupSettings copy = copy();
+        copy.orderBy = checked(key);
+        return copy;
+    }
+
+    /** Has a dead letter's key wait until the letter is redriven or discarded. It needs {@link #withOrderBy}. */
+    public GroupSettings withHoldKey(boolean hold) {
+        GroupSettings copy = copy();
+        copy.holdKey = hold;
+        return copy;
+    }
+
+    /**
+     * Gives the group only the entries whose {@code field} matches one of the patterns, which are Redis's globs over UTF-8
+     * bytes: up to 4,096 of 1,024 bytes each. A null field turns this off. A change applies from the cursor on.
+     */
+    public GroupSettings withFilter(@Nullable Field field, String... patterns) {
+        GroupSettings copy = copy();
+        copy.filterField = checked(field);
+        Checks.between(
+                "The number of a filter's patterns",
+                patterns.length,
+                field == null ? 0 : 1,
+                field == null ? 0 : MOST_PATTERNS);
+        copy.filterPatterns = List.of(patterns);
+        copy.filterPatterns.forEach(pattern -> Checks.between(
+                "The length of a filter's pattern", pattern.getBytes(StandardCharsets.UTF_8).length, 0, Glob.LONGEST));
+        return copy;
+    }
+
+    private static @Nullable Field checked(@Nullable Field field) {
+        if (field == null) {
+            return null;
+        }
+        Checks.between("The length of a field's name", field.toBytes().length, 0, MOST_FIELD_BYTES);
+        return Field.of(field.toBytes());
+    }
+
     /** The most entries that one consumer may have pending; 0 for no limit. */
     public int maxInFlight() {
         return maxInFlight;
@@ -109,6 +160,26 @@ public final class GroupSettings {
         return Optional.ofNullable(deadLetterStream);
     }
 
+    /** The field whose values are kept in order, if any. */
+    public Optional<Field> orderBy() {
+        return Optional.ofNullable(orderBy);
+    }
+
+    /** Whether a dead letter's key waits for it. */
+    public boolean holdKey() {
+        return holdKey;
+    }
+
+    /** The field that the filter looks at, if there is one. */
+    public Optional<Field> filterField() {
+        return Optional.ofNullable(filterField);
+    }
+
+    /** The filter's patterns; empty if there is none. */
+    public List<String> filterPatterns() {
+        return filterPatterns;
+    }
+
     private GroupSettings copy() {
         GroupSettings copy = new GroupSettings();
         copy.maxInFlight = maxInFlight;
@@ -118,6 +189,10 @@ public final class GroupSettings {
         copy.longestBackoff = longestBackoff;
         copy.maxDeliveries = maxDeliveries;
         copy.deadLetterStream = deadLetterStream;
+        copy.orderBy = orderBy;
+        copy.holdKey = holdKey;
+        copy.filterField = filterField;
+        copy.filterPatterns = filterPatterns;
         return copy;
     }
 }

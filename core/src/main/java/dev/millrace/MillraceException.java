@@ -51,7 +51,9 @@ public class MillraceException extends RuntimeException {
         /** The thread was interrupted while it waited. Its interrupt flag stays set. */
         INTERRUPTED,
         /** The operating system refused a file operation. */
-        IO
+        IO,
+        /** It would put the entries of an ordered group out of order. */
+        BREAKS_ORDER
     }
 
     private final Reason reason;

@@ -22,10 +22,10 @@ class AllocationTest extends StoreFixture {
     private static final int BURST = 128;
     private static final int SEGMENT_BYTES = 256 << 10;
 
-    @ParameterizedTest(name = "with limits and retries: {0}")
-    @ValueSource(booleans = {false, true})
-    void hotCallsAllocateNothingAcrossSegmentAndChunkRolls(boolean withPolicies) {
-        ChildJvm child = start(HotCalls.class, withPolicies);
+    @ParameterizedTest(name = "{0}")
+    @ValueSource(strings = {"plain", "limited", "ordered"})
+    void hotCallsAllocateNothingAcrossSegmentAndChunkRolls(String kind) {
+        ChildJvm child = start(HotCalls.class, kind);
 
         assertThat(child.await("bytes:"))
                 .isEqualTo("{acknowledge=0, append=0, batch=0, deliver=0, drain=0, produce=0, read=0, receipts=0}");
@@ -49,10 +49,14 @@ class AllocationTest extends StoreFixture {
         private final StreamStore writing;
         // It has mappings of its own, as another process would.
         private final StreamStore reading;
+        // Each key comes three times in a round.
+        private final int out;
         private int deliveredCount;
         private long checksum;
 
-        HotCalls(Path directory, boolean withPolicies) {
+        HotCalls(Path directory, String kind) {
+            boolean withPolicies = !kind.equals("plain");
+            out = kind.equals("ordered") ? BURST : 3 * BURST;
             StoreOptions options = StoreOptions.defaults()
                     .withClock(() -> START_MILLIS)
                     .withCallerHousekeeping(true)
@@ -68,6 +72,9 @@ class AllocationTest extends StoreFixture {
                         .withTakeoverOnDeath(true)
                         .withMaxDeliveries(5)
                         .withDeadLetterStream(Name.of("dead")));
+            }
+            if (kind.equals("ordered")) {
+                group.configure(settings -> settings.withOrderBy(NUMBER).withFilter(TEXT, "ES*"));
             }
             addWriting(stream.writer(), stream.producer("gateway"));
             addReading(reading.stream("orders").readerAfter(StreamId.MIN), group.consumer("worker"), withPolicies);
@@ -107,16 +114,20 @@ class AllocationTest extends StoreFixture {
                 }
             };
             calls.put("read", () -> require(reader.poll(look, Integer.MAX_VALUE) == 3 * BURST));
-            calls.put("deliver", () -> {
-                while (deliveredCount < 3 * BURST) {
-                    consumer.poll(keep, 64);
-                }
-            });
-            calls.put("acknowledge", () -> {
+            Runnable acknowledge = () -> {
                 while (deliveredCount > 0) {
                     require(consumer.ack(delivered[--deliveredCount]));
                 }
+            };
+            calls.put("deliver", () -> {
+                for (int left = 3 * BURST; left > 0; left -= out) {
+                    acknowledge.run();
+                    while (deliveredCount < out) {
+                        consumer.poll(keep, 64);
+                    }
+                }
             });
+            calls.put("acknowledge", acknowledge);
         }
 
         private static void commit(EntryBuilder entry, int number) {
@@ -165,7 +176,7 @@ class AllocationTest extends StoreFixture {
         }
 
         public static void main(String[] arguments) {
-            HotCalls hot = new HotCalls(Path.of(arguments[0]), Boolean.parseBoolean(arguments[1]));
+            HotCalls hot = new HotCalls(Path.of(arguments[0]), arguments[1]);
             MappedStream stream = hot.writing.stream("orders");
             Child.say("while warming up: " + hot.run());
             StreamStats before = stream.stats();

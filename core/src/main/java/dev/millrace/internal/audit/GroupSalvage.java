@@ -11,13 +11,16 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.group.inspect.StoredGroup;
 import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.platform.DamageLog;
+import dev.millrace.internal.store.Restoration;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Carries one group over. Where its files leave any doubt, the copy delivers an entry again and never skips it. */
 final class GroupSalvage {
@@ -78,7 +81,13 @@ final class GroupSalvage {
                             .formatted(records.size() - restored, name));
         }
         GroupSettings settings = stored.settings();
-        if (settings != null) {
+        if (settings != null && settings.orderBy().isPresent()) {
+            Set<StreamId> held = records.stream()
+                    .filter(StoredGroup.Pending::held)
+                    .map(StoredGroup.Pending::id)
+                    .collect(Collectors.toSet());
+            ((Restoration) copy).putInOrder(settings, held);
+        } else if (settings != null) {
             copy.configure(unused -> settings);
         }
         findings.pending += restored;
@@ -89,7 +98,10 @@ final class GroupSalvage {
         Name owner = consumers.get(record.consumer());
         if (owner == null) {
             return copy.release(
-                    record.id(), ReleaseOptions.defaults().withForce(true).withDeliveries(record.deliveries()));
+                    record.id(),
+                    ReleaseOptions.defaults()
+                            .withForce(true)
+                            .withDeliveries(record.waiting() ? 0 : record.deliveries()));
         }
         ClaimOptions asItWas = ClaimOptions.defaults()
                 .withForce(true)

@@ -1,5 +1,7 @@
 package dev.millrace.internal.audit;
 
+import dev.millrace.Field;
+import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.LaneAudit;
@@ -8,6 +10,7 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.inspect.StoredGroup;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.Seats;
 import dev.millrace.internal.log.LogCursor;
@@ -120,9 +123,10 @@ final class StreamCheck {
         try (LogCursor cursor = log.borrowCursor()) {
             damage.passes(directory, () -> {
                 group.scan(pending -> {
-                    checkPending(log, cursor, pending);
+                    checkPending(log, cursor, group, pending);
                     checkKept(group, log, pending);
                 });
+                group.checkGates();
                 // Recovery sets back a cursor whose entries were cut.
                 if (!unrecovered) {
                     group.requireCursorWithin(log.lastOrdinal());
@@ -131,11 +135,17 @@ final class StreamCheck {
         }
     }
 
-    private void checkPending(StreamLog log, LogCursor cursor, StoredGroup.Pending pending) {
-        findings.pending++;
+    private void checkPending(StreamLog log, LogCursor cursor, StoredGroup group, StoredGroup.Pending pending) {
+        findings.pending += pending.waiting() ? 0 : 1;
+        GroupSettings settings = group.settings();
+        Field key = settings == null || pending.gate() == Gates.NONE
+                ? null
+                : settings.orderBy().orElse(null);
         if (cursor.loadLive(pending.ordinal())) {
             if (!cursor.view().id().equals(pending.id())) {
                 damage.report(pending.file(), pending.offset(), "a pending record does not have its entry's ID");
+            } else if (key != null && pending.gate() != Gates.of(cursor.view(), key)) {
+                damage.report(pending.file(), pending.offset(), "a pending record is in another key's line");
             }
         } else if (!unrecovered && pending.ordinal() > log.lastOrdinal()) {
             damage.report(pending.file(), pending.offset(), "a pending record is beyond the end of the stream");

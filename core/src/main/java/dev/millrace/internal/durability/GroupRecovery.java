@@ -1,9 +1,9 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
-import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.ChunkMover;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.CursorWord;
@@ -31,6 +31,7 @@ final class GroupRecovery {
      * slots of entries that were cut                cleared
      * settings that are torn, an index that lags    set back to those before; completed
      * frozen, packed or unwritten slots ahead   moved to a fresh full chunk, as free
+     * gates and lines that are out of date      rebuilt; what is behind an unsettled entry waits again
      * </pre>
      */
     public static void recover(GroupFiles group, long lastOrdinal) {
@@ -68,10 +69,14 @@ final class GroupRecovery {
         control.countChunkChange();
         control.raiseHighWater(lastOrdinal + 1);
 
+        // Delivery would do it, but lag and the last delivered ID should be right before anyone polls.
+        control.compareAndSetCursor(control.cursor(), Epochs.afterTakenSlots(group));
+        if (control.isOrdered() || control.isClosed()) {
+            Epochs.requeue(group);
+        }
         group.repairIndex(Long.MAX_VALUE);
         control.setKeepsEntries(true);
         control.announceDue(0);
-        stepOverTakenSlots(group, lastOrdinal);
         GroupSync.checkpoint(group, control.cursor());
     }
 
@@ -124,19 +129,6 @@ final class GroupRecovery {
             if (chunk != null) {
                 group.store().flusher().flush(chunk.region());
             }
-        }
-    }
-
-    // Delivery would do it, but lag and the last delivered ID should be right before anyone polls.
-    private static void stepOverTakenSlots(GroupFiles group, long lastOrdinal) {
-        try (GroupSteps steps = group.borrowSteps()) {
-            long cursor = group.control().cursor();
-            long next = cursor;
-            while (CursorWord.ordinal(next) <= lastOrdinal
-                    && SlotState.stamp(steps.slots().locate(CursorWord.ordinal(next))) == CursorWord.stamp(cursor)) {
-                next++;
-            }
-            group.control().compareAndSetCursor(cursor, next);
         }
     }
 }

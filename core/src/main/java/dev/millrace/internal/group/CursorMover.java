@@ -2,15 +2,13 @@ package dev.millrace.internal.group;
 
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.delivery.GroupSteps;
-import dev.millrace.internal.group.pending.ChunkMover;
 import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.GroupControl;
-import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.IdMarks;
 
-/** Reads and sets a group's position. Setting it is {@code setid} in the model. */
+/** Reads and sets a group's position.  */
 public final class CursorMover {
     /** Where a group stands: the last ID that it delivered or was set to, and the ordinal that it comes to next. */
     public record Position(StreamId lastDelivered, long nextOrdinal) {}
@@ -33,27 +31,7 @@ public final class CursorMover {
     }
 
     private static void setLocked(GroupFiles group, StreamId after) {
-        GroupControl control = group.control();
-        GroupControl.Start start = GroupFiles.startAfter(group.log(), after);
-        ChunkMover mover = new ChunkMover(group.chunks());
-        // With the checkpoint in this epoch, a power loss cannot bring back an epoch whose start is about to be
-        // overwritten.
-        GroupSync.checkpoint(group, control.cursor());
-        long first = PendingChunk.rankOf(start.ordinal());
-        // A chunk that is linked after this listing has only this epoch's stamps, which the next may overwrite.
-        group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
-            if (rank >= first) {
-                mover.renew(rank);
-            }
-        });
-        int epoch = (CursorWord.epoch(control.cursor()) + 1) & 0xFFFF;
-        control.writeStart(epoch, start);
-        long cursor;
-        do {
-            cursor = control.cursor();
-            control.raiseHighWater(CursorWord.ordinal(cursor) + 1);
-        } while (!control.compareAndSetCursor(cursor, CursorWord.of(epoch, start.ordinal())));
-        GroupSync.checkpoint(group, CursorWord.of(epoch, start.ordinal()));
+        Epochs.startAt(group, GroupFiles.startAfter(group.log(), after));
     }
 
     public static Position positionOf(GroupFiles group) {
@@ -86,13 +64,15 @@ public final class CursorMover {
     // The slot outlives the entry: the chunk just behind the cursor is never packed.
     private static StreamId idOf(GroupSteps steps, long ordinal) {
         long state = steps.slots().locate(ordinal);
-        if (state != SlotState.ABSENT && state != SlotState.FREE) {
+        if (state != SlotState.ABSENT && state != SlotState.FREE && !SlotState.isPassed(state)) {
             return steps.slots().id();
         }
         LogCursor entry = steps.entry();
         entry.seekOrdinal(ordinal);
-        return entry.ordinal() == ordinal && entry.load()
-                ? entry.view().id()
-                : entry.segment().precedingId();
+        if (entry.ordinal() == ordinal && entry.load()) {
+            return entry.view().id();
+        }
+        // What a filter passes over has no slot.
+        return entry.ordinal() <= ordinal + 1 ? entry.segment().precedingId() : StreamId.MIN;
     }
 }

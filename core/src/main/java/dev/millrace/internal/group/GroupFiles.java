@@ -6,12 +6,15 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.delivery.UnreadMatches;
 import dev.millrace.internal.group.pending.Chunks;
+import dev.millrace.internal.group.pending.Filter;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingCount;
 import dev.millrace.internal.group.pending.Seats;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -39,6 +42,8 @@ public final class GroupFiles extends RefCounted {
     private final AtomicReference<@Nullable GroupSteps> spareSteps = new AtomicReference<>();
 
     private final PendingCount pendingCount;
+    private final UnreadMatches writersMatches;
+    private final UnreadMatches sharedMatches;
     private volatile long repairFrom;
 
     private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region) {
@@ -48,10 +53,13 @@ public final class GroupFiles extends RefCounted {
         this.catalogue = catalogue;
         this.serial = serial;
         this.directory = directoryOf(log.directory(), serial);
-        this.control = new GroupControl(region, log.segments().unrecoveredEnd() != null);
+        this.control =
+                new GroupControl(log.store().disk(), region, log.segments().unrecoveredEnd() != null);
         this.chunks = new Chunks(log, directory, serial, control, this);
         this.consumers = new Consumers(chunks, catalogue, serial, this::description);
         this.pendingCount = new PendingCount(chunks);
+        this.writersMatches = new UnreadMatches(log);
+        this.sharedMatches = new UnreadMatches(log);
         this.lock = control.lock(log.store(), serial, () -> "lock of " + description());
     }
 
@@ -153,17 +161,49 @@ public final class GroupFiles extends RefCounted {
         return pendingCount;
     }
 
-    /** Puts up to {@code most} more released records back into the index, in rotation. Returns when the earliest is due. */
+    /** How many live entries from {@code from} to {@code last} are for this group. The writer's count takes no lock. */
+    public long countUnread(long from, long last, boolean forWriter) {
+        Filter filter = control.filter();
+        if (filter == null) {
+            return LiveEntries.count(log, from, last);
+        }
+        if (forWriter) {
+            return writersMatches.count(filter, from, last);
+        }
+        synchronized (sharedMatches) {
+            return sharedMatches.count(filter, from, last);
+        }
+    }
+
+    /** No entry from {@code from} up to the ordinal that this returns is for the group. */
+    public long firstUnread(long from) {
+        Filter filter = control.filter();
+        if (filter == null) {
+            return from;
+        }
+        synchronized (sharedMatches) {
+            sharedMatches.count(filter, from, log.lastOrdinal());
+            return sharedMatches.first();
+        }
+    }
+
+    /**
+     * Looks at up to {@code most} more records, in rotation. It puts released ones back into the index, and wakes those that
+     * wait for nothing. Returns when the earliest is due.
+     */
     public long repairIndex(long most) {
         try (GroupSteps steps = borrowSteps()) {
             SlotCursor slots = steps.slots();
             long earliest = Long.MAX_VALUE;
-            long ordinal = slots.nextNearReleased(repairFrom);
+            long ordinal = slots.nextNearReleased(most == Long.MAX_VALUE ? 0 : repairFrom);
             for (long seen = 0; seen < most && ordinal != SlotCursor.NONE; seen++) {
                 slots.repairIndex();
-                earliest = SlotState.kind(slots.state()) == SlotState.RELEASED
-                        ? Math.min(earliest, SlotState.dueMillis(slots.state()))
-                        : earliest;
+                if (SlotState.kind(slots.state()) == SlotState.RELEASED) {
+                    earliest = Math.min(earliest, SlotState.dueMillis(slots.state()));
+                } else if (SlotState.isAt(slots.state(), SlotState.NEXT)) {
+                    earliest = 0;
+                }
+                steps.chains().repair();
                 ordinal = slots.nextNearReleased(ordinal + 1);
             }
             repairFrom = Math.max(0, ordinal);

@@ -48,11 +48,14 @@ public final class GroupSync {
     }
 
     public static void flushChunks(GroupFiles group) {
+        flushChunks(group, group.control().recordsEnd());
+    }
+
+    private static void flushChunks(GroupFiles group, long end) {
         StoreContext store = group.store();
         if (!store.flusher().isActive()) {
             return;
         }
-        long end = group.control().recordsEnd();
         group.chunks().ranks().forEachLong(rank -> {
             try (PendingChunk chunk =
                     PendingChunk.firstOrdinalOf(rank) < end ? group.chunks().pinCurrent(rank) : null) {
@@ -90,6 +93,11 @@ public final class GroupSync {
                 }
             }
         });
+        if (group.control().isOrdered()) {
+            MappedRegion gates = group.chunks().gates().region();
+            group.store().flusher().flush(gates);
+            spans.add(new FileSpan(gates.path(), 0, gates.buffer().capacity()));
+        }
         group.store().flusher().flush(group.directory());
         group.control().flush(group.store());
         spans.add(group.control().sealedSpan());
@@ -146,7 +154,12 @@ public final class GroupSync {
         group.chunks().list(PendingChunk.SUFFIX).forEachLong(rank -> {
             if (rank < behind && isWorthPacking(group, rank, settledAt)) {
                 try {
-                    mover.pack(rank);
+                    // A settled entry must not go while a power loss can bring back the one ahead of it.
+                    mover.pack(rank, () -> {
+                        if (group.control().isOrdered()) {
+                            flushChunks(group, PendingChunk.firstOrdinalOf(rank + 1));
+                        }
+                    });
                 } catch (StoreFullException noRoomForSurvivors) { // Chunks with none need no room, and make some.
                 }
             }

@@ -116,7 +116,9 @@ public final class Groups implements AutoCloseable {
     public GroupReferences references() {
         StreamId[] lowestCursor = {StreamId.MAX};
         forEach(group -> {
-            StreamId delivered = CursorMover.positionOf(group).lastDelivered();
+            StreamId delivered = group.control().filter() != null
+                    ? StreamId.MAX
+                    : CursorMover.positionOf(group).lastDelivered();
             lowestCursor[0] = delivered.compareTo(lowestCursor[0]) < 0 ? delivered : lowestCursor[0];
         });
         return new GroupReferences() {
@@ -125,8 +127,9 @@ public final class Groups implements AutoCloseable {
                 return lowestCursor[0].compareTo(id) < 0
                         || countRecords(
                                         id,
-                                        (steps, ordinal) ->
-                                                SlotState.isRecord(steps.slots().locate(ordinal)))
+                                        (steps, ordinal) -> steps.isUnreadMatch(ordinal)
+                                                || SlotState.isRecord(
+                                                        steps.slots().locate(ordinal)))
                                 > 0;
             }
 

@@ -65,4 +65,10 @@ public final class Failures {
         }
         return words;
     }
+
+    public static MillraceException breaksOrder(String what, String remedy) {
+        return new MillraceException(
+                MillraceException.Reason.BREAKS_ORDER,
+                "%s would break the order of this group's keys. %s".formatted(what, remedy));
+    }
 }

@@ -31,7 +31,8 @@ public enum FileHeader {
     GROUP("mrgroup_"),
     PENDING("mrpendng"),
     LANE("mrlane__"),
-    SEATS("mrseats_");
+    SEATS("mrseats_"),
+    GATES("mrgates_");
 
     /** The latest format, which new stores have. */
     public static final int FORMAT = 2;

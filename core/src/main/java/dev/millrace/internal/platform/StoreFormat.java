@@ -12,6 +12,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A store's format, and the features that a process must know to use it. Thread-safe.
@@ -20,8 +22,11 @@ import java.util.regex.Pattern;
  * zeros. Its first write is what makes a store format 2. Until then the store is used as format 1, whatever its files say.
  */
 public final class StoreFormat {
+    public static final String ORDERED_GROUPS = "ordered-groups";
+    public static final String FILTERED_GROUPS = "filtered-groups";
+
     /** The optional features that this release knows. Format 2 itself needs no name. */
-    private static final Set<String> KNOWN = Set.of();
+    private static final Set<String> KNOWN = Set.of(ORDERED_GROUPS, FILTERED_GROUPS);
 
     private final Path directory;
     private final MappedRegion header;
@@ -64,23 +69,50 @@ public final class StoreFormat {
 
     private void check() {
         long version = features.version();
-        if (version != 0 || FileHeader.fact(header.buffer(), 1) != 0) {
-            ByteBuffer names =
-                    ByteBuffer.allocate(StoreHeader.FEATURES_WORDS * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
-            names.asLongBuffer().put(Failures.intact(features, header));
-            List<Name> unknown = Pattern.compile("[,\0]")
-                    .splitAsStream(StandardCharsets.US_ASCII.decode(names))
-                    .filter(name -> !name.isEmpty() && !KNOWN.contains(name))
-                    .map(Name::of)
-                    .toList();
-            if (!unknown.isEmpty()) {
-                throw new MillraceException(
-                        MillraceException.Reason.NEWER_FORMAT,
-                        "%s needs the features %s, which this release does not have. Upgrade Millrace."
-                                .formatted(directory, unknown));
-            }
+        List<Name> unknown = names().stream()
+                .filter(name -> !KNOWN.contains(name))
+                .map(Name::of)
+                .toList();
+        if (!unknown.isEmpty()) {
+            throw new MillraceException(
+                    MillraceException.Reason.NEWER_FORMAT,
+                    "%s needs the features %s, which this release does not have. Upgrade Millrace."
+                            .formatted(directory, unknown));
         }
         acceptedVersion = version;
+    }
+
+    private List<String> names() {
+        if (features.version() == 0 && FileHeader.fact(header.buffer(), 1) == 0) {
+            return List.of();
+        }
+        ByteBuffer names = newRecord();
+        names.asLongBuffer().put(Failures.intact(features, header));
+        return Pattern.compile("[,\0]")
+                .splitAsStream(StandardCharsets.US_ASCII.decode(names))
+                .filter(name -> !name.isEmpty())
+                .toList();
+    }
+
+    private static ByteBuffer newRecord() {
+        return ByteBuffer.allocate(StoreHeader.FEATURES_WORDS * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    public boolean requires(String feature) {
+        return names().contains(feature);
+    }
+
+    /** Needs format 2 and the catalogue's lock. */
+    public void require(String feature) {
+        String all =
+                Stream.concat(names().stream(), Stream.of(feature)).distinct().collect(Collectors.joining(","));
+        long[] words = new long[StoreHeader.FEATURES_WORDS];
+        newRecord()
+                .put(all.getBytes(StandardCharsets.US_ASCII))
+                .clear()
+                .asLongBuffer()
+                .get(words);
+        features.write(words);
     }
 
     /** The last step of an upgrade. Needs the catalogue's lock. */

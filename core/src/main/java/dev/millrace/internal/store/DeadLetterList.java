@@ -14,6 +14,8 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.Redrives;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.outbox.DeadLetters;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
@@ -45,6 +47,11 @@ final class DeadLetterList {
 
     /** @param sentHere false if it was imported, or its group has been deleted, so that its ID may be another entry's now */
     private record Letter(DeadLetter facts, boolean sentHere) {}
+
+    /** What is done for a letter before it is deleted. */
+    private interface Step {
+        Redrives.Outcome apply(Letter letter, Redrives redrives);
+    }
 
     private final StoreParts store;
     private final StreamRef source;
@@ -128,25 +135,48 @@ final class DeadLetterList {
 
     boolean redrive(StreamId id) {
         List<Letter> found = find(id, id, 1, false);
-        if (!found.isEmpty() && redrive(found) == 0) {
+        if (!found.isEmpty() && settle(found, this::giveBack) == 0) {
             if (find(id, id, 1, false).isEmpty()) {
                 return false;
             }
             throw new IllegalStateException(
-                    "Entry %s was trimmed before it became a dead letter, so there is nothing to deliver. Delete the dead letter."
+                    "Entry %s is gone, and its dead letter has no copy that can take its place. Discard the letter."
                             .formatted(found.get(0).facts.entryId()));
         }
         return !found.isEmpty();
     }
 
+    boolean discard(StreamId id) {
+        return settle(find(id, id, 1, false), this::letGo) > 0;
+    }
+
     long redriveAll() {
+        return settleAll(this::giveBack);
+    }
+
+    long discardAll() {
+        // First, so that a key whose letter comes meanwhile stays held.
+        List<StreamId> held = new ArrayList<>();
+        try (GroupSteps steps = group.borrowSteps()) {
+            SlotCursor slots = steps.slots();
+            for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
+                if (SlotState.isAt(slots.state(), SlotState.HELD)) {
+                    held.add(slots.id());
+                }
+            }
+            held.forEach(new Redrives(group, steps, keptSegments)::discard);
+        }
+        return settleAll(this::letGo);
+    }
+
+    private long settleAll(Step step) {
         // One that is redriven and fails again meanwhile is not met twice.
         StreamId last =
                 letters == null ? StreamId.MIN : letters.call(open -> open.log().lastId());
         long count = 0;
         for (StreamId after = StreamId.MIN; after.compareTo(last) < 0; ) {
             List<Letter> page = find(after.next(), last, PER_SYNC, false);
-            count += redrive(page);
+            count += settle(page, step);
             after = page.size() < PER_SYNC
                     ? last
                     : page.get(page.size() - 1).facts.id();
@@ -155,10 +185,10 @@ final class DeadLetterList {
     }
 
     /** The letters go last, so that a crash can only leave them listed, never lose an entry. */
-    private int redrive(List<Letter> page) {
+    private int settle(List<Letter> page, Step step) {
         List<StreamId> done = new ArrayList<>();
         try {
-            giveBack(page, done);
+            apply(step, page, done);
         } finally {
             if (!done.isEmpty()) {
                 Objects.requireNonNull(letters).change(open -> deleteFrom(open, done));
@@ -185,7 +215,7 @@ final class DeadLetterList {
         stream.sync().sync();
     }
 
-    private void giveBack(List<Letter> page, List<StreamId> done) {
+    private void apply(Step step, List<Letter> page, List<StreamId> done) {
         Deque<Letter> waiting = new ArrayDeque<>(page);
         for (Patience patience = new Patience(SENDING); !waiting.isEmpty(); ) {
             int before = waiting.size();
@@ -194,7 +224,7 @@ final class DeadLetterList {
                     Redrives redrives = new Redrives(group, steps, keptSegments);
                     while (!waiting.isEmpty()
                             && before - waiting.size() < PER_LOCK
-                            && tryGiveBack(waiting.element(), redrives, done)) {
+                            && tryApply(step, waiting.element(), redrives, done)) {
                         waiting.remove();
                     }
                 }
@@ -209,25 +239,36 @@ final class DeadLetterList {
     }
 
     /** False if it must be tried again. */
-    private boolean tryGiveBack(Letter letter, Redrives redrives, List<StreamId> done) {
-        Redrives.Outcome outcome = letter.sentHere || isAsItWas(letter)
-                ? redrives.redrive(letter.facts.entryId(), false)
-                : Redrives.Outcome.GONE;
-        if (outcome == Redrives.Outcome.GONE) {
-            Fields fields = fieldsOf(letter);
-            if (fields == null) {
-                return true;
-            }
-            outcome = redrives.redrive(
-                    StreamEdits.append(stream, fields, AppendOptions.defaults(), true)
-                            .orElseThrow(),
-                    true);
+    private static boolean tryApply(Step step, Letter letter, Redrives redrives, List<StreamId> done) {
+        Redrives.Outcome outcome = step.apply(letter, redrives);
+        if (outcome == Redrives.Outcome.DONE) {
+            done.add(letter.facts.id());
         }
-        return outcome == Redrives.Outcome.DONE && done.add(letter.facts.id());
+        return outcome != Redrives.Outcome.BEING_SENT;
     }
 
-    private boolean isAsItWas(Letter letter) {
-        Fields fields = fieldsOf(letter);
+    private Redrives.Outcome giveBack(Letter letter, Redrives redrives) {
+        Redrives.Outcome outcome =
+                isOurs(letter) ? redrives.redrive(letter.facts.entryId(), false) : Redrives.Outcome.GONE;
+        Fields fields = outcome == Redrives.Outcome.GONE ? fieldsOf(letter) : null;
+        if (fields == null) {
+            return outcome;
+        }
+        StreamId fresh = StreamEdits.append(stream, fields, AppendOptions.defaults(), true)
+                .orElseThrow();
+        // If its segment went before it could be kept, it is appended again.
+        return redrives.redrive(fresh, true) == Redrives.Outcome.DONE
+                ? Redrives.Outcome.DONE
+                : Redrives.Outcome.BEING_SENT;
+    }
+
+    private Redrives.Outcome letGo(Letter letter, Redrives redrives) {
+        return isOurs(letter) ? redrives.discard(letter.facts.entryId()) : Redrives.Outcome.DONE;
+    }
+
+    /** Whether the ID in a letter is still that of its entry. */
+    private boolean isOurs(Letter letter) {
+        Fields fields = letter.sentHere ? null : fieldsOf(letter);
         return fields == null
                 || fields.equals(read(
                         stream.log(),

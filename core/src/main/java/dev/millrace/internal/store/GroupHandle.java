@@ -19,28 +19,35 @@ import dev.millrace.ReadOptions;
 import dev.millrace.References;
 import dev.millrace.ReleaseOptions;
 import dev.millrace.StreamId;
+import dev.millrace.WaitingKey;
 import dev.millrace.internal.group.CursorMover;
+import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.AttachedConsumer;
 import dev.millrace.internal.group.consumer.GroupClaims;
 import dev.millrace.internal.group.consumer.GroupReads;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.inspect.GroupReport;
+import dev.millrace.internal.group.inspect.WaitingKeys;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.group.pending.TrimmedPending;
 import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.StoreFormat;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A group as callers hold it. It pins the group's files for each call. */
-final class GroupHandle implements ConsumerGroup {
+final class GroupHandle implements ConsumerGroup, Restoration {
     private final StreamTable streams;
     private final StoreParts store;
     private final StreamRef stream;
@@ -233,22 +240,65 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public GroupSettings configure(UnaryOperator<GroupSettings> change) {
-        return changeFiles((open, group) -> group.lock().call(() -> {
-            GroupSettings settings = change.apply(group.settings());
-            if (settings.maxDeliveries() > 0 && settings.deadLetterStream().isEmpty()) {
-                throw new IllegalArgumentException(
-                        "maxDeliveries needs somewhere to send entries. Set a dead-letter stream too.");
+        return changeFiles((open, group) -> {
+            while (true) {
+                // Features take the catalogue's lock, which comes before the group's.
+                List<String> missing = new ArrayList<>();
+                GroupSettings written = group.lock().call(() -> {
+                    GroupSettings settings = checked(change.apply(group.settings()));
+                    missing.addAll(missingFeatures(settings));
+                    if (missing.isEmpty()) {
+                        watchIfNeeded(settings);
+                        Epochs.configure(group, settings);
+                    }
+                    return settings;
+                });
+                if (missing.isEmpty()) {
+                    open.upkeep().startSupervising();
+                    return written;
+                }
+                missing.forEach(feature -> Upgrade.require(store, feature));
             }
-            if (settings.deadLetterStream().equals(Optional.of(stream.name()))) {
-                throw new IllegalArgumentException(
-                        "Dead letters would be delivered again if they went to their own stream. Name another.");
-            }
-            if (settings.deadLetterStream().isPresent()) {
-                store.directories().watch(stream.serial());
-            }
-            group.control().write(store.context(), settings);
-            open.upkeep().startSupervising();
-            return settings;
+        });
+    }
+
+    private GroupSettings checked(GroupSettings settings) {
+        if (settings.maxDeliveries() > 0 && settings.deadLetterStream().isEmpty()) {
+            throw new IllegalArgumentException(
+                    "maxDeliveries needs somewhere to send entries. Set a dead-letter stream too.");
+        }
+        if (settings.deadLetterStream().equals(Optional.of(stream.name()))) {
+            throw new IllegalArgumentException(
+                    "Dead letters would be delivered again if they went to their own stream. Name another.");
+        }
+        if (settings.holdKey() && settings.orderBy().isEmpty()) {
+            throw new IllegalArgumentException("holdKey needs keys to hold. Set orderBy too.");
+        }
+        return settings;
+    }
+
+    private List<String> missingFeatures(GroupSettings settings) {
+        return Stream.of(
+                        settings.orderBy().map(field -> StoreFormat.ORDERED_GROUPS),
+                        settings.filterField().map(field -> StoreFormat.FILTERED_GROUPS))
+                .flatMap(Optional::stream)
+                .filter(feature -> !store.context().format().requires(feature))
+                .toList();
+    }
+
+    private void watchIfNeeded(GroupSettings settings) {
+        if (settings.deadLetterStream().isPresent()) {
+            store.directories().watch(stream.serial());
+        }
+    }
+
+    @Override
+    public void putInOrder(GroupSettings settings, Set<StreamId> held) {
+        missingFeatures(settings).forEach(feature -> Upgrade.require(store, feature));
+        watchIfNeeded(settings);
+        changeFiles((open, group) -> group.lock().call(() -> {
+            Epochs.adopt(group, settings, held);
+            return true;
         }));
     }
 
@@ -265,6 +315,28 @@ final class GroupHandle implements ConsumerGroup {
     @Override
     public long redriveAll() {
         return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).redriveAll());
+    }
+
+    @Override
+    public boolean discard(StreamId deadLetterId) {
+        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).discard(deadLetterId));
+    }
+
+    @Override
+    public long discardAll() {
+        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).discardAll());
+    }
+
+    @Override
+    public long waiting() {
+        return look(
+                (group, steps) -> group.control().isOrdered() ? steps.slots().count(SlotState::isWaiting) : 0);
+    }
+
+    @Override
+    public List<WaitingKey> waitingKeys(int count) {
+        Checks.atLeast("count", count, 0);
+        return look((group, steps) -> WaitingKeys.find(group, steps, count));
     }
 
     @Override

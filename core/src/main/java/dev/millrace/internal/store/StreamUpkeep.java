@@ -7,6 +7,7 @@ import dev.millrace.internal.append.Relay;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.durability.StreamSync;
+import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.GroupSupervisor;
 import dev.millrace.internal.group.consumer.Redrives;
@@ -106,7 +107,9 @@ final class StreamUpkeep {
         }
         // Letters go before a trim can take their entries.
         whileItExists(() -> Independent.run(
+                () -> stream.groups().forEach(Epochs::finishAbandoned),
                 () -> stream.groups().forEach(group -> more[0] |= sendDeadLetters(group)),
+                () -> stream.groups().forEach(GroupSupervisor::passUnmatched),
                 () -> Retention.enforce(stream.log(), stream.groups()),
                 () -> {
                     if (sync.wouldFreeSpace()) {
@@ -140,7 +143,7 @@ final class StreamUpkeep {
         if (!store.context().isReadOnly()) {
             whileItExists(() -> stream.groups().forEach(group -> {
                 startSupervising();
-                GroupSupervisor.announceForgottenReleases(group);
+                GroupSupervisor.repairSome(group);
                 Redrives.freeSettled(group);
             }));
         }

@@ -61,6 +61,18 @@ final class Upgrade {
         }
     }
 
+    /** Upgrades the store if need be, and keeps out the releases that lack a feature. */
+    static void require(StoreParts store, String feature) {
+        StoreContext context = store.context();
+        if (!context.format().requires(feature)) {
+            run(store);
+            store.catalogue().lock().run(() -> {
+                context.format().require(feature);
+                context.flusher().flush(context.header());
+            });
+        }
+    }
+
     private boolean runLocked() {
         if (context.format().version() == FileHeader.FORMAT) {
             return false;

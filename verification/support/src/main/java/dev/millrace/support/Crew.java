@@ -30,6 +30,15 @@ public final class Crew {
         members.set(index, starter.apply(index));
     }
 
+    /** Stops a random member with SIGSTOP while {@code meanwhile} runs. */
+    public void pauseOne(Random random, Runnable meanwhile) {
+        int index = random.nextInt(members.size());
+        awaitRunning(index);
+        members.get(index).pause();
+        meanwhile.run();
+        members.get(index).resume();
+    }
+
     public void awaitRunning() {
         IntStream.range(0, members.size()).forEach(this::awaitRunning);
     }

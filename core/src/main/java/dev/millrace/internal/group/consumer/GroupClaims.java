@@ -12,9 +12,11 @@ import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery.IfGone;
 import dev.millrace.internal.group.delivery.Redelivery.Outcome;
 import dev.millrace.internal.group.pending.ChunkMover;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.platform.Failures;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -139,7 +141,14 @@ public final class GroupClaims {
             return false;
         }
         long ordinal = steps.entry().ordinal();
-        return group.lock().call(() -> reviveLocked(group, slots, ordinal, id, state, deliveries));
+        return group.lock().call(() -> {
+            if (group.control().isOrdered()) {
+                throw Failures.breaksOrder(
+                        "Forcing entry %s to be pending".formatted(id),
+                        "To deliver it again, set the group's ID back.");
+            }
+            return reviveLocked(group, slots, ordinal, id, state, deliveries);
+        });
     }
 
     /** With no stamp in {@code state} the slot keeps its own. With one, it yields to a delivery that has settled meanwhile. */
@@ -163,7 +172,13 @@ public final class GroupClaims {
             // First, or a consumer could find the record and bury it by its old count. Only this lock's holder moves
             // chunks.
             slots.setDeliveries(deliveries);
-            if (slots.change(stamp == 0 ? SlotState.withStamp(state, SlotState.stamp(found)) : state)) {
+            if (!SlotState.isParked(state)) {
+                slots.setGate(Gates.NONE);
+            }
+            if (slots.change(
+                    stamp == 0 || SlotState.isParked(state)
+                            ? SlotState.withStamp(state, SlotState.stamp(found))
+                            : state)) {
                 group.control().countRevival();
                 return true;
             }

@@ -32,6 +32,9 @@ public final class GroupReads {
     public static List<Delivery> read(GroupFiles group, GroupSteps steps, Name name, ReadOptions options) {
         try (CallingConsumer consumer = new CallingConsumer(group, steps, name, true)) {
             GroupSettings settings = group.settings();
+            if (options.noAck() && settings.orderBy().isPresent()) {
+                throw Deliverer.noAckRefusal();
+            }
             Duration claimIdle = options.claimIdle().orElse(null);
             if (claimIdle != null) {
                 claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
@@ -78,7 +81,8 @@ public final class GroupReads {
     }
 
     private static boolean retriesByItself(GroupSettings settings) {
-        return settings.takeoverOnDeath()
+        return settings.orderBy().isPresent()
+                || settings.takeoverOnDeath()
                 || !settings.idleTimeout().isZero()
                 || !settings.firstBackoff().isZero()
                 || settings.deadLetterStream().isPresent();

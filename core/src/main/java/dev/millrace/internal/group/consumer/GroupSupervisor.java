@@ -67,6 +67,10 @@ public final class GroupSupervisor {
                         GroupSteps steps = group.borrowSteps()) {
                     steps.clearConsumer(consumer.seat, false);
                 }
+                if (group.control().isOrdered()) {
+                    // It may have died between settling an entry and waking the next.
+                    announceForgottenReleases(group, Long.MAX_VALUE);
+                }
             }
         }
         return anyAttached;
@@ -93,10 +97,23 @@ public final class GroupSupervisor {
     }
 
     /** Makes up for a consumer that died between releasing an entry and saying so. */
-    public static void announceForgottenReleases(GroupFiles group) {
-        long due = group.repairIndex(REPAIRS_PER_ROUND);
+    public static void repairSome(GroupFiles group) {
+        announceForgottenReleases(group, REPAIRS_PER_ROUND);
+    }
+
+    private static void announceForgottenReleases(GroupFiles group, long most) {
+        long due = group.repairIndex(most);
         if (due < GroupControl.dueMillis(group.control().dueWord())) {
             group.chunks().announceDue(due);
+        }
+    }
+
+    /** So that a trim of entries that were never for the group is no gap, even if no consumer is running. */
+    public static void passUnmatched(GroupFiles group) {
+        if (group.control().filter() != null) {
+            try (GroupSteps steps = group.borrowSteps()) {
+                steps.deliverer().passUnmatched();
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Gives a group back the entries of its dead letters, and keeps them through trims until they are settled. */
 public final class Redrives {
@@ -19,6 +20,8 @@ public final class Redrives {
         DONE,
         /** Trimmed or deleted. */
         GONE,
+        /** It holds its key, and so cannot be appended afresh, behind the entries that wait for it. */
+        HELD_AND_GONE,
         /** Its letter has appeared, and its slot will be cleared in a moment. */
         BEING_SENT
     }
@@ -41,6 +44,13 @@ public final class Redrives {
         if (afresh && !keeps) {
             return Outcome.DONE;
         }
+        boolean ordered = group.control().isOrdered();
+        if (ordered && !afresh) {
+            Outcome inLine = redriveInLine(id);
+            if (inLine != null) {
+                return inLine;
+            }
+        }
         // Retention may have trimmed a fresh one already.
         boolean there = afresh ? steps.entry().loadStored(id) : steps.loadById(id);
         if (!there || (keeps && !keep())) {
@@ -52,29 +62,78 @@ public final class Redrives {
         // With the stamp, the cursor will step over it.
         int stamp = afresh ? CursorWord.stamp(group.control().cursor()) : 0;
         long now = steps.clock().now();
-        while (!GroupClaims.reviveLocked(
-                group, slots, ordinal, id, SlotState.of(SlotState.RELEASED, stamp, 0, now) | kept, 0)) {
+        // The cursor puts a parked one in line if it has yet to come to it.
+        long revived = ordered
+                ? SlotState.of(SlotState.ORDERED, stamp, SlotState.WAITING, 0)
+                : SlotState.of(SlotState.RELEASED, stamp, 0, now);
+        while (!GroupClaims.reviveLocked(group, slots, ordinal, id, revived | kept, 0)) {
             long state = slots.state();
-            if (afresh && (!SlotState.isRecord(state) || slots.change(state | kept))) {
+            boolean onItsWay = afresh || SlotState.kind(state) == SlotState.ORDERED;
+            if (onItsWay && (!SlotState.isRecord(state) || slots.change(state | kept))) {
                 return Outcome.DONE;
             }
-            if (!afresh && SlotState.kind(state) == SlotState.DEAD) {
+            if (!onItsWay && SlotState.kind(state) == SlotState.DEAD) {
                 return Outcome.BEING_SENT;
             }
-            if (!afresh) {
-                slots.setDeliveries(0);
-                if (slots.change(SlotState.changed(state, SlotState.RELEASED, 0, now) | kept)) {
-                    break;
-                }
+            if (!onItsWay && tryRelease(kept)) {
+                break;
             }
         }
+        steps.chains().repair();
         group.chunks().announceDue(0);
+        group.log().wakeSleepers();
         long cursor = group.control().cursor();
-        if (afresh && CursorWord.ordinal(cursor) == ordinal) {
+        if (afresh && !ordered && CursorWord.ordinal(cursor) == ordinal) {
             // Or it would count as unread too.
             group.control().compareAndSetCursor(cursor, cursor + 1);
         }
         return Outcome.DONE;
+    }
+
+    private boolean tryRelease(long kept) {
+        SlotCursor slots = steps.slots();
+        slots.setDeliveries(0);
+        return slots.change(SlotState.changed(
+                        slots.state(), SlotState.RELEASED, 0, steps.clock().now())
+                | kept);
+    }
+
+    /** Null unless the entry still has its place in its key's line, where it must stay even if it has been trimmed. */
+    private @Nullable Outcome redriveInLine(StreamId id) {
+        long ordinal = steps.ordinalOf(id);
+        while (ordinal != SlotCursor.NONE && SlotState.isAt(steps.slots().locate(ordinal), SlotState.HELD)) {
+            if (!steps.loadEntry()) {
+                return Outcome.HELD_AND_GONE;
+            }
+            if (tryRelease(0)) {
+                group.control().countRevival();
+                group.chunks().announceDue(0);
+                return Outcome.DONE;
+            }
+        }
+        long state =
+                ordinal == SlotCursor.NONE ? SlotState.ABSENT : steps.slots().state();
+        if (SlotState.kind(state) == SlotState.DEAD) {
+            return Outcome.BEING_SENT;
+        }
+        // An earlier redrive died before it deleted the letter.
+        return SlotState.isRecord(state) && SlotState.isKept(state) && !steps.loadById(id) ? Outcome.DONE : null;
+    }
+
+    /** Lets the key of a held entry go on. */
+    public Outcome discard(StreamId id) {
+        long ordinal = steps.ordinalOf(id);
+        while (ordinal != SlotCursor.NONE && SlotState.isAt(steps.slots().locate(ordinal), SlotState.HELD)) {
+            steps.tryFinish();
+        }
+        return ordinal != SlotCursor.NONE && SlotState.kind(steps.slots().state()) == SlotState.DEAD
+                ? Outcome.BEING_SENT
+                : Outcome.DONE;
+    }
+
+    /** Keeps the entry of the record found last, and returns whether it could. */
+    public boolean keepFound() {
+        return steps.entry().loadLive(steps.slots().ordinal()) && keep();
     }
 
     private boolean keep() {

@@ -1,9 +1,13 @@
 package dev.millrace.internal.group.delivery;
 
+import dev.millrace.Field;
+import dev.millrace.MillraceException;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.Filter;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.Seat;
@@ -12,6 +16,7 @@ import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.WatchedWord;
+import dev.millrace.internal.platform.Failures;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a group's next new entry for a consumer. This is {@code deliver} in the model. For one thread. */
@@ -22,33 +27,51 @@ public final class Deliverer {
     /** From {@link #take}: {@link #entry} is the consumer's now. */
     public static final long TAKEN = 0;
 
+    // Entries that a filter passes over between two moves of the cursor.
+    private static final int RUN = 4096;
+
+    private enum Search {
+        FOUND,
+        END,
+        UNFINISHED
+    }
+
     private final Chunks chunks;
     private final GroupControl control;
     private final StreamLog log;
     private final LogCursor entry;
     private final SlotCursor slots;
     private final DeliveryClock clock;
+    private final Chains chains;
+    private final Gaps gaps;
     private final WatchedWord trimmedBelow;
     private final WatchedWord deletedBelow;
 
     // The log cursor has passed nothing that could be delivered under this cursor word.
     private long scannedUnder = -1;
-    private @Nullable Seat seat;
+
     private boolean onTakenEntry;
     private long warmedFor;
 
-    private int floorEpoch = -1;
+    // These three change only with the epoch.
     private StreamId floor = StreamId.MIN;
+    private @Nullable Field orderBy;
+    private @Nullable Filter filter;
+    private int loadedEpoch = -1;
+
+    private long matched;
     private long prepareFrom;
     private long prepareUntil;
 
-    public Deliverer(Chunks chunks, SlotCursor slots, DeliveryClock clock, boolean follows) {
+    Deliverer(Chunks chunks, SlotCursor slots, Chains chains, DeliveryClock clock, boolean follows) {
         this.chunks = chunks;
         this.control = chunks.control();
         this.log = chunks.log();
         this.entry = log.newCursor(follows);
         this.slots = slots;
         this.clock = clock;
+        this.chains = chains;
+        this.gaps = new Gaps(chunks, slots);
         this.trimmedBelow = log.control().watchTrimmedBelow();
         this.deletedBelow = log.control().watchDeletedBelow();
     }
@@ -60,7 +83,7 @@ public final class Deliverer {
 
     /** Has each gap noted there before the cursor moves over it. */
     public void noteGapsIn(Seat consumer) {
-        seat = consumer;
+        gaps.noteIn(consumer);
     }
 
     /** Does now the file work that the first delivery needs. */
@@ -75,149 +98,217 @@ public final class Deliverer {
             onTakenEntry = false;
             entry.advance();
         }
-        while (true) {
+        long end = 0;
+        for (int turn = 1; ; turn++) {
             long cursor = control.cursor();
             long ordinal = CursorWord.ordinal(cursor);
-            if (cursor != scannedUnder && !follow(cursor)) {
-                continue;
-            }
-            if (!findDeliverable()) {
-                if (warmedFor != ordinal) {
-                    warmedFor = ordinal;
-                    slots.warm(ordinal);
-                }
+            Search search = cursor == scannedUnder || follow(cursor) ? find() : null;
+            if (search == Search.END && (filter == null || entry.ordinal() <= ordinal)) {
+                warm(ordinal);
                 return NOTHING;
             }
-            if (entry.ordinal() != ordinal) {
-                long missed = skip(cursor);
+            if (search != null && entry.ordinal() != ordinal) {
+                long missed = skip(cursor, true);
                 if (missed > 0) {
                     return missed;
                 }
-            } else if (tryTake(cursor, consumer, noAck)) {
+            } else if (search != null && tryTake(cursor, consumer, noAck)) {
                 onTakenEntry = true;
                 scannedUnder = cursor + 1;
                 return TAKEN;
             }
+            if (control.isClosed()) {
+                // Whoever closed it may have died.
+                log.upkeep().requestTidying();
+                return NOTHING;
+            }
+            // A writer of entries that wait, or do not match, must not keep the caller here for ever.
+            end = turn == RUN ? log.lastOrdinal() : end;
+            if (end != 0 && ordinal > end) {
+                return NOTHING;
+            }
+        }
+    }
+
+    private void warm(long ordinal) {
+        if (warmedFor != ordinal) {
+            warmedFor = ordinal;
+            slots.warm(ordinal);
+            if (filter != null) {
+                keepChunksAhead(ordinal);
+            }
+        }
+    }
+
+    /** Moves a filtered group's cursor up to its next match. It leaves a gap for a consumer to be told of. */
+    public void passUnmatched() {
+        long end = control.filter() == null ? 0 : log.lastOrdinal();
+        for (long cursor = control.cursor(); CursorWord.ordinal(cursor) <= end && follow(cursor); ) {
+            Search search = find();
+            if (filter == null || entry.ordinal() <= CursorWord.ordinal(cursor)) {
+                return;
+            }
+            skip(cursor, false);
+            if (search != Search.UNFINISHED || control.cursor() == cursor) {
+                return;
+            }
+            cursor = control.cursor();
         }
     }
 
     private boolean tryTake(long cursor, int consumer, boolean noAck) {
         long ordinal = CursorWord.ordinal(cursor);
-        long state = slots.locate(ordinal);
-        if (control.cursor() != cursor) {
+        if (!findUntaken(cursor)) {
             return false;
         }
+        long state = slots.state();
         int stamp = CursorWord.stamp(cursor);
-        if (state == SlotState.ABSENT) {
-            createChunk(ordinal);
-            return false;
-        }
-        if (SlotState.stamp(state) == stamp) {
-            control.compareAndSetCursor(cursor, cursor + 1);
-            return false;
-        }
         slots.setId(entry.node().millis(), entry.node().sequence());
         long taken = !noAck
                 ? SlotState.of(SlotState.PENDING, stamp, consumer, clock.now()) | (state & SlotState.KEPT)
                 : SlotState.isRecord(state)
                         ? SlotState.withStamp(state, stamp)
                         : SlotState.of(SlotState.DONE, stamp, 0, 0);
-        if (!slots.change(taken)) {
+        Field key = orderBy;
+        if (key != null) {
+            if (noAck) {
+                throw noAckRefusal();
+            }
+            taken = chains.admit(cursor, Gates.of(entry.view(), key), taken);
+        }
+        if (taken == SlotState.FREE || !slots.change(taken)) {
             return false;
+        }
+        if (key != null) {
+            chains.finishAdmission(cursor);
         }
         // The slot is the truth and the cursor a hint, so a death here costs nothing.
         control.compareAndSetCursor(cursor, cursor + 1);
-        if (state != SlotState.FREE && !noAck) {
+        boolean waits = SlotState.kind(taken) == SlotState.ORDERED;
+        if (state != SlotState.FREE && !noAck && !waits) {
             slots.setDeliveries(1);
         }
-        if (ordinal >= prepareUntil || ordinal < prepareFrom) {
-            prepareNextChunk(ordinal);
-        }
-        return true;
+        keepChunksAhead(ordinal);
+        return !waits;
     }
 
-    /** Catches up with a cursor that someone else has moved. False if it has moved again. */
-    private boolean follow(long cursor) {
-        if (CursorWord.epoch(cursor) != floorEpoch) {
-            StreamId epochsFloor = control.startOf(cursor).floor();
-            if (CursorWord.epoch(control.cursor()) != CursorWord.epoch(cursor)) {
-                return false;
-            }
-            floor = epochsFloor;
-            floorEpoch = CursorWord.epoch(cursor);
+    public static MillraceException noAckRefusal() {
+        return Failures.breaksOrder("NOACK", "Read without it, and acknowledge each entry.");
+    }
+
+    /** Finds the slot at the cursor, and says whether it is to be had. If it has been taken, moves the cursor on. */
+    private boolean findUntaken(long cursor) {
+        long state = slots.locate(CursorWord.ordinal(cursor));
+        if (control.isClosed() || control.cursor() != cursor) {
+            return false;
         }
-        entry.seekOrdinal(CursorWord.ordinal(cursor));
+        if (state == SlotState.ABSENT) {
+            createChunk(CursorWord.ordinal(cursor));
+            return false;
+        }
+        if (SlotState.stamp(state) != CursorWord.stamp(cursor)) {
+            return true;
+        }
+        if (!SlotState.isPassed(state)) {
+            if (orderBy != null) {
+                chains.finishAdmission(cursor);
+            }
+            control.compareAndSetCursor(cursor, cursor + 1);
+        }
+        return false;
+    }
+
+    /** Catches up with a cursor that someone else has moved. False if its epoch is over, or not ready. */
+    private boolean follow(long cursor) {
+        if (CursorWord.epoch(cursor) != loadedEpoch && !loadEpoch(cursor)) {
+            return false;
+        }
+        if (scannedUnder == -1 || CursorWord.ordinal(cursor) > entry.ordinal()) {
+            entry.seekOrdinal(CursorWord.ordinal(cursor));
+        }
         scannedUnder = cursor;
         return true;
     }
 
-    private boolean findDeliverable() {
-        while (true) {
+    private boolean loadEpoch(long cursor) {
+        scannedUnder = -1;
+        loadedEpoch = -1;
+        matched = 0;
+        if (control.isClosed()) {
+            return false;
+        }
+        floor = control.startOf(cursor).floor();
+        orderBy = control.settings().orderBy().orElse(null);
+        filter = control.filter();
+        if (CursorWord.epoch(control.cursor()) != CursorWord.epoch(cursor)) {
+            return false;
+        }
+        loadedEpoch = CursorWord.epoch(cursor);
+        return true;
+    }
+
+    private Search find() {
+        for (int unmatched = 0; unmatched < RUN; entry.advance()) {
             long firstLive = Math.max(trimmedBelow.peek(), deletedBelow.peek());
             if (entry.ordinal() < firstLive) {
                 entry.seekOrdinal(firstLive);
             }
             if (!entry.load()) {
-                return false;
+                return Search.END;
             }
             if (!entry.isDeleted() && entry.compareTo(floor.millis(), floor.sequence()) > 0) {
-                return true;
+                if (filter == null || matches(filter)) {
+                    return Search.FOUND;
+                }
+                unmatched++;
             }
-            entry.advance();
         }
+        return Search.UNFINISHED;
+    }
+
+    private boolean matches(Filter wanted) {
+        matched = matched == entry.ordinal() || wanted.matches(entry.view()) ? entry.ordinal() : 0;
+        return matched != 0;
     }
 
     /**
-     * Moves the cursor up to the entry that was found. It never passes entries before there is one to deliver, so that
-     * the last delivered ID stays as Redis reports it.
+     * Moves the cursor up to where the search stopped. Without a filter it never passes entries before there is one to
+     * deliver, so that the last delivered ID stays as Redis reports it.
      */
-    private long skip(long cursor) {
+    private long skip(long cursor, boolean overGaps) {
         long target = entry.ordinal();
-        long from = CursorWord.ordinal(cursor);
-        if (target < from) {
+        if (target < CursorWord.ordinal(cursor)) {
             throw GroupControl.cursorDamage(control.region().path(), "the cursor is beyond the end of the stream");
         }
-        long missed = Math.min(target, log.trimmedBelow()) - from;
-        if (missed > 0 && !floor.equals(StreamId.MIN)) {
-            try (LogCursor probe = log.borrowCursor()) {
-                // Entries up to the floor were never due. If its place is no longer known, all are taken to have been.
-                long afterFloor = probe.firstOrdinalAfter(floor.millis(), floor.sequence());
-                missed -= afterFloor == probe.ordinal() ? Math.max(0, afterFloor - from) : 0;
-            }
-        }
-        missed = missed <= 0 ? 0 : Math.max(0, missed - countTaken(cursor, Math.min(target, log.trimmedBelow())));
-        if (control.cursor() != cursor) {
+        long missed = gaps.between(cursor, target, floor);
+        if ((missed > 0 && !overGaps) || (orderBy != null && !closeSlot(cursor)) || control.cursor() != cursor) {
             return 0;
         }
         // First, so that a death can count a gap twice but never lose it.
-        count(missed);
+        gaps.count(missed);
         if (!control.compareAndSetCursor(cursor, CursorWord.of(CursorWord.epoch(cursor), target))) {
-            count(-missed);
+            gaps.count(-missed);
             return 0;
         }
         return missed;
     }
 
-    private void count(long missed) {
-        if (missed != 0) {
-            control.counter(GroupControl.Counter.TRIMMED_UNREAD).getAndAdd(missed);
-            if (seat != null) {
-                seat.setUntoldGap(seat.untoldGap() + missed);
-            }
+    /** Keeps a consumer that saw the entry at the cursor before it went from taking it after its successors. */
+    private boolean closeSlot(long cursor) {
+        long ordinal = CursorWord.ordinal(cursor);
+        if (ordinal >= log.firstLive() && ordinal > log.control().deletions().highestTombstone()) {
+            return true;
         }
-    }
-
-    /** The entries from the cursor to {@code end} that have been delivered all the same, as by a redrive. */
-    private long countTaken(long cursor, long end) {
-        long taken = 0;
-        for (long ordinal = CursorWord.ordinal(cursor), last = Math.min(end, control.recordsEnd()); ordinal < last; ) {
-            long state = slots.locate(ordinal);
-            taken += SlotState.stamp(state) == CursorWord.stamp(cursor) ? 1 : 0;
-            ordinal = state == SlotState.ABSENT
-                    ? PendingChunk.firstOrdinalOf(PendingChunk.rankOf(ordinal) + 1)
-                    : ordinal + 1;
+        int stamp = CursorWord.stamp(cursor);
+        long passed = SlotState.of(SlotState.DONE, stamp, SlotState.PASSED, 0);
+        if (!findUntaken(cursor)) {
+            return slots.state() == passed;
         }
-        return taken;
+        long state = slots.state();
+        return slots.change(
+                SlotState.isRecord(state)
+                        ? SlotState.of(SlotState.ORDERED, stamp, SlotState.WAITING, 0) | (state & SlotState.KEPT)
+                        : passed);
     }
 
     private void createChunk(long ordinal) {
@@ -239,6 +330,12 @@ public final class Deliverer {
             chunks.create(rank);
         }
         log.upkeep().requestTidying();
+    }
+
+    private void keepChunksAhead(long ordinal) {
+        if (ordinal >= prepareUntil || ordinal < prepareFrom) {
+            prepareNextChunk(ordinal);
+        }
     }
 
     /** Asks for the next chunk from the middle of a small one, and from the start of a large one. */

@@ -2,7 +2,10 @@ package dev.millrace.internal.group.delivery;
 
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.pending.Chunks;
+import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.DueSearch;
+import dev.millrace.internal.group.pending.Filter;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
@@ -28,6 +31,7 @@ public final class GroupSteps implements AutoCloseable {
     private final @Nullable AtomicReference<@Nullable GroupSteps> home;
     private final SlotCursor slots;
     private final DeliveryClock clock;
+    private final Chains chains;
     private final Deliverer deliverer;
     private final DueSearch search;
     private final DueWalk due;
@@ -46,7 +50,8 @@ public final class GroupSteps implements AutoCloseable {
         this.home = home;
         this.slots = new SlotCursor(chunks);
         this.clock = new DeliveryClock(log.store());
-        this.deliverer = new Deliverer(chunks, slots, clock, home == null);
+        this.chains = new Chains(chunks, slots, clock);
+        this.deliverer = new Deliverer(chunks, slots, chains, clock, home == null);
         this.search = new DueSearch(chunks, slots);
         this.due = new DueWalk(control, search);
         this.entry = log.newCursor(false);
@@ -74,6 +79,10 @@ public final class GroupSteps implements AutoCloseable {
 
     public DeliveryClock clock() {
         return clock;
+    }
+
+    public Chains chains() {
+        return chains;
     }
 
     public Deliverer deliverer() {
@@ -124,14 +133,27 @@ public final class GroupSteps implements AutoCloseable {
 
     /** Removes the record found last, whose entry has been trimmed. It is counted first, so a death can only count it twice. */
     boolean tryFinishTrimmed() {
-        AtomicCounter count = control.counter(GroupControl.Counter.TRIMMED_PENDING);
-        TrimmedPending.note(chunks, slots.idMillis(), slots.idSequence());
+        boolean unread = SlotState.isLagging(slots.state());
+        AtomicCounter count =
+                control.counter(unread ? GroupControl.Counter.TRIMMED_UNREAD : GroupControl.Counter.TRIMMED_PENDING);
+        if (!unread) {
+            TrimmedPending.note(chunks, slots.idMillis(), slots.idSequence());
+        }
         count.increment();
         boolean finished = tryFinish();
         if (!finished) {
             count.decrement();
         }
         return finished;
+    }
+
+    /** Whether the group has a filter, and has yet to come to this entry, which matches it. */
+    public boolean isUnreadMatch(long ordinal) {
+        Filter filter = control.filter();
+        return filter != null
+                && ordinal >= CursorWord.ordinal(control.cursor())
+                && entry.loadLive(ordinal)
+                && filter.matches(entry.view());
     }
 
     /** Loads the live entry with this ID; false if there is none. */
@@ -197,7 +219,10 @@ public final class GroupSteps implements AutoCloseable {
 
     /** Removes the record found last, unless it has changed since. */
     public boolean tryFinish() {
-        return slots.change(SlotState.changed(slots.state(), SlotState.DONE, 0, 0));
+        int gate = slots.gate();
+        return gate == Gates.NONE
+                ? slots.change(SlotState.changed(slots.state(), SlotState.DONE, 0, 0))
+                : chains.trySettle(gate);
     }
 
     /** Releases all that a consumer holds, or with {@code drop} acknowledges it. Returns how many. */
@@ -246,6 +271,7 @@ public final class GroupSteps implements AutoCloseable {
     @Override
     public void close() {
         slots.unpin();
+        chains.unpin();
         unpinEntry();
         deliverer.unpin();
         clock.forget();

@@ -1,6 +1,7 @@
 package dev.millrace.internal.group.delivery;
 
 import dev.millrace.ClaimOptions;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
@@ -37,7 +38,7 @@ public final class Redelivery {
 
     private Redelivery() {}
 
-    /** Offers the open record that {@code steps} found last. */
+    /** Offers the record that {@code steps} found last, which is open or next for its key. */
     public static Outcome offer(GroupSteps steps, Taker taker, long minIdleMillis, IfGone ifGone) {
         return offer(steps, taker, minIdleMillis, ifGone, PLAIN);
     }
@@ -48,16 +49,20 @@ public final class Redelivery {
         SlotCursor slots = steps.slots();
         long state = slots.state();
         long now = steps.clock().now();
-        long earlier = slots.deliveries();
+        boolean first = SlotState.isAt(state, SlotState.NEXT);
+        long earlier = first ? 0 : slots.deliveries();
         int limit = options.deliveries().isPresent()
                 ? 0
                 : steps.control().settings().maxDeliveries();
-        boolean claimable = SlotState.isClaimable(state, minIdleMillis, now);
+        boolean claimable = first || SlotState.isClaimable(state, minIdleMillis, now);
         if (claimable && limit > 0 && earlier >= limit) {
             return steps.tryBury(false) ? Outcome.BURIED : Outcome.CHANGED;
         }
         if (!steps.loadEntry()) {
-            return ifGone == IfGone.KEEP || tryDrop(steps, taker) ? Outcome.GONE : Outcome.CHANGED;
+            // With no holder to acknowledge it, it would keep its key waiting for ever.
+            boolean stays = ifGone == IfGone.KEEP
+                    && (SlotState.kind(state) == SlotState.PENDING || (!first && slots.gate() == Gates.NONE));
+            return stays || tryDrop(steps, taker) ? Outcome.GONE : Outcome.CHANGED;
         }
         if (!claimable) {
             return Outcome.NOT_DUE;
@@ -76,6 +81,11 @@ public final class Redelivery {
         long deliveries = earlier;
         if (options.deliveries().isPresent()) {
             slots.setDeliveries(options.deliveries().get());
+        } else if (first) {
+            deliveries = 1;
+            if (slots.deliveries() != 1) {
+                slots.setDeliveries(1);
+            }
         } else if (!options.idsOnly()) {
             deliveries = slots.countDelivery(limit > 0 ? limit : Long.MAX_VALUE);
             if (deliveries == 0) {

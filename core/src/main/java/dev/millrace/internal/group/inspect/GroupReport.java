@@ -16,7 +16,6 @@ import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
-import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.text.Checks;
 import java.util.ArrayList;
@@ -96,10 +95,11 @@ public final class GroupReport {
         return new GroupInfo(
                 name,
                 group.consumers().all().size(),
-                steps.slots().countRecords(),
+                steps.slots().count(state -> SlotState.kind(state) != SlotState.ORDERED),
                 position.lastDelivered(),
                 Math.max(0, position.nextOrdinal() - 1 + log.control().idMarks().addedOffset()),
-                LiveEntries.count(log, position.nextOrdinal(), log.lastOrdinal()),
+                group.countUnread(position.nextOrdinal(), log.lastOrdinal(), false)
+                        + (group.control().isOrdered() ? steps.slots().count(SlotState::isLagging) : 0),
                 group.control().counter(GroupControl.Counter.REDELIVERIES).get(),
                 group.control().counter(GroupControl.Counter.TRIMMED_UNREAD).get(),
                 group.control().counter(GroupControl.Counter.DEAD_LETTERS).get());
@@ -125,19 +125,18 @@ public final class GroupReport {
     /** The entries up to {@code lastOrdinal} that the group has pending or unread. For the writer it allocates nothing. */
     public static long backlog(GroupFiles group, long lastOrdinal, boolean forWriter) {
         // The cursor first: an entry that is delivered meanwhile then counts twice, and not never.
-        long unread = LiveEntries.count(
-                group.log(), CursorWord.ordinal(group.control().cursor()), lastOrdinal);
+        long unread = group.countUnread(CursorWord.ordinal(group.control().cursor()), lastOrdinal, forWriter);
         if (forWriter) {
             return unread + group.pendingCount().count();
         }
         try (GroupSteps steps = group.borrowSteps()) {
-            return unread + steps.slots().countHeldBy(SlotState.ANYONE);
+            return unread + steps.slots().count(SlotState::isOwed);
         }
     }
 
     /** The first ordinal that the group has pending or unread. */
     public static long firstUnacknowledged(GroupFiles group) {
-        long unread = CursorMover.positionOf(group).nextOrdinal();
+        long unread = group.firstUnread(CursorMover.positionOf(group).nextOrdinal());
         try (GroupSteps steps = group.borrowSteps()) {
             long pending = steps.slots().next(group.log().firstLive());
             return pending == SlotCursor.NONE ? unread : Math.min(pending, unread);

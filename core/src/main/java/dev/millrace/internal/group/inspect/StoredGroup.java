@@ -5,6 +5,7 @@ import dev.millrace.GroupSettings;
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.KeptSegments;
 import dev.millrace.internal.group.pending.PendingChunk;
@@ -30,18 +31,35 @@ public final class StoredGroup {
     /**
      * A record of the pending list, and its place.
      *
-     * @param consumer its holder's seat; 0 if it is released or on its way to the dead-letter stream
+     * @param gate 0 outside an ordered group's lines
      */
-    public record Pending(
-            long ordinal,
-            StreamId id,
-            int consumer,
-            long deliveredAtMillis,
-            long deliveries,
-            boolean kept,
-            boolean dead,
-            Path file,
-            int offset) {}
+    public record Pending(long ordinal, StreamId id, long state, long deliveries, int gate, Path file, int offset) {
+        /** Its holder's seat, or 0. */
+        public int consumer() {
+            return SlotState.kind(state) == SlotState.PENDING ? SlotState.consumer(state) : 0;
+        }
+
+        public long deliveredAtMillis() {
+            return SlotState.millis(state);
+        }
+
+        public boolean kept() {
+            return SlotState.isKept(state);
+        }
+
+        public boolean dead() {
+            return SlotState.kind(state) == SlotState.DEAD;
+        }
+
+        public boolean held() {
+            return SlotState.isAt(state, SlotState.HELD);
+        }
+
+        /** Whether it has yet to be delivered. */
+        public boolean waiting() {
+            return SlotState.kind(state) == SlotState.ORDERED && !held();
+        }
+    }
 
     private final Disk disk;
     private final Path directory;
@@ -65,7 +83,7 @@ public final class StoredGroup {
     public void scan(Consumer<Pending> visitor) {
         try (MappedRegion region = damage.map(FileHeader.GROUP, disk, controlFile(), serial)) {
             if (region != null) {
-                readControl(new GroupControl(region, unrecovered));
+                readControl(new GroupControl(disk, region, unrecovered));
             }
         }
         for (long chunk : RankedFiles.listWhileRenaming(disk, directory, PendingChunk.SUFFIX)) {
@@ -134,15 +152,15 @@ public final class StoredGroup {
         int offset = SlotLayout.offsetOf(slot);
         if (!chunk.covers(ordinal) || (slot > 0 && ordinal <= chunk.ordinalOf(slot - 1))) {
             damage.report(file, offset, "a pending record is out of place");
+        } else if (SlotState.kind(state) == SlotState.ORDERED && !isSoundStage(state, ordinal)) {
+            damage.report(file, offset, "a waiting record is in no known state");
         } else if (SlotState.isRecord(state)) {
             records.add(new Pending(
                     ordinal,
                     new StreamId(chunk.idMillis(slot), chunk.idSequence(slot)),
-                    SlotState.kind(state) == SlotState.PENDING ? SlotState.consumer(state) : 0,
-                    SlotState.millis(state),
+                    state,
                     Math.max(0, chunk.redeliveries(slot) + 1L),
-                    SlotState.isKept(state),
-                    SlotState.kind(state) == SlotState.DEAD,
+                    SlotState.isParked(state) ? Gates.NONE : chunk.gate(slot),
                     file,
                     offset));
         } else if (state == SlotState.FROZEN && (unrecovered || chunk.isSuperseded())) {
@@ -153,11 +171,30 @@ public final class StoredGroup {
         return true;
     }
 
+    private static boolean isSoundStage(long state, long ordinal) {
+        return SlotState.isAt(state, SlotState.WAITING)
+                ? SlotState.millis(state) < ordinal
+                : SlotState.isAt(state, SlotState.NEXT) || SlotState.isAt(state, SlotState.HELD);
+    }
+
     private @Nullable PendingChunk map(long chunkRank, String suffix, boolean mayBeTorn) {
         Path file = directory.resolve(chunkRank + suffix);
         DamageLog log = mayBeTorn ? DamageLog.IGNORED : damage;
         MappedRegion region = log.read(file, () -> FileHeader.PENDING.map(disk, file, serial, chunkRank));
         return region == null ? null : new PendingChunk(chunkRank, region);
+    }
+
+    /** Reports gates that are lost, or that no admission can have left. Salvage has no need of them. */
+    public void checkGates() {
+        if (settings == null || settings.orderBy().isEmpty() || unrecovered) {
+            return;
+        }
+        try (MappedRegion region = damage.map(FileHeader.GROUP, disk, controlFile(), serial);
+                Gates gates = damage.read(directory, () -> new Gates(disk, directory, serial))) {
+            if (region != null && gates != null) {
+                damage.passes(directory, () -> gates.check(new GroupControl(disk, region, false)));
+            }
+        }
     }
 
     public Path controlFile() {

@@ -6,13 +6,17 @@ import dev.millrace.RoleHeldException;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
+import dev.millrace.internal.group.consumer.Redrives;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.DueQueue;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import org.agrona.collections.LongArrayList;
 
@@ -75,7 +79,11 @@ public final class Outbox {
             NavigableMap<Long, Long> ordinalsByNumber = new TreeMap<>();
             long acceptedBefore = producer.lastAccepted();
             group.lock().tryRun(() -> {
-                number(group.control(), steps, acceptedBefore, ordinalsByNumber);
+                Set<Long> keptSegments = new HashSet<>();
+                number(group, steps, acceptedBefore, ordinalsByNumber, new Redrives(group, steps, keptSegments));
+                if (!keptSegments.isEmpty()) {
+                    Redrives.flush(group, keptSegments);
+                }
                 GroupSync.flushChunks(group);
             });
             for (Map.Entry<Long, Long> record :
@@ -95,13 +103,14 @@ public final class Outbox {
             if (!sequenced.isEmpty()) {
                 destination.syncNow();
             }
-            sequenced.forEach((number, ordinal) -> settle(steps, cargo, number, ordinal));
+            sequenced.forEach((number, ordinal) -> settle(group, steps, cargo, number, ordinal));
             return !sequenced.isEmpty() || producer.lastAccepted() > acceptedBefore;
         }
     }
 
     private static void number(
-            GroupControl control, GroupSteps steps, long lastAccepted, Map<Long, Long> ordinalsByNumber) {
+            GroupFiles group, GroupSteps steps, long lastAccepted, Map<Long, Long> ordinalsByNumber, Redrives keeper) {
+        GroupControl control = group.control();
         SlotCursor slots = steps.slots();
         control.noteOutboxNumber(lastAccepted);
         LongArrayList fresh = new LongArrayList();
@@ -120,21 +129,34 @@ public final class Outbox {
             long state = slots.locate(fresh.getLong(i));
             // A numbered record that the index hid would be overtaken, and then dropped as a repeat.
             slots.addToIndex();
+            // A held entry is redriven in its place, so it must outlive a trim.
+            long kept = hasNumber(state, 0) && holdsKey(group, slots) && keeper.keepFound() ? SlotState.KEPT : 0;
             // It fails only if a rewind has delivered the entry again.
             if (hasNumber(state, 0)
                     && slots.change(SlotState.changed(
-                            state, SlotState.DEAD, SlotState.consumer(state), control.newOutboxNumber()))) {
+                                    state, SlotState.DEAD, SlotState.consumer(state), control.newOutboxNumber())
+                            | kept)) {
                 ordinalsByNumber.put(SlotState.millis(slots.state()), fresh.getLong(i));
             }
         }
     }
 
-    private static void settle(GroupSteps steps, Cargo cargo, long number, long ordinal) {
-        while (hasNumber(steps.slots().locate(ordinal), number)) {
-            if (steps.tryFinish()) {
+    private static void settle(GroupFiles group, GroupSteps steps, Cargo cargo, long number, long ordinal) {
+        SlotCursor slots = steps.slots();
+        while (hasNumber(slots.locate(ordinal), number)) {
+            long held = SlotState.changed(
+                    slots.state(),
+                    SlotState.ORDERED,
+                    SlotState.HELD,
+                    steps.clock().now());
+            if (holdsKey(group, slots) ? slots.change(held) : steps.tryFinish()) {
                 cargo.onSettled(ordinal);
             }
         }
+    }
+
+    private static boolean holdsKey(GroupFiles group, SlotCursor slots) {
+        return group.settings().holdKey() && slots.gate() != Gates.NONE;
     }
 
     // The kind is not enough: after a rewind the entry can be marked again, and that mark has not been sent.

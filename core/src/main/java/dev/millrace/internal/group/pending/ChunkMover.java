@@ -1,6 +1,7 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.internal.platform.StoreContext;
+import java.util.BitSet;
 import org.agrona.collections.LongArrayList;
 
 /**
@@ -34,17 +35,26 @@ public final class ChunkMover {
         }
     }
 
-    /** Keeps only the records of a chunk that is wholly behind the cursor and its checkpoint. */
-    public void pack(long rank) {
+    /**
+     * Keeps only the records of a chunk that is wholly behind the cursor and its checkpoint.
+     *
+     * @param beforeDropping runs once it is known which slots will go. Any that is settled later stays.
+     */
+    public void pack(long rank, Runnable beforeDropping) {
         finish(rank);
         try (PendingChunk chunk = chunks.pinCurrent(rank)) {
             if (chunk == null) {
                 return;
             }
+            BitSet records = new BitSet();
+            for (int slot = 0; slot < chunk.slotCount(); slot++) {
+                records.set(slot, SlotState.isRecord(chunk.state(slot)));
+            }
+            beforeDropping.run();
             chunk.markSuperseded();
             LongArrayList survivors = new LongArrayList();
             for (int slot = 0; slot < chunk.slotCount(); slot++) {
-                if (!dropIfEmpty(chunk, slot)) {
+                if (records.get(slot) || !dropIfEmpty(chunk, slot)) {
                     survivors.addLong(chunk.ordinalOf(slot));
                 }
             }
@@ -119,10 +129,14 @@ public final class ChunkMover {
                     state = copy(chunk, slot, successor, stamp)) {
                 int target = successor.slotOf(chunk.ordinalOf(slot));
                 int copied = target < 0 ? 0 : successor.redeliveries(target);
-                if (chunk.compareAndSetState(slot, state, SlotState.FROZEN)
-                        && target >= 0
-                        && chunk.redeliveries(slot) != copied) {
-                    successor.compareAndSetRedeliveries(target, copied, chunk.redeliveries(slot));
+                int copiedLink = target < 0 ? 0 : successor.link(target);
+                if (chunk.compareAndSetState(slot, state, SlotState.FROZEN) && target >= 0) {
+                    if (chunk.redeliveries(slot) != copied) {
+                        successor.compareAndSetRedeliveries(target, copied, chunk.redeliveries(slot));
+                    }
+                    if (chunk.link(slot) != copiedLink) {
+                        successor.setLink(target, chunk.link(slot));
+                    }
                 }
             }
         }
@@ -137,6 +151,8 @@ public final class ChunkMover {
         if (target >= 0) {
             successor.setId(target, chunk.idMillis(slot), chunk.idSequence(slot));
             successor.setRedeliveries(target, chunk.redeliveries(slot));
+            successor.setGate(target, chunk.gate(slot));
+            successor.setLink(target, chunk.link(slot));
             successor.setState(target, SlotState.stamp(state) == currentStamp ? state : SlotState.withStamp(state, 0));
         }
         return state;

@@ -14,6 +14,7 @@ import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import org.agrona.CloseHelper;
 import org.agrona.collections.LongArrayList;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,7 @@ public final class Chunks {
     private final ChoreQueue.Chore preparing;
     private volatile long wanted;
     private volatile boolean inUse;
+    private volatile @Nullable Gates gates;
     private volatile Listing listing = new Listing(-1, new LongArrayList());
 
     /** {@code owner} keeps the log and the control file mapped. */
@@ -70,6 +72,18 @@ public final class Chunks {
 
     public SpareChunks spares() {
         return spares;
+    }
+
+    /** Of a group that is ordered, or has been. */
+    public Gates gates() {
+        Gates known = gates;
+        return known != null ? known : mapGates();
+    }
+
+    private synchronized Gates mapGates() {
+        Gates mappedGates = gates != null ? gates : new Gates(disk, directory, serial);
+        gates = mappedGates;
+        return mappedGates;
     }
 
     long serial() {
@@ -245,6 +259,9 @@ public final class Chunks {
             long rank = PendingChunk.rankOf(CursorWord.ordinal(control.cursor()));
             prepare(rank);
             linkSparesAfter(rank);
+            if (control.isOrdered()) {
+                store.space().touchForWriting(gates().region());
+            }
         } catch (StoreFullException theFirstDeliveryToReport) {
             // It may yet have entries of its own to acknowledge.
         }
@@ -320,6 +337,7 @@ public final class Chunks {
     public void closeAll() {
         mapped.closeAll();
         kept.unmap();
+        CloseHelper.close(gates);
     }
 
     private @Nullable PendingChunk map(Path file, long rank) {

@@ -21,4 +21,9 @@ public final class CursorWord {
     public static int stamp(long cursor) {
         return 1 + (epoch(cursor) & 1);
     }
+
+    /** Whether the entry of a slot in this state has been taken in the cursor's epoch. */
+    public static boolean isTaken(long cursor, long state) {
+        return SlotState.stamp(state) == stamp(cursor) && !SlotState.isPassed(state);
+    }
 }

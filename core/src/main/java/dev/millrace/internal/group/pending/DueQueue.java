@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The records that wait for nobody in particular. Each kind is indexed by when it is due. */
 public enum DueQueue {
-    /** Released without a delay, in order of release. Due whatever the clock says. */
+    /** Released without a delay, or next for their key, in order of release. Due whatever the clock says. */
     READY,
     DELAYED,
     /** On the way to the dead-letter stream, in order of ordinal. */
@@ -19,6 +19,7 @@ public enum DueQueue {
         return switch (SlotState.kind(state)) {
             case SlotState.RELEASED -> SlotState.consumer(state) == 0 ? READY : DELAYED;
             case SlotState.DEAD -> DEAD;
+            case SlotState.ORDERED -> SlotState.consumer(state) == SlotState.NEXT ? READY : null;
             default -> null;
         };
     }

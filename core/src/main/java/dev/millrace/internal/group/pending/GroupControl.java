@@ -3,6 +3,7 @@ package dev.millrace.internal.group.pending;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.GroupSettings;
 import dev.millrace.StreamId;
+import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
 import dev.millrace.internal.offheap.WatchedWord;
@@ -18,6 +19,7 @@ import java.util.Arrays;
 import java.util.function.Supplier;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.AtomicCounter;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A group's file {@code group}, in the directory {@code g<serial>}. Its header's first fact is the group's serial.
@@ -33,6 +35,7 @@ import org.agrona.concurrent.status.AtomicCounter;
  *  112   changed chunks      anyone, by CAS: a bit for each rank modulo 64; see {@link PendingCount}
  * 120   counted by          the holder of the stream's writer role
  * 128   cursor              anyone, by CAS
+ * 136   closed              the holder of the group's lock: nothing new may be taken
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
@@ -64,6 +67,7 @@ public final class GroupControl {
 
     private static final int NEXT_DUE = 96;
     private static final int CURSOR = 128;
+    private static final int CLOSED = 136;
     private static final int STARTS = 256;
     private static final int CHECKPOINT = 512;
     private static final int SETTINGS = 768;
@@ -91,6 +95,7 @@ public final class GroupControl {
     private final MappedRegion region;
     private final UnsafeBuffer words;
     private final WatchedWord cursorWord;
+    private final WatchedWord closedWord;
     private final WatchedWord dueWord;
     private final TwinRecord starts;
     private final TwinRecord checkpoint;
@@ -100,16 +105,17 @@ public final class GroupControl {
     private final AtomicCounter[] counters = new AtomicCounter[Counter.values().length];
 
     /** With {@code mayBeTorn}, a power loss has gone unrecovered. */
-    public GroupControl(MappedRegion region, boolean mayBeTorn) {
+    public GroupControl(Disk disk, MappedRegion region, boolean mayBeTorn) {
         this.region = region;
         // 0.1.0 leaves one among the seats.
         region.mayHaveHolesFrom(MappedRegion.PAGE_BYTES);
         words = region.buffer();
         cursorWord = new WatchedWord(words, CURSOR);
+        closedWord = new WatchedWord(words, CLOSED);
         dueWord = new WatchedWord(words, NEXT_DUE);
         starts = new TwinRecord(words, STARTS, RECORD_WORDS);
         checkpoint = new TwinRecord(words, CHECKPOINT, RECORD_WORDS);
-        settings = new StoredSettings(region, SETTINGS, WIDE_SETTINGS, mayBeTorn);
+        settings = new StoredSettings(disk, region, SETTINGS, WIDE_SETTINGS, mayBeTorn);
         UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, WIDE_SETTINGS - COUNTERS);
         Arrays.setAll(dueBounds, queue -> new Bounds(words, DUE_BOUNDS + queue * BUCKETS * Long.BYTES, 0));
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
@@ -236,6 +242,15 @@ public final class GroupControl {
         return cursorWord.get();
     }
 
+    /** True while an epoch is being started under new rules or gates, or if whoever was doing so died. */
+    public boolean isClosed() {
+        return closedWord.get() != 0;
+    }
+
+    public void setClosed(boolean closed) {
+        words.putLongVolatile(CLOSED, closed ? 1 : 0);
+    }
+
     /** No record is at or above this ordinal. The cursor's own slot is taken before the cursor moves. */
     public long recordsEnd() {
         return Math.max(CursorWord.ordinal(cursor()) + 1, words.getLongVolatile(HIGH_WATER));
@@ -273,6 +288,14 @@ public final class GroupControl {
 
     public GroupSettings settings() {
         return settings.read();
+    }
+
+    public boolean isOrdered() {
+        return settings().orderBy().isPresent();
+    }
+
+    public @Nullable Filter filter() {
+        return settings.filter();
     }
 
     /** For recovery. */

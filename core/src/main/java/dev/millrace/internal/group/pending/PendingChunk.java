@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  *               and in format 2 the number of slots
  *  64 announced      the group's chunk list has been told of this file
  *  72 superseded     set before anything is frozen, linked as its successor, or unlinked
- *  80 has released   set before any slot becomes RELEASED or DEAD
+ *  80 has released   set before any slot becomes RELEASED, DEAD or ORDERED
  * 88   changed       a bit for each 512 ordinals, set after a record there is settled: see {@link PendingCount}
  * 128  slots: see {@link SlotLayout}
- * then, in format 2, a {@link DueIndex}
+ * then, in format 2, a {@link DueIndex}, and in a packed chunk an i32 chain for each slot
  * </pre>
  */
 public final class PendingChunk extends MappedFiles.Member {
@@ -52,6 +52,9 @@ public final class PendingChunk extends MappedFiles.Member {
     private final long firstOrdinal;
     private final long endOrdinal;
     private final int slotCount;
+    // Zero in a packed chunk that has none.
+    private final int chainsOffset;
+    private final int chainStride;
     private final @Nullable DueIndex index;
     private volatile long flushedFingerprint;
     private volatile long crowdedAtNs = System.nanoTime() - CROWDED_NS;
@@ -66,6 +69,11 @@ public final class PendingChunk extends MappedFiles.Member {
         int indexed = (int) FileHeader.fact(buffer, 4);
         slotCount = indexed != 0 ? indexed : (buffer.capacity() - SlotLayout.FIRST_OFFSET) / SlotLayout.BYTES;
         index = indexed != 0 ? new DueIndex(buffer, slotCount) : null;
+        int indexEnd = lengthFor(FileHeader.FORMAT, slotCount);
+        chainsOffset = !packed
+                ? offsetOf(0) + PLACE
+                : buffer.capacity() >= indexEnd + slotCount * Integer.BYTES ? indexEnd : 0;
+        chainStride = packed ? Integer.BYTES : SlotLayout.BYTES;
     }
 
     public static long rankOf(long ordinal) {
@@ -94,24 +102,24 @@ public final class PendingChunk extends MappedFiles.Member {
     }
 
     static byte[] newFullHead(int format, long group, long rank) {
-        return newHead(format, SlotLayout.FIRST_OFFSET, fullSlotCount(rank), group, rank, false)
-                .byteArray();
+        return newHead(format, fullSlotCount(rank), group, rank, false).byteArray();
     }
 
     /** A whole packed file with a FREE slot for each of these ordinals. */
     static byte[] newPackedFile(int format, long group, long rank, long[] ordinals) {
-        UnsafeBuffer file = newHead(format, lengthFor(format, ordinals.length), ordinals.length, group, rank, true);
+        UnsafeBuffer file = newHead(format, ordinals.length, group, rank, true);
         for (int slot = 0; slot < ordinals.length; slot++) {
             file.putInt(offsetOf(slot) + PLACE, (int) (ordinals[slot] - firstOrdinalOf(rank)));
         }
         return file.byteArray();
     }
 
-    private static UnsafeBuffer newHead(int format, int headBytes, int slots, long group, long rank, boolean packed) {
+    private static UnsafeBuffer newHead(int format, int slots, long group, long rank, boolean packed) {
+        int length = lengthFor(format, slots) + (packed && format > 1 ? slots * Integer.BYTES : 0);
         return FileHeader.PENDING.newHead(
                 format,
-                headBytes,
-                lengthFor(format, slots),
+                packed ? length : SlotLayout.FIRST_OFFSET,
+                length,
                 group,
                 rank,
                 ThreadLocalRandom.current().nextLong(),
@@ -182,10 +190,10 @@ public final class PendingChunk extends MappedFiles.Member {
         return buffer.getLongVolatile(offsetOf(slot));
     }
 
-    int countOpen(long from, long to) {
+    int countOwed(long from, long to) {
         int count = 0;
         for (int slot = slotFrom(from), end = slotFrom(to); slot < end; slot++) {
-            count += SlotState.isOpen(state(slot)) ? 1 : 0;
+            count += SlotState.isOwed(state(slot)) ? 1 : 0;
         }
         return count;
     }
@@ -204,7 +212,7 @@ public final class PendingChunk extends MappedFiles.Member {
     }
 
     private void noteIfReleased(long state) {
-        if (SlotState.kind(state) == SlotState.RELEASED || SlotState.kind(state) == SlotState.DEAD) {
+        if (SlotState.kind(state) != SlotState.PENDING && SlotState.isRecord(state)) {
             markMayHaveReleased();
         }
     }
@@ -254,6 +262,31 @@ public final class PendingChunk extends MappedFiles.Member {
         return buffer.compareAndSetInt(offsetOf(slot) + REDELIVERIES, expected, redeliveries);
     }
 
+    public int gate(int slot) {
+        return chainsOffset == 0 ? Gates.NONE : buffer.getChar(chainOffset(slot));
+    }
+
+    /** The CAS on the state that follows publishes it. */
+    void setGate(int slot, int gate) {
+        if (chainsOffset != 0) {
+            buffer.putChar(chainOffset(slot), (char) gate);
+        }
+    }
+
+    int link(int slot) {
+        return chainsOffset == 0 ? Links.NONE : buffer.getCharVolatile(chainOffset(slot) + Character.BYTES);
+    }
+
+    void setLink(int slot, int link) {
+        if (chainsOffset != 0) {
+            buffer.putCharVolatile(chainOffset(slot) + Character.BYTES, (char) link);
+        }
+    }
+
+    private int chainOffset(int slot) {
+        return chainsOffset + slot * chainStride;
+    }
+
     public long idMillis(int slot) {
         return buffer.getLong(offsetOf(slot) + ID_MILLIS);
     }
@@ -288,13 +321,15 @@ public final class PendingChunk extends MappedFiles.Member {
     public void flushIfChanged(StoreContext store, int endSlot) {
         long fingerprint = 1;
         for (int slot = 0; slot < endSlot; slot++) {
-            fingerprint = Words.mix(fingerprint, state(slot) + redeliveries(slot));
+            fingerprint =
+                    Words.mix(fingerprint, state(slot) + redeliveries(slot) + ((long) gate(slot) << Integer.SIZE));
         }
         if (fingerprint != flushedFingerprint) {
+            int length = packed ? buffer.capacity() : offsetOf(endSlot);
             if (flushedFingerprint == 0) {
-                store.flusher().flushStart(region(), offsetOf(endSlot));
+                store.flusher().flushStart(region(), length);
             } else {
-                store.flusher().flush(region(), 0, offsetOf(endSlot));
+                store.flusher().flush(region(), 0, length);
             }
             flushedFingerprint = fingerprint;
         }

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Counts a group's open records for the holder of the stream's writer role, in a time that does not depend on how many
+ * Counts a group's owed records for the holder of the stream's writer role, in a time that does not depend on how many
  * there are. It remembers a count for each block of 512 ordinals. Whoever settles a record then sets its block's bit in
  * the chunk and, if that was clear, the chunk's bit in the group's file. So one load is all that an acknowledgement pays
  * while nobody counts.
@@ -47,7 +47,7 @@ public final class PendingCount {
     public long count() {
         try {
             // 0.1.0 sets no bits.
-            return chunks.log().store().format().version() == 1 ? slots.countHeldBy(SlotState.ANYONE) : update();
+            return chunks.log().store().format().version() == 1 ? slots.count(SlotState::isOwed) : update();
         } catch (RuntimeException | Error e) {
             history = -1;
             throw e;
@@ -138,13 +138,13 @@ public final class PendingCount {
         }
         long first = ordinal & -(1L << BLOCK_SHIFT);
         long end = first + (1 << BLOCK_SHIFT);
-        int count = chunk == null ? 0 : chunk.countOpen(first, end);
+        int count = chunk == null ? 0 : chunk.countOwed(first, end);
         if (chunk != null && chunk.isSuperseded()) {
             count = 0;
             for (long found = slots.nextBelow(first, end);
                     found != SlotCursor.NONE;
                     found = slots.nextBelow(found + 1, end)) {
-                count += SlotState.isOpen(slots.state()) ? 1 : 0;
+                count += SlotState.isOwed(slots.state()) ? 1 : 0;
             }
         }
         int block = Long.numberOfTrailingZeros(bitOf(ordinal));

@@ -1,5 +1,7 @@
 package dev.millrace.internal.group.pending;
 
+import java.util.function.LongPredicate;
+
 /** Searches a pending list for its records, in order. For one thread. */
 public final class SlotCursor extends SlotLocator {
     public static final long NONE = -1;
@@ -32,7 +34,7 @@ public final class SlotCursor extends SlotLocator {
         return found;
     }
 
-    /** As {@link #next}, passing over dead letters that have yet to be sent. */
+    /** As {@link #next}, passing over dead letters and entries that have yet to be delivered. */
     public long nextOpen(long from) {
         long found = next(from);
         while (found != NONE && !SlotState.isOpen(state)) {
@@ -41,19 +43,11 @@ public final class SlotCursor extends SlotLocator {
         return found;
     }
 
-    public long countRecords() {
+    /** How many records are in a state that passes this test. */
+    public long count(LongPredicate test) {
         long count = 0;
         for (long found = next(0); found != NONE; found = next(found + 1)) {
-            count++;
-        }
-        return count;
-    }
-
-    /** How many entries a consumer, or {@link SlotState#ANYONE}, holds. */
-    public long countHeldBy(int consumer) {
-        long count = 0;
-        for (long found = next(0); found != NONE; found = next(found + 1)) {
-            count += SlotState.isHeld(state, consumer) ? 1 : 0;
+            count += test.test(state) ? 1 : 0;
         }
         return count;
     }

@@ -10,7 +10,10 @@ package dev.millrace.internal.group.pending;
  * +-------+--------------------+--------------------------------------+-------+-------------+
  * </pre>
  *
- * <p>Owner: anyone, by CAS on the state. Whoever is about to make a slot a record writes its ID first; all write the same.
+ * <p>In a full chunk the word at 12 is the slot's chain: its {@link Gates gate} in the low half and its {@link Links link}
+ * in the high, both 0 unless the group is ordered. A packed chunk has the chains at its end.
+ *
+ * <p>Owner: anyone, by CAS on the state. Whoever is about to make a slot a record writes its ID and gate first; all write the same.
  */
 public final class SlotLayout {
     static final int FIRST_OFFSET = 128;

@@ -121,7 +121,7 @@ public abstract class SlotLocator {
     }
 
     private void noteChange(PendingChunk file) {
-        if (!SlotState.isOpen(state) && file.markChanged(PendingCount.bitOf(ordinal))) {
+        if (!SlotState.isOwed(state) && file.markChanged(PendingCount.bitOf(ordinal))) {
             chunks.control().markChanged(file.rank());
         }
         if (SlotState.kind(state) != SlotState.DONE) {
@@ -164,6 +164,24 @@ public abstract class SlotLocator {
 
     public void setId(long millis, long sequence) {
         file().setId(slot, millis, sequence);
+    }
+
+    public int gate() {
+        return file().gate(slot);
+    }
+
+    public void setGate(int gate) {
+        file().setGate(slot, gate);
+    }
+
+    public int link() {
+        return file().link(slot);
+    }
+
+    public void setLink(int link) {
+        do {
+            file().setLink(slot, link);
+        } while (hasMoved() && SlotState.isRecord(locateCarefully()));
     }
 
     /** Counts that do not fit 31 bits are all {@code Long.MAX_VALUE}. */

@@ -33,6 +33,21 @@ public final class SlotState {
     /** Never stored: the whole word for a slot that no file has. */
     public static final long ABSENT = 6;
 
+    /** In an ordered group, a record that is not pending. In place of a consumer it has one of the next three. */
+    public static final int ORDERED = 7;
+
+    /** Behind its key. In place of a time it has the distance to the entry ahead, or 0 if it is parked for the cursor. */
+    public static final int WAITING = 1;
+
+    /** Its key has come free, and it is due for its first delivery. */
+    public static final int NEXT = 2;
+
+    /** Its dead letter has been sent, and its key waits for a redrive or a discard. */
+    public static final int HELD = 3;
+
+    /** In place of a consumer, in a done slot: the cursor passed its entry, which was gone. It has no ID. */
+    public static final int PASSED = 1;
+
     public static final long LATEST_MILLIS = (1L << 46) - 1;
 
     /** A bit of the word. */
@@ -83,7 +98,35 @@ public final class SlotState {
 
     /** Whether the slot must be kept. */
     public static boolean isRecord(long state) {
-        return kind(state) >= PENDING && kind(state) <= DEAD;
+        return (kind(state) >= PENDING && kind(state) <= DEAD) || kind(state) == ORDERED;
+    }
+
+    /** Whether it is {@link #ORDERED}, at this stage. */
+    public static boolean isAt(long state, int stage) {
+        return kind(state) == ORDERED && consumer(state) == stage;
+    }
+
+    public static boolean isWaiting(long state) {
+        return isAt(state, WAITING) && millis(state) != 0;
+    }
+
+    /** A redriven record that is in no line yet. */
+    public static boolean isParked(long state) {
+        return isAt(state, WAITING) && millis(state) == 0;
+    }
+
+    public static boolean isPassed(long state) {
+        return kind(state) == DONE && consumer(state) == PASSED;
+    }
+
+    /** Whether it is behind the cursor, and yet has not been delivered. */
+    public static boolean isLagging(long state) {
+        return isWaiting(state) || isAt(state, NEXT);
+    }
+
+    /** Whether it is part of the backlog. */
+    public static boolean isOwed(long state) {
+        return isOpen(state) || isLagging(state);
     }
 
     /** Whether it can be acknowledged or claimed. */

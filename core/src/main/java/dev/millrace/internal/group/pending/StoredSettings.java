@@ -1,11 +1,15 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.GroupSettings;
+import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
 import dev.millrace.internal.offheap.WatchedWord;
 import dev.millrace.internal.platform.Failures;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A group's settings: a twin record of 24 words and, once it has been written in format 2, one of 78 that stands in for it. */
@@ -13,8 +17,11 @@ final class StoredSettings {
     static final int NARROW_WORDS = 24;
     private static final int WIDE_WORDS = 78;
 
-    private record Versioned(long version, GroupSettings settings) {}
+    private record Versioned(
+            long version, GroupSettings settings, @Nullable Filter filter) {}
 
+    private final Disk disk;
+    private final RulesFile rules;
     private final MappedRegion region;
     private final TwinRecord narrow;
     private final TwinRecord wide;
@@ -23,7 +30,9 @@ final class StoredSettings {
     private final boolean mayBeTorn;
     private volatile @Nullable Versioned known;
 
-    StoredSettings(MappedRegion region, int narrowOffset, int wideOffset, boolean mayBeTorn) {
+    StoredSettings(Disk disk, MappedRegion region, int narrowOffset, int wideOffset, boolean mayBeTorn) {
+        this.disk = disk;
+        this.rules = new RulesFile(disk, Objects.requireNonNull(region.path().getParent()));
         this.region = region;
         this.mayBeTorn = mayBeTorn;
         narrow = new TwinRecord(region.buffer(), narrowOffset, NARROW_WORDS);
@@ -37,12 +46,37 @@ final class StoredSettings {
     }
 
     GroupSettings read() {
-        long version = narrowVersion.get() + wideVersion.get();
+        return current().settings;
+    }
+
+    @Nullable
+    Filter filter() {
+        return current().filter;
+    }
+
+    private Versioned current() {
         Versioned last = known;
-        if (last == null || last.version != version) {
-            last = known = new Versioned(version, GroupSettingsCodec.decode(words()));
+        return last != null && last.version == narrowVersion.get() + wideVersion.get() ? last : load();
+    }
+
+    private Versioned load() {
+        while (true) {
+            long version = narrowVersion.get() + wideVersion.get();
+            long[] words = words();
+            long id = GroupSettingsCodec.rulesOf(words);
+            GroupSettings settings = rules.addTo(GroupSettingsCodec.decode(words), id);
+            if (settings != null) {
+                Filter filter = settings.filterField()
+                        .map(field -> new Filter(field, settings.filterPatterns()))
+                        .orElse(null);
+                Versioned loaded = new Versioned(version, settings, filter);
+                known = loaded;
+                return loaded;
+            }
+            if (version == narrowVersion.get() + wideVersion.get()) {
+                throw new DamagedStoreException(rules.fileOf(id), 0, "it is missing, or fails its checksum");
+            }
         }
-        return last.settings;
     }
 
     private long[] words() {
@@ -53,7 +87,19 @@ final class StoredSettings {
     }
 
     void write(int format, GroupSettings settings) {
-        (format == 1 ? narrow : wide).write(GroupSettingsCodec.encode(settings));
+        long before = GroupSettingsCodec.rulesOf(words());
+        long id = rules.write(settings, before);
+        long[] words = GroupSettingsCodec.encode(settings, id);
+        if (format == 1) {
+            narrow.write(Arrays.copyOf(words, GroupSettingsCodec.FORMAT_ONE_WORDS));
+        } else {
+            wide.write(words);
+        }
+        if (id != before) {
+            // Whatever the sync mode, or a power loss could leave settings that name a deleted file.
+            disk.flush(region.path());
+            rules.deleteAllBut(id);
+        }
     }
 
     /** For recovery. The records span several sectors, so a write that was never flushed can have reached only some. */

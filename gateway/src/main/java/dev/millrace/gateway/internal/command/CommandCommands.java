@@ -31,7 +31,7 @@ final class CommandCommands {
         return switch (args.word(3)) {
             case "module" -> command -> false;
             case "aclcat" -> command -> command.traits().contains("@" + args.word(4));
-            case "pattern" -> command -> new Glob(args.text(4).toLowerCase(Locale.ROOT)).matches(command.name());
+            case "pattern" -> command -> new KeyPattern(args.text(4).toLowerCase(Locale.ROOT)).matches(command.name());
             default -> throw Refusal.syntax();
         };
     }

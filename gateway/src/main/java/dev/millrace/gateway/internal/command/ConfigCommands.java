@@ -26,7 +26,7 @@ final class ConfigCommands {
             if (value != null) {
                 found.put(call.args.text(i), value);
             }
-            Glob glob = new Glob(call.args.text(i).toLowerCase(Locale.ROOT));
+            KeyPattern glob = new KeyPattern(call.args.text(i).toLowerCase(Locale.ROOT));
             for (String name : settings.keySet().stream().filter(glob::matches).toList()) {
                 found.put(name, settings.remove(name));
             }

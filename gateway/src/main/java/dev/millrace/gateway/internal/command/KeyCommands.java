@@ -42,7 +42,7 @@ final class KeyCommands {
     }
 
     static void keys(Call call) {
-        Glob glob = new Glob(call.args.text(1));
+        KeyPattern glob = new KeyPattern(call.args.text(1));
         writeNames(
                 call.out,
                 call.store.streamNames().stream().filter(glob::matches).toList());
@@ -53,13 +53,13 @@ final class KeyCommands {
         Args args = call.args;
         long cursor = parseCursor(args.text(1));
         long count = DEFAULT_SCAN_COUNT;
-        Glob glob = new Glob("*");
+        KeyPattern glob = new KeyPattern("*");
         boolean wantsStreams = true;
         for (int i = 2; args.has(i); i += 2) {
             if (args.isOption(i, "count", 1)) {
                 count = args.atLeast(i + 1, 1, "syntax error");
             } else if (args.isOption(i, "match", 1)) {
-                glob = new Glob(args.text(i + 1));
+                glob = new KeyPattern(args.text(i + 1));
             } else if (args.isOption(i, "type", 1)) {
                 wantsStreams = args.isOption(i + 1, "stream", 0);
             } else {

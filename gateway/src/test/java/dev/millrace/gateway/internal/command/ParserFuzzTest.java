@@ -130,9 +130,10 @@ class ParserFuzzTest {
         String[] halves = new String(input, 0, Math.min(input.length, 200), ISO_8859_1).split("\0", 2);
         String pattern = halves[0];
         String text = halves[halves.length - 1];
-        boolean matches = new Glob(pattern).matches(text);
+        boolean matches = new KeyPattern(pattern).matches(text);
         if (pattern.contains("[") || pattern.contains("\\")) {
-            assertThat(!matches || new Glob("*" + pattern).matches("x" + text)).isTrue();
+            assertThat(!matches || new KeyPattern("*" + pattern).matches("x" + text))
+                    .isTrue();
             return;
         }
         Set<Integer> reached = Set.of(0);

@@ -21,7 +21,7 @@ public enum PlantedBug {
     FAILED_FLUSH_BELIEVED("offheap.MappedRegion", "markDirty", Edits::doNothing),
     REDRIVE_NOT_KEPT("group.consumer.Redrives", "keep", Edits::doNothing),
     CLOCK_STEP_BELIEVED("platform.ClockBaseline", "believes", Edits::doNothing),
-    GAP_NOT_COUNTED("group.delivery.Deliverer", "count", Edits::doNothing),
+    GAP_NOT_COUNTED("group.delivery.Gaps", "count", Edits::doNothing),
 
     CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
