@@ -183,7 +183,7 @@ class SurroundingsTest {
         Sandbox.onTmpfs(
                 root,
                 256,
-                "echo 1000 > limit; mount --bind limit /proc/sys/vm/max_map_count",
+                "echo 1000 > %1$s; mount --bind %1$s /proc/sys/vm/max_map_count".formatted(root.resolve("limit")),
                 List.of(),
                 ManyOfEverything.class);
     }
