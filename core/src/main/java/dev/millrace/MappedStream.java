@@ -2,6 +2,7 @@ package dev.millrace;
 
 import dev.millrace.internal.text.Additions;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -82,6 +83,37 @@ public interface MappedStream {
 
     /** As {@link #append(Fields, AppendOptions)}, but empty, with nothing done, if it would have to wait for a drain. */
     Optional<StreamId> tryAppend(Fields fields, AppendOptions options);
+
+    /**
+     * Has an entry appended when it is due: exactly once, never early, and in order of due time. Any process that has the
+     * store open does that, unless an application has the writer role, which must then {@linkplain StreamWriter#drain drain}.
+     * The first use upgrades a format 1 store.
+     *
+     * @return a ticket, which is positive
+     */
+    default long schedule(Fields fields, Instant due) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** Opens the way to {@link #schedule} that allocates nothing. */
+    default StreamScheduler scheduler() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** Withdraws a scheduled entry. False if it is too late, or the ticket is unknown or has been cancelled already. */
+    default boolean cancel(long ticket) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** The first {@code count} entries that wait, in order of due time. It looks at all that wait. */
+    default List<ScheduledEntry> scheduled(int count) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** How many entries wait. It looks at each. */
+    default long scheduledCount() {
+        throw Additions.notImplementedBy(this);
+    }
 
     /** The number of entries. */
     long length();

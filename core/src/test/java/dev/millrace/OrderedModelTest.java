@@ -29,7 +29,7 @@ class OrderedModelTest extends KeyedFixture {
         stream.configure(unused -> SMALL_SEGMENTS);
         group.configure(settings -> settings.withOrderBy(KEY).withFilter(KEY, "k[0-5]"));
         for (int step = 0; step < 1500; step++) {
-            long some = keys.size() - 1 - random.nextInt(Math.min(keys.size(), 40));
+            long some = keys.size() - 1L - random.nextInt(Math.min(keys.size(), 40));
             Long held = out.isEmpty() ? null : List.copyOf(out).get(random.nextInt(out.size()));
             int choice = random.nextInt(100);
             if (choice < 15) {

@@ -2,11 +2,13 @@ package dev.millrace.cli;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -30,6 +32,9 @@ class ArchitectureTest {
     private static final String ENGINE_ROOT = "dev.millrace.internal";
     private static final String ENGINE = ENGINE_ROOT + "..";
     private static final String OFFHEAP = "dev.millrace.internal.offheap..";
+    // How globs, amounts and settings are written. It touches no store.
+    private static final DescribedPredicate<JavaClass> SHARED_TEXT =
+            resideInAnyPackage(ENGINE_ROOT + ".text", ENGINE_ROOT + ".settings");
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("dev.millrace");
@@ -54,10 +59,10 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap text platform catalogue
+                        offheap text settings platform catalogue
                         log.file log log.read log.trim log.write log.inspect
                         append.request append.lane append
-                        group.pending group.delivery group group.consumer group.outbox group.inspect
+                        group.pending group.delivery group group.consumer group.outbox group.inspect schedule
                         durability store audit"""),
                 Arguments.of("dev.millrace.gateway.internal", "resp command server"),
                 Arguments.of(
@@ -94,13 +99,15 @@ class ArchitectureTest {
                         "Taker",
                         "Destination",
                         "Discardable",
-                        "Pause");
+                        "Pause",
+                        "Timetable");
     }
 
     /** A function that is kept, and called later, would be such a call in disguise. */
     @Test
     void onlyThesePlacesKeepAFunction() {
         assertThat(membersOf(ENGINE_ROOT).stream()
+                        .filter(not(SHARED_TEXT))
                         .flatMap(member -> member.getFields().stream())
                         .filter(field -> field.getRawType().getPackageName().equals("java.util.function")
                                 || field.getRawType().isEquivalentTo(Runnable.class))
@@ -160,8 +167,7 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage("dev.millrace.gateway..")
                 .should()
-                .dependOnClassesThat()
-                .resideInAPackage(ENGINE)
+                .dependOnClassesThat(resideInAPackage(ENGINE).and(not(SHARED_TEXT)))
                 .check(CLASSES);
     }
 
@@ -171,8 +177,8 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage("dev.millrace.cli..")
                 .should()
-                .dependOnClassesThat()
-                .resideInAnyPackage(ENGINE, "dev.millrace.gateway.internal..")
+                .dependOnClassesThat(resideInAnyPackage(ENGINE, "dev.millrace.gateway.internal..")
+                        .and(not(SHARED_TEXT)))
                 .check(CLASSES);
     }
 

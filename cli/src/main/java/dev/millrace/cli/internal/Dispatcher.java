@@ -6,11 +6,13 @@ import dev.millrace.Name;
 import dev.millrace.cli.internal.shell.ArgumentBytes;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.settings.Settings;
+import dev.millrace.internal.text.Units;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
@@ -26,7 +28,7 @@ public final class Dispatcher {
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(Name.class, text -> Name.of(ArgumentBytes.of(text)))
-                .registerConverter(Duration.class, Units::parseDuration)
+                .registerConverter(Duration.class, text -> Failure.converting(Units::parseDuration, text))
                 .setOut(new PrintWriter(new OutputStreamWriter(console.out(), UTF_8)))
                 .setParameterExceptionHandler((mistake, given) -> reportMistake(console, mistake))
                 .setExecutionExceptionHandler((failure, command, parsed) -> report(console, failure, command));
@@ -58,7 +60,7 @@ public final class Dispatcher {
             return 0;
         }
         console.flushQuietly();
-        console.warn(Failure.describe(failure));
+        console.warn(Settings.respell(Failure.describe(failure), List.of()));
         if (console.variable("MILLRACE_DEBUG").isPresent()) {
             failure.printStackTrace(console.err());
         }

@@ -2,6 +2,7 @@ package dev.millrace.cli.internal;
 
 import dev.millrace.cli.internal.admin.ConfigCommand;
 import dev.millrace.cli.internal.admin.DeadLettersCommand;
+import dev.millrace.cli.internal.admin.DiscardCommand;
 import dev.millrace.cli.internal.admin.RedriveCommand;
 import dev.millrace.cli.internal.admin.RemoveProducerCommand;
 import dev.millrace.cli.internal.admin.ReserveCommand;
@@ -16,12 +17,12 @@ import dev.millrace.cli.internal.redis.RedisShell;
 import dev.millrace.cli.internal.serve.ServeCommand;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Invocation;
-import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.StoreDirectory;
 import dev.millrace.cli.internal.view.ListCommand;
 import dev.millrace.cli.internal.view.TopCommand;
 import dev.millrace.cli.internal.why.WhyCommand;
 import dev.millrace.gateway.CommandSession;
+import dev.millrace.internal.text.Spelling;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -75,6 +76,7 @@ import picocli.CommandLine.Spec;
             ConfigCommand.class,
             DeadLettersCommand.class,
             RedriveCommand.class,
+            DiscardCommand.class,
             RemoveProducerCommand.class,
             ReserveCommand.class,
             VerifyCommand.class,
@@ -85,7 +87,7 @@ import picocli.CommandLine.Spec;
 final class RootCommand implements Callable<Integer>, Invocation {
     private static final String STREAM_COMMANDS =
             "XADD XLEN XRANGE XREVRANGE XREAD XDEL XDELEX XTRIM XSETID XCFGSET XGROUP "
-                    + "XREADGROUP XACK XACKDEL XNACK XPENDING XCLAIM XAUTOCLAIM XINFO";
+                    + "XREADGROUP XACK XACKDEL XNACK XPENDING XCLAIM XAUTOCLAIM XINFO MR.CONFIG MR.SCHEDULE MR.CANCEL";
 
     private final Console console;
 
@@ -163,7 +165,7 @@ final class RootCommand implements Callable<Integer>, Invocation {
         return "There is no command '%s'.%s"
                 .formatted(
                         word,
-                        Lookup.closest(word, known)
+                        Spelling.closest(word, known)
                                 .map(" Did you mean '%s'?"::formatted)
                                 .orElse(""));
     }

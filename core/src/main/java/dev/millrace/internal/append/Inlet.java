@@ -16,6 +16,9 @@ public interface Inlet {
     /** What holds back appends under a backlog limit. For one thread; the writer's counts faster. */
     Backlog newBacklog(boolean forWriter);
 
+    /** For a writer that has yet to append. It makes up for one that died. */
+    Timetable newTimetable();
+
     /** Creates one more relay lane, for when all are in use. */
     void addRelayLane();
 

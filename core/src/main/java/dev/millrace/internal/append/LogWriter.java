@@ -24,7 +24,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The holder of a stream's writer role. */
-public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.Sink {
+public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.Sink, Timetable.Target {
     private final Appender appender;
     private final OpenEntry entry;
     private final LogTail tail;
@@ -35,8 +35,10 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     private final EntryTags.Builder tags = new EntryTags.Builder();
     private final LaneDrain lanes;
     private final BacklogLimit backlog;
+    private final Timetable timetable;
 
     private LogWriter(Inlet inlet, RoleLock.Held role) {
+        this.timetable = inlet.newTimetable();
         this.appender = new Appender(inlet.log(), inlet.log(), role, "writer", this);
         this.entry = new OpenEntry(appender);
         this.tail = appender.tail();
@@ -169,6 +171,24 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     }
 
     @Override
+    public long openScheduled(NodeCursor source, long now) {
+        entry.prepare();
+        if (!backlog.admits(tail.nextOrdinal())) {
+            return 0;
+        }
+        ids.chooseAutomatic(now);
+        entry.open(ids.millis(), ids.sequence());
+        entry.putTags(tags.clear().add(EntryTags.TICKET, source.sequence()));
+        entry.putFieldsOf(source);
+        return tail.nextOrdinal();
+    }
+
+    @Override
+    public boolean commitScheduled() {
+        return entry.commitInCall() > 0;
+    }
+
+    @Override
     public int drain(int limit) {
         appender.enter();
         try {
@@ -176,7 +196,9 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
             boolean suspended = appender.suspendBatch();
             entry.discard();
             try {
-                return lanes.drain(limit);
+                int due = timetable.appendDue(this, limit);
+                entry.discard();
+                return due + lanes.drain(limit - due);
             } finally {
                 appender.resumeBatch(suspended);
             }

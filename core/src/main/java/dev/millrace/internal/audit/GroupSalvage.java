@@ -86,7 +86,7 @@ final class GroupSalvage {
                     .filter(StoredGroup.Pending::held)
                     .map(StoredGroup.Pending::id)
                     .collect(Collectors.toSet());
-            ((Restoration) copy).putInOrder(settings, held);
+            Restoration.putInOrder(copy, settings, held);
         } else if (settings != null) {
             copy.configure(unused -> settings);
         }

@@ -20,6 +20,7 @@ import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -73,6 +74,10 @@ final class StreamCheck {
             for (long group : names.list(Scope.groupsOf(serial)).values()) {
                 checkGroup(sound, group);
             }
+            for (long shelf : names.list(Scope.shelvesOf(serial)).values()) {
+                new StoredShelf(source.disk(), directory, shelf, unrecovered, damage).check();
+            }
+            reportUnnamed(Shelf.PREFIX, Scope.shelvesOf(serial));
             reportUnnamed("p", laneScopes);
             reportUnnamed("g", Scope.groupsOf(serial));
         }

@@ -26,6 +26,7 @@ import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -50,6 +51,8 @@ final class StreamSalvage {
     private final Findings findings = new Findings();
     private final DamageLog damage;
     private final Map<Long, Long> sequencedByLane = new HashMap<>();
+    private final List<StoredShelf> shelves = new ArrayList<>();
+    private long firstOrdinal = Long.MAX_VALUE;
 
     StreamSalvage(Source source, StoredNames names, Name name, long serial, StreamStore target) {
         this.source = source;
@@ -79,6 +82,12 @@ final class StreamSalvage {
                 sequencedByLane.put(lane, sequenced != null && trusted ? sequenced : 0);
             }
 
+            for (long shelf : children(Shelf.PREFIX, Scope.shelvesOf(serial), Scope.shelvesOf(serial))
+                    .values()) {
+                shelves.add(new StoredShelf(source.disk(), directory, shelf, condition.unrecovered(), damage));
+            }
+            shelves.forEach(StoredShelf::collect);
+
             MappedStream copy = target.stream(name, StreamSettings.defaults().withMaxEntryBytes(LARGEST_ENTRY_BYTES));
             // Not as recovery would see it: entries beyond a lost page are readable, so they are copied.
             StoredLog stored = new StoredLog(source.disk(), directory, serial, false, damage);
@@ -94,6 +103,13 @@ final class StreamSalvage {
                     findings.lanes++;
                 }
             });
+            // After a power loss, a slot can say that its entry went to an ordinal that another has.
+            long appendedUpTo =
+                    condition.unrecovered() ? Math.min(firstOrdinal - 1, stored.lastOrdinal()) : stored.lastOrdinal();
+            StreamWriter keepsThemInOrder = copy.writer();
+            try (keepsThemInOrder) {
+                shelves.forEach(shelf -> shelf.copyTo(copy, appendedUpTo));
+            }
             copy.configure(unused -> settings);
             findings.streams = 1;
         }
@@ -126,6 +142,10 @@ final class StreamSalvage {
                 long[] origin = EntryTags.varints(record, EntryTags.ORIGIN);
                 if (origin.length > 1) {
                     sequencedByLane.merge(origin[0], origin[1], Math::max);
+                }
+                firstOrdinal = Math.min(firstOrdinal, record.ordinal());
+                for (long ticket : EntryTags.varints(record, EntryTags.TICKET)) {
+                    shelves.forEach(shelf -> shelf.sawAppended(ticket));
                 }
                 StreamId id = entry.id();
                 groups.forEach(group -> group.see(record.ordinal(), id));

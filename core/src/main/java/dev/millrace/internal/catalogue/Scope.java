@@ -15,6 +15,7 @@ public record Scope(int kind, long parent) {
     public static final int RELAY = 4;
 
     static final int RESTING = 7;
+    public static final int SHELF = 9;
 
     /** 0.1.0 knows the kinds up to this. */
     static final int LAST_OF_FORMAT_1 = 5;
@@ -51,8 +52,13 @@ public record Scope(int kind, long parent) {
         return new Scope(8, resting);
     }
 
+    /** Each is named by its index, in decimal. */
+    public static Scope shelvesOf(long stream) {
+        return new Scope(SHELF, stream);
+    }
+
     /** Whether its names are bound to serials, which can be parents in turn. */
     boolean namesSerials() {
-        return kind == STREAM || kind == GROUP || kind == PRODUCER || kind == RELAY || kind == RESTING;
+        return kind == STREAM || kind == GROUP || kind == PRODUCER || kind == RELAY || kind == RESTING || kind == SHELF;
     }
 }

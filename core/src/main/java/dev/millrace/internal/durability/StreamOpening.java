@@ -66,7 +66,7 @@ public final class StreamOpening {
         boolean recovered = log.isRecovered();
         if (!recovered && closedCleanly) {
             forEachLog(LogRecovery::unlinkBeyondTail);
-            parts.groups().forEach(GroupRecovery::deleteUnflushed);
+            parts.forEachPendingList(GroupRecovery::deleteUnflushed);
         }
         seal.remove(log.control().isSealing());
         log.control().setSealing(false);
@@ -74,19 +74,24 @@ public final class StreamOpening {
             if (!closedCleanly) {
                 recover();
             }
-            parts.lanes().forEach(lane -> lane.log().control().markRecovered(store.incarnation()));
+            parts.forEachPrivateLog(each -> each.control().markRecovered(store.incarnation()));
             log.control().markRecovered(store.incarnation());
         }
     }
 
     private void recover() {
         Map<Long, Long> sequenced = new HashMap<>();
+        Map<Long, Long> scheduled = new HashMap<>();
+        long durable = log.control().checkpoints().latest().ordinal();
         long[] firstKeyed = {0};
         LogRecovery recovery = new LogRecovery(log, entry -> {
             if (entry.tagsLength() > 0) {
                 long[] origin = EntryTags.varints(entry, EntryTags.ORIGIN);
                 if (origin.length > 0) {
                     sequenced.put(origin[0], origin[1]);
+                }
+                for (long ticket : EntryTags.varints(entry, EntryTags.TICKET)) {
+                    scheduled.put(ticket, entry.ordinal());
                 }
                 if (firstKeyed[0] == 0 && EntryTags.find(entry, EntryTags.KEY) != null) {
                     firstKeyed[0] = entry.ordinal();
@@ -102,6 +107,12 @@ public final class StreamOpening {
             if (lane.isRelay()) {
                 lane.withdrawAll();
             }
+        });
+        parts.shelves().forEach(shelf -> {
+            LogRecovery shelved = new LogRecovery(shelf.log(), entry -> {});
+            cutBytes[0] += shelved.cut();
+            GroupRecovery.recover(shelf.group(), shelved.end().lastOrdinal());
+            shelf.reconcile(durable, scheduled);
         });
         parts.keys().recover(last, firstKeyed[0]);
         parts.groups().forEach(group -> GroupRecovery.recover(group, last));
@@ -152,7 +163,7 @@ public final class StreamOpening {
         List<FileSpan> spans = new ArrayList<>();
         forEachLog(each -> spans.addAll(each.control().sealedSpans()));
         parts.lanes().forEach(lane -> spans.add(lane.sealedSpan()));
-        parts.groups().forEach(group -> spans.addAll(GroupSync.flushAll(group)));
+        parts.forEachPendingList(group -> spans.addAll(GroupSync.flushAll(group)));
         try {
             seal.write(spans);
         } catch (StoreFullException unsealedIsSafeToo) {
@@ -162,6 +173,6 @@ public final class StreamOpening {
 
     private void forEachLog(Consumer<StreamLog> action) {
         action.accept(log);
-        parts.lanes().forEach(lane -> action.accept(lane.log()));
+        parts.forEachPrivateLog(action);
     }
 }

@@ -107,6 +107,7 @@ public final class StreamSync {
         parts.lanes()
                 .forEach(lane -> changed[0] =
                         changed[0] || lane.durable() != lane.sequenced() || new LogSync(lane.log()).isNeeded());
+        parts.shelves().forEach(shelf -> changed[0] = changed[0] || ShelfSync.isNeeded(shelf));
         return changed[0];
     }
 
@@ -124,14 +125,14 @@ public final class StreamSync {
         if (store.space().isInMemory()) {
             return store.options().syncMode() != SyncMode.PERIODIC
                     || !parts.lanes().serials().isEmpty()
+                    || !parts.shelves().isEmpty()
                     || anyGroupIsAhead(CROWDED_CHUNKS / 2);
         }
         boolean[] crowded = {false};
         if (store.options().syncMode() != SyncMode.PERIODIC) {
             crowded[0] = anyGroupIsAhead(CROWDED_CHUNKS);
-            parts.lanes()
-                    .forEach(lane ->
-                            crowded[0] |= lane.log().tailSegment() - lane.log().firstSegment() > CROWDED_LANE_SEGMENTS);
+            parts.forEachPrivateLog(
+                    each -> crowded[0] |= each.tailSegment() - each.firstSegment() > CROWDED_LANE_SEGMENTS);
         }
         return crowded[0];
     }
@@ -154,8 +155,12 @@ public final class StreamSync {
         store.flusher().flushNames();
         Map<Long, Long> cursors = new HashMap<>();
         parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
-        syncLog();
+        syncLog(rewrites);
+        long durable = store.flusher().isPromised()
+                ? checkpoints.latest().ordinal()
+                : log.control().knownOrdinal();
         Independent.run(
+                () -> parts.shelves().forEach(shelf -> shelf.settle(durable)),
                 () -> parts.lanes().forEach(lane -> syncLane(lane, rewrites)),
                 () -> parts.groups().forEach(group -> {
                     if (rewrites) {
@@ -166,8 +171,11 @@ public final class StreamSync {
         checkpoints.setSyncing(false);
     }
 
-    private void syncLog() {
+    private void syncLog(boolean rewrites) {
         LogSync sync = new LogSync(log);
+        // Recovery looks for scheduled entries only beyond the checkpoint, so the slots of the others must be safe
+        // first.
+        parts.shelves().forEach(shelf -> ShelfSync.sync(shelf, rewrites));
         Map<Long, Long> sequenced = new HashMap<>();
         parts.lanes().forEach(lane -> {
             long number = lane.sequenced();
@@ -235,11 +243,11 @@ public final class StreamSync {
     public Set<Path> sweep(Set<Path> temporaryLastTime) {
         List<Path> directories = new ArrayList<>(List.of(log.directory()));
         LogSync.unlinkTrimmed(log);
-        parts.lanes().forEach(lane -> {
-            LogSync.unlinkTrimmed(lane.log());
-            directories.add(lane.log().directory());
+        parts.forEachPrivateLog(each -> {
+            LogSync.unlinkTrimmed(each);
+            directories.add(each.directory());
         });
-        parts.groups().forEach(group -> directories.add(group.directory()));
+        parts.forEachPendingList(group -> directories.add(group.directory()));
         Set<Path> temporary = new HashSet<>();
         directories.forEach(
                 directory -> temporary.addAll(RankedFiles.deleteTemporary(store.disk(), directory, temporaryLastTime)));

@@ -60,7 +60,7 @@ public final class GroupFiles extends RefCounted {
         this.pendingCount = new PendingCount(chunks);
         this.writersMatches = new UnreadMatches(log);
         this.sharedMatches = new UnreadMatches(log);
-        this.lock = control.lock(log.store(), serial, () -> "lock of " + description());
+        this.lock = control.lock(log.store(), serial, serial == log.serial(), () -> "lock of " + description());
     }
 
     public static Path directoryOf(Path stream, long serial) {
@@ -90,7 +90,7 @@ public final class GroupFiles extends RefCounted {
     }
 
     /** Null if the group's file is not there. */
-    static @Nullable GroupFiles open(StreamLog log, Catalogue catalogue, long serial) {
+    public static @Nullable GroupFiles open(StreamLog log, Catalogue catalogue, long serial) {
         Path file = directoryOf(log.directory(), serial).resolve(GroupControl.FILE_NAME);
         MappedRegion region = FileHeader.GROUP.map(log.store().disk(), file, serial);
         return region == null ? null : new GroupFiles(log, catalogue, serial, region);

@@ -12,6 +12,7 @@ public final class ChoreQueue {
     private final AtomicReference<@Nullable Chore> head = new AtomicReference<>();
     private @Nullable Chore taken;
     private boolean hadNews;
+    private long longestSleepNs = Long.MAX_VALUE;
     private volatile boolean asked;
     private volatile boolean hurried;
     private volatile @Nullable Thread server;
@@ -59,6 +60,16 @@ public final class ChoreQueue {
         return was;
     }
 
+    /** For a task that asks to run again: the next round must start within this time. */
+    public void runAgainWithin(long sleepNs) {
+        longestSleepNs = Math.min(longestSleepNs, sleepNs);
+    }
+
+    /** What the last round's tasks asked for. */
+    public long longestSleepNs() {
+        return longestSleepNs;
+    }
+
     /** A task for this queue. It runs only while {@code owner} is open, and holds it open meanwhile. */
     public Chore chore(RefCounted owner, Task task) {
         return new Chore(owner, task);
@@ -67,6 +78,7 @@ public final class ChoreQueue {
     /** Runs what has been asked for, on the one thread that serves this queue. Returns the number of chores run. */
     public int runAll(ErrorHandler errors) {
         int count = 0;
+        longestSleepNs = Long.MAX_VALUE;
         if (asked) {
             asked = false;
             hadNews = true;

@@ -24,9 +24,10 @@ import java.util.stream.Stream;
 public final class StoreFormat {
     public static final String ORDERED_GROUPS = "ordered-groups";
     public static final String FILTERED_GROUPS = "filtered-groups";
+    public static final String SCHEDULED_ENTRIES = "scheduled-entries";
 
     /** The optional features that this release knows. Format 2 itself needs no name. */
-    private static final Set<String> KNOWN = Set.of(ORDERED_GROUPS, FILTERED_GROUPS);
+    private static final Set<String> KNOWN = Set.of(ORDERED_GROUPS, FILTERED_GROUPS, SCHEDULED_ENTRIES);
 
     private final Path directory;
     private final MappedRegion header;

@@ -16,6 +16,7 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.StoreHeader;
+import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -202,14 +203,29 @@ final class Directories {
             return;
         }
         if (catalogue.nameOf(Scope.STREAMS, stream) == null) {
-            remove(of(stream), LogControl.FILE_NAME, LogControl::markDeleted);
+            remove(of(stream), LogControl.FILE_NAME, control -> {
+                LogControl.markDeleted(control);
+                removeShelves(of(stream));
+            });
         } else if (child != 0
-                && Stream.of(Scope.groupsOf(stream), Scope.producersOf(stream), Scope.relaysOf(stream))
+                && Stream.of(
+                                Scope.groupsOf(stream),
+                                Scope.producersOf(stream),
+                                Scope.relaysOf(stream),
+                                Scope.shelvesOf(stream))
                         .allMatch(scope -> catalogue.nameOf(scope, child) == null)) {
             remove(GroupFiles.directoryOf(of(stream), child), GroupControl.FILE_NAME, GroupControl::markDeleted);
             remove(Lane.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
+            remove(Shelf.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
         }
         header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, 0);
+    }
+
+    /** Each is marked, so that whoever is making a file for one does not take its absence for damage. */
+    private void removeShelves(Path stream) {
+        store.disk().list(stream).stream()
+                .filter(name -> name.matches(Shelf.PREFIX + "[0-9]+"))
+                .forEach(name -> remove(stream.resolve(name), LogControl.FILE_NAME, LogControl::markDeleted));
     }
 
     private void remove(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {

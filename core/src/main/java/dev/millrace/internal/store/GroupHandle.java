@@ -47,7 +47,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A group as callers hold it. It pins the group's files for each call. */
-final class GroupHandle implements ConsumerGroup, Restoration {
+final class GroupHandle implements ConsumerGroup {
     private final StreamTable streams;
     private final StoreParts store;
     private final StreamRef stream;
@@ -292,8 +292,7 @@ final class GroupHandle implements ConsumerGroup, Restoration {
         }
     }
 
-    @Override
-    public void putInOrder(GroupSettings settings, Set<StreamId> held) {
+    void putInOrder(GroupSettings settings, Set<StreamId> held) {
         missingFeatures(settings).forEach(feature -> Upgrade.require(store, feature));
         watchIfNeeded(settings);
         changeFiles((open, group) -> group.lock().call(() -> {

@@ -206,7 +206,7 @@ final class Housekeeping {
         @Override
         long sleepNs(long nowNs) {
             long longestNs = watchful ? SUPERVISE_NS : context.crampedWriters().get() > 0 ? CRAMPED_NS : Long.MAX_VALUE;
-            return chores.isAsked() ? 0 : Math.min(pace.sleepNs(nowNs), longestNs);
+            return chores.isAsked() ? 0 : Math.min(pace.sleepNs(nowNs), Math.min(longestNs, chores.longestSleepNs()));
         }
 
         @Override

@@ -8,6 +8,7 @@ import dev.millrace.internal.append.Backlog;
 import dev.millrace.internal.append.Inlet;
 import dev.millrace.internal.append.Relay;
 import dev.millrace.internal.append.SharedWriter;
+import dev.millrace.internal.append.Timetable;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Lanes;
 import dev.millrace.internal.append.request.KeyMemory;
@@ -23,6 +24,8 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.schedule.DueEntries;
+import dev.millrace.internal.schedule.Shelves;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
@@ -33,6 +36,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     private final StoreParts store;
     private final StreamLog log;
     private final Lanes lanes;
+    private final Shelves shelves;
     private final Groups groups;
     private final KeyMemory keys;
     private final StreamSync sync;
@@ -41,6 +45,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     private final Relay relay;
     private final Producers producers;
     private final Reserve reserve;
+    private final Schedules schedules;
     private final StreamUpkeep upkeep;
     private final ChoreQueue.Chore tidying;
     private volatile boolean opened;
@@ -54,16 +59,18 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         this.store = store;
         log = mapped;
         lanes = new Lanes(log, store.catalogue());
+        shelves = new Shelves(log, store.catalogue());
         groups = new Groups(log, store.catalogue());
         keys = new KeyMemory(log);
-        StreamParts parts = new StreamParts(log, lanes, groups, keys);
+        StreamParts parts = new StreamParts(log, lanes, shelves, groups, keys);
         sync = new StreamSync(parts);
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
         relay = new Relay(this, sharedWriter);
         producers = new Producers(store, parts, sync);
         reserve = new Reserve(store, parts, this);
-        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, producers, reserve, this);
+        schedules = new Schedules(store, parts, sharedWriter, this);
+        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, producers, reserve, schedules, this);
         tidying = store.context().slowChores().chore(this, upkeep::tidyIfWorthIt);
     }
 
@@ -139,6 +146,15 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         return producers;
     }
 
+    Schedules schedules() {
+        return schedules;
+    }
+
+    @Override
+    public Timetable newTimetable() {
+        return new DueEntries(shelves);
+    }
+
     Reserve reserve() {
         return reserve;
     }
@@ -189,6 +205,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         upkeep.stopSupervising();
         try (log;
                 lanes;
+                shelves;
                 groups) {
             if (opened) {
                 opening.close();

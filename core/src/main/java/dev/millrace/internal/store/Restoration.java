@@ -1,11 +1,37 @@
 package dev.millrace.internal.store;
 
+import dev.millrace.ConsumerGroup;
 import dev.millrace.GroupSettings;
+import dev.millrace.MappedStream;
+import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
+import dev.millrace.internal.schedule.ShelfWriter;
+import dev.millrace.internal.schedule.Tickets;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 
-/** What salvage needs of a group beyond the public API. */
-public interface Restoration {
-    /** Writes ordered settings, and puts the records that there are in line. Nobody else may be using the group. */
-    void putInOrder(GroupSettings settings, Set<StreamId> held);
+/** What salvage needs beyond the public API. Nobody else may be using the copy. */
+public final class Restoration {
+    private Restoration() {}
+
+    /** Writes ordered settings, and puts the records that there are in line. */
+    public static void putInOrder(ConsumerGroup group, GroupSettings settings, Set<StreamId> held) {
+        ((GroupHandle) group).putInOrder(settings, held);
+    }
+
+    /** Schedules entries under the tickets that they have. They come from one shelf, lowest ticket first. */
+    public static void reschedule(MappedStream stream, List<ScheduledEntry> entries) {
+        if (entries.isEmpty()) {
+            return;
+        }
+        int shelf = Tickets.shelfOf(entries.get(0).ticket());
+        try (ShelfWriter writer = ((StreamHandle) stream)
+                .ref()
+                .change(open -> Objects.requireNonNull(open.schedules().tryTake(shelf, false)))) {
+            entries.forEach(entry -> writer.begin(entry.due().toEpochMilli(), entry.ticket())
+                    .putAll(entry.fields())
+                    .commit());
+        }
+    }
 }

@@ -13,11 +13,13 @@ import dev.millrace.ProducerInfo;
 import dev.millrace.Recovery;
 import dev.millrace.References;
 import dev.millrace.RoleHolder;
+import dev.millrace.ScheduledEntry;
 import dev.millrace.Sequencer;
 import dev.millrace.StreamId;
 import dev.millrace.StreamInfo;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamReader;
+import dev.millrace.StreamScheduler;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStats;
 import dev.millrace.StreamWriter;
@@ -31,6 +33,7 @@ import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.Waiter;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -120,6 +123,32 @@ final class StreamHandle implements MappedStream {
     @Override
     public Optional<StreamId> tryAppend(Fields fields, AppendOptions options) {
         return ref.change(stream -> StreamEdits.append(stream, fields, options, false));
+    }
+
+    @Override
+    public long schedule(Fields fields, Instant due) {
+        return ref.change(stream -> stream.schedules().schedule(fields, due));
+    }
+
+    @Override
+    public StreamScheduler scheduler() {
+        return ref.change(stream -> stream.schedules().scheduler());
+    }
+
+    @Override
+    public boolean cancel(long ticket) {
+        return ref.change(stream -> stream.schedules().cancel(ticket));
+    }
+
+    @Override
+    public List<ScheduledEntry> scheduled(int count) {
+        Checks.atLeast("count", count, 0);
+        return ref.call(stream -> stream.schedules().shelves().list(count));
+    }
+
+    @Override
+    public long scheduledCount() {
+        return ref.call(stream -> stream.schedules().shelves().count());
     }
 
     @Override

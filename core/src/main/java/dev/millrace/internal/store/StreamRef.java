@@ -131,7 +131,7 @@ final class StreamRef {
         }
         try (OpenStream stream = files.pinQuietly()) {
             if (stream != null) {
-                stream.relay().closeSpare();
+                stream.upkeep().closeSpares();
             }
         }
         files.drop();

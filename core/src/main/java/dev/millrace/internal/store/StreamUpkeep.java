@@ -37,6 +37,7 @@ final class StreamUpkeep {
     private final Relay relay;
     private final Producers producers;
     private final Reserve reserve;
+    private final Schedules schedules;
     private final RefCounted owner;
     // The prompt thread's own.
     private final Map<GroupFiles, GroupSupervisor> supervisors = new HashMap<>();
@@ -56,7 +57,9 @@ final class StreamUpkeep {
             Relay relay,
             Producers producers,
             Reserve reserve,
+            Schedules schedules,
             RefCounted owner) {
+        this.schedules = schedules;
         this.reserve = reserve;
         this.store = store;
         this.supervised = supervised;
@@ -185,20 +188,28 @@ final class StreamUpkeep {
         restingActivity = activity();
         hasNoParts = false;
         LogEnd end = stream.log().end();
-        relay.closeSpare();
-        Independent.run(this::lookAfterGroups, () -> {
+        closeSpares();
+        Independent.run(this::lookAfterGroups, () -> whileItExists(schedules::keepUp), () -> {
             if (tidy()) {
                 stream.log().upkeep().requestTidying();
             }
         });
-        hasNoParts = stream.groups().all().isEmpty() && stream.lanes().serials().isEmpty();
+        hasNoParts = stream.groups().all().isEmpty()
+                && stream.lanes().serials().isEmpty()
+                && stream.shelves().isEmpty();
         restingEnd = hasNoParts && !sync.hasChanged() ? end : null;
+    }
+
+    /** On any thread. They keep the stream mapped. */
+    void closeSpares() {
+        relay.closeSpare();
+        schedules.closeSpare();
     }
 
     void everySecond() {
         store.context().requireCurrent(stream.log().control().region());
         if (stream.log().isDeleted()) {
-            relay.closeSpare();
+            closeSpares();
         }
         whileItExists(() -> {
             reserve.everySecond();
@@ -268,6 +279,7 @@ final class StreamUpkeep {
         stream.groups().unmap(idleToo);
         stream.log().segments().unmap(idleToo);
         stream.lanes().unmap(idleToo);
+        stream.shelves().unmap(idleToo);
     }
 
     private boolean sendDeadLetters(GroupFiles group) {

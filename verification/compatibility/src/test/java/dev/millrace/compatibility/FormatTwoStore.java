@@ -7,6 +7,7 @@ import dev.millrace.Fields;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
+import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
@@ -16,6 +17,7 @@ import dev.millrace.Trim;
 import dev.millrace.support.Await;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -37,6 +39,7 @@ final class FormatTwoStore {
             writeRetries(store);
             writePods(store);
             writeReserved(store);
+            writeOrders(store);
             // Last, so that no housekeeper sends it.
             try (GroupConsumer worker = store.stream("retries").group("risk").consumer("worker")) {
                 worker.poll(entry -> worker.reject(entry, "unsent"), 1);
@@ -99,6 +102,28 @@ final class FormatTwoStore {
         reserved.createGroup("risk", StreamId.MIN);
         reserved.reserve(50_000);
         reserved.append(Fields.of("n", "1"));
+    }
+
+    /** A key that a dead letter holds, one that is in line, one that the filter passes over, and scheduled entries. */
+    private static void writeOrders(StreamStore store) {
+        MappedStream orders = store.stream("keyed");
+        ConsumerGroup group = orders.createGroup("desk", StreamId.MIN);
+        group.configure(settings -> settings.withOrderBy(Field.of("key"))
+                .withHoldKey(true)
+                .withFilter(Field.of("key"), "a", "b*")
+                .withDeadLetterStream(Name.of("keyed.dead")));
+        Stream.of("a", "a", "b", "c", "b").forEach(key -> orders.append(Fields.of("key", key)));
+        try (GroupConsumer worker = group.consumer("worker")) {
+            worker.poll(entry -> worker.reject(entry, "held"), 1);
+        }
+        Await.until("the letter is sent", () -> {
+            keepHouse(store);
+            return group.info().deadLetters() == 1;
+        });
+        group.read(Name.of("reader"), ReadOptions.defaults());
+        orders.cancel(orders.schedule(Fields.of("key", "cancelled"), Instant.ofEpochMilli(FormatOneStore.NOW + 500)));
+        orders.schedule(Fields.of("key", "due"), Instant.ofEpochMilli(FormatOneStore.NOW + 1000));
+        orders.schedule(Fields.of("key", "later"), Instant.ofEpochMilli(FormatOneStore.NOW + 9000));
     }
 
     static void keepHouse(StreamStore store) {

@@ -11,6 +11,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
+import dev.millrace.StreamWriter;
 import dev.millrace.support.Await;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -39,6 +40,7 @@ class FormatTwoTest {
             checkRetries(store);
             checkPods(store.stream("pods"));
             checkReserved(store.stream("reserved"));
+            checkOrders(store.stream("keyed"));
         }
     }
 
@@ -71,5 +73,22 @@ class FormatTwoTest {
                 .containsExactly(true, 50_000L);
         assertThat(reserved.group("risk").read(Name.of("reader"), ReadOptions.defaults()))
                 .hasSize(1);
+    }
+
+    private static void checkOrders(MappedStream orders) {
+        try (StreamWriter writer = orders.writer()) {
+            writer.drain();
+        }
+        assertThat(orders.range(StreamId.MIN, StreamId.MAX, 9))
+                .map(entry -> entry.fields().toMap().get("key"))
+                .containsExactly("a", "a", "b", "c", "b", "due");
+        assertThat(orders.scheduled(9)).singleElement().matches(entry -> orders.cancel(entry.ticket()));
+        ConsumerGroup group = orders.group("desk");
+        assertThat(group.read(Name.of("reader"), ReadOptions.defaults())).isEmpty();
+        assertThat(group.discardAll()).isOne();
+        assertThat(group.ack(new StreamId(FormatOneStore.NOW, 2))).isTrue();
+        assertThat(group.read(Name.of("reader"), ReadOptions.defaults()))
+                .map(delivery -> delivery.id().sequence())
+                .containsExactlyInAnyOrder(1L, 4L);
     }
 }

@@ -29,6 +29,9 @@ class PlantedBugTest {
             case CLOCK_STEP_BELIEVED -> new Hunt("clock-step", Fault.DEATH);
             case GAP_NOT_COUNTED -> new Hunt("lost-pending", Fault.DEATH);
 
+            case LINES_NOT_REBUILT -> new Hunt("ordered", Fault.POWER);
+            case DUE_ENTRY_NOT_PUT_BACK -> new Hunt("due", Fault.DEATH);
+            case SHELF_NOT_RECONCILED -> new Hunt("due", Fault.POWER);
             case CUT_SLOTS_NOT_CLEARED -> new Hunt("append", Fault.DEATH_THEN_POWER);
         };
     }

@@ -45,4 +45,8 @@ final class DeadLetters {
             page = group.deadLetters(page.get(page.size() - 1).id(), PAGE);
         }
     }
+
+    static String absent(ConsumerGroup group, StreamId id) {
+        return "Group '%s' has no dead letter %s. List them with 'millrace dead-letters'.".formatted(group.name(), id);
+    }
 }

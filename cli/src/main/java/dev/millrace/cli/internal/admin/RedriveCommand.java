@@ -6,7 +6,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -63,9 +63,7 @@ public final class RedriveCommand extends Subcommand {
                 redriven++;
                 return;
             }
-            console()
-                    .warn("Group '%s' has no dead letter %s. List them with 'millrace dead-letters'."
-                            .formatted(group.name(), id));
+            console().warn(DeadLetters.absent(group, id));
         } catch (IllegalStateException nothingToDeliver) {
             console().warn(String.valueOf(nothingToDeliver.getMessage()));
         }

@@ -6,7 +6,7 @@ import dev.millrace.StreamStore;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Parameters;
@@ -45,7 +45,7 @@ public final class ReserveCommand extends Subcommand {
     static final class Size implements ITypeConverter<Long> {
         @Override
         public Long convert(String text) {
-            return Units.parseSize(text);
+            return Failure.converting(Units::parseSize, text);
         }
     }
 }

@@ -6,7 +6,7 @@ import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.cli.internal.text.Table;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

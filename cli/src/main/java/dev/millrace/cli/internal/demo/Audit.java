@@ -4,7 +4,7 @@ import dev.millrace.GroupInfo;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.Table;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.util.Locale;
 import org.HdrHistogram.Histogram;
 
@@ -13,7 +13,14 @@ import org.HdrHistogram.Histogram;
  *
  * @param repeated orders that were acknowledged more than once
  */
-record Audit(long produced, long acknowledged, long repeated, long redelivered, long pending, Histogram latencyNs) {
+record Audit(
+        long produced,
+        long acknowledged,
+        long repeated,
+        long outOfSequence,
+        long redelivered,
+        long pending,
+        Histogram latencyNs) {
     private static final int WARM_UP_ORDERS = 2 * Orders.PER_SECOND;
 
     static Audit of(Ledger ledger, GroupInfo group) {
@@ -28,7 +35,14 @@ record Audit(long produced, long acknowledged, long repeated, long redelivered, 
                 latencyNs.recordValue(ledger.latencyNs(order));
             }
         }
-        return new Audit(produced, acknowledged, repeated, group.redeliveries(), group.pending(), latencyNs);
+        return new Audit(
+                produced,
+                acknowledged,
+                repeated,
+                ledger.get(Ledger.Word.OUT_OF_SEQUENCE),
+                group.redeliveries(),
+                group.pending(),
+                latencyNs);
     }
 
     /** Prints the result, and fails unless every order was acknowledged once. */
@@ -40,6 +54,7 @@ record Audit(long produced, long acknowledged, long repeated, long redelivered, 
                 .row("  redelivered", Units.count(redelivered))
                 .row("  pending", Units.count(pending))
                 .row("  missing", Units.count(produced - acknowledged))
+                .row("  out of sequence", Units.count(outOfSequence))
                 .lines()
                 .forEach(console::println);
         console.println("\nFrom append in one process to handler in another, in microseconds");
@@ -52,11 +67,11 @@ record Audit(long produced, long acknowledged, long repeated, long redelivered, 
                 .forEach(line -> console.println("  " + line));
         console.println("\nThree processes shared %d cores unpinned, so the tail includes scheduling."
                 .formatted(Runtime.getRuntime().availableProcessors()));
-        if (acknowledged != produced || repeated != 0 || pending != 0) {
-            throw new Failure("The audit failed: %d missing, %d acknowledged twice, %d pending."
-                    .formatted(produced - acknowledged, repeated, pending));
+        if (acknowledged != produced || repeated != 0 || pending != 0 || outOfSequence != 0) {
+            throw new Failure("The audit failed: %d missing, %d acknowledged twice, %d pending, %d out of sequence."
+                    .formatted(produced - acknowledged, repeated, pending, outOfSequence));
         }
-        console.println("Every order was acknowledged exactly once.");
+        console.println("Every order was acknowledged exactly once, and each key's in sequence.");
     }
 
     private String micros(double percentile) {

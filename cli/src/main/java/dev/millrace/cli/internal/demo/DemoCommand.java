@@ -5,7 +5,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Subcommand;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
         name = "demo",
         header = "Run a feed and two workers, kill one, and audit every order.",
         description =
-                "Takes about ten seconds, in a temporary store that it removes. Exits with 1 if an order is missing.",
+                "Takes about ten seconds, in a temporary store that it removes. Exits with 1 if an order is missing or out of sequence.",
         footer = "  millrace demo")
 public final class DemoCommand extends Subcommand {
     private static final int ORDERS_BEFORE_KILL = 5 * Orders.PER_SECOND;
@@ -27,7 +27,7 @@ public final class DemoCommand extends Subcommand {
         try (Stage stage = new Stage();
                 StreamStore store = Orders.openStore(stage.directory())) {
             ConsumerGroup group = store.stream(Orders.STREAM).createGroup(Orders.GROUP, StreamId.MIN);
-            group.configure(settings -> settings.withTakeoverOnDeath(true));
+            group.configure(settings -> settings.withTakeoverOnDeath(true).withOrderBy(Orders.KEY));
             Ledger ledger = Ledger.create(stage.directory());
             say("A temporary store is in %s.".formatted(store.directory()));
 
@@ -52,7 +52,7 @@ public final class DemoCommand extends Subcommand {
         long victim = stage.start(Worker.VICTIM).pid();
         long survivor = stage.start(Worker.SURVIVOR).pid();
         expect(stage, ledger, Ledger.Word.WORKERS_READY, 2, "the workers to attach");
-        say("%s (process %d) and %s (process %d) share group '%s'."
+        say("%s (process %d) and %s (process %d) share group '%s', which keeps each key in order."
                 .formatted(Worker.VICTIM, victim, Worker.SURVIVOR, survivor, Orders.GROUP));
         Process feed = stage.start(DemoProcess.FEED);
         say("The feed (process %d) appends %s orders a second.".formatted(feed.pid(), Units.count(Orders.PER_SECOND)));

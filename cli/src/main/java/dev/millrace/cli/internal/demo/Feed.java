@@ -19,6 +19,7 @@ final class Feed {
                 long sentNs = System.nanoTime();
                 writer.begin()
                         .put(Orders.NUMBER, order)
+                        .put(Orders.KEY, order / Orders.STEPS_PER_KEY)
                         .put(Orders.SYMBOL, "ESZ6")
                         .put(Orders.PRICE, 601_200 + 25 * (order % 8))
                         .put(Orders.SENT_NS, sentNs)

@@ -8,7 +8,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * The demo's own record of what happened, in a mapped file beside the store. It outlives a killed worker, and does not
- * rest on the engine that it audits. A few shared words come first, then two longs for each order.
+ * rest on the engine that it audits. A few shared words come first, then three longs for each order.
  */
 final class Ledger {
     static final int MAX_ORDERS = 400_000;
@@ -22,7 +22,9 @@ final class Ledger {
         /** How many orders it holds, once it hangs. */
         HELD(3),
         LAST_TAKEOVER_NS(4),
-        STOP_FEED(5);
+        STOP_FEED(5),
+        /** Orders that reached a handler before the one ahead of them was done with. */
+        OUT_OF_SEQUENCE(6);
 
         private final int offset;
 
@@ -34,8 +36,9 @@ final class Ledger {
     // Each word has two cache lines to itself.
     private static final int WORD_BYTES = 128;
     private static final int ORDERS_OFFSET = Word.values().length * WORD_BYTES;
-    private static final int ORDER_BYTES = 2 * Long.BYTES;
+    private static final int ORDER_BYTES = 3 * Long.BYTES;
     private static final int ACKS_OFFSET = Long.BYTES;
+    private static final int HANDLED_OFFSET = 2 * Long.BYTES;
 
     private final UnsafeBuffer buffer;
 
@@ -65,6 +68,14 @@ final class Ledger {
 
     void recordLatency(int order, long latencyNs) {
         buffer.putLong(offsetOf(order), latencyNs);
+    }
+
+    void recordHandled(int order) {
+        buffer.putLongVolatile(offsetOf(order) + HANDLED_OFFSET, 1);
+    }
+
+    boolean wasHandled(int order) {
+        return buffer.getLongVolatile(offsetOf(order) + HANDLED_OFFSET) != 0;
     }
 
     void recordAck(int order) {

@@ -13,6 +13,10 @@ final class Orders {
     static final int PER_SECOND = 10_000;
 
     static final Field NUMBER = Field.of("order");
+    /** A NEW, an AMEND and a CANCEL follow one another under each. */
+    static final Field KEY = Field.of("key");
+
+    static final int STEPS_PER_KEY = 3;
     static final Field SYMBOL = Field.of("symbol");
     static final Field PRICE = Field.of("price");
     /** {@code System.nanoTime()}, which is one clock for all the processes of a machine. */

@@ -53,9 +53,15 @@ final class Worker implements EntryHandler {
         } else {
             ledger.set(Ledger.Word.LAST_TAKEOVER_NS, nowNs);
         }
+        if (order % Orders.STEPS_PER_KEY != 0 && !ledger.wasHandled(order - 1)) {
+            ledger.increment(Ledger.Word.OUT_OF_SEQUENCE);
+        }
         if (victim && ledger.get(Ledger.Word.STALL) != 0) {
             held++;
-        } else if (consumer.ack(entry)) {
+            return;
+        }
+        ledger.recordHandled(order);
+        if (consumer.ack(entry)) {
             ledger.recordAck(order);
         }
     }

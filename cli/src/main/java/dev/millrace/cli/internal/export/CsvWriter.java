@@ -7,7 +7,7 @@ import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.Cells;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -10,7 +10,7 @@ import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Progress;
 import dev.millrace.cli.internal.shell.Subcommand;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

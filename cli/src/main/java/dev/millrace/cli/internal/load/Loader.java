@@ -6,7 +6,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamWriter;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Progress;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.millrace.cli.internal.load;
 
 import dev.millrace.StreamId;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import org.jspecify.annotations.Nullable;
 
 /** The first pass: checks everything that could make the stream refuse an entry, before any is appended. */

@@ -81,6 +81,12 @@ final class Metrics {
                 "Entries accepted from producers and not yet sequenced.",
                 streams,
                 s -> s.laneBacklog());
+        out.add("stream_scheduled_entries", "Entries that wait for their due time.", streams, s -> s.scheduled());
+        out.add(
+                "stream_scheduled_overdue_seconds",
+                "How long the earliest of them has been due.",
+                streams,
+                s -> s.overdueMillis() / 1e3);
         out.add(
                 "stream_writer_alive",
                 "1 if a live process holds the writer role.",
@@ -100,6 +106,11 @@ final class Metrics {
                 groups,
                 g -> g.info().lag());
         out.add("group_lag_seconds", "Age of the oldest undelivered entry.", groups, g -> seconds(g.lagMillis()));
+        out.add(
+                "group_waiting_entries",
+                "The part of the lag that waits behind an entry of the same key.",
+                groups,
+                g -> g.waiting());
         out.add(
                 "group_pending_entries",
                 "Entries delivered and not acknowledged.",

@@ -3,8 +3,8 @@ package dev.millrace.cli.internal.serve;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.SafeText;
-import dev.millrace.cli.internal.text.Units;
 import dev.millrace.gateway.GatewayOptions;
+import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
@@ -64,7 +64,7 @@ final class ListenOptions {
     static final class Size implements ITypeConverter<Integer> {
         @Override
         public Integer convert(String text) {
-            return Units.parseIntSize(text);
+            return Failure.converting(Units::parseIntSize, text);
         }
     }
 

@@ -6,6 +6,8 @@ import java.io.Serial;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
+import java.util.function.Function;
+import picocli.CommandLine.TypeConversionException;
 
 /** A command cannot go on. The message is for the user, and names a cause and a remedy. */
 public final class Failure extends RuntimeException {
@@ -41,5 +43,14 @@ public final class Failure extends RuntimeException {
         return explained && failure.getMessage() != null
                 ? failure.getMessage()
                 : "Unexpected %s. Set MILLRACE_DEBUG=1 for the stack trace.".formatted(failure);
+    }
+
+    /** Parses an argument, so that a mistake in it is reported with the usage. */
+    public static <T> T converting(Function<String, T> parse, String text) {
+        try {
+            return parse.apply(text);
+        } catch (IllegalArgumentException e) {
+            throw new TypeConversionException(e.getMessage());
+        }
     }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.cli.internal.shell;
 
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 

@@ -9,6 +9,7 @@ import dev.millrace.Name;
 import dev.millrace.PendingEntry;
 import dev.millrace.PendingQuery;
 import dev.millrace.StreamId;
+import dev.millrace.WaitingKey;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,9 +31,12 @@ public record GroupSnapshot(
         long takenAtMillis,
         long overtaken,
         long trimmedPending,
+        long waiting,
+        List<WaitingKey> longestWaiting,
         List<ConsumerInfo> consumers,
         @Nullable StreamId nextUnread,
         @Nullable PendingEntry oldestPending) {
+    private static final int KEYS_NAMED = 3;
     private static final long EARLIEST_CLOCK_MILLIS =
             Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
     private static final long CLOCK_SKEW_MILLIS = Duration.ofDays(1).toMillis();
@@ -46,12 +50,15 @@ public record GroupSnapshot(
             stream.range(info.lastDeliveredId().next(), StreamId.MAX, 1, entry -> next.add(entry.id()));
         }
         List<PendingEntry> oldest = group.pending(PendingQuery.all().withCount(1));
+        long waiting = group.waiting();
         return new GroupSnapshot(
                 info,
                 group.settings(),
                 clock.time(),
                 Math.max(0, removed - info.entriesRead()),
                 group.trimmedPending(),
+                waiting,
+                waiting == 0 ? List.of() : group.waitingKeys(KEYS_NAMED),
                 group.consumers(),
                 next.isEmpty() ? null : next.get(0),
                 oldest.isEmpty() ? null : oldest.get(0));
@@ -68,6 +75,13 @@ public record GroupSnapshot(
 
     /** The age of the oldest unread entry: 0 if there is none, and empty if its ID is not a time. */
     public OptionalLong lagMillis() {
+        return longestWaiting.isEmpty()
+                ? unreadMillis()
+                : ageOf(longestWaiting.get(0).oldest());
+    }
+
+    /** As {@link #lagMillis}, without the entries that wait for their key. */
+    public OptionalLong unreadMillis() {
         return nextUnread == null ? OptionalLong.of(0) : ageOf(nextUnread);
     }
 
@@ -77,7 +91,7 @@ public record GroupSnapshot(
     }
 
     // A writer may choose IDs such as 1-0, which would otherwise pass for entries from 1970.
-    private OptionalLong ageOf(StreamId id) {
+    public OptionalLong ageOf(StreamId id) {
         return id.millis() >= EARLIEST_CLOCK_MILLIS && id.millis() <= takenAtMillis + CLOCK_SKEW_MILLIS
                 ? OptionalLong.of(Math.max(0, takenAtMillis - id.millis()))
                 : OptionalLong.empty();

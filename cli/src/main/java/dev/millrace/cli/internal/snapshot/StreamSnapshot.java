@@ -4,14 +4,17 @@ import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
 import dev.millrace.RoleHolder;
+import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStats;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.concurrent.EpochClock;
+import org.jspecify.annotations.Nullable;
 
 /** A stream at one moment. */
 public record StreamSnapshot(
@@ -22,6 +25,8 @@ public record StreamSnapshot(
         StreamSettings settings,
         StreamStats stats,
         long reservedBytes,
+        long scheduled,
+        @Nullable Instant nextDue,
         List<ProducerInfo> producers,
         List<GroupSnapshot> groups) {
     static StreamSnapshot of(MappedStream stream, EpochClock clock) {
@@ -33,6 +38,11 @@ public record StreamSnapshot(
                 stream.settings(),
                 stream.stats(),
                 stream.reservedBytes(),
+                stream.scheduledCount(),
+                stream.scheduled(1).stream()
+                        .map(ScheduledEntry::due)
+                        .findFirst()
+                        .orElse(null),
                 stream.producers(),
                 StoreSnapshot.surviving(stream.groups(), group -> Optional.of(GroupSnapshot.of(stream, group, clock))));
     }
@@ -62,5 +72,10 @@ public record StreamSnapshot(
         return stats.syncedAtMillis() == 0
                 ? OptionalLong.empty()
                 : OptionalLong.of(Math.max(0, takenAtMillis - stats.syncedAtMillis()));
+    }
+
+    /** How long the earliest scheduled entry has been due. */
+    public long overdueMillis() {
+        return nextDue == null ? 0 : Math.max(0, takenAtMillis - nextDue.toEpochMilli());
     }
 }

@@ -9,8 +9,9 @@ import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.cli.internal.text.Table;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,10 @@ final class Dashboard {
     private static final int SHORTEST_TREND = 8;
 
     /** Streams trace their rate of appends, and groups their lag. */
+    private static final int ENTRIES_COLUMN = 1;
+
+    private static final int LAG_COLUMN = 4;
+
     private record Row(List<Name> key, long traced, List<String> cells) {}
 
     private final LongFunction<String> counts;
@@ -39,8 +44,19 @@ final class Dashboard {
         rows = new ArrayList<>();
         for (Change<StreamSnapshot> stream : Change.streams(store)) {
             rows.add(streamRow(stream));
-            Change.groups(stream)
-                    .forEach(group -> rows.add(groupRow(stream.now().name(), group)));
+            addNote(
+                    List.of(stream.now().name()),
+                    "  (scheduled)",
+                    ENTRIES_COLUMN,
+                    stream.now().scheduled());
+            Change.groups(stream).forEach(group -> {
+                rows.add(groupRow(stream.now().name(), group));
+                addNote(
+                        List.of(stream.now().name(), group.now().name()),
+                        "    (behind a key)",
+                        LAG_COLUMN,
+                        group.now().waiting());
+            });
         }
         Map<List<Name>, Sparkline> kept = new HashMap<>();
         for (Row row : rows) {
@@ -96,6 +112,21 @@ final class Dashboard {
 
     private static List<String> headings() {
         return List.of("STREAM/GROUP", "ENTRIES", "RATE/S", "DISK", "LAG", "PENDING", "OLDEST", "STATE");
+    }
+
+    /** A row with one count, unless that is zero. */
+    private void addNote(List<Name> owner, String label, int column, long count) {
+        if (count > 0) {
+            List<String> cells = new ArrayList<>(Collections.nCopies(headings().size(), "-"));
+            cells.set(0, label);
+            cells.set(column, counts.apply(count));
+            // Longer than any stream's or group's key.
+            rows.add(new Row(
+                    Stream.concat(owner.stream(), Stream.of(Name.of(""), Name.of("")))
+                            .toList(),
+                    count,
+                    cells));
+        }
     }
 
     private Row streamRow(Change<StreamSnapshot> change) {

@@ -11,8 +11,11 @@ import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
+import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.cli.internal.text.Table;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.settings.Setting;
+import dev.millrace.internal.settings.Settings;
+import dev.millrace.internal.text.Units;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -61,8 +64,17 @@ public final class ListCommand extends Subcommand {
     private void printDetail(StreamSnapshot stream) {
         Table groups = new Table("<>><").row("GROUP", "LAG", "PENDING", "LAST DELIVERED");
         Table consumers = new Table("<<>><").row("CONSUMER", "GROUP", "PENDING", "LAST SEEN", "PROCESS");
+        Table rules = new Table("<<><").row("GROUP", "ORDER BY", "BEHIND A KEY", "FILTER");
         for (GroupSnapshot group : stream.groups()) {
             GroupInfo info = group.info();
+            if (group.settings().orderBy().isPresent()
+                    || group.settings().filterField().isPresent()) {
+                rules.row(
+                        info.name().toString(),
+                        show("order-by", group),
+                        Units.count(group.waiting()),
+                        show("filter", group));
+            }
             groups.row(
                     info.name().toString(),
                     Units.count(info.lag()),
@@ -85,7 +97,11 @@ public final class ListCommand extends Subcommand {
                     Units.count(producer.backlog()),
                     process(producer.holder()));
         }
-        Stream.of(groups, consumers, producers)
+        Table scheduled = new Table("><").row("SCHEDULED", "NEXT DUE");
+        if (stream.nextDue() != null) {
+            scheduled.row(Units.count(stream.scheduled()), stream.nextDue().toString());
+        }
+        Stream.of(groups, rules, consumers, producers, scheduled)
                 .map(Table::lines)
                 .filter(lines -> lines.size() > 1)
                 .forEach(lines -> console().println("\n" + String.join("\n", lines)));
@@ -93,5 +109,12 @@ public final class ListCommand extends Subcommand {
 
     private static String process(@Nullable RoleHolder holder) {
         return holder == null ? "-" : holder.pid() + (holder.alive() ? "" : " (dead)");
+    }
+
+    private static String show(String setting, GroupSnapshot group) {
+        return SafeText.of(Setting.find(setting, Settings.OF_GROUP, "")
+                .show()
+                .apply(group.settings())
+                .toBytes());
     }
 }

@@ -5,7 +5,7 @@ import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;

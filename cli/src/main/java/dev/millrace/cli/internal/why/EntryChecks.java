@@ -6,8 +6,8 @@ import dev.millrace.PendingQuery;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
-import dev.millrace.cli.internal.text.Units;
 import dev.millrace.cli.internal.why.Finding.Kind;
+import dev.millrace.internal.text.Units;
 import java.util.Comparator;
 import java.util.List;
 

@@ -4,13 +4,17 @@ import dev.millrace.ProducerInfo;
 import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
-import dev.millrace.cli.internal.text.Units;
 import dev.millrace.cli.internal.why.Finding.Kind;
+import dev.millrace.internal.text.Units;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** Is anything wrong on the way into a stream? */
 final class FeedChecks {
+    // A process that opens a store can take a second to come to a stream.
+    private static final long OVERDUE_MS = 2000;
+
     private final Inquiry inquiry;
     private final Change<StreamSnapshot> change;
     private final StreamSnapshot stream;
@@ -27,6 +31,7 @@ final class FeedChecks {
         checkWriter();
         checkReserve();
         checkLanes();
+        checkSchedule();
         stream.producers().forEach(this::checkProducer);
     }
 
@@ -73,14 +78,30 @@ final class FeedChecks {
                         waiting.stream()
                                 .map(lane -> "%s from '%s'".formatted(Units.entries(lane.backlog()), lane.name()))
                                 .collect(Collectors.joining(", ")));
+        reportUndrained(Kind.UNDRAINED_LANES, message);
+    }
+
+    private void checkSchedule() {
+        if (stream.overdueMillis() >= OVERDUE_MS
+                && Objects.equals(stream.nextDue(), change.before().nextDue())
+                && change.growth(StreamSnapshot::scheduled) >= 0) {
+            reportUndrained(
+                    Kind.SCHEDULE_OVERDUE,
+                    "Nobody appends the scheduled entries of '%s'. The earliest of %s was due %s ago."
+                            .formatted(
+                                    stream.name(),
+                                    Units.count(stream.scheduled()),
+                                    Units.time(stream.overdueMillis())));
+        }
+    }
+
+    private void reportUndrained(Kind kind, String message) {
         RoleHolder writer = stream.stats().writer();
-        boolean held = writer != null && writer.alive();
-        String advice = writer != null && held
+        String advice = writer != null && writer.alive()
                 ? "The writer (%s) is paused, is refused appends, or does not call drain(). Resume it, or stop it and run a sequencer:"
                         .formatted(Inquiry.process(writer))
                 : "Run a sequencer, such as the one in the server:";
-        inquiry.add(new Finding(
-                Severity.CRITICAL, Kind.UNDRAINED_LANES, subject, message, advice, inquiry.command("serve")));
+        inquiry.add(new Finding(Severity.CRITICAL, kind, subject, message, advice, inquiry.command("serve")));
     }
 
     private void checkProducer(ProducerInfo producer) {

@@ -35,7 +35,9 @@ record Finding(
         OLD_FORMAT,
         TRIMMED_PENDING,
         CLOCK_STEP,
-        RESERVE_LOW
+        RESERVE_LOW,
+        WAITING_KEY,
+        SCHEDULE_OVERDUE
     }
 
     /** What a finding is about, as far as it is known. */

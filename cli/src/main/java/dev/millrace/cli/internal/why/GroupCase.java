@@ -7,7 +7,7 @@ import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Function;
@@ -54,8 +54,8 @@ record GroupCase(Inquiry inquiry, Change<StreamSnapshot> streamChange, Change<Gr
 
     /** If IDs are not times, a group is behind when it has not reached what was there at the first sample. */
     boolean isBehind() {
-        OptionalLong millis = group().lagMillis();
-        return group().info().lag() > 0
+        OptionalLong millis = group().unreadMillis();
+        return group().info().lag() > group().waiting()
                 && (millis.isPresent()
                         ? millis.getAsLong() >= thresholds().maxLag.toMillis()
                         : group().info()

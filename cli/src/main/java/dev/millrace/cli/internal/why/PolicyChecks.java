@@ -5,8 +5,8 @@ import dev.millrace.StreamId;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.text.SafeText;
-import dev.millrace.cli.internal.text.Units;
 import dev.millrace.cli.internal.why.Finding.Kind;
+import dev.millrace.internal.text.Units;
 
 /** Has a group reached one of its limits, or have its consumers reported failures? */
 final class PolicyChecks {

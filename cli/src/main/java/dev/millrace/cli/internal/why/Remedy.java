@@ -3,7 +3,7 @@ package dev.millrace.cli.internal.why;
 import dev.millrace.ConsumerInfo;
 import dev.millrace.GroupSettings;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 
 /** Advice that ends in a command. */
 record Remedy(String advice, String command) {

@@ -6,7 +6,7 @@ import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import dev.millrace.cli.internal.text.Json;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

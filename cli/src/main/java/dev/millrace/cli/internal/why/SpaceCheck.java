@@ -7,7 +7,7 @@ import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;

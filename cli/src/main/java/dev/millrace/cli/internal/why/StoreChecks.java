@@ -1,7 +1,7 @@
 package dev.millrace.cli.internal.why;
 
 import dev.millrace.ClockStep;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.time.Duration;
 import java.time.Instant;
 

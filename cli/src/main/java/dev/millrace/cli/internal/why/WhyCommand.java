@@ -79,6 +79,7 @@ public final class WhyCommand extends Subcommand {
                 new ConsumerChecks(at).run();
                 new EntryChecks(at).run();
                 new PolicyChecks(at).run();
+                new KeyChecks(at).run();
             }
         }
         new SpaceCheck(inquiry, change).run();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.ConsumerGroup;
+import dev.millrace.Field;
 import dev.millrace.GroupConsumer;
 import dev.millrace.GroupSettings;
 import dev.millrace.MappedStream;
@@ -11,6 +12,8 @@ import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.cli.StoreTest;
+import dev.millrace.internal.settings.Setting;
+import dev.millrace.internal.settings.Settings;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -122,5 +125,25 @@ class ConfigTest extends StoreTest {
                     .usingRecursiveComparison()
                     .isEqualTo(defaults);
         }
+    }
+
+    @Test
+    void aFilterKeepsTheCommasThatAreEscapedOrInBrackets() {
+        cli().run("config", "orders", "--group", "risk", "order-by=account", "filter=symbol=ES*,[a,b]?,x\\,y=z")
+                .ok();
+
+        assertThat(risk.settings().filterPatterns()).containsExactly("ES*", "[a,b]?", "x\\,y=z");
+        assertThat(risk.settings().orderBy()).contains(Field.of("account"));
+        assertThat(cli().run("config", "orders", "--group", "risk", "filter=ES*")
+                        .error())
+                .contains("symbol=ES*,NQ*");
+    }
+
+    @Test
+    void theEnginesErrorsSpellSettingsAsTheCommandDoes() {
+        assertThat(cli().run("config", "orders", "--group", "risk", "hold-key=on")
+                        .error())
+                .contains("hold-key needs", "Set order-by too");
+        assertThat(cli().run("config", "maxBacklog").error()).contains("'maxBacklog'");
     }
 }

@@ -8,7 +8,7 @@ import dev.millrace.StreamId;
 import dev.millrace.cli.StoreTest;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Field;
 import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.ReadOptions;
@@ -17,10 +18,12 @@ import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.StoreTest;
+import dev.millrace.support.Await;
 import dev.millrace.support.Children;
 import dev.millrace.support.Jvm;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -277,5 +280,43 @@ class WhyTest extends StoreTest {
         return cli().run(Stream.of(Stream.of("why", "--interval=50ms"), space, Stream.of(options))
                 .flatMap(part -> part)
                 .toArray(String[]::new));
+    }
+
+    @Test
+    void aKeyThatADeadLetterHoldsIsShownEverywhereAndGoesOnOnceThatIsDiscarded() {
+        ConsumerGroup risk = orders.createGroup("risk", StreamId.MIN);
+        risk.configure(settings ->
+                settings.withOrderBy(Field.of("order")).withHoldKey(true).withDeadLetterStream(Name.of("dead")));
+        StreamId first = orders.append(Fields.of("order", "A\u001b7", "type", "NEW"));
+        orders.append(Fields.of("order", "A\u001b7", "type", "AMEND"));
+        try (GroupConsumer worker = risk.consumer("worker")) {
+            worker.poll(entry -> worker.reject(entry, "no such account"), 9);
+        }
+        Await.until("the letter is sent", () -> risk.info().deadLetters() == 1);
+
+        assertThat(diagnose(1, List.of("waiting_key", "dead_letters")))
+                .contains("key 'A\\x1b7' has 1 entry waiting", first + ", which is a dead letter");
+        assertThat(cli().run("ls", "orders").ok()).containsPattern("risk +order +1 +off");
+        assertThat(cli().run("top", "--interval=100ms").ok()).containsPattern("behind a key\\) +- +- +- +1 ");
+        assertThat(cli().run("metrics").ok()).contains("group_waiting_entries{stream=\"orders\",group=\"risk\"} 1");
+
+        assertThat(cli().run("discard", "orders", "risk", "1-1").code()).isEqualTo(1);
+        assertThat(cli().run("discard", "orders", "risk", "--all").ok()).contains("Discarded 1 entry");
+        assertThat(risk.read(Name.of("reader"), ReadOptions.defaults())).hasSize(1);
+    }
+
+    @Test
+    void scheduledEntriesThatTheWriterDoesNotDrainAreShownEverywhere() {
+        try (StreamWriter writer = orders.writer()) {
+            orders.schedule(Fields.of("type", "EXPIRE"), Instant.ofEpochMilli(MINUTE_AGO));
+
+            assertThat(diagnose(2, List.of("schedule_overdue"))).contains("does not call drain()");
+            assertThat(cli().run("ls", "orders").ok()).contains(" 1  " + Instant.ofEpochMilli(MINUTE_AGO));
+            assertThat(cli().run("top", "--interval=100ms").ok()).containsPattern("scheduled\\) +1 ");
+            assertThat(cli().run("metrics").ok()).contains("stream_scheduled_entries{stream=\"orders\"} 1");
+
+            writer.drain();
+            diagnose(0, List.of());
+        }
     }
 }

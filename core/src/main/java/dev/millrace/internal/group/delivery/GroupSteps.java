@@ -22,9 +22,6 @@ import org.jspecify.annotations.Nullable;
 /** One thread's way into a group: the steps on single records, each one CAS. This is {@code edit} in the model. */
 public final class GroupSteps implements AutoCloseable {
 
-    // In a released state's consumer field: the time is a real "not before".
-    private static final int DELAYED = 1;
-
     private final Chunks chunks;
     private final StreamLog log;
     private final GroupControl control;
@@ -115,6 +112,10 @@ public final class GroupSteps implements AutoCloseable {
     /** The entry that {@link #loadEntry} found. */
     public EntryWindow view() {
         return kept != null ? keptView : entry.view();
+    }
+
+    public NodeCursor node() {
+        return kept != null ? keptNode : entry.node();
     }
 
     public void unpinEntry() {
@@ -240,7 +241,8 @@ public final class GroupSteps implements AutoCloseable {
     /** Makes the record found last ownerless, unless it has changed since. */
     public boolean tryRelease(long now, long delayMillis) {
         long due = now + Math.min(delayMillis, SlotState.LATEST_MILLIS);
-        if (!slots.change(SlotState.changed(slots.state(), SlotState.RELEASED, delayMillis > 0 ? DELAYED : 0, due))) {
+        if (!slots.change(
+                SlotState.changed(slots.state(), SlotState.RELEASED, delayMillis > 0 ? SlotState.DELAYED : 0, due))) {
             return false;
         }
         chunks.announceDue(delayMillis > 0 ? Math.min(due, SlotState.LATEST_MILLIS - 1) : 0);

@@ -111,7 +111,7 @@ public final class Gates implements AutoCloseable {
         } while (isBehind(word, cursor) && !words.compareAndSetLong(offsetOf(gate), word, raised));
     }
 
-    /** @param word as it was before the entry was settled, since a rewind may have admitted it again since */
+    /** The word is as it was before the entry was settled, since a rewind may have admitted it again since */
     public void noteSettled(int gate, long word, long ordinal) {
         if (lastOf(word) == ordinal) {
             words.compareAndSetLong(offsetOf(gate), word, word | SETTLED);

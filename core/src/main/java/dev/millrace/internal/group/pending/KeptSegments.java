@@ -18,7 +18,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps redriven entries through a trim. The group gives the entry's segment a second name in its own directory,
+ * Keeps redriven or scheduled entries through a trim. The group gives the entry's segment a second name in its own directory,
  * {@code <first ordinal>.kept}, which takes no space until the log has let go of its own. Thread-safe.
  */
 public final class KeptSegments {
@@ -28,7 +28,7 @@ public final class KeptSegments {
     private final Path directory;
     private final long log;
     private final MappedFiles<Segment> mapped = new MappedFiles<>();
-    private volatile long latest = -1;
+    private volatile long[] known = {};
 
     public KeptSegments(Disk disk, Path group, long log) {
         this.disk = disk;
@@ -68,14 +68,30 @@ public final class KeptSegments {
 
     /** Loads an entry into {@code node}, and returns its segment, pinned; null if it is not kept. */
     public @Nullable Segment load(NodeCursor node, long ordinal, StreamId id) {
-        Segment found = loadFrom(mapped.pin(latest), node, ordinal, id);
+        Segment found = loadFrom(mapped.pin(firstOf(ordinal)), node, ordinal, id);
         if (found == null) {
-            unmap();
-            long first =
-                    Arrays.stream(list()).filter(each -> each <= ordinal).max().orElse(-1);
+            long[] listed = list();
+            // One that is mapped and lacks the entry may have been replaced under its name.
+            if (!Arrays.equals(listed, known) || isMapped(firstOf(ordinal))) {
+                unmap();
+            }
+            known = listed;
+            long first = firstOf(ordinal);
             found = first < 0 ? null : loadFrom(pin(first), node, ordinal, id);
         }
         return found;
+    }
+
+    private long firstOf(long ordinal) {
+        long[] firsts = known;
+        int place = Arrays.binarySearch(firsts, ordinal);
+        return place >= 0 ? ordinal : place == -1 ? -1 : firsts[-place - 2];
+    }
+
+    private boolean isMapped(long firstOrdinal) {
+        try (Segment segment = mapped.pin(firstOrdinal)) {
+            return segment != null;
+        }
     }
 
     private static @Nullable Segment loadFrom(@Nullable Segment pinned, NodeCursor node, long ordinal, StreamId id) {
@@ -97,7 +113,7 @@ public final class KeptSegments {
                 segment = mapped.addAndPin(fresh);
             }
         }
-        latest = firstOrdinal;
+
         return segment;
     }
 

@@ -53,6 +53,9 @@ public final class SlotState {
     /** A bit of the word. */
     public static final long KEPT = Long.MIN_VALUE;
 
+    /** In place of a consumer, in a released record: the time is a real "not before". */
+    public static final int DELAYED = 1;
+
     /** In place of a consumer, in a dead record: it was rejected, and the reason has been saved. */
     public static final int HAS_REASON = 1;
 

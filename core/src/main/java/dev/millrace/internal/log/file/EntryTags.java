@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * PRODUCER  the name that scopes its idempotency key
  * KEY       its idempotency key
  * ID        varint ms, then varint sequence unless only ms was given   in a relay lane: the ID that was asked for
+ * TICKET    varint ticket                                              an entry that was scheduled
+ * DUE       varint ms                                                  on a shelf: when it is due
  * </pre>
  */
 public final class EntryTags {
@@ -24,6 +26,8 @@ public final class EntryTags {
     public static final int PRODUCER = 2;
     public static final int KEY = 3;
     public static final int ID = 4;
+    public static final int TICKET = 5;
+    public static final int DUE = 6;
 
     private EntryTags() {}
 

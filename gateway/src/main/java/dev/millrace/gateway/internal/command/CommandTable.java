@@ -74,6 +74,9 @@ public final class CommandTable {
         add("xinfo|groups", 3, READ, SECOND, StreamInfoCommands::groups);
         add("xinfo|consumers", 4, READ, SECOND, StreamInfoCommands::consumers);
         add("xinfo|help", 2, "loading stale @stream @slow", NONE, Help::reply);
+        add("mr.config", -2, WRITE, FIRST, MillraceCommands::config);
+        add("mr.schedule", -6, FAST_GROW, FIRST, MillraceCommands::schedule);
+        add("mr.cancel", 3, FAST_WRITE, FIRST, MillraceCommands::cancel);
     }
 
     private static void addKeyCommands() {

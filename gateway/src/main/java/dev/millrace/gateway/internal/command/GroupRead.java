@@ -90,6 +90,7 @@ final class GroupRead implements BlockingRead {
     /** Under these policies entries fall due, are redriven, or are let through by an acknowledgement. */
     private static boolean deliversWithoutAppends(GroupSettings settings) {
         return settings.maxInFlight() > 0
+                || settings.orderBy().isPresent()
                 || settings.takeoverOnDeath()
                 || !settings.idleTimeout().isZero()
                 || !settings.longestBackoff().isZero()

@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.MillraceException;
+import dev.millrace.internal.settings.Setting;
+import dev.millrace.internal.settings.Settings;
 import java.io.Serial;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 
@@ -65,7 +68,11 @@ final class Refusal extends RuntimeException {
 
     /** An error that Redis does not have, in the store's own words. */
     static Refusal explained(String code, RuntimeException failure) {
-        String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+        return explained(code, failure, List.of());
+    }
+
+    static Refusal explained(String code, RuntimeException failure, List<Setting.Assignment> typed) {
+        String message = Settings.respell(Objects.requireNonNullElse(failure.getMessage(), failure.toString()), typed);
         return new Refusal(code + " " + new String(message.getBytes(UTF_8), ISO_8859_1));
     }
 }

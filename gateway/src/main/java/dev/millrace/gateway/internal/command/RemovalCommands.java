@@ -22,6 +22,14 @@ final class RemovalCommands {
         call.out.integer(call.findGroup()
                 .map(group -> count(call.args.from(3), group::ack))
                 .orElse(0L));
+        signalNextOfKey(call);
+    }
+
+    private static void signalNextOfKey(Call call) {
+        if (!call.dispatcher.waiters.isEmpty()
+                && call.findGroup().flatMap(group -> group.settings().orderBy()).isPresent()) {
+            call.signal(1);
+        }
     }
 
     /** Applies {@code action} to each ID in turn and counts its successes. */
@@ -39,6 +47,7 @@ final class RemovalCommands {
 
     static void xackdel(Call call) {
         deleteEach(call, 3, call.findGroup().map(group -> group::ackAndDelete));
+        signalNextOfKey(call);
     }
 
     private static void deleteEach(

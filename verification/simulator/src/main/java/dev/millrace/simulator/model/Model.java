@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** All that the actors of one trial have been promised, about one stream, its one group, and the store's names. */
+/** All that the actors of one trial have been promised, about the main stream and its group, an ordered stream, a scheduled one, and the store's names. */
 public final class Model {
     /** A stream or group, which is created at most once and deleted at most once. */
     public record Lifetime(Fact created, Fact deleted) {
@@ -22,6 +22,8 @@ public final class Model {
     private final Timeline timeline = new Timeline();
     private final LogModel log = new LogModel(timeline);
     private final GroupModel group = new GroupModel(timeline, log);
+    private final KeyModel keys = new KeyModel(timeline);
+    private final ScheduleModel schedule = new ScheduleModel(timeline);
     private final Map<String, List<Message>> lanes = new TreeMap<>();
     private final Map<String, Message> keyed = new TreeMap<>();
     private final Map<String, Lifetime> lifetimes = new HashMap<>();
@@ -43,6 +45,14 @@ public final class Model {
 
     public GroupModel group() {
         return group;
+    }
+
+    public KeyModel keys() {
+        return keys;
+    }
+
+    public ScheduleModel schedule() {
+        return schedule;
     }
 
     /** Each producer's messages, in the order of its numbers from 1. */
@@ -67,6 +77,7 @@ public final class Model {
     public void losePower() {
         timeline.losePower();
         group.losePower();
+        keys.losePower();
         attached.clear();
     }
 }

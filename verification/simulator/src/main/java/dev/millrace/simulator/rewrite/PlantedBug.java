@@ -23,6 +23,9 @@ public enum PlantedBug {
     CLOCK_STEP_BELIEVED("platform.ClockBaseline", "believes", Edits::doNothing),
     GAP_NOT_COUNTED("group.delivery.Gaps", "count", Edits::doNothing),
 
+    LINES_NOT_REBUILT("durability.GroupRecovery", "recover", Edits.skip("requeue")),
+    DUE_ENTRY_NOT_PUT_BACK("schedule.DueEntries", "putBackAbandoned", Edits::doNothing),
+    SHELF_NOT_RECONCILED("schedule.Shelf", "reconcile", Edits.skip("putBack")),
     CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
     private final String type;

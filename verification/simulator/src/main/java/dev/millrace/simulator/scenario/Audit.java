@@ -58,6 +58,8 @@ final class Audit {
                         content,
                         client.group().deadLetters(StreamId.MIN, ALL),
                         client.group().info().trimmedUnread() + client.group().trimmedPending());
+        KeyOps.audit(client);
+        ScheduleOps.audit(client);
         perform(StoreOps.upgrade());
     }
 

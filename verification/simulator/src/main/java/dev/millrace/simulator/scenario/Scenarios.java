@@ -62,6 +62,7 @@ final class Scenarios {
         addLaneScenarios();
         addPolicyScenarios();
         addStoreScenarios();
+        OrderScenarios.addTo(FIXED);
     }
 
     private Scenarios() {}

@@ -28,7 +28,7 @@ final class StoreOps {
     static final String SPARE_GROUP = "spare-group";
 
     // As small as they go, so that a few entries cross nodes and segments and fill a lane.
-    private static final StreamSettings SETTINGS = StreamSettings.defaults()
+    static final StreamSettings SETTINGS = StreamSettings.defaults()
             .withNodeMaxEntries(3)
             .withMaxSegmentBytes(32 << 10)
             .withLaneCapacity(8)
@@ -129,6 +129,16 @@ final class StoreOps {
                 throw e;
             }
         }
+    }
+
+    static Op syncAll() {
+        return new Op("sync every stream", client -> {
+            long since = client.now();
+            client.store()
+                    .streamNames()
+                    .forEach(name -> client.store().stream(name).sync());
+            client.model().timeline().synced(since);
+        });
     }
 
     static Op sync() {

@@ -43,7 +43,7 @@ final class TrialRun {
                             client(script.actor()).runAlone(script.ops().toArray(Op[]::new)));
             race(scenario.racers());
             if (trial.fault() == Fault.FAILED_FLUSH) {
-                newClient("syncer").runAlone(StoreOps.createMain(), StoreOps.sync());
+                newClient("syncer").runAlone(StoreOps.createMain(), StoreOps.syncAll());
             }
             if (trial.fault().losesPower()) {
                 auditAfterPowerLoss();

@@ -1,4 +1,4 @@
-package dev.millrace.cli.internal.text;
+package dev.millrace.internal.text;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

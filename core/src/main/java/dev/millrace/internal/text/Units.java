@@ -1,4 +1,4 @@
-package dev.millrace.cli.internal.text;
+package dev.millrace.internal.text;
 
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -7,7 +7,6 @@ import java.util.Locale;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.TypeConversionException;
 
 /** Counts, sizes and durations, as people read and type them. */
 public final class Units {
@@ -81,7 +80,7 @@ public final class Units {
     public static int parseIntSize(String text) {
         long bytes = parseSize(text);
         if (bytes > Integer.MAX_VALUE) {
-            throw new TypeConversionException("'%s' is too large. Give less than 2GiB.".formatted(text));
+            throw new IllegalArgumentException("'%s' is too large. Give less than 2GiB.".formatted(text));
         }
         return (int) bytes;
     }
@@ -96,7 +95,7 @@ public final class Units {
                 }
             }
         }
-        throw new TypeConversionException("'%s' is not %s.".formatted(text, expected));
+        throw new IllegalArgumentException("'%s' is not %s.".formatted(text, expected));
     }
 
     private static String rounded(long amount, List<Unit> units) {

@@ -1,23 +1,28 @@
-package dev.millrace.cli.internal.admin;
+package dev.millrace.internal.settings;
 
-import static dev.millrace.cli.internal.admin.ValueType.COUNT;
-import static dev.millrace.cli.internal.admin.ValueType.INT_COUNT;
-import static dev.millrace.cli.internal.admin.ValueType.INT_SIZE;
-import static dev.millrace.cli.internal.admin.ValueType.SIZE;
-import static dev.millrace.cli.internal.admin.ValueType.STREAM;
-import static dev.millrace.cli.internal.admin.ValueType.SWITCH;
-import static dev.millrace.cli.internal.admin.ValueType.TIME;
+import static dev.millrace.internal.settings.ValueType.COUNT;
+import static dev.millrace.internal.settings.ValueType.INT_COUNT;
+import static dev.millrace.internal.settings.ValueType.INT_SIZE;
+import static dev.millrace.internal.settings.ValueType.NAME;
+import static dev.millrace.internal.settings.ValueType.SIZE;
+import static dev.millrace.internal.settings.ValueType.SWITCH;
+import static dev.millrace.internal.settings.ValueType.TIME;
 
+import dev.millrace.Field;
 import dev.millrace.GroupSettings;
+import dev.millrace.Name;
 import dev.millrace.StreamSettings;
-import dev.millrace.cli.internal.text.Units;
+import dev.millrace.internal.text.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The list of settings. */
-final class Settings {
-    static final List<Setting<StreamSettings>> OF_STREAM = List.of(
+public final class Settings {
+    public static final List<Setting<StreamSettings>> OF_STREAM = List.of(
             Setting.of(
                     "retain-entries",
                     COUNT.orOff(0L),
@@ -109,7 +114,7 @@ final class Settings {
                     StreamSettings::withIdempotenceKeys,
                     "Keys kept for each producer"));
 
-    static final List<Setting<GroupSettings>> OF_GROUP = List.of(
+    public static final List<Setting<GroupSettings>> OF_GROUP = List.of(
             Setting.of(
                     "max-in-flight",
                     INT_COUNT.orOff(0),
@@ -141,22 +146,56 @@ final class Settings {
                     "Deliveries before a dead letter"),
             Setting.of(
                     "dead-letter-stream",
-                    STREAM,
+                    NAME,
                     GroupSettings::deadLetterStream,
                     (settings, name) -> settings.withDeadLetterStream(name.orElse(null)),
-                    "Where dead letters go"));
+                    "Where dead letters go"),
+            Setting.of(
+                    "order-by",
+                    NAME,
+                    settings -> settings.orderBy().map(field -> Name.of(field.toBytes())),
+                    (settings, name) -> settings.withOrderBy(
+                            name.map(field -> Field.of(field.toBytes())).orElse(null)),
+                    "Keep the entries with one value of this field in order"),
+            Setting.of(
+                    "hold-key",
+                    SWITCH,
+                    GroupSettings::holdKey,
+                    GroupSettings::withHoldKey,
+                    "A dead letter's key waits for it"),
+            new Setting<>(
+                    "filter", "Only entries that match: FIELD=PATTERN,PATTERN", FilterText::show, FilterText::apply));
+
+    // What is in quotes is the user's own text.
+    private static final Pattern QUOTE_OR_JAVA_NAME = Pattern.compile("(?<!\\w)'[^']*'|\\b[a-z]+(?:[A-Z][a-z]+)+\\b");
 
     private Settings() {}
 
-    private static String showBackoff(GroupSettings settings) {
-        return settings.longestBackoff().isZero()
-                ? ValueType.OFF
-                : Units.exactTime(settings.firstBackoff()) + ".." + Units.exactTime(settings.longestBackoff());
+    /** Has an error of the engine's spell each setting as it was typed, or else as it would be. */
+    public static String respell(String message, List<Setting.Assignment> typed) {
+        return QUOTE_OR_JAVA_NAME
+                .matcher(message)
+                .replaceAll(word -> Matcher.quoteReplacement(Stream.concat(OF_STREAM.stream(), OF_GROUP.stream())
+                        .filter(setting -> setting.javaName().equals(word.group()))
+                        .findFirst()
+                        .map(setting -> typed.stream()
+                                .map(Setting.Assignment::name)
+                                .filter(setting.name()::equalsIgnoreCase)
+                                .findFirst()
+                                .orElse(setting.name()))
+                        .orElse(word.group())));
     }
 
-    private static GroupSettings withBackoff(GroupSettings settings, String text) {
-        String[] ends = text.split("\\.\\.", 2);
-        Function<String, Duration> parse = TIME.orOff(Duration.ZERO).parse();
-        return settings.withBackoff(parse.apply(ends[0]), parse.apply(ends[ends.length - 1]));
+    private static Name showBackoff(GroupSettings settings) {
+        return Name.of(
+                settings.longestBackoff().isZero()
+                        ? ValueType.OFF
+                        : Units.exactTime(settings.firstBackoff()) + ".." + Units.exactTime(settings.longestBackoff()));
+    }
+
+    private static GroupSettings withBackoff(GroupSettings settings, Name text) {
+        String[] ends = text.toString().split("\\.\\.", 2);
+        Function<Name, Duration> parse = TIME.orOff(Duration.ZERO).parse();
+        return settings.withBackoff(parse.apply(Name.of(ends[0])), parse.apply(Name.of(ends[ends.length - 1])));
     }
 }

@@ -1,0 +1,244 @@
+package dev.millrace;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.MillraceException.Reason;
+import dev.millrace.support.Await;
+import dev.millrace.testing.StoreFixture;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class ScheduleTest extends StoreFixture {
+    private static final String PADDING = "x".repeat(1000);
+
+    private StreamStore store;
+    private MappedStream stream;
+
+    @BeforeEach
+    void openStream() {
+        store = openDriven();
+        stream = store.stream(Name.of("orders"), SMALL_SEGMENTS);
+    }
+
+    private long schedule(long number, long inMillis) {
+        return stream.schedule(fieldsOf(number), Instant.ofEpochMilli(START_MILLIS + inMillis));
+    }
+
+    private static Fields fieldsOf(long number) {
+        return Fields.of(new String(NUMBER.toBytes(), UTF_8), Long.toString(number), "text", PADDING);
+    }
+
+    private List<Long> numbersAt(long millis) {
+        clock.update(START_MILLIS + millis);
+        keepHouse(store);
+        return numbersIn(stream);
+    }
+
+    @Test
+    void entriesAreAppendedWhenDueAndNeverEarly() {
+        schedule(3, 30);
+        schedule(1, 10);
+        stream.schedule(fieldsOf(2), Instant.ofEpochMilli(START_MILLIS + 10).plusNanos(1));
+
+        assertThat(numbersAt(9)).isEmpty();
+        assertThat(numbersAt(10)).containsExactly(1L);
+        assertThat(numbersAt(29)).containsExactly(1L, 2L);
+        assertThat(stream.scheduled(9)).extracting(ScheduledEntry::fields).containsExactly(fieldsOf(3));
+        assertThat(numbersAt(30)).containsExactly(1L, 2L, 3L);
+        assertThat(stream.scheduledCount()).isZero();
+    }
+
+    @Test
+    void aCancelSaysWhetherItWasInTime() {
+        long early = schedule(1, 10);
+        long late = schedule(2, 10);
+
+        assertThat(stream.cancel(early)).isTrue();
+        assertThat(stream.cancel(early)).isFalse();
+        assertThat(numbersAt(10)).containsExactly(2L);
+        assertThat(LongStream.of(late, 0, -1, late + 1, late + 128, Long.MAX_VALUE)
+                        .noneMatch(stream::cancel))
+                .isTrue();
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void manySchedulersAreMergedByDueTimeThroughCancelsAndTidying(long seed) {
+        Random random = new Random(seed);
+        List<StreamScheduler> schedulers =
+                Stream.generate(() -> closeLater(stream.scheduler())).limit(3).toList();
+        NavigableMap<Long, Long> dueByTicket = new TreeMap<>();
+        List<Long> expected = new ArrayList<>();
+        try (StreamWriter writer = stream.writer()) {
+            for (long now = 0; now <= 400; now += 20) {
+                for (int i = 0; i < 150 && now < 300; i++) {
+                    long due = now + 1 + random.nextInt(100);
+                    dueByTicket.put(
+                            schedulers
+                                    .get(random.nextInt(3))
+                                    .begin(START_MILLIS + due)
+                                    .putAll(fieldsOf(due))
+                                    .commit(),
+                            due);
+                }
+                dueByTicket.keySet().removeIf(ticket -> random.nextInt(4) == 0 && stream.cancel(ticket));
+                assertThat(stream.scheduled(40))
+                        .extracting(entry -> entry.due().toEpochMilli() - START_MILLIS)
+                        .isEqualTo(
+                                dueByTicket.values().stream().sorted().limit(40).toList());
+                long next = now + 20;
+                dueByTicket.values().stream()
+                        .filter(due -> due <= next)
+                        .sorted()
+                        .forEach(expected::add);
+                dueByTicket.values().removeIf(due -> due <= next);
+                clock.update(START_MILLIS + next);
+                while (writer.drain(7) > 0) {
+                    keepHouse(store);
+                }
+                assertThat(stream.scheduledCount()).isEqualTo(dueByTicket.size());
+            }
+        }
+        assertThat(numbersIn(stream)).isEqualTo(expected);
+        assertThat(StreamStore.verify(directory).problems()).isEmpty();
+    }
+
+    @Test
+    void theHousekeeperOfAnotherOpeningAppendsThem() {
+        long ticket = schedule(1, 10);
+        schedule(2, 10);
+        store.close();
+
+        store = open();
+        assertThat(StreamStore.verify(directory).problems()).isEmpty();
+        Await.until("a stream that nobody asked for is looked after", () -> {
+            try (StreamStore reading = StreamStore.openReadOnly(directory)) {
+                return reading.findStream("orders").orElseThrow().length() == 2;
+            }
+        });
+        assertThat(store.stream("orders").cancel(ticket)).isFalse();
+    }
+
+    @Test
+    void theyWaitAtTheBacklogLimitAndCanStillBeCancelled() {
+        ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
+        stream.configure(settings -> settings.withMaxBacklog(1));
+        schedule(1, 10);
+        long second = schedule(2, 11);
+        schedule(3, 12);
+
+        assertThat(numbersAt(20)).containsExactly(1L);
+        assertThat(stream.cancel(second)).isTrue();
+        group.read(Name.of("worker"), ReadOptions.defaults().withNoAck(true));
+        assertThat(numbersAt(21)).containsExactly(1L, 3L);
+    }
+
+    @Test
+    void theyFollowTheStreamThroughRenamingSetIdAndTrimming() {
+        schedule(1, 10);
+        schedule(2, 20);
+        numbersAt(10);
+        store.renameStream(Name.of("orders"), Name.of("renamed"));
+        stream.trim(Trim.before(StreamId.MAX));
+        stream.setLastId(new StreamId(START_MILLIS + 500, 0), null, null);
+
+        assertThat(numbersAt(20)).containsExactly(2L);
+        assertThat(stream.lastId()).isEqualTo(new StreamId(START_MILLIS + 500, 1));
+    }
+
+    @Test
+    void theyGoWithTheirStream() {
+        long ticket = schedule(1, 10);
+        StreamScheduler scheduler = closeLater(stream.scheduler());
+        store.deleteStream(Name.of("orders"));
+
+        assertRefused(Reason.DELETED, () -> scheduler.begin(0), "orders");
+        stream = store.stream("orders");
+        assertThat(stream.cancel(ticket)).isFalse();
+        assertThat(numbersAt(10)).isEmpty();
+    }
+
+    @Test
+    void spaceComesBackPastEntriesThatAreDueMuchLater() {
+        long cancelled = schedule(0, 1_000_000);
+        schedule(1, 1_000_000);
+        LongStream.range(0, 5000).map(i -> schedule(-1, 10)).boxed().toList().forEach(stream::cancel);
+        assertThat(bytesOnDisk("/t[0-9]+/.*")).isGreaterThan(5_000_000);
+
+        keepHouseUntil(store, "the shelf has shrunk", () -> bytesOnDisk("/t[0-9]+/.*") < 1_000_000);
+        assertThat(bytesOnDisk("kept")).isPositive();
+        assertThat(StreamStore.verify(directory).problems()).isEmpty();
+        assertThat(stream.cancel(cancelled)).isTrue();
+        assertThat(numbersAt(1_000_000)).containsExactly(1L);
+        keepHouseUntil(store, "the kept segment is gone", () -> bytesOnDisk("kept") == 0);
+    }
+
+    @Test
+    void salvageKeepsTicketsAndAppendsNothingTwice(@TempDir Path elsewhere) {
+        long year = Duration.ofDays(365).toMillis() + System.currentTimeMillis() - START_MILLIS;
+        schedule(1, 10);
+        long ticket = schedule(2, year);
+        stream.cancel(schedule(3, year));
+        closeLater(stream.scheduler())
+                .begin(START_MILLIS + year - 1)
+                .putAll(fieldsOf(4))
+                .commit();
+        numbersAt(10);
+
+        assertThat(StreamStore.salvage(directory, elsewhere.resolve("copy")).problems())
+                .isEmpty();
+
+        MappedStream copy = closeLater(StreamStore.open(elsewhere.resolve("copy"))).stream("orders");
+        assertThat(copy.scheduled(9)).hasSize(2).isEqualTo(stream.scheduled(9));
+        assertThat(copy.cancel(ticket)).isTrue();
+        assertThat(numbersIn(copy)).containsExactly(1L);
+    }
+
+    @Test
+    void verifyFindsDamageToAnEntryThatWaits() throws IOException {
+        schedule(1, 10);
+        store.close();
+        Path segment = directory.resolve("s1/t2/0.seg");
+        String bytes = Files.readString(segment, ISO_8859_1);
+        Files.writeString(segment, bytes.replaceFirst("xxxx", "xyxx"), ISO_8859_1);
+
+        assertThat(StreamStore.verify(directory).problems())
+                .extracting(Verification.Problem::file)
+                .contains(segment);
+    }
+
+    @Test
+    void limitsAreStatedAndLoseNothing() {
+        assertThatThrownBy(() -> stream.schedule(fieldsOf(1), Instant.MAX)).hasMessageContaining("year 4000");
+        stream.configure(settings -> settings.withMaxEntryBytes(2000));
+        assertRefused(
+                Reason.TOO_LARGE,
+                () -> stream.schedule(Fields.of("text", PADDING.repeat(3)), Instant.EPOCH),
+                "maxEntryBytes");
+        stream.schedule(fieldsOf(1), Instant.MIN);
+        for (int open = 1; open < StreamScheduler.MOST_OPEN; open++) {
+            closeLater(stream.scheduler());
+        }
+
+        assertRefused(Reason.TOO_LARGE, stream::scheduler, "128 schedulers");
+        assertThat(numbersAt(0)).containsExactly(1L);
+    }
+}

@@ -1,0 +1,129 @@
+package dev.millrace.simulator.scenario;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.ConsumerGroup;
+import dev.millrace.Delivery;
+import dev.millrace.Entry;
+import dev.millrace.Field;
+import dev.millrace.Fields;
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.PendingQuery;
+import dev.millrace.ReadOptions;
+import dev.millrace.ReleaseOptions;
+import dev.millrace.StreamId;
+import dev.millrace.StreamWriter;
+import dev.millrace.simulator.model.Fact;
+import dev.millrace.simulator.model.Violation;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/** Operations on an ordered, filtered group, which has a stream of its own. */
+final class KeyOps {
+    private static final Name STREAM = Name.of("keyed");
+    private static final Field KEY = Field.of("key");
+    private static final Field STEP = Field.of("step");
+    private static final Name AUDITOR = Name.of("auditor");
+
+    private KeyOps() {}
+
+    static Op create() {
+        return new Op(
+                "create an ordered group",
+                client -> client.store().stream(STREAM, StoreOps.SETTINGS)
+                        .createGroup(Client.GROUP, StreamId.MIN)
+                        .configure(settings -> settings.withOrderBy(KEY).withFilter(KEY, "[a-z]")));
+    }
+
+    /** One entry for each letter. A capital does not pass the filter. */
+    static Op append(String keys) {
+        return new Op("append %d keyed entries".formatted(keys.length()), client -> {
+            try (StreamWriter writer = stream(client).writer()) {
+                keys.chars()
+                        .mapToObj(Character::toString)
+                        .forEach(key -> writer.begin()
+                                .put(KEY, key)
+                                .put(STEP, client.model().keys().append(key))
+                                .commit());
+            }
+        });
+    }
+
+    /** Takes one entry at a time. For each letter it acknowledges (a), releases (r) or keeps (k). */
+    static Op handle(String ways) {
+        return new Op(
+                "handle %d keyed entries".formatted(ways.length()),
+                client -> ways.chars().forEach(way -> handleOne(client, client.consumerName(), (char) way)));
+    }
+
+    private static boolean handleOne(Client client, Name consumer, char way) {
+        ConsumerGroup group = group(client);
+        List<Delivery> taken = group.read(consumer, ReadOptions.defaults().withCount(1));
+        for (Delivery delivery : taken) {
+            Fields fields = Objects.requireNonNull(delivery.fields());
+            Violation.require(Character.isLowerCase(keyOf(fields).charAt(0)), "%s has passed the filter", fields);
+            client.model().keys().deliver(keyOf(fields), stepOf(fields));
+            if (way == 'a') {
+                Fact acknowledged = client.model().keys().acknowledge(keyOf(fields), stepOf(fields));
+                Violation.require(group.ack(delivery.id()), "%s could not be acknowledged", fields);
+                acknowledged.complete();
+            } else if (way == 'r') {
+                group.release(delivery.id(), ReleaseOptions.defaults());
+            }
+        }
+        return !taken.isEmpty();
+    }
+
+    static Op delete(int place) {
+        return new Op("delete a keyed entry", client -> {
+            Entry entry =
+                    stream(client).range(StreamId.MIN, StreamId.MAX, place + 1).get(place);
+            client.model().keys().allowDeletion(keyOf(entry.fields()), stepOf(entry.fields()));
+            stream(client).delete(entry.id());
+        });
+    }
+
+    static void audit(Client client) {
+        if (!client.model().keys().isUsed()) {
+            return;
+        }
+        ConsumerGroup group = group(client);
+        group.pending(PendingQuery.all()).forEach(record -> group.release(record.id(), ReleaseOptions.defaults()));
+        for (int idle = 0; idle < 3; ) {
+            idle = handleOne(client, AUDITOR, 'a') ? 0 : idle + 1;
+            if (idle == 2) {
+                // An acknowledger may have died before it woke the next of its key.
+                client.run(List.of(StoreOps.housekeep(2)));
+            }
+        }
+        Violation.require(
+                group.info().lag() == 0 && group.info().pending() == 0,
+                "the ordered group is wedged: %s",
+                group.info());
+        Map<String, Integer> lastSteps = new TreeMap<>();
+        stream(client)
+                .range(StreamId.MIN, StreamId.MAX, Integer.MAX_VALUE)
+                .forEach(entry -> lastSteps.put(keyOf(entry.fields()), stepOf(entry.fields())));
+        lastSteps.keySet().removeIf(key -> Character.isUpperCase(key.charAt(0)));
+        lastSteps.forEach((key, step) -> client.model().keys().requireDoneBelow(key, step + 1));
+    }
+
+    private static String keyOf(Fields fields) {
+        return new String(fields.value(0), UTF_8);
+    }
+
+    private static int stepOf(Fields fields) {
+        return Integer.parseInt(new String(fields.value(1), UTF_8));
+    }
+
+    private static MappedStream stream(Client client) {
+        return client.store().findStream(STREAM).orElseThrow();
+    }
+
+    private static ConsumerGroup group(Client client) {
+        return stream(client).group(Client.GROUP);
+    }
+}

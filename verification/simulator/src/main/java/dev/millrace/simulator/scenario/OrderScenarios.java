@@ -1,0 +1,56 @@
+package dev.millrace.simulator.scenario;
+
+import static dev.millrace.simulator.scenario.AppendOps.LARGE;
+import static dev.millrace.simulator.scenario.AppendOps.SMALL;
+import static dev.millrace.simulator.scenario.KeyOps.handle;
+import static dev.millrace.simulator.scenario.Scenario.given;
+import static dev.millrace.simulator.scenario.ScheduleOps.cancel;
+import static dev.millrace.simulator.scenario.ScheduleOps.drainAfter;
+import static dev.millrace.simulator.scenario.ScheduleOps.schedule;
+import static dev.millrace.simulator.scenario.StoreOps.housekeep;
+import static dev.millrace.simulator.scenario.StoreOps.syncAll;
+
+import java.util.Map;
+
+/** The scenarios of ordered groups and scheduled entries. */
+final class OrderScenarios {
+    private OrderScenarios() {}
+
+    static void addTo(Map<String, Scenario> all) {
+        all.put(
+                "ordered",
+                given("writer", KeyOps.create(), KeyOps.append("aabXa"), syncAll(), KeyOps.append("bac"))
+                        .race("worker", handle("ara"), syncAll(), handle("ak"))
+                        .race("other", handle("aaa"), KeyOps.delete(4), handle("a"))
+                        .race("writer", KeyOps.append("ab")));
+        all.put(
+                "ordered-pack",
+                given(
+                                "worker",
+                                KeyOps.create(),
+                                KeyOps.append("a" + "bcX".repeat(170) + "aabab"),
+                                handle("r" + "a".repeat(338)),
+                                syncAll())
+                        .race("worker", handle("aaka"), syncAll())
+                        .race("keeper", handle("a"), housekeep(2), handle("aa")));
+        all.put(
+                "schedule",
+                given("admin", ScheduleOps.create(), schedule(SMALL, 3, 1, 2), syncAll())
+                        .race("scheduler", schedule(SMALL, 2, 50), cancel(2), syncAll())
+                        .race("other", schedule(SMALL, 1), cancel(0), drainAfter(3)));
+        all.put(
+                "due",
+                given("admin", ScheduleOps.create(), schedule(LARGE, 3, 1, 2, 1), syncAll(), schedule(SMALL, 2))
+                        .race("writer", drainAfter(2), ScheduleOps.syncAndTrim(), drainAfter(1))
+                        .race("other", cancel(3), housekeep(1), syncAll()));
+        all.put(
+                "sparse-shelf",
+                given(
+                                "admin",
+                                ScheduleOps.create(),
+                                schedule(LARGE, 60, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 5),
+                                cancel(1, 2, 3, 4, 5, 6, 7, 8))
+                        .race("keeper", syncAll(), cancel(9, 10), drainAfter(1), syncAll(), syncAll())
+                        .race("writer", drainAfter(60), syncAll(), syncAll()));
+    }
+}
