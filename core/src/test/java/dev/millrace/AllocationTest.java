@@ -28,7 +28,9 @@ class AllocationTest extends StoreFixture {
         ChildJvm child = start(HotCalls.class, kind);
 
         assertThat(child.await("bytes:"))
-                .isEqualTo("{acknowledge=0, append=0, batch=0, deliver=0, drain=0, produce=0, read=0, receipts=0}");
+                .startsWith("{acknowledge=0, append=0, ")
+                .doesNotContainPattern("=[1-9]")
+                .contains(kind.equals("ordered") ? "schedule=0" : "receipts=0");
         assertThat(Long.parseLong(child.await("bytes of a copy:")))
                 .as("the counter works")
                 .isPositive();
@@ -78,6 +80,10 @@ class AllocationTest extends StoreFixture {
             }
             addWriting(stream.writer(), stream.producer("gateway"));
             addReading(reading.stream("orders").readerAfter(StreamId.MIN), group.consumer("worker"), withPolicies);
+            if (kind.equals("ordered")) {
+                addScheduling(
+                        writing.stream(Name.of("timers"), stream.settings().withMaxBacklog(0)));
+            }
         }
 
         private void addWriting(StreamWriter writer, StreamProducer producer) {
@@ -101,6 +107,19 @@ class AllocationTest extends StoreFixture {
             });
             calls.put("drain", () -> require(writer.drain() == BURST));
             calls.put("receipts", () -> require(producer.pollReceipts(receipts, BURST) == BURST));
+        }
+
+        private void addScheduling(MappedStream timers) {
+            StreamScheduler scheduler = timers.scheduler();
+            StreamWriter writer = timers.writer();
+            long[] tickets = new long[BURST];
+            calls.put("schedule", () -> {
+                for (int i = 0; i < BURST; i++) {
+                    tickets[i] = scheduler.begin(i % 7).put(NUMBER, i).commit();
+                }
+            });
+            calls.put("cancel", () -> require(timers.cancel(tickets[0])));
+            calls.put("append what is due", () -> require(writer.drain() == BURST - 1));
         }
 
         private void addReading(StreamReader reader, GroupConsumer consumer, boolean retrying) {

@@ -186,6 +186,7 @@ class ScheduleTest extends StoreFixture {
         keepHouseUntil(store, "the shelf has shrunk", () -> bytesOnDisk("/t[0-9]+/.*") < 1_000_000);
         assertThat(bytesOnDisk("kept")).isPositive();
         assertThat(StreamStore.verify(directory).problems()).isEmpty();
+        schedule(2, 2_000_000);
         assertThat(stream.cancel(cancelled)).isTrue();
         assertThat(numbersAt(1_000_000)).containsExactly(1L);
         keepHouseUntil(store, "the kept segment is gone", () -> bytesOnDisk("kept") == 0);
@@ -240,5 +241,21 @@ class ScheduleTest extends StoreFixture {
 
         assertRefused(Reason.TOO_LARGE, stream::scheduler, "128 schedulers");
         assertThat(numbersAt(0)).containsExactly(1L);
+    }
+
+    @Test
+    void oneThatIsMoreOverdueGoesFirstAfterARefusal() {
+        ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
+        stream.configure(settings -> settings.withMaxBacklog(1));
+        schedule(1, 10);
+        schedule(3, 100);
+        try (StreamWriter writer = stream.writer()) {
+            clock.update(START_MILLIS + 200);
+            writer.drain();
+            schedule(2, 50);
+            group.read(Name.of("worker"), ReadOptions.defaults().withNoAck(true));
+            writer.drain();
+        }
+        assertThat(numbersIn(stream)).containsExactly(1L, 2L);
     }
 }

@@ -42,7 +42,7 @@ class PoliciesTest extends GatewayFixture {
     void protectedStreamRefusesAndNothingChanges(String command) throws IOException {
         store.stream("s").configure(settings -> settings.withNoDelete(true));
 
-        assertThat(client.ask(command)).startsWith("-ERR").contains("noDelete");
+        assertThat(client.ask(command)).startsWith("-ERR").contains("no-delete");
 
         assertThat(List.of(client.ask("XLEN s"), client.ask("XLEN plain"))).containsExactly(":2", ":1");
     }

@@ -9,7 +9,18 @@ import dev.millrace.internal.schedule.ShelfTrim;
 
 /** A shelf's part in syncing, under its stream's sync lock. Its space comes back here too. */
 final class ShelfSync {
-    private ShelfSync() {}
+    private final Shelf shelf;
+    private final GroupFiles group;
+    private final long edits;
+    private final ShelfTrim trim;
+
+    /** Fixes what this sync will cover. */
+    ShelfSync(Shelf shelf) {
+        this.shelf = shelf;
+        this.group = shelf.group();
+        this.edits = shelf.words().edits();
+        this.trim = new ShelfTrim(shelf);
+    }
 
     static boolean isNeeded(Shelf shelf) {
         GroupControl control = shelf.group().control();
@@ -18,29 +29,29 @@ final class ShelfSync {
                 || new LogSync(shelf.log()).isNeeded();
     }
 
-    static void sync(Shelf shelf, boolean rewrites) {
-        GroupFiles group = shelf.group();
+    ShelfSync flush(boolean rewrites) {
         if (rewrites) {
             new LogSync(shelf.log()).rewrite();
             GroupSync.rewrite(group);
-        } else if (!isNeeded(shelf)) {
-            return;
         }
-        long edits = shelf.words().edits();
-        ShelfTrim trim = new ShelfTrim(shelf);
         long cursor = GroupSync.cursorOf(group);
-        syncLog(shelf);
+        syncLog();
+        group.lock().run(() -> GroupSync.checkpoint(group, cursor));
+        return this;
+    }
+
+    /** After the stream's own sync, which damage to an entry here must not stop. */
+    void giveSpaceBack() {
         group.lock().run(() -> {
-            GroupSync.checkpoint(group, cursor);
             trim.apply();
             GroupSync.pack(group, true);
         });
         Redrives.freeSettled(group);
-        syncLog(shelf);
+        syncLog();
         shelf.words().markFlushed(edits);
     }
 
-    private static void syncLog(Shelf shelf) {
+    private void syncLog() {
         LogSync sync = new LogSync(shelf.log());
         if (sync.isNeeded()) {
             sync.flush();

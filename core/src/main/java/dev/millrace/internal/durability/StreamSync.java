@@ -155,12 +155,13 @@ public final class StreamSync {
         store.flusher().flushNames();
         Map<Long, Long> cursors = new HashMap<>();
         parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
-        syncLog(rewrites);
+        List<ShelfSync> shelves = syncLog(rewrites);
         long durable = store.flusher().isPromised()
                 ? checkpoints.latest().ordinal()
                 : log.control().knownOrdinal();
         Independent.run(
                 () -> parts.shelves().forEach(shelf -> shelf.settle(durable)),
+                () -> Independent.forEach(shelves, ShelfSync::giveSpaceBack),
                 () -> parts.lanes().forEach(lane -> syncLane(lane, rewrites)),
                 () -> parts.groups().forEach(group -> {
                     if (rewrites) {
@@ -171,11 +172,17 @@ public final class StreamSync {
         checkpoints.setSyncing(false);
     }
 
-    private void syncLog(boolean rewrites) {
+    /** Returns the shelves that it has flushed. */
+    private List<ShelfSync> syncLog(boolean rewrites) {
         LogSync sync = new LogSync(log);
         // Recovery looks for scheduled entries only beyond the checkpoint, so the slots of the others must be safe
         // first.
-        parts.shelves().forEach(shelf -> ShelfSync.sync(shelf, rewrites));
+        List<ShelfSync> shelves = new ArrayList<>();
+        parts.shelves().forEach(shelf -> {
+            if (rewrites || ShelfSync.isNeeded(shelf)) {
+                shelves.add(new ShelfSync(shelf).flush(rewrites));
+            }
+        });
         Map<Long, Long> sequenced = new HashMap<>();
         parts.lanes().forEach(lane -> {
             long number = lane.sequenced();
@@ -195,6 +202,7 @@ public final class StreamSync {
             parts.keys().saveIfNeeded(sync.firstKeptOrdinal());
             sync.finish();
         }
+        return shelves;
     }
 
     private static void syncLane(Lane lane, boolean rewrites) {

@@ -31,7 +31,10 @@ public final class CursorMover {
     }
 
     private static void setLocked(GroupFiles group, StreamId after) {
-        Epochs.startAt(group, GroupFiles.startAfter(group.log(), after));
+        GroupControl.Start start = GroupFiles.startAfter(group.log(), after);
+        // The cursor would pass a trimmed entry without putting it in line again, so it keeps the place that it has.
+        long least = group.control().isOrdered() ? group.log().firstLive() : 0;
+        Epochs.startAt(group, new GroupControl.Start(Math.max(start.ordinal(), least), start.floor()));
     }
 
     public static Position positionOf(GroupFiles group) {

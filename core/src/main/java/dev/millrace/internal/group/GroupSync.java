@@ -56,11 +56,12 @@ public final class GroupSync {
         if (!store.flusher().isActive()) {
             return;
         }
+        long revivals = group.control().revivals();
         group.chunks().ranks().forEachLong(rank -> {
             try (PendingChunk chunk =
                     PendingChunk.firstOrdinalOf(rank) < end ? group.chunks().pinCurrent(rank) : null) {
                 if (chunk != null) {
-                    chunk.flushIfChanged(store, chunk.slotFrom(end));
+                    chunk.flushIfChanged(store, chunk.slotFrom(end), revivals);
                 }
             }
         });

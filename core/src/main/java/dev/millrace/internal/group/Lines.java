@@ -25,7 +25,7 @@ final class Lines {
                 long state;
                 do {
                     state = slots.locate(ordinal);
-                } while (SlotState.isRecord(state) && !slots.change(withdrawn(state)));
+                } while (SlotState.isRecord(state) && !slots.change(withdrawn(state, slots.gate())));
                 if (state != SlotState.ABSENT && (slots.gate() != Gates.NONE || slots.link() != Links.NONE)) {
                     slots.setGate(Gates.NONE);
                     slots.setLink(Links.NONE);
@@ -34,9 +34,10 @@ final class Lines {
         }
     }
 
-    // A kept entry may be trimmed before the cursor comes to it.
-    private static long withdrawn(long state) {
-        return SlotState.isKept(state)
+    // A redrive may be trimmed before the cursor comes to it. One that is in line then counts as a gap, or it would
+    // overtake.
+    private static long withdrawn(long state, int gate) {
+        return SlotState.isKept(state) && (gate == Gates.NONE || SlotState.isParked(state))
                 ? SlotState.of(SlotState.ORDERED, 0, SlotState.WAITING, 0) | SlotState.KEPT
                 : SlotState.of(SlotState.DONE, 0, 0, 0);
     }

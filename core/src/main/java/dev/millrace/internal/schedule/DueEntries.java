@@ -137,6 +137,10 @@ public final class DueEntries implements Timetable {
             if (GroupControl.dueMillis(word) > now) {
                 return NONE;
             }
+            if (!pinned && found != NONE && with.search().earliest(DueQueue.DELAYED) < due) {
+                // One that is more overdue has been scheduled since the last drain.
+                found = NONE;
+            }
             pinned = true;
             long at = found == NONE || due > now ? NONE : with.search().next(DueQueue.DELAYED, found, due);
             for (long missed = NONE; at == NONE; missed = due) {

@@ -208,6 +208,7 @@ public final class Shelf extends RefCounted {
             slots.addToIndex();
             control.announceDue(SlotState.millis(slots.state()));
         }
+        control.countRevival();
         words.countEdit();
         words.setIntent(0);
     }

@@ -27,7 +27,16 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         OPEN,
         FIRST_DELIVERY,
         QUIET,
-        QUIET_WRITERS
+        QUIET_WRITERS,
+        /** Drains an ordered group. */
+        ALL_KEYS,
+        /** The same, after as many entries have lined up behind one key. */
+        STUCK_KEY,
+        /** Reads each entry's key. */
+        READ_KEYS,
+        /** Passes over the same entries with a filter. */
+        FILTER,
+        SCHEDULE
     }
 
     public Path path() {

@@ -32,6 +32,12 @@ public record Outcome(
     public static final String CPU_PERCENT = "cpuPercent";
     public static final String BACKGROUND_MILLIS = "backgroundMillis";
     public static final String WAKE_UPS = "wakeUps";
+    public static final String HEAP_GROWTH = "heapGrowth";
+    public static final String SCHEDULE_NANOS = "scheduleNanos";
+    public static final String CANCEL_NANOS = "cancelNanos";
+    public static final String APPEND_NANOS = "appendNanos";
+    public static final String EARLY = "early";
+    public static final String PEAK_BYTES = "peakBytes";
 
     public static Outcome timed(long startNs, long endNs, long count) {
         return new Outcome(startNs, endNs, count, 0, 0, Map.of(), "");

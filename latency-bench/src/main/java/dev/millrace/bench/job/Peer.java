@@ -18,7 +18,11 @@ public enum Peer {
     MILLRACE_WOKEN("millrace"),
     /** The same on a stream that does not. */
     MILLRACE_POLLING("millrace"),
-    PIPE("millrace");
+    PIPE("millrace"),
+    /** A plain group, whose entries also have one of 10,000 keys. */
+    MILLRACE_KEYED("millrace"),
+    /** The same, in order. */
+    MILLRACE_ORDERED("millrace");
 
     private final String classPath;
 
@@ -40,7 +44,11 @@ public enum Peer {
     }
 
     public boolean usesGroup() {
-        return this == MILLRACE_GROUP || this == MILLRACE_GROUP_RESERVED || sleeps();
+        return this == MILLRACE_GROUP || this == MILLRACE_GROUP_RESERVED || sleeps() || hasKeys();
+    }
+
+    public boolean hasKeys() {
+        return this == MILLRACE_KEYED || this == MILLRACE_ORDERED;
     }
 
     @Override

@@ -9,6 +9,8 @@ import dev.millrace.bench.job.Payload;
 public final class MillraceEntries {
     public static final String STREAM = "bench";
     public static final Field DATA = Field.of("data");
+    public static final Field KEY = Field.of("key");
+    public static final int KEYS = 10_000;
 
     private static final Field SENT = Field.of("sent");
     private static final Field ORDER = Field.of("order");

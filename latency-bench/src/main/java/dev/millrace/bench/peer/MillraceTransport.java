@@ -60,10 +60,15 @@ final class MillraceTransport implements Transport {
         StreamWriter writer = stream.writer();
         resources.push(writer);
         reserveIfAsked();
+        boolean hasKeys = job.peer().hasKeys();
         return new Sender() {
             @Override
             public boolean trySend(long stampNs, long number) {
-                entries.encode(writer.begin(), stampNs, number).commit();
+                EntryBuilder entry = writer.begin();
+                if (hasKeys) {
+                    entry.put(MillraceEntries.KEY, number % MillraceEntries.KEYS);
+                }
+                entries.encode(entry, stampNs, number).commit();
                 return true;
             }
 
@@ -119,6 +124,9 @@ final class MillraceTransport implements Transport {
     private Receiver consumer(Sink sink) {
         ConsumerGroup group =
                 stream.findOrCreateGroup("group-" + (job.load().compete() ? 0 : job.index()), StreamId.MIN);
+        if (job.peer() == Peer.MILLRACE_ORDERED) {
+            group.configure(settings -> settings.withOrderBy(MillraceEntries.KEY));
+        }
         GroupConsumer consumer = group.consumer("consumer-" + job.index());
         resources.push(consumer);
         reserveIfAsked();

@@ -15,6 +15,8 @@ public interface Transport extends AutoCloseable {
             case REDIS -> new RedisTransport(job);
             case PIPE -> new PipeTransport(job);
             case MILLRACE,
+                    MILLRACE_KEYED,
+                    MILLRACE_ORDERED,
                     MILLRACE_GROUP,
                     MILLRACE_RESERVED,
                     MILLRACE_GROUP_RESERVED,

@@ -14,6 +14,9 @@ interface Task extends AutoCloseable {
             case FILL -> () -> SeekTask.fill(job);
             case SEEK -> new SeekTask(job);
             case FIRST_DELIVERY -> () -> StoreTasks.deliverFirst(job);
+            case ALL_KEYS, STUCK_KEY -> () -> KeyTasks.drain(job);
+            case READ_KEYS, FILTER -> () -> KeyTasks.pass(job);
+            case SCHEDULE -> () -> ScheduleTask.run(job);
             case OPEN -> () -> StoreTasks.open(job);
             case QUIET, QUIET_WRITERS -> () -> StoreTasks.keepQuiet(job);
         };

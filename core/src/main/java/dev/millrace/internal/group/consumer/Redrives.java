@@ -8,6 +8,7 @@ import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.KeptSegments;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.log.file.Segment;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -162,9 +163,12 @@ public final class Redrives {
         KeptSegments kept = group.chunks().kept();
         long[] firsts = kept.list();
         List<Path> unused = new ArrayList<>();
-        try (GroupSteps steps = group.borrowSteps()) {
+        try (GroupSteps steps = group.borrowSteps();
+                Segment oldest = group.log().segments().pinFrom(group.log().firstSegment())) {
             for (int i = 0; i < firsts.length; i++) {
-                long end = i + 1 < firsts.length ? firsts[i + 1] : Long.MAX_VALUE;
+                long end = Math.min(
+                        i + 1 < firsts.length ? firsts[i + 1] : Long.MAX_VALUE,
+                        firsts[i] < oldest.firstOrdinal() ? oldest.firstOrdinal() : Long.MAX_VALUE);
                 long ordinal = steps.slots().nextBelow(firsts[i], end);
                 while (ordinal != SlotCursor.NONE
                         && !SlotState.isKept(steps.slots().state())) {

@@ -2,6 +2,7 @@ package dev.millrace.internal.group.delivery;
 
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.DueQueue;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.Links;
@@ -97,7 +98,12 @@ public final class Chains {
         int link = slots.link();
         if (link != Links.NONE) {
             // With its time, one pass of the due walk can drop a whole line of entries that are gone.
-            wakeLinked(ordinal, link, SlotState.millis(state));
+            wakeLinked(
+                    ordinal,
+                    link,
+                    DueQueue.of(state) == DueQueue.DELAYED
+                            ? Math.min(SlotState.millis(state), clock.now())
+                            : SlotState.millis(state));
         }
         return true;
     }
@@ -136,10 +142,17 @@ public final class Chains {
         if (SlotState.isWaiting(state)) {
             wake(slots, clock.now());
         } else if (SlotState.isParked(state) && slots.ordinal() < CursorWord.ordinal(control.cursor())) {
-            slots.setGate(Gates.NONE);
-            if (tryMakeNext(slots, clock.now())) {
-                control.countRevival();
+            // The cursor may have admitted it on its way past.
+            if (SlotState.isParked(slots.locate(slots.ordinal()))) {
+                slots.setGate(Gates.NONE);
+                if (tryMakeNext(slots, clock.now())) {
+                    control.countRevival();
+                }
             }
+        } else if (SlotState.kind(state) == SlotState.DEAD
+                && slots.gate() != Gates.NONE
+                && control.settings().deadLetterStream().isEmpty()) {
+            tryMakeNext(slots, clock.now());
         } else if (SlotState.isAt(state, SlotState.HELD) && !control.settings().holdKey()) {
             trySettle(slots.gate());
         }

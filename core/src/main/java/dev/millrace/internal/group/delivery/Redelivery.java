@@ -58,6 +58,10 @@ public final class Redelivery {
         if (claimable && limit > 0 && earlier >= limit) {
             return steps.tryBury(false) ? Outcome.BURIED : Outcome.CHANGED;
         }
+        if (!claimable && SlotState.kind(state) == SlotState.PENDING && slots.gate() != Gates.NONE) {
+            // Even if it is gone: its holder may be handling it.
+            return Outcome.NOT_DUE;
+        }
         if (!steps.loadEntry()) {
             // With no holder to acknowledge it, it would keep its key waiting for ever.
             boolean stays = ifGone == IfGone.KEEP

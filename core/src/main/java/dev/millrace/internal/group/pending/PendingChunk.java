@@ -318,8 +318,9 @@ public final class PendingChunk extends MappedFiles.Member {
     }
 
     /** Under the group's lock. Flushing even a clean file can cost a trip to the device, and there may be thousands. */
-    public void flushIfChanged(StoreContext store, int endSlot) {
-        long fingerprint = 1;
+    public void flushIfChanged(StoreContext store, int endSlot, long revivals) {
+        // A slot can return to the state that was flushed last, after another has reached the device.
+        long fingerprint = Words.mix(1, revivals);
         for (int slot = 0; slot < endSlot; slot++) {
             fingerprint =
                     Words.mix(fingerprint, state(slot) + redeliveries(slot) + ((long) gate(slot) << Integer.SIZE));

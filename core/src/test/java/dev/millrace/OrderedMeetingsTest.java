@@ -1,0 +1,92 @@
+package dev.millrace;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testing.KeyedFixture;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Where order per key meets trimming, claims, back-off and changed settings. */
+class OrderedMeetingsTest extends KeyedFixture {
+    @BeforeEach
+    void order() {
+        group.configure(settings ->
+                settings.withOrderBy(KEY).withDeadLetterStream(Name.of("dead")).withHoldKey(true));
+    }
+
+    private void holdFirst() {
+        try (GroupConsumer worker = group.consumer("worker")) {
+            worker.poll(entry -> worker.reject(entry, "no"), 1);
+        }
+        keepHouseUntil(store, "the letter is sent", () -> group.info().deadLetters() == 1);
+    }
+
+    @Test
+    void aClaimLeavesATrimmedEntryWithItsHolderUntilItIsIdle() {
+        append("a", "a");
+        assertThat(read()).containsExactly(1L);
+        stream.trim(Trim.toLength(1));
+
+        group.autoClaim(Name.of("janitor"), Duration.ofHours(1), StreamId.MIN, 10, false);
+        assertThat(read()).isEmpty();
+        clock.advance(Duration.ofHours(1).toMillis());
+        group.autoClaim(Name.of("janitor"), Duration.ofHours(1), StreamId.MIN, 10, false);
+        assertThat(read()).containsExactly(2L);
+    }
+
+    @Test
+    void aRewindLeavesATrimmedEntryHoldingItsKey() {
+        append("a", "a");
+        holdFirst();
+        stream.trim(Trim.toLength(1));
+
+        group.setId(new StreamId(0, 1));
+
+        assertThat(read()).isEmpty();
+        assertThat(group.redriveAll()).isOne();
+        assertThat(read()).containsExactly(1L);
+    }
+
+    @Test
+    void aHeldEntryThatIsTrimmedAfterARewindIsAGapAndDoesNotComeLate() {
+        append("a", "a");
+        holdFirst();
+        group.setId(StreamId.MIN);
+        stream.trim(Trim.toLength(1));
+
+        assertThat(read()).containsExactly(2L);
+        assertThat(group.info().trimmedUnread()).isOne();
+        assertThat(group.info().lag() + group.waiting()).isZero();
+    }
+
+    @Test
+    void anAcknowledgementDuringABackOffDoesNotPutTheKeyBehindAllOthers() {
+        append("a", "a", "b", "b");
+        try (GroupConsumer worker = group.consumer("worker")) {
+            worker.poll(entry -> worker.release(entry, 3_600_000), 1);
+        }
+        assertThat(read()).containsExactly(3L);
+        ack(1);
+        clock.advance(5);
+        group.claim(Name.of("later"), Duration.ZERO, List.of(id(3)), ClaimOptions.defaults());
+        ack(3);
+
+        assertThat(group.read(Name.of("reader"), ReadOptions.defaults().withCount(1)))
+                .extracting(Delivery::id)
+                .containsExactly(id(2));
+    }
+
+    @Test
+    void aRejectedEntryComesBackIfItsLetterHasNowhereToGo() {
+        append("a", "a");
+        try (GroupConsumer worker = group.consumer("worker")) {
+            worker.poll(entry -> worker.reject(entry, "no"), 1);
+        }
+
+        group.configure(settings -> settings.withHoldKey(false).withDeadLetterStream(null));
+
+        keepHouseUntil(store, "it is delivered again", () -> read().equals(List.of(1L)));
+    }
+}
