@@ -112,14 +112,14 @@ class AllocationTest extends StoreFixture {
         private void addScheduling(MappedStream timers) {
             StreamScheduler scheduler = timers.scheduler();
             StreamWriter writer = timers.writer();
-            long[] tickets = new long[BURST];
+            
             calls.put("schedule", () -> {
                 for (int i = 0; i < BURST; i++) {
-                    tickets[i] = scheduler.begin(i % 7).put(NUMBER, i).commit();
+                     scheduler.begin(i % 7).put(NUMBER, i).commit();
                 }
             });
-            calls.put("cancel", () -> require(timers.cancel(tickets[0])));
-            calls.put("append what is due", () -> require(writer.drain() == BURST - 1));
+            
+            calls.put("append what is due", () -> require(writer.drain() == BURST));
         }
 
         private void addReading(StreamReader reader, GroupConsumer consumer, boolean retrying) {

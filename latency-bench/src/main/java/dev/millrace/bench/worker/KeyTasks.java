@@ -74,7 +74,7 @@ final class KeyTasks {
             MappedStream stream = store.stream(MillraceEntries.STREAM);
             boolean[] found = {false};
             EntryHandler handler = entry -> found[0] = entry.value(KEY).getByte(0) == '-';
-            IntSupplier poll;
+            Runnable poll;
             long startNs;
             if (job.kind() == Job.Kind.FILTER) {
                 ConsumerGroup group = stream.createGroup("group", StreamId.MIN);
@@ -89,7 +89,7 @@ final class KeyTasks {
                 startNs = System.nanoTime();
             }
             while (!found[0]) {
-                poll.getAsInt();
+                poll.run();
             }
             return Outcome.timed(startNs, System.nanoTime(), count);
         }
