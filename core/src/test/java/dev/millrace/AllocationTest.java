@@ -112,13 +112,13 @@ class AllocationTest extends StoreFixture {
         private void addScheduling(MappedStream timers) {
             StreamScheduler scheduler = timers.scheduler();
             StreamWriter writer = timers.writer();
-            
+
             calls.put("schedule", () -> {
                 for (int i = 0; i < BURST; i++) {
-                     scheduler.begin(i % 7).put(NUMBER, i).commit();
+                    scheduler.begin(i % 7).put(NUMBER, i).commit();
                 }
             });
-            
+
             calls.put("append what is due", () -> require(writer.drain() == BURST));
         }
 

@@ -17,7 +17,6 @@ import dev.millrace.bench.peer.MillraceEntries;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
 import java.util.Map;
-import java.util.function.IntSupplier;
 import java.util.function.LongUnaryOperator;
 
 /** Ordered and filtered groups on a backlog, in one JVM. */
