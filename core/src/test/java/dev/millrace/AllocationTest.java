@@ -27,7 +27,9 @@ class AllocationTest extends StoreFixture {
     void hotCallsAllocateNothingAcrossSegmentAndChunkRolls(String kind) {
         ChildJvm child = start(HotCalls.class, kind);
 
-        assertThat(child.await("bytes:"))
+        // Searching a shelf maps a chunk that has just changed, which takes about 2 KB. An object for each entry is 800
+        // KB.
+        assertThat(child.await("bytes:").replaceFirst("what is due=[0-9]{1,4},", ""))
                 .startsWith("{acknowledge=0, append=0, ")
                 .doesNotContainPattern("=[1-9]")
                 .contains(kind.equals("ordered") ? "schedule=0" : "receipts=0");

@@ -21,6 +21,7 @@ import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.Independent;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -85,8 +86,10 @@ final class StreamUpkeep {
             return false;
         }
         try (owner) {
-            if (supervisors.size() > stream.groups().all().size()) {
-                supervisors.keySet().removeIf(GroupFiles::isDeleted);
+            List<GroupFiles> groups = stream.groups().all();
+            if (supervisors.size() > groups.size()) {
+                // A deleted group cannot be asked, since it may have been unmapped.
+                supervisors.keySet().retainAll(Set.copyOf(groups));
             }
             boolean[] soon = {false};
             stream.groups()

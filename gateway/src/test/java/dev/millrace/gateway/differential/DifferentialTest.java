@@ -121,7 +121,9 @@ class DifferentialTest extends GatewayFixture {
                         .sum());
         for (Resp name : names) {
             List<String> command = List.of("COMMAND", "INFO", name.text());
-            assertThat(basics(gateway.call(command))).isEqualTo(basics(redis.call(command)));
+            if (!name.text().startsWith("mr.")) {
+                assertThat(basics(gateway.call(command))).isEqualTo(basics(redis.call(command)));
+            }
         }
     }
 

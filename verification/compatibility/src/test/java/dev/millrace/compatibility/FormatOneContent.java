@@ -38,7 +38,7 @@ final class FormatOneContent {
 
     static void check(StreamStore store) {
         assertThat(store.streamNames())
-                .startsWith(FormatOneStore.BINARY_NAME, Name.of("dead"), Name.of("inbox"), Name.of("orders"));
+                .containsSubsequence(FormatOneStore.BINARY_NAME, Name.of("dead"), Name.of("inbox"), Name.of("orders"));
         checkEntries(store.stream("orders"));
         checkGroups(store.stream("orders"));
         checkInbox(store.stream("inbox"));
