@@ -43,6 +43,11 @@
       <version>1.38.1</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-test-support</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,5 +1,7 @@
 package dev.millrace;
 
+import dev.millrace.internal.text.Discardable;
+import dev.millrace.internal.text.ValueText;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
@@ -26,6 +28,28 @@ public interface EntryBuilder {
     /** Adds an integer. */
     EntryBuilder put(Field field, long value);
 
+    /** Adds a decimal as text: 601225 at scale 2 is {@code 6012.25}. The scale is from 0 to 18. */
+    default EntryBuilder putDecimal(Field field, long unscaled, int scale) {
+        CharSequence text;
+        try {
+            text = ValueText.decimal(unscaled, scale);
+        } catch (IllegalArgumentException e) {
+            Discardable.fail(this);
+            throw e;
+        }
+        return put(field, text);
+    }
+
+    /** Adds a double as the text that {@link Double#toString} gives. */
+    default EntryBuilder putDouble(Field field, double value) {
+        return put(field, ValueText.of(value));
+    }
+
+    /** Adds nanoseconds since 1970 as text, such as {@code 2026-03-02T14:30:00.123456789Z}. */
+    default EntryBuilder putTime(Field field, long epochNanos) {
+        return put(field, ValueText.time(epochNanos));
+    }
+
     /** Adds bytes. */
     EntryBuilder put(Field field, byte[] value);
 
@@ -34,6 +58,11 @@ public interface EntryBuilder {
 
     /** Adds all these pairs. Allocates. */
     EntryBuilder putAll(Fields fields);
+
+    /** Adds all the pairs of an entry that is being read. */
+    default EntryBuilder putAll(EntryView entry) {
+        return putAll(entry.toEntry().fields());
+    }
 
     /**
      * Adds a value of {@code length} bytes for the caller to encode in place, from index 0 of the returned buffer. Its
@@ -47,7 +76,8 @@ public interface EntryBuilder {
     /**
      * Publishes the entry.
      *
-     * @return for a writer, the entry's ordinal; for a producer, its number or {@link #DUPLICATE}
+     * @return for a writer, the entry's ordinal; for a producer, its number or {@link #DUPLICATE}; for a stage, its
+     *     place among the input's outputs, from 1
      * @throws StoreFullException if the file system has no room
      * @throws MillraceException with {@code BACK_PRESSURED} at a lane's or backlog's limit
      */

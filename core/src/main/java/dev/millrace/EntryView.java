@@ -1,5 +1,7 @@
 package dev.millrace;
 
+import dev.millrace.internal.text.Additions;
+import java.util.Optional;
 import org.agrona.DirectBuffer;
 
 /**
@@ -26,6 +28,16 @@ public interface EntryView {
     /** How often a group has delivered this entry, this time included; 0 when it comes from a plain reader. */
     long deliveryCount();
 
+    /** The producer or stage that sent the entry. It is empty if none did, or it has been removed. */
+    default Optional<Name> producer() {
+        return Optional.empty();
+    }
+
+    /** The number that its {@link #producer} gave the entry or, from a stage, its input's ordinal; 0 if there is none. */
+    default long producerNumber() {
+        return 0;
+    }
+
     /** The number of pairs. */
     int fieldCount();
 
@@ -44,8 +56,64 @@ public interface EntryView {
     /** The value of {@code field} as an integer; {@link NumberFormatException} if it is other text. */
     long getLong(Field field);
 
+    /** As {@link #getLong(Field)}, or {@code ifAbsent}. */
+    default long getLong(Field field, long ifAbsent) {
+        return indexOf(field) < 0 ? ifAbsent : getLong(field);
+    }
+
+    /**
+     * The value of {@code field} times 10 to the power of {@code scale}: {@code 6012.25} at scale 4 is 60122500.
+     *
+     * @throws NumberFormatException if it is not a number, has digits that this scale would lose, or is too large
+     */
+    default long getDecimal(Field field, int scale) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** As {@link #getDecimal(Field, int)}, or {@code ifAbsent}. */
+    default long getDecimal(Field field, int scale, long ifAbsent) {
+        return indexOf(field) < 0 ? ifAbsent : getDecimal(field, scale);
+    }
+
+    /**
+     * The value of {@code field} as {@link Double#parseDouble} reads it. It allocates only for NaN, infinities, subnormals, more
+     * than 18 digits, and a value that lies exactly between two doubles.
+     */
+    default double getDouble(Field field) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** As {@link #getDouble(Field)}, or {@code ifAbsent}. */
+    default double getDouble(Field field, double ifAbsent) {
+        return indexOf(field) < 0 ? ifAbsent : getDouble(field);
+    }
+
+    /**
+     * The value of {@code field} in nanoseconds since 1970. It is that integer, or ISO 8601 with seconds and a {@code Z} or an offset.
+     *
+     * @throws NumberFormatException if it is neither, or lies outside the years 1677 to 2262
+     */
+    default long getTime(Field field) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** As {@link #getTime(Field)}, or {@code ifAbsent}. */
+    default long getTime(Field field, long ifAbsent) {
+        return indexOf(field) < 0 ? ifAbsent : getTime(field);
+    }
+
+    /** Whether {@code field} is there, and is this text in UTF-8. */
+    default boolean textEquals(Field field, CharSequence text) {
+        throw Additions.notImplementedBy(this);
+    }
+
     /** The value of {@code field} read as UTF-8. Allocates. */
     String getString(Field field);
+
+    /** As {@link #getString(Field)}, or {@code ifAbsent}. */
+    default String getString(Field field, String ifAbsent) {
+        return indexOf(field) < 0 ? ifAbsent : getString(field);
+    }
 
     /** A copy of the value of {@code field}. Allocates. */
     byte[] getBytes(Field field);

@@ -47,11 +47,22 @@ public interface MappedStream {
         return producer(Name.of(name));
     }
 
-    /** The stream's named producers, in order. */
+    /**
+     * As {@link #producer(Name)}, in a numbering that the caller labels with a positive number, such as the date 20260302. If that is
+     * above the producer's present one, its numbers start again from 1, once its earlier entries are synced in the stream. That upgrades a store in format 1.
+     *
+     * @throws IllegalArgumentException if it is below the present one
+     * @throws IllegalStateException if the earlier entries are not drained within {@link StoreOptions#lockTimeout}
+     */
+    default StreamProducer producer(Name name, long numbering) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** The stream's named producers, and the stages that write to it, in order. A stage's numbers are its input's ordinals. */
     List<ProducerInfo> producers();
 
     /**
-     * Forgets a producer, so that its numbers may start again from 1; false if there is none. An idle producer takes only
+     * Forgets a producer or a stage, so that its numbers may start again from 1; false if there is none. An idle producer takes only
      * some bytes of the catalogue, so this is for names that will never return. It upgrades a store in format 1.
      *
      * @throws RoleHeldException if the producer is open
@@ -66,6 +77,76 @@ public interface MappedStream {
 
     /** A reader whose first entry is the one above {@code id}. {@link StreamId#MIN} starts at the oldest that is left. */
     StreamReader readerAfter(StreamId id);
+
+    /**
+     * Opens the reader of this name, whose position is kept in the store and moves as each handler returns. A new one starts at the oldest
+     * entry. It holds back {@link StreamSettings#keepUnacknowledged} and counts for {@link StreamSettings#maxBacklog}. The first upgrades a format 1 store.
+     *
+     * @throws RoleHeldException if that reader is open elsewhere
+     */
+    default StreamReader reader(Name name) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** As {@link #reader(Name)}. */
+    default StreamReader reader(String name) {
+        return reader(Name.of(name));
+    }
+
+    /** The named readers, and the stages that read this stream, in order. */
+    default List<ReaderInfo> readers() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * Has a named reader go on above {@code after}, creating it if need be.
+     *
+     * @throws RoleHeldException if it is open
+     */
+    default void moveReader(Name name, StreamId after) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * Removes a named reader, or a stage's hold on this stream; false if there is none.
+     *
+     * @throws RoleHeldException if it is open
+     */
+    default boolean removeReader(Name name) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * Opens the stage of this name, which writes to this stream. A new one starts at the oldest entry of {@code input}, which may be in
+     * another store. The name is that of a producer here and of a reader there. The first upgrades a format 1 store.
+     *
+     * @throws RoleHeldException if that stage is open elsewhere
+     */
+    default Stage stage(Name name, MappedStream input) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** As {@link #stage(Name, MappedStream)}. */
+    default Stage stage(String name, MappedStream input) {
+        return stage(Name.of(name), input);
+    }
+
+    /**
+     * As {@link #stage(Name, MappedStream)}, but while the stage is open elsewhere, its polls wait to take over. After {@link
+     * Stage#replayAfter} they also follow the other's progress, which keeps the handler's state ready.
+     */
+    default Stage standby(Name name, MappedStream input) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * Has the stage of this name go on above {@code after} in {@code input}, creating it if need be. Its outputs so far stay.
+     *
+     * @throws RoleHeldException if it is open
+     */
+    default void moveStage(Name name, MappedStream input, StreamId after) {
+        throw Additions.notImplementedBy(this);
+    }
 
     /** Appends with an automatic ID. See {@link #append(Fields, AppendOptions)}. */
     default StreamId append(Fields fields) {
@@ -152,7 +233,7 @@ public interface MappedStream {
 
     /**
      * Sets the ID that the next entry must exceed, as XSETID does. It borrows the writer role. Going below an ID that was
-     * appended needs an empty stream without groups.
+     * appended needs an empty stream without groups or named readers.
      *
      * @param entriesAdded the new {@link StreamInfo#entriesAdded}, or null to keep it
      * @param maxDeletedId the new {@link StreamInfo#maxDeletedId}, or null to keep it

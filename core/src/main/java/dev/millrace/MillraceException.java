@@ -53,7 +53,9 @@ public class MillraceException extends RuntimeException {
         /** The operating system refused a file operation. */
         IO,
         /** It would put the entries of an ordered group out of order. */
-        BREAKS_ORDER
+        BREAKS_ORDER,
+        /** A stage's input no longer fits its position: it was trimmed past that, has gone back, or is another stream. */
+        OUT_OF_STEP
     }
 
     private final Reason reason;

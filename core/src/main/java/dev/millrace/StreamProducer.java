@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.internal.text.Additions;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -11,6 +12,9 @@ import java.util.Optional;
  * crashes. It is <em>sequenced</em> once it is in the stream and has an ID.
  */
 public interface StreamProducer extends AutoCloseable {
+    /** {@link #acceptanceOf} looks at this many of the stream's latest entries. */
+    int ACCEPTANCE_WINDOW = 10_000_000;
+
     /** Begins an entry numbered one above {@link #lastAccepted}. */
     EntryBuilder begin();
 
@@ -20,7 +24,43 @@ public interface StreamProducer extends AutoCloseable {
      */
     EntryBuilder begin(long number);
 
-    /** The highest number that was ever accepted under this name, or 0. */
+    /**
+     * Holds back the entries committed from now on, until {@link #commitBatch} accepts them together. They reach the stream at once, with
+     * nothing between them. A batch has at most {@link StreamSettings#laneCapacity} entries and 1 GiB, and fails as a {@linkplain
+     * StreamWriter#beginBatch writer's} does. A duplicate is left out, and is no failure. It upgrades a store in format 1.
+     */
+    default void beginBatch() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * Accepts the batch, and returns {@link #lastAccepted}.
+     *
+     * @throws IllegalStateException if the batch has failed, in which case none of it is accepted
+     */
+    default long commitBatch() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** Discards the batch, if one is open. */
+    default void abortBatch() {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * After {@link EntryBuilder#DUPLICATE}, tells a number that was sent before from one that was skipped. It knows the numbers from that of
+     * this producer's oldest entry among the stream's latest {@link #ACCEPTANCE_WINDOW}, unless that is trimmed. It searches the stream.
+     */
+    default Acceptance acceptanceOf(long number) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** The {@linkplain MappedStream#producer(Name, long) numbering} that its numbers belong to; 0 until one is started. */
+    default long numbering() {
+        return 0;
+    }
+
+    /** The highest number that was ever accepted under this name and numbering, or 0. */
     long lastAccepted();
 
     /** The highest number that is in the stream, or 0. All accepted numbers below it are there too. */

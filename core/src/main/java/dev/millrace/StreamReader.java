@@ -2,7 +2,8 @@ package dev.millrace;
 
 import java.time.Instant;
 
-/** A cursor that replays a stream and then follows it live. It belongs to one thread and leaves no trace in the store. */
+/** A cursor that replays a stream and then follows it live. It belongs to one thread. Unless it is {@linkplain
+ * MappedStream#reader(Name) named}, it leaves no trace in the store. */
 public interface StreamReader extends AutoCloseable {
     /** Hands up to {@code limit} entries to {@code handler} and returns how many. Never waits. */
     int poll(EntryHandler handler, int limit);

@@ -46,9 +46,9 @@ public interface StreamStore extends AutoCloseable {
 
     /**
      * Copies what is readable of the store {@code from} into a new one, and reports the rest. It never changes the
-     * original. The copy has the entries under their IDs, the settings, the producers with their waiting entries, and the
+     * original. The copy has the entries under their IDs, the settings, the producers with their waiting entries, the named readers, the stages within this store, and the
      * groups with their cursors and pending entries. A damaged group starts again from the first entry, and what has lost
-     * its name is called {@code salvaged-N}. Idempotency keys, counters and the delays of releases are left behind.
+     * its name is called {@code salvaged-N}. Idempotency keys, the entries' producers, counters and the delays of releases are left behind.
      *
      * @throws IllegalArgumentException if {@code to} is inside {@code from}, or is neither absent nor empty
      */

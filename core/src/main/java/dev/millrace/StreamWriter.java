@@ -57,6 +57,7 @@ public interface StreamWriter extends AutoCloseable {
 
     /**
      * Appends up to {@code limit} entries from the producers' lanes, taking turns among them, and returns how many.
+     * A producer's batch is never split, so it can exceed the limit.
      * Other processes' {@link MappedStream#append} calls come this way too, so call it in your duty cycle if they exist.
      * A lane that fails is reported to the {@link StoreOptions#errorHandler} and tried again every five seconds.
      */
@@ -67,7 +68,7 @@ public interface StreamWriter extends AutoCloseable {
         return drain(256);
     }
 
-    /** After {@link EntryBuilder#BACK_PRESSURED}, the group whose backlog is at the limit. */
+    /** After {@link EntryBuilder#BACK_PRESSURED}, the group, named reader or stage whose backlog is at the limit. */
     Optional<Name> slowestGroup();
 
     /** Discards what is not committed and gives up the role. */

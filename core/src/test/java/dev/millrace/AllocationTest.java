@@ -46,6 +46,9 @@ class AllocationTest extends StoreFixture {
         private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         private static final Field TEXT = Field.of("symbol");
         private static final Field PAYLOAD = Field.of("payload");
+        private static final Field PRICE = Field.of("price");
+        private static final Field RATE = Field.of("rate");
+        private static final Field TIME = Field.of("time");
         private static final int ROUNDS = 400;
 
         private final Map<String, Runnable> calls = new LinkedHashMap<>();
@@ -83,6 +86,7 @@ class AllocationTest extends StoreFixture {
             addWriting(stream.writer(), stream.producer("gateway"));
             addReading(reading.stream("orders").readerAfter(StreamId.MIN), group.consumer("worker"), withPolicies);
             if (kind.equals("ordered")) {
+                addStages(writing.stream("staged"), writing.stream("queued"));
                 addScheduling(
                         writing.stream(Name.of("timers"), stream.settings().withMaxBacklog(0)));
             }
@@ -109,6 +113,33 @@ class AllocationTest extends StoreFixture {
             });
             calls.put("drain", () -> require(writer.drain() == BURST));
             calls.put("receipts", () -> require(producer.pollReceipts(receipts, BURST) == BURST));
+        }
+
+        private void addStages(MappedStream direct, MappedStream queued) {
+            MappedStream orders = reading.stream("orders");
+            StageHandler handler = (input, out) -> {
+                for (long i = input.ordinal() % 3; i > 0; i--) {
+                    out.begin()
+                            .putDecimal(PRICE, i, 2)
+                            .putDouble(RATE, i / 7.0)
+                            .putTime(TIME, input.ordinal() << 44)
+                            .putAll(input)
+                            .commit();
+                }
+            };
+            Stage asWriter = direct.stage("direct", orders);
+            StreamWriter sequencing = queued.writer();
+            Stage throughLane = queued.stage("queued", orders);
+            StreamReader named = direct.reader("named");
+            EntryHandler look = entry -> checksum += entry.getDecimal(PRICE, 4)
+                    + entry.getTime(TIME)
+                    + (long) entry.getDouble(RATE)
+                    + entry.producerNumber()
+                    + (entry.textEquals(TEXT, "ESZ6") ? 1 : 0);
+            calls.put("stage", () -> require(asWriter.poll(handler, Integer.MAX_VALUE) == 3 * BURST));
+            calls.put("stage in a lane", () -> require(throughLane.poll(handler, Integer.MAX_VALUE) == 3 * BURST));
+            calls.put("stage's batches", () -> require(sequencing.drain(Integer.MAX_VALUE) >= 3 * BURST));
+            calls.put("values", () -> require(named.poll(look, Integer.MAX_VALUE) == 3 * BURST));
         }
 
         private void addScheduling(MappedStream timers) {

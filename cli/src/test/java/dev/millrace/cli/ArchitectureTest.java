@@ -60,10 +60,9 @@ class ArchitectureTest {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
                         offheap text settings platform catalogue
-                        log.file log log.read log.trim log.write log.inspect
+                        log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
-                        group.pending group.delivery group group.consumer group.outbox group.inspect schedule
-                        durability store audit"""),
+                        group.pending group.delivery group group.consumer group.outbox group.inspect schedule durability stage store audit"""),
                 Arguments.of("dev.millrace.gateway.internal", "resp command server"),
                 Arguments.of(
                         "dev.millrace.cli.internal",

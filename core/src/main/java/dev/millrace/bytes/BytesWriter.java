@@ -52,11 +52,7 @@ public final class BytesWriter {
             value.writeMarshallable(out);
         } catch (RuntimeException | Error e) {
             forgetClaim();
-            if (entry instanceof Discardable failed) {
-                failed.discardAsFailed();
-            } else {
-                entry.abort();
-            }
+            Discardable.fail(entry);
             if (e instanceof BufferOverflowException) {
                 throw tooLarge(field, maxLength, e);
             }

@@ -3,6 +3,7 @@ package dev.millrace.samples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.samples.marketdata.MarketDataFeed;
+import dev.millrace.samples.matching.Exchange;
 import dev.millrace.samples.orders.OrderFlow;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,6 +40,13 @@ class SamplesTest {
                         "2000 orders sequenced, 2000 checked",
                         "Dead letter {gateway=london, order=700, qty=lots} after 3 deliveries",
                         "Dead letter {gateway=chicago, order=700, qty=lots} after 3 deliveries");
+    }
+
+    @Test
+    void everyOrderIsCheckedOnceThoughTheMatchingEngineIsKilled() throws Exception {
+        assertThat(run(Exchange.class))
+                .contains("40000 orders checked")
+                .anyMatch(line -> line.matches("[1-9][0-9]{4} fills"));
     }
 
     @Test

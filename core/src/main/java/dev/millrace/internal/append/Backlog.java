@@ -11,4 +11,7 @@ public interface Backlog {
     /** The group that had the most at the latest {@link #largest}. */
     @Nullable
     Name slowestGroup();
+
+    /** False if that is a named reader or a stage. */
+    boolean isSlowestAGroup();
 }

@@ -40,12 +40,19 @@ final class BacklogLimit {
         return backlog.slowestGroup();
     }
 
-    static MillraceException refusal(StreamLog log, @Nullable Name group) {
+    MillraceException refusal(StreamLog log) {
+        return refusal(log, backlog);
+    }
+
+    static MillraceException refusal(StreamLog log, Backlog backlog) {
+        Name group = backlog.slowestGroup();
         return new MillraceException(
                 MillraceException.Reason.BACK_PRESSURED,
                 "%s has left %d entries of %s unacknowledged, which is the limit. Let it catch up, or raise maxBacklog."
                         .formatted(
-                                group == null ? "A group" : "Group '" + group + "'",
+                                group == null
+                                        ? "A group"
+                                        : (backlog.isSlowestAGroup() ? "Group '" : "Reader '") + group + "'",
                                 log.settings().maxBacklog(),
                                 log.description()));
     }

@@ -18,7 +18,7 @@ public final class LastIdChange {
     public static void apply(
             StreamLog log,
             LogWriter writer,
-            boolean hasGroups,
+            boolean isBeingRead,
             StreamId id,
             @Nullable Long entriesAdded,
             @Nullable StreamId maxDeletedId) {
@@ -30,10 +30,10 @@ public final class LastIdChange {
         }
         LogEnd end = log.end();
         long length = LiveEntries.count(log, 0, end.lastOrdinal());
-        if (id.compareTo(end.lastId()) < 0 && (length > 0 || hasGroups)) {
+        if (id.compareTo(end.lastId()) < 0 && (length > 0 || isBeingRead)) {
             throw new MillraceException(
                     Reason.ID_TOO_SMALL,
-                    "%s is below %s, the last ID appended. Only an empty stream without groups can go back."
+                    "%s is below %s, the last ID appended. Only an empty stream without groups or named readers can go back."
                             .formatted(id, end.lastId()));
         }
         if (entriesAdded != null && entriesAdded < length) {

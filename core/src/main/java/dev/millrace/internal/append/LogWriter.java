@@ -9,12 +9,14 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamWriter;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.LaneDrain;
+import dev.millrace.internal.append.lane.NumberedBatches;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.write.Appender;
+import dev.millrace.internal.log.write.BatchCalls;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.offheap.NodeCursor;
@@ -24,9 +26,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The holder of a stream's writer role. */
-public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.Sink, Timetable.Target {
+public final class LogWriter
+        implements StreamWriter, NumberedBatches, Appender.Rules, LaneDrain.Sink, Timetable.Target {
     private final Appender appender;
     private final OpenEntry entry;
+    private final BatchCalls batches;
     private final LogTail tail;
     private final Inlet inlet;
     private final RefCounted pin;
@@ -41,6 +45,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
         this.timetable = inlet.newTimetable();
         this.appender = new Appender(inlet.log(), inlet.log(), role, "writer", this);
         this.entry = new OpenEntry(appender);
+        this.batches = new BatchCalls(appender, entry);
         this.tail = appender.tail();
         this.inlet = inlet;
         this.log = inlet.log();
@@ -146,22 +151,41 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     }
 
     @Override
-    public boolean sequence(Lane lane, NodeCursor source, long now) {
+    public boolean sequence(Lane lane, NodeCursor source, long now, boolean first) {
         entry.prepare();
         ids.chooseAutomatic(now);
         entry.open(ids.millis(), ids.sequence());
-        entry.putTags(tags.clear().add(EntryTags.ORIGIN, lane.log().serial(), source.sequence()));
+        lane.addOriginTo(tags.clear(), source.sequence());
+        entry.putTags(first ? tags.add(EntryTags.FIRST) : tags);
         entry.putFieldsOf(source);
         if (entry.commitInCall() <= 0) {
             return false;
         }
-        lane.complete(source.ordinal(), source.sequence(), Lane.APPENDED, ids.millis(), ids.sequence());
+        lane.writeReceipt(source.ordinal(), source.sequence(), Lane.APPENDED, ids.millis(), ids.sequence());
         return true;
     }
 
     @Override
-    public Appended sequenceRelayed(long lane, NodeCursor source) {
-        StreamId earlier = open(AppendRequest.of(source), tags.clear().add(EntryTags.ORIGIN, lane, source.sequence()));
+    public boolean beginSequencing() {
+        boolean hasRoom = hasRoomInCall();
+        if (hasRoom) {
+            appender.beginAdmitted();
+        }
+        return hasRoom;
+    }
+
+    @Override
+    public boolean endSequencing(boolean whole) {
+        entry.discard();
+        if (!whole) {
+            appender.abortBatch();
+        }
+        return whole && appender.commitAdmitted() > 0;
+    }
+
+    @Override
+    public Appended sequenceRelayed(Lane lane, NodeCursor source) {
+        StreamId earlier = open(AppendRequest.of(source), lane.addOriginTo(tags.clear(), source.sequence()));
         if (earlier != null) {
             return new Appended(earlier, true);
         }
@@ -209,37 +233,69 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
 
     @Override
     public void beginBatch() {
-        appender.enter();
-        try {
-            appender.beginBatch();
-            entry.discard();
-        } finally {
-            appender.pause();
-        }
+        batches.begin();
     }
 
     @Override
     public long commitBatch() {
+        batches.commit();
+        return tail.nextOrdinal() - 1;
+    }
+
+    @Override
+    public void abortBatch() {
+        batches.abort();
+    }
+
+    @Override
+    public boolean hasRoom() {
+        if (!appender.hasNewSettings() && tail.nextOrdinal() <= backlog.allowedUpTo()) {
+            return true;
+        }
         appender.enter();
         try {
-            entry.drop();
-            appender.commitBatch();
-            return tail.nextOrdinal() - 1;
+            return hasRoomInCall();
+        } finally {
+            appender.pause();
+        }
+    }
+
+    private boolean hasRoomInCall() {
+        entry.prepare();
+        boolean admits = backlog.admits(tail.nextOrdinal());
+        if (!admits) {
+            appender.refuse(EntryBuilder.BACK_PRESSURED);
+        }
+        return admits;
+    }
+
+    @Override
+    public EntryBuilder beginNumbered(Lane lane, long number) {
+        return beginNumbered(lane, number, false, 0, 0);
+    }
+
+    /** As {@link #beginNumbered(Lane, long)}, under this ID if it {@code hasId}. */
+    public EntryBuilder beginNumbered(Lane lane, long number, boolean hasId, long idMillis, long idSequence) {
+        appender.enter();
+        try {
+            appender.beginAdmitted();
+            entry.prepare();
+            if (hasId) {
+                ids.choose(idMillis, idSequence);
+                entry.open(idMillis, idSequence);
+            } else {
+                entry.open();
+            }
+            entry.putTags(lane.addOriginTo(tags.clear(), number));
+            return entry;
         } finally {
             appender.pause();
         }
     }
 
     @Override
-    public void abortBatch() {
-        appender.enter();
-        try {
-            if (appender.abortBatch()) {
-                entry.discard();
-            }
-        } finally {
-            appender.pause();
-        }
+    public boolean commitNumbered() {
+        return batches.commitAdmitted();
     }
 
     /** Makes IDs go on from just above {@code id}. If that is below the last stored one, nothing stored may be live. */
@@ -302,7 +358,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
 
     @Override
     public MillraceException backPressure() {
-        return BacklogLimit.refusal(log, backlog.slowestGroup());
+        return backlog.refusal(log);
     }
 
     @Override
@@ -329,7 +385,7 @@ public final class LogWriter implements StreamWriter, Appender.Rules, LaneDrain.
     }
 
     /** As {@link #close}, for a caller that holds the lock under which all calls are made. */
-    void closeAsOwner() {
+    public void closeAsOwner() {
         appender.closeAsOwner();
     }
 }

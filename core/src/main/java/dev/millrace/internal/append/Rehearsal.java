@@ -14,7 +14,6 @@ import dev.millrace.internal.platform.ChoreQueue;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.agrona.collections.LongArrayList;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -69,7 +68,6 @@ final class Rehearsal {
                 LaneDrain.class,
                 BacklogLimit.class,
                 RoleLock.Held.class,
-                LongArrayList.class,
                 inlet.newBacklog(false).getClass())) {
             try {
                 Class.forName(type.getName(), true, type.getClassLoader());

@@ -134,7 +134,7 @@ public final class Relay {
             case BACK_PRESSURED -> {
                 Backlog backlog = inlet.newBacklog(false);
                 backlog.largest(log.lastOrdinal());
-                yield BacklogLimit.refusal(log, backlog.slowestGroup());
+                yield BacklogLimit.refusal(log, backlog);
             }
         };
     }

@@ -39,18 +39,34 @@ public final class SharedWriter {
 
     /** Takes the role for an application, from whichever process has only borrowed it. */
     public LogWriter takeForApplication() {
-        RoleLock.Held role = log.writerRole()
-                .take(
-                        this::askForRole,
-                        "A stream has one writer. Close that one first, or feed the stream through a producer.");
+        return take(false, "A stream has one writer. Close that one first, or feed the stream through a producer.");
+    }
+
+    /** With {@code yields}, the caller gives the role up whenever it {@link #isWanted}. */
+    public LogWriter take(boolean yields, String remedy) {
+        RoleLock.Held role = log.writerRole().take(yields, this::askForRole, remedy);
         log.control().askForHandOver(0);
         Rehearsal.compileNodesSoon(log);
         return LogWriter.open(inlet, role);
     }
 
-    private void askForRole() {
-        log.control().askForHandOver(System.currentTimeMillis() + REQUEST_MS);
+    /** For a caller that gives the role up whenever it {@link #isWanted}. Null if the role is held. */
+    public @Nullable LogWriter tryTake() {
+        RoleLock.Held role = log.writerRole().tryTake(true);
+        return role == null ? null : LogWriter.open(inlet, role);
+    }
+
+    /** Returns the request, as the stream's control file shows it. */
+    public long askForRole() {
+        long request = System.currentTimeMillis() + REQUEST_MS;
+        log.control().askForHandOver(request);
         giveUp();
+        return request;
+    }
+
+    /** Does beforehand what would make taking the role slow. */
+    public void rehearse() {
+        Rehearsal.run(inlet);
     }
 
     /** Null, with nothing done, if the role cannot be had now. */
@@ -97,9 +113,8 @@ public final class SharedWriter {
             giveUp();
             log.requireNotDeleted();
         } else if (writer == null) {
-            RoleLock.Held role = log.writerRole().tryTake(true);
-            if (role != null) {
-                writer = LogWriter.open(inlet, role);
+            writer = tryTake();
+            if (writer != null) {
                 watching.request();
             } else if (sequencers.get() > 0 && inlet.lanes().version() != rehearsedVersion) {
                 rehearsedVersion = inlet.lanes().version();
@@ -121,7 +136,7 @@ public final class SharedWriter {
         }
     }
 
-    private boolean isWanted() {
+    public boolean isWanted() {
         long until = log.control().handOverUntilMillis();
         // Either way round, so that a clock that steps back does not make the request last.
         return until != 0 && Math.abs(until - System.currentTimeMillis()) <= REQUEST_MS;

@@ -13,6 +13,8 @@ import dev.millrace.internal.platform.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
 
@@ -39,9 +41,12 @@ public final class Salvager {
                         streams.put(StreamSalvage.standIn(streams, serial), serial);
                     }
                 }
+                List<StreamSalvage> copied = new ArrayList<>();
                 streams.forEach((name, serial) -> {
                     try {
-                        findings.add(new StreamSalvage(source, names, name, serial, target).run());
+                        StreamSalvage stream = new StreamSalvage(source, names, name, serial, target);
+                        findings.add(stream.run());
+                        copied.add(stream);
                     } catch (MillraceException e) {
                         if (!source.isDeleted(serial)
                                 || Files.exists(source.streamDirectory(serial).resolve(LogControl.FILE_NAME))) {
@@ -50,6 +55,7 @@ public final class Salvager {
                         target.deleteStream(name);
                     }
                 });
+                copied.forEach(stream -> findings.add(stream.copyStages(copied)));
             }
         }
         return findings.toVerification();

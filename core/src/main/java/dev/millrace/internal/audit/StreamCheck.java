@@ -18,8 +18,10 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -35,9 +37,10 @@ final class StreamCheck {
     private final Path directory;
     private final Findings findings = new Findings();
     private final DamageLog damage;
-    // By lane. The stream's last entry is left out, since its writer may have died before it told the lane.
+    // By lane. The stream's last entry or batch is left out, since its writer may have died before it told the lane.
     private final Map<Long, Long> sequenced = new HashMap<>();
     private long[] lastOrigin = {};
+    private boolean inBatch;
     private boolean unrecovered;
 
     StreamCheck(Source source, StoredNames names, Name name, long serial) {
@@ -77,6 +80,10 @@ final class StreamCheck {
             for (long shelf : names.list(Scope.shelvesOf(serial)).values()) {
                 new StoredShelf(source.disk(), directory, shelf, unrecovered, damage).check();
             }
+            for (long position : names.list(Scope.positionsOf(serial)).values()) {
+                checkPosition(sound, position);
+            }
+            reportUnnamed(Position.PREFIX, Scope.positionsOf(serial));
             reportUnnamed(Shelf.PREFIX, Scope.shelvesOf(serial));
             reportUnnamed("p", laneScopes);
             reportUnnamed("g", Scope.groupsOf(serial));
@@ -91,10 +98,11 @@ final class StreamCheck {
     }
 
     private void noteOrigin(NodeCursor record) {
-        if (lastOrigin.length > 1) {
+        if (lastOrigin.length > 1 && !inBatch) {
             sequenced.put(lastOrigin[0], lastOrigin[1]);
         }
         lastOrigin = EntryTags.varints(record, EntryTags.ORIGIN);
+        inBatch = (record.word() & RecordLayout.MORE) != 0;
     }
 
     private void checkLane(@Nullable StreamLog log, long lane) {
@@ -107,6 +115,17 @@ final class StreamCheck {
                     LaneAudit.fileOf(directory, lane),
                     FileHeader.BYTES,
                     "it would send entries that the stream has already");
+        }
+    }
+
+    private void checkPosition(@Nullable StreamLog log, long position) {
+        Long next = Position.storedNext(source.disk(), directory, position, damage);
+        // Recovery sets back one whose entries were cut.
+        if (next != null && (next < 1 || (log != null && !unrecovered && next > log.lastOrdinal() + 1))) {
+            damage.report(
+                    Position.fileOf(directory, position),
+                    FileHeader.BYTES,
+                    "a reader's position is outside its stream");
         }
     }
 

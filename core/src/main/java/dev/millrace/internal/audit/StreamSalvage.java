@@ -3,29 +3,23 @@ package dev.millrace.internal.audit;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
-import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
-import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
-import dev.millrace.internal.append.lane.Lane;
-import dev.millrace.internal.append.lane.LaneAudit;
 import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.append.lane.Resting;
-import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.group.inspect.StoredGroup;
 import dev.millrace.internal.group.outbox.DeadLetters;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.platform.DamageLog;
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,7 +32,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Copies one stream: its entries under their IDs, then its groups, its producers and its settings. */
+/** Copies one stream: its entries under their IDs, then its groups, its producers, its readers and its settings. */
 final class StreamSalvage {
     private static final int LARGEST_ENTRY_BYTES = 120 << 20;
 
@@ -50,7 +44,10 @@ final class StreamSalvage {
     private final StreamStore target;
     private final Findings findings = new Findings();
     private final DamageLog damage;
-    private final Map<Long, Long> sequencedByLane = new HashMap<>();
+    private final LaneSalvage lanes;
+    private final Map<Name, Long> readers = new HashMap<>();
+    private final Map<Name, StreamId> readUpTo = new HashMap<>();
+    private long identity;
     private final List<StoredShelf> shelves = new ArrayList<>();
     private long firstOrdinal = Long.MAX_VALUE;
 
@@ -62,6 +59,7 @@ final class StreamSalvage {
         this.directory = source.streamDirectory(serial);
         this.target = target;
         this.damage = findings.of(name);
+        this.lanes = new LaneSalvage(source, directory, findings, damage);
     }
 
     Findings run() {
@@ -76,12 +74,19 @@ final class StreamSalvage {
                             findings)));
             NavigableMap<Name, Long> producers = children("p", Scope.producersOf(serial), Scope.relaysOf(serial));
             // Before the entries are read: one that is sequenced meanwhile is then in the copy, or still in its lane.
-            for (long lane : producers.values()) {
-                Long sequenced = log == null || condition.unrecovered() ? null : LaneAudit.sequenced(log, lane, damage);
-                boolean trusted = !findings.blames(LaneAudit.fileOf(directory, lane));
-                sequencedByLane.put(lane, sequenced != null && trusted ? sequenced : 0);
-            }
-
+            producers.forEach((producer, lane) -> lanes.read(producer, lane, log, condition.unrecovered()));
+            names.list(Scope.restingOf(serial)).forEach((producer, resting) -> {
+                Name facts = names.nameOf(Scope.factsOf(resting), 0);
+                if (facts != null) {
+                    lanes.addResting(producer, Resting.parse(resting, facts));
+                }
+            });
+            identity = log == null ? 0 : log.control().identity();
+            children(Position.PREFIX, Scope.positionsOf(serial), Scope.positionsOf(serial))
+                    .forEach((reader, position) -> readers.put(
+                            reader,
+                            Objects.requireNonNullElse(
+                                    Position.storedNext(source.disk(), directory, position, damage), 0L)));
             for (long shelf : children(Shelf.PREFIX, Scope.shelvesOf(serial), Scope.shelvesOf(serial))
                     .values()) {
                 shelves.add(new StoredShelf(source.disk(), directory, shelf, condition.unrecovered(), damage));
@@ -94,15 +99,12 @@ final class StreamSalvage {
             copyEntries(stored, condition.wordsIntact(), copy, groups);
             groups.forEach(group -> group.copyTo(copy, stored.lastOrdinal(), damage));
             StreamSettings settings = Objects.requireNonNullElse(stored.settings(), StreamSettings.defaults());
-            producers.forEach((producer, lane) -> copyLane(producer, lane, settings.laneCapacity(), copy));
-            names.list(Scope.restingOf(serial)).forEach((producer, resting) -> {
-                Name facts = names.nameOf(Scope.factsOf(resting), 0);
-                if (facts != null && !producers.containsKey(producer)) {
-                    copy.producer(producer).close();
-                    startLaneAfter(producer, Resting.parse(facts).lastNumber());
-                    findings.lanes++;
-                }
-            });
+            lanes.copyTo(copy, settings.laneCapacity());
+            readers.forEach((reader, next) -> copy.moveReader(
+                    reader,
+                    next > stored.lastOrdinal() + 1 && !condition.unrecovered()
+                            ? StreamId.MIN
+                            : readUpTo.getOrDefault(reader, StreamId.MIN)));
             // After a power loss, a slot can say that its entry went to an ordinal that another has.
             long appendedUpTo =
                     condition.unrecovered() ? Math.min(firstOrdinal - 1, stored.lastOrdinal()) : stored.lastOrdinal();
@@ -114,6 +116,34 @@ final class StreamSalvage {
             findings.streams = 1;
         }
         return findings;
+    }
+
+    /** Once every stream has been copied: puts the stages that write to this one where they were in their inputs. */
+    Findings copyStages(List<StreamSalvage> all) {
+        Findings left = new Findings();
+        lanes.stages().forEach((stage, stored) -> {
+            long position = stored.numbering().shown(stored.lastNumber());
+            all.stream()
+                    .filter(input -> input.identity == stored.numbering().label() && !input.equals(this))
+                    .findAny()
+                    .ifPresentOrElse(
+                            input -> target.stream(name)
+                                    .moveStage(stage, target.stream(input.name), input.idOf(position)),
+                            () -> left.of(name)
+                                    .report(
+                                            directory,
+                                            0,
+                                            "stage '%s' is left out, because its input is not in this store. It had handled entry number %d there"
+                                                    .formatted(stage, position)));
+        });
+        return left;
+    }
+
+    private StreamId idOf(long ordinal) {
+        StreamId[] id = {StreamId.MIN};
+        new StoredLog(source.disk(), directory, serial, false, DamageLog.IGNORED)
+                .scan(true, (record, entry, live) -> id[0] = record.ordinal() <= ordinal ? entry.id() : id[0]);
+        return id[0];
     }
 
     private NavigableMap<Name, Long> children(String prefix, Scope scope, Scope alsoNamedIn) {
@@ -141,7 +171,7 @@ final class StreamSalvage {
             stored.scan(trustWords, (record, entry, live) -> {
                 long[] origin = EntryTags.varints(record, EntryTags.ORIGIN);
                 if (origin.length > 1) {
-                    sequencedByLane.merge(origin[0], origin[1], Math::max);
+                    lanes.sawSequenced(origin[0], origin[1]);
                 }
                 firstOrdinal = Math.min(firstOrdinal, record.ordinal());
                 for (long ticket : EntryTags.varints(record, EntryTags.TICKET)) {
@@ -149,6 +179,11 @@ final class StreamSalvage {
                 }
                 StreamId id = entry.id();
                 groups.forEach(group -> group.see(record.ordinal(), id));
+                readers.forEach((reader, next) -> {
+                    if (record.ordinal() < next) {
+                        readUpTo.put(reader, id);
+                    }
+                });
                 if (live) {
                     copyKept(kept.headMap(id, false), writer);
                 }
@@ -190,36 +225,5 @@ final class StreamSalvage {
                 .boxed()
                 .flatMap(i -> Stream.of(fields.name(i), i == 0 ? present.toBytes() : fields.value(i)))
                 .toList());
-    }
-
-    private void copyLane(Name producer, long lane, int capacity, MappedStream copy) {
-        long sequenced = sequencedByLane.getOrDefault(lane, 0L);
-        NavigableMap<Long, Fields> waiting = new TreeMap<>();
-        new StoredLog(source.disk(), Lane.directoryOf(directory, lane), lane, false, damage)
-                .scan(true, (record, entry, live) -> {
-                    if (live && record.sequence() > sequenced) {
-                        waiting.put(record.sequence(), entry.toFields());
-                    }
-                });
-        copy.configure(settings -> settings.withLaneCapacity(Math.max(capacity, waiting.size())));
-        copy.producer(producer).close();
-        startLaneAfter(producer, sequenced);
-        try (StreamProducer resending = copy.producer(producer)) {
-            waiting.forEach((entryNumber, fields) ->
-                    resending.begin(entryNumber).putAll(fields).commit());
-        }
-        findings.lanes++;
-    }
-
-    private void startLaneAfter(Name producer, long sequenced) {
-        try (StoreContext store = StoreContext.open(target.directory(), StoreOptions.defaults(), false)) {
-            Catalogue catalogue = new Catalogue(store);
-            long stream = Objects.requireNonNull(catalogue.serialOf(Scope.STREAMS, name));
-            long lane = Objects.requireNonNull(catalogue.serialOf(Scope.producersOf(stream), producer));
-            Path streamDirectory = store.directory().resolve("s" + stream);
-            try (StreamLog log = StreamLog.open(store, streamDirectory, stream, () -> "stream", Upkeep.NONE)) {
-                LaneAudit.startAfter(Objects.requireNonNull(log), lane, sequenced);
-            }
-        }
     }
 }

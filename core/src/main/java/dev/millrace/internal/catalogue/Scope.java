@@ -42,7 +42,7 @@ public record Scope(int kind, long parent) {
         return new Scope(RELAY, stream);
     }
 
-    /** The producers whose lanes have been removed for being idle. A name that also has a lane goes by that. */
+    /** The producers whose lanes have been removed for being idle. A name that also has a lane goes by that. The serial stays theirs. */
     public static Scope restingOf(long stream) {
         return new Scope(RESTING, stream);
     }
@@ -55,6 +55,11 @@ public record Scope(int kind, long parent) {
     /** Each is named by its index, in decimal. */
     public static Scope shelvesOf(long stream) {
         return new Scope(SHELF, stream);
+    }
+
+    /** Named readers, and the stages that read the stream. */
+    public static Scope positionsOf(long stream) {
+        return new Scope(10, stream);
     }
 
     /** Whether its names are bound to serials, which can be parents in turn. */

@@ -74,6 +74,7 @@ public final class StreamOpening {
             if (!closedCleanly) {
                 recover();
             }
+            parts.positions().forEach(position -> position.recover(log.lastOrdinal() + 1));
             parts.forEachPrivateLog(each -> each.control().markRecovered(store.incarnation()));
             log.control().markRecovered(store.incarnation());
         }
@@ -163,6 +164,7 @@ public final class StreamOpening {
         List<FileSpan> spans = new ArrayList<>();
         forEachLog(each -> spans.addAll(each.control().sealedSpans()));
         parts.lanes().forEach(lane -> spans.add(lane.sealedSpan()));
+        parts.positions().forEach(position -> spans.add(position.sealedSpan()));
         parts.forEachPendingList(group -> spans.addAll(GroupSync.flushAll(group)));
         try {
             seal.write(spans);

@@ -106,8 +106,9 @@ public final class StreamSync {
         parts.groups().forEach(group -> changed[0] = changed[0] || hasChanged(group, GroupSync.fingerprint(group)));
         parts.lanes()
                 .forEach(lane -> changed[0] =
-                        changed[0] || lane.durable() != lane.sequenced() || new LogSync(lane.log()).isNeeded());
+                        changed[0] || !lane.isDurableUpTo(lane.sequenced()) || new LogSync(lane.log()).isNeeded());
         parts.shelves().forEach(shelf -> changed[0] = changed[0] || ShelfSync.isNeeded(shelf));
+        parts.positions().forEach(position -> changed[0] |= position.hasChanged());
         return changed[0];
     }
 
@@ -131,6 +132,9 @@ public final class StreamSync {
         boolean[] crowded = {false};
         if (store.options().syncMode() != SyncMode.PERIODIC) {
             crowded[0] = anyGroupIsAhead(CROWDED_CHUNKS);
+            // A stage's input is kept until its outputs are synced.
+            parts.lanes()
+                    .forEach(lane -> crowded[0] |= lane.numbering().isStage() && lane.durable() != lane.sequenced());
             parts.forEachPrivateLog(
                     each -> crowded[0] |= each.tailSegment() - each.firstSegment() > CROWDED_LANE_SEGMENTS);
         }
@@ -163,6 +167,11 @@ public final class StreamSync {
                 () -> parts.shelves().forEach(shelf -> shelf.settle(durable)),
                 () -> Independent.forEach(shelves, ShelfSync::giveSpaceBack),
                 () -> parts.lanes().forEach(lane -> syncLane(lane, rewrites)),
+                () -> parts.positions().forEach(position -> {
+                    if (position.hasChanged()) {
+                        position.flush();
+                    }
+                }),
                 () -> parts.groups().forEach(group -> {
                     if (rewrites) {
                         GroupSync.rewrite(group);
@@ -186,7 +195,7 @@ public final class StreamSync {
         Map<Long, Long> sequenced = new HashMap<>();
         parts.lanes().forEach(lane -> {
             long number = lane.sequenced();
-            if (number != lane.durable()) {
+            if (!lane.isDurableUpTo(number)) {
                 sequenced.put(lane.log().serial(), number);
             }
         });

@@ -4,16 +4,24 @@ import dev.millrace.Entry;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
+import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.internal.offheap.Elements;
 import dev.millrace.internal.offheap.MappedBytes;
 import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.Utf8;
+import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.EncodedField;
+import dev.millrace.internal.text.NumberText;
+import dev.millrace.internal.text.TimeText;
+import dev.millrace.internal.text.ValueText;
 import java.nio.charset.StandardCharsets;
+import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Objects;
+import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -25,11 +33,16 @@ public final class EntryWindow implements EntryView {
     private final NodeCursor node;
     private final UnsafeBuffer name = new UnsafeBuffer(NOTHING);
     private final UnsafeBuffer value = new UnsafeBuffer(NOTHING);
-    private final UnsafeBuffer digits = new UnsafeBuffer(new byte[LONGEST_DECIMAL]);
+    private final UnsafeBuffer digits = new UnsafeBuffer(new byte[2 * LONGEST_DECIMAL]);
+    // For reading a value as something else, since the caller may be holding the other windows.
+    private final UnsafeBuffer text = new UnsafeBuffer(NOTHING);
+    private final NumberText number = new NumberText();
+    private final OriginNames origins;
     private long deliveryCount;
 
-    public EntryWindow(NodeCursor node) {
+    public EntryWindow(NodeCursor node, Upkeep stream) {
         this.node = node;
+        this.origins = new OriginNames(stream);
     }
 
     public EntryWindow withDeliveryCount(long count) {
@@ -41,6 +54,7 @@ public final class EntryWindow implements EntryView {
     public void invalidate() {
         name.wrap(NOTHING);
         value.wrap(NOTHING);
+        text.wrap(NOTHING);
         deliveryCount = 0;
     }
 
@@ -70,6 +84,21 @@ public final class EntryWindow implements EntryView {
     }
 
     @Override
+    public Optional<Name> producer() {
+        return origins.producerOf(node);
+    }
+
+    @Override
+    public long producerNumber() {
+        return origins.numberOf(node);
+    }
+
+    /** The record, for copying its fields as they are. */
+    public NodeCursor node() {
+        return node;
+    }
+
+    @Override
     public int fieldCount() {
         return node.fieldCount();
     }
@@ -81,23 +110,70 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public DirectBuffer name(int index) {
-        return wrap(name, node.nameOffset(index));
+        return wrap(name, node.nameOffset(index), 0);
     }
 
     @Override
     public DirectBuffer value(int index) {
-        return wrap(value, node.valueOffset(Objects.checkIndex(index, fieldCount())));
+        return wrap(value, node.valueOffset(Objects.checkIndex(index, fieldCount())), 0);
     }
 
     @Override
     public DirectBuffer value(Field field) {
-        return wrap(value, elementOf(field));
+        return wrap(value, elementOf(field), 0);
     }
 
     @Override
     public long getLong(Field field) {
         int element = elementOf(field);
         return Elements.isLong(node.bytes(), element) ? Elements.getLong(node.bytes(), element) : parse(field, element);
+    }
+
+    @Override
+    public long getDecimal(Field field, int scale) {
+        Checks.between("A decimal's scale", scale, 0, ValueText.HIGHEST_SCALE);
+        if (!number.read(textOf(elementOf(field)))) {
+            throw notA(field, "decimal number. Read it with getString or value");
+        }
+        try {
+            return number.scaled(scale);
+        } catch (ArithmeticException e) {
+            throw notA(
+                    field,
+                    "decimal that a long holds at scale %d with all its digits. Read it at another scale"
+                            .formatted(scale));
+        }
+    }
+
+    @Override
+    public double getDouble(Field field) {
+        double nearest = number.read(textOf(elementOf(field))) ? number.toDouble() : Double.NaN;
+        try {
+            return Double.isNaN(nearest) ? Double.parseDouble(getString(field)) : nearest;
+        } catch (NumberFormatException e) {
+            throw notA(field, "number. Read it with getString or value");
+        }
+    }
+
+    @Override
+    public long getTime(Field field) {
+        try {
+            return TimeText.looksLikeOne(textOf(elementOf(field))) ? TimeText.epochNanos(text) : getLong(field);
+        } catch (DateTimeException | ArithmeticException | NumberFormatException e) {
+            throw notA(
+                    field,
+                    "time like 2026-03-02T14:30:00.123456789Z, or nanoseconds since 1970. Read it with getString or value");
+        }
+    }
+
+    @Override
+    public boolean textEquals(Field field, CharSequence expected) {
+        int index = indexOf(field);
+        return index >= 0 && Utf8.matches(textOf(node.valueOffset(index)), expected);
+    }
+
+    private DirectBuffer textOf(int element) {
+        return wrap(text, element, LONGEST_DECIMAL);
     }
 
     @Override
@@ -134,10 +210,10 @@ public final class EntryWindow implements EntryView {
         return node.valueOffset(index);
     }
 
-    private DirectBuffer wrap(UnsafeBuffer window, int element) {
+    private DirectBuffer wrap(UnsafeBuffer window, int element, int digitsOffset) {
         MappedBytes source = node.bytes();
         if (Elements.isLong(source, element)) {
-            window.wrap(digits, 0, digits.putLongAscii(0, Elements.getLong(source, element)));
+            window.wrap(digits, digitsOffset, digits.putLongAscii(digitsOffset, Elements.getLong(source, element)));
         } else {
             int start = Elements.bytesOffset(source, element);
             source.show(window, start, Elements.end(source, element) - start);
@@ -168,8 +244,10 @@ public final class EntryWindow implements EntryView {
         } catch (NumberFormatException notDecimal) {
             // Reported below, without echoing the value.
         }
-        throw new NumberFormatException(
-                "Field '%s' of entry %s is not a 64-bit decimal integer. Read it with getString or value."
-                        .formatted(field, id()));
+        throw notA(field, "64-bit decimal integer. Read it with getString or value");
+    }
+
+    private NumberFormatException notA(Field field, String what) {
+        return new NumberFormatException("Field '%s' of entry %s is not a %s.".formatted(field, id(), what));
     }
 }

@@ -19,8 +19,12 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
     private final @Nullable AtomicReference<@Nullable LogCursor> home;
 
     /** Seek before anything else. A cursor that is borrowed goes {@code home} when it is closed. */
-    LogCursor(Segments segments, @Nullable ReadAhead readAhead, @Nullable AtomicReference<@Nullable LogCursor> home) {
-        super(segments, readAhead);
+    LogCursor(
+            Segments segments,
+            Upkeep stream,
+            @Nullable ReadAhead readAhead,
+            @Nullable AtomicReference<@Nullable LogCursor> home) {
+        super(segments, stream, readAhead);
         this.home = home;
     }
 

@@ -32,7 +32,7 @@ public abstract class LogWalk {
     private final boolean follows;
     final NodeCursor node = new NodeCursor();
     private final RecordChecksum checksum = new RecordChecksum();
-    private final EntryWindow view = new EntryWindow(node);
+    private final EntryWindow view;
     private @Nullable Segment segment;
     private @Nullable ByteBuffer checksumView;
     private boolean verifying;
@@ -43,7 +43,8 @@ public abstract class LogWalk {
     private final @Nullable RunChecksum runs;
     private int lookAheadOffset;
 
-    LogWalk(Segments segments, @Nullable ReadAhead readAhead) {
+    LogWalk(Segments segments, Upkeep stream, @Nullable ReadAhead readAhead) {
+        this.view = new EntryWindow(node, stream);
         this.segments = segments;
         this.control = segments.control();
         this.readAhead = readAhead;

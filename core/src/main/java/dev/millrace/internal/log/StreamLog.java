@@ -215,7 +215,7 @@ public final class StreamLog extends RefCounted {
     /** A cursor for the length of one call. Closing it hands it back. */
     public LogCursor borrowCursor() {
         LogCursor spare = spareCursor.getAndSet(null);
-        return spare != null ? spare : new LogCursor(segments, null, spareCursor);
+        return spare != null ? spare : new LogCursor(segments, upkeep, null, spareCursor);
     }
 
     /** A cursor for its caller to keep. One that {@code follows} the log has segments mapped ahead of it. */
@@ -223,7 +223,7 @@ public final class StreamLog extends RefCounted {
         if (follows) {
             markInUse();
         }
-        return new LogCursor(segments, follows ? readAhead : null, null);
+        return new LogCursor(segments, upkeep, follows ? readAhead : null, null);
     }
 
     public long lastOrdinal() {
@@ -245,6 +245,23 @@ public final class StreamLog extends RefCounted {
             return cursor.ordinal() == ordinal && cursor.load() && cursor.ordinal() == ordinal
                     ? cursor.view().id()
                     : null;
+        }
+    }
+
+    /** The ID before this ordinal or, if that entry's segment is gone, before the first that is stored. */
+    public StreamId idBefore(long ordinal) {
+        try (LogCursor cursor = borrowCursor()) {
+            cursor.seekOrdinal(Math.max(1, ordinal - 1));
+            return cursor.ordinal() < ordinal && cursor.load()
+                    ? cursor.view().id()
+                    : cursor.segment().precedingId();
+        }
+    }
+
+    /** Where a reader that has seen this ID goes on. From {@link StreamId#MIN}, that is the oldest entry that is left. */
+    public long ordinalAfter(StreamId id) {
+        try (LogCursor cursor = borrowCursor()) {
+            return id.equals(StreamId.MIN) ? firstLive() : cursor.firstOrdinalAfter(id.millis(), id.sequence());
         }
     }
 

@@ -1,5 +1,8 @@
 package dev.millrace.internal.log;
 
+import dev.millrace.Name;
+import java.util.Optional;
+
 /** What a stream's log, lanes and groups ask of the stream as a whole, which is above them. */
 public interface Upkeep {
     /** For a log that is only being looked at. */
@@ -9,6 +12,14 @@ public interface Upkeep {
 
         @Override
         public void makeRoom() {}
+
+        @Override
+        public void upgrade() {}
+
+        @Override
+        public Optional<Name> producerName(long producer) {
+            return Optional.empty();
+        }
     };
 
     /** Asks the housekeeper to enforce the settings and look for files that can go. Safe on a hot path. */
@@ -16,4 +27,10 @@ public interface Upkeep {
 
     /** Gives back now, on the caller's thread, what space can be given back. For a disk that is full. */
     void makeRoom();
+
+    /** Takes the store to the latest format. */
+    void upgrade();
+
+    /** The name for an entry's {@link Origin#producer}, if it has one. */
+    Optional<Name> producerName(long producer);
 }

@@ -32,7 +32,8 @@ public enum FileHeader {
     PENDING("mrpendng"),
     LANE("mrlane__"),
     SEATS("mrseats_"),
-    GATES("mrgates_");
+    GATES("mrgates_"),
+    POSITION("mrpositn");
 
     /** The latest format, which new stores have. */
     public static final int FORMAT = 2;

@@ -31,7 +31,7 @@ public final class OpenHandles {
         return handle;
     }
 
-    void remove(Handle handle) {
+    public void remove(Handle handle) {
         open.remove(handle);
     }
 

@@ -94,9 +94,13 @@ public final class Role {
 
     /** Takes a role that is held for long. Refuses at once unless the holder yields, which {@code ask} makes it do. */
     public RoleLock.Held take(Runnable ask, String remedy) {
+        return take(false, ask, remedy);
+    }
+
+    public RoleLock.Held take(boolean yields, Runnable ask, String remedy) {
         Patience patience = new Patience(timeout.compareTo(RECORD_DELAY) > 0 ? timeout : RECORD_DELAY);
         do {
-            RoleLock.Held held = tryTake(false);
+            RoleLock.Held held = tryTake(yields);
             if (held != null) {
                 return held;
             }
@@ -122,6 +126,12 @@ public final class Role {
     /** Whether someone took it and has not given it up. Unlike {@link #holder}, not a system call. */
     public boolean isClaimed() {
         return lock.isClaimed();
+    }
+
+    /** Whether a live holder has promised to give it up when asked. */
+    public boolean isBorrowed() {
+        RoleLock.Holder holder = lock.holder();
+        return holder != null && holder.alive() && holder.yields();
     }
 
     /** Who took it and has not given it up, alive or dead. */

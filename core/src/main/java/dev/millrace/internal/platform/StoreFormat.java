@@ -25,9 +25,12 @@ public final class StoreFormat {
     public static final String ORDERED_GROUPS = "ordered-groups";
     public static final String FILTERED_GROUPS = "filtered-groups";
     public static final String SCHEDULED_ENTRIES = "scheduled-entries";
+    public static final String NAMED_READERS = "named-readers";
+    public static final String STAGES = "stages";
 
     /** The optional features that this release knows. Format 2 itself needs no name. */
-    private static final Set<String> KNOWN = Set.of(ORDERED_GROUPS, FILTERED_GROUPS, SCHEDULED_ENTRIES);
+    private static final Set<String> KNOWN =
+            Set.of(ORDERED_GROUPS, FILTERED_GROUPS, SCHEDULED_ENTRIES, NAMED_READERS, STAGES);
 
     private final Path directory;
     private final MappedRegion header;

@@ -16,6 +16,7 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.StoreHeader;
+import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -135,10 +136,10 @@ final class Directories {
         });
     }
 
-    /** Inside a {@link #change}: removes a producer's lane, and makes these other changes with it. */
-    void removeLane(long stream, long lane, Binding... others) {
-        unsettle(stream, lane);
-        catalogue.append(Stream.concat(Stream.of(others), Stream.of(new Binding(Scope.producersOf(stream), lane, null)))
+    /** Inside a {@link #change}: removes a lane or a position, and then makes these other changes with it. */
+    void removeChild(Scope scope, long serial, Binding... others) {
+        unsettle(scope.parent(), serial);
+        catalogue.append(Stream.concat(Stream.of(new Binding(scope, serial, null)), Stream.of(others))
                 .toArray(Binding[]::new));
     }
 
@@ -212,11 +213,14 @@ final class Directories {
                                 Scope.groupsOf(stream),
                                 Scope.producersOf(stream),
                                 Scope.relaysOf(stream),
-                                Scope.shelvesOf(stream))
+                                Scope.shelvesOf(stream),
+                                Scope.positionsOf(stream))
                         .allMatch(scope -> catalogue.nameOf(scope, child) == null)) {
             remove(GroupFiles.directoryOf(of(stream), child), GroupControl.FILE_NAME, GroupControl::markDeleted);
             remove(Lane.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
             remove(Shelf.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
+            // Nobody has a position open when it is removed.
+            remove(Position.directoryOf(of(stream), child), Position.FILE_NAME, unmarked -> {});
         }
         header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, 0);
     }

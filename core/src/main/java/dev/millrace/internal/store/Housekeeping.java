@@ -84,6 +84,15 @@ final class Housekeeping {
         return new CompositeAgent(prompt, slow);
     }
 
+    /** Does on the caller's thread all that is waiting, however lately it was last done. */
+    void catchUp() {
+        // One job can lead to another: a time-out to a dead letter, that to a sync, and that to a trim.
+        for (int round = 0; round < 4; round++) {
+            prompt.doNow();
+            slow.doNow();
+        }
+    }
+
     /** Has deleted streams unmapped now, so that their space comes back. */
     void sweepSoon() {
         sweepWanted = true;
@@ -142,6 +151,8 @@ final class Housekeeping {
             }
         }
 
+        abstract void doNow();
+
         /** Returns once no round is under way. One that was could change a stream after it has been sealed. */
         final synchronized void awaitRound() {}
 
@@ -177,7 +188,7 @@ final class Housekeeping {
             if (nowNs - supervisedAtNs >= SUPERVISE_NS) {
                 supervisedAtNs = nowNs;
                 context.time().check();
-                supervise();
+                supervise(true);
             }
             if (context.slowChores().isAsked()) {
                 context.slowChores().wake();
@@ -191,11 +202,17 @@ final class Housekeeping {
             return count;
         }
 
-        private void supervise() {
+        @Override
+        void doNow() {
+            supervise(false);
+            doWork();
+        }
+
+        private void supervise(boolean mayRest) {
             watchful = false;
             for (StreamUpkeep stream : streams.supervised()) {
                 try {
-                    watchful |= stream.supervise();
+                    watchful |= stream.supervise(mayRest);
                 } catch (RuntimeException | Error e) {
                     watchful = true;
                     errors.onError(e);
@@ -257,6 +274,14 @@ final class Housekeeping {
             }
             long untilSweep = sweepIntervalNs - (nowNs - sweptAtNs);
             return syncs ? Math.min(untilSweep, syncIntervalNs - (nowNs - syncedAtNs)) : untilSweep;
+        }
+
+        @Override
+        void doNow() {
+            sweptAtNs -= sweepIntervalNs;
+            do {
+                doWork();
+            } while (sweep.isUnderWay() && !stopping);
         }
 
         private void forgetDeleted() {

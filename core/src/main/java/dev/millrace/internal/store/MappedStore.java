@@ -65,6 +65,11 @@ final class MappedStore implements StreamStore {
         }
     }
 
+    void catchUp() {
+        context.requireOpen();
+        housekeeping.catchUp();
+    }
+
     private MappedStream handleOf(StreamRef stream) {
         return stream.handle(ref -> new StreamHandle(streams, ref));
     }

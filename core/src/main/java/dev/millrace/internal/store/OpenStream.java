@@ -11,6 +11,7 @@ import dev.millrace.internal.append.SharedWriter;
 import dev.millrace.internal.append.Timetable;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamOpening;
@@ -24,10 +25,12 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.ChoreQueue;
 import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.schedule.DueEntries;
 import dev.millrace.internal.schedule.Shelves;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -38,6 +41,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     private final Lanes lanes;
     private final Shelves shelves;
     private final Groups groups;
+    private final Positions positions;
     private final KeyMemory keys;
     private final StreamSync sync;
     private final StreamOpening opening;
@@ -61,13 +65,14 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         lanes = new Lanes(log, store.catalogue());
         shelves = new Shelves(log, store.catalogue());
         groups = new Groups(log, store.catalogue());
+        positions = new Positions(log, store.catalogue());
         keys = new KeyMemory(log);
-        StreamParts parts = new StreamParts(log, lanes, shelves, groups, keys);
+        StreamParts parts = new StreamParts(log, lanes, shelves, groups, positions, keys);
         sync = new StreamSync(parts);
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
         relay = new Relay(this, sharedWriter);
-        producers = new Producers(store, parts, sync);
+        producers = new Producers(store, parts, sync, sharedWriter);
         reserve = new Reserve(store, parts, this);
         schedules = new Schedules(store, parts, sharedWriter, this);
         upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, producers, reserve, schedules, this);
@@ -130,7 +135,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
 
     @Override
     public Backlog newBacklog(boolean forWriter) {
-        return new GroupBacklog(groups, forWriter);
+        return new StreamBacklog(groups, positions, forWriter);
     }
 
     @Override
@@ -140,6 +145,20 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
 
     Groups groups() {
         return groups;
+    }
+
+    Positions positions() {
+        return positions;
+    }
+
+    @Override
+    public void upgrade() {
+        Upgrade.run(store);
+    }
+
+    @Override
+    public Optional<Name> producerName(long producer) {
+        return producers.nameOf(producer);
     }
 
     Producers producers() {
@@ -177,7 +196,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
 
     @Override
     public StreamProducer producer(Name name) {
-        return producers.open(name, this);
+        return producers.open(name, Producers.PRESENT_NUMBERING, this);
     }
 
     @Override
@@ -187,7 +206,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
                         log,
                         Scope.relaysOf(log.serial()),
                         serial -> Name.of(serial.toString()),
-                        serial -> Lane.create(log, serial, true, 0));
+                        serial -> Lane.create(log, serial, new Numbering(Numbering.Kind.RELAY, serial, 0), 0));
     }
 
     @Override
@@ -206,7 +225,8 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         try (log;
                 lanes;
                 shelves;
-                groups) {
+                groups;
+                positions) {
             if (opened) {
                 opening.close();
             }

@@ -5,11 +5,14 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
 import dev.millrace.RoleHolder;
+import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
+import dev.millrace.internal.append.SharedWriter;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.LaneWriter;
 import dev.millrace.internal.append.lane.Lanes;
 import dev.millrace.internal.append.lane.LetterLanes;
+import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.append.lane.Resting;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
@@ -22,17 +25,22 @@ import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.Independent;
+import dev.millrace.internal.platform.Patience;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Opens, lists and removes the named producers of one stream, and removes the lanes of idle ones. Thread-safe. */
 final class Producers {
+    static final long PRESENT_NUMBERING = -1;
+
     // With more lanes than this, an idle one goes at once.
     private static final int CROWDED = 256;
     private static final int REMOVALS_PER_ROUND = 256;
@@ -42,11 +50,13 @@ final class Producers {
     private final StreamLog log;
     private final Lanes lanes;
     private final StreamSync sync;
+    private final SharedWriter writer;
     private final Scope scope;
     // The housekeeper's own: each lane's last number at the previous sweep.
     private Map<Long, Long> sweptNumbers = Map.of();
 
-    Producers(StoreParts store, StreamParts stream, StreamSync sync) {
+    Producers(StoreParts store, StreamParts stream, StreamSync sync, SharedWriter writer) {
+        this.writer = writer;
         this.store = store;
         this.catalogue = store.catalogue();
         this.log = stream.log();
@@ -56,17 +66,24 @@ final class Producers {
     }
 
     /** {@code owner} keeps the stream mapped. */
-    StreamProducer open(Name name, RefCounted owner) {
+    StreamProducer open(Name name, long numbering, RefCounted owner) {
         while (true) {
-            Long serial = catalogue.serialOf(scope, name);
-            if (serial == null) {
-                create(name);
-                continue;
-            }
-            try (Lane lane = lanes.pin(serial)) {
-                if (lane == null) {
-                    requireRemoved(serial);
+            long serial = 0;
+            try (Lane lane = pin(name)) {
+                serial = lane.log().serial();
+                if (lane.numbering().isStage()) {
+                    throw new IllegalArgumentException(
+                            "'%s' is a stage that writes to %s. Give the producer another name."
+                                    .formatted(name, log.description()));
+                }
+                long present = lane.numbering().label();
+                if (numbering > present) {
+                    restart(name, serial, Numbering.Kind.PRODUCER, numbering, 0);
                     continue;
+                } else if (numbering != present && numbering != PRESENT_NUMBERING) {
+                    throw new IllegalArgumentException(
+                            "The %s is in numbering %d, and cannot go back to %d. Give that or a higher one."
+                                    .formatted(lane.log().description(), present, numbering));
                 }
                 Resting earlier = restingOf(name);
                 RoleLock.Held role =
@@ -77,10 +94,78 @@ final class Producers {
                 }
                 producer.close();
             } catch (MillraceException e) {
-                if (lanes.isNamed(serial)) {
+                if (serial == 0 || lanes.isNamed(serial)) {
                     throw e;
                 }
             }
+        }
+    }
+
+    /** The lane of this name, made if need be, with a reference that the caller must close. */
+    Lane pin(Name name) {
+        while (true) {
+            Long serial = catalogue.serialOf(scope, name);
+            Lane lane = serial == null ? null : lanes.pin(serial);
+            if (lane != null) {
+                return lane;
+            } else if (serial == null) {
+                create(name);
+            } else {
+                requireRemoved(serial);
+            }
+        }
+    }
+
+    boolean exists(Name name) {
+        return laneOf(name) != 0 || restingOf(name) != null;
+    }
+
+    /** Its serial, or 0. */
+    long laneOf(Name name) {
+        return Objects.requireNonNullElse(catalogue.serialOf(scope, name), 0L);
+    }
+
+    /** An entry names its producer by the serial of a lane or, once that is gone, by the same serial at rest. */
+    Optional<Name> nameOf(long producer) {
+        return Optional.ofNullable(catalogue.nameOf(scope, producer))
+                .or(() -> Optional.ofNullable(catalogue.nameOf(Scope.restingOf(log.serial()), producer)));
+    }
+
+    /**
+     * Gives a name another numbering, by removing its lane once all that it holds is synced in the stream. It does nothing, and
+     * returns false, unless the name's lane is still {@code serial}, which is 0 for none.
+     */
+    boolean restart(Name name, long serial, Numbering.Kind kind, long label, long lastNumber) {
+        Catalogue.checkName(name);
+        Upgrade.run(store);
+        if (serial != 0) {
+            whileHeld(serial, this::drain);
+            sync.sync();
+        }
+        return store.directories().change(() -> {
+            log.requireNotDeleted();
+            if (laneOf(name) != serial) {
+                return false;
+            }
+            Resting earlier = restingOf(name);
+            long producer =
+                    earlier != null ? earlier.numbering().producer() : serial != 0 ? serial : catalogue.newSerial();
+            Binding[] memory = new Resting(new Numbering(kind, producer, label), lastNumber, StreamId.MIN)
+                    .toBindings(log.serial(), name);
+            if (serial == 0) {
+                catalogue.append(memory);
+            } else {
+                whileSpent(serial, () -> store.directories().removeChild(scope, serial, memory));
+            }
+            return true;
+        });
+    }
+
+    private void drain(Lane lane) {
+        Patience patience = new Patience(store.context().options().lockTimeout());
+        boolean goesOn = true;
+        while (goesOn && lane.sequenced() < lane.lastAccepted()) {
+            goesOn = writer.tryDrain(true) > 0 || patience.await();
         }
     }
 
@@ -96,7 +181,11 @@ final class Producers {
     private void create(Name name) {
         store.directories().createChild(log, scope, created -> name, created -> {
             Resting earlier = restingOf(name);
-            Lane.create(log, created, false, earlier == null ? 0 : earlier.lastNumber());
+            Lane.create(
+                    log,
+                    created,
+                    earlier == null ? new Numbering(Numbering.Kind.PRODUCER, created, 0) : earlier.numbering(),
+                    earlier == null ? 0 : earlier.lastNumber());
         });
     }
 
@@ -115,16 +204,16 @@ final class Producers {
                             name,
                             new ProducerInfo(
                                     name,
-                                    lane.lastAccepted(),
-                                    sequenced,
+                                    lane.numbering().shown(lane.lastAccepted()),
+                                    lane.numbering().shown(sequenced),
                                     lane.log().lastOrdinal() + 1 - firstWaiting,
                                     lane.log().writerRole().holder()));
                 }));
         for (Name name : catalogue.list(Scope.restingOf(log.serial())).keySet()) {
             Resting resting = restingOf(name);
             if (resting != null) {
-                producers.putIfAbsent(
-                        name, new ProducerInfo(name, resting.lastNumber(), resting.lastNumber(), 0, null));
+                long last = resting.numbering().shown(resting.lastNumber());
+                producers.putIfAbsent(name, new ProducerInfo(name, last, last, 0, null));
             }
         }
         return new ArrayList<>(producers.values());
@@ -153,7 +242,7 @@ final class Producers {
                 catalogue.append(forgetting);
                 return resting != null;
             }
-            whileSpent(serial, () -> store.directories().removeLane(log.serial(), serial, forgetting));
+            whileSpent(serial, () -> store.directories().removeChild(scope, serial, forgetting));
             return true;
         });
     }
@@ -163,15 +252,21 @@ final class Producers {
         if (serial == null) {
             return;
         }
+        whileHeld(serial, lane -> {
+            if (!isSpent(lane)) {
+                throw new IllegalStateException(
+                        "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
+                                .formatted(lane.log().description()));
+            }
+            action.run();
+        });
+    }
+
+    private void whileHeld(long serial, Consumer<Lane> action) {
         lanes.use(serial, lane -> {
-            RoleLock.Held role = lane.log().writerRole().take(() -> {}, "Close it there before you remove it.");
+            RoleLock.Held role = lane.log().writerRole().take(() -> {}, "Close it there first.");
             try (role) {
-                if (!isSpent(lane)) {
-                    throw new IllegalStateException(
-                            "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
-                                    .formatted(lane.log().description()));
-                }
-                action.run();
+                action.accept(lane);
             }
         });
     }
@@ -223,7 +318,10 @@ final class Producers {
     private boolean tryRetire(Name name, Lane lane, boolean remembers) {
         long serial = lane.log().serial();
         RoleHolder holder = lane.log().writerRole().holder();
-        return (holder == null || !holder.alive())
+        // A stage that died as the writer may have published more than its lane knows, and a standby keeps the lane
+        // mapped.
+        return !lane.numbering().isStage()
+                && (holder == null || !holder.alive())
                 && isSpent(lane)
                 && store.directories().tryChange(() -> {
                     // One that yields, so that a producer which is starting waits for it.
@@ -234,17 +332,12 @@ final class Producers {
                         Resting earlier = restingOf(name);
                         boolean isNews = remembers && (earlier == null || earlier.lastNumber() != lane.sequenced());
                         store.directories()
-                                .removeLane(log.serial(), serial, isNews ? memoryOf(name, lane) : new Binding[0]);
+                                .removeChild(
+                                        scope,
+                                        serial,
+                                        isNews ? Resting.of(lane).toBindings(log.serial(), name) : new Binding[0]);
                         return true;
                     }
                 });
-    }
-
-    private Binding[] memoryOf(Name name, Lane lane) {
-        long resting = catalogue.newSerial();
-        return new Binding[] {
-            new Binding(Scope.restingOf(log.serial()), resting, name),
-            new Binding(Scope.factsOf(resting), 0, Resting.of(lane).toName())
-        };
     }
 }

@@ -3,8 +3,10 @@ package dev.millrace.internal.store;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.GroupSettings;
 import dev.millrace.MappedStream;
+import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
+import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.schedule.ShelfWriter;
 import dev.millrace.internal.schedule.Tickets;
 import java.util.List;
@@ -33,5 +35,12 @@ public final class Restoration {
                     .putAll(entry.fields())
                     .commit());
         }
+    }
+
+    /** Creates a producer that drops the numbers up to {@code lastNumber} as duplicates. */
+    public static void startProducer(MappedStream stream, Name name, long numbering, long lastNumber) {
+        ((StreamHandle) stream)
+                .ref()
+                .change(open -> open.producers().restart(name, 0, Numbering.Kind.PRODUCER, numbering, lastNumber));
     }
 }

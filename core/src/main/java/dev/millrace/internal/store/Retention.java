@@ -2,7 +2,7 @@ package dev.millrace.internal.store;
 
 import dev.millrace.MillraceException;
 import dev.millrace.StreamSettings;
-import dev.millrace.internal.group.Groups;
+import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.group.inspect.GroupReport;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
@@ -45,14 +45,16 @@ final class Retention {
         }
     }
 
-    static void enforce(StreamLog log, Groups groups) {
+    static void enforce(StreamParts stream) {
+        StreamLog log = stream.log();
         StreamSettings settings = log.settings();
         if (!isOn(settings)) {
             return;
         }
         long[] bound = {boundOf(log)};
         if (bound[0] > log.firstLive() && settings.keepUnacknowledged()) {
-            groups.forEach(group -> bound[0] = Math.min(bound[0], GroupReport.firstUnacknowledged(group)));
+            stream.groups().forEach(group -> bound[0] = Math.min(bound[0], GroupReport.firstUnacknowledged(group)));
+            bound[0] = stream.positions().holdBack(bound[0]);
         }
         Trimmer.trimBelow(log, bound[0]);
     }

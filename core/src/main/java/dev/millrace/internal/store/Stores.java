@@ -45,4 +45,9 @@ public final class Stores {
                     "Millrace's files are little-endian, and this processor is not. Run it on x86-64 or AArch64.");
         }
     }
+
+    /** Does all the housekeeping that is waiting, in a store that has no threads for it. */
+    public static void catchUp(StreamStore store) {
+        ((MappedStore) store).catchUp();
+    }
 }

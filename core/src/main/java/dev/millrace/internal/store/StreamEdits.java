@@ -74,7 +74,14 @@ final class StreamEdits {
     static StreamId setLastId(
             OpenStream stream, StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
         try (LogWriter writer = stream.sharedWriter().takeForApplication()) {
-            LastIdChange.apply(stream.log(), writer, !stream.groups().all().isEmpty(), id, entriesAdded, maxDeletedId);
+            LastIdChange.apply(
+                    stream.log(),
+                    writer,
+                    !stream.groups().all().isEmpty()
+                            || !stream.positions().all().isEmpty(),
+                    id,
+                    entriesAdded,
+                    maxDeletedId);
         }
         stream.sync().sync();
         stream.log().store().flusher().flush(stream.log().control().region());

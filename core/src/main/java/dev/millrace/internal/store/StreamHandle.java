@@ -10,11 +10,13 @@ import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
+import dev.millrace.ReaderInfo;
 import dev.millrace.Recovery;
 import dev.millrace.References;
 import dev.millrace.RoleHolder;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Sequencer;
+import dev.millrace.Stage;
 import dev.millrace.StreamId;
 import dev.millrace.StreamInfo;
 import dev.millrace.StreamProducer;
@@ -88,6 +90,12 @@ final class StreamHandle implements MappedStream {
     }
 
     @Override
+    public StreamProducer producer(Name name, long numbering) {
+        Checks.atLeast("A numbering", numbering, 1);
+        return ref.change(stream -> stream.producers().open(name, numbering, stream));
+    }
+
+    @Override
     public List<ProducerInfo> producers() {
         return ref.call(stream -> stream.producers().list());
     }
@@ -112,6 +120,49 @@ final class StreamHandle implements MappedStream {
             reader.close();
             throw e;
         }
+    }
+
+    @Override
+    public StreamReader reader(Name name) {
+        return ref.change(stream -> new Readers(store, stream).open(name));
+    }
+
+    @Override
+    public List<ReaderInfo> readers() {
+        return ref.call(stream -> new Readers(store, stream).list());
+    }
+
+    @Override
+    public void moveReader(Name name, StreamId after) {
+        ref.change(stream -> new Readers(store, stream).move(name, after));
+    }
+
+    @Override
+    public boolean removeReader(Name name) {
+        return ref.change(stream -> new Readers(store, stream).remove(name));
+    }
+
+    @Override
+    public Stage stage(Name name, MappedStream input) {
+        return Stages.open(name, refOf(input), ref, false);
+    }
+
+    @Override
+    public Stage standby(Name name, MappedStream input) {
+        return Stages.open(name, refOf(input), ref, true);
+    }
+
+    @Override
+    public void moveStage(Name name, MappedStream input, StreamId after) {
+        Stages.move(name, refOf(input), ref, after);
+    }
+
+    private static StreamRef refOf(MappedStream input) {
+        if (input instanceof StreamHandle handle) {
+            return handle.ref;
+        }
+        throw new IllegalArgumentException("A stage's input must be a stream as a store gave it, and not a %s."
+                .formatted(input.getClass().getName()));
     }
 
     @Override

@@ -48,6 +48,10 @@ final class StreamRef {
         return lastKnownName;
     }
 
+    StoreParts store() {
+        return store;
+    }
+
     long serial() {
         return serial;
     }

@@ -81,7 +81,7 @@ final class StreamUpkeep {
     }
 
     /** On the prompt thread, which holds no reference. Returns whether some policy needs it called again soon. */
-    boolean supervise() {
+    boolean supervise(boolean mayRest) {
         if (!owner.tryRetainQuietly()) {
             return false;
         }
@@ -95,7 +95,7 @@ final class StreamUpkeep {
             stream.groups()
                     .forEach(group -> soon[0] |= supervisors
                             .computeIfAbsent(group, GroupSupervisor::new)
-                            .supervise());
+                            .supervise(mayRest));
             return soon[0];
         }
     }
@@ -116,7 +116,7 @@ final class StreamUpkeep {
                 () -> stream.groups().forEach(Epochs::finishAbandoned),
                 () -> stream.groups().forEach(group -> more[0] |= sendDeadLetters(group)),
                 () -> stream.groups().forEach(GroupSupervisor::passUnmatched),
-                () -> Retention.enforce(stream.log(), stream.groups()),
+                () -> Retention.enforce(stream),
                 () -> {
                     if (sync.wouldFreeSpace()) {
                         sync.syncIfChanged();
@@ -199,7 +199,8 @@ final class StreamUpkeep {
         });
         hasNoParts = stream.groups().all().isEmpty()
                 && stream.lanes().serials().isEmpty()
-                && stream.shelves().isEmpty();
+                && stream.shelves().isEmpty()
+                && stream.positions().all().isEmpty();
         restingEnd = hasNoParts && !sync.hasChanged() ? end : null;
     }
 
@@ -225,7 +226,7 @@ final class StreamUpkeep {
             if (isAtRest()
                     && !store.context().isReadOnly()
                     && !stream.log().settings().retainAge().isZero()) {
-                Retention.enforce(stream.log(), stream.groups());
+                Retention.enforce(stream);
             }
             if (!isOnlyAppendedTo() && !isAtRest()) {
                 doTheRound();

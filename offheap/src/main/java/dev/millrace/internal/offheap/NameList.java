@@ -1,8 +1,8 @@
 package dev.millrace.internal.offheap;
 
 import java.util.Arrays;
-import java.util.Objects;
 import org.agrona.DirectBuffer;
+import org.agrona.ExpandableArrayBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +26,9 @@ final class NameList {
     private final UnsafeBuffer encodedBuffer = new UnsafeBuffer(encoded);
     private byte[] master = new byte[256];
     private int masterLength;
+    // Runs of names from other records, each after its length. A null in `given` stands for the next.
+    private final ExpandableArrayBuffer runs = new ExpandableArrayBuffer(0);
+    private int runsLength;
 
     /** The size of the names as elements. */
     int length() {
@@ -36,19 +39,35 @@ final class NameList {
         count = 0;
         length = 0;
         copied = false;
+        runsLength = 0;
     }
 
     @SuppressWarnings("ReferenceEquality")
     void add(ListpackName name) {
-        if (count == given.length) {
-            given = Arrays.copyOf(given, 2 * count);
-        }
+        makeRoomForOne();
         if (given[count] != name) {
             given[count] = name;
             encodedCount = UNKNOWN;
         }
         count++;
         length += name.elementBytes();
+    }
+
+    /** Adds names that are elements already. */
+    void addRun(DirectBuffer source, int from, int to) {
+        makeRoomForOne();
+        given[count++] = null;
+        encodedCount = UNKNOWN;
+        runs.putInt(runsLength, to - from);
+        runs.putBytes(runsLength + Integer.BYTES, source, from, to - from);
+        runsLength += Integer.BYTES + to - from;
+        length += to - from;
+    }
+
+    private void makeRoomForOne() {
+        if (count == given.length) {
+            given = Arrays.copyOf(given, 2 * count);
+        }
     }
 
     /** Takes all the names at once, as elements. */
@@ -71,10 +90,16 @@ final class NameList {
     private void encode() {
         if (!copied) {
             reserve();
-            for (int i = 0, offset = 0; i < count; i++) {
-                ListpackName name = Objects.requireNonNull(given[i]);
-                name.put(encodedBuffer, offset);
-                offset += name.elementBytes();
+            for (int i = 0, offset = 0, run = 0; i < count; i++) {
+                ListpackName name = given[i];
+                int bytes = name == null ? runs.getInt(run) : name.elementBytes();
+                if (name == null) {
+                    runs.getBytes(run + Integer.BYTES, encoded, offset, bytes);
+                    run += Integer.BYTES + bytes;
+                } else {
+                    name.put(encodedBuffer, offset);
+                }
+                offset += bytes;
             }
             encodedCount = count;
         }

@@ -135,6 +135,11 @@ public final class NodeEncoder {
         return Varints.put(buffer, Varints.put(buffer, record + BODY_OFFSET, millisDelta), sequencePart);
     }
 
+    /** For a record that is still staged. */
+    public void makeMaster() {
+        flags |= MASTER;
+    }
+
     public boolean isMaster() {
         return (flags & MASTER) != 0;
     }
@@ -245,11 +250,21 @@ public final class NodeEncoder {
 
     /** Takes, as its only fields, those of the record that {@code source} has loaded. They need its {@code fieldBytes}. */
     public void putFieldsOf(NodeCursor source) {
+        putValuesOf(source);
+        names.copy(source.buffer(), source.namesStart(), source.namesEnd());
+    }
+
+    /** As {@link #putFieldsOf}, among others. */
+    public void addFieldsOf(NodeCursor source) {
+        putValuesOf(source);
+        names.addRun(source.buffer(), source.namesStart(), source.namesEnd());
+    }
+
+    private void putValuesOf(NodeCursor source) {
         int from = source.valuesStart();
         int length = source.valuesEnd() - from;
         target.putBytes(position, source.buffer(), from, length);
         position += length;
-        names.copy(source.buffer(), source.namesStart(), source.namesEnd());
     }
 
     public UnsafeBuffer target() {

@@ -1,5 +1,6 @@
 package dev.millrace.internal.offheap;
 
+import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
 /** Encodes text as {@code String.getBytes(UTF_8)} does, straight into a buffer. */
@@ -22,16 +23,32 @@ public final class Utf8 {
         for (int i = 0; i < text.length(); i++) {
             int codePoint = codePointAt(text, i);
             int size = sizeOf(codePoint);
-            if (size == 1) {
-                buffer.putByte(at++, (byte) codePoint);
-                continue;
-            }
-            buffer.putByte(at++, (byte) (0xF00 >> size | codePoint >> (6 * (size - 1))));
-            for (int shift = 6 * (size - 2); shift >= 0; shift -= 6) {
-                buffer.putByte(at++, (byte) (0x80 | (codePoint >> shift & 0x3F)));
+            for (int place = 0; place < size; place++) {
+                buffer.putByte(at++, byteOf(codePoint, size, place));
             }
             i += size >> 2;
         }
+    }
+
+    /** Whether the text would be encoded as these bytes. */
+    public static boolean matches(DirectBuffer bytes, CharSequence text) {
+        int at = 0;
+        for (int i = 0; i < text.length(); i++) {
+            int codePoint = codePointAt(text, i);
+            int size = sizeOf(codePoint);
+            for (int place = 0; place < size; place++) {
+                if (at == bytes.capacity() || bytes.getByte(at++) != byteOf(codePoint, size, place)) {
+                    return false;
+                }
+            }
+            i += size >> 2;
+        }
+        return at == bytes.capacity();
+    }
+
+    private static byte byteOf(int codePoint, int size, int place) {
+        int bits = codePoint >> (6 * (size - 1 - place));
+        return (byte) (size == 1 ? bits : place == 0 ? 0xF00 >> size | bits : 0x80 | (bits & 0x3F));
     }
 
     /** For text that takes a byte for each character. */

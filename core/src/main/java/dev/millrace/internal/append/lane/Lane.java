@@ -4,6 +4,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
@@ -20,9 +21,9 @@ import org.agrona.concurrent.UnsafeBuffer;
  * a lane is {@code 0-<the producer's number for it>}, so the log itself remembers the last number accepted.
  *
  * <pre>
- * header facts: serial, capacity, 1 for a relay
+ * header facts: serial, capacity, and its {@link Numbering}: kind, producer or 0 for the serial, label
  *  64 sequenced number    72 drained ordinal       by the stream's writer, after it has appended the entry
- * 128 durable number                               by the holder of the stream's sync lock
+ * 128 durable number  136 flushed number           by the holder of the stream's sync lock
  * 192 verdict: number &lt;&lt; 1 | withdrawn          by CAS; relays only
  * 256 receipts, one for each ordinal modulo the capacity: number, outcome, id ms, id sequence
  * </pre>
@@ -40,6 +41,7 @@ public final class Lane extends RefCounted {
     private static final int SEQUENCED_OFFSET = 64;
     private static final int DRAINED_OFFSET = 72;
     private static final int DURABLE_OFFSET = 128;
+    private static final int FLUSHED_OFFSET = 136;
     private static final int VERDICT_OFFSET = 192;
     private static final int RECEIPTS_OFFSET = 256;
     private static final int RECEIPT_BYTES = 32;
@@ -53,14 +55,20 @@ public final class Lane extends RefCounted {
     private final MappedRegion region;
     private final UnsafeBuffer words;
     private final int capacity;
-    private final boolean relay;
+    private final Numbering numbering;
+    private final byte[] originAfterNumber;
 
     private Lane(StreamLog log, MappedRegion region) {
         this.log = log;
         this.region = region;
         this.words = region.buffer();
         this.capacity = (int) FileHeader.fact(words, 1);
-        this.relay = FileHeader.fact(words, 2) != 0;
+        long producer = FileHeader.fact(words, 3);
+        this.numbering = new Numbering(
+                Numbering.Kind.values()[(int) FileHeader.fact(words, 2)],
+                producer == 0 ? log.serial() : producer,
+                FileHeader.fact(words, 4));
+        this.originAfterNumber = numbering.originAfterNumber(log.serial());
     }
 
     public static Path directoryOf(Path stream, long serial) {
@@ -68,18 +76,29 @@ public final class Lane extends RefCounted {
     }
 
     /** It drops the numbers up to {@code lastNumber} as duplicates. */
-    public static void create(StreamLog stream, long serial, boolean relay, long lastNumber) {
+    @SuppressWarnings("EnumOrdinal")
+    public static void create(StreamLog stream, long serial, Numbering numbering, long lastNumber) {
         StoreContext store = stream.store();
         Path directory = directoryOf(stream.directory(), serial);
         int segmentBytes = Math.min(stream.settings().maxSegmentBytes(), MOST_SEGMENT_BYTES);
         StreamLog.create(store, directory, serial, StreamSettings.defaults().withMaxSegmentBytes(segmentBytes));
-        int capacity = relay ? RELAY_CAPACITY : stream.settings().laneCapacity();
+        int capacity = numbering.kind() == Numbering.Kind.RELAY
+                ? RELAY_CAPACITY
+                : stream.settings().laneCapacity();
         int length = RECEIPTS_OFFSET + capacity * RECEIPT_BYTES;
         Path file = directory.resolve(FILE_NAME);
         UnsafeBuffer head = FileHeader.LANE.newHead(
-                store.format().version(), RECEIPTS_OFFSET, length, serial, capacity, relay ? 1 : 0);
+                store.format().version(),
+                RECEIPTS_OFFSET,
+                length,
+                serial,
+                capacity,
+                numbering.kind().ordinal(),
+                numbering.producer() == serial ? 0 : numbering.producer(),
+                numbering.label());
         head.putLong(SEQUENCED_OFFSET, lastNumber);
         head.putLong(DURABLE_OFFSET, lastNumber);
+        head.putLong(FLUSHED_OFFSET, numbering.isStage() ? lastNumber : 0);
         store.disk().create(file, head.byteArray(), length);
         store.flusher().flush(file);
         store.flusher().flush(directory);
@@ -117,18 +136,27 @@ public final class Lane extends RefCounted {
     }
 
     public boolean isRelay() {
-        return relay;
+        return numbering.kind() == Numbering.Kind.RELAY;
+    }
+
+    public Numbering numbering() {
+        return numbering;
+    }
+
+    /** Adds the tags that its entry of this number has in the stream. */
+    public EntryTags.Builder addOriginTo(EntryTags.Builder tags, long number) {
+        return tags.add(EntryTags.ORIGIN, log.serial(), number, originAfterNumber);
     }
 
     /** The highest number that the stream's writer has dealt with. */
     public long sequenced() {
-        // Acquire: pairs with the release in complete.
+        // Acquire: pairs with the release in passTo.
         return words.getLongAcquire(SEQUENCED_OFFSET);
     }
 
-    /** That entry's ordinal in the lane, or one less if the writer died in between. */
+    /** That entry's ordinal in the lane, or an earlier one if the writer died in between. */
     long drained() {
-        // Acquire: pairs with the release in complete.
+        // Acquire: pairs with the release in moveOn.
         return words.getLongAcquire(DRAINED_OFFSET);
     }
 
@@ -147,14 +175,30 @@ public final class Lane extends RefCounted {
 
     /** Hands the producer the outcome of one entry, and moves the lane on. */
     public void complete(long ordinal, long number, long outcome, long idMillis, long idSequence) {
+        writeReceipt(ordinal, number, outcome, idMillis, idSequence);
+        moveOn(ordinal, number);
+    }
+
+    /** Nobody looks at it before {@link #moveOn}. */
+    public void writeReceipt(long ordinal, long number, long outcome, long idMillis, long idSequence) {
         int receipt = receiptOf(ordinal);
         words.putLong(receipt, number);
         words.putLong(receipt + OUTCOME, outcome);
         words.putLong(receipt + MILLIS, idMillis);
         words.putLong(receipt + SEQUENCE, idSequence);
-        // Release: pairs with the acquires in sequenced and drained.
-        words.putLongRelease(SEQUENCED_OFFSET, number);
+    }
+
+    /** Says that the lane's entries up to this one have been dealt with. */
+    public void moveOn(long ordinal, long number) {
+        passTo(number);
+        // Release: pairs with the acquire in drained.
         words.putLongRelease(DRAINED_OFFSET, ordinal);
+    }
+
+    /** By itself, for a stage that is the stream's writer and has nothing waiting here. */
+    public void passTo(long number) {
+        // Release: pairs with the acquire in sequenced.
+        words.putLongRelease(SEQUENCED_OFFSET, number);
     }
 
     /** As {@link #complete}, for an entry that was appended by a writer that did not get to say so. */
@@ -179,9 +223,21 @@ public final class Lane extends RefCounted {
         return words.getLongVolatile(DURABLE_OFFSET);
     }
 
+    public boolean isDurableUpTo(long number) {
+        return number == durable() && (!numbering.isStage() || number == flushed());
+    }
+
     public void markDurable(long number) {
         words.putLongVolatile(DURABLE_OFFSET, number);
         log.store().flusher().flush(region, 0, RECEIPTS_OFFSET);
+        if (numbering.isStage()) {
+            words.putLongVolatile(FLUSHED_OFFSET, number);
+        }
+    }
+
+    /** A stage's {@link #durable}, once that word itself is safe. It has numbers that no entry can vouch for. */
+    public long flushed() {
+        return words.getLongVolatile(FLUSHED_OFFSET);
     }
 
     /** Settles a relayed entry's fate if nobody has, and says whether it went the caller's way. */

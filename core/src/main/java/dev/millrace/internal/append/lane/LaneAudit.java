@@ -22,11 +22,12 @@ public final class LaneAudit {
         });
     }
 
-    /** Makes a new, unused lane drop the numbers up to {@code sequenced} as duplicates. */
-    public static void startAfter(StreamLog stream, long serial, long sequenced) {
-        try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
-            lane.restartAfter(sequenced);
-            lane.markDurable(sequenced);
-        }
+    /** Null if the lane is damaged. */
+    public static @Nullable Numbering numberingOf(StreamLog stream, long serial) {
+        return DamageLog.IGNORED.read(fileOf(stream.directory(), serial), () -> {
+            try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
+                return lane.numbering();
+            }
+        });
     }
 }

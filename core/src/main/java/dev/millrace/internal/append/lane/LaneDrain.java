@@ -8,6 +8,7 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.RecordLayout;
 
 /** Moves entries from lanes into the stream, on the writer's thread. */
 public final class LaneDrain implements AutoCloseable {
@@ -18,11 +19,17 @@ public final class LaneDrain implements AutoCloseable {
     public interface Sink {
         long now();
 
-        /** Appends a producer's entry, and tells its lane; false if there is no room for it yet. */
-        boolean sequence(Lane lane, NodeCursor source, long now);
+        /** Appends a producer's entry, which may be its {@code first}, and writes its receipt; false if there is no room for it yet. */
+        boolean sequence(Lane lane, NodeCursor source, long now, boolean first);
+
+        /** Holds back the entries that are sequenced from now on; false if there is no room for a batch yet. */
+        boolean beginSequencing();
+
+        /** Publishes them if they are {@code whole}, and says whether it did. */
+        boolean endSequencing(boolean whole);
 
         /** Appends a relayed entry, or throws what its sender should be told. */
-        Appended sequenceRelayed(long lane, NodeCursor source);
+        Appended sequenceRelayed(Lane lane, NodeCursor source);
 
         StreamId lastId();
     }
@@ -42,11 +49,8 @@ public final class LaneDrain implements AutoCloseable {
 
     /** Tells its lane of the stream's last entry, if the writer that appended it died first. */
     public static void completeLastSequenced(StreamLog log, Lanes lanes) {
-        long last = log.lastOrdinal();
         try (LogCursor cursor = log.borrowCursor()) {
-            cursor.seekOrdinal(last);
-            long[] origin =
-                    last > 0 && cursor.load() ? EntryTags.varints(cursor.node(), EntryTags.ORIGIN) : new long[0];
+            long[] origin = originOfLast(log, cursor);
             if (origin.length > 0) {
                 lanes.use(origin[0], lane -> {
                     if (lane.sequenced() < origin[1]) {
@@ -55,6 +59,21 @@ public final class LaneDrain implements AutoCloseable {
                 });
             }
         }
+    }
+
+    /** The lane's last number, even if the writer that appended it died first and the next has yet to tell it. */
+    public static long lastAccepted(StreamLog log, Lane lane) {
+        try (LogCursor cursor = log.borrowCursor()) {
+            // In this order: if another entry has followed, its writer had told the lane.
+            long[] origin = originOfLast(log, cursor);
+            return Math.max(origin.length > 0 && origin[0] == lane.log().serial() ? origin[1] : 0, lane.lastAccepted());
+        }
+    }
+
+    private static long[] originOfLast(StreamLog log, LogCursor cursor) {
+        long last = log.lastOrdinal();
+        cursor.seekOrdinal(last);
+        return last > 0 && cursor.load() ? EntryTags.varints(cursor.node(), EntryTags.ORIGIN) : new long[0];
     }
 
     /** Loads what draining needs, and changes nothing. */
@@ -111,12 +130,55 @@ public final class LaneDrain implements AutoCloseable {
             now = moved == first ? writer.now() : now;
             if (lane.isRelay()) {
                 relay(lane, cursor);
-            } else if (!writer.sequence(lane, cursor.node(), now)) {
+            } else if (!sequence(lane, cursor, now)) {
                 refused = true;
                 break;
             }
             cursor.advance();
         }
+    }
+
+    /** Takes the entry at the cursor, or the whole batch that it begins. */
+    private boolean sequence(Lane lane, LogCursor cursor, long now) {
+        NodeCursor entry = cursor.node();
+        boolean first = lane.sequenced() == 0;
+        boolean done = hasMore(entry)
+                ? sequenceBatch(lane, cursor, now, first)
+                : lane.numbering().isPosition(entry.sequence()) || writer.sequence(lane, entry, now, first);
+        if (done) {
+            lane.moveOn(entry.ordinal(), entry.sequence());
+        }
+        return done;
+    }
+
+    private boolean sequenceBatch(Lane lane, LogCursor cursor, long now, boolean first) {
+        if (!writer.beginSequencing()) {
+            return false;
+        }
+        long start = cursor.ordinal();
+        boolean whole = false;
+        try {
+            while (!whole
+                    && cursor.load()
+                    && writer.sequence(lane, cursor.node(), now, first && cursor.ordinal() == start)) {
+                whole = !hasMore(cursor.node());
+                if (!whole) {
+                    cursor.advance();
+                }
+            }
+        } finally {
+            whole = writer.endSequencing(whole);
+        }
+        if (whole) {
+            moved += (int) (cursor.ordinal() - start);
+        } else {
+            cursor.seekOrdinal(start);
+        }
+        return whole;
+    }
+
+    private static boolean hasMore(NodeCursor entry) {
+        return (entry.word() & RecordLayout.MORE) != 0;
     }
 
     private void relay(Lane lane, LogCursor cursor) {
@@ -125,7 +187,7 @@ public final class LaneDrain implements AutoCloseable {
         StreamId id = writer.lastId();
         if (lane.decide(number, false)) {
             try {
-                Appended appended = writer.sequenceRelayed(lane.log().serial(), cursor.node());
+                Appended appended = writer.sequenceRelayed(lane, cursor.node());
                 outcome = appended.repeat() ? Lane.REPEATED : Lane.APPENDED;
                 id = appended.id();
             } catch (MillraceException e) {

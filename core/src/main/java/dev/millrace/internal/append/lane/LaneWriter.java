@@ -1,14 +1,17 @@
 package dev.millrace.internal.append.lane;
 
+import dev.millrace.Acceptance;
 import dev.millrace.EntryBuilder;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.write.Appender;
+import dev.millrace.internal.log.write.BatchCalls;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.offheap.RefCounted;
@@ -20,15 +23,17 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The holder of a lane's writer role: a named producer, or a relay. */
-public final class LaneWriter implements StreamProducer, Appender.Rules {
+public final class LaneWriter implements StreamProducer, NumberedBatches, Appender.Rules {
     private final Appender appender;
     private final OpenEntry entry;
+    private final BatchCalls batches;
     private final LogTail tail;
     private final Lane lane;
     private final RefCounted pin;
     private final StreamLog stream;
     private final @Nullable Resting earlier;
-    private long lastAccepted;
+    // After a power loss or a rest, the stream can hold more than the lane does.
+    private final long sequencedAtOpen;
     private long number;
     private long admittedUpTo;
     private long reportedUpTo;
@@ -36,10 +41,11 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
     private LaneWriter(StreamLog stream, RefCounted pin, Lane lane, RoleLock.Held role, @Nullable Resting earlier) {
         this.appender = new Appender(lane.log(), stream, role, "producer", this);
         this.entry = new OpenEntry(appender);
+        this.batches = new BatchCalls(appender, entry);
         this.tail = appender.tail();
         this.lane = lane;
         this.stream = stream;
-        this.lastAccepted = Math.max(tail.lastSequence(), lane.sequenced());
+        this.sequencedAtOpen = lane.sequenced();
         this.reportedUpTo = lane.drained();
         this.pin = pin;
         this.earlier = earlier;
@@ -68,7 +74,12 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
 
     @Override
     public EntryBuilder begin() {
-        return begin(lastAccepted + 1);
+        return begin(lastCommitted() + 1);
+    }
+
+    /** As {@link #lastAccepted}, with an open batch. */
+    private long lastCommitted() {
+        return Math.max(tail.lastSequence(), sequencedAtOpen);
     }
 
     @Override
@@ -77,7 +88,7 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
         try {
             entry.prepare();
             number = Checks.atLeast("A producer's number", entryNumber, 1);
-            if (number <= lastAccepted) {
+            if (number <= lastCommitted()) {
                 entry.openRefused(EntryBuilder.DUPLICATE);
             } else {
                 entry.open();
@@ -86,6 +97,47 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
         } finally {
             appender.pause();
         }
+    }
+
+    @Override
+    public void beginBatch() {
+        appender.enter();
+        try {
+            if (stream.store().format().version() == 1) {
+                // A sequencer of 0.1.0 would take the entries one at a time.
+                stream.upkeep().upgrade();
+            }
+        } finally {
+            appender.pause();
+        }
+        batches.begin();
+    }
+
+    @Override
+    public long commitBatch() {
+        batches.commit();
+        return lastAccepted();
+    }
+
+    @Override
+    public void abortBatch() {
+        batches.abort();
+    }
+
+    @Override
+    public boolean hasRoom() {
+        return admits(tail.nextOrdinal());
+    }
+
+    @Override
+    public EntryBuilder beginNumbered(Lane own, long entryNumber) {
+        appender.beginAdmitted();
+        return begin(entryNumber);
+    }
+
+    @Override
+    public boolean commitNumbered() {
+        return batches.commitAdmitted();
     }
 
     /** Puts a request into a relay, and returns its ordinal there. */
@@ -105,7 +157,7 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
     }
 
     private long lastOrdinal() {
-        return tail.nextOrdinal() - 1;
+        return tail.committedOrdinal();
     }
 
     @Override
@@ -118,6 +170,12 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
         // A relay's requests are withdrawn when they time out, so they pile up for no longer than its callers wait.
         if (ordinal > admittedUpTo && !lane.isRelay()) {
             admittedUpTo = lane.drained() + lane.capacity();
+            if (ordinal - lastOrdinal() > lane.capacity()) {
+                throw new MillraceException(
+                        MillraceException.Reason.TOO_LARGE,
+                        "A batch of %s can have %d entries. Split it. A higher laneCapacity holds from its next lane on."
+                                .formatted(lane.log().description(), lane.capacity()));
+            }
             return ordinal <= admittedUpTo;
         }
         return true;
@@ -125,7 +183,6 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
 
     @Override
     public long resultOf(long ordinal) {
-        lastAccepted = number;
         return number;
     }
 
@@ -139,7 +196,37 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
 
     @Override
     public long lastAccepted() {
-        return lastAccepted;
+        return Math.max(tail.committedSequence(), sequencedAtOpen);
+    }
+
+    @Override
+    public long numbering() {
+        return lane.numbering().label();
+    }
+
+    @Override
+    public Acceptance acceptanceOf(long entryNumber) {
+        Checks.atLeast("A producer's number", entryNumber, 1);
+        if (entryNumber >= lastAccepted()) {
+            return entryNumber == lastAccepted() ? Acceptance.ACCEPTED : Acceptance.NOT_YET;
+        }
+        appender.enter();
+        try (LogCursor cursor = lane.log().borrowCursor()) {
+            stream.requireNotDeleted();
+            if (cursor.loadStored(new StreamId(0, entryNumber))) {
+                return Acceptance.ACCEPTED;
+            }
+            // Read after that search, since the lane keeps only what lies above it.
+            long sequenced = lane.sequenced();
+            return entryNumber > sequenced
+                    ? Acceptance.SKIPPED
+                    : entryNumber == sequenced
+                            ? Acceptance.ACCEPTED
+                            : NumberSearch.run(stream, lane.numbering(), entryNumber)
+                                    .acceptance();
+        } finally {
+            appender.pause();
+        }
     }
 
     @Override
@@ -190,16 +277,13 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
         appender.enter();
         try {
             stream.requireNotDeleted();
-            if (entryNumber <= lastAccepted && entryNumber > lane.sequenced()) {
+            if (entryNumber <= lastAccepted() && entryNumber > lane.sequenced()) {
                 return Optional.empty();
             }
             long lowest = oldestReceipt();
-            // One past the drained ordinal has its receipt too, if the writer is between its two stores.
-            long highest = Math.min(lastOrdinal(), lane.drained() + 1);
-            if (highest >= lowest && lane.receiptNumber(highest) == entryNumber) {
-                return Optional.of(lane.receiptId(highest));
-            }
-            for (highest = lane.drained(); lowest <= highest; ) {
+            // The drained ordinal is stored after the number, so it may lag.
+            long highest = Math.min(lastOrdinal(), lane.firstOrdinalAbove(lane.sequenced()) - 1);
+            while (lowest <= highest) {
                 long middle = (lowest + highest) >>> 1;
                 long found = lane.receiptNumber(middle);
                 if (found == entryNumber) {
@@ -210,9 +294,14 @@ public final class LaneWriter implements StreamProducer, Appender.Rules {
                     highest = middle - 1;
                 }
             }
-            Optional<StreamId> searched = earlier == null ? Optional.empty() : earlier.idOf(stream, entryNumber);
-            if (searched.isPresent()) {
-                return searched;
+            StreamId earlierId = earlier == null || entryNumber > earlier.lastNumber()
+                    ? null
+                    : entryNumber == earlier.lastNumber() && !earlier.id().equals(StreamId.MIN)
+                            ? earlier.id()
+                            : NumberSearch.run(stream, lane.numbering(), entryNumber)
+                                    .id();
+            if (earlierId != null) {
+                return Optional.of(earlierId);
             }
             throw new IllegalArgumentException(
                     "There is no receipt for number %d. Ask for one of the last %d entries that this producer accepted."

@@ -31,7 +31,7 @@ public final class GroupSupervisor {
     }
 
     /** Returns whether a policy needs it called again soon. */
-    public boolean supervise() {
+    public boolean supervise(boolean mayRest) {
         GroupSettings settings = group.settings();
         boolean countsBacklog = group.log().settings().maxBacklog() > 0;
         if (countsBacklog || group.chunks().isInUse()) {
@@ -39,7 +39,7 @@ public final class GroupSupervisor {
         }
         boolean anyAttached = settings.takeoverOnDeath() && relieveTheDead();
         long startNs = System.nanoTime();
-        if (!settings.idleTimeout().isZero() && startNs - restUntilNs >= 0) {
+        if (!settings.idleTimeout().isZero() && (startNs - restUntilNs >= 0 || !mayRest)) {
             releaseIdle(settings.idleTimeout().toMillis());
             restUntilNs = startNs + REST_PER_SEARCH * (System.nanoTime() - startNs);
         }

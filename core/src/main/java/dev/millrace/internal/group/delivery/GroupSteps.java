@@ -36,11 +36,12 @@ public final class GroupSteps implements AutoCloseable {
     // Apart from the deliverer's, which should stay at the live end.
     private final LogCursor entry;
     private final NodeCursor keptNode = new NodeCursor();
-    private final EntryWindow keptView = new EntryWindow(keptNode);
+    private final EntryWindow keptView;
     private @Nullable Segment kept;
 
     /** Borrowed steps go {@code home} when they are closed. Those that have none follow the log. */
     public GroupSteps(Chunks chunks, @Nullable AtomicReference<@Nullable GroupSteps> home) {
+        this.keptView = new EntryWindow(keptNode, chunks.log().upkeep());
         this.chunks = chunks;
         this.log = chunks.log();
         this.control = chunks.control();

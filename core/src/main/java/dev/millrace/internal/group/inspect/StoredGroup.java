@@ -12,6 +12,7 @@ import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotLayout;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.EntryWindow;
+import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -207,7 +208,7 @@ public final class StoredGroup {
         NodeCursor node = new NodeCursor();
         try (Segment segment = damage.read(directory, () -> kept.load(node, record.ordinal(), record.id()))) {
             if (segment != null && !segment.tombstones().contains(record.ordinal() - segment.firstOrdinal())) {
-                handler.onEntry(new EntryWindow(node));
+                handler.onEntry(new EntryWindow(node, Upkeep.NONE));
             }
             return segment != null;
         } finally {

@@ -3,17 +3,17 @@ package dev.millrace.internal.log.file;
 import dev.millrace.Name;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.Varints;
+import java.util.Arrays;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
-import org.agrona.collections.LongArrayList;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What an entry carries besides its fields: a run of {@code type u8, varint length, bytes}. Unknown types are skipped.
  *
  * <pre>
- * ORIGIN    varint producer, varint the producer's number for it       an entry that came through a lane
+ * ORIGIN    varint lane, number[, producer[, numbering]]       an entry that came through a lane; see {@link Origin}
+ * FIRST     nothing                                           the first entry of a producer's numbering
  * PRODUCER  the name that scopes its idempotency key
  * KEY       its idempotency key
  * ID        varint ms, then varint sequence unless only ms was given   in a relay lane: the ID that was asked for
@@ -28,36 +28,62 @@ public final class EntryTags {
     public static final int ID = 4;
     public static final int TICKET = 5;
     public static final int DUE = 6;
+    public static final int FIRST = 7;
+
+    private static final int MOST_VARINTS = 4;
 
     private EntryTags() {}
 
     /** The content of one tag of the loaded entry; null if it has none of this type. */
     public static byte @Nullable [] find(NodeCursor entry, int type) {
+        int tag = offsetOf(entry, type);
+        if (tag < 0) {
+            return null;
+        }
+        byte[] content = new byte[(int) Varints.get(entry.buffer(), tag + 1)];
+        entry.buffer().getBytes(tag + 1 + Varints.sizeOf(content.length), content);
+        return content;
+    }
+
+    public static boolean has(NodeCursor entry, int type) {
+        return offsetOf(entry, type) >= 0;
+    }
+
+    private static int offsetOf(NodeCursor entry, int type) {
         DirectBuffer buffer = entry.buffer();
         int end = entry.tagsOffset() + entry.tagsLength();
-        for (int at = entry.tagsOffset(); at < end; ) {
-            int length = (int) Varints.get(buffer, at + 1);
-            int content = at + 1 + Varints.sizeOf(length);
+        for (int at = entry.tagsOffset(); at < end; at = endOf(buffer, at)) {
             if (buffer.getByte(at) == type) {
-                byte[] bytes = new byte[length];
-                buffer.getBytes(content, bytes);
-                return bytes;
+                return at;
             }
-            at = content + length;
         }
-        return null;
+        return -1;
+    }
+
+    private static int endOf(DirectBuffer buffer, int tag) {
+        int length = (int) Varints.get(buffer, tag + 1);
+        return tag + 1 + Varints.sizeOf(length) + length;
     }
 
     /** The varints in one tag of the loaded entry; none if it has no tag of this type. */
     public static long[] varints(NodeCursor entry, int type) {
-        byte[] content = find(entry, type);
-        LongArrayList varints = new LongArrayList();
-        for (int at = 0; content != null && at < content.length; ) {
-            long value = Varints.get(new UnsafeBuffer(content), at);
-            varints.addLong(value);
-            at += Varints.sizeOf(value);
+        long[] values = new long[MOST_VARINTS];
+        return Arrays.copyOf(values, readVarints(entry, type, values));
+    }
+
+    /** Returns how many it read. */
+    static int readVarints(NodeCursor entry, int type, long[] values) {
+        DirectBuffer buffer = entry.buffer();
+        int tag = offsetOf(entry, type);
+        int count = 0;
+        if (tag >= 0) {
+            int end = endOf(buffer, tag);
+            for (int at = end - (int) Varints.get(buffer, tag + 1); at < end && count < values.length; count++) {
+                values[count] = Varints.get(buffer, at);
+                at += Varints.sizeOf(values[count]);
+            }
         }
-        return varints.toLongArray();
+        return count;
     }
 
     /** Collects one entry's tags. Reusable. */
@@ -75,9 +101,25 @@ public final class EntryTags {
             return this;
         }
 
-        public Builder add(int type, long first, long second) {
-            int content = open(type, Varints.sizeOf(first) + Varints.sizeOf(second));
+        public Builder add(int type, long... values) {
+            int bytes = 0;
+            for (long value : values) {
+                bytes += Varints.sizeOf(value);
+            }
+            length = open(type, bytes);
+            for (long value : values) {
+                length = Varints.put(buffer, length, value);
+            }
+            return this;
+        }
+
+        /** Adds two varints, and then some that are encoded already. */
+        public Builder add(int type, long first, long second, byte[] rest) {
+            int content = open(type, Varints.sizeOf(first) + Varints.sizeOf(second) + rest.length);
             length = Varints.put(buffer, Varints.put(buffer, content, first), second);
+            for (byte next : rest) {
+                buffer.putByte(length++, next);
+            }
             return this;
         }
 

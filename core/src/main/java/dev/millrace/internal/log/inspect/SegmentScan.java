@@ -1,6 +1,7 @@
 package dev.millrace.internal.log.inspect;
 
 import dev.millrace.internal.log.EntryWindow;
+import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
@@ -44,7 +45,7 @@ final class SegmentScan {
     private final boolean unsynced;
     private final RecordChecksum checksum = new RecordChecksum();
     private final NodeCursor node = new NodeCursor();
-    private final EntryWindow view = new EntryWindow(node);
+    private final EntryWindow view = new EntryWindow(node, Upkeep.NONE);
     private long firstOrdinal;
     private boolean inNode;
     private boolean inBatch;

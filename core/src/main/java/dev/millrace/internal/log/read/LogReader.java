@@ -5,8 +5,12 @@ import dev.millrace.StreamReader;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
 import dev.millrace.internal.platform.OwnedHandle;
+import dev.millrace.internal.position.Position;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /** Replays a log and follows it. */
 public final class LogReader extends OwnedHandle implements StreamReader {
@@ -15,6 +19,8 @@ public final class LogReader extends OwnedHandle implements StreamReader {
     private final RefCounted pin;
     private final WatchedWord deleted;
     private final WatchedWord trimmedBelow;
+    private @Nullable Position position;
+    private RoleLock.@Nullable Held role;
 
     // The first ordinal not yet handled. The cursor is ahead of it if that entry's segment is gone.
     private long next;
@@ -35,6 +41,32 @@ public final class LogReader extends OwnedHandle implements StreamReader {
         pin.retain();
     }
 
+    /** Goes to a named position, and keeps that up from now on. It takes over the role. */
+    public void follow(Position named, RoleLock.Held held) {
+        try {
+            enter();
+        } catch (RuntimeException | Error e) {
+            held.close();
+            throw e;
+        }
+        try {
+            named.retain();
+            position = named;
+            role = held;
+            next = named.next();
+            cursor.seekOrdinal(next);
+        } finally {
+            leave();
+        }
+    }
+
+    private void moveTo(long ordinal) {
+        next = ordinal;
+        if (position != null) {
+            position.setNext(ordinal);
+        }
+    }
+
     @Override
     public int poll(EntryHandler handler, int limit) {
         enter();
@@ -53,14 +85,14 @@ public final class LogReader extends OwnedHandle implements StreamReader {
                     break;
                 } else if (cursor.ordinal() != next) {
                     // Unless a trim has just come to light, the entries of the unlinked segments were all deleted.
-                    next = next < log.trimmedBelow() ? next : cursor.ordinal();
+                    moveTo(next < log.trimmedBelow() ? next : cursor.ordinal());
                 } else {
                     if (!cursor.isDeleted()) {
                         handler.onEntry(cursor.view());
                         count++;
                     }
                     cursor.advance();
-                    next++;
+                    moveTo(next + 1);
                 }
             }
             return count;
@@ -73,7 +105,7 @@ public final class LogReader extends OwnedHandle implements StreamReader {
         long resume = log.trimmedBelow();
         handler.onGap(resume - next);
         cursor.seekOrdinal(resume);
-        next = resume;
+        moveTo(resume);
     }
 
     @Override
@@ -88,7 +120,7 @@ public final class LogReader extends OwnedHandle implements StreamReader {
                 next = 0;
                 find();
             } else {
-                next = log.firstLive();
+                moveTo(log.firstLive());
                 cursor.seekOrdinal(next);
             }
         } finally {
@@ -106,7 +138,7 @@ public final class LogReader extends OwnedHandle implements StreamReader {
             seeking = false;
             return true;
         }
-        next = cursor.firstOrdinalAfter(afterMillis, afterSequence);
+        moveTo(cursor.firstOrdinalAfter(afterMillis, afterSequence));
         // An entry that arrived after the search need not be above the ID.
         seeking = next == cursor.ordinal() && (!cursor.load() || cursor.compareTo(afterMillis, afterSequence) <= 0);
         return !seeking;
@@ -118,7 +150,7 @@ public final class LogReader extends OwnedHandle implements StreamReader {
         try {
             log.requireNotDeleted();
             cursor.seekEnd();
-            next = cursor.ordinal();
+            moveTo(cursor.ordinal());
             seeking = false;
         } finally {
             leave();
@@ -127,7 +159,6 @@ public final class LogReader extends OwnedHandle implements StreamReader {
 
     @Override
     protected void free() {
-        cursor.close();
-        pin.close();
+        CloseHelper.closeAll(cursor, role, position, pin);
     }
 }

@@ -39,6 +39,8 @@ public final class Appender extends OwnedHandle {
         void closed();
     }
 
+    private static final int NOT_ADMITTED = -1;
+
     final NodeEncoder encoder = new NodeEncoder();
     private final Rules rules;
 
@@ -48,7 +50,10 @@ public final class Appender extends OwnedHandle {
     private final WatchedWord deleted;
     private final WatchedWord currentSettings;
     private final LogTail tail;
-    private final Batch batch;
+    private final Batch callersBatch;
+    // Apart from the caller's, which may have failed and not been ended when a drain begins this one.
+    private final Batch admittedBatch;
+    private Batch batch;
 
     private long settingsVersion;
     private int nodeMaxEntries;
@@ -63,6 +68,9 @@ public final class Appender extends OwnedHandle {
     // From beginBatch until the caller ends it, even if it has been discarded.
     private boolean batching;
     private boolean refusedAgain;
+    // The entries of an admitted batch so far, or NOT_ADMITTED. Until the tail is in a batch, the first is in the
+    // encoder.
+    private int admitted = NOT_ADMITTED;
 
     /** Takes over {@code role}, unless this throws. Entries obey the settings of {@code limits}. */
     public Appender(StreamLog log, StreamLog limits, RoleLock.Held role, String kind, Rules rules) {
@@ -74,7 +82,9 @@ public final class Appender extends OwnedHandle {
         this.deleted = limits.control().watchDeleted();
         this.currentSettings = limits.control().watchSettings();
         this.tail = new LogTail(log, encoder);
-        this.batch = new Batch(tail);
+        this.callersBatch = new Batch(tail);
+        this.admittedBatch = new Batch(tail);
+        this.batch = callersBatch;
         log.retain();
         limits.retain();
     }
@@ -83,13 +93,21 @@ public final class Appender extends OwnedHandle {
         return tail;
     }
 
+    /** The caller must have the log pinned. */
+    public boolean hasNewSettings() {
+        return currentSettings.peek() != settingsVersion;
+    }
+
     /** Picks up changed settings. */
     void prepare() {
         if (batching) {
             batch.entryBegun();
+            if (admitted == 1 && isDeferring()) {
+                holdFirst();
+            }
         }
         requireNotDeleted();
-        if (currentSettings.peek() != settingsVersion) {
+        if (hasNewSettings()) {
             settingsVersion = currentSettings.get();
             plainUpTo = 0;
             StreamSettings settings = limits.settings();
@@ -98,6 +116,25 @@ public final class Appender extends OwnedHandle {
             maxEntryBytes = settings.maxEntryBytes();
             wakes = settings.wakeSleepers() && log.equals(limits);
             rules.settingsChanged(settings);
+        }
+    }
+
+    private boolean isDeferring() {
+        return admitted != NOT_ADMITTED && batching && !tail.isInBatch() && batch.isOpen();
+    }
+
+    private void stopDeferring() {
+        tail.beginBatch();
+        encoder.makeMaster();
+    }
+
+    private void holdFirst() {
+        stopDeferring();
+        if (needsId) {
+            rules.chooseId();
+        }
+        if (!tail.append()) {
+            refuse(EntryBuilder.FULL);
         }
     }
 
@@ -148,6 +185,9 @@ public final class Appender extends OwnedHandle {
     boolean moveToLog(int moreBytes) {
         requireRole();
         requireBatchRoom(moreBytes);
+        if (isDeferring()) {
+            stopDeferring();
+        }
         if (needsId) {
             rules.chooseId();
         }
@@ -191,7 +231,11 @@ public final class Appender extends OwnedHandle {
         if (batching && batch.refusal() != 0) {
             return refuse(batch.refusal());
         }
-        if (!rules.admits(tail.nextOrdinal())) {
+        if (isDeferring()) {
+            endEntry(false);
+            return ++admitted;
+        }
+        if (admitted == NOT_ADMITTED && !rules.admits(tail.nextOrdinal())) {
             return refuse(EntryBuilder.BACK_PRESSURED);
         }
         if (needsId) {
@@ -207,22 +251,24 @@ public final class Appender extends OwnedHandle {
             log.wakeSleepers();
         }
         plainUpTo = batching || wakes || (tail.lastMillis() | tail.lastSequence()) < 0 ? 0 : rules.plainUpTo();
-        return rules.resultOf(tail.nextOrdinal() - 1);
+        return admitted == NOT_ADMITTED ? rules.resultOf(tail.nextOrdinal() - 1) : ++admitted;
     }
 
-    long refuse(long refusal) {
+    public long refuse(long refusal) {
+        if (refusal == EntryBuilder.DUPLICATE) {
+            endEntry(false);
+            return refusal;
+        }
         refusedAgain = batching && batch.refusal() != 0;
         if (batching) {
             batch.entryRefused(refusal);
         }
-        if (refusal != EntryBuilder.DUPLICATE) {
-            limits.control()
-                    .counter(
-                            refusal == EntryBuilder.FULL
-                                    ? LogControl.Counter.REFUSED_FULL
-                                    : LogControl.Counter.BACK_PRESSURED)
-                    .increment();
-        }
+        limits.control()
+                .counter(
+                        refusal == EntryBuilder.FULL
+                                ? LogControl.Counter.REFUSED_FULL
+                                : LogControl.Counter.BACK_PRESSURED)
+                .increment();
         return refusal;
     }
 
@@ -260,13 +306,13 @@ public final class Appender extends OwnedHandle {
         }
     }
 
-    public void beginBatch() {
+    void beginBatch() {
         batch.begin();
         batching = true;
         plainUpTo = 0;
     }
 
-    public void commitBatch() {
+    void commitBatch() {
         if (!batching) {
             throw new IllegalStateException("No batch is open. Call beginBatch first.");
         }
@@ -279,11 +325,45 @@ public final class Appender extends OwnedHandle {
         }
     }
 
+    /**
+     * Begins a batch that its caller has found room for, unless it has begun. If that gets just one small entry, it is appended as any other:
+     * a batch takes a node of its own.
+     */
+    public void beginAdmitted() {
+        if (admitted == NOT_ADMITTED) {
+            batch = admittedBatch;
+            batch.reset();
+            batching = true;
+            admitted = 0;
+            plainUpTo = 0;
+        }
+    }
+
+    /** Returns a positive number if it has published any entry, or 0, or a refusal. */
+    public long commitAdmitted() {
+        try {
+            if (admitted == 1 && isDeferring() && batch.isSound()) {
+                batching = false;
+                return appendByTheRules();
+            }
+            if (batch.refusal() != 0) {
+                refusedAgain = false;
+                return batch.refusal();
+            }
+            commitBatch();
+            return admitted;
+        } finally {
+            abortBatch();
+        }
+    }
+
     /** Returns whether there was one. */
     public boolean abortBatch() {
         boolean was = batching;
         batching = false;
         batch.abort();
+        batch = callersBatch;
+        admitted = NOT_ADMITTED;
         return was;
     }
 

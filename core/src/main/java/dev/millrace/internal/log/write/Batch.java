@@ -29,9 +29,18 @@ final class Batch {
             throw stillOpen();
         }
         abort();
+        reset();
+        tail.beginBatch();
+    }
+
+    void reset() {
         state = State.SOUND;
         entryUnfinished = false;
-        tail.beginBatch();
+    }
+
+    /** False once it has been discarded. */
+    boolean isOpen() {
+        return state == State.SOUND || state == State.BROKEN;
     }
 
     static IllegalStateException stillOpen() {
@@ -80,7 +89,9 @@ final class Batch {
             throw new IllegalStateException(
                     "Nothing of the batch was published, because one of its entries failed. Start again with beginBatch.");
         }
-        tail.commitBatch();
+        if (tail.isInBatch()) {
+            tail.commitBatch();
+        }
     }
 
     void abort() {
@@ -89,7 +100,7 @@ final class Batch {
         }
     }
 
-    private boolean isSound() {
+    boolean isSound() {
         return state == State.SOUND && !entryUnfinished;
     }
 }

@@ -110,7 +110,7 @@ public final class LogTail implements AutoCloseable {
         return lastSequence;
     }
 
-    private long committedOrdinal() {
+    public long committedOrdinal() {
         return (isInBatch() ? batchFirstOrdinal : nextOrdinal) - 1;
     }
 

@@ -1,10 +1,12 @@
 package dev.millrace.internal.log.write;
 
 import dev.millrace.EntryBuilder;
+import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
+import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.Elements;
 import dev.millrace.internal.offheap.ListpackName;
@@ -85,8 +87,11 @@ public final class OpenEntry implements EntryBuilder, Discardable {
 
     /** Gives the open entry its tags, before any field. Call it inside a call. */
     public void putTags(EntryTags.Builder tags) {
-        if (hasRoomInCall(tags.length() + Varints.MOST_BYTES)) {
+        int bytes = tags.length() + Varints.MOST_BYTES;
+        int roomAfter = uncheckedRoom - bytes;
+        if (roomAfter >= 0 || hasRoomInCall(bytes)) {
             encoder.putTags(tags.buffer(), tags.length());
+            uncheckedRoom = Math.max(-1, roomAfter);
         }
     }
 
@@ -101,7 +106,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
     public EntryBuilder put(Field field, long value) {
         try {
             ListpackName name = EncodedField.nameOf(field);
-            if (admits(name, Elements.sizeOfLong(value))) {
+            if (admits(name.elementBytes() + Elements.sizeOfLong(value))) {
                 encoder.putLong(name, value);
             }
             return this;
@@ -116,7 +121,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
         try {
             ListpackName name = EncodedField.nameOf(field);
             long length = Utf8.lengthOf(value);
-            if (admits(name, Elements.headerBytesFor(length) + length)) {
+            if (admits(name.elementBytes() + Elements.headerBytesFor(length) + length)) {
                 encoder.putText(name, value, (int) length);
             }
             return this;
@@ -176,6 +181,22 @@ public final class OpenEntry implements EntryBuilder, Discardable {
     }
 
     @Override
+    public EntryBuilder putAll(EntryView entry) {
+        try {
+            if (!(entry instanceof EntryWindow window)) {
+                return putAll(entry.toEntry().fields());
+            }
+            if (admits(window.node().fieldBytes())) {
+                encoder.addFieldsOf(window.node());
+            }
+            return this;
+        } catch (RuntimeException | Error e) {
+            discardAsFailed();
+            throw e;
+        }
+    }
+
+    @Override
     public MutableDirectBuffer claim(Field field, int length) {
         try {
             return claimOrThrow(field, length);
@@ -222,12 +243,11 @@ public final class OpenEntry implements EntryBuilder, Discardable {
     }
 
     private boolean admitsBytes(ListpackName name, int length) {
-        return admits(name, (long) Elements.headerBytesFor(length) + length);
+        return admits((long) name.elementBytes() + Elements.headerBytesFor(length) + length);
     }
 
     /** Makes room for a field; false if the entry is being refused. */
-    private boolean admits(ListpackName name, long valueBytes) {
-        long bytes = name.elementBytes() + valueBytes;
+    private boolean admits(long bytes) {
         if (bytes <= uncheckedRoom) {
             uncheckedRoom -= (int) bytes;
             return true;

@@ -5,16 +5,21 @@ import dev.millrace.internal.append.Backlog;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.group.inspect.GroupReport;
+import dev.millrace.internal.position.Position;
+import dev.millrace.internal.position.Positions;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the group that has fallen furthest behind, without allocating. */
-final class GroupBacklog implements Backlog {
+/** Finds the group or named position that has fallen furthest behind, without allocating. */
+final class StreamBacklog implements Backlog {
     private final Groups groups;
     private final boolean forWriter;
+    private final Positions positions;
     private @Nullable GroupFiles slowest;
+    private @Nullable Name slowestPosition;
 
-    GroupBacklog(Groups groups, boolean forWriter) {
+    StreamBacklog(Groups groups, Positions positions, boolean forWriter) {
+        this.positions = positions;
         this.forWriter = forWriter;
         this.groups = groups;
     }
@@ -35,11 +40,30 @@ final class GroupBacklog implements Backlog {
                 }
             }
         }
+        slowestPosition = null;
+        List<Position> named = positions.all();
+        for (int i = 0; i < named.size(); i++) {
+            Position position = named.get(i);
+            if (position.tryRetain()) {
+                try (position) {
+                    long backlog = lastOrdinal
+                            + 1
+                            - Math.max(position.next(), positions.log().firstLive());
+                    slowestPosition = backlog > largest ? position.name() : slowestPosition;
+                    largest = Math.max(largest, backlog);
+                }
+            }
+        }
         return largest;
     }
 
     @Override
+    public boolean isSlowestAGroup() {
+        return slowestPosition == null;
+    }
+
+    @Override
     public @Nullable Name slowestGroup() {
-        return slowest == null ? null : slowest.name();
+        return slowestPosition != null || slowest == null ? slowestPosition : slowest.name();
     }
 }

@@ -1,0 +1,43 @@
+package dev.millrace.internal.append.lane;
+
+import dev.millrace.internal.log.file.Origin;
+import dev.millrace.internal.offheap.Varints;
+import java.util.Arrays;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Whose numbers a lane holds.
+ *
+ * @param producer the serial of its first lane, or of its record as a resting producer
+ * @param label what a producer calls its numbering, or 0; for a stage, the identity of its input
+ */
+public record Numbering(Kind kind, long producer, long label) {
+    /** A kind is stored as its position here. */
+    public enum Kind {
+        PRODUCER,
+        RELAY,
+        STAGE
+    }
+
+    public boolean isStage() {
+        return kind == Kind.STAGE;
+    }
+
+    /** The varints that follow the lane and the number in an entry's tag. */
+    byte[] originAfterNumber(long lane) {
+        UnsafeBuffer varints = new UnsafeBuffer(new byte[2 * Varints.MOST_BYTES]);
+        int length = producer == lane && label == 0 ? 0 : Varints.put(varints, 0, producer);
+        length = label == 0 ? length : Varints.put(varints, length, isStage() ? 0 : label);
+        return Arrays.copyOf(varints.byteArray(), length);
+    }
+
+    /** A number as users see it: a stage's is its input's ordinal. */
+    public long shown(long number) {
+        return isStage() ? number >>> Origin.OUTPUT_BITS : number;
+    }
+
+    /** Whether the entry with this number only moves a stage's position, and is not for the stream. */
+    public boolean isPosition(long number) {
+        return isStage() && number == shown(number) << Origin.OUTPUT_BITS;
+    }
+}

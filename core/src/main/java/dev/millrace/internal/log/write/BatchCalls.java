@@ -1,0 +1,54 @@
+package dev.millrace.internal.log.write;
+
+/** The whole calls that begin and end a batch, for a writer or a producer. */
+public final class BatchCalls {
+    private final Appender appender;
+    private final OpenEntry entry;
+
+    public BatchCalls(Appender appender, OpenEntry entry) {
+        this.appender = appender;
+        this.entry = entry;
+    }
+
+    public void begin() {
+        appender.enter();
+        try {
+            appender.beginBatch();
+            entry.discard();
+        } finally {
+            appender.pause();
+        }
+    }
+
+    public void commit() {
+        appender.enter();
+        try {
+            entry.drop();
+            appender.commitBatch();
+        } finally {
+            appender.pause();
+        }
+    }
+
+    /** Returns whether the batch had any entry. */
+    public boolean commitAdmitted() {
+        appender.enter();
+        try {
+            entry.drop();
+            return appender.throwIfRefused(appender.commitAdmitted()) > 0;
+        } finally {
+            appender.pause();
+        }
+    }
+
+    public void abort() {
+        appender.enter();
+        try {
+            if (appender.abortBatch()) {
+                entry.discard();
+            }
+        } finally {
+            appender.pause();
+        }
+    }
+}

@@ -1,0 +1,210 @@
+package dev.millrace.internal.position;
+
+import dev.millrace.Name;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.platform.DamageLog;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.FileSpan;
+import dev.millrace.internal.platform.Role;
+import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.platform.Words;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How far a named reader or a stage has read: the file {@code r<serial>/position}. Its header's fact is the serial.
+ *
+ * <pre>
+ *  64  output        the identity of a stage's output; 0 for a reader
+ *  72  start         the first ordinal that a stage was given
+ *  80  safe          the first ordinal whose outputs might not survive a power loss
+ *  88  kept          the first ordinal after the stage's snapshot; 0 if it has no state to rebuild
+ *  96  recovered     the lowest end at which recovery has found the stream since the stage last resumed; 0 for none
+ * 104  flushed       the fingerprint of these words and the next at the last flush
+ * 128  next          the first ordinal that has not been handled
+ * 192  holder of the role
+ * </pre>
+ *
+ * <p>Owner: the holder of the role. A standby sets kept too.
+ *
+ * <p>Crash: a stage's true position is in its output. It raises next before it publishes, so that is never beyond next, unless the
+ * input has gone back or this page was lost. In that case recovery has run.
+ */
+public final class Position extends RefCounted {
+    public static final String PREFIX = "r";
+    public static final String FILE_NAME = "position";
+
+    private static final int OUTPUT_OFFSET = 64;
+    private static final int START_OFFSET = 72;
+    private static final int SAFE_OFFSET = 80;
+    private static final int KEPT_OFFSET = 88;
+    private static final int RECOVERED_OFFSET = 96;
+    private static final int FLUSHED_OFFSET = 104;
+    private static final int NEXT_OFFSET = 128;
+    private static final int HOLDER_OFFSET = 192;
+
+    private final StreamLog log;
+    private final long serial;
+    private final Name name;
+    private final MappedRegion region;
+    private final UnsafeBuffer words;
+    private final Role role;
+
+    Position(StreamLog log, long serial, Name name, MappedRegion region) {
+        this.log = log;
+        this.serial = serial;
+        this.name = name;
+        this.region = region;
+        this.words = region.buffer();
+        this.role = log.store().role(serial, 0, words, HOLDER_OFFSET, this::description);
+    }
+
+    public static Path directoryOf(Path stream, long serial) {
+        return stream.resolve(PREFIX + serial);
+    }
+
+    public static Path fileOf(Path stream, long serial) {
+        return directoryOf(stream, serial).resolve(FILE_NAME);
+    }
+
+    /** {@code output} is 0 for a reader. */
+    public static void create(StreamLog log, long serial, long output, long next) {
+        StoreContext store = log.store();
+        Path directory = directoryOf(log.directory(), serial);
+        UnsafeBuffer head =
+                FileHeader.POSITION.newHead(FileHeader.FORMAT, HOLDER_OFFSET, MappedRegion.PAGE_BYTES, serial);
+        head.putLong(OUTPUT_OFFSET, output);
+        IntStream.of(START_OFFSET, SAFE_OFFSET, NEXT_OFFSET).forEach(offset -> head.putLong(offset, next));
+        store.disk().deleteTree(directory);
+        store.disk().createDirectory(directory);
+        store.disk().create(directory.resolve(FILE_NAME), head.byteArray(), MappedRegion.PAGE_BYTES);
+        List.of(directory.resolve(FILE_NAME), directory, log.directory()).forEach(store.flusher()::flush);
+    }
+
+    /** For verifying and salvaging: the first ordinal that has not been handled; null if the file is damaged. */
+    public static @Nullable Long storedNext(Disk disk, Path stream, long serial, DamageLog damage) {
+        try (MappedRegion stored = damage.map(FileHeader.POSITION, disk, fileOf(stream, serial), serial)) {
+            return stored == null ? null : stored.buffer().getLongVolatile(NEXT_OFFSET);
+        }
+    }
+
+    public long serial() {
+        return serial;
+    }
+
+    public Name name() {
+        return name;
+    }
+
+    public Role role() {
+        return role;
+    }
+
+    public String description() {
+        return "%s '%s' of %s".formatted(isStage() ? "stage" : "reader", name, log.description());
+    }
+
+    public boolean isStage() {
+        return output() != 0;
+    }
+
+    public long output() {
+        return words.getLongVolatile(OUTPUT_OFFSET);
+    }
+
+    public long start() {
+        return words.getLongVolatile(START_OFFSET);
+    }
+
+    public long next() {
+        // Acquire: pairs with the release in setNext.
+        return words.getLongAcquire(NEXT_OFFSET);
+    }
+
+    public void setNext(long ordinal) {
+        // Release: pairs with the acquire in next. The entry has been read before a trim can see this.
+        words.putLongRelease(NEXT_OFFSET, ordinal);
+    }
+
+    public void setSafe(long ordinal) {
+        words.putLongVolatile(SAFE_OFFSET, ordinal);
+    }
+
+    public long kept() {
+        return words.getLongVolatile(KEPT_OFFSET);
+    }
+
+    public void setKept(long ordinal) {
+        words.putLongVolatile(KEPT_OFFSET, ordinal);
+    }
+
+    /** The first ordinal that retention must keep. */
+    public long firstNeeded() {
+        long kept = kept();
+        return isStage() ? Math.min(words.getLongVolatile(SAFE_OFFSET), kept == 0 ? Long.MAX_VALUE : kept) : next();
+    }
+
+    /** A stage can have handled the entries below this ordinal as they now are. */
+    public long vouchedBelow() {
+        long recovered = words.getLongVolatile(RECOVERED_OFFSET);
+        return recovered == 0 ? next() : recovered;
+    }
+
+    /** For a stage that has found its position sound. */
+    public void resumeAt(long next) {
+        setNext(next);
+        if (words.getLongVolatile(RECOVERED_OFFSET) != 0) {
+            words.putLongVolatile(RECOVERED_OFFSET, 0);
+            flush();
+        }
+    }
+
+    /** Makes it a reader's, or the stage's with this output, at another place. */
+    public void move(long output, long next) {
+        words.putLongVolatile(START_OFFSET, output == output() ? Math.min(start(), next) : next);
+        words.putLongVolatile(OUTPUT_OFFSET, output);
+        setSafe(next);
+        setKept(Math.min(kept(), next));
+        resumeAt(next);
+        flush();
+    }
+
+    /** After a reboot, or in a copy. Other entries may come to have the ordinals from {@code end} on. */
+    public void recover(long end) {
+        long earlier = words.getLongVolatile(RECOVERED_OFFSET);
+        words.putLongVolatile(RECOVERED_OFFSET, earlier == 0 ? end : Math.min(earlier, end));
+        setNext(Math.min(next(), end));
+        flush();
+    }
+
+    public boolean hasChanged() {
+        return words.getLongVolatile(FLUSHED_OFFSET) != fingerprint();
+    }
+
+    private long fingerprint() {
+        return Words.mix(Words.mix(1, next()), firstNeeded());
+    }
+
+    /** It writes the page whether or not the kernel takes that for clean, as it does after a failure. */
+    public void flush() {
+        long fingerprint = fingerprint();
+        log.store().flusher().rewrite(region);
+        words.putLongVolatile(FLUSHED_OFFSET, fingerprint);
+    }
+
+    public FileSpan sealedSpan() {
+        log.store().flusher().flush(region);
+        return new FileSpan(region.path(), FileHeader.BYTES, HOLDER_OFFSET);
+    }
+
+    @Override
+    protected void free() {
+        region.close();
+    }
+}

@@ -1,0 +1,116 @@
+package dev.millrace.internal.position;
+
+import dev.millrace.Name;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.Independent;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The named positions of one stream. Thread-safe. */
+public final class Positions implements AutoCloseable {
+    private final StreamLog log;
+    private final Catalogue catalogue;
+    private final Scope scope;
+    private final Map<Long, Position> open = new HashMap<>();
+    private volatile long listedVersion = -1;
+    private volatile List<Position> listed = List.of();
+
+    public Positions(StreamLog log, Catalogue catalogue) {
+        this.log = log;
+        this.catalogue = catalogue;
+        this.scope = Scope.positionsOf(log.serial());
+    }
+
+    /** The position with a reference that the caller must close; null if there is none of this name. */
+    public synchronized @Nullable Position pin(Name name) {
+        Long serial = catalogue.serialOf(scope, name);
+        Position position = serial == null ? null : map(serial, name);
+        return position != null && position.tryRetain() ? position : null;
+    }
+
+    public StreamLog log() {
+        return log;
+    }
+
+    public boolean isNamed(Position position) {
+        return catalogue.nameOf(scope, position.serial()) != null;
+    }
+
+    /** In order of name, unpinned: use one only after {@code tryRetain}. Allocates only when the store's names have changed. */
+    public List<Position> all() {
+        if (catalogue.version() != listedVersion) {
+            list();
+        }
+        return listed;
+    }
+
+    private synchronized void list() {
+        long version = catalogue.version();
+        List<Position> positions = new ArrayList<>();
+        catalogue
+                .list(scope)
+                .forEach(
+                        (name, serial) -> Optional.ofNullable(map(serial, name)).ifPresent(positions::add));
+        List.copyOf(open.values()).stream()
+                .filter(position -> !isNamed(position))
+                .forEach(removed -> {
+                    open.remove(removed.serial());
+                    removed.close();
+                });
+        listed = List.copyOf(positions);
+        listedVersion = version;
+    }
+
+    private @Nullable Position map(long serial, Name name) {
+        if (!open.containsKey(serial)) {
+            Path file = Position.fileOf(log.directory(), serial);
+            MappedRegion region = FileHeader.POSITION.map(log.store().disk(), file, serial);
+            if (region != null) {
+                open.put(serial, new Position(log, serial, name, region));
+            } else if (catalogue.nameOf(scope, serial) != null) {
+                throw Failures.missing(file);
+            }
+        }
+        return open.get(serial);
+    }
+
+    /** One that fails does not keep {@code action} from the others. */
+    public void forEach(Consumer<Position> action) {
+        Independent.forEach(all(), position -> {
+            if (position.tryRetain()) {
+                try (position) {
+                    action.accept(position);
+                }
+            }
+        });
+    }
+
+    /** Lowers an ordinal to the first that any position needs, also after a power loss. */
+    public long holdBack(long bound) {
+        long[] lowest = {bound};
+        forEach(position -> {
+            lowest[0] = Math.min(lowest[0], position.firstNeeded());
+            if (position.hasChanged()) {
+                position.flush();
+            }
+        });
+        return lowest[0];
+    }
+
+    @Override
+    public synchronized void close() {
+        open.values().forEach(Position::close);
+        open.clear();
+    }
+}

@@ -1,0 +1,152 @@
+package dev.millrace.internal.store;
+
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.RoleHeldException;
+import dev.millrace.Stage;
+import dev.millrace.StreamId;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.Numbering;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.log.file.Origin;
+import dev.millrace.internal.platform.Patience;
+import dev.millrace.internal.platform.StoreFormat;
+import dev.millrace.internal.position.Position;
+import dev.millrace.internal.stage.Outlet;
+import dev.millrace.internal.stage.RunningStage;
+import java.util.function.Function;
+
+/** Opens and moves stages. One is a named position of its input and a lane of its output, each of which knows the other stream. */
+final class Stages {
+    private static final String IF_OPEN = "Close it there, or wait for it as a standby.";
+
+    private final Name name;
+    private final Readers readers;
+    private final OpenStream input;
+    private final OpenStream output;
+    private final long inputIdentity;
+    private final long outputIdentity;
+
+    private Stages(Name name, Readers readers, OpenStream output) {
+        this.name = name;
+        this.readers = readers;
+        this.input = readers.stream();
+        this.output = output;
+        this.inputIdentity = input.log().control().identity();
+        this.outputIdentity = output.log().control().identity();
+    }
+
+    static Stage open(Name name, StreamRef input, StreamRef output, boolean waits) {
+        return with(name, input, output, stages -> stages.open(waits));
+    }
+
+    static void move(Name name, StreamRef input, StreamRef output, StreamId after) {
+        with(name, input, output, stages -> stages.move(after));
+    }
+
+    private static <T> T with(Name name, StreamRef from, StreamRef to, Function<Stages, T> action) {
+        Catalogue.checkName(name);
+        return from.change(input -> to.change(output -> {
+            if (input.log().directory().equals(output.log().directory())) {
+                throw new IllegalArgumentException("A stage cannot read its own output. Give it another stream.");
+            }
+            Stages stages = new Stages(name, new Readers(from.store(), input), output);
+            stages.requireNoProducer();
+            Upgrade.require(to.store(), StoreFormat.STAGES);
+            return action.apply(stages);
+        }));
+    }
+
+    private void requireNoProducer() {
+        if (output.producers().exists(name)) {
+            try (Lane lane = output.producers().pin(name)) {
+                if (!lane.numbering().isStage()) {
+                    throw new IllegalArgumentException("There is a %s. Give the stage another name."
+                            .formatted(lane.log().description()));
+                }
+            }
+        }
+    }
+
+    private Stage open(boolean waits) {
+        for (Patience patience = new Patience(input.log().store().options().lockTimeout());
+                !output.producers().exists(name); ) {
+            try {
+                create();
+            } catch (RoleHeldException beingCreated) {
+                if (!waits || !patience.await()) {
+                    throw beingCreated;
+                }
+            }
+        }
+        try (Lane lane = output.producers().pin(name);
+                Position position = input.positions().pin(name)) {
+            if (lane.numbering().label() != inputIdentity) {
+                throw outOfStep("has read another stream so far, perhaps an earlier one of this name");
+            } else if (position == null) {
+                throw outOfStep("has been removed from the input's readers, or the input is an older copy");
+            }
+            requireOurs(position);
+            RunningStage stage = new RunningStage(
+                    new RunningStage.Input(input.log(), input, input.sync(), input.positions(), position),
+                    new Outlet.Output(output, output.sharedWriter(), output.sync(), lane));
+            try {
+                stage.start(waits, IF_OPEN);
+                return stage;
+            } catch (RuntimeException | Error e) {
+                stage.close();
+                throw e;
+            }
+        }
+    }
+
+    private void create() {
+        readers.whileHeld(name, outputIdentity, input.log().firstLive(), IF_OPEN, (position, role) -> {
+            try (role) {
+                requireOurs(position);
+                if (!output.producers().exists(name)) {
+                    if (position.next() != position.start()) {
+                        throw outOfStep("has been removed from the output's producers, or the output is an older copy");
+                    }
+                    startLaneAt(position.start());
+                }
+                return true;
+            }
+        });
+    }
+
+    private void requireOurs(Position position) {
+        if (position.output() != outputIdentity) {
+            throw outOfStep(
+                    position.isStage()
+                            ? "has written to another stream so far. If that is a different stage, give this one another name"
+                            : "has the name of a reader. If that is still in use, give the stage another name");
+        }
+    }
+
+    private boolean move(StreamId after) {
+        long next = input.log().ordinalAfter(after);
+        return readers.whileHeld(
+                name, outputIdentity, next, "Close it there first, and its standbys.", (position, role) -> {
+                    try (role) {
+                        // In this order, a crash leaves a stage that goes on where it was, or that says it is out of
+                        // step.
+                        startLaneAt(next);
+                        position.move(outputIdentity, next);
+                        return true;
+                    }
+                });
+    }
+
+    private void startLaneAt(long next) {
+        Producers producers = output.producers();
+        while (!producers.restart(
+                name, producers.laneOf(name), Numbering.Kind.STAGE, inputIdentity, (next - 1) << Origin.OUTPUT_BITS)) {
+            Thread.onSpinWait();
+        }
+    }
+
+    private MillraceException outOfStep(String cause) {
+        return RunningStage.outOfStep(name, input.log(), output.log(), cause);
+    }
+}
