@@ -99,7 +99,7 @@ class ArchitectureTest {
                         "Destination",
                         "Discardable",
                         "Pause",
-                        "Timetable");
+                        "Timetable", "NumberedBatches");
     }
 
     /** A function that is kept, and called later, would be such a call in disguise. */

@@ -3,8 +3,11 @@ package dev.millrace.cli.internal;
 import dev.millrace.cli.internal.admin.ConfigCommand;
 import dev.millrace.cli.internal.admin.DeadLettersCommand;
 import dev.millrace.cli.internal.admin.DiscardCommand;
+import dev.millrace.cli.internal.admin.MoveReaderCommand;
+import dev.millrace.cli.internal.admin.MoveStageCommand;
 import dev.millrace.cli.internal.admin.RedriveCommand;
 import dev.millrace.cli.internal.admin.RemoveProducerCommand;
+import dev.millrace.cli.internal.admin.RemoveReaderCommand;
 import dev.millrace.cli.internal.admin.ReserveCommand;
 import dev.millrace.cli.internal.admin.UpgradeCommand;
 import dev.millrace.cli.internal.admin.VerifyCommand;
@@ -78,6 +81,9 @@ import picocli.CommandLine.Spec;
             RedriveCommand.class,
             DiscardCommand.class,
             RemoveProducerCommand.class,
+            MoveReaderCommand.class,
+            MoveStageCommand.class,
+            RemoveReaderCommand.class,
             ReserveCommand.class,
             VerifyCommand.class,
             UpgradeCommand.class,

@@ -36,7 +36,17 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         READ_KEYS,
         /** Passes over the same entries with a filter. */
         FILTER,
-        SCHEDULE
+        SCHEDULE,
+        /** Reads a backlog, and appends each entry to another stream. */
+        PLAIN_HOP,
+        /** The same as a stage. */
+        STAGE_HOP,
+        /** Runs a stage, or its standby, until the job is closed. */
+        STANDBY,
+        /** Runs a stage over new inputs. */
+        RUN_STAGE,
+        /** Opens that stage again, up to its first output. */
+        RESUME
     }
 
     public Path path() {

@@ -8,6 +8,7 @@ import dev.millrace.bench.job.Payload;
 /** The benchmark's messages as Millrace entries. */
 public final class MillraceEntries {
     public static final String STREAM = "bench";
+    public static final String OUTPUT = "output";
     public static final Field DATA = Field.of("data");
     public static final Field KEY = Field.of("key");
     public static final int KEYS = 10_000;

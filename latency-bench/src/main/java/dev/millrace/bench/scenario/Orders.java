@@ -1,6 +1,5 @@
 package dev.millrace.bench.scenario;
 
-import static dev.millrace.bench.job.Peer.MILLRACE;
 import static dev.millrace.bench.job.Peer.MILLRACE_KEYED;
 import static dev.millrace.bench.job.Peer.MILLRACE_ORDERED;
 
@@ -9,17 +8,14 @@ import dev.millrace.bench.job.Load;
 import dev.millrace.bench.job.Outcome;
 import dev.millrace.bench.job.Peer;
 import dev.millrace.bench.report.Measure;
-import dev.millrace.bench.report.Row;
 import dev.millrace.bench.report.Table;
 import dev.millrace.bench.report.Target;
 import dev.millrace.bench.run.Harness;
 import dev.millrace.bench.run.Medium;
-import dev.millrace.bench.run.Scratch;
 import dev.millrace.bench.run.Settings;
 import dev.millrace.bench.run.Traffic;
 import java.io.IOException;
 import java.util.List;
-import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /** Ordered groups, filters and scheduled entries, each against what it adds to. */
@@ -28,14 +24,6 @@ final class Orders {
     private static final long BACKLOG = 3_000_000;
     private static final long MILLION = 1_000_000;
     private static final double MIB = 1 << 20;
-
-    /** One JVM's job on a store of its own. */
-    private record Alone(String name, Job.Kind kind, long entries) {
-        @Override
-        public String toString() {
-            return name;
-        }
-    }
 
     private Orders() {}
 
@@ -78,10 +66,10 @@ final class Orders {
                         .mustReach(0.5));
 
         Alone flowing = new Alone("none stuck", Job.Kind.ALL_KEYS, settings.scaled(MILLION));
-        Alone stuck = new Alone("one stuck", Job.Kind.STUCK_KEY, flowing.entries);
-        Table keys = compare(
+        Alone stuck = new Alone("one stuck", Job.Kind.STUCK_KEY, flowing.entries());
+        Table keys = Alone.compare(
                 harness,
-                "Other keys, with %,d entries behind one".formatted(stuck.entries),
+                "Other keys, with %,d entries behind one".formatted(stuck.entries()),
                 flowing,
                 stuck,
                 (outcome, row) -> {
@@ -97,8 +85,8 @@ final class Orders {
     static void filter(Harness harness) throws IOException, InterruptedException {
         Alone replay =
                 new Alone("replay", Job.Kind.READ_KEYS, harness.settings().scaled(BACKLOG));
-        Alone filter = new Alone("filter", Job.Kind.FILTER, replay.entries);
-        Table table = compare(
+        Alone filter = new Alone("filter", Job.Kind.FILTER, replay.entries());
+        Table table = Alone.compare(
                 harness,
                 "Passing over entries",
                 replay,
@@ -114,7 +102,7 @@ final class Orders {
         long most = harness.settings().scaledLarge(MILLION);
         Alone few = new Alone("few: %,d".formatted(most / 10), Job.Kind.SCHEDULE, Math.max(1, most / 10));
         Alone many = new Alone("many: %,d".formatted(most), Job.Kind.SCHEDULE, most);
-        Table table = compare(
+        Table table = Alone.compare(
                 harness, "Scheduled entries, 90% cancelled, and how late the rest are", few, many, (outcome, row) -> {
                     row.add(outcome.latencies());
                     row.add(Measure.SCHEDULE_NANOS, outcome.extra(Outcome.SCHEDULE_NANOS));
@@ -136,24 +124,6 @@ final class Orders {
                         Target.lower("Lateness of scheduled entries, p99", table.figure(many, Measure.P99) / 1e6, " ms")
                                 .mustReach(5))
                 .forEach(target -> harness.judge(target.judgedIf(most >= MILLION)));
-    }
-
-    private static Table compare(
-            Harness harness, String title, Alone first, Alone second, BiConsumer<Outcome, Row> report)
-            throws IOException, InterruptedException {
-        Settings settings = harness.settings();
-        Medium medium = settings.medium(Medium.TMPFS);
-        List<Alone> jobs = harness.peers(MILLRACE).isEmpty() ? List.of() : List.of(first, second);
-        return harness.compare(title, medium, settings.longRounds(), jobs, (flow, job, row) -> {
-            try (Scratch scratch = new Scratch(settings, medium)) {
-                report.accept(
-                        flow.crew()
-                                .worker(MILLRACE, "alone")
-                                .runAlone(scratch.job(
-                                        job.kind, MILLRACE, Load.of(Settings.STANDARD_PAYLOAD, job.entries), 0)),
-                        row);
-            }
-        });
     }
 
     private static void judge(Harness harness, Target target) {

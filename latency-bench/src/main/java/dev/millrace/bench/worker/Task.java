@@ -17,6 +17,10 @@ interface Task extends AutoCloseable {
             case ALL_KEYS, STUCK_KEY -> () -> KeyTasks.drain(job);
             case READ_KEYS, FILTER -> () -> KeyTasks.pass(job);
             case SCHEDULE -> () -> ScheduleTask.run(job);
+            case PLAIN_HOP, STAGE_HOP -> () -> StageTasks.hop(job);
+            case STANDBY -> StageTasks.standby(job);
+            case RUN_STAGE -> () -> StageTasks.runOverNewInputs(job);
+            case RESUME -> () -> StageTasks.resume(job);
             case OPEN -> () -> StoreTasks.open(job);
             case QUIET, QUIET_WRITERS -> () -> StoreTasks.keepQuiet(job);
         };

@@ -8,6 +8,8 @@ import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.ReadOptions;
+import dev.millrace.Stage;
+import dev.millrace.StageHandler;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
@@ -20,6 +22,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
@@ -28,6 +31,10 @@ import java.util.stream.Stream;
  */
 final class FormatTwoStore {
     static final int SEATS = 40;
+    static final StageHandler TWICE = (input, out) -> {
+        out.begin().putAll(input).commit();
+        out.begin().putAll(input).commit();
+    };
 
     private FormatTwoStore() {}
 
@@ -40,6 +47,7 @@ final class FormatTwoStore {
             writePods(store);
             writeReserved(store);
             writeOrders(store);
+            writeStages(store);
             // Last, so that no housekeeper sends it.
             try (GroupConsumer worker = store.stream("retries").group("risk").consumer("worker")) {
                 worker.poll(entry -> worker.reject(entry, "unsent"), 1);
@@ -124,6 +132,28 @@ final class FormatTwoStore {
         orders.cancel(orders.schedule(Fields.of("key", "cancelled"), Instant.ofEpochMilli(FormatOneStore.NOW + 500)));
         orders.schedule(Fields.of("key", "due"), Instant.ofEpochMilli(FormatOneStore.NOW + 1000));
         orders.schedule(Fields.of("key", "later"), Instant.ofEpochMilli(FormatOneStore.NOW + 9000));
+    }
+
+    /** A producer's second numbering, a named reader, and a stage with outputs in its stream and a batch in its lane. */
+    private static void writeStages(StreamStore store) {
+        MappedStream input = store.stream("staged");
+        for (long day = 1; day <= 2; day++) {
+            try (StreamProducer producer = input.producer(Name.of("fix"), day);
+                    StreamWriter writer = input.writer()) {
+                LongStream.of(1, 3)
+                        .forEach(number -> producer.begin(number)
+                                .put(Field.of("n"), number)
+                                .commit());
+                writer.drain();
+            }
+        }
+        input.reader("audit").poll(entry -> {}, 1);
+        MappedStream output = store.stream("staged.twice");
+        try (Stage stage = output.stage("twice", input)) {
+            stage.poll(TWICE, 1);
+        }
+        output.writer();
+        output.stage("twice", input).poll(TWICE, 1);
     }
 
     static void keepHouse(StreamStore store) {

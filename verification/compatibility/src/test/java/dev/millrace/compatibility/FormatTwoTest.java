@@ -2,6 +2,7 @@ package dev.millrace.compatibility;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.Acceptance;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.DeadLetter;
 import dev.millrace.MappedStream;
@@ -16,6 +17,8 @@ import dev.millrace.support.Await;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -41,6 +44,7 @@ class FormatTwoTest {
             checkPods(store.stream("pods"));
             checkReserved(store.stream("reserved"));
             checkOrders(store.stream("keyed"));
+            checkStages(store.stream("staged"), store.stream("staged.twice"));
         }
     }
 
@@ -90,5 +94,19 @@ class FormatTwoTest {
         assertThat(group.read(Name.of("reader"), ReadOptions.defaults()))
                 .map(delivery -> delivery.id().sequence())
                 .containsExactlyInAnyOrder(1L, 4L);
+    }
+
+    private static void checkStages(MappedStream input, MappedStream output) {
+        StreamProducer producer = input.producer("fix");
+        assertThat(producer.numbering()).isEqualTo(2);
+        assertThat(producer.acceptanceOf(2)).isEqualTo(Acceptance.SKIPPED);
+        assertThat(input.reader("audit")
+                        .poll(entry -> assertThat(entry.producer()).contains(Name.of("fix")), 9))
+                .isEqualTo(3);
+
+        assertThat(output.stage("twice", input).poll(FormatTwoStore.TWICE, 9)).isEqualTo(2);
+        List<Long> inputs = new ArrayList<>();
+        output.range(StreamId.MIN, StreamId.MAX, 99, entry -> inputs.add(entry.producerNumber()));
+        assertThat(inputs).containsExactly(1L, 1L, 2L, 2L, 3L, 3L, 4L, 4L);
     }
 }

@@ -32,6 +32,8 @@ class PlantedBugTest {
             case LINES_NOT_REBUILT -> new Hunt("ordered", Fault.POWER);
             case DUE_ENTRY_NOT_PUT_BACK -> new Hunt("due", Fault.DEATH);
             case SHELF_NOT_RECONCILED -> new Hunt("due", Fault.POWER);
+            case POSITION_NOT_RECOVERED -> new Hunt("stage", Fault.POWER);
+            case POSITION_NOT_FLUSHED -> new Hunt("stage-trim", Fault.POWER);
             case CUT_SLOTS_NOT_CLEARED -> new Hunt("append", Fault.DEATH_THEN_POWER);
         };
     }

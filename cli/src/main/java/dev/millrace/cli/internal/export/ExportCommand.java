@@ -4,6 +4,7 @@ import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
+import dev.millrace.cli.internal.shell.Bound;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Progress;
@@ -50,6 +51,9 @@ public final class ExportCommand extends Subcommand {
     @Option(names = "--format", paramLabel = "FORMAT", description = "jsonl (the default, lossless) or csv.")
     private FileFormat format = FileFormat.JSONL;
 
+    @Option(names = "--origin", description = "Add the fields @producer and @number to the entries that have them.")
+    private boolean origin;
+
     @Override
     public Integer call() throws IOException {
         StreamId first = from == null ? StreamId.MIN : from.lowest();
@@ -58,7 +62,7 @@ public final class ExportCommand extends Subcommand {
         try (StreamStore store = directory().openReadOnly()) {
             MappedStream stream = Lookup.stream(store, name);
             // Fixing the end lets an export of a busy stream finish.
-            Range range = new Range(stream, first, Collections.min(List.of(last, stream.lastId())));
+            Range range = new Range(stream, first, Collections.min(List.of(last, stream.lastId())), origin);
             // A reader that starts at the very beginning is told of no gap, but a range that starts there has one.
             boolean asksForStart = (from != null || to != null) && first.compareTo(StreamId.MIN.next()) <= 0;
             long missed = (asksForStart ? StreamSnapshot.removedFromStart(stream) : 0) + write(range);

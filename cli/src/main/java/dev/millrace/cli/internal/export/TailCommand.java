@@ -38,6 +38,9 @@ public final class TailCommand extends Subcommand {
     @Option(names = "--json", description = "Print JSON Lines, as export does.")
     private boolean json;
 
+    @Option(names = "--origin", description = "Add the fields @producer and @number to the entries that have them.")
+    private boolean origin;
+
     @Override
     public Integer call() throws IOException, InterruptedException {
         require(count >= 0, "-n must be 0 or more");
@@ -47,7 +50,7 @@ public final class TailCommand extends Subcommand {
             StreamId last = stream.lastId();
             StreamId[] first = {StreamId.MAX};
             if (count > 0 && stream.reverseRange(last, StreamId.MIN, count, entry -> first[0] = entry.id()) > 0) {
-                warnOfGap(new Range(stream, first[0], last).forEach(writer::write));
+                warnOfGap(new Range(stream, first[0], last, origin).forEach(writer::write));
             }
             writer.flush();
             if (follow) {
@@ -60,7 +63,7 @@ public final class TailCommand extends Subcommand {
     // Sleeping between polls keeps this process off the cache line that the writer is filling.
     private void follow(MappedStream stream, StreamId after, EntryWriter writer)
             throws IOException, InterruptedException {
-        Range.Walk walk = new Range.Walk(StreamId.MAX, writer::write);
+        Range.Walk walk = new Range.Walk(StreamId.MAX, origin, writer::write);
         try (StreamReader reader = stream.readerAfter(after)) {
             while (true) {
                 long missedBefore = walk.missed();

@@ -1,8 +1,10 @@
 package dev.millrace.cli.internal.metrics;
 
+import dev.millrace.Name;
 import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.metrics.Exposition.Labelled;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
+import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import java.util.ArrayList;
@@ -17,9 +19,19 @@ final class Metrics {
     static String of(StoreSnapshot store) {
         List<Labelled<StreamSnapshot>> streams = new ArrayList<>();
         List<Labelled<GroupSnapshot>> groups = new ArrayList<>();
+        List<Labelled<ReaderSnapshot>> readers = new ArrayList<>();
         for (StreamSnapshot stream : store.streams()) {
             String label = Exposition.label("stream", stream.name());
             streams.add(new Labelled<>(label, stream));
+            for (ReaderSnapshot reader : stream.readers()) {
+                readers.add(new Labelled<>(
+                        String.join(
+                                ",",
+                                label,
+                                Exposition.label("reader", reader.name()),
+                                Exposition.label("kind", Name.of(reader.kind()))),
+                        reader));
+            }
             for (GroupSnapshot group : stream.groups()) {
                 groups.add(new Labelled<>(label + "," + Exposition.label("group", group.name()), group));
             }
@@ -30,6 +42,18 @@ final class Metrics {
         out.add("filesystem_size_bytes", "Size of the store's file system.", whole, s -> (double) s.capacityBytes());
         addStreams(out, streams);
         addGroups(out, groups);
+        out.add(
+                "reader_lag_entries",
+                "Entries that a named reader or stage has yet to handle.",
+                readers,
+                r -> r.info().lag());
+        out.add("reader_lag_seconds", "Age of the oldest of them.", readers, r -> seconds(r.lagMillis()));
+        out.add(
+                "reader_missed_entries",
+                "Entries trimmed before it got to them.",
+                readers,
+                r -> r.info().missed());
+        out.add("reader_alive", "1 if a live process has it open.", readers, r -> r.isAlive() ? 1 : 0);
         return out.toString();
     }
 

@@ -30,6 +30,10 @@ public record Change<T>(T before, T now, double seconds) {
         return stream.parts(StreamSnapshot::groups, GroupSnapshot::name);
     }
 
+    public static List<Change<ReaderSnapshot>> readers(Change<StreamSnapshot> stream) {
+        return stream.parts(StreamSnapshot::readers, ReaderSnapshot::name);
+    }
+
     /** The changes of the parts that exist now. A new part counts as unchanged. */
     public <P> List<Change<P>> parts(Function<T, List<P>> parts, Function<P, Name> name) {
         Map<Name, P> earlier = new HashMap<>();

@@ -90,8 +90,12 @@ public record GroupSnapshot(
         return oldestPending == null ? 0 : ageOf(oldestPending.id()).orElse(Math.max(0, oldestPending.idleMillis()));
     }
 
-    // A writer may choose IDs such as 1-0, which would otherwise pass for entries from 1970.
     public OptionalLong ageOf(StreamId id) {
+        return ageOf(id, takenAtMillis);
+    }
+
+    // A writer may choose IDs such as 1-0, which would otherwise pass for entries from 1970.
+    static OptionalLong ageOf(StreamId id, long takenAtMillis) {
         return id.millis() >= EARLIEST_CLOCK_MILLIS && id.millis() <= takenAtMillis + CLOCK_SKEW_MILLIS
                 ? OptionalLong.of(Math.max(0, takenAtMillis - id.millis()))
                 : OptionalLong.empty();

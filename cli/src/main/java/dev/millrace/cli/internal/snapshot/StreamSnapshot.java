@@ -28,6 +28,7 @@ public record StreamSnapshot(
         long scheduled,
         @Nullable Instant nextDue,
         List<ProducerInfo> producers,
+        List<ReaderSnapshot> readers,
         List<GroupSnapshot> groups) {
     static StreamSnapshot of(MappedStream stream, EpochClock clock) {
         return new StreamSnapshot(
@@ -44,6 +45,9 @@ public record StreamSnapshot(
                         .findFirst()
                         .orElse(null),
                 stream.producers(),
+                stream.readers().stream()
+                        .map(reader -> ReaderSnapshot.of(stream, reader, clock))
+                        .toList(),
                 StoreSnapshot.surviving(stream.groups(), group -> Optional.of(GroupSnapshot.of(stream, group, clock))));
     }
 

@@ -5,6 +5,7 @@ import dev.millrace.Name;
 import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
+import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import dev.millrace.cli.internal.text.SafeText;
@@ -57,6 +58,9 @@ final class Dashboard {
                         LAG_COLUMN,
                         group.now().waiting());
             });
+            stream.now()
+                    .readers()
+                    .forEach(reader -> rows.add(readerRow(stream.now().name(), reader)));
         }
         Map<List<Name>, Sparkline> kept = new HashMap<>();
         for (Row row : rows) {
@@ -160,6 +164,22 @@ final class Dashboard {
                 group.oldestPending() == null ? "-" : Units.time(group.oldestPendingMillis()),
                 holders.isEmpty() ? "-" : holders.stream().allMatch(RoleHolder::alive) ? "live" : "dead");
         return new Row(List.of(stream, group.name()), group.info().lag(), cells);
+    }
+
+    private Row readerRow(Name stream, ReaderSnapshot reader) {
+        long lag = reader.info().lag();
+        List<String> cells = List.of(
+                "  %s (%s)".formatted(reader.name(), reader.kind()),
+                "-",
+                "-",
+                "-",
+                counts.apply(lag),
+                "-",
+                lag == 0 || reader.lagMillis().isEmpty()
+                        ? "-"
+                        : Units.time(reader.lagMillis().getAsLong()),
+                reader.info().holder() == null ? "-" : reader.isAlive() ? "live" : "dead");
+        return new Row(List.of(stream, reader.name(), Name.of(reader.kind())), lag, cells);
     }
 
     private static String[] withLast(List<String> cells, String last) {

@@ -4,11 +4,13 @@ import dev.millrace.ConsumerInfo;
 import dev.millrace.GroupInfo;
 import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
+import dev.millrace.ReaderInfo;
 import dev.millrace.RoleHolder;
 import dev.millrace.StreamStore;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
+import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import dev.millrace.cli.internal.text.SafeText;
@@ -24,7 +26,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "ls",
-        header = "List the streams, or one's groups, consumers and producers.",
+        header = "List the streams, or one's groups, readers and producers.",
         footer = {"  millrace ls", "  millrace ls orders"})
 public final class ListCommand extends Subcommand {
     @Parameters(arity = "0..1", paramLabel = "STREAM", description = "The stream to show in detail.")
@@ -97,11 +99,22 @@ public final class ListCommand extends Subcommand {
                     Units.count(producer.backlog()),
                     process(producer.holder()));
         }
+        Table readers = new Table("<<>><<").row("READER", "KIND", "LAG", "HELD", "LAST HANDLED", "PROCESS");
+        for (ReaderSnapshot reader : stream.readers()) {
+            ReaderInfo info = reader.info();
+            readers.row(
+                    info.name().toString(),
+                    reader.kind(),
+                    Units.count(info.lag()),
+                    Units.count(info.held()),
+                    info.lastId().toString(),
+                    process(info.holder()));
+        }
         Table scheduled = new Table("><").row("SCHEDULED", "NEXT DUE");
         if (stream.nextDue() != null) {
             scheduled.row(Units.count(stream.scheduled()), stream.nextDue().toString());
         }
-        Stream.of(groups, rules, consumers, producers, scheduled)
+        Stream.of(groups, rules, consumers, readers, producers, scheduled)
                 .map(Table::lines)
                 .filter(lines -> lines.size() > 1)
                 .forEach(lines -> console().println("\n" + String.join("\n", lines)));

@@ -37,7 +37,10 @@ record Finding(
         CLOCK_STEP,
         RESERVE_LOW,
         WAITING_KEY,
-        SCHEDULE_OVERDUE
+        SCHEDULE_OVERDUE,
+        DEAD_READER,
+        READER_BEHIND,
+        READER_OVERTAKEN
     }
 
     /** What a finding is about, as far as it is known. */

@@ -98,6 +98,13 @@ record Report(List<Finding> findings, List<StreamSnapshot> streams) {
                                         group.name(),
                                         GroupCase.position(group),
                                         Units.count(group.info().pending())))
+                        .collect(Collectors.joining())
+                + stream.readers().stream()
+                        .map(reader -> " The %s '%s' has %s to read."
+                                .formatted(
+                                        reader.kind(),
+                                        reader.name(),
+                                        Units.entries(reader.info().lag())))
                         .collect(Collectors.joining());
     }
 

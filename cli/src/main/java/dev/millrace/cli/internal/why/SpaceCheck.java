@@ -63,6 +63,14 @@ final class SpaceCheck {
                                 oldestNeeded(group),
                                 GroupCase.position(group),
                                 Units.count(group.info().pending())))
+                .or(() -> largest.readers().stream()
+                        .filter(reader -> reader.info().held() > 0)
+                        .max(Comparator.comparingLong(reader -> reader.info().held()))
+                        .map(reader -> "The %s '%s' needs its last %s."
+                                .formatted(
+                                        reader.kind(),
+                                        reader.name(),
+                                        Units.entries(reader.info().held()))))
                 .orElse("No group needs its entries.");
         Remedy remedy = Remedy.forSpace(inquiry, largest);
         inquiry.add(new Finding(

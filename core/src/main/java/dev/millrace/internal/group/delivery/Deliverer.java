@@ -49,6 +49,9 @@ public final class Deliverer {
 
     // The log cursor has passed nothing that could be delivered under this cursor word.
     private long scannedUnder = -1;
+    // Under this one, the entry before was taken here and there is no filter. So the next, if it is live, is for the
+    // group.
+    private long usualUnder = -1;
 
     private boolean onTakenEntry;
     private long warmedFor;
@@ -98,6 +101,28 @@ public final class Deliverer {
             onTakenEntry = false;
             entry.advance();
         }
+        long cursor = control.cursor();
+        if (cursor == usualUnder && loadsLive(CursorWord.ordinal(cursor)) && tryTake(cursor, consumer, noAck)) {
+            return taken(cursor);
+        }
+        return search(consumer, noAck);
+    }
+
+    private boolean loadsLive(long ordinal) {
+        return ordinal >= Math.max(trimmedBelow.peek(), deletedBelow.peek())
+                && entry.load()
+                && entry.ordinal() == ordinal
+                && !entry.isDeleted();
+    }
+
+    private long taken(long cursor) {
+        onTakenEntry = true;
+        scannedUnder = cursor + 1;
+        usualUnder = filter == null ? cursor + 1 : -1;
+        return TAKEN;
+    }
+
+    private long search(int consumer, boolean noAck) {
         long end = 0;
         for (int turn = 1; ; turn++) {
             long cursor = control.cursor();
@@ -113,9 +138,7 @@ public final class Deliverer {
                     return missed;
                 }
             } else if (search != null && tryTake(cursor, consumer, noAck)) {
-                onTakenEntry = true;
-                scannedUnder = cursor + 1;
-                return TAKEN;
+                return taken(cursor);
             }
             if (control.isClosed()) {
                 // Whoever closed it may have died.
@@ -232,6 +255,7 @@ public final class Deliverer {
 
     private boolean loadEpoch(long cursor) {
         scannedUnder = -1;
+        usualUnder = -1;
         loadedEpoch = -1;
         matched = 0;
         if (control.isClosed()) {
@@ -355,5 +379,6 @@ public final class Deliverer {
         entry.unpin();
         onTakenEntry = false;
         scannedUnder = -1;
+        usualUnder = -1;
     }
 }

@@ -117,8 +117,9 @@ public final class EntryTags {
         public Builder add(int type, long first, long second, byte[] rest) {
             int content = open(type, Varints.sizeOf(first) + Varints.sizeOf(second) + rest.length);
             length = Varints.put(buffer, Varints.put(buffer, content, first), second);
-            for (byte next : rest) {
-                buffer.putByte(length++, next);
+            if (rest.length > 0) {
+                buffer.putBytes(length, rest);
+                length += rest.length;
             }
             return this;
         }

@@ -26,6 +26,8 @@ public enum PlantedBug {
     LINES_NOT_REBUILT("durability.GroupRecovery", "recover", Edits.skip("requeue")),
     DUE_ENTRY_NOT_PUT_BACK("schedule.DueEntries", "putBackAbandoned", Edits::doNothing),
     SHELF_NOT_RECONCILED("schedule.Shelf", "reconcile", Edits.skip("putBack")),
+    POSITION_NOT_RECOVERED("position.Position", "recover", Edits::doNothing),
+    POSITION_NOT_FLUSHED("position.Position", "flush", Edits.skip("rewrite")),
     CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
     private final String type;

@@ -60,6 +60,7 @@ final class Audit {
                         client.group().info().trimmedUnread() + client.group().trimmedPending());
         KeyOps.audit(client);
         ScheduleOps.audit(client);
+        StageOps.audit(client);
         perform(StoreOps.upgrade());
     }
 

@@ -34,6 +34,7 @@ final class Client {
     private final Model model;
     private final Actor actor;
     private final Map<String, StreamProducer> producers = new HashMap<>();
+    private final Map<MappedStream, StreamWriter> otherWriters = new HashMap<>();
     private @Nullable StreamStore store;
     private @Nullable Agent housekeeper;
     private @Nullable StreamWriter writer;
@@ -138,6 +139,11 @@ final class Client {
         return writer;
     }
 
+    /** For a stream other than the main one. */
+    StreamWriter writerOf(MappedStream stream) {
+        return otherWriters.computeIfAbsent(stream, MappedStream::writer);
+    }
+
     void closeWriter() {
         CloseHelper.close(writer);
         writer = null;
@@ -183,6 +189,7 @@ final class Client {
         consumer = null;
         follower = null;
         producers.clear();
+        otherWriters.clear();
         CloseHelper.close(open);
     }
 }

@@ -63,6 +63,7 @@ final class Scenarios {
         addPolicyScenarios();
         addStoreScenarios();
         OrderScenarios.addTo(FIXED);
+        StageOps.addTo(FIXED);
     }
 
     private Scenarios() {}

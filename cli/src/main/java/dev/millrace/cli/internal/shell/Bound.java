@@ -1,4 +1,4 @@
-package dev.millrace.cli.internal.export;
+package dev.millrace.cli.internal.shell;
 
 import dev.millrace.StreamId;
 import java.time.DateTimeException;
@@ -8,11 +8,11 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** An end of a range as the user typed it. A time or a bare millisecond covers all the IDs of that millisecond. */
-record Bound(StreamId lowest, StreamId highest) {
+public record Bound(StreamId lowest, StreamId highest) {
     private static final Pattern ID = Pattern.compile("\\d+(-\\d+)?");
     private static final Pattern WITHOUT_ZONE = Pattern.compile("\\d{4}-\\d\\d-\\d\\d([T ][\\d:.]+)?");
 
-    static final class Converter implements ITypeConverter<Bound> {
+    public static final class Converter implements ITypeConverter<Bound> {
         @Override
         public Bound convert(String text) {
             if (WITHOUT_ZONE.matcher(text).matches()) {

@@ -1,0 +1,95 @@
+package dev.millrace.cli.internal.admin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.MappedStream;
+import dev.millrace.Stage;
+import dev.millrace.StageHandler;
+import dev.millrace.StreamReader;
+import dev.millrace.StreamStore;
+import dev.millrace.Trim;
+import dev.millrace.cli.StoreTest;
+import dev.millrace.support.Child;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Jvm;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+class ReadersTest extends StoreTest {
+    private static final StageHandler COPY =
+            (input, out) -> out.begin().putAll(input).commit();
+
+    @Test
+    void aReaderIsShownMovedAndRemoved() {
+        MappedStream orders = appendOrders(1, 9);
+        assertThat(cli().run("move-reader", "orders", "audit", "--after", "3").ok())
+                .contains("after 3-0, with 6 entries");
+        assertThat(cli().run("move-reader", "orders", "audit").code()).isEqualTo(2);
+
+        assertThat(cli().run("ls", "orders").ok()).containsPattern("audit +reader +6 +6 +3-0 +-");
+        assertThat(cli().run("top", "--interval", "100ms").ok()).containsPattern("audit \\(reader\\)[ -]+6 ");
+        assertThat(why()).contains("reader behind", "is not running");
+        try (StreamReader reader = orders.reader("audit")) {
+            reader.poll(entry -> {}, 1);
+            assertThat(cli().run("metrics").ok())
+                    .contains(
+                            "millrace_reader_lag_entries{stream=\"orders\",reader=\"audit\",kind=\"reader\"} 5",
+                            "millrace_reader_alive{stream=\"orders\",reader=\"audit\",kind=\"reader\"} 1");
+            assertThat(why()).contains("stands still after 4-0");
+            assertThat(cli().run("remove-reader", "orders", "audit").error()).contains("Close it");
+        }
+        orders.trim(Trim.toLength(2));
+        orders.configure(settings -> settings.withMaxBacklog(2));
+        assertThat(why()).contains("has missed 3 entries", "move-reader orders audit --oldest", "backlog limit");
+
+        assertThat(cli().run("move-reader", "orders", "audit", "--end").ok()).contains("with 0 entries");
+        assertThat(why()).contains("nothing is wrong", "The reader 'audit' has 0 entries");
+        cli().run("remove-reader", "orders", "audit").ok();
+        assertThat(cli().run("remove-reader", "orders", "audit").error()).contains("has no reader");
+    }
+
+    @Test
+    void aStageIsMovedInBothItsStoresAndItsOutputsShowTheirInputs() {
+        MappedStream orders = appendOrders(1, 3);
+        String other = scratch.resolve("other").toString();
+        try (StreamStore broker = StreamStore.open(Path.of(other))) {
+            try (Stage stage = broker.stream("fills").stage("copy", orders)) {
+                stage.poll(COPY, 1);
+            }
+            assertThat(cli().run("move-reader", "orders", "copy", "--end").error())
+                    .contains("move-stage");
+            assertThat(cli().run("move-stage", "orders", "copy", "orders", "--end")
+                            .error())
+                    .contains("its own output");
+            cli().run("move-stage", "orders", "copy", "fills", "--output-dir", other, "--after", "2-0")
+                    .ok();
+            broker.stream("fills").stage("copy", orders).poll(COPY, 9);
+        }
+
+        assertThat(cli().run("tail", "fills", "--origin", "--dir", other)
+                        .ok()
+                        .lines()
+                        .map(line -> line.split(" ", 2)[1]))
+                .containsExactly("@producer=copy @number=1 px=1", "@producer=copy @number=3 px=3");
+    }
+
+    @Test
+    void aDeadStageIsNamed() {
+        appendOrders(1, 3);
+        new ChildJvm(Jvm.command(Dies.class, directory)).awaitKilled();
+
+        assertThat(why()).contains("CRITICAL: dead reader", "The stage 'copy' of 'orders'", "2 entries to read");
+    }
+
+    static final class Dies {
+        public static void main(String[] arguments) {
+            StreamStore store = StreamStore.open(Path.of(arguments[0]));
+            store.stream("fills").stage("copy", store.stream("orders")).poll(COPY, 1);
+            Child.die();
+        }
+    }
+
+    private String why() {
+        return cli().run("why", "--interval", "10ms").out().replaceAll("\\s+", " ");
+    }
+}
