@@ -276,7 +276,7 @@ public final class LogWriter
 
     /** As {@link #beginNumbered(Lane, long)}, under this ID if it {@code hasId}. */
     public EntryBuilder beginNumbered(Lane lane, long number, boolean hasId, long idMillis, long idSequence) {
-        appender.enter();
+        appender.enterToStage();
         try {
             appender.beginAdmitted();
             entry.prepare();

@@ -79,7 +79,7 @@ final class Rehearsal {
         encoder.begin(true, 1);
         encoder.setId(1, 1);
         EntryTags.Builder tags = new EntryTags.Builder().add(EntryTags.ORIGIN, 1, 1);
-        encoder.putTags(tags.buffer(), tags.length());
+        encoder.putTags(tags.bytes(), tags.length());
         encoder.putLong(new ListpackName(new byte[1]), 1);
         encoder.publish(new UnsafeBuffer(ByteBuffer.allocateDirect(SCRATCH_BYTES)), 0);
 

@@ -7,6 +7,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.platform.FileSpan;
 import dev.millrace.internal.platform.Presence;
 import dev.millrace.internal.platform.StoreContext;
@@ -88,7 +89,8 @@ public final class StreamOpening {
         LogRecovery recovery = new LogRecovery(log, entry -> {
             if (entry.tagsLength() > 0) {
                 long[] origin = EntryTags.varints(entry, EntryTags.ORIGIN);
-                if (origin.length > 0) {
+                // A batch counts only once its last entry has been found.
+                if (origin.length > 0 && (entry.word() & RecordLayout.MORE) == 0) {
                     sequenced.put(origin[0], origin[1]);
                 }
                 for (long ticket : EntryTags.varints(entry, EntryTags.TICKET)) {

@@ -42,12 +42,15 @@ public final class Outlet implements StageOutput, AutoCloseable {
 
     private final StreamLog log;
     private final SharedWriter shared;
+    private final StreamSync sync;
     private final Lane lane;
     private final LaneWriter laneWriter;
     private @Nullable LogWriter writer;
     // The last input whose outputs are in the stream or the lane.
     private long position;
     private boolean laneIsWaiting = true;
+    // Whether outputs may have gone straight to the stream since it was last synced.
+    private boolean hasBypassedLane;
     private long input = NO_INPUT;
     private int outputs;
     private long ownRequest;
@@ -58,10 +61,12 @@ public final class Outlet implements StageOutput, AutoCloseable {
     Outlet(Output output, RoleLock.Held laneRole) {
         this.log = output.log();
         this.shared = output.shared;
+        this.sync = output.sync;
         this.lane = output.lane;
         this.laneWriter = LaneWriter.open(log, output.stream.owner(), lane, laneRole, null);
         try {
             position = lane.numbering().shown(LaneDrain.lastAccepted(log, lane));
+            hasBypassedLane = position > lane.numbering().shown(lane.durable());
         } catch (RuntimeException | Error e) {
             laneWriter.closeAsOwner();
             throw e;
@@ -81,6 +86,9 @@ public final class Outlet implements StageOutput, AutoCloseable {
         if (writer == null) {
             tryForRole();
         }
+        if (writer == null && hasBypassedLane) {
+            syncBeforeUsingLane();
+        }
         LogWriter held = writer;
         while (laneIsWaiting) {
             laneIsWaiting = lane.numbering().shown(lane.sequenced()) < position;
@@ -88,6 +96,14 @@ public final class Outlet implements StageOutput, AutoCloseable {
                 return;
             }
         }
+    }
+
+    /** Or a power loss could keep the lane's later entries, and with them the position, and take the earlier outputs. */
+    private void syncBeforeUsingLane() {
+        if (log.store().flusher().isActive()) {
+            sync.sync();
+        }
+        hasBypassedLane = false;
     }
 
     void afterInputs() {
@@ -205,6 +221,7 @@ public final class Outlet implements StageOutput, AutoCloseable {
         position = ordinal;
         if (writer != null) {
             lane.passTo(ordinal << Origin.OUTPUT_BITS | count);
+            hasBypassedLane = true;
         } else if (!laneIsWaiting) {
             laneIsWaiting = true;
             movedAtNs = System.nanoTime();

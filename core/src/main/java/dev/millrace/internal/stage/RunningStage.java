@@ -245,7 +245,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
             // The input first, or a power loss in between would be sure to leave the output ahead of it.
             input.sync.sync();
             if (outlet != null) {
-                pass(outlet);
+                position.setNext(Math.max(next, outlet.position() + 1));
                 outlet.drainOwn(next - 1);
             }
             output.sync().sync();

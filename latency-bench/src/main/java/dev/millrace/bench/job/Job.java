@@ -41,6 +41,9 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         PLAIN_HOP,
         /** The same as a stage. */
         STAGE_HOP,
+        /** Sends one entry at a time through a thread that reads and appends, and waits for it to come out. */
+        PLAIN_TRIP,
+        STAGE_TRIP,
         /** Runs a stage, or its standby, until the job is closed. */
         STANDBY,
         /** Runs a stage over new inputs. */

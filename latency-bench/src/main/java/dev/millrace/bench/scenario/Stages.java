@@ -19,21 +19,36 @@ import java.util.stream.Stream;
 /** What a stage costs: for each input, after a death, and to resume. */
 final class Stages {
     private static final long BACKLOG = 3_000_000;
+    private static final long TRIPS = 100_000;
     private static final long LONG_HISTORY = 100_000_000;
 
     private Stages() {}
 
     static void hop(Harness harness) throws IOException, InterruptedException {
+        Alone plainTrip = new Alone(
+                "read and append", Job.Kind.PLAIN_TRIP, harness.settings().scaled(TRIPS));
+        Alone stageTrip = new Alone("stage", Job.Kind.STAGE_TRIP, plainTrip.entries());
+        Table trips = Alone.compare(
+                harness,
+                "From an append to one stream until it is read from the next",
+                plainTrip,
+                stageTrip,
+                (outcome, row) -> row.add(outcome.latencies()));
         Alone plain = new Alone(
                 "read and append", Job.Kind.PLAIN_HOP, harness.settings().scaled(BACKLOG));
         Alone stage = new Alone("stage", Job.Kind.STAGE_HOP, plain.entries());
-        Table table = Alone.compare(harness, "A hop from one stream to the next", plain, stage, (outcome, row) -> {
+        Table table = Alone.compare(harness, "A backlog from one stream to the next", plain, stage, (outcome, row) -> {
             row.add(Measure.NANOS_EACH, outcome.nanosEach());
             row.add(Measure.ALLOCATED_PER_ROUND, (double) outcome.allocatedBytes());
         });
         Stream.of(
                         Target.lower(
-                                        "A stage's hop, against a read and an append",
+                                        "A stage's hop p50, against a read and an append",
+                                        trips.ratio(stageTrip, plainTrip, Measure.P50),
+                                        "x")
+                                .mustReach(1.25),
+                        Target.lower(
+                                        "A stage's time for a backlog, against the same",
                                         table.ratio(stage, plain, Measure.NANOS_EACH),
                                         "x")
                                 .mustReach(1.25),

@@ -17,6 +17,8 @@ import dev.millrace.bench.job.Outcome;
 import dev.millrace.bench.peer.MillraceEntries;
 import java.util.Map;
 import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
@@ -25,6 +27,7 @@ import org.agrona.concurrent.IdleStrategy;
 final class StageTasks {
     private static final Name STAGE = Name.of("stage");
     private static final int POLL_LIMIT = 64;
+    private static final long TRIP_INTERVAL_NS = 5000;
     private static final StageHandler FORWARD = (input, out) -> forward(input, out.begin());
 
     private StageTasks() {}
@@ -66,6 +69,49 @@ final class StageTasks {
         }
     }
 
+    static Outcome trips(Job job) throws InterruptedException {
+        long count = job.load().total();
+        try (StreamStore store = StreamStore.open(job.path())) {
+            MappedStream input = store.stream(MillraceEntries.STREAM);
+            MappedStream output = store.stream(MillraceEntries.OUTPUT);
+            Stream.of(input, output)
+                    .forEach(stream ->
+                            stream.reserve(count * 2 * job.load().payload().bytes()));
+            IntSupplier poll = job.kind() == Job.Kind.STAGE_TRIP ? staged(input, output) : plain(input, output);
+            Thread middle = start(() -> {
+                for (long done = 0; done < count; ) {
+                    done += poll.getAsInt();
+                }
+            });
+            MillraceEntries entries = new MillraceEntries(job.load().payload());
+            StreamWriter writer = input.writer();
+            StreamReader reader = output.readerAfter(StreamId.MIN);
+            Histogram latencies = Outcome.newHistogram();
+            for (long number = 0; number < count; number++) {
+                long sentNs = System.nanoTime();
+                entries.encode(writer.begin(), 0, number).commit();
+                while (reader.poll(entry -> {}, 1) == 0) {
+                    Thread.onSpinWait();
+                }
+                latencies.recordValue(System.nanoTime() - sentNs);
+                while (System.nanoTime() - sentNs < TRIP_INTERVAL_NS) {
+                    Thread.onSpinWait();
+                }
+            }
+            middle.join();
+            requireLength(output, count);
+            return new Outcome(0, 0, count, 0, 0, Map.of(), Outcome.encode(latencies));
+        }
+    }
+
+    private static Thread start(Runnable work) {
+        Thread thread = new Thread(work);
+        thread.setDaemon(true);
+        thread.setUncaughtExceptionHandler((failed, failure) -> WorkerMain.fail(failure));
+        thread.start();
+        return thread;
+    }
+
     private static IntSupplier staged(MappedStream input, MappedStream output) {
         Stage stage = output.stage(STAGE, input);
         return () -> stage.poll(FORWARD, POLL_LIMIT);
@@ -82,16 +128,13 @@ final class StageTasks {
     static Task standby(Job job) {
         StreamStore store = StreamStore.open(job.path());
         Stage stage = store.stream(MillraceEntries.OUTPUT).standby(STAGE, store.stream(MillraceEntries.STREAM));
-        Thread polling = new Thread(() -> {
+        start(() -> {
             IdleStrategy idle = new BackoffIdleStrategy();
             for (int handled = 0; handled == 0; ) {
                 handled = stage.poll(FORWARD, 1);
                 idle.idle(handled);
             }
         });
-        polling.setDaemon(true);
-        polling.setUncaughtExceptionHandler((thread, failure) -> WorkerMain.fail(failure));
-        polling.start();
         return () -> {
             throw new IllegalStateException("A standby has nothing to time.");
         };

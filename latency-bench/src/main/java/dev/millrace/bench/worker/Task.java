@@ -18,6 +18,7 @@ interface Task extends AutoCloseable {
             case READ_KEYS, FILTER -> () -> KeyTasks.pass(job);
             case SCHEDULE -> () -> ScheduleTask.run(job);
             case PLAIN_HOP, STAGE_HOP -> () -> StageTasks.hop(job);
+            case PLAIN_TRIP, STAGE_TRIP -> () -> StageTasks.trips(job);
             case STANDBY -> StageTasks.standby(job);
             case RUN_STAGE -> () -> StageTasks.runOverNewInputs(job);
             case RESUME -> () -> StageTasks.resume(job);

@@ -182,11 +182,17 @@ public final class NodeEncoder {
         room = bufferLimit - offset;
     }
 
-    /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}. */
-    public void putTags(DirectBuffer source, int length) {
+    /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}, and the array two words or more. */
+    public void putTags(byte[] source, int length) {
         flags |= TAGGED;
-        position = Varints.put(target, position, length);
-        target.putBytes(position, source, 0, length);
+        if (isStaged() && length <= 2 * Long.BYTES) {
+            stagingBytes[position++] = (byte) length;
+            LONGS.set(stagingBytes, position, (long) LONGS.get(source, 0));
+            LONGS.set(stagingBytes, position + Long.BYTES, (long) LONGS.get(source, Long.BYTES));
+        } else {
+            position = Varints.put(target, position, length);
+            target.putBytes(position, source, 0, length);
+        }
         valuesStart = position += length;
     }
 

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -16,6 +18,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.Tuple;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.junit.jupiter.api.Test;
 
 /** Whatever the encoder is given, the cursor reads back. The model is the list of records itself. */
 class ListpackTest {
@@ -156,7 +159,8 @@ class ListpackTest {
             encoder.begin(sample.master || offset == 0, FIRST_ORDINAL + written.size());
             encoder.setId(millis, sequence);
             if (!sample.tags.isEmpty()) {
-                encoder.putTags(new UnsafeBuffer(sample.tags.getBytes(UTF_8)), sample.tags.length());
+                encoder.putTags(
+                        Arrays.copyOf(sample.tags.getBytes(UTF_8), 16 + sample.tags.length()), sample.tags.length());
             }
             for (Pair pair : sample.pairs) {
                 int mostBytes = 256 + 4 * pair.value.toString().length();
@@ -222,5 +226,18 @@ class ListpackTest {
 
     private static ListpackName nameOf(String name) {
         return new ListpackName(name.getBytes(UTF_8));
+    }
+
+    @Test
+    void aVarintIsTheSameInAnArrayAsInABuffer() {
+        Random random = new Random(16);
+        for (int i = 0; i < 10_000; i++) {
+            long value = random.nextLong() >>> (i % Long.SIZE);
+            byte[] direct = new byte[Varints.MOST_BYTES];
+            UnsafeBuffer stepwise = new UnsafeBuffer(new byte[Varints.MOST_BYTES]);
+            int length = Varints.put(direct, 0, value);
+            assertThat(Arrays.copyOf(direct, length))
+                    .isEqualTo(Arrays.copyOf(stepwise.byteArray(), Varints.put(stepwise, 0, value)));
+        }
     }
 }

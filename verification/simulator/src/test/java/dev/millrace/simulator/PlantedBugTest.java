@@ -34,6 +34,7 @@ class PlantedBugTest {
             case SHELF_NOT_RECONCILED -> new Hunt("due", Fault.POWER);
             case POSITION_NOT_RECOVERED -> new Hunt("stage", Fault.POWER);
             case POSITION_NOT_FLUSHED -> new Hunt("stage-trim", Fault.POWER);
+            case LANE_AHEAD_OF_STAGE -> new Hunt("stage-handed-over", Fault.DEATH_THEN_POWER);
             case CUT_SLOTS_NOT_CLEARED -> new Hunt("append", Fault.DEATH_THEN_POWER);
         };
     }

@@ -56,7 +56,10 @@ public final class Lane extends RefCounted {
     private final UnsafeBuffer words;
     private final int capacity;
     private final Numbering numbering;
-    private final byte[] originAfterNumber;
+    private final long serial;
+    // What follows the number in its entries' tags, or -1.
+    private final long taggedProducer;
+    private final long taggedLabel;
 
     private Lane(StreamLog log, MappedRegion region) {
         this.log = log;
@@ -68,7 +71,9 @@ public final class Lane extends RefCounted {
                 Numbering.Kind.values()[(int) FileHeader.fact(words, 2)],
                 producer == 0 ? log.serial() : producer,
                 FileHeader.fact(words, 4));
-        this.originAfterNumber = numbering.originAfterNumber(log.serial());
+        this.serial = log.serial();
+        this.taggedProducer = producer == 0 && numbering.label() == 0 ? -1 : numbering.producer();
+        this.taggedLabel = numbering.isStage() ? 0 : numbering.label() == 0 ? -1 : numbering.label();
     }
 
     public static Path directoryOf(Path stream, long serial) {
@@ -145,7 +150,7 @@ public final class Lane extends RefCounted {
 
     /** Adds the tags that its entry of this number has in the stream. */
     public EntryTags.Builder addOriginTo(EntryTags.Builder tags, long number) {
-        return tags.add(EntryTags.ORIGIN, log.serial(), number, originAfterNumber);
+        return tags.add(EntryTags.ORIGIN, serial, number, taggedProducer, taggedLabel);
     }
 
     /** The highest number that the stream's writer has dealt with. */

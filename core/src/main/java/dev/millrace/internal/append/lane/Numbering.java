@@ -1,9 +1,6 @@
 package dev.millrace.internal.append.lane;
 
 import dev.millrace.internal.log.file.Origin;
-import dev.millrace.internal.offheap.Varints;
-import java.util.Arrays;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * Whose numbers a lane holds.
@@ -21,14 +18,6 @@ public record Numbering(Kind kind, long producer, long label) {
 
     public boolean isStage() {
         return kind == Kind.STAGE;
-    }
-
-    /** The varints that follow the lane and the number in an entry's tag. */
-    byte[] originAfterNumber(long lane) {
-        UnsafeBuffer varints = new UnsafeBuffer(new byte[2 * Varints.MOST_BYTES]);
-        int length = producer == lane && label == 0 ? 0 : Varints.put(varints, 0, producer);
-        length = label == 0 ? length : Varints.put(varints, length, isStage() ? 0 : label);
-        return Arrays.copyOf(varints.byteArray(), length);
     }
 
     /** A number as users see it: a stage's is its input's ordinal. */

@@ -5,7 +5,6 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.Varints;
 import java.util.Arrays;
 import org.agrona.DirectBuffer;
-import org.agrona.ExpandableArrayBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,7 +87,10 @@ public final class EntryTags {
 
     /** Collects one entry's tags. Reusable. */
     public static final class Builder {
-        private final ExpandableArrayBuffer buffer = new ExpandableArrayBuffer(64);
+        // Varints are written, and short tags copied, in whole words.
+        private static final int SLACK = 2 * Varints.MOST_BYTES;
+
+        private byte[] bytes = new byte[128];
         private int length;
 
         public Builder clear() {
@@ -96,49 +98,57 @@ public final class EntryTags {
             return this;
         }
 
+        public Builder add(int type) {
+            length = open(type, 0);
+            return this;
+        }
+
         public Builder add(int type, long value) {
-            length = Varints.put(buffer, open(type, Varints.sizeOf(value)), value);
+            int content = open(type, Varints.sizeOf(value));
+            length = Varints.put(bytes, content, value);
             return this;
         }
 
-        public Builder add(int type, long... values) {
-            int bytes = 0;
-            for (long value : values) {
-                bytes += Varints.sizeOf(value);
+        /** Adds two varints, and then the others for as long as they are not negative. */
+        public Builder add(int type, long first, long second, long third, long fourth) {
+            int tag = length;
+            int end = open(type, 4 * Varints.MOST_BYTES);
+            end = Varints.put(bytes, Varints.put(bytes, end, first), second);
+            if (third >= 0) {
+                end = Varints.put(bytes, end, third);
+                end = fourth < 0 ? end : Varints.put(bytes, end, fourth);
             }
-            length = open(type, bytes);
-            for (long value : values) {
-                length = Varints.put(buffer, length, value);
-            }
+            bytes[tag + 1] = (byte) (end - tag - 2);
+            length = end;
             return this;
         }
 
-        /** Adds two varints, and then some that are encoded already. */
-        public Builder add(int type, long first, long second, byte[] rest) {
-            int content = open(type, Varints.sizeOf(first) + Varints.sizeOf(second) + rest.length);
-            length = Varints.put(buffer, Varints.put(buffer, content, first), second);
-            if (rest.length > 0) {
-                buffer.putBytes(length, rest);
-                length += rest.length;
-            }
-            return this;
+        public Builder add(int type, long first, long second) {
+            return add(type, first, second, -1, -1);
         }
 
         public Builder add(int type, Name name) {
-            byte[] bytes = name.toBytes();
-            int content = open(type, bytes.length);
-            buffer.putBytes(content, bytes);
-            length = content + bytes.length;
+            byte[] text = name.toBytes();
+            int content = open(type, text.length);
+            System.arraycopy(text, 0, bytes, content, text.length);
+            length = content + text.length;
             return this;
         }
 
         private int open(int type, int contentBytes) {
-            buffer.putByte(length, (byte) type);
-            return Varints.put(buffer, length + 1, contentBytes);
+            if (length + contentBytes + SLACK > bytes.length) {
+                bytes = Arrays.copyOf(bytes, 2 * (length + contentBytes + SLACK));
+            }
+            bytes[length] = (byte) type;
+            if (contentBytes < 0x80) {
+                bytes[length + 1] = (byte) contentBytes;
+                return length + 2;
+            }
+            return Varints.put(bytes, length + 1, contentBytes);
         }
 
-        public DirectBuffer buffer() {
-            return buffer;
+        public byte[] bytes() {
+            return bytes;
         }
 
         public int length() {

@@ -53,7 +53,6 @@ public final class Appender extends OwnedHandle {
     private final Batch callersBatch;
     // Apart from the caller's, which may have failed and not been ended when a drain begins this one.
     private final Batch admittedBatch;
-    private Batch batch;
 
     private long settingsVersion;
     private int nodeMaxEntries;
@@ -63,6 +62,7 @@ public final class Appender extends OwnedHandle {
     private boolean wakes;
     // Up to this ordinal the rules have nothing to say. Whatever could change that makes it zero.
     private long plainUpTo;
+    private long plainAfterBatch;
     // Its caller may be writing to the mapping between calls.
     private boolean entryIsInPlace;
     // From beginBatch until the caller ends it, even if it has been discarded.
@@ -84,7 +84,7 @@ public final class Appender extends OwnedHandle {
         this.tail = new LogTail(log, encoder);
         this.callersBatch = new Batch(tail);
         this.admittedBatch = new Batch(tail);
-        this.batch = callersBatch;
+
         log.retain();
         limits.retain();
     }
@@ -101,7 +101,7 @@ public final class Appender extends OwnedHandle {
     /** Picks up changed settings. */
     void prepare() {
         if (batching) {
-            batch.entryBegun();
+            batch().entryBegun();
             if (admitted == 1 && isDeferring()) {
                 holdFirst();
             }
@@ -109,7 +109,7 @@ public final class Appender extends OwnedHandle {
         requireNotDeleted();
         if (hasNewSettings()) {
             settingsVersion = currentSettings.get();
-            plainUpTo = 0;
+            plainUpTo = plainAfterBatch = 0;
             StreamSettings settings = limits.settings();
             nodeMaxEntries = settings.nodeMaxEntries() == 0 ? Integer.MAX_VALUE : settings.nodeMaxEntries();
             nodeMaxBytes = settings.nodeMaxBytes() == 0 ? Integer.MAX_VALUE : settings.nodeMaxBytes();
@@ -119,8 +119,12 @@ public final class Appender extends OwnedHandle {
         }
     }
 
+    private Batch batch() {
+        return admitted == NOT_ADMITTED ? callersBatch : admittedBatch;
+    }
+
     private boolean isDeferring() {
-        return admitted != NOT_ADMITTED && batching && !tail.isInBatch() && batch.isOpen();
+        return admitted != NOT_ADMITTED && batching && !tail.isInBatch() && batch().isOpen();
     }
 
     private void stopDeferring() {
@@ -217,6 +221,10 @@ public final class Appender extends OwnedHandle {
         if (ordinal <= plainUpTo && needsId && deleted.peek() == 0 && role.isCurrent() && tail.isUsual()) {
             return tail.appendNow() ? ordinal : refuse(EntryBuilder.FULL);
         }
+        if (isDeferring() && !encoder.isEmpty()) {
+            batch().entryFinished();
+            return ++admitted;
+        }
         return appendByTheRules();
     }
 
@@ -228,12 +236,8 @@ public final class Appender extends OwnedHandle {
         requireNotDeleted();
         requireRole();
         requireBatchRoom(0);
-        if (batching && batch.refusal() != 0) {
-            return refuse(batch.refusal());
-        }
-        if (isDeferring()) {
-            endEntry(false);
-            return ++admitted;
+        if (batching && batch().refusal() != 0) {
+            return refuse(batch().refusal());
         }
         if (admitted == NOT_ADMITTED && !rules.admits(tail.nextOrdinal())) {
             return refuse(EntryBuilder.BACK_PRESSURED);
@@ -259,9 +263,9 @@ public final class Appender extends OwnedHandle {
             endEntry(false);
             return refusal;
         }
-        refusedAgain = batching && batch.refusal() != 0;
+        refusedAgain = batching && batch().refusal() != 0;
         if (batching) {
-            batch.entryRefused(refusal);
+            batch().entryRefused(refusal);
         }
         limits.control()
                 .counter(
@@ -288,7 +292,7 @@ public final class Appender extends OwnedHandle {
 
     private void requireBatchRoom(int moreBytes) {
         if (batching) {
-            batch.requireRoom(encoder.mostBytesWith(moreBytes));
+            batch().requireRoom(encoder.mostBytesWith(moreBytes));
         }
     }
 
@@ -300,14 +304,14 @@ public final class Appender extends OwnedHandle {
     /** Tells the batch, if there is one. */
     void endEntry(boolean failed) {
         if (batching && failed) {
-            batch.entryFailed();
+            batch().entryFailed();
         } else if (batching) {
-            batch.entryFinished();
+            batch().entryFinished();
         }
     }
 
     void beginBatch() {
-        batch.begin();
+        batch().begin();
         batching = true;
         plainUpTo = 0;
     }
@@ -319,7 +323,7 @@ public final class Appender extends OwnedHandle {
         requireNotDeleted();
         requireRole();
         batching = false;
-        batch.commit();
+        batch().commit();
         if (wakes) {
             log.wakeSleepers();
         }
@@ -331,10 +335,10 @@ public final class Appender extends OwnedHandle {
      */
     public void beginAdmitted() {
         if (admitted == NOT_ADMITTED) {
-            batch = admittedBatch;
-            batch.reset();
+            admittedBatch.reset();
             batching = true;
             admitted = 0;
+            plainAfterBatch = plainUpTo;
             plainUpTo = 0;
         }
     }
@@ -342,13 +346,14 @@ public final class Appender extends OwnedHandle {
     /** Returns a positive number if it has published any entry, or 0, or a refusal. */
     public long commitAdmitted() {
         try {
-            if (admitted == 1 && isDeferring() && batch.isSound()) {
+            if (admitted == 1 && isDeferring() && batch().isSound()) {
                 batching = false;
-                return appendByTheRules();
+                plainUpTo = plainAfterBatch;
+                return append();
             }
-            if (batch.refusal() != 0) {
+            if (batch().refusal() != 0) {
                 refusedAgain = false;
-                return batch.refusal();
+                return batch().refusal();
             }
             commitBatch();
             return admitted;
@@ -361,8 +366,8 @@ public final class Appender extends OwnedHandle {
     public boolean abortBatch() {
         boolean was = batching;
         batching = false;
-        batch.abort();
-        batch = callersBatch;
+        batch().abort();
+
         admitted = NOT_ADMITTED;
         return was;
     }

@@ -90,7 +90,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
         int bytes = tags.length() + Varints.MOST_BYTES;
         int roomAfter = uncheckedRoom - bytes;
         if (roomAfter >= 0 || hasRoomInCall(bytes)) {
-            encoder.putTags(tags.buffer(), tags.length());
+            encoder.putTags(tags.bytes(), tags.length());
             uncheckedRoom = Math.max(-1, roomAfter);
         }
     }

@@ -28,6 +28,7 @@ public enum PlantedBug {
     SHELF_NOT_RECONCILED("schedule.Shelf", "reconcile", Edits.skip("putBack")),
     POSITION_NOT_RECOVERED("position.Position", "recover", Edits::doNothing),
     POSITION_NOT_FLUSHED("position.Position", "flush", Edits.skip("rewrite")),
+    LANE_AHEAD_OF_STAGE("stage.Outlet", "syncBeforeUsingLane", Edits.skip("sync")),
     CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
     private final String type;

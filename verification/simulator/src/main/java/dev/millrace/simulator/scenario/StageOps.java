@@ -47,6 +47,11 @@ final class StageOps {
                         .race("stage", run(3, true), feed(2), run(9, false))
                         .race("producer", sendBatch(), sendBatch()));
         all.put(
+                "stage-handed-over",
+                given("admin", create(), feed(8), run(1, true), syncAll())
+                        .race("stage", run(4, false), feed(1))
+                        .race("writer", drain(), run(9, false)));
+        all.put(
                 "stage-trim",
                 given("admin", create(), feed(9), run(2, true), read(1), retain(), syncAll())
                         .race("stage", read(5), run(4, true), housekeep(1), run(2, false), read(9), housekeep(2))
