@@ -133,10 +133,10 @@ class ProducerNumbersTest extends StoreFixture {
     void aNewNumberingStartsOnceAndEntriesKeepTheirProducer() {
         MappedStream orders = openDriven().stream("orders");
         orders.append(Fields.of("n", "0"));
-        for (long day : new long[] {1, 1, 2}) {
+        for (long day : new long[] {1, 1, Long.MAX_VALUE}) {
             try (StreamProducer producer = orders.producer(NAME, day)) {
                 send(producer, 1, 2);
-                assertRefused(Reason.ROLE_HELD, () -> orders.producer(NAME, 9), "Close it");
+                assertRefused(Reason.ROLE_HELD, () -> orders.producer(NAME, Long.MAX_VALUE), "Close it");
             }
         }
         assertThatThrownBy(() -> orders.producer(NAME, 1)).hasMessageContaining("cannot go back");
@@ -154,7 +154,7 @@ class ProducerNumbersTest extends StoreFixture {
         assertThat(closeLater(StreamStore.open(directory.resolveSibling("copy"))).stream("orders")
                         .producer(NAME))
                 .extracting(StreamProducer::numbering, StreamProducer::lastAccepted)
-                .containsExactly(2L, 2L);
+                .containsExactly(Long.MAX_VALUE, 2L);
     }
 
     @Test

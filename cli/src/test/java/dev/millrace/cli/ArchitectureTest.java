@@ -99,7 +99,8 @@ class ArchitectureTest {
                         "Destination",
                         "Discardable",
                         "Pause",
-                        "Timetable", "NumberedBatches");
+                        "Timetable",
+                        "NumberedBatches");
     }
 
     /** A function that is kept, and called later, would be such a call in disguise. */

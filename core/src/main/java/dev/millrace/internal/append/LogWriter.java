@@ -155,14 +155,23 @@ public final class LogWriter
         entry.prepare();
         ids.chooseAutomatic(now);
         entry.open(ids.millis(), ids.sequence());
-        lane.addOriginTo(tags.clear(), source.sequence());
-        entry.putTags(first ? tags.add(EntryTags.FIRST) : tags);
+        if (first) {
+            entry.putTags(lane.tag().addTo(tags.clear(), source.sequence()).add(EntryTags.FIRST));
+        } else {
+            putOrigin(lane, source.sequence());
+        }
         entry.putFieldsOf(source);
         if (entry.commitInCall() <= 0) {
             return false;
         }
         lane.writeReceipt(source.ordinal(), source.sequence(), Lane.APPENDED, ids.millis(), ids.sequence());
         return true;
+    }
+
+    private void putOrigin(Lane lane, long number) {
+        if (!entry.tryPutOrigin(lane.tag(), number)) {
+            entry.putTags(lane.tag().addTo(tags.clear(), number));
+        }
     }
 
     @Override
@@ -185,7 +194,7 @@ public final class LogWriter
 
     @Override
     public Appended sequenceRelayed(Lane lane, NodeCursor source) {
-        StreamId earlier = open(AppendRequest.of(source), lane.addOriginTo(tags.clear(), source.sequence()));
+        StreamId earlier = open(AppendRequest.of(source), lane.tag().addTo(tags.clear(), source.sequence()));
         if (earlier != null) {
             return new Appended(earlier, true);
         }
@@ -286,7 +295,7 @@ public final class LogWriter
             } else {
                 entry.open();
             }
-            entry.putTags(lane.addOriginTo(tags.clear(), number));
+            putOrigin(lane, number);
             return entry;
         } finally {
             appender.pause();

@@ -5,14 +5,13 @@ import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.StageOutput;
+import dev.millrace.internal.log.write.Claim;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Takes the outputs of an input that is being replayed, and keeps none. */
 final class DroppedOutputs implements StageOutput, EntryBuilder {
-    private final UnsafeBuffer claimed = new UnsafeBuffer(new byte[0]);
-    private byte[] room = {};
+    private final Claim claim = new Claim();
     private int committed;
 
     StageOutput forNextInput() {
@@ -77,9 +76,7 @@ final class DroppedOutputs implements StageOutput, EntryBuilder {
 
     @Override
     public MutableDirectBuffer claim(Field field, int length) {
-        room = room.length < length ? new byte[length] : room;
-        claimed.wrap(room, 0, length);
-        return claimed;
+        return claim.openDiscarded(length);
     }
 
     @Override

@@ -182,17 +182,18 @@ public final class NodeEncoder {
         room = bufferLimit - offset;
     }
 
-    /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}, and the array two words or more. */
+    /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}. */
     public void putTags(byte[] source, int length) {
         flags |= TAGGED;
-        if (isStaged() && length <= 2 * Long.BYTES) {
-            stagingBytes[position++] = (byte) length;
-            LONGS.set(stagingBytes, position, (long) LONGS.get(source, 0));
-            LONGS.set(stagingBytes, position + Long.BYTES, (long) LONGS.get(source, Long.BYTES));
-        } else {
-            position = Varints.put(target, position, length);
-            target.putBytes(position, source, 0, length);
-        }
+        position = Varints.put(target, position, length);
+        target.putBytes(position, source, 0, length);
+        valuesStart = position += length;
+    }
+
+    /** As {@link #putTags}, in pieces of up to eight bytes that start with the length. The record must be staged. */
+    public void putTagBytes(long piece, int length) {
+        flags |= TAGGED;
+        LONGS.set(stagingBytes, position, piece);
         valuesStart = position += length;
     }
 

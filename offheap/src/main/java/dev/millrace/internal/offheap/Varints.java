@@ -33,8 +33,13 @@ public final class Varints {
             return putLast(bytes, offset + Long.BYTES, value >>> 56);
         }
         int size = sizeOf(value);
-        LONGS.set(bytes, offset, spread(value) | (MORE_BITS & ~(-1L << (Byte.SIZE * (size - 1)))));
+        LONGS.set(bytes, offset, toWord(value, size));
         return offset + size;
+    }
+
+    /** The bytes of a value that takes {@code size}, eight at most, lowest first. */
+    public static long toWord(long value, int size) {
+        return spread(value) | (MORE_BITS & ~(-1L << (Byte.SIZE * (size - 1))));
     }
 
     private static int putLast(byte[] bytes, int offset, long topByte) {

@@ -159,8 +159,7 @@ class ListpackTest {
             encoder.begin(sample.master || offset == 0, FIRST_ORDINAL + written.size());
             encoder.setId(millis, sequence);
             if (!sample.tags.isEmpty()) {
-                encoder.putTags(
-                        Arrays.copyOf(sample.tags.getBytes(UTF_8), 16 + sample.tags.length()), sample.tags.length());
+                encoder.putTags(sample.tags.getBytes(UTF_8), sample.tags.length());
             }
             for (Pair pair : sample.pairs) {
                 int mostBytes = 256 + 4 * pair.value.toString().length();

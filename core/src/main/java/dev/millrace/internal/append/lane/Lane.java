@@ -4,8 +4,8 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.OriginTag;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.Failures;
@@ -56,10 +56,7 @@ public final class Lane extends RefCounted {
     private final UnsafeBuffer words;
     private final int capacity;
     private final Numbering numbering;
-    private final long serial;
-    // What follows the number in its entries' tags, or -1.
-    private final long taggedProducer;
-    private final long taggedLabel;
+    private final OriginTag tag;
 
     private Lane(StreamLog log, MappedRegion region) {
         this.log = log;
@@ -71,9 +68,10 @@ public final class Lane extends RefCounted {
                 Numbering.Kind.values()[(int) FileHeader.fact(words, 2)],
                 producer == 0 ? log.serial() : producer,
                 FileHeader.fact(words, 4));
-        this.serial = log.serial();
-        this.taggedProducer = producer == 0 && numbering.label() == 0 ? -1 : numbering.producer();
-        this.taggedLabel = numbering.isStage() ? 0 : numbering.label() == 0 ? -1 : numbering.label();
+        this.tag = new OriginTag(
+                log.serial(),
+                producer == 0 && numbering.label() == 0 ? OriginTag.ABSENT : numbering.producer(),
+                numbering.isStage() ? 0 : numbering.label() == 0 ? OriginTag.ABSENT : numbering.label());
     }
 
     public static Path directoryOf(Path stream, long serial) {
@@ -148,9 +146,9 @@ public final class Lane extends RefCounted {
         return numbering;
     }
 
-    /** Adds the tags that its entry of this number has in the stream. */
-    public EntryTags.Builder addOriginTo(EntryTags.Builder tags, long number) {
-        return tags.add(EntryTags.ORIGIN, serial, number, taggedProducer, taggedLabel);
+    /** What its entries have in the stream. */
+    public OriginTag tag() {
+        return tag;
     }
 
     /** The highest number that the stream's writer has dealt with. */

@@ -87,7 +87,7 @@ public final class EntryTags {
 
     /** Collects one entry's tags. Reusable. */
     public static final class Builder {
-        // Varints are written, and short tags copied, in whole words.
+        // Varints are written in whole words.
         private static final int SLACK = 2 * Varints.MOST_BYTES;
 
         private byte[] bytes = new byte[128];

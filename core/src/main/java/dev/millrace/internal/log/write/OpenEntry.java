@@ -8,6 +8,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.file.OriginTag;
 import dev.millrace.internal.offheap.Elements;
 import dev.millrace.internal.offheap.ListpackName;
 import dev.millrace.internal.offheap.NodeCursor;
@@ -18,26 +19,21 @@ import dev.millrace.internal.text.Discardable;
 import dev.millrace.internal.text.EncodedField;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** The entry that is being built. It takes fields, within the size limit, and its {@link Appender} finds it a place. */
 public final class OpenEntry implements EntryBuilder, Discardable {
-    private static final byte[] NOTHING = {};
-    private static final int NO_CLAIM = -1;
 
     // With the refusals, which are negative, these are the values of `status`.
     private static final long BUILDING = 0;
     private static final long NO_ENTRY = 1;
     private final Appender appender;
     private final NodeEncoder encoder;
-    private final UnsafeBuffer claimed = new UnsafeBuffer(NOTHING);
-    private byte[] discarded = NOTHING;
+    private final Claim claim = new Claim();
     private final StringBuilder character = new StringBuilder(" ");
 
     private long status = NO_ENTRY;
     // This many more bytes of fields need no check: the entry is open, staged, under its limit and has no claim.
     private int uncheckedRoom = -1;
-    private int claimedLength = NO_CLAIM;
 
     public OpenEntry(Appender appender) {
         this.appender = appender;
@@ -87,12 +83,16 @@ public final class OpenEntry implements EntryBuilder, Discardable {
 
     /** Gives the open entry its tags, before any field. Call it inside a call. */
     public void putTags(EntryTags.Builder tags) {
-        int bytes = tags.length() + Varints.MOST_BYTES;
-        int roomAfter = uncheckedRoom - bytes;
-        if (roomAfter >= 0 || hasRoomInCall(bytes)) {
+        if (hasRoomInCall(tags.length() + Varints.MOST_BYTES)) {
             encoder.putTags(tags.bytes(), tags.length());
-            uncheckedRoom = Math.max(-1, roomAfter);
         }
+    }
+
+    /** As {@link #putTags}, faster, for an entry that has just been opened. False if that must be used. */
+    public boolean tryPutOrigin(OriginTag origin, long number) {
+        boolean done = uncheckedRoom >= OriginTag.MOST_BYTES && origin.tryPut(encoder, number);
+        uncheckedRoom -= done ? OriginTag.MOST_BYTES : 0;
+        return done;
     }
 
     /** Gives the open entry the fields of another, which has passed the size limit before. Call it inside a call. */
@@ -211,35 +211,25 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             throw new IllegalArgumentException("Cannot claim %d bytes. Give zero or more.".formatted(length));
         }
         ListpackName name = EncodedField.nameOf(field);
-        if (admitsBytes(name, length)
-                && (!encoder.isStaged() || place(name.elementBytes() + Elements.headerBytesFor(length) + length))) {
-            int offset = encoder.reserve(name, length);
-            claimed.wrap(encoder.target(), offset, length);
-        } else {
-            // The caller learns of the refusal at commit, and needs somewhere to write until then.
-            discarded = discarded.length < length ? new byte[length] : discarded;
-            claimed.wrap(discarded, 0, length);
-        }
+        boolean kept = admitsBytes(name, length)
+                && (!encoder.isStaged() || place(name.elementBytes() + Elements.headerBytesFor(length) + length));
         uncheckedRoom = -1;
-        claimedLength = length;
-        return claimed;
+        return kept ? claim.open(encoder.target(), encoder.reserve(name, length), length) : claim.openDiscarded(length);
     }
 
     @Override
     public EntryBuilder shrinkClaim(int length) {
-        if (claimedLength == NO_CLAIM) {
-            throw abandoned(new IllegalStateException("There is no claim to shrink. Call this straight after claim."));
+        try {
+            int claimed = claim.requireAtLeast(length);
+            if (status == BUILDING) {
+                encoder.shrink(claimed, length);
+            }
+            claim.end();
+            return this;
+        } catch (RuntimeException e) {
+            discardAsFailed();
+            throw e;
         }
-        if (length < 0 || length > claimedLength) {
-            throw abandoned(
-                    new IllegalArgumentException("Cannot shrink a claim of %d bytes to %d. Claim enough to begin with."
-                            .formatted(claimedLength, length)));
-        }
-        if (status == BUILDING) {
-            encoder.shrink(claimedLength, length);
-        }
-        endClaim();
-        return this;
     }
 
     private boolean admitsBytes(ListpackName name, int length) {
@@ -257,7 +247,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
 
     private boolean admitsCarefully(long bytes) {
         uncheckedRoom = -1;
-        endClaim();
+        claim.end();
         if (status != BUILDING) {
             requireEntry();
             return bytes > appender.maxEntryBytes() && refuseOversized(bytes);
@@ -367,16 +357,11 @@ public final class OpenEntry implements EntryBuilder, Discardable {
         }
     }
 
-    private RuntimeException abandoned(RuntimeException cause) {
-        discardAsFailed();
-        return cause;
-    }
-
     public void discard() {
         appender.abandonEntry();
         uncheckedRoom = -1;
         status = NO_ENTRY;
-        endClaim();
+        claim.end();
     }
 
     /** Discards an entry that its caller has left open, which is no failure. */
@@ -385,14 +370,6 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             appender.endEntry(false);
         }
         discard();
-    }
-
-    private void endClaim() {
-        if (claimedLength != NO_CLAIM) {
-            claimedLength = NO_CLAIM;
-            // A buffer kept by the caller must not be able to change committed bytes.
-            claimed.wrap(NOTHING);
-        }
     }
 
     private void requireEntry() {
