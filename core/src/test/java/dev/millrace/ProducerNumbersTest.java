@@ -53,6 +53,28 @@ class ProducerNumbersTest extends StoreFixture {
     }
 
     @Test
+    void aBatchStaysWholeThroughAFailedDrainAndThroughSalvage() {
+        MappedStream orders = openDriven().stream("orders");
+        for (String name : List.of("a", "b")) {
+            StreamProducer producer = orders.producer(name);
+            producer.beginBatch();
+            send(producer, LongStream.rangeClosed(1, 40).toArray());
+            producer.commitBatch();
+        }
+        StreamStore.salvage(directory, directory.resolveSibling("copy"));
+        MappedStream copy = closeLater(StreamStore.open(directory.resolveSibling("copy"))).stream("orders");
+        drain(copy);
+        assertThat(numbersIn(copy).subList(0, 40)).isEqualTo(numbers(1, 40));
+
+        orders.setLastId(new StreamId(-1, -40), null, null);
+        StreamWriter writer = orders.writer();
+        for (int i = 0; i < 4; i++) {
+            assertRefused(Reason.IDS_EXHAUSTED, writer::drain, "highest");
+        }
+        assertThat(orders.length()).isZero();
+    }
+
+    @Test
     void aBatchDropsItsDuplicatesAndFailsAsAWhole() {
         MappedStream orders =
                 openDriven().stream(Name.of("orders"), StreamSettings.defaults().withLaneCapacity(4));

@@ -7,7 +7,7 @@ import dev.millrace.MillraceException.Reason;
 import dev.millrace.support.Await;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,7 +19,6 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -65,6 +64,20 @@ class StageTest extends StoreFixture {
                 .flatMap(n -> LongStream.range(10 * n, 10 * n + n % 3))
                 .boxed()
                 .toList();
+    }
+
+    /** In another process, since closing the lock file here would drop this one's roles. */
+    private static void copy(Path from, Path to) {
+        try {
+            assertThat(new ProcessBuilder("cp", "-r", from.toString(), to.toString())
+                            .start()
+                            .onExit()
+                            .join()
+                            .exitValue())
+                    .isZero();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private void runAll() {
@@ -381,7 +394,7 @@ class StageTest extends StoreFixture {
     }
 
     @Test
-    void anInputFromAnOlderCopyIsRefusedEvenOnceItHasGrownAgain() throws IOException {
+    void anInputFromAnOlderCopyIsRefusedEvenOnceItHasGrownAgain() {
         Path original = directory.resolveSibling("input");
         Path backup = directory.resolveSibling("backup");
         for (int round = 0; round < 2; round++) {
@@ -391,11 +404,7 @@ class StageTest extends StoreFixture {
                 stage.poll(FAN_OUT, 9);
             }
             if (round == 0) {
-                try (Stream<Path> files = Files.walk(original)) {
-                    for (Path file : files.toList()) {
-                        Files.copy(file, backup.resolve(original.relativize(file)));
-                    }
-                }
+                copy(original, backup);
             }
         }
         MappedStream restored = closeLater(StreamStore.open(backup)).stream("orders");
@@ -419,6 +428,102 @@ class StageTest extends StoreFixture {
         assertThat(numbersIn(salvaged.stream("fills"))).isEqualTo(fannedOut(6, 20));
         assertThat(salvaged.stream("orders").reader("audit").poll(entry -> {}, 99))
                 .isEqualTo(12);
+    }
+
+    @Test
+    void anAckedTrimSparesWhatAStageHasNotRead() {
+        fill(orders, 9);
+        fills.stage(NAME, orders).close();
+        assertThat(orders.trim(Trim.toLength(0).withReferences(References.ACKED)))
+                .isZero();
+        assertThat(orders.delete(orders.lastId(), References.ACKED)).isEqualTo(Deletion.REFERENCED);
+        runAll();
+        assertThat(orders.trim(Trim.toLength(0).withReferences(References.ACKED)))
+                .isEqualTo(9);
+    }
+
+    @Test
+    void aStandbyThatWasOvertakenSavesNoSnapshot() {
+        fill(orders, 9);
+        Stage first = fills.stage(NAME, orders);
+        Stage standby = fills.standby(NAME, orders);
+        standby.replayAfter(StreamId.MIN);
+        first.poll(FAN_OUT, 9);
+        orders.trim(Trim.toLength(1));
+
+        assertRefused(
+                Reason.OUT_OF_STEP,
+                () -> standby.snapshot(position -> {
+                    throw new AssertionError(position);
+                }),
+                "missed");
+    }
+
+    @Test
+    void aHandlerThatKeepsFailingDoesNotHoldUpTheOutput() {
+        fill(orders, 1);
+        Stage stage = fills.stage(NAME, orders);
+        fills.producer("other").begin().put(NUMBER, 7).commit();
+
+        assertThatThrownBy(() -> stage.poll(
+                        (input, out) -> {
+                            throw new ArithmeticException();
+                        },
+                        1))
+                .isInstanceOf(ArithmeticException.class);
+        assertThat(outputs()).containsExactly(7L);
+    }
+
+    @Test
+    void aReplayLeavesOutWhatAMovePassedOverAlsoAfterSalvage() {
+        fill(orders, 9);
+        List<Entry> inputs = orders.range(StreamId.MIN, StreamId.MAX, 9);
+        orders.delete(inputs.get(0).id());
+        try (Stage stage = fills.stage(NAME, orders)) {
+            stage.poll(FAN_OUT, 2);
+        }
+        fills.moveStage(NAME, orders, inputs.get(5).id());
+        try (Stage stage = fills.stage(NAME, orders)) {
+            stage.poll(FAN_OUT, 1);
+        }
+        StreamStore.salvage(directory, directory.resolveSibling("copy"));
+
+        for (StreamStore each : List.of(store, closeLater(StreamStore.open(directory.resolveSibling("copy"))))) {
+            try (Stage stage = each.stream("fills").stage(NAME, each.stream("orders"))) {
+                List<Long> seen = new ArrayList<>();
+                stage.replayAfter(StreamId.MIN);
+                stage.poll((input, out) -> seen.add(input.getLong(NUMBER) * (out.isReplaying() ? -1 : 1)), 5);
+                assertThat(seen).containsExactly(-2L, -3L, -7L, 8L, 9L);
+            }
+        }
+        fill(orders, 2);
+        fills.moveStage(NAME, orders, orders.lastId());
+        assertRefused(Reason.OUT_OF_STEP, () -> fills.stage(NAME, orders).replayAfter(StreamId.MIN), "passed over");
+    }
+
+    @Test
+    void salvageKeepsAGapAndTheNumbersOfAnUnsealedCopy() {
+        MappedStream synced = open().stream("fills");
+        fill(orders, 9);
+        try (Stage stage = synced.stage(NAME, orders);
+                StreamProducer producer = synced.producer("gateway")) {
+            producer.begin(7).put(NUMBER, 7).commit();
+            stage.poll(FAN_OUT, 2);
+        }
+        fill(synced, 9000);
+        synced.trim(Trim.toLength(1));
+        synced.sync();
+        orders.trim(Trim.toLength(3));
+        copy(directory, directory.resolveSibling("backup"));
+
+        assertThat(StreamStore.salvage(directory.resolveSibling("backup"), directory.resolveSibling("copy"))
+                        .problems()
+                        .toString())
+                .contains("had missed 4", "is left out");
+        StreamStore salvaged = closeLater(StreamStore.open(directory.resolveSibling("copy")));
+        assertThat(salvaged.stream("fills").producer("gateway").lastAccepted()).isEqualTo(7);
+        assertRefused(
+                Reason.OUT_OF_STEP, () -> salvaged.stream("fills").stage(NAME, salvaged.stream("orders")), "moveStage");
     }
 
     @Test

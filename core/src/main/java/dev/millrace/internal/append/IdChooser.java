@@ -67,6 +67,15 @@ final class IdChooser {
         }
     }
 
+    /** As an {@link AppendRequest} asks. */
+    void choose(long[] asked) {
+        switch (asked.length) {
+            case 0 -> chooseAutomatic();
+            case 1 -> chooseIn(asked[0]);
+            default -> choose(asked[0], asked[1]);
+        }
+    }
+
     void chooseIn(long idMillis) {
         startFromLast();
         choose(idMillis, idMillis == millis && sequence != -1 ? sequence + 1 : 0);

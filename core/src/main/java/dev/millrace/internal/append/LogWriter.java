@@ -128,11 +128,7 @@ public final class LogWriter
         if (key != null) {
             inlet.keys().reserveRoomFor(key);
         }
-        switch (request.id().length) {
-            case 0 -> ids.chooseAutomatic();
-            case 1 -> ids.chooseIn(request.id()[0]);
-            default -> ids.choose(request.id()[0], request.id()[1]);
-        }
+        ids.choose(request.id());
         tail.closeNodeIfDead();
         entry.open(ids.millis(), ids.sequence());
         if (key != null) {
@@ -184,12 +180,14 @@ public final class LogWriter
     }
 
     @Override
-    public boolean endSequencing(boolean whole) {
+    public boolean commitSequenced() {
+        return appender.commitAdmitted() > 0;
+    }
+
+    @Override
+    public void abortSequenced() {
         entry.discard();
-        if (!whole) {
-            appender.abortBatch();
-        }
-        return whole && appender.commitAdmitted() > 0;
+        appender.abortBatch();
     }
 
     @Override

@@ -11,18 +11,22 @@ import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.append.lane.Resting;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.inspect.StoredLog;
+import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.store.Restoration;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Carries a stream's producers over, with the entries that wait in their lanes. */
 final class LaneSalvage {
     private record Stored(long serial, Numbering numbering) {}
+
+    private record Waiting(Fields fields, boolean batchGoesOn) {}
 
     private final Source source;
     private final Path directory;
@@ -41,7 +45,7 @@ final class LaneSalvage {
     }
 
     void read(Name name, long lane, @Nullable StreamLog log, boolean unrecovered) {
-        Long sequenced = log == null || unrecovered ? null : LaneAudit.sequenced(log, lane, damage);
+        Long sequenced = log == null ? null : LaneAudit.sequenced(log, lane, unrecovered, damage);
         sawSequenced(lane, sequenced == null || findings.blames(LaneAudit.fileOf(directory, lane)) ? 0 : sequenced);
         Numbering numbering = log == null ? null : LaneAudit.numberingOf(log, lane);
         lanes.put(
@@ -67,11 +71,13 @@ final class LaneSalvage {
     void copyTo(MappedStream copy, int capacity) {
         lanes.forEach((name, lane) -> {
             long sequenced = sequencedByLane.getOrDefault(lane.serial, 0L);
-            NavigableMap<Long, Fields> waiting = new TreeMap<>();
+            NavigableMap<Long, Waiting> waiting = new TreeMap<>();
             new StoredLog(source.disk(), Lane.directoryOf(directory, lane.serial), lane.serial, false, damage)
                     .scan(true, (record, entry, live) -> {
                         if (live && record.sequence() > sequenced) {
-                            waiting.put(record.sequence(), entry.toFields());
+                            waiting.put(
+                                    record.sequence(),
+                                    new Waiting(entry.toFields(), (record.word() & RecordLayout.MORE) != 0));
                         }
                     });
             copy.configure(settings -> settings.withLaneCapacity(Math.max(capacity, waiting.size())));
@@ -80,14 +86,14 @@ final class LaneSalvage {
         withoutLanes.forEach((name, resting) -> copy(copy, name, resting, new TreeMap<>()));
     }
 
-    private void copy(MappedStream copy, Name name, Resting stored, NavigableMap<Long, Fields> waiting) {
+    private void copy(MappedStream copy, Name name, Resting stored, NavigableMap<Long, Waiting> waiting) {
         Numbering numbering = stored.numbering();
         findings.lanes++;
         if (numbering.isStage()) {
             // Its numbers are ordinals, which the copy of its input does not keep.
-            waiting.forEach((number, fields) -> {
+            waiting.forEach((number, entry) -> {
                 if (!numbering.isPosition(number)) {
-                    copy.append(fields);
+                    copy.append(entry.fields);
                     findings.entries++;
                 }
             });
@@ -96,8 +102,18 @@ final class LaneSalvage {
         }
         Restoration.startProducer(copy, name, numbering.label(), stored.lastNumber());
         try (StreamProducer resending = copy.producer(name)) {
-            waiting.forEach(
-                    (number, fields) -> resending.begin(number).putAll(fields).commit());
+            boolean inBatch = false;
+            for (long number : waiting.keySet()) {
+                Waiting entry = Objects.requireNonNull(waiting.get(number));
+                if (!inBatch) {
+                    resending.beginBatch();
+                }
+                resending.begin(number).putAll(entry.fields).commit();
+                inBatch = entry.batchGoesOn && number < waiting.lastKey();
+                if (!inBatch) {
+                    resending.commitBatch();
+                }
+            }
         }
     }
 

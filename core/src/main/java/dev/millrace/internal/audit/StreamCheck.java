@@ -109,7 +109,7 @@ final class StreamCheck {
         findings.lanes++;
         Path laneDirectory = Lane.directoryOf(directory, lane);
         new StoredLog(source.disk(), laneDirectory, lane, unrecovered, damage).scan(true, (record, entry, live) -> {});
-        Long reached = log == null ? null : LaneAudit.sequenced(log, lane, damage);
+        Long reached = log == null ? null : LaneAudit.sequenced(log, lane, unrecovered, damage);
         if (reached != null && !unrecovered && reached < sequenced.getOrDefault(lane, 0L)) {
             damage.report(
                     LaneAudit.fileOf(directory, lane),
@@ -119,9 +119,10 @@ final class StreamCheck {
     }
 
     private void checkPosition(@Nullable StreamLog log, long position) {
-        Long next = Position.storedNext(source.disk(), directory, position, damage);
+        Position.Stored stored = Position.read(source.disk(), directory, position, damage);
         // Recovery sets back one whose entries were cut.
-        if (next != null && (next < 1 || (log != null && !unrecovered && next > log.lastOrdinal() + 1))) {
+        if (stored != null
+                && (stored.next() < 1 || (log != null && !unrecovered && stored.next() > log.lastOrdinal() + 1))) {
             damage.report(
                     Position.fileOf(directory, position),
                     FileHeader.BYTES,

@@ -19,8 +19,10 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.platform.DamageLog;
+import dev.millrace.internal.position.History;
 import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.Shelf;
+import dev.millrace.internal.store.Restoration;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,6 +33,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Copies one stream: its entries under their IDs, then its groups, its producers, its readers and its settings. */
 final class StreamSalvage {
@@ -45,9 +48,11 @@ final class StreamSalvage {
     private final Findings findings = new Findings();
     private final DamageLog damage;
     private final LaneSalvage lanes;
-    private final Map<Name, Long> readers = new HashMap<>();
+    private final Map<Name, Position.@Nullable Stored> readers = new HashMap<>();
     private final Map<Name, StreamId> readUpTo = new HashMap<>();
     private long identity;
+    private long trimmedBelow;
+    private long lastOrdinal;
     private final List<StoredShelf> shelves = new ArrayList<>();
     private long firstOrdinal = Long.MAX_VALUE;
 
@@ -82,11 +87,10 @@ final class StreamSalvage {
                 }
             });
             identity = log == null ? 0 : log.control().identity();
+            trimmedBelow = log == null || !condition.wordsIntact() ? 0 : log.trimmedBelow();
             children(Position.PREFIX, Scope.positionsOf(serial), Scope.positionsOf(serial))
-                    .forEach((reader, position) -> readers.put(
-                            reader,
-                            Objects.requireNonNullElse(
-                                    Position.storedNext(source.disk(), directory, position, damage), 0L)));
+                    .forEach((reader, position) ->
+                            readers.put(reader, Position.read(source.disk(), directory, position, damage)));
             for (long shelf : children(Shelf.PREFIX, Scope.shelvesOf(serial), Scope.shelvesOf(serial))
                     .values()) {
                 shelves.add(new StoredShelf(source.disk(), directory, shelf, condition.unrecovered(), damage));
@@ -100,11 +104,18 @@ final class StreamSalvage {
             groups.forEach(group -> group.copyTo(copy, stored.lastOrdinal(), damage));
             StreamSettings settings = Objects.requireNonNullElse(stored.settings(), StreamSettings.defaults());
             lanes.copyTo(copy, settings.laneCapacity());
-            readers.forEach((reader, next) -> copy.moveReader(
-                    reader,
-                    next > stored.lastOrdinal() + 1 && !condition.unrecovered()
-                            ? StreamId.MIN
-                            : readUpTo.getOrDefault(reader, StreamId.MIN)));
+            lastOrdinal = stored.lastOrdinal();
+            readers.forEach((reader, position) -> {
+                boolean sound = position != null && (position.next() <= lastOrdinal + 1 || condition.unrecovered());
+                copy.moveReader(reader, sound ? readUpTo.getOrDefault(reader, StreamId.MIN) : StreamId.MIN);
+                if (position != null && position.next() < trimmedBelow) {
+                    damage.report(
+                            directory,
+                            0,
+                            "reader '%s' had missed %d trimmed entries, of which its copy is not told"
+                                    .formatted(reader, trimmedBelow - position.next()));
+                }
+            });
             // After a power loss, a slot can say that its entry went to an ordinal that another has.
             long appendedUpTo =
                     condition.unrecovered() ? Math.min(firstOrdinal - 1, stored.lastOrdinal()) : stored.lastOrdinal();
@@ -124,19 +135,47 @@ final class StreamSalvage {
         lanes.stages().forEach((stage, stored) -> {
             long position = stored.numbering().shown(stored.lastNumber());
             all.stream()
-                    .filter(input -> input.identity == stored.numbering().label() && !input.equals(this))
+                    .filter(input -> input.identity == stored.numbering().label()
+                            && !input.equals(this)
+                            && position + 1 >= input.trimmedBelow
+                            && position <= input.lastOrdinal)
                     .findAny()
                     .ifPresentOrElse(
-                            input -> target.stream(name)
-                                    .moveStage(stage, target.stream(input.name), input.idOf(position)),
+                            input -> input.restoreStage(stage, target.stream(name), position),
                             () -> left.of(name)
                                     .report(
                                             directory,
                                             0,
-                                            "stage '%s' is left out, because its input is not in this store. It had handled entry number %d there"
+                                            "stage '%s' is left out, because its input is in another store or does not fit it. It had handled entry number %d there"
                                                     .formatted(stage, position)));
         });
         return left;
+    }
+
+    private void restoreStage(Name stage, MappedStream output, long position) {
+        MappedStream copy = target.stream(name);
+        output.moveStage(stage, copy, idOf(position));
+        Position.Stored stored = readers.get(stage);
+        History history = stored == null ? new History(0, position + 1, 0, 0) : stored.history();
+        // A start of 0 lies before all that can be replayed.
+        Restoration.setHistory(
+                copy,
+                stage,
+                new History(
+                        history.start() < trimmedBelow ? 0 : ordinalInCopy(history.start()),
+                        ordinalInCopy(history.replayable()),
+                        ordinalInCopy(history.skippedFrom()),
+                        ordinalInCopy(history.skippedTo())),
+                stored == null ? 0 : ordinalInCopy(stored.kept()));
+    }
+
+    private long ordinalInCopy(long ordinal) {
+        long[] found = {Math.min(ordinal, 1)};
+        if (ordinal > 1) {
+            target.stream(name)
+                    .reverseRange(idOf(ordinal - 1), StreamId.MIN, 1, entry -> found[0] = entry.ordinal() + 1);
+        }
+        return found[0];
     }
 
     private StreamId idOf(long ordinal) {
@@ -179,8 +218,8 @@ final class StreamSalvage {
                 }
                 StreamId id = entry.id();
                 groups.forEach(group -> group.see(record.ordinal(), id));
-                readers.forEach((reader, next) -> {
-                    if (record.ordinal() < next) {
+                readers.forEach((reader, position) -> {
+                    if (position != null && record.ordinal() < position.next()) {
                         readUpTo.put(reader, id);
                     }
                 });

@@ -12,6 +12,7 @@ import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.Words;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -22,12 +23,12 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *  64  output        the identity of a stage's output; 0 for a reader
- *  72  start         the first ordinal that a stage was given
  *  80  safe          the first ordinal whose outputs might not survive a power loss
  *  88  kept          the first ordinal after the stage's snapshot; 0 if it has no state to rebuild
  *  96  recovered     the lowest end at which recovery has found the stream since the stage last resumed; 0 for none
  * 104  flushed       the fingerprint of these words and the next at the last flush
  * 128  next          the first ordinal that has not been handled
+ * 136  history       four words: see {@link History}
  * 192  holder of the role
  * </pre>
  *
@@ -41,12 +42,13 @@ public final class Position extends RefCounted {
     public static final String FILE_NAME = "position";
 
     private static final int OUTPUT_OFFSET = 64;
-    private static final int START_OFFSET = 72;
+
     private static final int SAFE_OFFSET = 80;
     private static final int KEPT_OFFSET = 88;
     private static final int RECOVERED_OFFSET = 96;
     private static final int FLUSHED_OFFSET = 104;
     private static final int NEXT_OFFSET = 128;
+    private static final int HISTORY_OFFSET = 136;
     private static final int HOLDER_OFFSET = 192;
 
     private final StreamLog log;
@@ -80,17 +82,26 @@ public final class Position extends RefCounted {
         UnsafeBuffer head =
                 FileHeader.POSITION.newHead(FileHeader.FORMAT, HOLDER_OFFSET, MappedRegion.PAGE_BYTES, serial);
         head.putLong(OUTPUT_OFFSET, output);
-        IntStream.of(START_OFFSET, SAFE_OFFSET, NEXT_OFFSET).forEach(offset -> head.putLong(offset, next));
+        IntStream.of(SAFE_OFFSET, NEXT_OFFSET, HISTORY_OFFSET, HISTORY_OFFSET + Long.BYTES)
+                .forEach(offset -> head.putLong(offset, next));
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
         store.disk().create(directory.resolve(FILE_NAME), head.byteArray(), MappedRegion.PAGE_BYTES);
         List.of(directory.resolve(FILE_NAME), directory, log.directory()).forEach(store.flusher()::flush);
     }
 
-    /** For verifying and salvaging: the first ordinal that has not been handled; null if the file is damaged. */
-    public static @Nullable Long storedNext(Disk disk, Path stream, long serial, DamageLog damage) {
-        try (MappedRegion stored = damage.map(FileHeader.POSITION, disk, fileOf(stream, serial), serial)) {
-            return stored == null ? null : stored.buffer().getLongVolatile(NEXT_OFFSET);
+    /** What verifying and salvaging need. */
+    public record Stored(long next, long kept, History history) {}
+
+    /** Null if the file is damaged. */
+    public static @Nullable Stored read(Disk disk, Path stream, long serial, DamageLog damage) {
+        try (MappedRegion file = damage.map(FileHeader.POSITION, disk, fileOf(stream, serial), serial)) {
+            return file == null
+                    ? null
+                    : new Stored(
+                            file.buffer().getLongVolatile(NEXT_OFFSET),
+                            file.buffer().getLongVolatile(KEPT_OFFSET),
+                            historyIn(file.buffer()));
         }
     }
 
@@ -118,8 +129,21 @@ public final class Position extends RefCounted {
         return words.getLongVolatile(OUTPUT_OFFSET);
     }
 
-    public long start() {
-        return words.getLongVolatile(START_OFFSET);
+    public History history() {
+        return historyIn(words);
+    }
+
+    private static History historyIn(UnsafeBuffer file) {
+        long[] stored = new long[4];
+        Arrays.setAll(stored, i -> file.getLongVolatile(HISTORY_OFFSET + i * Long.BYTES));
+        return new History(stored[0], stored[1], stored[2], stored[3]);
+    }
+
+    public void setHistory(History history) {
+        long[] stored = {history.start(), history.replayable(), history.skippedFrom(), history.skippedTo()};
+        for (int i = 0; i < stored.length; i++) {
+            words.putLongVolatile(HISTORY_OFFSET + i * Long.BYTES, stored[i]);
+        }
     }
 
     public long next() {
@@ -165,9 +189,9 @@ public final class Position extends RefCounted {
         }
     }
 
-    /** Makes it a reader's, or the stage's with this output, at another place. */
-    public void move(long output, long next) {
-        words.putLongVolatile(START_OFFSET, output == output() ? Math.min(start(), next) : next);
+    /** Makes it a reader's, or the stage's with this output, at another place. {@code from} is 0 unless the stage has been there. */
+    public void move(long output, long from, long next) {
+        setHistory(output == output() && from > 0 ? history().afterMove(from, next) : History.from(next));
         words.putLongVolatile(OUTPUT_OFFSET, output);
         setSafe(next);
         setKept(Math.min(kept(), next));

@@ -51,6 +51,7 @@ public final class Outlet implements StageOutput, AutoCloseable {
     private boolean laneIsWaiting = true;
     // Whether outputs may have gone straight to the stream since it was last synced.
     private boolean hasBypassedLane;
+    private boolean givesIds;
     private long input = NO_INPUT;
     private int outputs;
     private long ownRequest;
@@ -108,7 +109,7 @@ public final class Outlet implements StageOutput, AutoCloseable {
 
     void afterInputs() {
         LogWriter held = writer;
-        if (held != null && shared.isWanted()) {
+        if (held != null && !givesIds && shared.isWanted()) {
             writer = null;
             held.closeAsOwner();
         } else if (held != null) {
@@ -175,6 +176,7 @@ public final class Outlet implements StageOutput, AutoCloseable {
             drainOwn(position);
         }
         long number = nextNumber();
+        givesIds = true;
         return Objects.requireNonNull(writer).beginNumbered(lane, number, true, idMillis, idSequence);
     }
 

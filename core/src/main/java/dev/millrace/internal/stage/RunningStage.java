@@ -14,6 +14,7 @@ import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
 import dev.millrace.internal.platform.OwnedHandle;
+import dev.millrace.internal.position.History;
 import dev.millrace.internal.position.Position;
 import dev.millrace.internal.position.Positions;
 import java.util.List;
@@ -38,11 +39,13 @@ public final class RunningStage extends OwnedHandle implements Stage {
     private final WatchedWord deleted;
     private final WatchedWord trimmedBelow;
     private final DroppedOutputs dropped = new DroppedOutputs();
+    private final Finishing finish = new Finishing();
     private RoleLock.@Nullable Held role;
     private @Nullable Outlet outlet;
     // The first input that the handler has not seen; 0 in a standby that has no state to keep up.
     private long next;
     private long replayUpTo;
+    private History history;
     private long safe;
     private long triedAtNs = System.nanoTime();
 
@@ -53,6 +56,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
         this.log = input.log;
         this.position = input.position;
         this.cursor = log.newCursor(true);
+        this.history = position.history();
         this.deleted = log.control().watchDeleted();
         this.trimmedBelow = log.control().watchTrimmedBelow();
         List.of(input.owner, position, output.stream().owner(), output.lane()).forEach(RefCounted::retain);
@@ -91,7 +95,8 @@ public final class RunningStage extends OwnedHandle implements Stage {
         Outlet opened = new Outlet(output, laneRole);
         try {
             long first = opened.position() + 1;
-            if (!input.positions.isNamed(position) || output.lane().log().isDeleted()) {
+            if (!input.positions.isNamed(position)
+                    || !output.stream().lanes().isNamed(output.lane().log().serial())) {
                 throw new MillraceException(
                         Reason.DELETED,
                         "The %s has been moved or removed. Open it again.".formatted(position.description()));
@@ -123,9 +128,6 @@ public final class RunningStage extends OwnedHandle implements Stage {
     public int poll(StageHandler handler, int limit) {
         enter();
         try {
-            if (deleted.peek() != 0) {
-                log.requireNotDeleted();
-            }
             output.log().requireNotDeleted();
             if (outlet == null && (System.nanoTime() - triedAtNs < Outlet.RETRY_NS || !tryTakeOver())) {
                 replayUpTo = output.lane().numbering().shown(output.lane().sequenced());
@@ -133,20 +135,25 @@ public final class RunningStage extends OwnedHandle implements Stage {
             }
             Outlet active = Objects.requireNonNull(outlet);
             active.beforeInputs();
-            int count = read(handler, limit, active);
-            pass(active);
-            active.afterInputs();
-            noteWhatIsSafe();
-            return count;
+            // After a failure too, or one bad input would hold up all who write to the output.
+            try (finish) {
+                return read(handler, limit, active);
+            }
         } finally {
             leave();
         }
     }
 
     private int read(StageHandler handler, int limit, @Nullable Outlet active) {
+        if (deleted.peek() != 0) {
+            log.requireNotDeleted();
+        }
         int count = 0;
         while (count < limit && !peekClosed() && (active != null || next <= replayUpTo)) {
-            if (next < trimmedBelow.peek()) {
+            if (next <= replayUpTo && history.firstGivenFrom(next) != next) {
+                seek(history.skippedTo());
+                continue;
+            } else if (next < trimmedBelow.peek()) {
                 throw trimmedPast(next);
             } else if (!cursor.load()) {
                 break;
@@ -187,6 +194,17 @@ public final class RunningStage extends OwnedHandle implements Stage {
         }
     }
 
+    /** The end of a poll. As a resource, its own failure does not hide the handler's. */
+    private final class Finishing implements AutoCloseable {
+        @Override
+        public void close() {
+            Outlet active = Objects.requireNonNull(outlet);
+            pass(active);
+            active.afterInputs();
+            noteWhatIsSafe();
+        }
+    }
+
     private void pass(Outlet active) {
         if (next - 1 > active.position()) {
             position.setNext(next);
@@ -207,21 +225,24 @@ public final class RunningStage extends OwnedHandle implements Stage {
         enter();
         try {
             log.requireNotDeleted();
-            long first = id.equals(StreamId.MIN) ? position.start() : log.ordinalAfter(id);
+            history = position.history();
+            long after = id.equals(StreamId.MIN) ? history.start() : log.ordinalAfter(id);
+            long first = history.firstGivenFrom(after);
+            boolean lost = first < Math.max(log.trimmedBelow(), history.replayable());
             long last = outlet != null
                     ? Math.max(outlet.position(), next - 1)
                     : output.lane().numbering().shown(LaneDrain.lastAccepted(output.log(), output.lane()));
-            if (first < log.trimmedBelow()
+            if (lost
                     || first > last + 1
-                    || !(id.equals(StreamId.MIN) || id.equals(log.idBefore(first)))) {
+                    || !(id.equals(StreamId.MIN) || first > after || id.equals(log.idBefore(first)))) {
                 throw new MillraceException(
                         Reason.OUT_OF_STEP,
                         "The %s cannot rebuild its state from %s: %s."
                                 .formatted(
                                         position.description(),
                                         id,
-                                        first < log.trimmedBelow()
-                                                ? "entries after that have been trimmed. Use a later snapshot, and set keepUnacknowledged on the input"
+                                        lost
+                                                ? "entries after that have been trimmed or passed over. Use a later snapshot, or remove the stage from both streams to start afresh"
                                                 : "that is no input that it has handled. Use an earlier snapshot"));
             }
             if (position.kept() == 0 || first < position.kept()) {
@@ -249,7 +270,11 @@ public final class RunningStage extends OwnedHandle implements Stage {
                 outlet.drainOwn(next - 1);
             }
             output.sync().sync();
-            saver.accept(log.idBefore(next));
+            StreamId last = log.idBefore(next);
+            if (next < log.trimmedBelow()) {
+                throw trimmedPast(next);
+            }
+            saver.accept(last);
             position.setKept(next);
         } finally {
             leave();

@@ -42,7 +42,7 @@ record Readers(StoreParts store, OpenStream stream) {
         return whileHeld(name, 0, next, "Close it there first, or have it seek.", (position, role) -> {
             try (role) {
                 requireReader(position);
-                position.move(0, next);
+                position.move(0, 0, next);
                 return true;
             }
         });

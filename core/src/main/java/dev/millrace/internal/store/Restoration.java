@@ -7,6 +7,8 @@ import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.internal.append.lane.Numbering;
+import dev.millrace.internal.position.History;
+import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.ShelfWriter;
 import dev.millrace.internal.schedule.Tickets;
 import java.util.List;
@@ -42,5 +44,16 @@ public final class Restoration {
         ((StreamHandle) stream)
                 .ref()
                 .change(open -> open.producers().restart(name, 0, Numbering.Kind.PRODUCER, numbering, lastNumber));
+    }
+
+    public static void setHistory(MappedStream input, Name stage, History history, long kept) {
+        ((StreamHandle) input).ref().change(open -> {
+            try (Position position = Objects.requireNonNull(open.positions().pin(stage))) {
+                position.setHistory(history);
+                position.setKept(kept);
+                position.flush();
+                return true;
+            }
+        });
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.RoleHeldException;
 import dev.millrace.Stage;
 import dev.millrace.StreamId;
 import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneDrain;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.log.file.Origin;
@@ -105,10 +106,10 @@ final class Stages {
             try (role) {
                 requireOurs(position);
                 if (!output.producers().exists(name)) {
-                    if (position.next() != position.start()) {
+                    if (position.next() != position.history().start()) {
                         throw outOfStep("has been removed from the output's producers, or the output is an older copy");
                     }
-                    startLaneAt(position.start());
+                    startLaneAt(position.history().start());
                 }
                 return true;
             }
@@ -131,11 +132,21 @@ final class Stages {
                     try (role) {
                         // In this order, a crash leaves a stage that goes on where it was, or that says it is out of
                         // step.
+                        long from = nextOfOutput();
                         startLaneAt(next);
-                        position.move(outputIdentity, next);
+                        position.move(outputIdentity, from, next);
                         return true;
                     }
                 });
+    }
+
+    /** Where the stage would go on; 0 if it has not read this input. */
+    private long nextOfOutput() {
+        try (Lane lane = output.producers().exists(name) ? output.producers().pin(name) : null) {
+            return lane == null || lane.numbering().label() != inputIdentity
+                    ? 0
+                    : lane.numbering().shown(LaneDrain.lastAccepted(output.log(), lane)) + 1;
+        }
     }
 
     private void startLaneAt(long next) {

@@ -15,6 +15,7 @@ import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.trim.Deleter;
+import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.log.trim.Trimmer;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -53,15 +54,33 @@ final class StreamEdits {
 
     static long trim(OpenStream stream, Trim trim) {
         Retention.requireDeletable(stream.log());
-        return Trimmer.trim(stream.log(), trim, stream.groups()::references);
+        return Trimmer.trim(stream.log(), trim, () -> referencesOf(stream));
+    }
+
+    /** What the groups hold, and what a named reader or stage still needs. */
+    private static GroupReferences referencesOf(OpenStream stream) {
+        GroupReferences groups = stream.groups().references();
+        long needed = stream.positions().holdBack(Long.MAX_VALUE);
+        StreamId lastUnneeded =
+                needed == Long.MAX_VALUE ? StreamId.MAX : stream.log().idBefore(needed);
+        return new GroupReferences() {
+            @Override
+            public boolean isReferenced(StreamId id) {
+                return id.compareTo(lastUnneeded) > 0 || groups.isReferenced(id);
+            }
+
+            @Override
+            public void drop(StreamId id) {
+                groups.drop(id);
+            }
+        };
     }
 
     static Deletion delete(OpenStream stream, StreamId id, References references) {
         Retention.requireDeletable(stream.log());
         if (references == References.DELETE) {
             stream.groups().dropRecords(id);
-        } else if (references == References.ACKED
-                && stream.groups().references().isReferenced(id)) {
+        } else if (references == References.ACKED && referencesOf(stream).isReferenced(id)) {
             return Deletion.REFERENCED;
         }
         try (LogCursor cursor = stream.log().borrowCursor()) {

@@ -28,7 +28,7 @@ final class Snapshot {
                         lines.add(order.id() + " " + order.buys() + " " + order.price() + " " + order.quantity()));
         try (FileChannel directory = FileChannel.open(file.getParent())) {
             Path unfinished = file.resolveSibling(file.getFileName() + ".new");
-            Files.write(unfinished, (String.join("\n", lines)).getBytes(UTF_8), CREATE, TRUNCATE_EXISTING, DSYNC);
+            Files.write(unfinished, String.join("\n", lines).getBytes(UTF_8), CREATE, TRUNCATE_EXISTING, DSYNC);
             Files.move(unfinished, file, StandardCopyOption.ATOMIC_MOVE);
             directory.force(true);
         } catch (IOException e) {

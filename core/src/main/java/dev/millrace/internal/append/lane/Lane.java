@@ -58,6 +58,7 @@ public final class Lane extends RefCounted {
     private final Numbering numbering;
     private final OriginTag tag;
 
+    @SuppressWarnings("EnumOrdinal")
     private Lane(StreamLog log, MappedRegion region) {
         this.log = log;
         this.region = region;

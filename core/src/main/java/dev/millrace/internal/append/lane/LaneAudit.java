@@ -13,11 +13,11 @@ public final class LaneAudit {
         return Lane.directoryOf(stream, lane).resolve(Lane.FILE_NAME);
     }
 
-    /** The highest number that the stream's writer has dealt with; null if the lane is damaged. */
-    public static @Nullable Long sequenced(StreamLog stream, long serial, DamageLog damage) {
+    /** The highest number that the stream's writer has dealt with, as far as recovery would trust it; null if the lane is damaged. */
+    public static @Nullable Long sequenced(StreamLog stream, long serial, boolean unrecovered, DamageLog damage) {
         return damage.read(fileOf(stream.directory(), serial), () -> {
             try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
-                return lane.sequenced();
+                return unrecovered ? lane.durable() : lane.sequenced();
             }
         });
     }

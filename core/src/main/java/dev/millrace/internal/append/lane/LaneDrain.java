@@ -25,8 +25,10 @@ public final class LaneDrain implements AutoCloseable {
         /** Holds back the entries that are sequenced from now on; false if there is no room for a batch yet. */
         boolean beginSequencing();
 
-        /** Publishes them if they are {@code whole}, and says whether it did. */
-        boolean endSequencing(boolean whole);
+        /** False if there is no room. */
+        boolean commitSequenced();
+
+        void abortSequenced();
 
         /** Appends a relayed entry, or throws what its sender should be told. */
         Appended sequenceRelayed(Lane lane, NodeCursor source);
@@ -157,6 +159,7 @@ public final class LaneDrain implements AutoCloseable {
         }
         long start = cursor.ordinal();
         boolean whole = false;
+        boolean published = false;
         try {
             while (!whole
                     && cursor.load()
@@ -166,15 +169,15 @@ public final class LaneDrain implements AutoCloseable {
                     cursor.advance();
                 }
             }
+            published = whole && writer.commitSequenced();
         } finally {
-            whole = writer.endSequencing(whole);
+            if (!published) {
+                writer.abortSequenced();
+                cursor.seekOrdinal(start);
+            }
         }
-        if (whole) {
-            moved += (int) (cursor.ordinal() - start);
-        } else {
-            cursor.seekOrdinal(start);
-        }
-        return whole;
+        moved += (int) (cursor.ordinal() - start);
+        return published;
     }
 
     private static boolean hasMore(NodeCursor entry) {

@@ -30,7 +30,7 @@ public final class OriginTag {
         tail = Varints.toWord(producer, producerBytes)
                 | Varints.toWord(numbering, tailBytes - producerBytes) << (Byte.SIZE * producerBytes);
         headBytes = LEAD_BYTES + Varints.sizeOf(lane);
-        long contentBytes = headBytes - LEAD_BYTES + tailBytes;
+        long contentBytes = (long) headBytes - LEAD_BYTES + tailBytes;
         head = (contentBytes + 2)
                 | EntryTags.ORIGIN << 8
                 | contentBytes << 16
