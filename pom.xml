@@ -22,6 +22,7 @@
     <module>offheap</module>
     <module>core</module>
     <module>gateway</module>
+    <module>cluster</module>
     <module>cli</module>
     <module>latency-bench</module>
     <module>samples</module>
@@ -55,6 +56,11 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-gateway</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-cluster</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

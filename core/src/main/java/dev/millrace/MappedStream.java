@@ -29,6 +29,7 @@ public interface MappedStream {
      * Takes the writer role. A sequencer or gateway that holds it hands it over.
      *
      * @throws RoleHeldException if another writer has it
+     * @throws MillraceException with {@code CLUSTERED} in a cluster, where only the node writes
      */
     StreamWriter writer();
 
@@ -55,6 +56,24 @@ public interface MappedStream {
      * @throws IllegalStateException if the earlier entries are not drained within {@link StoreOptions#lockTimeout}
      */
     default StreamProducer producer(Name name, long numbering) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /**
+     * As {@link #producer(Name)}, but in a cluster its numbers count across all machines, and the first copy of each wins. It starts from the
+     * last that this machine knows the cluster to have. Outside a cluster it is an ordinary producer.
+     */
+    default StreamProducer sharedProducer(Name name) {
+        return sharedProducer(name, 0);
+    }
+
+    /** As {@link #sharedProducer(Name)}. */
+    default StreamProducer sharedProducer(String name) {
+        return sharedProducer(Name.of(name));
+    }
+
+    /** As {@link #sharedProducer(Name)}, in a {@linkplain #producer(Name, long) numbering}, or with 0 in its present one. */
+    default StreamProducer sharedProducer(Name name, long numbering) {
         throw Additions.notImplementedBy(this);
     }
 

@@ -46,7 +46,7 @@ public class MillraceException extends RuntimeException {
         GROUP_EXISTS,
         /** No group has that name. */
         NO_SUCH_GROUP,
-        /** The writer took an append and then stalled, so the entry may still appear. */
+        /** The writer or the cluster took an append and then stalled, so the entry may still appear. */
         OUTCOME_UNKNOWN,
         /** The thread was interrupted while it waited. Its interrupt flag stays set. */
         INTERRUPTED,
@@ -55,7 +55,11 @@ public class MillraceException extends RuntimeException {
         /** It would put the entries of an ordered group out of order. */
         BREAKS_ORDER,
         /** A stage's input no longer fits its position: it was trimmed past that, has gone back, or is another stream. */
-        OUT_OF_STEP
+        OUT_OF_STEP,
+        /** The store's cluster has no majority, or this machine's node is down. Nothing was changed. */
+        UNAVAILABLE,
+        /** The store belongs to a cluster, where that cannot be done. */
+        CLUSTERED
     }
 
     private final Reason reason;

@@ -2,6 +2,7 @@ package dev.millrace;
 
 import dev.millrace.internal.audit.Salvager;
 import dev.millrace.internal.audit.Verifier;
+import dev.millrace.internal.store.Backup;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.text.Additions;
 import dev.millrace.internal.text.PollingDoorbell;
@@ -56,6 +57,16 @@ public interface StreamStore extends AutoCloseable {
         return Salvager.salvage(from, to);
     }
 
+    /**
+     * Copies a store that may be in use, as a power loss at one moment would leave it, but with all that was committed before the call. The copy
+     * of a cluster's store is an ordinary one. Creating and deleting, and other syncs, wait while the newest files are copied.
+     *
+     * @throws IllegalArgumentException if {@code to} is inside {@code from}, or is neither absent nor empty
+     */
+    static void backup(Path from, Path to) {
+        Backup.run(from, to);
+    }
+
     /** The store's directory. */
     Path directory();
 
@@ -65,6 +76,11 @@ public interface StreamStore extends AutoCloseable {
     /** The latest step that the {@link StoreOptions#withClockGuard clock guard} has met, in any process. */
     default Optional<ClockStep> lastClockStep() {
         throw Additions.notImplementedBy(this);
+    }
+
+    /** The state of this machine's node; empty unless the store belongs to a cluster. It reads shared memory, and probes one lock. */
+    default Optional<ClusterStatus> cluster() {
+        return Optional.empty();
     }
 
     /** The bytes that new entries may still take: the file system's free space, less a margin for consumers. */

@@ -59,7 +59,7 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap text settings platform catalogue
+                        offheap text settings platform node catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
                         group.pending group.delivery group group.consumer group.outbox group.inspect schedule durability stage store audit"""),

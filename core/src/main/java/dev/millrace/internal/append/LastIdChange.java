@@ -22,6 +22,17 @@ public final class LastIdChange {
             StreamId id,
             @Nullable Long entriesAdded,
             @Nullable StreamId maxDeletedId) {
+        long last = check(log, isBeingRead, id, entriesAdded, maxDeletedId);
+        log.settingsLock().run(() -> writer.continueFrom(id, () -> save(log, last, id, entriesAdded, maxDeletedId)));
+    }
+
+    /** Returns the last ordinal. */
+    public static long check(
+            StreamLog log,
+            boolean isBeingRead,
+            StreamId id,
+            @Nullable Long entriesAdded,
+            @Nullable StreamId maxDeletedId) {
         StreamId deleted = IdMarks.max(Deleter.maxDeletedId(log), maxDeletedId == null ? StreamId.MIN : maxDeletedId);
         if (id.compareTo(deleted) < 0) {
             throw new MillraceException(
@@ -33,7 +44,7 @@ public final class LastIdChange {
         if (id.compareTo(end.lastId()) < 0 && (length > 0 || isBeingRead)) {
             throw new MillraceException(
                     Reason.ID_TOO_SMALL,
-                    "%s is below %s, the last ID appended. Only an empty stream without groups or named readers can go back."
+                    "%s is below %s, the last ID appended. Only an empty stream without groups or named readers, outside a cluster, can go back."
                             .formatted(id, end.lastId()));
         }
         if (entriesAdded != null && entriesAdded < length) {
@@ -41,19 +52,26 @@ public final class LastIdChange {
                     Reason.BELOW_LENGTH,
                     "%d entries added is below the stream's length. Give %d or more.".formatted(entriesAdded, length));
         }
-        log.settingsLock()
-                .run(() -> writer.continueFrom(id, () -> {
-                    IdMarks marks = log.control().idMarks();
-                    boolean setsDeleted = maxDeletedId != null && !maxDeletedId.equals(StreamId.MIN);
-                    long highestDeleted = log.control().deletions().highestDeleted();
-                    log.control()
-                            .write(new IdMarks(
-                                    id,
-                                    entriesAdded == null ? marks.addedOffset() : entriesAdded - end.lastOrdinal(),
-                                    setsDeleted ? Objects.requireNonNull(maxDeletedId) : Deleter.maxDeletedId(log),
-                                    marks.keysForgottenUpTo(),
-                                    marks.lastTrimmed()));
-                    log.control().deletions().forgetHighestDeleted(highestDeleted);
-                }));
+        return end.lastOrdinal();
+    }
+
+    /** Needs the settings lock. */
+    public static void save(
+            StreamLog log,
+            long lastOrdinal,
+            StreamId id,
+            @Nullable Long entriesAdded,
+            @Nullable StreamId maxDeletedId) {
+        IdMarks marks = log.control().idMarks();
+        boolean setsDeleted = maxDeletedId != null && !maxDeletedId.equals(StreamId.MIN);
+        long highestDeleted = log.control().deletions().highestDeleted();
+        log.control()
+                .write(new IdMarks(
+                        id,
+                        entriesAdded == null ? marks.addedOffset() : entriesAdded - lastOrdinal,
+                        setsDeleted ? Objects.requireNonNull(maxDeletedId) : Deleter.maxDeletedId(log),
+                        marks.keysForgottenUpTo(),
+                        marks.lastTrimmed()));
+        log.control().deletions().forgetHighestDeleted(highestDeleted);
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.ChoreQueue;
+import dev.millrace.internal.platform.Failures;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
@@ -44,6 +45,9 @@ public final class SharedWriter {
 
     /** With {@code yields}, the caller gives the role up whenever it {@link #isWanted}. */
     public LogWriter take(boolean yields, String remedy) {
+        if (log.store().isClustered()) {
+            throw Failures.clustered("only its node writes to its streams", "Use a producer, or append.");
+        }
         RoleLock.Held role = log.writerRole().take(yields, this::askForRole, remedy);
         log.control().askForHandOver(0);
         Rehearsal.compileNodesSoon(log);
@@ -52,7 +56,7 @@ public final class SharedWriter {
 
     /** For a caller that gives the role up whenever it {@link #isWanted}. Null if the role is held. */
     public @Nullable LogWriter tryTake() {
-        RoleLock.Held role = log.writerRole().tryTake(true);
+        RoleLock.Held role = log.store().isClustered() ? null : log.writerRole().tryTake(true);
         return role == null ? null : LogWriter.open(inlet, role);
     }
 

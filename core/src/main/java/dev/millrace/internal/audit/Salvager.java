@@ -9,14 +9,12 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.platform.DamageLog;
-import dev.millrace.internal.platform.Failures;
-import java.io.IOException;
+import dev.millrace.internal.platform.FreshDirectory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
-import java.util.Objects;
 
 /** Copies what is readable of a store into a new one. */
 public final class Salvager {
@@ -26,7 +24,7 @@ public final class Salvager {
         Findings findings = new Findings();
         DamageLog damage = findings.of(null);
         try (Source source = new Source(from, damage)) {
-            requireFresh(source, to.toAbsolutePath());
+            FreshDirectory.require(source.directory(), to.toAbsolutePath());
             StoredNames committed = source.names(damage);
             long[] unnamed = source.unnamed(source.directory(), "s", committed, Scope.STREAMS);
             StoredNames names = unnamed.length == 0 ? committed : source.everyName();
@@ -59,29 +57,5 @@ public final class Salvager {
             }
         }
         return findings.toVerification();
-    }
-
-    private static void requireFresh(Source source, Path to) {
-        Path existing = to;
-        while (!Files.exists(existing)) {
-            existing = Objects.requireNonNull(existing.getParent());
-        }
-        try {
-            if (existing.toRealPath()
-                    .resolve(existing.relativize(to))
-                    .normalize()
-                    .startsWith(source.directory().toRealPath())) {
-                throw new IllegalArgumentException(
-                        "%s is inside the store to be salvaged. Choose a directory outside it."
-                                .formatted(Name.of(to.toString())));
-            }
-        } catch (IOException e) {
-            throw Failures.ofIo(to, "inspect", existing, e);
-        }
-        if (Files.exists(to)
-                && (!Files.isDirectory(to) || !source.disk().list(to).isEmpty())) {
-            throw new IllegalArgumentException("%s is not an empty directory. Salvage into one that is empty or absent."
-                    .formatted(Name.of(to.toString())));
-        }
     }
 }

@@ -8,7 +8,7 @@ package dev.millrace.internal.catalogue;
  */
 public record Scope(int kind, long parent) {
     static final int STREAM = 0;
-    static final int GROUP = 1;
+    public static final int GROUP = 1;
     static final int CONSUMER = 2;
     public static final int PRODUCER = 3;
     /** A lane that {@code MappedStream.append} borrows while another process is the writer. */
@@ -16,6 +16,7 @@ public record Scope(int kind, long parent) {
 
     static final int RESTING = 7;
     public static final int SHELF = 9;
+    public static final int POSITION = 10;
 
     /** 0.1.0 knows the kinds up to this. */
     static final int LAST_OF_FORMAT_1 = 5;
@@ -59,7 +60,12 @@ public record Scope(int kind, long parent) {
 
     /** Named readers, and the stages that read the stream. */
     public static Scope positionsOf(long stream) {
-        return new Scope(10, stream);
+        return new Scope(POSITION, stream);
+    }
+
+    /** In a cluster, the stream's producers and stages on every machine, by their numbers there. */
+    public static Scope sendersOf(long stream) {
+        return new Scope(11, stream);
     }
 
     /** Whether its names are bound to serials, which can be parents in turn. */

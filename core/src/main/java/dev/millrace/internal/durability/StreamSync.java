@@ -6,7 +6,7 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoints;
-import dev.millrace.internal.log.trim.Trimmer;
+import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.platform.Independent;
 import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.platform.StoreContext;
@@ -218,7 +218,7 @@ public final class StreamSync {
         if (rewrites) {
             new LogSync(lane.log()).rewrite();
         }
-        Trimmer.trimBelow(lane.log(), lane.firstOrdinalAbove(lane.durable()));
+        Removal.trimBelow(lane.log(), lane.firstOrdinalAbove(lane.durable()));
         LogSync sync = new LogSync(lane.log());
         if (sync.isNeeded()) {
             sync.flush();

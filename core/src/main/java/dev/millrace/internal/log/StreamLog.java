@@ -19,6 +19,7 @@ import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +64,15 @@ public final class StreamLog extends RefCounted {
 
     /** Writes an empty log's files, which nobody can find before the catalogue names them. */
     public static void create(StoreContext store, Path directory, long serial, StreamSettings settings) {
+        create(
+                store,
+                directory,
+                serial,
+                settings,
+                identityFrom(ThreadLocalRandom.current().nextLong()));
+    }
+
+    public static void create(StoreContext store, Path directory, long serial, StreamSettings settings, long identity) {
         if (store.space().roomForEntries() < 2L * Segment.SMALLEST_BYTES) {
             throw store.space().full(2L * Segment.SMALLEST_BYTES);
         }
@@ -71,12 +81,17 @@ public final class StreamLog extends RefCounted {
         Disk disk = store.disk();
         disk.deleteTree(directory);
         disk.createDirectory(directory);
-        disk.create(controlFile, LogControl.newFile(store, serial, settings), MappedRegion.PAGE_BYTES);
+        disk.create(controlFile, LogControl.newFile(store, serial, settings, identity), MappedRegion.PAGE_BYTES);
         disk.create(
                 firstSegment,
                 Segment.newHead(store.format().version(), serial, 0, Segment.SMALLEST_BYTES, true),
                 Segment.SMALLEST_BYTES);
         List.of(controlFile, firstSegment, directory, directory.resolve("..")).forEach(store.flusher()::flush);
+    }
+
+    /** From 2^48 up, which is above any serial. */
+    public static long identityFrom(long random) {
+        return random >>> 1 | 1L << 48;
     }
 
     /**

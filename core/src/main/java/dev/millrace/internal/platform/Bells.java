@@ -5,13 +5,10 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.LockFile;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileLock;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -33,12 +30,6 @@ public final class Bells {
     private static final int LOCKS_INDEX = 2;
     private static final int MOST_SPARE = 4;
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
-    // The kernel allows a socket's path 107.
-    private static final int LONGEST_PATH_BYTES = 100;
-
-    private interface SocketUse {
-        void accept(UnixDomainSocketAddress address) throws IOException;
-    }
 
     private final Path directory;
     private final Disk disk;
@@ -158,20 +149,8 @@ public final class Bells {
         return Role.positionOf(0, LOCKS_INDEX) + number;
     }
 
-    private void withAddress(int number, SocketUse use) throws IOException {
-        if (fileOf(number).toString().getBytes(StandardCharsets.UTF_8).length <= LONGEST_PATH_BYTES) {
-            use.accept(UnixDomainSocketAddress.of(fileOf(number)));
-            return;
-        }
-        Path holder = Files.createTempDirectory("millrace");
-        Path shortcut = holder.resolve("b");
-        try {
-            use.accept(UnixDomainSocketAddress.of(
-                    Files.createSymbolicLink(shortcut, directory).resolve(Integer.toString(number))));
-        } finally {
-            Files.deleteIfExists(shortcut);
-            Files.delete(holder);
-        }
+    private void withAddress(int number, Sockets.Use use) throws IOException {
+        Sockets.withAddress(directory, Integer.toString(number), use);
     }
 
     synchronized void close() {

@@ -71,4 +71,17 @@ public final class Failures {
                 MillraceException.Reason.BREAKS_ORDER,
                 "%s would break the order of this group's keys. %s".formatted(what, remedy));
     }
+
+    public static MillraceException tooLargeForCluster(int mostBytes) {
+        return new MillraceException(
+                MillraceException.Reason.TOO_LARGE,
+                "In a cluster, an entry or a batch can have %d bytes of names and values. Split it."
+                        .formatted(mostBytes));
+    }
+
+    public static MillraceException clustered(String what, String remedy) {
+        return new MillraceException(
+                MillraceException.Reason.CLUSTERED,
+                "This store belongs to a cluster, so %s. %s".formatted(what, remedy));
+    }
 }

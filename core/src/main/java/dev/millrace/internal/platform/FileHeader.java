@@ -33,7 +33,8 @@ public enum FileHeader {
     LANE("mrlane__"),
     SEATS("mrseats_"),
     GATES("mrgates_"),
-    POSITION("mrpositn");
+    POSITION("mrpositn"),
+    NODE("mrnode__");
 
     /** The latest format, which new stores have. */
     public static final int FORMAT = 2;

@@ -9,11 +9,14 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import org.agrona.CloseHelper;
 import org.agrona.concurrent.AtomicBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +39,8 @@ public final class StoreContext extends RefCounted {
     private final Flusher flusher;
     private final AtomicInteger crampedWriters = new AtomicInteger();
     private final Bells bells;
+    private boolean clustered;
+    private final List<AutoCloseable> dependants = new ArrayList<>();
     private @Nullable StoreClock clock;
     private long staleIncarnation = -1;
     private volatile int ticks;
@@ -77,6 +82,8 @@ public final class StoreContext extends RefCounted {
         try {
             store.format.requireKnown();
             store.join();
+            // After it has announced itself, since a node marks the store and then looks for others.
+            store.clustered = store.format.requires(StoreFormat.CLUSTER);
             return store;
         } catch (RuntimeException | Error e) {
             store.close();
@@ -228,6 +235,21 @@ public final class StoreContext extends RefCounted {
         return options.syncMode() != SyncMode.NEVER;
     }
 
+    /** Whether only the cluster's log may change its streams. */
+    public boolean isClustered() {
+        return clustered;
+    }
+
+    /** Whether any other opening can change the store. */
+    public boolean isShared() {
+        presence.withdraw();
+        try {
+            return presence.isAnyonePresent();
+        } finally {
+            presence.announce();
+        }
+    }
+
     public boolean isReadOnly() {
         return readOnly;
     }
@@ -246,6 +268,11 @@ public final class StoreContext extends RefCounted {
             throw new IllegalStateException(
                     "This store was opened with SyncMode.NEVER. Open it with ON_DEMAND to sync it.");
         }
+    }
+
+    /** For what any call may use, and so must outlast them all. */
+    public void closeWith(AutoCloseable resource) {
+        dependants.add(resource);
     }
 
     public OpenHandles handles() {
@@ -285,6 +312,7 @@ public final class StoreContext extends RefCounted {
 
     @Override
     protected void free() {
+        CloseHelper.closeAll(dependants);
         bells.close();
         presence.withdraw();
         lockFile.close();

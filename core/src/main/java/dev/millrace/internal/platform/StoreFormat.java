@@ -27,10 +27,11 @@ public final class StoreFormat {
     public static final String SCHEDULED_ENTRIES = "scheduled-entries";
     public static final String NAMED_READERS = "named-readers";
     public static final String STAGES = "stages";
+    public static final String CLUSTER = "cluster";
 
     /** The optional features that this release knows. Format 2 itself needs no name. */
     private static final Set<String> KNOWN =
-            Set.of(ORDERED_GROUPS, FILTERED_GROUPS, SCHEDULED_ENTRIES, NAMED_READERS, STAGES);
+            Set.of(ORDERED_GROUPS, FILTERED_GROUPS, SCHEDULED_ENTRIES, NAMED_READERS, STAGES, CLUSTER);
 
     private final Path directory;
     private final MappedRegion header;
@@ -108,8 +109,16 @@ public final class StoreFormat {
 
     /** Needs format 2 and the catalogue's lock. */
     public void require(String feature) {
-        String all =
-                Stream.concat(names().stream(), Stream.of(feature)).distinct().collect(Collectors.joining(","));
+        write(Stream.concat(names().stream(), Stream.of(feature)).distinct());
+    }
+
+    /** Nobody else may be using the store. */
+    public void drop(String feature) {
+        write(names().stream().filter(name -> !name.equals(feature)));
+    }
+
+    private void write(Stream<String> names) {
+        String all = names.collect(Collectors.joining(","));
         long[] words = new long[StoreHeader.FEATURES_WORDS];
         newRecord()
                 .put(all.getBytes(StandardCharsets.US_ASCII))

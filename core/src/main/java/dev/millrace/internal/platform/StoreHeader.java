@@ -39,6 +39,9 @@ public final class StoreHeader {
     static final int FEATURES_OFFSET = 512;
     static final int FEATURES_WORDS = 30;
 
+    /** In a cluster, the log position of the latest change to names or settings that has been begun. Earlier ones are complete. */
+    public static final int ATTEMPTED_OFFSET = 224;
+
     static final int CATALOGUE_LOCK_INDEX = 0;
     static final int OPENING_LOCK_INDEX = 1;
 

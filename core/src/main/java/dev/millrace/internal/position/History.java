@@ -8,7 +8,7 @@ package dev.millrace.internal.position;
  * @param skippedFrom with {@code skippedTo}, which is not included, those that the latest move forward passed over
  */
 public record History(long start, long replayable, long skippedFrom, long skippedTo) {
-    static History from(long start) {
+    public static History from(long start) {
         return new History(start, start, 0, 0);
     }
 

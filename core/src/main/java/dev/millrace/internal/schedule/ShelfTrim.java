@@ -6,7 +6,7 @@ import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.log.trim.Trimmer;
+import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.platform.Failures;
 import org.agrona.collections.LongArrayList;
 
@@ -68,6 +68,6 @@ public final class ShelfTrim {
             }
             group.store().flusher().flush(group.directory());
         }
-        Trimmer.trimBelow(shelf.log(), bound);
+        Removal.trimBelow(shelf.log(), bound);
     }
 }

@@ -23,7 +23,7 @@ public final class Tickets {
         return (int) (ticket & (StreamScheduler.MOST_OPEN - 1));
     }
 
-    static long after(long last, long now, int shelf) {
+    public static long after(long last, long now, int shelf) {
         return Math.max(
                 last + StreamScheduler.MOST_OPEN, Math.max(1, Math.min(now, LATEST_MILLIS)) << TIME_SHIFT | shelf);
     }

@@ -30,11 +30,13 @@ public final class Outlet implements StageOutput, AutoCloseable {
     // Trying for a role is a system call.
     static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(2);
 
-    private static final Field FILLER = Field.of("");
+    /** The field of an entry that only moves the position: the position before. */
+    public static final Field FROM = Field.of("");
+
     private static final long NO_INPUT = 0;
 
-    /** The stream's owner keeps the rest mapped. */
-    public record Output(Inlet stream, SharedWriter shared, StreamSync sync, Lane lane) {
+    /** The stream's owner keeps the rest mapped. With {@code everywhere}, other machines may be running the same stage. */
+    public record Output(Inlet stream, SharedWriter shared, StreamSync sync, Lane lane, boolean everywhere) {
         StreamLog log() {
             return stream.log();
         }
@@ -43,6 +45,8 @@ public final class Outlet implements StageOutput, AutoCloseable {
     private final StreamLog log;
     private final SharedWriter shared;
     private final StreamSync sync;
+    private final boolean everywhere;
+    private final boolean clustered;
     private final Lane lane;
     private final LaneWriter laneWriter;
     private @Nullable LogWriter writer;
@@ -63,11 +67,13 @@ public final class Outlet implements StageOutput, AutoCloseable {
         this.log = output.log();
         this.shared = output.shared;
         this.sync = output.sync;
+        this.everywhere = output.everywhere;
+        this.clustered = log.store().isClustered();
         this.lane = output.lane;
         this.laneWriter = LaneWriter.open(log, output.stream.owner(), lane, laneRole, null);
         try {
             position = lane.numbering().shown(LaneDrain.lastAccepted(log, lane));
-            hasBypassedLane = position > lane.numbering().shown(lane.durable());
+            hasBypassedLane = !clustered && position > lane.numbering().shown(lane.durable());
         } catch (RuntimeException | Error e) {
             laneWriter.closeAsOwner();
             throw e;
@@ -84,7 +90,9 @@ public final class Outlet implements StageOutput, AutoCloseable {
     }
 
     void beforeInputs() {
-        if (writer == null) {
+        if (clustered) {
+            lane.requireNotStopped();
+        } else if (writer == null) {
             tryForRole();
         }
         if (writer == null && hasBypassedLane) {
@@ -92,7 +100,7 @@ public final class Outlet implements StageOutput, AutoCloseable {
         }
         LogWriter held = writer;
         while (laneIsWaiting) {
-            laneIsWaiting = lane.numbering().shown(lane.sequenced()) < position;
+            laneIsWaiting = lane.numbering().shown(lane.reached()) < position;
             if (laneIsWaiting && (held == null || held.drain() == 0)) {
                 return;
             }
@@ -162,6 +170,15 @@ public final class Outlet implements StageOutput, AutoCloseable {
 
     @Override
     public EntryBuilder begin() {
+        if (everywhere && outputs == 0 && position < input - 1) {
+            // So that the cluster can check that the other machines had no output for those inputs either.
+            laneWriter
+                    .beginNumbered(lane, (input - 1) << Origin.OUTPUT_BITS)
+                    .put(FROM, position)
+                    .commit();
+            laneWriter.commitNumbered();
+            moveTo(input - 1, 0);
+        }
         return batches().beginNumbered(lane, nextNumber());
     }
 
@@ -214,7 +231,11 @@ public final class Outlet implements StageOutput, AutoCloseable {
     void pass(long ordinal) {
         if (writer != null
                 ? !laneIsWaiting
-                : laneWriter.begin(ordinal << Origin.OUTPUT_BITS).put(FILLER, 0).tryCommit() > 0) {
+                : laneWriter
+                                .begin(ordinal << Origin.OUTPUT_BITS)
+                                .put(FROM, position)
+                                .tryCommit()
+                        > 0) {
             moveTo(ordinal, 0);
         }
     }

@@ -100,7 +100,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
                 throw new MillraceException(
                         Reason.DELETED,
                         "The %s has been moved or removed. Open it again.".formatted(position.description()));
-            } else if (first > position.vouchedBelow()) {
+            } else if (first > position.vouchedBelow() && !output.everywhere()) {
                 throw outOfStep(
                         "has outputs for %d entries after %s that the input has lost, as in a power loss or an older copy"
                                 .formatted(first - position.vouchedBelow(), log.idBefore(position.vouchedBelow())));
@@ -130,7 +130,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
         try {
             output.log().requireNotDeleted();
             if (outlet == null && (System.nanoTime() - triedAtNs < Outlet.RETRY_NS || !tryTakeOver())) {
-                replayUpTo = output.lane().numbering().shown(output.lane().sequenced());
+                replayUpTo = output.lane().numbering().shown(output.lane().reached());
                 return next == 0 ? 0 : read(handler, limit, null);
             }
             Outlet active = Objects.requireNonNull(outlet);

@@ -50,7 +50,7 @@ final class Directories {
     }
 
     /** Returns the serial of the stream, whoever created it. */
-    long createStream(Name name, StreamSettings settings) {
+    long createStream(Name name, StreamSettings settings, long identity) {
         Catalogue.checkName(name);
         return change(() -> {
             Long present = catalogue.serialOf(Scope.STREAMS, name);
@@ -59,7 +59,7 @@ final class Directories {
             }
             long serial = catalogue.newSerial();
             unsettle(serial, 0);
-            StreamLog.create(store, of(serial), serial, settings);
+            StreamLog.create(store, of(serial), serial, settings, identity);
             if (needsWatching(settings)) {
                 bindWatched(serial);
             }

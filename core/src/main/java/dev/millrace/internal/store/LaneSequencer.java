@@ -78,6 +78,9 @@ final class LaneSequencer implements Sequencer {
                 throw new AgentTerminationException(
                         Failures.closed(store.context().isClosed() ? "store" : "sequencer"));
             }
+            if (store.context().isClustered()) {
+                return 0;
+            }
             if (everyStream && store.catalogue().version() != namesVersion) {
                 findStreams();
             }

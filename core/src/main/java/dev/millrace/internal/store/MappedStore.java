@@ -1,6 +1,7 @@
 package dev.millrace.internal.store;
 
 import dev.millrace.ClockStep;
+import dev.millrace.ClusterStatus;
 import dev.millrace.Doorbell;
 import dev.millrace.Entry;
 import dev.millrace.MappedStream;
@@ -15,6 +16,9 @@ import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.pending.GroupSettingsCodec;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeLink;
+import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.platform.Independent;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
@@ -28,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.EpochClock;
+import org.jspecify.annotations.Nullable;
 
 /** An open store. */
 final class MappedStore implements StreamStore {
@@ -36,6 +41,7 @@ final class MappedStore implements StreamStore {
 
     private final StreamTable streams;
     private final StoreParts parts;
+    private final @Nullable NodeLink node;
 
     private final Housekeeping housekeeping;
     private final AtomicBoolean closing = new AtomicBoolean();
@@ -44,6 +50,7 @@ final class MappedStore implements StreamStore {
         this.context = context;
         this.streams = new StreamTable(context);
         this.parts = streams.parts();
+        this.node = parts.node();
         this.catalogue = parts.catalogue();
         this.housekeeping = new Housekeeping(streams, sweepInterval);
     }
@@ -90,6 +97,16 @@ final class MappedStore implements StreamStore {
     }
 
     @Override
+    public Optional<ClusterStatus> cluster() {
+        return parts.call(
+                () -> Optional.ofNullable(node).map(link -> link.file().status()));
+    }
+
+    StreamTable streams() {
+        return streams;
+    }
+
+    @Override
     public long freeBytes() {
         context.requireOpen();
         return Math.max(0, context.space().roomForEntries());
@@ -122,12 +139,18 @@ final class MappedStore implements StreamStore {
 
     @Override
     public boolean deleteStream(Name name) {
-        return parts.call(() -> dropDeleted(parts.directories().deleteStream(name)));
+        return parts.call(() -> dropDeleted(
+                node != null
+                        ? change(node, Command.DROP.begin().put(name))
+                        : parts.directories().deleteStream(name)));
     }
 
     @Override
     public boolean renameStream(Name from, Name to) {
-        boolean renamed = parts.call(() -> dropDeleted(parts.directories().renameStream(from, to)));
+        boolean renamed = parts.call(() -> dropDeleted(
+                node != null
+                        ? change(node, Command.RENAME.begin().put(from).put(to))
+                        : parts.directories().renameStream(from, to)));
         if (renamed && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
             redirectDeadLetters(from, to);
         }
@@ -153,6 +176,11 @@ final class MappedStore implements StreamStore {
                 }
             }
         }
+    }
+
+    private boolean change(NodeLink link, PacketWriter command) {
+        context.requireWritable();
+        return link.call(command).flag();
     }
 
     private boolean dropDeleted(boolean result) {

@@ -33,6 +33,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One stream while this process has it mapped. Each handle and each call holds a reference. Thread-safe. */
 final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Destination {
@@ -42,6 +43,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
     private final Shelves shelves;
     private final Groups groups;
     private final Positions positions;
+    private final @Nullable RemoteStream remote;
     private final KeyMemory keys;
     private final StreamSync sync;
     private final StreamOpening opening;
@@ -62,6 +64,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         }
         this.store = store;
         log = mapped;
+        remote = store.node() == null ? null : new RemoteStream(store.node(), log);
         lanes = new Lanes(log, store.catalogue());
         shelves = new Shelves(log, store.catalogue());
         groups = new Groups(log, store.catalogue());
@@ -72,10 +75,10 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
         relay = new Relay(this, sharedWriter);
-        producers = new Producers(store, parts, sync, sharedWriter);
+        producers = new Producers(store, parts, sync, sharedWriter, remote);
         reserve = new Reserve(store, parts, this);
-        schedules = new Schedules(store, parts, sharedWriter, this);
-        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, producers, reserve, schedules, this);
+        schedules = new Schedules(store, parts, sharedWriter, remote, this);
+        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, reserve, schedules, this);
         tidying = store.context().slowChores().chore(this, upkeep::tidyIfWorthIt);
     }
 
@@ -147,6 +150,12 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         return groups;
     }
 
+    /** Null outside a cluster. */
+    @Nullable
+    RemoteStream remote() {
+        return remote;
+    }
+
     Positions positions() {
         return positions;
     }
@@ -196,7 +205,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
 
     @Override
     public StreamProducer producer(Name name) {
-        return producers.open(name, Producers.PRESENT_NUMBERING, this);
+        return producers.open(producers.ownName(name), Producers.PRESENT_NUMBERING, this);
     }
 
     @Override
@@ -206,7 +215,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
                         log,
                         Scope.relaysOf(log.serial()),
                         serial -> Name.of(serial.toString()),
-                        serial -> Lane.create(log, serial, new Numbering(Numbering.Kind.RELAY, serial, 0), 0));
+                        serial -> Lane.create(log, serial, new Numbering(Numbering.Kind.RELAY, serial, 0), 0, 0));
     }
 
     @Override

@@ -4,7 +4,6 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
-import dev.millrace.RoleHolder;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.append.SharedWriter;
@@ -21,29 +20,24 @@ import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.Independent;
 import dev.millrace.internal.platform.Patience;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Opens, lists and removes the named producers of one stream, and removes the lanes of idle ones. Thread-safe. */
+/** Opens, lists and removes the named producers of one stream. Thread-safe. */
 final class Producers {
     static final long PRESENT_NUMBERING = -1;
-
-    // With more lanes than this, an idle one goes at once.
-    private static final int CROWDED = 256;
-    private static final int REMOVALS_PER_ROUND = 256;
 
     private final StoreParts store;
     private final Catalogue catalogue;
@@ -51,11 +45,12 @@ final class Producers {
     private final Lanes lanes;
     private final StreamSync sync;
     private final SharedWriter writer;
+    private final @Nullable RemoteStream remote;
     private final Scope scope;
-    // The housekeeper's own: each lane's last number at the previous sweep.
-    private Map<Long, Long> sweptNumbers = Map.of();
 
-    Producers(StoreParts store, StreamParts stream, StreamSync sync, SharedWriter writer) {
+    Producers(
+            StoreParts store, StreamParts stream, StreamSync sync, SharedWriter writer, @Nullable RemoteStream remote) {
+        this.remote = remote;
         this.writer = writer;
         this.store = store;
         this.catalogue = store.catalogue();
@@ -78,7 +73,7 @@ final class Producers {
                 }
                 long present = lane.numbering().label();
                 if (numbering > present) {
-                    restart(name, serial, Numbering.Kind.PRODUCER, numbering, 0);
+                    restart(name, serial, Numbering.Kind.PRODUCER, numbering, 0, true);
                     continue;
                 } else if (numbering != present && numbering != PRESENT_NUMBERING) {
                     throw new IllegalArgumentException(
@@ -103,10 +98,16 @@ final class Producers {
 
     /** The lane of this name, made if need be, with a reference that the caller must close. */
     Lane pin(Name name) {
+        if (remote != null) {
+            remote.node().awaitSettled();
+        }
         while (true) {
             Long serial = catalogue.serialOf(scope, name);
             Lane lane = serial == null ? null : lanes.pin(serial);
-            if (lane != null) {
+            if (lane != null && lane.stopped() != 0) {
+                lane.close();
+                discard(lane.log().serial());
+            } else if (lane != null) {
                 return lane;
             } else if (serial == null) {
                 create(name);
@@ -116,8 +117,25 @@ final class Producers {
         }
     }
 
+    private void discard(long serial) {
+        store.directories().change(() -> {
+            whileHeld(serial, lane -> store.directories().removeChild(scope, serial));
+            return true;
+        });
+    }
+
+    Name ownName(Name name) {
+        return remote == null ? name : remote.node().ownName(name);
+    }
+
+    Name sharedName(Name name) {
+        return remote == null ? name : NodeLink.sharedName(name);
+    }
+
     boolean exists(Name name) {
-        return laneOf(name) != 0 || restingOf(name) != null;
+        return remote != null
+                ? catalogue.serialOf(Scope.sendersOf(log.serial()), name) != null
+                : laneOf(name) != 0 || restingOf(name) != null;
     }
 
     /** Its serial, or 0. */
@@ -127,6 +145,9 @@ final class Producers {
 
     /** An entry names its producer by the serial of a lane or, once that is gone, by the same serial at rest. */
     Optional<Name> nameOf(long producer) {
+        if (producer < 0) {
+            return Optional.ofNullable(catalogue.nameOf(Scope.sendersOf(log.serial()), -producer));
+        }
         return Optional.ofNullable(catalogue.nameOf(scope, producer))
                 .or(() -> Optional.ofNullable(catalogue.nameOf(Scope.restingOf(log.serial()), producer)));
     }
@@ -135,12 +156,26 @@ final class Producers {
      * Gives a name another numbering, by removing its lane once all that it holds is synced in the stream. It does nothing, and
      * returns false, unless the name's lane is still {@code serial}, which is 0 for none.
      */
-    boolean restart(Name name, long serial, Numbering.Kind kind, long label, long lastNumber) {
+    boolean restart(Name name, long serial, Numbering.Kind kind, long label, long lastNumber, boolean moves) {
         Catalogue.checkName(name);
         Upgrade.run(store);
         if (serial != 0) {
             whileHeld(serial, this::drain);
             sync.sync();
+        }
+        if (remote != null) {
+            // The node stops the old lane as it applies this, and the next opening replaces that.
+            whileSpent(
+                    serial == 0 ? null : serial,
+                    () -> remote.producer(
+                            kind == Numbering.Kind.PRODUCER
+                                    ? Command.Opening.RENUMBER
+                                    : moves ? Command.Opening.MOVE : Command.Opening.JOIN,
+                            name,
+                            kind,
+                            label,
+                            lastNumber));
+            return true;
         }
         return store.directories().change(() -> {
             log.requireNotDeleted();
@@ -164,7 +199,9 @@ final class Producers {
     private void drain(Lane lane) {
         Patience patience = new Patience(store.context().options().lockTimeout());
         boolean goesOn = true;
-        while (goesOn && lane.sequenced() < lane.lastAccepted()) {
+        while (goesOn
+                && lane.stopped() == 0
+                && lane.sequenced() < lane.log().end().lastId().sequence()) {
             goesOn = writer.tryDrain(true) > 0 || patience.await();
         }
     }
@@ -179,18 +216,22 @@ final class Producers {
     }
 
     private void create(Name name) {
+        RemoteStream.Sender sender =
+                remote == null ? null : remote.producer(Command.Opening.JOIN, name, Numbering.Kind.PRODUCER, 0, 0);
         store.directories().createChild(log, scope, created -> name, created -> {
             Resting earlier = restingOf(name);
-            Lane.create(
-                    log,
-                    created,
-                    earlier == null ? new Numbering(Numbering.Kind.PRODUCER, created, 0) : earlier.numbering(),
-                    earlier == null ? 0 : earlier.lastNumber());
+            if (sender != null) {
+                Lane.create(log, created, sender.numbering(), sender.start(), sender.lastNumber());
+            } else if (earlier != null) {
+                Lane.create(log, created, earlier.numbering(), 0, earlier.lastNumber());
+            } else {
+                Lane.create(log, created, new Numbering(Numbering.Kind.PRODUCER, created, 0), 0, 0);
+            }
         });
     }
 
     private @Nullable Resting restingOf(Name name) {
-        return Resting.find(catalogue, log.serial(), name);
+        return remote != null ? null : Resting.find(catalogue, log.serial(), name);
     }
 
     List<ProducerInfo> list() {
@@ -221,7 +262,7 @@ final class Producers {
 
     boolean remove(Name name) {
         long group = LetterLanes.groupOf(name);
-        if (catalogue.serialOf(scope, name) == null && restingOf(name) == null) {
+        if (!exists(name)) {
             return false;
         }
         if (group != LetterLanes.NO_GROUP && catalogue.streamOf(group) != null) {
@@ -231,6 +272,16 @@ final class Producers {
         }
         // Or a power loss could cut entries from the stream that the lane would have sent again.
         sync.sync();
+        if (remote != null) {
+            long serial = laneOf(name);
+            whileSpent(
+                    serial == 0 ? null : serial,
+                    () -> remote.producer(Command.Opening.REMOVE, name, Numbering.Kind.PRODUCER, 0, 0));
+            if (serial != 0) {
+                discard(serial);
+            }
+            return true;
+        }
         // An upgrade is for good, so a removal that is going to be refused must not start one.
         whileSpent(catalogue.serialOf(scope, name), () -> {});
         Upgrade.run(store);
@@ -250,10 +301,11 @@ final class Producers {
     /** Runs {@code action} with the role of this lane, if there is one. Throws if it is open or undrained. */
     private void whileSpent(@Nullable Long serial, Runnable action) {
         if (serial == null) {
+            action.run();
             return;
         }
         whileHeld(serial, lane -> {
-            if (!isSpent(lane)) {
+            if (!lane.isSpent()) {
                 throw new IllegalStateException(
                         "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
                                 .formatted(lane.log().description()));
@@ -269,75 +321,5 @@ final class Producers {
                 action.accept(lane);
             }
         });
-    }
-
-    private static boolean isSpent(Lane lane) {
-        return lane.lastAccepted() == lane.durable();
-    }
-
-    /** Removes lanes that have stood still since the previous sweep, and remembers their producers' numbers. */
-    void sweep() {
-        Map<Long, Long> numbers = new HashMap<>();
-        lanes.forEach(lane -> numbers.put(lane.log().serial(), lane.sequenced()));
-        Map<Long, Long> before = sweptNumbers;
-        sweptNumbers = numbers;
-        // The death of a holder stays on record for as long as there is room.
-        retire(lane -> !lane.log().writerRole().isClaimed()
-                && Objects.equals(before.get(lane.log().serial()), lane.sequenced()));
-    }
-
-    /** Removes the lanes of deleted groups, and any idle one if there are many. Returns whether more may be left. */
-    boolean tidy() {
-        boolean crowded = lanes.serials().size() > CROWDED;
-        if (crowded && store.context().format().version() > 1) {
-            sync.syncIfChanged();
-        }
-        return retire(lane -> crowded);
-    }
-
-    private boolean retire(Predicate<Lane> isIdle) {
-        int[] removed = {0};
-        if (store.context().format().version() > 1) {
-            Independent.forEach(lanes.serials(), serial -> {
-                Name name = removed[0] < REMOVALS_PER_ROUND ? catalogue.nameOf(scope, serial) : null;
-                long group = LetterLanes.groupOf(name);
-                // A group finds its letters by its lane's serial.
-                if (name != null && (group == LetterLanes.NO_GROUP || catalogue.streamOf(group) == null)) {
-                    lanes.use(
-                            serial,
-                            lane -> removed[0] += (group != LetterLanes.NO_GROUP || isIdle.test(lane))
-                                            && tryRetire(name, lane, group == LetterLanes.NO_GROUP)
-                                    ? 1
-                                    : 0);
-                }
-            });
-        }
-        return removed[0] == REMOVALS_PER_ROUND;
-    }
-
-    private boolean tryRetire(Name name, Lane lane, boolean remembers) {
-        long serial = lane.log().serial();
-        RoleHolder holder = lane.log().writerRole().holder();
-        // A stage that died as the writer may have published more than its lane knows, and a standby keeps the lane
-        // mapped.
-        return !lane.numbering().isStage()
-                && (holder == null || !holder.alive())
-                && isSpent(lane)
-                && store.directories().tryChange(() -> {
-                    // One that yields, so that a producer which is starting waits for it.
-                    try (RoleLock.Held role = lane.log().writerRole().tryTake(true)) {
-                        if (role == null || !isSpent(lane) || !lanes.isNamed(serial)) {
-                            return false;
-                        }
-                        Resting earlier = restingOf(name);
-                        boolean isNews = remembers && (earlier == null || earlier.lastNumber() != lane.sequenced());
-                        store.directories()
-                                .removeChild(
-                                        scope,
-                                        serial,
-                                        isNews ? Resting.of(lane).toBindings(log.serial(), name) : new Binding[0]);
-                        return true;
-                    }
-                });
     }
 }

@@ -43,7 +43,8 @@ public final class Restoration {
     public static void startProducer(MappedStream stream, Name name, long numbering, long lastNumber) {
         ((StreamHandle) stream)
                 .ref()
-                .change(open -> open.producers().restart(name, 0, Numbering.Kind.PRODUCER, numbering, lastNumber));
+                .change(open ->
+                        open.producers().restart(name, 0, Numbering.Kind.PRODUCER, numbering, lastNumber, true));
     }
 
     public static void setHistory(MappedStream input, Name stage, History history, long kept) {

@@ -3,13 +3,15 @@ package dev.millrace.internal.store;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.durability.StreamParts;
+import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.group.inspect.GroupReport;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.log.trim.Trimmer;
+import dev.millrace.internal.log.trim.Removal;
+import dev.millrace.internal.position.Positions;
 import java.time.Duration;
 
 /** The settings that decide how long a stream's entries are kept. */
@@ -48,15 +50,22 @@ final class Retention {
     static void enforce(StreamParts stream) {
         StreamLog log = stream.log();
         StreamSettings settings = log.settings();
-        if (!isOn(settings)) {
+        if (!isOn(settings) || log.store().isClustered()) {
             return;
         }
-        long[] bound = {boundOf(log)};
-        if (bound[0] > log.firstLive() && settings.keepUnacknowledged()) {
-            stream.groups().forEach(group -> bound[0] = Math.min(bound[0], GroupReport.firstUnacknowledged(group)));
-            bound[0] = stream.positions().holdBack(bound[0]);
-        }
-        Trimmer.trimBelow(log, bound[0]);
+        long bound = boundOf(log);
+        Removal.trimBelow(
+                log,
+                bound > log.firstLive() && settings.keepUnacknowledged()
+                        ? holdBack(stream.groups(), stream.positions(), bound)
+                        : bound);
+    }
+
+    /** Lowers an ordinal to the first that any group or named position needs. */
+    static long holdBack(Groups groups, Positions positions, long ordinal) {
+        long[] bound = {ordinal};
+        groups.forEach(group -> bound[0] = Math.min(bound[0], GroupReport.firstUnacknowledged(group)));
+        return positions.holdBack(bound[0]);
     }
 
     /** The ordinal below which the settings would trim, if no group held anything back. */

@@ -3,6 +3,7 @@ package dev.millrace.internal.store;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
+import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamScheduler;
 import dev.millrace.internal.append.SharedWriter;
 import dev.millrace.internal.catalogue.Scope;
@@ -17,6 +18,7 @@ import dev.millrace.internal.schedule.ShelfWriter;
 import dev.millrace.internal.schedule.Shelves;
 import dev.millrace.internal.schedule.Tickets;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +32,20 @@ final class Schedules {
     private final StreamLog log;
     private final Shelves shelves;
     private final SharedWriter sharedWriter;
+    private final @Nullable RemoteStream remote;
     private final RefCounted owner;
     private final ChoreQueue.Chore watching;
     private final AtomicInteger schedulers = new AtomicInteger();
     private volatile long nextDueMillis = Long.MAX_VALUE;
     private @Nullable ShelfWriter spare;
 
-    Schedules(StoreParts store, StreamParts stream, SharedWriter sharedWriter, RefCounted owner) {
+    Schedules(
+            StoreParts store,
+            StreamParts stream,
+            SharedWriter sharedWriter,
+            @Nullable RemoteStream remote,
+            RefCounted owner) {
+        this.remote = remote;
         this.store = store;
         this.log = stream.log();
         this.shelves = stream.shelves();
@@ -49,8 +58,21 @@ final class Schedules {
         return shelves;
     }
 
-    synchronized long schedule(Fields fields, Instant due) {
-        long dueMillis = ShelfWriter.millisOf(due);
+    List<ScheduledEntry> list(int count) {
+        return remote != null ? remote.describe(count).scheduled() : shelves.list(count);
+    }
+
+    long count() {
+        return remote != null ? remote.describe(0).scheduledCount() : shelves.count();
+    }
+
+    long schedule(Fields fields, Instant due) {
+        return remote != null
+                ? remote.schedule(fields, ShelfWriter.millisOf(due))
+                : shelve(fields, ShelfWriter.millisOf(due));
+    }
+
+    private synchronized long shelve(Fields fields, long dueMillis) {
         // Before a first use changes the store for good.
         ShelfWriter.checkDue(dueMillis);
         if (spare == null) {
@@ -117,13 +139,16 @@ final class Schedules {
     }
 
     boolean cancel(long ticket) {
+        if (remote != null) {
+            return remote.cancel(ticket);
+        }
         Shelf shelf = ticket > 0 ? shelves.find(Tickets.shelfOf(ticket)) : null;
         return shelf != null && shelf.cancel(ticket);
     }
 
     /** For the syncer, every second. */
     void keepUp() {
-        if (!shelves.isEmpty() && !log.store().isReadOnly()) {
+        if (!shelves.isEmpty() && !log.store().isReadOnly() && remote == null) {
             watchNow();
             shelves.forEach(Shelf::fileAll);
         }

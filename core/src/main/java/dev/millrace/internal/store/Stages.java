@@ -12,6 +12,7 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.platform.Patience;
 import dev.millrace.internal.platform.StoreFormat;
+import dev.millrace.internal.position.History;
 import dev.millrace.internal.position.Position;
 import dev.millrace.internal.stage.Outlet;
 import dev.millrace.internal.stage.RunningStage;
@@ -22,6 +23,9 @@ final class Stages {
     private static final String IF_OPEN = "Close it there, or wait for it as a standby.";
 
     private final Name name;
+    // Whether every machine of a cluster may run it, since they all have its input.
+    private final boolean shared;
+    private final Name laneName;
     private final Readers readers;
     private final OpenStream input;
     private final OpenStream output;
@@ -33,6 +37,11 @@ final class Stages {
         this.readers = readers;
         this.input = readers.stream();
         this.output = output;
+        this.shared = output.remote() != null
+                && input.log().store().directory().equals(output.log().store().directory());
+        this.laneName = shared
+                ? output.producers().sharedName(name)
+                : output.producers().ownName(name);
         this.inputIdentity = input.log().control().identity();
         this.outputIdentity = output.log().control().identity();
     }
@@ -59,8 +68,8 @@ final class Stages {
     }
 
     private void requireNoProducer() {
-        if (output.producers().exists(name)) {
-            try (Lane lane = output.producers().pin(name)) {
+        if (output.producers().exists(laneName)) {
+            try (Lane lane = output.producers().pin(laneName)) {
                 if (!lane.numbering().isStage()) {
                     throw new IllegalArgumentException("There is a %s. Give the stage another name."
                             .formatted(lane.log().description()));
@@ -71,7 +80,7 @@ final class Stages {
 
     private Stage open(boolean waits) {
         for (Patience patience = new Patience(input.log().store().options().lockTimeout());
-                !output.producers().exists(name); ) {
+                !output.producers().exists(laneName); ) {
             try {
                 create();
             } catch (RoleHeldException beingCreated) {
@@ -80,8 +89,8 @@ final class Stages {
                 }
             }
         }
-        try (Lane lane = output.producers().pin(name);
-                Position position = input.positions().pin(name)) {
+        try (Lane lane = output.producers().pin(laneName);
+                Position position = shared ? pinShared(lane) : input.positions().pin(name)) {
             if (lane.numbering().label() != inputIdentity) {
                 throw outOfStep("has read another stream so far, perhaps an earlier one of this name");
             } else if (position == null) {
@@ -90,7 +99,7 @@ final class Stages {
             requireOurs(position);
             RunningStage stage = new RunningStage(
                     new RunningStage.Input(input.log(), input, input.sync(), input.positions(), position),
-                    new Outlet.Output(output, output.sharedWriter(), output.sync(), lane));
+                    new Outlet.Output(output, output.sharedWriter(), output.sync(), lane, shared));
             try {
                 stage.start(waits, IF_OPEN);
                 return stage;
@@ -101,15 +110,25 @@ final class Stages {
         }
     }
 
+    /** Another machine may have begun it, or moved it. */
+    private Position pinShared(Lane lane) {
+        Position position = readers.pin(name, outputIdentity, lane.numbering().shown(lane.start()) + 1);
+        // One that began before the cluster did, or at the first entry, has a history that is right already.
+        if (position.output() == outputIdentity && lane.start() > 0) {
+            position.setHistory(History.from(lane.numbering().shown(lane.start()) + 1));
+        }
+        return position;
+    }
+
     private void create() {
         readers.whileHeld(name, outputIdentity, input.log().firstLive(), IF_OPEN, (position, role) -> {
             try (role) {
                 requireOurs(position);
-                if (!output.producers().exists(name)) {
+                if (!output.producers().exists(laneName)) {
                     if (position.next() != position.history().start()) {
                         throw outOfStep("has been removed from the output's producers, or the output is an older copy");
                     }
-                    startLaneAt(position.history().start());
+                    startLaneAt(position.history().start(), false);
                 }
                 return true;
             }
@@ -133,7 +152,7 @@ final class Stages {
                         // In this order, a crash leaves a stage that goes on where it was, or that says it is out of
                         // step.
                         long from = nextOfOutput();
-                        startLaneAt(next);
+                        startLaneAt(next, true);
                         position.move(outputIdentity, from, next);
                         return true;
                     }
@@ -142,17 +161,23 @@ final class Stages {
 
     /** Where the stage would go on; 0 if it has not read this input. */
     private long nextOfOutput() {
-        try (Lane lane = output.producers().exists(name) ? output.producers().pin(name) : null) {
+        try (Lane lane =
+                output.producers().exists(laneName) ? output.producers().pin(laneName) : null) {
             return lane == null || lane.numbering().label() != inputIdentity
                     ? 0
                     : lane.numbering().shown(LaneDrain.lastAccepted(output.log(), lane)) + 1;
         }
     }
 
-    private void startLaneAt(long next) {
+    private void startLaneAt(long next, boolean moves) {
         Producers producers = output.producers();
         while (!producers.restart(
-                name, producers.laneOf(name), Numbering.Kind.STAGE, inputIdentity, (next - 1) << Origin.OUTPUT_BITS)) {
+                laneName,
+                producers.laneOf(laneName),
+                Numbering.Kind.STAGE,
+                inputIdentity,
+                (next - 1) << Origin.OUTPUT_BITS,
+                moves)) {
             Thread.onSpinWait();
         }
     }

@@ -1,11 +1,13 @@
 package dev.millrace.internal.store;
 
 import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.MappedStreams;
 import dev.millrace.internal.platform.StoreContext;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the streams of one open store share.
@@ -18,7 +20,8 @@ record StoreParts(
         Directories directories,
         Destinations destinations,
         MappedStreams mapped,
-        Set<Long> unsynced) {
+        Set<Long> unsynced,
+        @Nullable NodeLink node) {
     /** Runs {@code action} with the store's header kept mapped. */
     <T> T call(Supplier<T> action) {
         context.requireOpen();

@@ -14,8 +14,8 @@ import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.trim.Deleter;
 import dev.millrace.internal.log.trim.GroupReferences;
+import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.log.trim.Trimmer;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -32,12 +32,15 @@ final class StreamEdits {
         if (trim != null) {
             Retention.requireDeletable(stream.log());
         }
-        Appended appended = stream.sharedWriter().tryAppend(fields, request);
+        RemoteStream remote = stream.remote();
+        Appended appended = remote != null ? null : stream.sharedWriter().tryAppend(fields, request);
         if (appended == null) {
             if (!wait) {
                 return Optional.empty();
             }
-            appended = stream.relay().append(fields, request);
+            appended = remote != null
+                    ? remote.append(fields, request)
+                    : stream.relay().append(fields, request);
         }
         if (trim != null && !appended.repeat()) {
             try {
@@ -54,7 +57,12 @@ final class StreamEdits {
 
     static long trim(OpenStream stream, Trim trim) {
         Retention.requireDeletable(stream.log());
-        return Trimmer.trim(stream.log(), trim, () -> referencesOf(stream));
+        return Trimmer.trim(stream.log(), trim, () -> referencesOf(stream), removal -> remove(stream, removal));
+    }
+
+    private static long remove(OpenStream stream, Removal removal) {
+        RemoteStream remote = stream.remote();
+        return remote != null ? remote.remove(removal) : removal.applyTo(stream.log(), stream.groups()::references);
     }
 
     /** What the groups hold, and what a named reader or stage still needs. */
@@ -84,7 +92,9 @@ final class StreamEdits {
             return Deletion.REFERENCED;
         }
         try (LogCursor cursor = stream.log().borrowCursor()) {
-            return cursor.loadStored(id) && Deleter.deleteById(stream.log(), cursor)
+            return cursor.loadStored(id)
+                            && cursor.isLive()
+                            && remove(stream, new Removal(0, new long[] {cursor.ordinal()}, true, references)) > 0
                     ? Deletion.DELETED
                     : Deletion.ABSENT;
         }
@@ -92,6 +102,13 @@ final class StreamEdits {
 
     static StreamId setLastId(
             OpenStream stream, StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
+        RemoteStream remote = stream.remote();
+        if (remote != null) {
+            // Whether any machine is reading it cannot be known here.
+            LastIdChange.check(stream.log(), true, id, entriesAdded, maxDeletedId);
+            remote.setLastId(id, entriesAdded, maxDeletedId);
+            return id;
+        }
         try (LogWriter writer = stream.sharedWriter().takeForApplication()) {
             LastIdChange.apply(
                     stream.log(),
@@ -108,6 +125,11 @@ final class StreamEdits {
     }
 
     static StreamSettings configure(OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
+        RemoteStream remote = stream.remote();
+        return remote != null ? remote.configure(change) : configureHere(stream, store, change);
+    }
+
+    static StreamSettings configureHere(OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
         StreamLog log = stream.log();
         StreamSettings result = log.settingsLock().call(() -> {
             StreamSettings before = log.settings();

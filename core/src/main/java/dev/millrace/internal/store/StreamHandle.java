@@ -92,7 +92,17 @@ final class StreamHandle implements MappedStream {
     @Override
     public StreamProducer producer(Name name, long numbering) {
         Checks.atLeast("A numbering", numbering, 1);
-        return ref.change(stream -> stream.producers().open(name, numbering, stream));
+        return ref.change(stream -> stream.producers().open(stream.producers().ownName(name), numbering, stream));
+    }
+
+    @Override
+    public StreamProducer sharedProducer(Name name, long numbering) {
+        Checks.atLeast("A numbering", numbering, 0);
+        return ref.change(stream -> stream.producers()
+                .open(
+                        stream.producers().sharedName(name),
+                        numbering == 0 ? Producers.PRESENT_NUMBERING : numbering,
+                        stream));
     }
 
     @Override
@@ -102,7 +112,8 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public boolean removeProducer(Name name) {
-        return ref.change(stream -> stream.producers().remove(name));
+        return ref.change(stream -> stream.producers().remove(stream.producers().ownName(name))
+                || (stream.remote() != null && stream.producers().remove(name)));
     }
 
     @Override
@@ -183,7 +194,9 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public StreamScheduler scheduler() {
-        return ref.change(stream -> stream.schedules().scheduler());
+        return ref.change(stream -> stream.remote() != null
+                ? new RemoteScheduler(ref)
+                : stream.schedules().scheduler());
     }
 
     @Override
@@ -194,12 +207,12 @@ final class StreamHandle implements MappedStream {
     @Override
     public List<ScheduledEntry> scheduled(int count) {
         Checks.atLeast("count", count, 0);
-        return ref.call(stream -> stream.schedules().shelves().list(count));
+        return ref.call(stream -> stream.schedules().list(count));
     }
 
     @Override
     public long scheduledCount() {
-        return ref.call(stream -> stream.schedules().shelves().count());
+        return ref.call(stream -> stream.schedules().count());
     }
 
     @Override

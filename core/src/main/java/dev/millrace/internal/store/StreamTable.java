@@ -6,6 +6,10 @@ import dev.millrace.StreamSettings;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.outbox.Outbox;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.SettingsCodec;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.platform.MappedStreams;
 import dev.millrace.internal.platform.StoreContext;
 import java.util.Collection;
@@ -13,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** The streams that one opening of a store knows of. Thread-safe. */
 final class StreamTable implements Destinations {
@@ -29,7 +34,11 @@ final class StreamTable implements Destinations {
                 new Directories(context, catalogue),
                 this,
                 new MappedStreams(),
-                ConcurrentHashMap.newKeySet());
+                ConcurrentHashMap.newKeySet(),
+                context.isClustered() ? new NodeLink(context) : null);
+        if (store.node() != null) {
+            context.closeWith(store.node());
+        }
     }
 
     StoreParts parts() {
@@ -69,10 +78,22 @@ final class StreamTable implements Destinations {
     StreamRef findOrCreate(Name name, StreamSettings settings) {
         return store.call(() -> {
             Long serial = store.catalogue().serialOf(Scope.STREAMS, name);
+            NodeLink node = store.node();
+            // It can be deleted again before it is looked up.
+            while (serial == null && node != null) {
+                store.context().requireWritable();
+                node.call(Command.CREATE.begin().put(name).put(SettingsCodec.encode(settings)));
+                serial = store.catalogue().serialOf(Scope.STREAMS, name);
+            }
             if (serial == null) {
                 Retention.checkSettings(settings);
                 Upgrade.runIfNeededBy(store, settings);
-                serial = store.directories().createStream(name, settings);
+                serial = store.directories()
+                        .createStream(
+                                name,
+                                settings,
+                                StreamLog.identityFrom(
+                                        ThreadLocalRandom.current().nextLong()));
             }
             return get(serial, name);
         });

@@ -36,7 +36,7 @@ final class StreamUpkeep {
     private final StreamParts stream;
     private final StreamSync sync;
     private final Relay relay;
-    private final Producers producers;
+    private final IdleLanes idleLanes;
     private final Reserve reserve;
     private final Schedules schedules;
     private final RefCounted owner;
@@ -56,7 +56,6 @@ final class StreamUpkeep {
             StreamParts stream,
             StreamSync sync,
             Relay relay,
-            Producers producers,
             Reserve reserve,
             Schedules schedules,
             RefCounted owner) {
@@ -67,7 +66,7 @@ final class StreamUpkeep {
         this.stream = stream;
         this.sync = sync;
         this.relay = relay;
-        this.producers = producers;
+        this.idleLanes = new IdleLanes(store, stream, sync);
         this.owner = owner;
     }
 
@@ -123,7 +122,7 @@ final class StreamUpkeep {
                     }
                 },
                 () -> sync.packGroups(false),
-                () -> more[0] |= producers.tidy(),
+                () -> more[0] |= idleLanes.tidy(),
                 () -> more[0] |= reserve.mapNext(),
                 () -> unmap(false)));
         return more[0];
@@ -259,7 +258,7 @@ final class StreamUpkeep {
                     || Mappings.count() > MOST_MAPPINGS_KEPT);
             if (!store.context().isReadOnly()) {
                 Independent.run(
-                        producers::sweep,
+                        idleLanes::sweep,
                         () -> stream.groups().forEach(group -> {
                             if (group.settings().deadLetterStream().isPresent()) {
                                 DeadLetters.sweepReasons(group);

@@ -1,5 +1,6 @@
 package dev.millrace.internal.offheap;
 
+import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
 /**
@@ -83,5 +84,35 @@ public final class Elements {
         return tag == MEDIUM_BYTES
                 ? offset + 3 + buffer.getUnsignedShort(offset + 1)
                 : offset + 5 + buffer.getInt(offset + 1);
+    }
+
+    /** Writes bytes as an element, and returns the offset after it. */
+    public static int put(MutableDirectBuffer buffer, int offset, byte[] bytes) {
+        int start = putHeader(buffer, offset, headerBytesFor(bytes.length), bytes.length);
+        buffer.putBytes(start, bytes);
+        return start + bytes.length;
+    }
+
+    /** How many elements exactly fill a range of bytes that may be anything; -1 if none do. */
+    public static int count(DirectBuffer buffer, int from, int to) {
+        int count = 0;
+        long at = from;
+        for (; at < to; count++) {
+            int offset = (int) at;
+            int tag = Byte.toUnsignedInt(buffer.getByte(offset));
+            if (tag > LARGE_BYTES || (tag >= MEDIUM_BYTES && to - offset < (tag == MEDIUM_BYTES ? 3 : 5))) {
+                return -1;
+            }
+            at += tag < SMALL_INTEGER
+                    ? 1L + tag
+                    : tag < INTEGER
+                            ? 1
+                            : tag < MEDIUM_BYTES
+                                    ? 2L + tag - INTEGER
+                                    : tag == MEDIUM_BYTES
+                                            ? 3L + buffer.getChar(offset + 1)
+                                            : 5 + Integer.toUnsignedLong(buffer.getInt(offset + 1));
+        }
+        return at == to ? count : -1;
     }
 }

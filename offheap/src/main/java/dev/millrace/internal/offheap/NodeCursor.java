@@ -201,19 +201,19 @@ public final class NodeCursor {
         return valuesEnd() - valuesStart() + namesEnd() - namesStart();
     }
 
-    int valuesStart() {
+    public int valuesStart() {
         return (word & TAGGED) == 0 ? idEnd : tagsOffset() + tagsLength();
     }
 
-    int valuesEnd() {
+    public int valuesEnd() {
         return (word & NAMED) == 0 ? offset + lengthOf(word) : namesStart();
     }
 
-    int namesStart() {
+    public int namesStart() {
         return (word & NAMED) == 0 ? masterNamesStart() : offset + bytes.getInt(namesEnd());
     }
 
-    int namesEnd() {
+    public int namesEnd() {
         return (word & NAMED) == 0 ? masterNamesEnd() : offset + lengthOf(word) - Integer.BYTES;
     }
 

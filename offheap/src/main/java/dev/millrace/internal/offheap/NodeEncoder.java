@@ -257,21 +257,25 @@ public final class NodeEncoder {
 
     /** Takes, as its only fields, those of the record that {@code source} has loaded. They need its {@code fieldBytes}. */
     public void putFieldsOf(NodeCursor source) {
-        putValuesOf(source);
+        putValues(source.buffer(), source.valuesStart(), source.valuesEnd());
         names.copy(source.buffer(), source.namesStart(), source.namesEnd());
+    }
+
+    /** As {@link #putFieldsOf}, from a run of values and a run of names. */
+    public void putFields(DirectBuffer source, int values, int valuesEnd, int namesStart, int namesEnd) {
+        putValues(source, values, valuesEnd);
+        names.copy(source, namesStart, namesEnd);
     }
 
     /** As {@link #putFieldsOf}, among others. */
     public void addFieldsOf(NodeCursor source) {
-        putValuesOf(source);
+        putValues(source.buffer(), source.valuesStart(), source.valuesEnd());
         names.addRun(source.buffer(), source.namesStart(), source.namesEnd());
     }
 
-    private void putValuesOf(NodeCursor source) {
-        int from = source.valuesStart();
-        int length = source.valuesEnd() - from;
-        target.putBytes(position, source.buffer(), from, length);
-        position += length;
+    private void putValues(DirectBuffer source, int from, int to) {
+        target.putBytes(position, source, from, to - from);
+        position += to - from;
     }
 
     public UnsafeBuffer target() {

@@ -1,5 +1,6 @@
 package dev.millrace.internal.append.lane;
 
+import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.log.LogCursor;
@@ -25,6 +26,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *  64 sequenced number    72 drained ordinal       by the stream's writer, after it has appended the entry
  * 128 durable number  136 flushed number           by the holder of the stream's sync lock
  * 192 verdict: number &lt;&lt; 1 | withdrawn          by CAS; relays only
+ *  80, 144, 152, 160 in a cluster: the number from elsewhere, key, start, stopped   by the node
  * 256 receipts, one for each ordinal modulo the capacity: number, outcome, id ms, id sequence
  * </pre>
  *
@@ -37,11 +39,18 @@ public final class Lane extends RefCounted {
 
     public static final long REPEATED = 2;
 
+    /** From {@link #stopped}. */
+    public static final long REPLACED = -1;
+
     static final String FILE_NAME = "lane";
     private static final int SEQUENCED_OFFSET = 64;
     private static final int DRAINED_OFFSET = 72;
     private static final int DURABLE_OFFSET = 128;
     private static final int FLUSHED_OFFSET = 136;
+    private static final int KEY_OFFSET = 144;
+    private static final int START_OFFSET = 152;
+    private static final int STOPPED_OFFSET = 160;
+    private static final int ELSEWHERE_OFFSET = 80;
     private static final int VERDICT_OFFSET = 192;
     private static final int RECEIPTS_OFFSET = 256;
     private static final int RECEIPT_BYTES = 32;
@@ -68,7 +77,8 @@ public final class Lane extends RefCounted {
         this.numbering = new Numbering(
                 Numbering.Kind.values()[(int) FileHeader.fact(words, 2)],
                 producer == 0 ? log.serial() : producer,
-                FileHeader.fact(words, 4));
+                FileHeader.fact(words, 4),
+                words.getLong(KEY_OFFSET));
         this.tag = new OriginTag(
                 log.serial(),
                 producer == 0 && numbering.label() == 0 ? OriginTag.ABSENT : numbering.producer(),
@@ -81,7 +91,7 @@ public final class Lane extends RefCounted {
 
     /** It drops the numbers up to {@code lastNumber} as duplicates. */
     @SuppressWarnings("EnumOrdinal")
-    public static void create(StreamLog stream, long serial, Numbering numbering, long lastNumber) {
+    public static void create(StreamLog stream, long serial, Numbering numbering, long start, long lastNumber) {
         StoreContext store = stream.store();
         Path directory = directoryOf(stream.directory(), serial);
         int segmentBytes = Math.min(stream.settings().maxSegmentBytes(), MOST_SEGMENT_BYTES);
@@ -102,6 +112,8 @@ public final class Lane extends RefCounted {
                 numbering.label());
         head.putLong(SEQUENCED_OFFSET, lastNumber);
         head.putLong(DURABLE_OFFSET, lastNumber);
+        head.putLong(KEY_OFFSET, numbering.key());
+        head.putLong(START_OFFSET, start);
         head.putLong(FLUSHED_OFFSET, numbering.isStage() ? lastNumber : 0);
         store.disk().create(file, head.byteArray(), length);
         store.flusher().flush(file);
@@ -158,6 +170,46 @@ public final class Lane extends RefCounted {
         return words.getLongAcquire(SEQUENCED_OFFSET);
     }
 
+    /** As {@link #sequenced}, or the highest that the cluster has from another machine. */
+    public long reached() {
+        return Math.max(sequenced(), words.getLongVolatile(ELSEWHERE_OFFSET));
+    }
+
+    public void noteElsewhere(long number) {
+        if (number > reached()) {
+            words.putLongVolatile(ELSEWHERE_OFFSET, number);
+        }
+    }
+
+    /** In a cluster, the number that its numbering began after. */
+    public long start() {
+        return words.getLong(START_OFFSET);
+    }
+
+    /** 0 while the cluster takes its entries. Otherwise {@link #REPLACED}, or the input for which a stage's outputs differed. */
+    public long stopped() {
+        return words.getLongVolatile(STOPPED_OFFSET);
+    }
+
+    public void stop(long cause) {
+        words.putLongVolatile(STOPPED_OFFSET, cause);
+    }
+
+    public void requireNotStopped() {
+        long cause = stopped();
+        if (cause == REPLACED) {
+            throw new MillraceException(
+                    MillraceException.Reason.DELETED,
+                    "The %s has been renumbered, moved or removed on another machine. Open it again, which drops what waits here."
+                            .formatted(log.description()));
+        } else if (cause != 0) {
+            throw new MillraceException(
+                    MillraceException.Reason.OUT_OF_STEP,
+                    "By input %d, the %s has other outputs here than on the machine that was first. Make its handler depend on its inputs alone, and open it again."
+                            .formatted(cause, log.description()));
+        }
+    }
+
     /** That entry's ordinal in the lane, or an earlier one if the writer died in between. */
     long drained() {
         // Acquire: pairs with the release in moveOn.
@@ -166,7 +218,7 @@ public final class Lane extends RefCounted {
 
     /** After a power loss the stream can hold more than the lane does. */
     public long lastAccepted() {
-        return Math.max(log.end().lastId().sequence(), sequenced());
+        return Math.max(log.end().lastId().sequence(), reached());
     }
 
     /** The ordinal of the first entry that is not yet in the stream. */
@@ -229,6 +281,11 @@ public final class Lane extends RefCounted {
 
     public boolean isDurableUpTo(long number) {
         return number == durable() && (!numbering.isStage() || number == flushed());
+    }
+
+    /** Whether all that it holds is synced in the stream, or will never get there. */
+    public boolean isSpent() {
+        return stopped() != 0 || Math.max(log.end().lastId().sequence(), sequenced()) == durable();
     }
 
     public void markDurable(long number) {

@@ -7,6 +7,7 @@ import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RecordLayout;
 
@@ -53,7 +54,7 @@ public final class LaneDrain implements AutoCloseable {
     public static void completeLastSequenced(StreamLog log, Lanes lanes) {
         try (LogCursor cursor = log.borrowCursor()) {
             long[] origin = originOfLast(log, cursor);
-            if (origin.length > 0) {
+            if (origin.length > 0 && origin[0] != Origin.FROM_CLUSTER) {
                 lanes.use(origin[0], lane -> {
                     if (lane.sequenced() < origin[1]) {
                         lane.completeLate(origin[1], cursor.view().id());

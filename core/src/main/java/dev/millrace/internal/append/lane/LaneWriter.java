@@ -45,7 +45,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
         this.tail = appender.tail();
         this.lane = lane;
         this.stream = stream;
-        this.sequencedAtOpen = lane.sequenced();
+        this.sequencedAtOpen = lane.reached();
         this.reportedUpTo = lane.drained();
         this.pin = pin;
         this.earlier = earlier;
@@ -169,6 +169,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
     public boolean admits(long ordinal) {
         // A relay's requests are withdrawn when they time out, so they pile up for no longer than its callers wait.
         if (ordinal > admittedUpTo && !lane.isRelay()) {
+            lane.requireNotStopped();
             admittedUpTo = lane.drained() + lane.capacity();
             if (ordinal - lastOrdinal() > lane.capacity()) {
                 throw new MillraceException(
@@ -190,7 +191,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
     public MillraceException backPressure() {
         return new MillraceException(
                 MillraceException.Reason.BACK_PRESSURED,
-                "The lane of %s is full with %d entries. Check that the stream's writer drains or a sequencer runs, then try again."
+                "The lane of %s is full with %d entries. Check that the stream's writer drains, or a sequencer or the node runs, then try again."
                         .formatted(lane.log().description(), lane.capacity()));
     }
 
@@ -217,7 +218,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
                 return Acceptance.ACCEPTED;
             }
             // Read after that search, since the lane keeps only what lies above it.
-            long sequenced = lane.sequenced();
+            long sequenced = lane.reached();
             return entryNumber > sequenced
                     ? Acceptance.SKIPPED
                     : entryNumber == sequenced
@@ -233,7 +234,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
     public long lastSequenced() {
         boolean entered = appender.enterUnlessInCall();
         try {
-            return lane.sequenced();
+            return lane.reached();
         } finally {
             if (entered) {
                 appender.pause();
@@ -277,7 +278,8 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
         appender.enter();
         try {
             stream.requireNotDeleted();
-            if (entryNumber <= lastAccepted() && entryNumber > lane.sequenced()) {
+            if (entryNumber <= lastAccepted() && entryNumber > Math.max(lane.sequenced(), sequencedAtOpen)) {
+                lane.requireNotStopped();
                 return Optional.empty();
             }
             long lowest = oldestReceipt();
@@ -294,9 +296,12 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
                     highest = middle - 1;
                 }
             }
-            StreamId earlierId = earlier == null || entryNumber > earlier.lastNumber()
+            StreamId earlierId = entryNumber > sequencedAtOpen
+                            || (earlier == null && lane.numbering().key() == 0)
                     ? null
-                    : entryNumber == earlier.lastNumber() && !earlier.id().equals(StreamId.MIN)
+                    : earlier != null
+                                    && entryNumber == earlier.lastNumber()
+                                    && !earlier.id().equals(StreamId.MIN)
                             ? earlier.id()
                             : NumberSearch.run(stream, lane.numbering(), entryNumber)
                                     .id();

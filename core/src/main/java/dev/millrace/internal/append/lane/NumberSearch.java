@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the entry's, if it was accepted
  */
-record NumberSearch(Acceptance acceptance, @Nullable StreamId id) {
+public record NumberSearch(Acceptance acceptance, @Nullable StreamId id) {
     private static final int FIRST_STEP = 256;
 
     /** The number must not be above the last that was sequenced. */
-    static NumberSearch run(StreamLog stream, Numbering numbering, long number) {
+    public static NumberSearch run(StreamLog stream, Numbering numbering, long number) {
         Origin origin = new Origin();
         long end = stream.lastOrdinal() + 1;
         long start = Math.max(1, end - StreamProducer.ACCEPTANCE_WINDOW);

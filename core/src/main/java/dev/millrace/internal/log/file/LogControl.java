@@ -17,7 +17,6 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.AtomicCounter;
@@ -128,13 +127,13 @@ public final class LogControl {
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
-    public static byte[] newFile(StoreContext store, long serial, StreamSettings settings) {
+    public static byte[] newFile(StoreContext store, long serial, StreamSettings settings, long identity) {
         UnsafeBuffer head = FileHeader.STREAM.newHead(
                 store.format().version(),
                 MappedRegion.PAGE_BYTES,
                 MappedRegion.PAGE_BYTES,
                 serial,
-                ThreadLocalRandom.current().nextLong(1L << 48, Long.MAX_VALUE),
+                identity,
                 store.format().version());
         head.putLong(TRIMMED_BELOW, 1);
         head.putLong(DELETED_BELOW, 1);

@@ -6,6 +6,8 @@ import dev.millrace.internal.offheap.NodeCursor;
 public final class Origin {
     /** A stage numbers an entry by its input's ordinal, shifted by this, plus its place among that input's outputs. */
     public static final int OUTPUT_BITS = 16;
+    /** In place of a lane: the entry came through a cluster's log, which numbers its producers itself. */
+    public static final long FROM_CLUSTER = 0;
 
     private static final int LANE = 0;
     private static final int NUMBER = 1;
@@ -25,9 +27,9 @@ public final class Origin {
         return words[NUMBER];
     }
 
-    /** The serial that stays the producer's when its lanes are replaced. */
+    /** The serial that stays the producer's when its lanes are replaced, or minus its number in a cluster. */
     public long producer() {
-        return words[count > PRODUCER ? PRODUCER : LANE];
+        return words[LANE] == FROM_CLUSTER ? -words[PRODUCER] : words[count > PRODUCER ? PRODUCER : LANE];
     }
 
     public long numbering() {

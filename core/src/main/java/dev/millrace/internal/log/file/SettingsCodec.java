@@ -4,10 +4,10 @@ import dev.millrace.StreamSettings;
 import java.time.Duration;
 
 /** Stream settings as the words of a twin record. New settings go last, with zero meaning "off". */
-final class SettingsCodec {
+public final class SettingsCodec {
     private SettingsCodec() {}
 
-    static long[] encode(StreamSettings settings) {
+    public static long[] encode(StreamSettings settings) {
         return new long[] {
             settings.nodeMaxEntries(),
             settings.nodeMaxBytes(),
@@ -27,7 +27,7 @@ final class SettingsCodec {
         };
     }
 
-    static StreamSettings decode(long[] words) {
+    public static StreamSettings decode(long[] words) {
         return StreamSettings.defaults()
                 .withNodeMaxEntries((int) words[0])
                 .withNodeMaxBytes((int) words[1])

@@ -6,21 +6,26 @@ import dev.millrace.Trim;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.file.LogControl;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import org.agrona.collections.LongArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** Removes old entries as XTRIM does. Any thread of any process may, without a lock. */
 public final class Trimmer {
     private static final int NODES_IN_DEFAULT_LIMIT = 100;
     private static final long FALLBACK_LIMIT = 10_000;
+    private static final int MOST_HOLES_AT_ONCE = 1 << 16;
 
     private final StreamLog log;
     private final Trim trim;
     private final @Nullable StreamId minId;
     private final long last;
     private long length;
-    private long removed;
+    private long chosen;
+    private long below;
+    private final LongArrayList holes = new LongArrayList();
+    private boolean anyStays;
 
     private Trimmer(StreamLog log, Trim trim) {
         this.log = log;
@@ -30,35 +35,26 @@ public final class Trimmer {
         this.length = LiveEntries.count(log, 0, last);
     }
 
-    /** Returns how many entries it removed. */
-    public static long trim(StreamLog log, Trim trim, Supplier<GroupReferences> groups) {
+    /** Has {@code remover} carry out what it decides, and returns how many entries that removed. */
+    public static long trim(
+            StreamLog log, Trim trim, Supplier<GroupReferences> groups, ToLongFunction<Removal> remover) {
         Trimmer trimmer = new Trimmer(log, trim);
         if (trimmer.isDone()) {
             return 0;
         }
-        if (!trim.isApproximate() && trim.references() == References.KEEP) {
-            return trimBelow(log, trimmer.exactBound());
+        if (!trim.isApproximate() && trim.references() != References.ACKED) {
+            trimmer.below = trimmer.exactBound();
+            return trimmer.carryOut(remover);
         }
         try (LogCursor cursor = log.borrowCursor()) {
-            return trimmer.trimNodes(cursor, groups);
+            return trimmer.trimNodes(cursor, groups, remover);
         }
     }
 
-    /** Trims every entry below an ordinal that is at most one past the last. Returns how many were live. */
-    public static long trimBelow(StreamLog log, long ordinal) {
-        LogControl control = log.control();
-        while (true) {
-            long before = log.trimmedBelow();
-            long live = LiveEntries.count(log, before, ordinal - 1);
-            if (live == 0) {
-                return 0;
-            }
-            if (control.tryTrim(before, ordinal)) {
-                Deleter.stepOverLeadingTombstones(log);
-                Deleter.tidyIfSegmentIsFree(log);
-                return live;
-            }
-        }
+    private long carryOut(ToLongFunction<Removal> remover) {
+        Removal removal = new Removal(below, holes.toLongArray(), false, trim.references());
+        holes.clear();
+        return removal.holes().length == 0 && below <= log.firstLive() ? 0 : remover.applyAsLong(removal);
     }
 
     private boolean isDone() {
@@ -75,7 +71,8 @@ public final class Trimmer {
         }
     }
 
-    private long trimNodes(LogCursor cursor, Supplier<GroupReferences> groups) {
+    private long trimNodes(LogCursor cursor, Supplier<GroupReferences> groups, ToLongFunction<Removal> remover) {
+        long removed = 0;
         long limit = limit();
         long first = log.firstLive();
         while (first <= last && !isDone()) {
@@ -83,22 +80,24 @@ public final class Trimmer {
             StreamId lastInNode = cursor.skipNode(last);
             long end = cursor.ordinal();
             long live = LiveEntries.count(log, first, end - 1);
-            if (lastInNode == null || removed + live > limit) {
+            if (lastInNode == null || chosen + live > limit) {
                 break;
             }
             boolean whollyDue = minId == null ? length - live >= trim.maxLength() : lastInNode.compareTo(minId) < 0;
             if (trim.references() != References.KEEP) {
                 trimEntries(cursor, first, end, groups.get());
             } else if (whollyDue) {
-                removed += trimBelow(log, end);
+                below = live > 0 ? end : below;
+                chosen += live;
                 length -= live;
             }
             if (!whollyDue && live > 0) {
                 break;
             }
+            removed += holes.size() >= MOST_HOLES_AT_ONCE ? carryOut(remover) : 0;
             first = Math.max(end, log.firstLive());
         }
-        return removed;
+        return removed + carryOut(remover);
     }
 
     private void trimEntries(LogCursor cursor, long first, long end, GroupReferences groups) {
@@ -109,15 +108,18 @@ public final class Trimmer {
             if (minId != null && cursor.compareTo(minId.millis(), minId.sequence()) >= 0) {
                 return;
             }
-            if (trim.references() == References.DELETE) {
-                groups.drop(cursor.view().id());
-            } else if (groups.isReferenced(cursor.view().id())) {
+            if (trim.references() == References.ACKED
+                    && groups.isReferenced(cursor.view().id())) {
+                anyStays = true;
                 continue;
             }
             // Behind an entry that had to stay, trimming can only punch a hole.
-            boolean gone =
-                    ordinal == log.firstLive() ? trimBelow(log, ordinal + 1) > 0 : Deleter.tombstone(log, cursor);
-            removed += gone ? 1 : 0;
+            if (anyStays) {
+                holes.addLong(ordinal);
+            } else {
+                below = ordinal + 1;
+            }
+            chosen++;
             length--;
         }
     }

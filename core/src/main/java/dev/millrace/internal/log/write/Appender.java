@@ -6,6 +6,7 @@ import dev.millrace.MillraceException.Reason;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.node.Command;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
@@ -50,6 +51,7 @@ public final class Appender extends OwnedHandle {
     private final WatchedWord deleted;
     private final WatchedWord currentSettings;
     private final LogTail tail;
+    private final boolean clustered;
     private final Batch callersBatch;
     // Apart from the caller's, which may have failed and not been ended when a drain begins this one.
     private final Batch admittedBatch;
@@ -79,6 +81,7 @@ public final class Appender extends OwnedHandle {
         this.log = log;
         this.limits = limits;
         this.role = role;
+        this.clustered = log.store().isClustered() && !log.equals(limits);
         this.deleted = limits.control().watchDeleted();
         this.currentSettings = limits.control().watchSettings();
         this.tail = new LogTail(log, encoder);
@@ -113,7 +116,8 @@ public final class Appender extends OwnedHandle {
             StreamSettings settings = limits.settings();
             nodeMaxEntries = settings.nodeMaxEntries() == 0 ? Integer.MAX_VALUE : settings.nodeMaxEntries();
             nodeMaxBytes = settings.nodeMaxBytes() == 0 ? Integer.MAX_VALUE : settings.nodeMaxBytes();
-            maxEntryBytes = settings.maxEntryBytes();
+            maxEntryBytes =
+                    Math.min(settings.maxEntryBytes(), clustered ? Command.MOST_BATCH_BYTES : Integer.MAX_VALUE);
             wakes = settings.wakeSleepers() && log.equals(limits);
             rules.settingsChanged(settings);
         }
@@ -238,6 +242,9 @@ public final class Appender extends OwnedHandle {
         requireBatchRoom(0);
         if (batching && batch().refusal() != 0) {
             return refuse(batch().refusal());
+        }
+        if (clustered && batching) {
+            batch().countForCluster(encoder.fieldBytes());
         }
         if (admitted == NOT_ADMITTED && !rules.admits(tail.nextOrdinal())) {
             return refuse(EntryBuilder.BACK_PRESSURED);

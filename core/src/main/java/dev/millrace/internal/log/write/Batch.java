@@ -1,6 +1,8 @@
 package dev.millrace.internal.log.write;
 
 import dev.millrace.MillraceException;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.platform.Failures;
 
 /** What has become of a writer's batch. After any failure it publishes nothing, whatever its caller goes on to do. */
 final class Batch {
@@ -17,6 +19,7 @@ final class Batch {
     private final LogTail tail;
     private State state = State.SOUND;
     private long refusal;
+    private long clusterBytes;
     // From its begin until it is committed, or given up while it is sound. So whichever call throws, the batch knows.
     private boolean entryUnfinished;
 
@@ -34,6 +37,7 @@ final class Batch {
     }
 
     void reset() {
+        clusterBytes = 0;
         state = State.SOUND;
         entryUnfinished = false;
     }
@@ -80,6 +84,13 @@ final class Batch {
             throw new MillraceException(
                     MillraceException.Reason.TOO_LARGE,
                     "The batch is over 1 GiB and was discarded. Begin a smaller one.");
+        }
+    }
+
+    void countForCluster(int entryBytes) {
+        clusterBytes += entryBytes + Command.ENTRY_OVERHEAD;
+        if (clusterBytes > Command.MOST_BATCH_BYTES + Command.ENTRY_OVERHEAD) {
+            throw Failures.tooLargeForCluster(Command.MOST_BATCH_BYTES);
         }
     }
 

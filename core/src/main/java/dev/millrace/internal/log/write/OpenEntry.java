@@ -9,6 +9,7 @@ import dev.millrace.MillraceException.Reason;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.OriginTag;
+import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.offheap.Elements;
 import dev.millrace.internal.offheap.ListpackName;
 import dev.millrace.internal.offheap.NodeCursor;
@@ -99,6 +100,13 @@ public final class OpenEntry implements EntryBuilder, Discardable {
     public void putFieldsOf(NodeCursor source) {
         if (hasRoomInCall(source.fieldBytes())) {
             encoder.putFieldsOf(source);
+        }
+    }
+
+    /** As {@link #putFieldsOf}. */
+    public void putFields(RawFields fields) {
+        if (hasRoomInCall(fields.bytes())) {
+            fields.putInto(encoder);
         }
     }
 
@@ -264,7 +272,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             discard();
             throw new MillraceException(
                     Reason.TOO_LARGE,
-                    "An entry of %d bytes or more is over the limit of %d for %s. Split the entry or raise maxEntryBytes."
+                    "An entry of %d bytes or more is over the limit of %d for %s. Split the entry or raise maxEntryBytes, which a cluster holds to 4 MiB."
                             .formatted(bytes, appender.maxEntryBytes(), appender.describeStream()));
         } finally {
             appender.pause();

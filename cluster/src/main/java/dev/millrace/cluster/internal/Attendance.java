@@ -1,0 +1,194 @@
+package dev.millrace.cluster.internal;
+
+import dev.millrace.MillraceException;
+import dev.millrace.cluster.internal.aeron.Pace;
+import dev.millrace.cluster.internal.aeron.Recordings;
+import dev.millrace.cluster.internal.aeron.Service;
+import dev.millrace.cluster.internal.aeron.Stack;
+import dev.millrace.cluster.internal.forward.Forwarder;
+import dev.millrace.cluster.internal.forward.Requests;
+import dev.millrace.cluster.internal.peers.Admission;
+import dev.millrace.cluster.internal.peers.Card;
+import dev.millrace.cluster.internal.peers.Greeting;
+import dev.millrace.cluster.internal.peers.Peer;
+import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.store.Replica;
+import io.aeron.exceptions.AeronEvent;
+import io.aeron.exceptions.AeronException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.agrona.CloseHelper;
+import org.agrona.ErrorHandler;
+import org.agrona.concurrent.AgentRunner;
+import org.agrona.concurrent.AgentTerminationException;
+import org.jspecify.annotations.Nullable;
+
+/** One stay in the cluster, from starting Aeron until something goes wrong or the node stops. For the node's own thread. */
+final class Attendance implements AutoCloseable {
+    private static final long ROUND_MILLIS = 50;
+    private static final long SECOND_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final int SECONDS_PER_UNPINNING = 10;
+    private static final int MOST_SECONDS_STUCK = 15;
+
+    private final NodeSettings settings;
+    private final Card card;
+    private final Replica replica;
+    private final Requests requests;
+    private final ErrorHandler errors;
+    private final Pace pace;
+    private final Stack stack;
+    private final Recordings recordings;
+    private final Machine machine;
+    private final Service service;
+    private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+    private @Nullable AgentRunner forwarding;
+    private volatile long logStart;
+    private long stuckAt = -1;
+    private int secondsStuck;
+
+    Attendance(
+            NodeSettings settings,
+            Card card,
+            byte[] genesis,
+            Replica replica,
+            Requests requests,
+            Pace pace,
+            ErrorHandler errors) {
+        this.settings = settings;
+        this.card = card;
+        this.replica = replica;
+        this.requests = requests;
+        this.errors = errors;
+        this.pace = pace;
+        int members = settings.members().count();
+        this.stack = new Stack(
+                settings.aeronDirectory(),
+                settings.members(),
+                settings.id(),
+                card.clusterSeed(),
+                pace,
+                this::onAeronError);
+        this.recordings = new Recordings(stack);
+        this.machine = new Machine(replica, settings.id(), members, card.clusterSeed(), requests);
+        this.service = new Service(machine, settings.id(), members, genesis, replica.nodeFile(), pace, failure);
+    }
+
+    private void onAeronError(Throwable error) {
+        if (error instanceof AgentTerminationException || error instanceof Error) {
+            failure.complete(error);
+        } else if (!failure.isDone()
+                && !(error instanceof AeronEvent)
+                && !(error instanceof AeronException known && known.category() == AeronException.Category.WARN)) {
+            errors.onError(error);
+        }
+    }
+
+    /** Null until the machine has its state. */
+    @Nullable
+    Machine machine() {
+        return service.isStarted() ? machine : null;
+    }
+
+    Greeting greeting() {
+        return new Greeting(
+                card,
+                service.leads() && replica.nodeFile().isInTouch(),
+                logStart,
+                IntStream.range(0, settings.members().count())
+                        .mapToObj(member -> member == settings.id()
+                                ? service.applied()
+                                : machine.member(member).position())
+                        .toList());
+    }
+
+    /** Returns why it ended; null if it was stopped. {@code news} is told whether the node is in touch. */
+    @Nullable
+    Throwable run(CountDownLatch stopped, Consumer<Boolean> news) throws InterruptedException {
+        stack.startArchive();
+        new Admission(settings.members(), card)
+                .check(Peer.greetAll(settings.members(), settings.id()), recordings.logEnd());
+        stack.startConsensus(
+                service,
+                replica.opened().clock(),
+                () -> failure.complete(new IllegalStateException("Aeron's consensus module has stopped.")));
+        Duties duties = new Duties(replica, machine, requests);
+        long checkedAtNs = System.nanoTime();
+        for (int seconds = 0; !stopped.await(ROUND_MILLIS, TimeUnit.MILLISECONDS); ) {
+            if (failure.isDone()) {
+                return failure.join();
+            }
+            stack.keepAlive();
+            if (forwarding == null && service.isStarted()) {
+                forwarding = new AgentRunner(
+                        pace.newIdleStrategy(),
+                        failure::complete,
+                        null,
+                        new Forwarder(stack, service, machine, replica, requests, pace, errors));
+                AgentRunner.startOnThread(forwarding, Stack::daemon);
+            }
+            news.accept(forwarding != null && replica.nodeFile().isInTouch());
+            try {
+                duties.run(service.leads());
+            } catch (MillraceException e) {
+                errors.onError(e);
+            }
+            if (System.nanoTime() - checkedAtNs >= SECOND_NS) {
+                checkedAtNs = System.nanoTime();
+                everySecond(++seconds);
+            }
+        }
+        return null;
+    }
+
+    private void everySecond(int seconds) {
+        requireRoom(replica);
+        if (seconds % SECONDS_PER_UNPINNING == 0) {
+            machine.unpinIdle();
+        }
+        if (!replica.nodeFile().isInTouch()) {
+            checkWhetherStuck();
+            return;
+        }
+        secondsStuck = 0;
+        if (service.leads() && service.isSnapshotDue(settings.snapshotBytes())) {
+            // Nothing is accepted while a snapshot is taken, and that begins with a sync.
+            replica.opened().sync();
+            stack.askForSnapshot();
+        }
+        long slowest = IntStream.range(0, settings.members().count())
+                .mapToLong(member -> machine.member(member).position())
+                .min()
+                .orElseThrow();
+        logStart = recordings.purge(Math.max(slowest, service.applied() - settings.keptLogBytes()));
+    }
+
+    /** It leaves before the disk is quite full, since Aeron's mapped files would then fault. */
+    static void requireRoom(Replica replica) {
+        if (replica.context().space().roomForEntries() <= 0) {
+            throw replica.context().space().full(1);
+        }
+    }
+
+    private void checkWhetherStuck() {
+        secondsStuck = service.witness().position() == stuckAt ? secondsStuck + 1 : 0;
+        stuckAt = service.witness().position();
+        if (secondsStuck >= MOST_SECONDS_STUCK) {
+            secondsStuck = 0;
+            if (Peer.greetAll(settings.members(), settings.id()).values().stream()
+                    .anyMatch(Greeting::leads)) {
+                throw new IllegalStateException(
+                        "The cluster has a leader, but its log does not arrive here. Check that UDP gets through.");
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        failure.complete(new IllegalStateException("The node is stopping."));
+        CloseHelper.closeAll(errors, forwarding, stack, machine);
+        requests.restart(0);
+    }
+}

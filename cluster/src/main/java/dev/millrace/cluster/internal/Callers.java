@@ -1,0 +1,66 @@
+package dev.millrace.cluster.internal;
+
+import dev.millrace.MillraceException;
+import dev.millrace.cluster.internal.aeron.Pace;
+import dev.millrace.cluster.internal.forward.Requests;
+import dev.millrace.cluster.internal.peers.Listener;
+import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeLink;
+import dev.millrace.internal.node.PacketReader;
+import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.node.Replies;
+import dev.millrace.internal.offheap.Varints;
+import dev.millrace.internal.platform.Sockets;
+import dev.millrace.internal.platform.StoreContext;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Takes commands from this machine's processes, on a Unix socket in the store. */
+final class Callers {
+    private static final int MOST_CONNECTIONS = 4096;
+    private static final Duration IDLE = Duration.ofDays(36_500);
+    private static final Duration REPLY = Duration.ofSeconds(10);
+
+    private Callers() {}
+
+    /** {@code machine} gives null while there is none. */
+    static Listener start(StoreContext store, Requests requests, Pace pace, Supplier<@Nullable Machine> machine)
+            throws IOException {
+        Path file = store.directory().resolve(NodeLink.SOCKET_NAME);
+        Files.deleteIfExists(file);
+        ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+        Sockets.withAddress(store.directory(), NodeLink.SOCKET_NAME, address -> socket.bind(address, MOST_CONNECTIONS));
+        store.disk().adopt(file);
+        return new Listener("millrace-callers", socket, MOST_CONNECTIONS, connection -> {
+            PacketReader request = new PacketReader(connection.receive(Command.MOST_BYTES + Varints.MOST_BYTES, IDLE));
+            PacketWriter reply;
+            try {
+                Duration timeout = Duration.ofMillis(request.number());
+                PacketReader command = request.copy();
+                if (command.oneOf(Command.values()) == Command.DESCRIBE) {
+                    reply = Optional.ofNullable(machine.get())
+                            .orElseThrow(() -> Replies.unavailable("The node has not joined its cluster."))
+                            .describe(command);
+                } else {
+                    pace.noteTraffic();
+                    reply = requests.call(
+                            new PacketWriter()
+                                    .append(request.buffer(), request.offset(), request.remaining())
+                                    .toBytes(),
+                            timeout);
+                }
+            } catch (MillraceException | IllegalArgumentException e) {
+                reply = Replies.refusal(e);
+            }
+            connection.send(reply, REPLY);
+        });
+    }
+}

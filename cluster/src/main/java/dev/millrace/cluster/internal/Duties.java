@@ -1,0 +1,83 @@
+package dev.millrace.cluster.internal;
+
+import dev.millrace.cluster.internal.forward.Requests;
+import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.log.file.SettingsCodec;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.platform.Independent;
+import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.store.ReplicaStream;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/** What a node does now and then: it reports what this machine still needs of each stream and, if it leads, enforces retention. */
+final class Duties {
+    // Of this many rounds, only one looks at the streams that have no backlog limit.
+    private static final int ROUNDS_PER_SWEEP = 20;
+
+    private final Replica replica;
+    private final Machine machine;
+    private final Requests requests;
+    private CompletableFuture<?> lastSent = CompletableFuture.completedFuture(null);
+    private List<Machine.View> limited = List.of();
+    private int rounds;
+
+    Duties(Replica replica, Machine machine, Requests requests) {
+        this.replica = replica;
+        this.machine = machine;
+        this.requests = requests;
+    }
+
+    void run(boolean leads) {
+        if (!lastSent.isDone() || !replica.nodeFile().isInTouch()) {
+            return;
+        }
+        boolean sweeps = rounds++ % ROUNDS_PER_SWEEP == 0;
+        if (!sweeps && limited.isEmpty()) {
+            return;
+        }
+        List<Machine.View> streams = machine.streams();
+        limited = streams.stream()
+                .filter(stream -> stream.settings().maxBacklog() > 0)
+                .toList();
+        Set<Long> read = Set.copyOf(replica.identitiesWith(Scope.GROUP, Scope.POSITION));
+        Independent.forEach(sweeps ? streams : limited, stream -> {
+            reportHold(stream, read.contains(stream.identity()));
+            if (sweeps && leads && Replica.retains(stream.settings())) {
+                retain(stream);
+            }
+        });
+    }
+
+    private void reportHold(Machine.View view, boolean isRead) {
+        try (ReplicaStream stream = isRead ? replica.pin(view.identity()) : null) {
+            Machine.Hold hold =
+                    stream == null ? Machine.Hold.NONE : new Machine.Hold(stream.firstNeeded(), stream.settledCount());
+            if (!hold.equals(view.own())) {
+                lastSent = requests.submit(Command.HOLD
+                        .begin(view.identity())
+                        .put(replica.nodeFile().member())
+                        .put(hold.needed())
+                        .put(hold.settled()));
+            }
+        }
+    }
+
+    private void retain(Machine.View view) {
+        try (ReplicaStream stream = replica.pin(view.identity())) {
+            long bound = stream == null
+                    ? 0
+                    : Math.min(
+                            stream.retentionBound(),
+                            view.settings().keepUnacknowledged() ? view.firstNeeded() : Long.MAX_VALUE);
+            if (stream != null && bound > stream.log().firstLive()) {
+                lastSent = requests.submit(Command.RETAIN
+                        .begin(view.identity())
+                        .put(SettingsCodec.encode(view.settings()))
+                        .put(bound));
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.millrace.cluster.internal;
+
+import dev.millrace.cluster.internal.peers.Card;
+import dev.millrace.cluster.internal.peers.Members;
+import dev.millrace.cluster.internal.peers.Refused;
+import dev.millrace.internal.text.Checks;
+import java.nio.file.Path;
+
+/**
+ * How one member runs.
+ *
+ * @param trustedNetwork whether members may be off loopback, though they neither encrypt nor authenticate what they send
+ * @param spins whether its five threads never sleep
+ * @param snapshotBytes how much log there is between snapshots
+ * @param keptLogBytes how much log is kept for a member that is away
+ */
+public record NodeSettings(
+        Path directory,
+        Members members,
+        int id,
+        boolean trustedNetwork,
+        boolean spins,
+        long snapshotBytes,
+        long keptLogBytes) {
+    public static final long SNAPSHOT_BYTES = 32 << 20;
+    public static final long KEPT_LOG_BYTES = 1 << 30;
+
+    public NodeSettings {
+        Checks.between("--id", id, 0, members.count() - 1);
+        if (!trustedNetwork && !members.areAllLoopback()) {
+            throw new Refused(
+                    "Members neither encrypt nor authenticate what they send, so anyone who can reach their ports can read and change the store. "
+                            + "Put them on a private network or WireGuard, and pass --trusted-network.");
+        }
+    }
+
+    Path aeronDirectory() {
+        return directory.resolve(Card.DIRECTORY);
+    }
+
+    Path genesisFile() {
+        return aeronDirectory().resolve("genesis");
+    }
+}

@@ -1,0 +1,91 @@
+package dev.millrace.cluster.internal.aeron;
+
+import io.aeron.archive.client.AeronArchive;
+import io.aeron.archive.client.ArchiveException;
+import io.aeron.cluster.ConsensusModule;
+import io.aeron.cluster.RecordingLog;
+import java.io.File;
+import java.util.HashSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/** This member's recordings of the log and of snapshots. For the thread that started the stack. */
+public final class Recordings {
+    private static final int SNAPSHOT_PARTS_KEPT = 4;
+    private static final int SNAPSHOT_PARTS_LOOKED_AT = 16;
+
+    private final Stack stack;
+    private final Set<Long> purged = new HashSet<>();
+
+    public Recordings(Stack stack) {
+        this.stack = stack;
+    }
+
+    private List<RecordingLog.Entry> entries() {
+        if (!new File(stack.consensusDirectory(), RecordingLog.RECORDING_LOG_FILE_NAME).exists()) {
+            return List.of();
+        }
+        try (RecordingLog log = new RecordingLog(stack.consensusDirectory(), false)) {
+            return log.entries().stream().filter(entry -> entry.isValid).toList();
+        }
+    }
+
+    private static OptionalLong logIn(List<RecordingLog.Entry> entries) {
+        return entries.stream()
+                .filter(entry -> entry.type == RecordingLog.ENTRY_TYPE_TERM)
+                .mapToLong(entry -> entry.recordingId)
+                .max();
+    }
+
+    public long logEnd() {
+        return logIn(entries()).stream()
+                .map(stack.archive()::getMaxRecordedPosition)
+                .sum();
+    }
+
+    /** Removes old snapshots, and the log below both {@code floor} and the latest snapshot. Returns where the log starts. */
+    public long purge(long floor) {
+        List<RecordingLog.Entry> entries = entries();
+        OptionalLong log = logIn(entries);
+        if (log.isEmpty()) {
+            return 0;
+        }
+        AeronArchive archive = stack.archive();
+        List<RecordingLog.Entry> snapshots = entries.stream()
+                .filter(entry -> entry.type == RecordingLog.ENTRY_TYPE_SNAPSHOT)
+                .toList();
+        snapshots.stream()
+                .limit(Math.max(0, snapshots.size() - SNAPSHOT_PARTS_KEPT))
+                .skip(Math.max(0, snapshots.size() - SNAPSHOT_PARTS_LOOKED_AT))
+                .filter(entry -> purged.add(entry.recordingId))
+                .forEach(entry -> purgeSnapshot(entry.recordingId));
+        // The consensus module's part is recorded last, so it shows that a snapshot is whole.
+        long snapshot = snapshots.stream()
+                .filter(entry -> entry.serviceId == ConsensusModule.Configuration.SERVICE_ID)
+                .mapToLong(entry -> entry.logPosition)
+                .max()
+                .orElse(0);
+        long start = archive.getStartPosition(log.getAsLong());
+        long newStart = AeronArchive.segmentFileBasePosition(
+                start, Math.max(start, Math.min(floor, snapshot)), Stack.LOG_TERM_BYTES, Stack.SEGMENT_BYTES);
+        try {
+            if (newStart > start) {
+                archive.purgeSegments(log.getAsLong(), newStart);
+            }
+            return Math.max(start, newStart);
+        } catch (ArchiveException beingReplayed) {
+            return start;
+        }
+    }
+
+    private void purgeSnapshot(long recording) {
+        try {
+            stack.archive().purgeRecording(recording);
+        } catch (ArchiveException e) {
+            if (e.errorCode() != ArchiveException.UNKNOWN_RECORDING) {
+                purged.remove(recording);
+            }
+        }
+    }
+}

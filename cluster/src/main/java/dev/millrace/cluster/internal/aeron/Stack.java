@@ -1,0 +1,281 @@
+package dev.millrace.cluster.internal.aeron;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.cluster.internal.peers.Members;
+import dev.millrace.cluster.internal.peers.Members.Port;
+import io.aeron.Aeron;
+import io.aeron.archive.Archive;
+import io.aeron.archive.ArchiveThreadingMode;
+import io.aeron.archive.ArchiveTool;
+import io.aeron.archive.checksum.Checksums;
+import io.aeron.archive.client.AeronArchive;
+import io.aeron.archive.client.ArchiveException;
+import io.aeron.cluster.ClusterBackup;
+import io.aeron.cluster.ClusterControl;
+import io.aeron.cluster.ConsensusModule;
+import io.aeron.cluster.client.AeronCluster;
+import io.aeron.cluster.client.EgressListener;
+import io.aeron.cluster.service.ClusteredService;
+import io.aeron.cluster.service.ClusteredServiceContainer;
+import io.aeron.driver.MediaDriver;
+import io.aeron.driver.ThreadingMode;
+import java.io.File;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.agrona.CloseHelper;
+import org.agrona.ErrorHandler;
+import org.agrona.IoUtil;
+import org.agrona.concurrent.EpochClock;
+import org.agrona.concurrent.SleepingMillisIdleStrategy;
+import org.jspecify.annotations.Nullable;
+
+/** One member's media driver and archive, and the settings of all that runs on them. Nobody else may be using its directory. */
+public final class Stack implements AutoCloseable {
+    /** An eighth of the ingress's term, less room for headers. */
+    public static final int MOST_MESSAGE_BYTES = 120 << 10;
+
+    static final int SEGMENT_BYTES = 8 << 20;
+    static final int LOG_TERM_BYTES = 4 << 20;
+    private static final int FILE_SYNC_LEVEL = 1;
+    private static final String SMALL_UDP = "aeron:udp?term-length=64k";
+    private static final String SMALL_IPC = "aeron:ipc?term-length=64k";
+    private static final String INGRESS = "aeron:udp?term-length=1m";
+
+    private final Path directory;
+    private final Members members;
+    private final int self;
+    private final int clusterStream;
+    private final Pace pace;
+    private final ErrorHandler errors;
+    private final Deque<AutoCloseable> parts = new ArrayDeque<>();
+    private final String driverDirectory;
+    private @Nullable AeronArchive archive;
+    private @Nullable ConsensusModule consensus;
+
+    /** Close it even if a later step throws. Clusters with different seeds do not hear each other. */
+    public Stack(Path directory, Members members, int self, long seed, Pace pace, ErrorHandler errors) {
+        this.directory = directory;
+        this.members = members;
+        this.self = self;
+        this.clusterStream = 1000 + 4 * (int) (seed >>> 40);
+        this.pace = pace;
+        this.errors = errors;
+        Path memory = Path.of("/dev/shm");
+        this.driverDirectory = (Files.isWritable(memory) ? memory : directory)
+                .resolve("millrace-node-"
+                        + UUID.nameUUIDFromBytes(
+                                directory.toAbsolutePath().toString().getBytes(UTF_8)))
+                .toString();
+    }
+
+    public File consensusDirectory() {
+        return directory.resolve("consensus").toFile();
+    }
+
+    private File archiveDirectory() {
+        return directory.resolve("archive").toFile();
+    }
+
+    public void startArchive() {
+        // After a kill, Aeron would wait ten seconds for these to go stale.
+        Stream.of(consensusDirectory(), archiveDirectory())
+                .flatMap(each -> Stream.ofNullable(each.listFiles((parent, name) -> name.contains("-mark"))))
+                .flatMap(Stream::of)
+                .forEach(mark -> IoUtil.delete(mark, false));
+        IoUtil.delete(new File(driverDirectory), false);
+        parts.push(MediaDriver.launch(new MediaDriver.Context()
+                .aeronDirectoryName(driverDirectory)
+                .dirDeleteOnShutdown(true)
+                .threadingMode(ThreadingMode.SHARED)
+                .sharedThreadFactory(Stack::daemon)
+                .sharedIdleStrategy(pace.newIdleStrategy())
+                .termBufferSparseFile(true)
+                .publicationTermBufferLength(1 << 20)
+                .ipcTermBufferLength(1 << 20)
+                .counterValuesBufferLength(1 << 20)
+                .performStorageChecks(false)
+                .errorHandler(errors)));
+        Archive.Context settings = archiveSettings();
+        try {
+            parts.push(Archive.launch(settings));
+        } catch (ArchiveException e) {
+            // What was torn had not been flushed, so nobody was told that this member had it.
+            ArchiveTool.verify(
+                    new PrintStream(OutputStream.nullOutputStream(), false, UTF_8),
+                    archiveDirectory(),
+                    EnumSet.of(ArchiveTool.VerifyOption.APPLY_CHECKSUM),
+                    Checksums.crc32c().getClass().getName(),
+                    torn -> true);
+            throw e;
+        }
+    }
+
+    private Archive.Context archiveSettings() {
+        return new Archive.Context()
+                .aeronDirectoryName(driverDirectory)
+                .archiveDir(archiveDirectory())
+                .controlChannel(udp(Port.ARCHIVE))
+                .localControlChannel(SMALL_IPC)
+                .replicationChannel("aeron:udp?endpoint=" + members.endpoint(self, Port.REPLICATION))
+                .archiveClientContext(new AeronArchive.Context().controlResponseChannel(udp(Port.ARCHIVE_REPLIES)))
+                .recordingEventsEnabled(false)
+                .threadingMode(ArchiveThreadingMode.SHARED)
+                .threadFactory(Stack::daemon)
+                .idleStrategySupplier(pace::newIdleStrategy)
+                .fileSyncLevel(FILE_SYNC_LEVEL)
+                .catalogFileSyncLevel(FILE_SYNC_LEVEL)
+                .recordChecksum(Checksums.crc32c())
+                .replayChecksum(Checksums.crc32c())
+                .segmentFileLength(SEGMENT_BYTES)
+                .lowStorageSpaceThreshold(SEGMENT_BYTES)
+                .errorHandler(errors);
+    }
+
+    private String udp(Port port) {
+        return SMALL_UDP + "|endpoint=" + members.endpoint(self, port);
+    }
+
+    private AeronArchive.Context localArchive() {
+        return new AeronArchive.Context().controlRequestChannel(SMALL_IPC).controlResponseChannel(SMALL_IPC);
+    }
+
+    /** A client of the driver that has no thread of its own, for one thread. */
+    public Aeron newClient() {
+        Aeron client = Aeron.connect(new Aeron.Context()
+                .aeronDirectoryName(driverDirectory)
+                .useConductorAgentInvoker(true)
+                .errorHandler(errors));
+        parts.push(client);
+        return client;
+    }
+
+    /** For the thread that started this, which must call {@link #keepAlive} every second or so. */
+    public AeronArchive archive() {
+        if (archive == null) {
+            archive = AeronArchive.connect(
+                    localArchive().aeron(newClient()).idleStrategy(new SleepingMillisIdleStrategy(1)));
+            parts.push(archive);
+        }
+        return archive;
+    }
+
+    public void keepAlive() {
+        archive().context().aeron().conductorAgentInvoker().invoke();
+        // The archive drops a session that leaves its pings unread.
+        archive().checkForErrorResponse();
+    }
+
+    /** {@code ended} runs, on one of Aeron's threads, if either stops by itself. */
+    public void startConsensus(ClusteredService service, EpochClock clock, Runnable ended) {
+        consensus = ConsensusModule.launch(new ConsensusModule.Context()
+                .aeronDirectoryName(driverDirectory)
+                .clusterDir(consensusDirectory())
+                .clusterMemberId(self)
+                .clusterMembers(perMember(
+                        "|",
+                        member -> member + ","
+                                + Stream.of(Port.INGRESS, Port.CONSENSUS, Port.LOG, Port.CATCH_UP, Port.ARCHIVE)
+                                        .map(port -> members.endpoint(member, port))
+                                        .collect(Collectors.joining(","))))
+                .ingressChannel(INGRESS)
+                .ingressStreamId(clusterStream)
+                .consensusChannel(SMALL_UDP)
+                .consensusStreamId(clusterStream + 1)
+                .logChannel("aeron:udp?term-length=" + LOG_TERM_BYTES)
+                .replicationChannel("aeron:udp?endpoint=" + members.endpoint(self, Port.REPLICATION))
+                .archiveContext(localArchive())
+                .clusterClock(clock::time)
+                .fileSyncLevel(FILE_SYNC_LEVEL)
+                .leaderHeartbeatTimeoutNs(TimeUnit.MILLISECONDS.toNanos(500))
+                .leaderHeartbeatIntervalNs(TimeUnit.MILLISECONDS.toNanos(50))
+                .electionTimeoutNs(TimeUnit.MILLISECONDS.toNanos(250))
+                .electionStatusIntervalNs(TimeUnit.MILLISECONDS.toNanos(25))
+                .startupCanvassTimeoutNs(TimeUnit.SECONDS.toNanos(2))
+                .sessionTimeoutNs(TimeUnit.SECONDS.toNanos(5))
+                .maxConcurrentSessions(64)
+                .threadFactory(Stack::daemon)
+                .idleStrategySupplier(pace::newIdleStrategy)
+                .terminationHook(ended)
+                .errorHandler(errors));
+        parts.push(consensus);
+        parts.push(ClusteredServiceContainer.launch(new ClusteredServiceContainer.Context()
+                .aeronDirectoryName(driverDirectory)
+                .clusterDir(consensusDirectory())
+                .archiveContext(localArchive())
+                .clusteredService(service)
+                .threadFactory(Stack::daemon)
+                .idleStrategySupplier(pace::newIdleStrategy)
+                .terminationHook(ended)
+                .errorHandler(errors)));
+    }
+
+    /** On the leader. */
+    public void askForSnapshot() {
+        ClusterControl.ToggleState.SNAPSHOT.toggle(
+                Objects.requireNonNull(consensus).context().controlToggleCounter());
+    }
+
+    /** For one connection to the cluster. */
+    public AeronCluster.Context sessionSettings(Aeron client, EgressListener listener) {
+        return new AeronCluster.Context()
+                .aeron(client)
+                .ingressChannel(INGRESS)
+                .ingressStreamId(clusterStream)
+                .ingressEndpoints(perMember(",", member -> member + "=" + members.endpoint(member, Port.INGRESS)))
+                .egressChannel(udp(Port.EGRESS))
+                .egressListener(listener)
+                .messageTimeoutNs(TimeUnit.SECONDS.toNanos(2))
+                .idleStrategy(pace.newIdleStrategy())
+                .errorHandler(errors);
+    }
+
+    /** Copies the leader's snapshots and log into this directory, and keeps following the log. */
+    public ClusterBackup startSeeding(int leader) {
+        ClusterBackup backup = ClusterBackup.launch(new ClusterBackup.Context()
+                .aeronDirectoryName(driverDirectory)
+                .clusterDir(consensusDirectory())
+                .clusterConsensusEndpoints(members.endpoint(leader, Port.CONSENSUS))
+                .consensusChannel(udp(Port.CONSENSUS))
+                .consensusStreamId(clusterStream + 1)
+                .catchupEndpoint(members.endpoint(self, Port.CATCH_UP))
+                .sourceType(ClusterBackup.SourceType.LEADER)
+                .archiveContext(localArchive())
+                .clusterArchiveContext(new AeronArchive.Context()
+                        .controlRequestChannel(SMALL_UDP)
+                        .controlResponseChannel(udp(Port.ARCHIVE_REPLIES)))
+                .threadFactory(Stack::daemon)
+                .idleStrategySupplier(pace::newIdleStrategy)
+                .errorHandler(errors));
+        parts.push(backup);
+        return backup;
+    }
+
+    private String perMember(String separator, IntFunction<String> text) {
+        return IntStream.range(0, members.count()).mapToObj(text).collect(Collectors.joining(separator));
+    }
+
+    public static Thread daemon(Runnable work) {
+        Thread thread = new Thread(work);
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.closeAll(errors, parts);
+        parts.clear();
+    }
+}

@@ -1,0 +1,185 @@
+package dev.millrace.cluster.internal.forward;
+
+import dev.millrace.MillraceException;
+import dev.millrace.cluster.internal.state.Entries;
+import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.lane.Numbering;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.node.RawFields;
+import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.stage.Outlet;
+import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.store.ReplicaStream;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.agrona.CloseHelper;
+import org.agrona.ErrorHandler;
+
+/** Reads this machine's lanes, from the first entry that has no receipt. For one thread. */
+final class LaneFeed implements AutoCloseable {
+    private static final int TURN_BYTES = 32 << 10;
+    private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(5);
+
+    /** A stream that has lanes. */
+    private static final class Target {
+        final ReplicaStream stream;
+        final long identity;
+        final Map<Long, Source> sources = new HashMap<>();
+        // Under a backlog limit, the room is known again only once this message has been applied.
+        long awaited;
+
+        Target(ReplicaStream stream, long identity) {
+            this.stream = stream;
+            this.identity = identity;
+        }
+    }
+
+    private record Source(Target target, Lane lane, LogCursor cursor) {
+        void close() {
+            CloseHelper.closeAll(cursor, lane);
+        }
+    }
+
+    private final Replica replica;
+    private final Machine machine;
+    private final Channel channel;
+    private final ErrorHandler errors;
+    private final Map<Long, Target> targets = new HashMap<>();
+    private final Set<Long> failed = new HashSet<>();
+    private final PacketWriter command = new PacketWriter();
+    private List<Source> sources = List.of();
+    private long namesVersion = -1;
+    private long refreshedAtNs;
+    private int next;
+
+    LaneFeed(Replica replica, Machine machine, Channel channel, ErrorHandler errors) {
+        this.replica = replica;
+        this.machine = machine;
+        this.channel = channel;
+        this.errors = errors;
+    }
+
+    /** Adds a turn of each lane, until the message has {@code enoughBytes}. */
+    void addTo(PacketWriter message, int enoughBytes, long nowNs) {
+        if (replica.namesVersion() != namesVersion || (!failed.isEmpty() && nowNs - refreshedAtNs > RETRY_NS)) {
+            refresh(nowNs);
+        }
+        for (int left = sources.size(); left > 0 && message.length() < enoughBytes; left--) {
+            next = (next + 1) % sources.size();
+            Source source = sources.get(next);
+            try {
+                addTurn(source, message);
+            } catch (MillraceException e) {
+                fail(source, e, nowNs);
+                return;
+            }
+        }
+    }
+
+    private void addTurn(Source source, PacketWriter message) {
+        LogCursor cursor = source.cursor;
+        Target target = source.target;
+        if (!cursor.load() || source.lane.stopped() != 0 || !channel.isAccepted(target.awaited)) {
+            return;
+        }
+        long room = machine.room(target.identity);
+        Numbering numbering = source.lane.numbering();
+        command.clear().put(Command.ENTRIES).put(target.identity).put(numbering.key());
+        boolean more = false;
+        long count = 0;
+        for (; (more || (count < room && command.length() < TURN_BYTES)) && cursor.load(); cursor.advance(), count++) {
+            NodeCursor entry = cursor.node();
+            more = (entry.word() & RecordLayout.MORE) != 0;
+            if (numbering.isPosition(entry.sequence())) {
+                command.put(entry.sequence())
+                        .put(Entries.Shape.POSITION)
+                        .put(cursor.view().getLong(Outlet.FROM));
+            } else {
+                RawFields.write(
+                        entry, command.put(entry.sequence()).put(more ? Entries.Shape.MORE : Entries.Shape.LAST));
+            }
+        }
+        if (count > 0) {
+            message.put(0).put(command.buffer(), 0, command.length());
+            target.awaited = room == Long.MAX_VALUE ? 0 : channel.nextNumber();
+        }
+    }
+
+    private void refresh(long nowNs) {
+        namesVersion = replica.namesVersion();
+        refreshedAtNs = nowNs;
+        failed.clear();
+        Set<Long> wanted = new HashSet<>(replica.identitiesWith(Scope.PRODUCER));
+        targets.values().removeIf(target -> !wanted.contains(target.identity) && release(target));
+        for (long identity : wanted) {
+            try {
+                Target target = targets.computeIfAbsent(
+                        identity,
+                        absent -> Optional.ofNullable(replica.pin(identity))
+                                .map(stream -> new Target(stream, identity))
+                                .orElse(null));
+                if (target != null) {
+                    refresh(target);
+                }
+            } catch (MillraceException e) {
+                failed.add(identity);
+                errors.onError(e);
+            }
+        }
+        sources = targets.values().stream()
+                .flatMap(target -> target.sources.values().stream())
+                .toList();
+    }
+
+    private void refresh(Target target) {
+        Lanes lanes = target.stream.lanes();
+        Set<Long> named = Set.copyOf(lanes.serials());
+        Set.copyOf(target.sources.keySet()).stream()
+                .filter(serial -> !named.contains(serial))
+                .forEach(serial ->
+                        Objects.requireNonNull(target.sources.remove(serial)).close());
+        lanes.forEach(lane -> target.sources.computeIfAbsent(lane.log().serial(), serial -> {
+            long first = lane.firstOrdinalAbove(lane.sequenced());
+            LogCursor cursor = lane.log().newCursor(true);
+            cursor.seekOrdinal(first);
+            lane.retain();
+            return new Source(target, lane, cursor);
+        }));
+    }
+
+    /** It is read again later from its last receipt. What has been sent twice by then is dropped as a repeat. */
+    private void fail(Source source, MillraceException failure, long nowNs) {
+        if (source.target.stream.lanes().isNamed(source.lane.log().serial())) {
+            errors.onError(failure);
+        }
+        source.target.sources.remove(source.lane.log().serial());
+        source.close();
+        sources = sources.stream().filter(other -> !other.equals(source)).toList();
+        failed.add(source.target.identity);
+        refreshedAtNs = nowNs;
+    }
+
+    private static boolean release(Target target) {
+        target.sources.values().forEach(Source::close);
+        target.stream.close();
+        return true;
+    }
+
+    @Override
+    public void close() {
+        targets.values().forEach(LaneFeed::release);
+        targets.clear();
+    }
+}

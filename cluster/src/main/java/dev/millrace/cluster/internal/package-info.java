@@ -1,0 +1,5 @@
+/** The node as a whole. */
+@NullMarked
+package dev.millrace.cluster.internal;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,28 @@
+package dev.millrace.cluster.internal.state;
+
+import dev.millrace.DamagedStoreException;
+import java.io.Serial;
+
+/** This member has failed where the others may not have, so it must leave the cluster and replay from its snapshot. */
+public final class CannotApply extends RuntimeException {
+    @Serial
+    private static final long serialVersionUID = 1;
+
+    private final boolean permanent;
+
+    CannotApply(RuntimeException cause) {
+        super(cause.getMessage(), cause);
+        permanent = cause instanceof DamagedStoreException;
+    }
+
+    /** The store does not fit the log. */
+    CannotApply(String mismatch) {
+        super("The store does not fit the cluster's log: %s. Replace it with 'millrace cluster seed'."
+                .formatted(mismatch));
+        permanent = true;
+    }
+
+    public boolean isPermanent() {
+        return permanent;
+    }
+}

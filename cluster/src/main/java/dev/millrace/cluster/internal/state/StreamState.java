@@ -1,0 +1,189 @@
+package dev.millrace.cluster.internal.state;
+
+import dev.millrace.Fields;
+import dev.millrace.MillraceException;
+import dev.millrace.MillraceException.Reason;
+import dev.millrace.Name;
+import dev.millrace.StreamId;
+import dev.millrace.StreamSettings;
+import dev.millrace.internal.log.file.SettingsCodec;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.PacketReader;
+import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.node.RawFields;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** All that decides the outcome of a command to one stream. */
+final class StreamState {
+    /** In {@link #needed} and {@link #settled}, for a member that has no group or reader of the stream. */
+    static final long NO_HOLD = Long.MAX_VALUE;
+
+    final long identity;
+    final Map<Name, Sender> senders = new TreeMap<>();
+    final Long2ObjectHashMap<Sender> sendersByKey = new Long2ObjectHashMap<>();
+    final Keys keys = new Keys();
+    final Timetable timetable = new Timetable();
+    /** By member: the first ordinal that it needs, and the last less its backlog. */
+    final long[] needed;
+
+    final long[] settled;
+    Name name;
+    StreamSettings settings;
+    long lastOrdinal;
+    long lastSender;
+    // The ID that the next must exceed, and the last entry's if SET_LAST_ID has moved that on.
+    long millis;
+    long sequence;
+    private @Nullable StreamId lastEntry;
+
+    StreamState(long identity, Name name, StreamSettings settings, int members) {
+        this.identity = identity;
+        this.name = name;
+        this.settings = settings;
+        this.needed = LongStream.generate(() -> NO_HOLD).limit(members).toArray();
+        this.settled = needed.clone();
+    }
+
+    String description() {
+        return "stream '" + name + "'";
+    }
+
+    StreamId lastId() {
+        return new StreamId(millis, sequence);
+    }
+
+    StreamId lastEntryId() {
+        return lastEntry != null ? lastEntry : lastId();
+    }
+
+    void setLastId(StreamId entry, StreamId id) {
+        lastEntry = entry;
+        millis = id.millis();
+        sequence = id.sequence();
+    }
+
+    /** Counts an entry under the next ID by the clock. There must be one. */
+    void next(long nowMillis) {
+        if (Long.compareUnsigned(nowMillis, millis) > 0) {
+            count(nowMillis, 0);
+        } else {
+            count(sequence == -1 ? millis + 1 : millis, sequence + 1);
+        }
+    }
+
+    /** Counts an entry under the ID that was asked for, as an {@link AppendRequest} has it, or throws. */
+    void next(long[] asked, long nowMillis) {
+        if ((millis & sequence) == -1) {
+            throw exhausted();
+        } else if (asked.length == 0) {
+            next(nowMillis);
+            return;
+        }
+        long askedSequence = asked.length > 1 ? asked[1] : asked[0] == millis ? sequence + 1 : 0;
+        if (StreamId.compare(asked[0], askedSequence, millis, sequence) <= 0) {
+            throw new MillraceException(
+                    Reason.ID_TOO_SMALL,
+                    "The ID is not above %s, the last of %s. Give a higher one, or let the cluster choose."
+                            .formatted(lastId(), description()));
+        }
+        count(asked[0], askedSequence);
+    }
+
+    private void count(long idMillis, long idSequence) {
+        millis = idMillis;
+        sequence = idSequence;
+        lastEntry = null;
+        lastOrdinal++;
+    }
+
+    /** In the last millisecond there is, a run of entries might not all get IDs. */
+    boolean isNearlyExhausted() {
+        return millis == -1;
+    }
+
+    MillraceException exhausted() {
+        return new MillraceException(
+                Reason.IDS_EXHAUSTED,
+                "The last ID of %s is the highest there is. Append to another stream.".formatted(description()));
+    }
+
+    /** How many more entries the backlog limit allows, by the members' latest reports. */
+    long room() {
+        long slowest = Arrays.stream(settled).min().orElseThrow();
+        return settings.maxBacklog() == 0 || slowest == NO_HOLD
+                ? Long.MAX_VALUE
+                : settings.maxBacklog() - Math.max(0, lastOrdinal - slowest);
+    }
+
+    long firstNeeded() {
+        return Arrays.stream(needed).min().orElseThrow();
+    }
+
+    void requireDeletable() {
+        if (settings.noDelete()) {
+            throw new MillraceException(
+                    Reason.NO_DELETE,
+                    "The %s is set to keep every entry. Turn noDelete off first.".formatted(description()));
+        }
+    }
+
+    RawFields admit(Fields fields) {
+        RawFields raw = RawFields.of(fields);
+        int limit = Math.min(settings.maxEntryBytes(), Command.MOST_BATCH_BYTES);
+        if (raw.bytes() > limit) {
+            throw new MillraceException(
+                    Reason.TOO_LARGE,
+                    "An entry of %d bytes is over the limit of %d for %s. Split the entry or raise maxEntryBytes, which a cluster holds to 4 MiB."
+                            .formatted(raw.bytes(), limit, description()));
+        }
+        return raw;
+    }
+
+    void put(Sender sender) {
+        remove(sender.name);
+        senders.put(sender.name, sender);
+        sendersByKey.put(sender.key, sender);
+    }
+
+    void remove(Name sender) {
+        Optional.ofNullable(senders.remove(sender)).ifPresent(removed -> sendersByKey.remove(removed.key));
+    }
+
+    void save(PacketWriter snapshot) {
+        snapshot.put(identity)
+                .put(name)
+                .put(SettingsCodec.encode(settings))
+                .put(lastOrdinal)
+                .put(lastSender)
+                .put(lastEntryId())
+                .put(lastId())
+                .put(needed)
+                .put(settled)
+                .put(senders.size());
+        senders.values().forEach(sender -> sender.save(snapshot));
+        keys.save(snapshot);
+        timetable.save(snapshot);
+    }
+
+    static StreamState load(PacketReader snapshot, int members) {
+        StreamState stream =
+                new StreamState(snapshot.number(), snapshot.name(), SettingsCodec.decode(snapshot.numbers()), members);
+        stream.lastOrdinal = snapshot.number();
+        stream.lastSender = snapshot.number();
+        stream.setLastId(snapshot.id(), snapshot.id());
+        System.arraycopy(snapshot.numbers(), 0, stream.needed, 0, members);
+        System.arraycopy(snapshot.numbers(), 0, stream.settled, 0, members);
+        for (int left = snapshot.count(); left > 0; left--) {
+            stream.put(Sender.load(snapshot));
+        }
+        stream.keys.load(snapshot);
+        stream.timetable.load(snapshot);
+        return stream;
+    }
+}

@@ -1,0 +1,112 @@
+package dev.millrace.internal.append;
+
+import dev.millrace.MillraceException;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.KeyMemory;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.write.Appender;
+import dev.millrace.internal.log.write.LogTail;
+import dev.millrace.internal.log.write.OpenEntry;
+import dev.millrace.internal.node.RawFields;
+import dev.millrace.internal.offheap.RoleLock;
+
+/** The holder of a stream's writer role in a cluster. It appends what has been decided, and so has no rules. For one thread. */
+public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
+    private final StreamLog log;
+    private final KeyMemory keys;
+    private final Appender appender;
+    private final OpenEntry entry;
+    private final LogTail tail;
+    private final EntryTags.Builder tags = new EntryTags.Builder();
+    // The tail does not count the first until there is a second.
+    private int heldBack;
+
+    /** The caller keeps the stream mapped, and closes this before its store. */
+    public ReplicaWriter(Inlet stream) {
+        this.log = stream.log();
+        this.keys = stream.keys();
+        RoleLock.Held role = log.writerRole().await();
+        try {
+            this.appender = new Appender(log, log, role, "node", this);
+        } catch (RuntimeException | Error e) {
+            role.close();
+            throw e;
+        }
+        this.entry = new OpenEntry(appender);
+        this.tail = appender.tail();
+    }
+
+    /** Of what has been published. */
+    public long lastOrdinal() {
+        return tail.committedOrdinal();
+    }
+
+    public long nextOrdinal() {
+        return tail.committedOrdinal() + heldBack + 1;
+    }
+
+    /** Empty, for the next entry's. */
+    public EntryTags.Builder tags() {
+        return tags.clear();
+    }
+
+    public void expectKey(AppendRequest.Key key) {
+        keys.reserveRoomFor(key);
+        keys.announce(tail.nextOrdinal());
+    }
+
+    /** With the {@link #tags} that it was given. It is published with the next entry whose batch does not go on. */
+    public void append(long idMillis, long idSequence, RawFields fields, boolean batchGoesOn) {
+        appender.enter();
+        try {
+            boolean batched = batchGoesOn || heldBack > 0;
+            if (batched) {
+                appender.beginAdmitted();
+            }
+            heldBack = batchGoesOn ? heldBack + 1 : 0;
+            entry.prepare();
+            entry.open(idMillis, idSequence);
+            if (tags.length() > 0) {
+                entry.putTags(tags);
+            }
+            entry.putFields(fields);
+            appender.throwIfRefused(entry.commitInCall());
+            if (batched && !batchGoesOn) {
+                appender.throwIfRefused(appender.commitAdmitted());
+            }
+        } finally {
+            appender.pause();
+        }
+    }
+
+    @Override
+    public void chooseId() {
+        throw new IllegalStateException("The cluster gives every ID.");
+    }
+
+    @Override
+    public boolean admits(long ordinal) {
+        return true;
+    }
+
+    @Override
+    public long resultOf(long ordinal) {
+        return ordinal;
+    }
+
+    @Override
+    public MillraceException backPressure() {
+        throw new IllegalStateException("A replica admits every entry.");
+    }
+
+    @Override
+    public void closed() {
+        entry.discard();
+    }
+
+    @Override
+    public void close() {
+        appender.closeAsOwner();
+    }
+}

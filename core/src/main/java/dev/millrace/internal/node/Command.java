@@ -1,0 +1,47 @@
+package dev.millrace.internal.node;
+
+/** What a cluster can be asked. All but the first five go on with a stream's identity. docs/format.md has their arguments. */
+public enum Command {
+    CREATE,
+    DROP,
+    RENAME,
+    REPORT,
+    APPEND_DUE,
+    CONFIGURE,
+    APPEND,
+    ENTRIES,
+    REMOVE,
+    SET_LAST_ID,
+    PRODUCER,
+    SCHEDULE,
+    CANCEL,
+    HOLD,
+    RETAIN,
+    /** The node answers it alone, so it is never logged. */
+    DESCRIBE;
+
+    /** What {@link #PRODUCER} does. */
+    public enum Opening {
+        /** Creates it unless it exists. */
+        JOIN,
+        /** Starts its numbers again if the label is higher. */
+        RENUMBER,
+        /** Starts its numbers again. */
+        MOVE,
+        REMOVE
+    }
+
+    /** The most bytes of names and values in an entry or a batch, where each entry counts {@link #ENTRY_OVERHEAD} more. */
+    public static final int MOST_BATCH_BYTES = 4 << 20;
+
+    public static final int ENTRY_OVERHEAD = 24;
+    public static final int MOST_BYTES = 2 * MOST_BATCH_BYTES;
+
+    public PacketWriter begin() {
+        return new PacketWriter().put(this);
+    }
+
+    public PacketWriter begin(long stream) {
+        return begin().put(stream);
+    }
+}

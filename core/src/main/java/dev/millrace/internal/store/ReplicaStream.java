@@ -1,0 +1,162 @@
+package dev.millrace.internal.store;
+
+import dev.millrace.Name;
+import dev.millrace.ScheduledEntry;
+import dev.millrace.StreamId;
+import dev.millrace.StreamSettings;
+import dev.millrace.internal.append.LastIdChange;
+import dev.millrace.internal.append.ReplicaWriter;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneDrain;
+import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.lane.Resting;
+import dev.millrace.internal.catalogue.Binding;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.trim.Removal;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/** One stream of a {@link Replica}, pinned. For one thread. */
+public final class ReplicaStream implements AutoCloseable {
+    private final StoreParts store;
+    private final StreamRef ref;
+    private final OpenStream stream;
+    private final StreamLog log;
+    private @Nullable ReplicaWriter writer;
+    private @Nullable LogCursor cursor;
+
+    ReplicaStream(StoreParts store, StreamRef ref, OpenStream stream) {
+        this.store = store;
+        this.ref = ref;
+        this.stream = stream;
+        this.log = stream.log();
+    }
+
+    public Name name() {
+        return ref.name();
+    }
+
+    public StreamLog log() {
+        return log;
+    }
+
+    public Lanes lanes() {
+        return stream.lanes();
+    }
+
+    public ReplicaWriter writer() {
+        if (writer == null) {
+            writer = new ReplicaWriter(stream);
+        }
+        return writer;
+    }
+
+    /** Seek before you use it. */
+    public LogCursor cursor() {
+        if (cursor == null) {
+            cursor = log.newCursor(false);
+        }
+        return cursor;
+    }
+
+    public void configure(StreamSettings settings) {
+        StreamEdits.configureHere(stream, store, before -> settings);
+    }
+
+    public long remove(Removal removal) {
+        return removal.applyTo(log, stream.groups()::references);
+    }
+
+    public void setLastId(long lastOrdinal, StreamId id, @Nullable Long entriesAdded, StreamId maxDeletedId) {
+        stream.sync().sync();
+        log.settingsLock().run(() -> LastIdChange.save(log, lastOrdinal, id, entriesAdded, maxDeletedId));
+        store.context().flusher().flush(log.control().region());
+    }
+
+    /** Gives the entries with this producer's number their name, or with null takes it away. */
+    public void nameSender(long number, @Nullable Name name) {
+        Scope scope = Scope.sendersOf(log.serial());
+        if (!Objects.equals(store.catalogue().nameOf(scope, number), name)) {
+            store.catalogue().lock().run(() -> store.catalogue().append(new Binding(scope, number, name)));
+        }
+    }
+
+    public long highestSender() {
+        return Arrays.stream(store.catalogue().serialsIn(Scope.sendersOf(log.serial())))
+                .max()
+                .orElse(0);
+    }
+
+    /** This machine's lane for that producer, with a reference that the caller must close. */
+    public @Nullable Lane pinLane(Name name) {
+        long serial = stream.producers().laneOf(name);
+        return serial == 0 ? null : stream.lanes().pin(serial);
+    }
+
+    /** The first ordinal that this machine's groups and named positions need; {@link Long#MAX_VALUE} if it has none. */
+    public long firstNeeded() {
+        return Retention.holdBack(stream.groups(), stream.positions(), Long.MAX_VALUE);
+    }
+
+    /** As if those that the slowest has left unacknowledged were the last: how many entries come before them. */
+    public long settledCount() {
+        long last = log.lastOrdinal();
+        return last - stream.newBacklog(false).largest(last);
+    }
+
+    /** The ordinal below which the settings would trim. */
+    public long retentionBound() {
+        return Retention.isOn(log.settings()) ? Retention.boundOf(log) : 0;
+    }
+
+    /** For a store that is becoming a cluster's: the entries on its shelves. */
+    public List<ScheduledEntry> shelved() {
+        return stream.schedules().shelves().list(Integer.MAX_VALUE);
+    }
+
+    /** For the same: its producers and stages. It throws if a lane has entries that are not in the stream. */
+    public Map<Name, Resting> localSenders() {
+        Map<Name, Resting> senders = new TreeMap<>();
+        store.catalogue()
+                .list(Scope.restingOf(log.serial()))
+                .keySet()
+                .forEach(name -> Optional.ofNullable(Resting.find(store.catalogue(), log.serial(), name))
+                        .ifPresent(resting -> senders.put(name, resting)));
+        store.catalogue()
+                .list(Scope.producersOf(log.serial()))
+                .forEach((name, serial) -> stream.lanes().use(serial, lane -> {
+                    if (lane.log().end().lastId().sequence() > lane.sequenced()) {
+                        throw new IllegalStateException(
+                                "The lane of %s has entries that are not in the stream. Drain it, and copy the store again."
+                                        .formatted(lane.log().description()));
+                    }
+                    senders.put(name, new Resting(lane.numbering(), LaneDrain.lastAccepted(log, lane), StreamId.MIN));
+                }));
+        return senders;
+    }
+
+    /** For the same, before its lanes go: keeps their producers' names for the entries that they sent. */
+    public void rememberSenders() {
+        localSenders()
+                .forEach((name, resting) -> store.catalogue()
+                        .lock()
+                        .run(() -> store.catalogue()
+                                .append(new Binding(
+                                        Scope.restingOf(log.serial()),
+                                        resting.numbering().producer(),
+                                        name))));
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.closeAll(cursor, writer, stream);
+    }
+}
