@@ -167,4 +167,24 @@ public interface ConsumerGroup {
     default List<WaitingKey> waitingKeys(int count) {
         throw Additions.notImplementedBy(this);
     }
+
+    /** The group's shares, in order; empty outside a cluster. Those of other machines are as their homes last logged them. */
+    default List<ShareInfo> shares() {
+        return List.of();
+    }
+
+    /**
+     * Waits until a majority of the cluster has the acknowledgements that this machine has made since this object was obtained, or this
+     * method last returned. Outside a cluster it is true at once.
+     *
+     * @return false if the time ran out, or a share was taken from this machine meanwhile. Those entries may be delivered again.
+     */
+    default boolean awaitReplicated(Duration timeout) {
+        return true;
+    }
+
+    /** As {@link EntryView#fencingToken}, for an entry that {@code consumer} holds. */
+    default long fencingToken(Name consumer, StreamId id) {
+        return 0;
+    }
 }

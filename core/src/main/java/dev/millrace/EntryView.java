@@ -120,4 +120,13 @@ public interface EntryView {
 
     /** A copy of the whole entry. Allocates. */
     Entry toEntry();
+
+    /**
+     * In a cluster, a number that rises each time that this entry's share changes its home. Send it with a side effect, and have the receiver
+     * refuse one below the highest that it has seen for the key. It is 0 unless the entry is pending for the consumer that is handling it, and
+     * outside a cluster.
+     */
+    default long fencingToken() {
+        return 0;
+    }
 }

@@ -13,6 +13,7 @@ public final class GroupSettings {
     private static final GroupSettings DEFAULTS = new GroupSettings();
     private static final int MOST_FIELD_BYTES = 1024;
     private static final int MOST_PATTERNS = 4096;
+    private static final int MOST_SHARES = 64;
 
     // Set only on a fresh copy, before it is returned.
     private int maxInFlight;
@@ -24,6 +25,7 @@ public final class GroupSettings {
     private @Nullable Name deadLetterStream;
     private @Nullable Field orderBy;
     private boolean holdKey;
+    private int shares = 1;
     private @Nullable Field filterField;
     private List<String> filterPatterns = List.of();
 
@@ -117,6 +119,16 @@ public final class GroupSettings {
         return copy;
     }
 
+    /**
+     * Splits the group into up to 64 shares, which a cluster spreads over the machines that have active consumers. An entry's share follows from
+     * its key if the group is ordered, and else from its ordinal. Outside a cluster this changes nothing.
+     */
+    public GroupSettings withShares(int count) {
+        GroupSettings copy = copy();
+        copy.shares = Checks.between("shares", count, 1, MOST_SHARES);
+        return copy;
+    }
+
     private static @Nullable Field checked(@Nullable Field field) {
         if (field == null) {
             return null;
@@ -180,6 +192,11 @@ public final class GroupSettings {
         return filterPatterns;
     }
 
+    /** How many machines of a cluster can deliver at once. */
+    public int shares() {
+        return shares;
+    }
+
     private GroupSettings copy() {
         GroupSettings copy = new GroupSettings();
         copy.maxInFlight = maxInFlight;
@@ -191,6 +208,7 @@ public final class GroupSettings {
         copy.deadLetterStream = deadLetterStream;
         copy.orderBy = orderBy;
         copy.holdKey = holdKey;
+        copy.shares = shares;
         copy.filterField = filterField;
         copy.filterPatterns = filterPatterns;
         return copy;

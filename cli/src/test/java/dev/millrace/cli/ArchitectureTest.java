@@ -62,11 +62,12 @@ class ArchitectureTest {
                         offheap text settings platform node catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
-                        group.pending group.delivery group group.consumer group.outbox group.inspect schedule durability stage store audit"""),
+                        group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage store audit"""),
+                Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
                 Arguments.of("dev.millrace.gateway.internal", "resp command server"),
                 Arguments.of(
                         "dev.millrace.cli.internal",
-                        "text shell snapshot admin demo export load metrics redis serve view why ."));
+                        "text shell snapshot admin cluster demo export load metrics redis serve view why ."));
     }
 
     @Test

@@ -193,7 +193,7 @@ class ClusterTest {
         producer.beginBatch();
         IntStream.range(0, 4)
                 .forEach(i -> producer.begin().put(NUMBER, mebibyte).commit());
-        producer.awaitSequenced(producer.commitBatch(), PATIENCE).orElseThrow();
+        assertThat(producer.awaitSequenced(producer.commitBatch(), PATIENCE)).isPresent();
         stream.append(Fields.of("text", "x".repeat(4_000_000)));
 
         producer.beginBatch();
@@ -329,17 +329,21 @@ class ClusterTest {
     void aMalformedCommandIsRefusedAndStopsNoMember() {
         MappedStream stream = on(0, "fuzzed");
         send(stream.producer("gateway"), 1, 3, 0);
+        // A group's number is its first token.
+        long group = stream.createGroup("fuzzed", StreamId.MIN).shares().get(0).fencingToken();
         Random random = new Random(17);
         try (StoreContext context = StoreContext.open(cluster.directory(1), LocalCluster.OPTIONS, false);
                 NodeLink link = new NodeLink(context)) {
             int refused = 0;
-            for (int i = 0; i < 600; i++) {
+            for (int i = 0; i < 1200; i++) {
                 byte[] noise = new byte[random.nextInt(24)];
                 for (int at = 0; at < noise.length; at++) {
                     noise[at] = (byte) (random.nextInt(8) == 0 ? random.nextInt() : random.nextInt(4));
                 }
-                PacketWriter command = Command.values()[i % Command.values().length]
+                PacketWriter command = List.of(Command.values())
+                        .get(i % Command.values().length)
                         .begin(stream.identity())
+                        .put(random.nextBoolean() ? group : noise.length)
                         .append(new UnsafeBuffer(noise), 0, noise.length);
                 refused += catchThrowable(() -> link.call(command)) instanceof IllegalArgumentException ? 1 : 0;
             }

@@ -52,17 +52,7 @@ final class LocalCluster implements AutoCloseable {
     }
 
     Node.News newsOf(int member) {
-        return new Node.News() {
-            @Override
-            public void onNews(String line) {
-                news.add(member + ": " + line);
-            }
-
-            @Override
-            public void onError(Throwable error) {
-                news.add(member + " failed: " + error);
-            }
-        };
+        return Node.News.of(line -> news.add(member + ": " + line), error -> news.add(member + " failed: " + error));
     }
 
     Node start(int member) {

@@ -88,7 +88,7 @@ class MembershipTest {
             assertThat(store.cluster().orElseThrow().inTouch()).isFalse();
 
             cluster.start(0);
-            producer.awaitSequenced(6, PATIENCE).orElseThrow();
+            assertThat(producer.awaitSequenced(6, PATIENCE)).isPresent();
             assertThat(numbersIn(orders)).isEqualTo(numbers(1, 6));
         }
     }
@@ -115,8 +115,8 @@ class MembershipTest {
             }
             StreamProducer producer =
                     cluster.startAll().store(0).stream("orders").producer("gateway");
-            producer.awaitSequenced(producer.begin().put(NUMBER, 7).commit(), PATIENCE)
-                    .orElseThrow();
+            assertThat(producer.awaitSequenced(producer.begin().put(NUMBER, 7).commit(), PATIENCE))
+                    .isPresent();
             assertThat(numbersIn(cluster.store(0).stream("orders"))).isEqualTo(numbers(1, 7));
             assertThat(cluster.store(0).stream("later").length()).isOne();
         }

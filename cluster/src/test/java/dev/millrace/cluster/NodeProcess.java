@@ -8,8 +8,6 @@ import dev.millrace.support.Child;
 import dev.millrace.support.Jvm;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.LocalTime;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -38,17 +36,7 @@ final class NodeProcess {
                         4 << 20,
                         NodeSettings.KEPT_LOG_BYTES),
                 StoreOptions.defaults(),
-                new Node.News() {
-                    @Override
-                    public void onNews(String line) {
-                        Child.say(LocalTime.now(ZoneOffset.UTC) + " " + line);
-                    }
-
-                    @Override
-                    public void onError(Throwable error) {
-                        onNews(error.toString());
-                    }
-                });
+                Node.News.of(Child::say, error -> Child.say(error.toString())));
         CompletableFuture<?> unused = node.ended().whenComplete((nothing, failure) -> Child.fail(failure));
         Child.awaitGo("running");
         for (Thread thread : Thread.getAllStackTraces().keySet()) {

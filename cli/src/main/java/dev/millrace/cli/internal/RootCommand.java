@@ -1,5 +1,6 @@
 package dev.millrace.cli.internal;
 
+import dev.millrace.cli.internal.admin.BackupCommand;
 import dev.millrace.cli.internal.admin.ConfigCommand;
 import dev.millrace.cli.internal.admin.DeadLettersCommand;
 import dev.millrace.cli.internal.admin.DiscardCommand;
@@ -11,12 +12,14 @@ import dev.millrace.cli.internal.admin.RemoveReaderCommand;
 import dev.millrace.cli.internal.admin.ReserveCommand;
 import dev.millrace.cli.internal.admin.UpgradeCommand;
 import dev.millrace.cli.internal.admin.VerifyCommand;
+import dev.millrace.cli.internal.cluster.ClusterCommand;
 import dev.millrace.cli.internal.demo.DemoCommand;
 import dev.millrace.cli.internal.export.ExportCommand;
 import dev.millrace.cli.internal.export.TailCommand;
 import dev.millrace.cli.internal.load.ImportCommand;
 import dev.millrace.cli.internal.metrics.MetricsCommand;
 import dev.millrace.cli.internal.redis.RedisShell;
+import dev.millrace.cli.internal.serve.NodeCommand;
 import dev.millrace.cli.internal.serve.ServeCommand;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Invocation;
@@ -69,6 +72,8 @@ import picocli.CommandLine.Spec;
         subcommands = {
             DemoCommand.class,
             ServeCommand.class,
+            NodeCommand.class,
+            ClusterCommand.class,
             ListCommand.class,
             TailCommand.class,
             TopCommand.class,
@@ -86,6 +91,7 @@ import picocli.CommandLine.Spec;
             RemoveReaderCommand.class,
             ReserveCommand.class,
             VerifyCommand.class,
+            BackupCommand.class,
             UpgradeCommand.class,
             CompletionCommand.class,
             HelpCommand.class

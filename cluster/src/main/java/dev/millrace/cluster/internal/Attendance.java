@@ -6,15 +6,22 @@ import dev.millrace.cluster.internal.aeron.Recordings;
 import dev.millrace.cluster.internal.aeron.Service;
 import dev.millrace.cluster.internal.aeron.Stack;
 import dev.millrace.cluster.internal.forward.Forwarder;
+import dev.millrace.cluster.internal.forward.Lease;
 import dev.millrace.cluster.internal.forward.Requests;
+import dev.millrace.cluster.internal.groups.Steward;
 import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Greeting;
 import dev.millrace.cluster.internal.peers.Peer;
 import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.PacketReader;
+import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.store.Replica;
 import io.aeron.exceptions.AeronEvent;
 import io.aeron.exceptions.AeronException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -43,6 +50,8 @@ final class Attendance implements AutoCloseable {
     private final Recordings recordings;
     private final Machine machine;
     private final Service service;
+    private final Lease lease;
+    private final Steward steward;
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private @Nullable AgentRunner forwarding;
     private volatile long logStart;
@@ -55,6 +64,7 @@ final class Attendance implements AutoCloseable {
             byte[] genesis,
             Replica replica,
             Requests requests,
+            Lease lease,
             Pace pace,
             ErrorHandler errors) {
         this.settings = settings;
@@ -74,6 +84,8 @@ final class Attendance implements AutoCloseable {
         this.recordings = new Recordings(stack);
         this.machine = new Machine(replica, settings.id(), members, card.clusterSeed(), requests);
         this.service = new Service(machine, settings.id(), members, genesis, replica.nodeFile(), pace, failure);
+        this.lease = lease;
+        this.steward = new Steward(replica, machine, service, requests, lease, errors);
     }
 
     private void onAeronError(Throwable error) {
@@ -86,10 +98,29 @@ final class Attendance implements AutoCloseable {
         }
     }
 
-    /** Null until the machine has its state. */
-    @Nullable
-    Machine machine() {
-        return service.isStarted() ? machine : null;
+    /** Answers what the node needs no log for. */
+    PacketWriter answer(Command kind, PacketReader query, Duration timeout) {
+        if (!service.isStarted()) {
+            throw notJoined();
+        }
+        return kind == Command.DESCRIBE
+                ? machine.describe(query)
+                : Replies.result().put(steward.sync(query.number(), query.flag(), timeout));
+    }
+
+    static MillraceException notJoined() {
+        return Replies.unavailable("The node has not joined its cluster.");
+    }
+
+    /** How many shares this member still has, or -1 if it cannot know. */
+    long sharesHere() {
+        return lease.hasBegun() && replica.nodeFile().isInTouch() ? machine.sharesHere() : -1;
+    }
+
+    boolean hasPeers() {
+        return IntStream.range(0, machine.memberCount())
+                .anyMatch(member ->
+                        member != settings.id() && machine.member(member).isPresent());
     }
 
     Greeting greeting() {
@@ -126,7 +157,8 @@ final class Attendance implements AutoCloseable {
                         pace.newIdleStrategy(),
                         failure::complete,
                         null,
-                        new Forwarder(stack, service, machine, replica, requests, pace, errors));
+                        new Forwarder(stack, service, machine, replica, requests, lease, pace, errors));
+                steward.start();
                 AgentRunner.startOnThread(forwarding, Stack::daemon);
             }
             news.accept(forwarding != null && replica.nodeFile().isInTouch());
@@ -188,7 +220,7 @@ final class Attendance implements AutoCloseable {
     @Override
     public void close() {
         failure.complete(new IllegalStateException("The node is stopping."));
-        CloseHelper.closeAll(errors, forwarding, stack, machine);
+        CloseHelper.closeAll(errors, steward, forwarding, stack, machine);
         requests.restart(0);
     }
 }

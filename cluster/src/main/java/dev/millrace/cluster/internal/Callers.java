@@ -4,7 +4,6 @@ import dev.millrace.MillraceException;
 import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.peers.Listener;
-import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.node.PacketReader;
@@ -19,9 +18,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Optional;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** Takes commands from this machine's processes, on a Unix socket in the store. */
 final class Callers {
@@ -31,9 +27,12 @@ final class Callers {
 
     private Callers() {}
 
-    /** {@code machine} gives null while there is none. */
-    static Listener start(StoreContext store, Requests requests, Pace pace, Supplier<@Nullable Machine> machine)
-            throws IOException {
+    /** What the node answers alone. */
+    interface Queries {
+        PacketWriter answer(Command kind, PacketReader query, Duration timeout);
+    }
+
+    static Listener start(StoreContext store, Requests requests, Pace pace, Queries queries) throws IOException {
         Path file = store.directory().resolve(NodeLink.SOCKET_NAME);
         Files.deleteIfExists(file);
         ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -45,10 +44,9 @@ final class Callers {
             try {
                 Duration timeout = Duration.ofMillis(request.number());
                 PacketReader command = request.copy();
-                if (command.oneOf(Command.values()) == Command.DESCRIBE) {
-                    reply = Optional.ofNullable(machine.get())
-                            .orElseThrow(() -> Replies.unavailable("The node has not joined its cluster."))
-                            .describe(command);
+                Command kind = command.oneOf(Command.values());
+                if (kind.compareTo(Command.DESCRIBE) >= 0) {
+                    reply = queries.answer(kind, command, timeout);
                 } else {
                     pace.noteTraffic();
                     reply = requests.call(

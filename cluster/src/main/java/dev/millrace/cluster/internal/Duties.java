@@ -42,9 +42,12 @@ final class Duties {
         limited = streams.stream()
                 .filter(stream -> stream.settings().maxBacklog() > 0)
                 .toList();
-        Set<Long> read = Set.copyOf(replica.identitiesWith(Scope.GROUP, Scope.POSITION));
+        Set<Long> read = Set.copyOf(replica.identitiesWith(Scope.POSITION));
         Independent.forEach(sweeps ? streams : limited, stream -> {
             reportHold(stream, read.contains(stream.identity()));
+            if (leads) {
+                reportBacklog(stream);
+            }
             if (sweeps && leads && Replica.retains(stream.settings())) {
                 retain(stream);
             }
@@ -53,15 +56,39 @@ final class Duties {
 
     private void reportHold(Machine.View view, boolean isRead) {
         try (ReplicaStream stream = isRead ? replica.pin(view.identity()) : null) {
-            Machine.Hold hold =
-                    stream == null ? Machine.Hold.NONE : new Machine.Hold(stream.firstNeeded(), stream.settledCount());
-            if (!hold.equals(view.own())) {
-                lastSent = requests.submit(Command.HOLD
-                        .begin(view.identity())
-                        .put(replica.nodeFile().member())
-                        .put(hold.needed())
-                        .put(hold.settled()));
-            }
+            long needed = stream == null ? 0 : stream.firstNeeded();
+            report(
+                    view,
+                    replica.nodeFile().member(),
+                    view.own(),
+                    stream == null
+                            ? Machine.Hold.NONE
+                            : new Machine.Hold(
+                                    needed, Math.max(needed, stream.log().firstLive()) - 1));
+        }
+    }
+
+    /** The log knows where each share stands, but not which entries match a filter or have been deleted. */
+    private void reportBacklog(Machine.View view) {
+        try (ReplicaStream stream =
+                view.hasGroups() && view.settings().maxBacklog() > 0 ? replica.pin(view.identity()) : null) {
+            report(
+                    view,
+                    machine.memberCount(),
+                    view.ofGroups(),
+                    stream == null
+                            ? Machine.Hold.NONE
+                            : new Machine.Hold(Machine.Hold.NONE.needed(), stream.settledByGroups()));
+        }
+    }
+
+    private void report(Machine.View view, int holder, Machine.Hold logged, Machine.Hold hold) {
+        if (!hold.equals(logged)) {
+            lastSent = requests.submit(Command.HOLD
+                    .begin(view.identity())
+                    .put(holder)
+                    .put(hold.needed())
+                    .put(hold.settled()));
         }
     }
 

@@ -4,6 +4,7 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.aeron.Stack;
+import dev.millrace.cluster.internal.forward.Lease;
 import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
@@ -14,15 +15,20 @@ import dev.millrace.cluster.internal.peers.PeerServer;
 import dev.millrace.cluster.internal.peers.Refused;
 import dev.millrace.cluster.internal.state.CannotApply;
 import dev.millrace.cluster.internal.state.Genesis;
+import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeFile;
+import dev.millrace.internal.node.PacketReader;
+import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.Patience;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.store.Replica;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
@@ -33,6 +39,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
@@ -43,16 +51,32 @@ import org.jspecify.annotations.Nullable;
 public final class Node implements PeerServer.Host, AutoCloseable {
     private static final long GREETING_MILLIS = 100;
     private static final long REJOIN_MILLIS = 1000;
+    private static final Duration HANDING_OVER = Duration.ofSeconds(3);
 
     /** Takes what an operator should see. Any thread may call it. */
     public interface News extends ErrorHandler {
         void onNews(String line);
+
+        static News of(Consumer<String> lines, ErrorHandler errors) {
+            return new News() {
+                @Override
+                public void onNews(String line) {
+                    lines.accept(line);
+                }
+
+                @Override
+                public void onError(Throwable error) {
+                    errors.onError(error);
+                }
+            };
+        }
     }
 
     private final NodeSettings settings;
     private final News news;
     private final Pace pace;
     private final Requests requests = new Requests();
+    private final AtomicBoolean draining = new AtomicBoolean();
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
     private final CountDownLatch stopping = new CountDownLatch(1);
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
@@ -109,11 +133,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
         }
         card = Card.load(opened.context().disk(), settings.directory());
         opened.nodeFile().introduce(settings.id(), settings.members().toString());
-        parts.push(Callers.start(
-                opened.context(),
-                requests,
-                pace,
-                () -> Optional.ofNullable(attendance).map(Attendance::machine).orElse(null)));
+        parts.push(Callers.start(opened.context(), requests, pace, this::answer));
         thread = Stack.daemon(() -> run(genesis));
         thread.setName("millrace-node");
         thread.start();
@@ -208,8 +228,15 @@ public final class Node implements PeerServer.Host, AutoCloseable {
     }
 
     private @Nullable Throwable attend(byte[] genesis) throws InterruptedException {
-        try (Attendance stay =
-                new Attendance(settings, Objects.requireNonNull(card), genesis, replica(), requests, pace, news)) {
+        try (Attendance stay = new Attendance(
+                settings,
+                Objects.requireNonNull(card),
+                genesis,
+                replica(),
+                requests,
+                new Lease(draining),
+                pace,
+                news)) {
             Attendance.requireRoom(replica());
             attendance = stay;
             return stay.run(stopping, inTouch -> {
@@ -227,6 +254,24 @@ public final class Node implements PeerServer.Host, AutoCloseable {
             return e;
         } finally {
             attendance = null;
+        }
+    }
+
+    private PacketWriter answer(Command kind, PacketReader query, Duration timeout) {
+        Attendance stay = Optional.ofNullable(attendance).orElseThrow(Attendance::notJoined);
+        if (kind != Command.DRAIN) {
+            return stay.answer(kind, query, timeout);
+        }
+        draining.set(query.flag());
+        return Replies.result().put(stay.sharesHere());
+    }
+
+    /** If that is quick, nothing is repeated. */
+    private void handOverShares(Attendance stay) {
+        draining.set(stay.hasPeers());
+        Patience patience = new Patience(HANDING_OVER);
+        while (draining.get() && stay.sharesHere() > 0 && patience.await()) {
+            Thread.onSpinWait();
         }
     }
 
@@ -267,6 +312,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
 
     @Override
     public void close() {
+        Optional.ofNullable(attendance).ifPresent(this::handOverShares);
         stopping.countDown();
         if (thread != null) {
             ended.exceptionally(failure -> null).join();

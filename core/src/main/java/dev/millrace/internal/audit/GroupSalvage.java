@@ -38,6 +38,9 @@ final class GroupSalvage {
         this.findings = findings;
         consumerSeats.forEach((consumer, seat) -> consumers.put(seat.intValue(), consumer));
         stored.scan(records::add);
+        if (stored.isShared()) {
+            records.clear();
+        }
     }
 
     /** Learns of each readable entry. */

@@ -8,9 +8,11 @@ import dev.millrace.internal.group.pending.ChunkMover;
 import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotState;
 import java.util.Set;
+import java.util.function.LongUnaryOperator;
 
 /**
  * Starts a group's epochs: {@code setid} in group.pml, and {@code restart} in ordered.pml. An epoch has one floor, one order
@@ -81,7 +83,8 @@ public final class Epochs {
 
     /** Opens a group whose restart was cut short. It takes the lock, if that is free. */
     public static void finishAbandoned(GroupFiles group) {
-        if (group.control().isClosed()) {
+        // In a cluster that is the node's work.
+        if (group.control().isClosed() && !group.isShared()) {
             group.lock().tryRun(() -> {
                 if (group.control().isClosed()) {
                     restart(group, group.settings(), false);
@@ -99,6 +102,28 @@ public final class Epochs {
     public static void adopt(GroupFiles group, GroupSettings settings, Set<StreamId> held) {
         Lines.adopt(group, settings.orderBy().orElseThrow(), held);
         restart(group, settings, true);
+    }
+
+    /**
+     * For a cluster, whose shares each have a position of their own, so that records ahead of the cursor stay in line.
+     *
+     * @param lowest no share will start below both this and the cursor
+     * @param change is given the first ordinal that was not delivered, while none can be, and returns where the cursor starts
+     */
+    public static void rearrange(
+            GroupFiles group, long lowest, GroupSettings settings, StreamId floor, LongUnaryOperator change) {
+        close(group, lowest, settings, () -> {});
+        long start = change.applyAsLong(CursorWord.ordinal(afterTakenSlots(group)));
+        begin(group, new GroupControl.Start(start, floor), start);
+        if (!GroupSettingsCodec.areEqual(settings, group.settings())) {
+            group.control().write(group.store(), settings);
+        }
+        if (group.control().isOrdered()) {
+            Lines.rewriteGates(group);
+        }
+        group.control().setClosed(false);
+        group.chunks().announceDue(0);
+        group.log().wakeSleepers();
     }
 
     private static void restart(GroupFiles group, GroupSettings settings, boolean requeue) {

@@ -12,6 +12,7 @@ import dev.millrace.internal.group.pending.Filter;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingCount;
 import dev.millrace.internal.group.pending.Seats;
+import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LiveEntries;
@@ -25,7 +26,9 @@ import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** The mapped files of one group, shared by this process's handles. Thread-safe. */
@@ -47,8 +50,6 @@ public final class GroupFiles extends RefCounted {
     private volatile long repairFrom;
 
     private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region) {
-        log.retain();
-
         this.log = log;
         this.catalogue = catalogue;
         this.serial = serial;
@@ -61,6 +62,7 @@ public final class GroupFiles extends RefCounted {
         this.writersMatches = new UnreadMatches(log);
         this.sharedMatches = new UnreadMatches(log);
         this.lock = control.lock(log.store(), serial, serial == log.serial(), () -> "lock of " + description());
+        log.retain();
     }
 
     public static Path directoryOf(Path stream, long serial) {
@@ -80,7 +82,7 @@ public final class GroupFiles extends RefCounted {
         List.of(file, directory, log.directory()).forEach(store.flusher()::flush);
     }
 
-    static GroupControl.Start startAfter(StreamLog log, StreamId id) {
+    public static GroupControl.Start startAfter(StreamLog log, StreamId id) {
         if (id.equals(StreamId.MIN)) {
             return new GroupControl.Start(log.firstLive(), id);
         }
@@ -93,7 +95,12 @@ public final class GroupFiles extends RefCounted {
     public static @Nullable GroupFiles open(StreamLog log, Catalogue catalogue, long serial) {
         Path file = directoryOf(log.directory(), serial).resolve(GroupControl.FILE_NAME);
         MappedRegion region = FileHeader.GROUP.map(log.store().disk(), file, serial);
-        return region == null ? null : new GroupFiles(log, catalogue, serial, region);
+        try {
+            return region == null ? null : new GroupFiles(log, catalogue, serial, region);
+        } catch (RuntimeException | Error e) {
+            CloseHelper.close(region);
+            throw e;
+        }
     }
 
     public StreamLog log() {
@@ -118,6 +125,15 @@ public final class GroupFiles extends RefCounted {
 
     public Chunks chunks() {
         return chunks;
+    }
+
+    public boolean isShared() {
+        return chunks.shares() != null;
+    }
+
+    /** Of a group in a cluster. */
+    public Shares shares() {
+        return Objects.requireNonNull(chunks.shares());
     }
 
     public Consumers consumers() {

@@ -116,7 +116,8 @@ public final class Groups implements AutoCloseable {
     public GroupReferences references() {
         StreamId[] lowestCursor = {StreamId.MAX};
         forEach(group -> {
-            StreamId delivered = group.control().filter() != null
+            // A cluster's log knows where its groups stand, and spares what they need.
+            StreamId delivered = group.control().filter() != null || group.isShared()
                     ? StreamId.MAX
                     : CursorMover.positionOf(group).lastDelivered();
             lowestCursor[0] = delivered.compareTo(lowestCursor[0]) < 0 ? delivered : lowestCursor[0];
@@ -127,7 +128,7 @@ public final class Groups implements AutoCloseable {
                 return lowestCursor[0].compareTo(id) < 0
                         || countRecords(
                                         id,
-                                        (steps, ordinal) -> steps.isUnreadMatch(ordinal)
+                                        (steps, ordinal) -> (!log.store().isClustered() && steps.isUnreadMatch(ordinal))
                                                 || SlotState.isRecord(
                                                         steps.slots().locate(ordinal)))
                                 > 0;

@@ -24,9 +24,15 @@ import java.util.Objects;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The entry that a cursor has loaded, as handlers see it. */
 public final class EntryWindow implements EntryView {
+    /** The consumer that is shown the entries, in a cluster. */
+    public interface Fence {
+        long tokenOf(long ordinal);
+    }
+
     private static final byte[] NOTHING = {};
     private static final int LONGEST_DECIMAL = 20;
 
@@ -39,10 +45,20 @@ public final class EntryWindow implements EntryView {
     private final NumberText number = new NumberText();
     private final OriginNames origins;
     private long deliveryCount;
+    private @Nullable Fence fence;
 
     public EntryWindow(NodeCursor node, Upkeep stream) {
         this.node = node;
         this.origins = new OriginNames(stream);
+    }
+
+    public void fenceWith(Fence consumer) {
+        fence = consumer;
+    }
+
+    @Override
+    public long fencingToken() {
+        return fence == null ? 0 : fence.tokenOf(node.ordinal());
     }
 
     public EntryWindow withDeliveryCount(long count) {

@@ -1,12 +1,14 @@
 package dev.millrace.internal.node;
 
-/** What a cluster can be asked. All but the first five go on with a stream's identity. docs/format.md has their arguments. */
+/** What a cluster can be asked. All but the first seven go on with a stream's identity. docs/format.md has their arguments. */
 public enum Command {
     CREATE,
     DROP,
     RENAME,
     REPORT,
     APPEND_DUE,
+    EXPIRE_MEMBER,
+    FORGET_MEMBER,
     CONFIGURE,
     APPEND,
     ENTRIES,
@@ -17,8 +19,27 @@ public enum Command {
     CANCEL,
     HOLD,
     RETAIN,
-    /** The node answers it alone, so it is never logged. */
-    DESCRIBE;
+    CREATE_GROUP,
+    DROP_GROUP,
+    // These go on with a group's number.
+    CONFIGURE_GROUP,
+    REWIND,
+    ACTIVE,
+    PROGRESS,
+    ACK,
+    BURY,
+    SETTLE_LETTERS,
+    // The node answers these alone, so they are never logged.
+    DESCRIBE,
+    SYNC_GROUPS,
+    DRAIN;
+
+    /** What {@link #ACK} and {@link #CONFIGURE_GROUP} answer. */
+    public enum Verdict {
+        DONE,
+        REFUSED,
+        NOT_YET
+    }
 
     /** What {@link #PRODUCER} does. */
     public enum Opening {

@@ -77,24 +77,29 @@ public final class NodeLink implements AutoCloseable {
 
     /** Returns the result, or throws the refusal. */
     public PacketReader call(PacketWriter command) {
-        return exchange(command, new Patience(timeout));
+        return exchange(command, new Patience(timeout), timeout);
     }
 
     /** For a command that changes nothing. It does not wait for a node to start. */
-    public PacketReader ask(PacketWriter query) {
-        return exchange(query, new Patience(Duration.ZERO));
+    public PacketReader ask(PacketWriter query, Duration wait) {
+        return exchange(query, new Patience(Duration.ZERO), Collections.min(List.of(wait, LONGEST_TIMEOUT)));
     }
 
-    private PacketReader exchange(PacketWriter command, Patience patience) {
+    public Duration timeout() {
+        return timeout;
+    }
+
+    private PacketReader exchange(PacketWriter command, Patience patience, Duration wait) {
         if (command.length() > Command.MOST_BYTES) {
             throw Failures.tooLargeForCluster(Command.MOST_BATCH_BYTES);
         }
         Frames connection = send(
-                new PacketWriter().put(timeout.toMillis()).append(command.buffer(), 0, command.length()), patience);
+                new PacketWriter().put(Math.max(0, wait.toMillis())).append(command.buffer(), 0, command.length()),
+                patience);
         byte[] reply;
         try {
             reply = connection.receive(
-                    Integer.MAX_VALUE, timeout.multipliedBy(2).plus(GRACE));
+                    Integer.MAX_VALUE, wait.abs().multipliedBy(2).plus(GRACE));
         } catch (IOException e) {
             connection.close();
             throw Replies.unknown("The node was sent the command, but %s.".formatted(e.getMessage()));

@@ -34,7 +34,8 @@ public enum FileHeader {
     SEATS("mrseats_"),
     GATES("mrgates_"),
     POSITION("mrpositn"),
-    NODE("mrnode__");
+    NODE("mrnode__"),
+    SHARES("mrshares");
 
     /** The latest format, which new stores have. */
     public static final int FORMAT = 2;

@@ -164,7 +164,13 @@ public final class Settings {
                     GroupSettings::withHoldKey,
                     "A dead letter's key waits for it"),
             new Setting<>(
-                    "filter", "Only entries that match: FIELD=PATTERN,PATTERN", FilterText::show, FilterText::apply));
+                    "filter", "Only entries that match: FIELD=PATTERN,PATTERN", FilterText::show, FilterText::apply),
+            Setting.of(
+                    "shares",
+                    INT_COUNT,
+                    GroupSettings::shares,
+                    GroupSettings::withShares,
+                    "Machines of a cluster that can deliver at once"));
 
     // What is in quotes is the user's own text.
     private static final Pattern QUOTE_OR_JAVA_NAME = Pattern.compile("(?<!\\w)'[^']*'|\\b[a-z]+(?:[A-Z][a-z]+)+\\b");

@@ -7,6 +7,7 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.share.Home;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
@@ -68,6 +69,13 @@ public final class Backup {
             if (clustered) {
                 Replica.mark(copy, false);
                 files.removeAll(List.of(Scope::producersOf, Scope::restingOf));
+                copy.streamNames()
+                        .forEach(name -> ((StreamHandle) copy.stream(name))
+                                .ref()
+                                .change(open -> {
+                                    open.groups().forEach(Home::dissolve);
+                                    return true;
+                                }));
             }
             // Using each recovers it, so the copy is sealed, and two of one backup are alike.
             copy.streamNames().stream()

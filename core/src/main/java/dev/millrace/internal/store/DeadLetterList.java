@@ -14,6 +14,7 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.Redrives;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.outbox.DeadLetters;
+import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
@@ -45,8 +46,9 @@ final class DeadLetterList {
     // A slot is cleared just after its letter appears.
     private static final Duration SENDING = Duration.ofSeconds(5);
 
-    /** @param sentHere false if it was imported, or its group has been deleted, so that its ID may be another entry's now */
-    private record Letter(DeadLetter facts, boolean sentHere) {}
+    /** @param sentHere false if it was imported, or its group has been deleted, so that its ID may be another entry's now
+     * @param entryOrdinal 0 outside a cluster */
+    record Letter(DeadLetter facts, boolean sentHere, long ordinal, long entryOrdinal) {}
 
     /** What is done for a letter before it is deleted. */
     private interface Step {
@@ -78,7 +80,7 @@ final class DeadLetterList {
                         .collect(Collectors.toCollection(ArrayList::new));
     }
 
-    private List<Letter> find(StreamId first, StreamId last, int count, boolean withFields) {
+    List<Letter> find(StreamId first, StreamId last, int count, boolean withFields) {
         StreamRef target = letters;
         return target == null
                 ? List.of()
@@ -114,7 +116,11 @@ final class DeadLetterList {
                                                 facts.deliveries(),
                                                 facts.reason(),
                                                 withFields ? DeadLetters.fieldsOf(cursor.view()) : null),
-                                        sentHere));
+                                        sentHere,
+                                        cursor.ordinal(),
+                                        sentHere && group.isShared()
+                                                ? EntryTags.varints(cursor.node(), EntryTags.LETTER)[1]
+                                                : 0));
                             }
                         }
                     }
@@ -123,6 +129,12 @@ final class DeadLetterList {
     }
 
     private long senderOf(StreamRef target, NodeCursor letter) {
+        long[] logged = EntryTags.varints(letter, EntryTags.LETTER);
+        if (group.isShared()) {
+            return logged.length > 1 && logged[0] == group.shares().get(Shares.Word.NUMBER)
+                    ? group.serial()
+                    : LetterLanes.NO_GROUP;
+        }
         long[] origin = EntryTags.varints(letter, EntryTags.ORIGIN);
         return origin.length == 0
                 ? LetterLanes.NO_GROUP
@@ -139,11 +151,24 @@ final class DeadLetterList {
             if (find(id, id, 1, false).isEmpty()) {
                 return false;
             }
-            throw new IllegalStateException(
-                    "Entry %s is gone, and its dead letter has no copy that can take its place. Discard the letter."
-                            .formatted(found.get(0).facts.entryId()));
+            throw beyondRedrive(id);
         }
         return !found.isEmpty();
+    }
+
+    static IllegalStateException beyondRedrive(StreamId letter) {
+        return new IllegalStateException(
+                "The entry of dead letter %s is gone, and the letter has no copy that can take its place. Discard the letter."
+                        .formatted(letter));
+    }
+
+    StreamId lastId() {
+        return letters == null ? StreamId.MIN : letters.call(open -> open.log().lastId());
+    }
+
+    /** Of their stream; 0 if there is none. */
+    long identity() {
+        return letters == null ? 0 : letters.call(open -> open.log().control().identity());
     }
 
     boolean discard(StreamId id) {
@@ -171,8 +196,7 @@ final class DeadLetterList {
 
     private long settleAll(Step step) {
         // One that is redriven and fails again meanwhile is not met twice.
-        StreamId last =
-                letters == null ? StreamId.MIN : letters.call(open -> open.log().lastId());
+        StreamId last = lastId();
         long count = 0;
         for (StreamId after = StreamId.MIN; after.compareTo(last) < 0; ) {
             List<Letter> page = find(after.next(), last, PER_SYNC, false);
@@ -267,7 +291,7 @@ final class DeadLetterList {
     }
 
     /** Whether the ID in a letter is still that of its entry. */
-    private boolean isOurs(Letter letter) {
+    boolean isOurs(Letter letter) {
         Fields fields = letter.sentHere ? null : fieldsOf(letter);
         return fields == null
                 || fields.equals(read(
@@ -276,7 +300,8 @@ final class DeadLetterList {
                         entry -> entry.toEntry().fields()));
     }
 
-    private @Nullable Fields fieldsOf(Letter letter) {
+    @Nullable
+    Fields fieldsOf(Letter letter) {
         try (OpenStream open = Objects.requireNonNull(letters).pin()) {
             return read(open.log(), letter.facts.id(), DeadLetters::fieldsOf);
         }

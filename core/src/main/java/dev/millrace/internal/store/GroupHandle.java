@@ -33,7 +33,6 @@ import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.group.pending.TrimmedPending;
 import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.StoreFormat;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -43,11 +42,10 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A group as callers hold it. It pins the group's files for each call. */
-final class GroupHandle implements ConsumerGroup {
+class GroupHandle implements ConsumerGroup {
     private final StreamTable streams;
     private final StoreParts store;
     private final StreamRef stream;
@@ -62,7 +60,7 @@ final class GroupHandle implements ConsumerGroup {
         this.name = name;
     }
 
-    private <T> T withFiles(BiFunction<OpenStream, GroupFiles, T> action) {
+    final <T> T withFiles(BiFunction<OpenStream, GroupFiles, T> action) {
         try (OpenStream open = stream.pin();
                 GroupFiles group = open.groups().pin(serial)) {
             if (group == null) {
@@ -78,13 +76,13 @@ final class GroupHandle implements ConsumerGroup {
         }
     }
 
-    private <T> T changeFiles(BiFunction<OpenStream, GroupFiles, T> action) {
+    final <T> T changeFiles(BiFunction<OpenStream, GroupFiles, T> action) {
         store.context().requireOpen();
         store.context().requireWritable();
         return withFiles(action);
     }
 
-    private <T> T look(BiFunction<GroupFiles, GroupSteps, T> action) {
+    final <T> T look(BiFunction<GroupFiles, GroupSteps, T> action) {
         return withFiles((open, group) -> withSteps(group, action));
     }
 
@@ -246,7 +244,7 @@ final class GroupHandle implements ConsumerGroup {
                 List<String> missing = new ArrayList<>();
                 GroupSettings written = group.lock().call(() -> {
                     GroupSettings settings = checked(change.apply(group.settings()));
-                    missing.addAll(missingFeatures(settings));
+                    missing.addAll(Upgrade.missingFor(store, settings));
                     if (missing.isEmpty()) {
                         watchIfNeeded(settings);
                         Epochs.configure(group, settings);
@@ -262,7 +260,7 @@ final class GroupHandle implements ConsumerGroup {
         });
     }
 
-    private GroupSettings checked(GroupSettings settings) {
+    final GroupSettings checked(GroupSettings settings) {
         if (settings.maxDeliveries() > 0 && settings.deadLetterStream().isEmpty()) {
             throw new IllegalArgumentException(
                     "maxDeliveries needs somewhere to send entries. Set a dead-letter stream too.");
@@ -271,19 +269,13 @@ final class GroupHandle implements ConsumerGroup {
             throw new IllegalArgumentException(
                     "Dead letters would be delivered again if they went to their own stream. Name another.");
         }
+        if (settings.shares() > 1 && store.context().format().version() == 1) {
+            throw new IllegalArgumentException("A store in format 1 cannot keep shares. Run 'millrace upgrade' first.");
+        }
         if (settings.holdKey() && settings.orderBy().isEmpty()) {
             throw new IllegalArgumentException("holdKey needs keys to hold. Set orderBy too.");
         }
         return settings;
-    }
-
-    private List<String> missingFeatures(GroupSettings settings) {
-        return Stream.of(
-                        settings.orderBy().map(field -> StoreFormat.ORDERED_GROUPS),
-                        settings.filterField().map(field -> StoreFormat.FILTERED_GROUPS))
-                .flatMap(Optional::stream)
-                .filter(feature -> !store.context().format().requires(feature))
-                .toList();
     }
 
     private void watchIfNeeded(GroupSettings settings) {
@@ -292,8 +284,12 @@ final class GroupHandle implements ConsumerGroup {
         }
     }
 
+    final DeadLetterList letters(OpenStream open, GroupFiles group) {
+        return new DeadLetterList(streams, stream, open, group);
+    }
+
     void putInOrder(GroupSettings settings, Set<StreamId> held) {
-        missingFeatures(settings).forEach(feature -> Upgrade.require(store, feature));
+        Upgrade.missingFor(store, settings).forEach(feature -> Upgrade.require(store, feature));
         watchIfNeeded(settings);
         changeFiles((open, group) -> group.lock().call(() -> {
             Epochs.adopt(group, settings, held);
@@ -303,27 +299,27 @@ final class GroupHandle implements ConsumerGroup {
 
     @Override
     public List<DeadLetter> deadLetters(StreamId after, int count) {
-        return withFiles((open, group) -> new DeadLetterList(streams, stream, open, group).list(after, count));
+        return withFiles((open, group) -> letters(open, group).list(after, count));
     }
 
     @Override
     public boolean redrive(StreamId deadLetterId) {
-        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).redrive(deadLetterId));
+        return changeFiles((open, group) -> letters(open, group).redrive(deadLetterId));
     }
 
     @Override
     public long redriveAll() {
-        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).redriveAll());
+        return changeFiles((open, group) -> letters(open, group).redriveAll());
     }
 
     @Override
     public boolean discard(StreamId deadLetterId) {
-        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).discard(deadLetterId));
+        return changeFiles((open, group) -> letters(open, group).discard(deadLetterId));
     }
 
     @Override
     public long discardAll() {
-        return changeFiles((open, group) -> new DeadLetterList(streams, stream, open, group).discardAll());
+        return changeFiles((open, group) -> letters(open, group).discardAll());
     }
 
     @Override
@@ -339,12 +335,12 @@ final class GroupHandle implements ConsumerGroup {
     }
 
     @Override
-    public boolean equals(@Nullable Object other) {
+    public final boolean equals(@Nullable Object other) {
         return other instanceof GroupHandle group && group.serial == serial && group.stream.equals(stream);
     }
 
     @Override
-    public int hashCode() {
+    public final int hashCode() {
         return Long.hashCode(serial);
     }
 

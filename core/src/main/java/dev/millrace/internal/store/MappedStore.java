@@ -151,7 +151,7 @@ final class MappedStore implements StreamStore {
                 node != null
                         ? change(node, Command.RENAME.begin().put(from).put(to))
                         : parts.directories().renameStream(from, to)));
-        if (renamed && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
+        if (renamed && node == null && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
             redirectDeadLetters(from, to);
         }
         return renamed;

@@ -1,13 +1,18 @@
 package dev.millrace.internal.store;
 
 import dev.millrace.Fields;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.References;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.log.trim.Removal;
@@ -15,7 +20,9 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.node.PacketReader;
 import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.schedule.ShelfWriter;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -45,6 +52,53 @@ record RemoteStream(NodeLink node, StreamLog log) {
         return command.begin(log.control().identity());
     }
 
+    PacketWriter begin(Command command, GroupFiles group) {
+        if (group.shares().get(Shares.Word.NUMBER) == 0) {
+            syncGroups();
+        }
+        return begin(command).put(group.shares().get(Shares.Word.NUMBER));
+    }
+
+    /** Returns once this machine's groups show the change. */
+    PacketReader changeGroups(PacketWriter command) {
+        PacketReader reply = node.call(command);
+        syncGroups();
+        return reply;
+    }
+
+    void syncGroups() {
+        if (!trySyncGroups(true, node.timeout())) {
+            throw Replies.unknown("The node has not brought the groups of %s up to date.".formatted(log.description()));
+        }
+    }
+
+    /** Has the node log its groups' progress, and their files follow the log. With {@code awaitsMoves} it gives their shares a moment to arrive. */
+    boolean trySyncGroups(boolean awaitsMoves, Duration timeout) {
+        try {
+            return node.ask(begin(Command.SYNC_GROUPS).put(awaitsMoves), timeout)
+                    .flag();
+        } catch (MillraceException e) {
+            if (e.reason() != MillraceException.Reason.UNAVAILABLE
+                    && e.reason() != MillraceException.Reason.OUTCOME_UNKNOWN) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    boolean createGroup(Name name, StreamId after) {
+        GroupControl.Start start = GroupFiles.startAfter(log, after);
+        return changeGroups(begin(Command.CREATE_GROUP)
+                        .put(name)
+                        .put(start.ordinal())
+                        .put(start.floor()))
+                .flag();
+    }
+
+    boolean deleteGroup(Name name) {
+        return changeGroups(begin(Command.DROP_GROUP).put(name)).flag();
+    }
+
     Appended append(Fields fields, AppendRequest request) {
         PacketWriter command =
                 begin(Command.APPEND).put(fields).put(request.id()).put(request.key() != null);
@@ -56,6 +110,10 @@ record RemoteStream(NodeLink node, StreamLog log) {
     }
 
     long remove(Removal removal) {
+        if (removal.references() == References.ACKED) {
+            // What has been acknowledged here counts only once it is logged.
+            trySyncGroups(false, node.timeout());
+        }
         return node.call(begin(Command.REMOVE)
                         .put(removal.below())
                         .put(removal.holes())
@@ -107,7 +165,7 @@ record RemoteStream(NodeLink node, StreamLog log) {
     }
 
     Description describe(int mostScheduled) {
-        PacketReader reply = node.ask(begin(Command.DESCRIBE).put(mostScheduled));
+        PacketReader reply = node.ask(begin(Command.DESCRIBE).put(mostScheduled), node.timeout());
         Description description = new Description(reply.number(), reply.number(), new ArrayList<>(), new HashMap<>());
         for (int left = reply.count(); left > 0; left--) {
             description.scheduled.add(

@@ -6,10 +6,13 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.node.NodeFile;
+import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.StoreFormat;
@@ -61,6 +64,14 @@ public final class Replica {
         StoreParts store = ((MappedStore) opened).streams().parts();
         if (clustered) {
             NodeFile.createUnlessPresent(store.context());
+            for (long stream : store.catalogue().serialsIn(Scope.STREAMS)) {
+                Arrays.stream(store.catalogue().serialsIn(Scope.groupsOf(stream)))
+                        .forEach(group -> Shares.create(
+                                store.context().disk(),
+                                GroupFiles.directoryOf(store.directories().of(stream), group),
+                                group,
+                                0));
+            }
             Upgrade.require(store, StoreFormat.CLUSTER);
         } else {
             store.catalogue().lock().run(() -> store.context().format().drop(StoreFormat.CLUSTER));
@@ -88,7 +99,12 @@ public final class Replica {
     }
 
     public NodeFile nodeFile() {
-        return Objects.requireNonNull(store.node()).file();
+        return linkOf(opened).file();
+    }
+
+    /** Of a store that is a cluster's. */
+    public static NodeLink linkOf(StreamStore opened) {
+        return Objects.requireNonNull(((MappedStore) opened).streams().parts().node());
     }
 
     /** Changes whenever a name does. */

@@ -12,15 +12,26 @@ import dev.millrace.internal.append.lane.Lanes;
 import dev.millrace.internal.append.lane.Resting;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.Shares;
+import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.share.Home;
+import dev.millrace.internal.group.share.Plan;
+import dev.millrace.internal.group.share.Summary;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.trim.Removal;
+import dev.millrace.internal.platform.Failures;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -101,15 +112,84 @@ public final class ReplicaStream implements AutoCloseable {
         return serial == 0 ? null : stream.lanes().pin(serial);
     }
 
-    /** The first ordinal that this machine's groups and named positions need; {@link Long#MAX_VALUE} if it has none. */
+    /** The first ordinal that this machine's named positions need; {@link Long#MAX_VALUE} if it has none. */
     public long firstNeeded() {
-        return Retention.holdBack(stream.groups(), stream.positions(), Long.MAX_VALUE);
+        return stream.positions().holdBack(Long.MAX_VALUE);
     }
 
-    /** As if those that the slowest has left unacknowledged were the last: how many entries come before them. */
-    public long settledCount() {
+    /** As if those that the slowest group has left unacknowledged were the last: how many entries come before them. */
+    public long settledByGroups() {
         long last = log.lastOrdinal();
-        return last - stream.newBacklog(false).largest(last);
+        long[] largest = {0};
+        stream.groups().forEach(group -> largest[0] = Math.max(largest[0], new Summary(group).backlog(last)));
+        return last - largest[0];
+    }
+
+    /** Deletes the groups that are in no plan. One from before the cluster is taken for that of its name. */
+    public void keepOnly(List<Plan> plans) {
+        Map<Name, Long> numbers = plans.stream().collect(Collectors.toMap(Plan::name, Plan::number));
+        stream.groups().forEach(group -> {
+            Name name = Objects.requireNonNull(group.name());
+            Long planned = numbers.get(name);
+            if (planned != null && group.shares().get(Shares.Word.NUMBER) == 0) {
+                group.shares().set(Shares.Word.NUMBER, planned);
+                store.context().flusher().flush(group.shares().region());
+            } else if (planned == null || planned != group.shares().get(Shares.Word.NUMBER)) {
+                store.directories().deleteGroup(log.serial(), name);
+            }
+        });
+        stream.groups().unmap(false);
+    }
+
+    /** After {@link #keepOnly}: the plan's group, created if need be, with a reference that the caller must close. */
+    public GroupFiles pinGroup(Plan plan) {
+        Upgrade.missingFor(store, plan.settings()).forEach(feature -> Upgrade.require(store, feature));
+        Scope scope = Scope.groupsOf(log.serial());
+        Long serial = store.catalogue().serialOf(scope, plan.name());
+        GroupFiles group = stream.groups()
+                .pin(
+                        serial != null
+                                ? serial
+                                : store.directories().createChild(log, scope, created -> plan.name(), created -> {
+                                    GroupFiles.create(log, created, plan.floor());
+                                    Shares.create(
+                                            store.context().disk(),
+                                            GroupFiles.directoryOf(log.directory(), created),
+                                            created,
+                                            plan.number());
+                                }));
+        if (group == null) {
+            throw Failures.deleted(log.description());
+        }
+        return group;
+    }
+
+    /** For a store that is becoming a cluster's: its groups, with no numbers. It throws if one has the only copy of a trimmed entry. */
+    public List<Plan> localGroups() {
+        List<Plan> plans = new ArrayList<>();
+        stream.groups().forEach(group -> {
+            try (GroupSteps steps = group.borrowSteps()) {
+                long first = steps.slots().next(0);
+                if (first != SlotCursor.NONE
+                        && first < log.trimmedBelow()
+                        && steps.slots().count(SlotState::isKept) > 0) {
+                    throw new IllegalStateException(
+                            "The %s keeps redriven or held entries that have been trimmed. Settle those, and copy the store again."
+                                    .formatted(group.description()));
+                }
+            }
+            plans.add(new Plan(
+                    0,
+                    Objects.requireNonNull(group.name()),
+                    group.settings(),
+                    group.control().startOf(group.control().cursor()).floor(),
+                    0,
+                    0,
+                    0,
+                    false,
+                    Home.sharesOf(group)));
+        });
+        return plans;
     }
 
     /** The ordinal below which the settings would trim. */

@@ -92,11 +92,14 @@ final class StreamEdits {
             return Deletion.REFERENCED;
         }
         try (LogCursor cursor = stream.log().borrowCursor()) {
-            return cursor.loadStored(id)
-                            && cursor.isLive()
-                            && remove(stream, new Removal(0, new long[] {cursor.ordinal()}, true, references)) > 0
-                    ? Deletion.DELETED
-                    : Deletion.ABSENT;
+            if (!cursor.loadStored(id) || !cursor.isLive()) {
+                return Deletion.ABSENT;
+            }
+            if (remove(stream, new Removal(0, new long[] {cursor.ordinal()}, true, references)) > 0) {
+                return Deletion.DELETED;
+            }
+            // A cluster spares what another machine needs.
+            return cursor.loadLive(cursor.ordinal()) ? Deletion.REFERENCED : Deletion.ABSENT;
         }
     }
 

@@ -26,8 +26,6 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStats;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
-import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.read.LogReader;
 import dev.millrace.internal.log.read.Ranges;
@@ -49,14 +47,14 @@ final class StreamHandle implements MappedStream {
     private final StoreParts store;
     private final StreamRef ref;
     private final StoreContext context;
-    private final long serial;
+    private final GroupDirectory groups;
 
     StreamHandle(StreamTable streams, StreamRef ref) {
         this.streams = streams;
         this.store = streams.parts();
         this.context = store.context();
         this.ref = ref;
-        this.serial = ref.serial();
+        this.groups = new GroupDirectory(streams, ref);
     }
 
     StreamRef ref() {
@@ -283,19 +281,7 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public ConsumerGroup createGroup(Name name, StreamId after) {
-        long group = ref.change(stream -> store.directories()
-                .createChild(
-                        stream.log(),
-                        Scope.groupsOf(serial),
-                        created -> name,
-                        created -> GroupFiles.create(stream.log(), created, after)));
-        if (group == 0) {
-            throw new MillraceException(
-                    MillraceException.Reason.GROUP_EXISTS,
-                    "Stream '%s' has a group '%s' already. Open it with group or findOrCreateGroup, or choose another name."
-                            .formatted(ref.lastKnownName(), name));
-        }
-        return new GroupHandle(streams, ref, group, name);
+        return groups.create(name, after);
     }
 
     @Override
@@ -309,24 +295,17 @@ final class StreamHandle implements MappedStream {
 
     @Override
     public Optional<ConsumerGroup> findGroup(Name name) {
-        return ref.call(stream -> Optional.ofNullable(store.catalogue().serialOf(Scope.groupsOf(serial), name)))
-                .map(group -> new GroupHandle(streams, ref, group, name));
+        return groups.find(name);
     }
 
     @Override
     public List<ConsumerGroup> groups() {
-        return ref.call(stream -> store.catalogue().list(Scope.groupsOf(serial))).entrySet().stream()
-                .<ConsumerGroup>map(group -> new GroupHandle(streams, ref, group.getValue(), group.getKey()))
-                .toList();
+        return groups.all();
     }
 
     @Override
     public boolean deleteGroup(Name name) {
-        return ref.change(stream -> {
-            boolean deleted = store.directories().deleteGroup(serial, name);
-            stream.groups().unmap(false);
-            return deleted;
-        });
+        return groups.delete(name);
     }
 
     @Override

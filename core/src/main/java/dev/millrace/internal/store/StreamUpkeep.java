@@ -2,7 +2,6 @@ package dev.millrace.internal.store;
 
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.Relay;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamParts;
@@ -290,7 +289,7 @@ final class StreamUpkeep {
         Name source = target == null
                 ? null
                 : store.catalogue().nameOf(Scope.STREAMS, stream.log().serial());
-        if (target == null || source == null || Outbox.isEmpty(group)) {
+        if (target == null || source == null || group.isShared() || Outbox.isEmpty(group)) {
             return false;
         }
         if (target.equals(source)) {
@@ -298,11 +297,8 @@ final class StreamUpkeep {
                     "The %s now has its own stream for dead letters, so they wait. Give it another."
                             .formatted(group.description()));
         }
-        // Room for the largest entry of the source, and for what a dead letter adds.
-        int maxEntryBytes = Math.min(stream.log().settings().maxEntryBytes() + (1 << 20), 120 << 20);
-        StreamSettings settings =
-                StreamSettings.defaults().withMaxEntryBytes(maxEntryBytes).withLaneCapacity(1024);
-        try (Outbox.Destination destination = store.destinations().open(target, settings)) {
+        try (Outbox.Destination destination = store.destinations()
+                .open(target, DeadLetters.settingsFor(stream.log().settings()))) {
             try {
                 boolean more = DeadLetters.send(group, source, destination);
                 DeadLetters.sweepReasons(group);

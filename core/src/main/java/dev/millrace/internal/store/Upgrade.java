@@ -1,5 +1,6 @@
 package dev.millrace.internal.store;
 
+import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.RoleHeldException;
 import dev.millrace.StreamSettings;
@@ -14,10 +15,13 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.Patience;
 import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.platform.StoreFormat;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Takes a store from format 1 to format 2. Each step can be repeated, and until the last the store is used as format 1.
@@ -59,6 +63,15 @@ final class Upgrade {
         if (settings.reserveBytes() > 0 || settings.wakeSleepers()) {
             run(store);
         }
+    }
+
+    static List<String> missingFor(StoreParts store, GroupSettings settings) {
+        return Stream.of(
+                        settings.orderBy().map(field -> StoreFormat.ORDERED_GROUPS),
+                        settings.filterField().map(field -> StoreFormat.FILTERED_GROUPS))
+                .flatMap(Optional::stream)
+                .filter(feature -> !store.context().format().requires(feature))
+                .toList();
     }
 
     /** Upgrades the store if need be, and keeps out the releases that lack a feature. */

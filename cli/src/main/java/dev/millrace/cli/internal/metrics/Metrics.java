@@ -1,16 +1,20 @@
 package dev.millrace.cli.internal.metrics;
 
+import dev.millrace.ClusterStatus;
 import dev.millrace.Name;
 import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.metrics.Exposition.Labelled;
+import dev.millrace.cli.internal.snapshot.ClusterSnapshot;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The list of metrics. */
 final class Metrics {
@@ -40,6 +44,7 @@ final class Metrics {
         List<Labelled<StoreSnapshot>> whole = List.of(new Labelled<>("", store));
         out.add("store_free_bytes", "Room left for new entries.", whole, s -> (double) s.freeBytes());
         out.add("filesystem_size_bytes", "Size of the store's file system.", whole, s -> (double) s.capacityBytes());
+        store.cluster().ifPresent(cluster -> addCluster(out, cluster));
         addStreams(out, streams);
         addGroups(out, groups);
         out.add(
@@ -55,6 +60,28 @@ final class Metrics {
                 r -> r.info().missed());
         out.add("reader_alive", "1 if a live process has it open.", readers, r -> r.isAlive() ? 1 : 0);
         return out.toString();
+    }
+
+    private static void addCluster(Exposition out, ClusterSnapshot cluster) {
+        List<Labelled<ClusterStatus>> own = List.of(new Labelled<>("", cluster.status()));
+        out.add("cluster_node_alive", "1 if this machine's node is running.", own, c -> cluster.isNodeAlive() ? 1 : 0);
+        out.add("cluster_in_touch", "1 if it is in touch with a majority.", own, c -> c.inTouch() ? 1 : 0);
+        out.add(
+                "cluster_behind_seconds",
+                "The store has all that was committed this long ago.",
+                own,
+                c -> seconds(c.behind()));
+        List<Labelled<ClusterStatus.Member>> members = cluster.status().members().stream()
+                .map(member -> new Labelled<>(Exposition.label("member", Name.of(String.valueOf(member.id()))), member))
+                .toList();
+        out.add(
+                "cluster_member_leads",
+                "1 for the leader.",
+                members,
+                m -> m.id() == cluster.status().leader() ? 1 : 0);
+        out.add("cluster_member_lag_bytes", "Log that a member has yet to apply.", members, m ->
+                (double) cluster.lagBytes(m));
+        out.add("cluster_member_silence_seconds", "Time since it last reported.", members, m -> seconds(m.silence()));
     }
 
     private static void addStreams(Exposition out, List<Labelled<StreamSnapshot>> streams) {
@@ -183,5 +210,9 @@ final class Metrics {
 
     private static double seconds(OptionalLong millis) {
         return millis.isPresent() ? millis.getAsLong() / 1e3 : Double.NaN;
+    }
+
+    private static double seconds(@Nullable Duration time) {
+        return time == null ? Double.NaN : time.toMillis() / 1e3;
     }
 }

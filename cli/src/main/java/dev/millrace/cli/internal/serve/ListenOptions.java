@@ -86,7 +86,7 @@ final class ListenOptions {
         return password.map(options::withPassword).orElse(options);
     }
 
-    private InetAddress address() {
+    InetAddress address() {
         try {
             return InetAddress.getByName(host);
         } catch (UnknownHostException e) {

@@ -1,7 +1,6 @@
 package dev.millrace.cli.internal.serve;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -12,27 +11,27 @@ final class StopSignal {
     private static final long PATIENCE_SECONDS = 30;
 
     private final CompletableFuture<Boolean> stoppedCleanly = new CompletableFuture<>();
-    private final CountDownLatch requested = new CountDownLatch(1);
+    private final CompletableFuture<Boolean> requested = new CompletableFuture<>();
     private final Thread hook = new Thread(this::stop, "millrace-stop");
 
     StopSignal() {
         Runtime.getRuntime().addShutdownHook(hook);
     }
 
-    void await() throws InterruptedException {
-        requested.await();
+    CompletableFuture<?> requested() {
+        return requested;
     }
 
     /** Lets the JVM end, with 0 if it is shutting down and {@code clean}. */
     void finish(boolean clean) {
-        if (requested.getCount() > 0) {
+        if (!requested.isDone()) {
             Runtime.getRuntime().removeShutdownHook(hook);
         }
         stoppedCleanly.complete(clean);
     }
 
     private void stop() {
-        requested.countDown();
+        requested.complete(true);
         boolean clean = stoppedCleanly
                 .completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS)
                 .join();

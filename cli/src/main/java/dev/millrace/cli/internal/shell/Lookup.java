@@ -1,5 +1,6 @@
 package dev.millrace.cli.internal.shell;
 
+import dev.millrace.ClusterStatus;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
@@ -36,5 +37,12 @@ public final class Lookup {
         return Spelling.closest(typed.toString(), texts)
                 .map("Did you mean '%s'?"::formatted)
                 .orElse("It has " + some + (texts.size() > NAMES_LISTED ? " and more: see 'millrace ls'." : "."));
+    }
+
+    public static ClusterStatus cluster(StreamStore store) {
+        return store.cluster()
+                .orElseThrow(
+                        () -> new Failure("%s is not part of a cluster. Check --dir, or start 'millrace node' there."
+                                .formatted(store.directory())));
     }
 }

@@ -16,14 +16,25 @@ import java.util.function.Function;
  * @param freeBytes what new entries may still take
  */
 public record StoreSnapshot(
-        Path directory, long takenAtNs, long freeBytes, long capacityBytes, List<StreamSnapshot> streams) {
+        Path directory,
+        long takenAtNs,
+        long freeBytes,
+        long capacityBytes,
+        Optional<ClusterSnapshot> cluster,
+        List<StreamSnapshot> streams) {
     public static StoreSnapshot of(StreamStore store) {
         long takenAtNs = System.nanoTime();
         List<StreamSnapshot> streams = surviving(
                 store.streamNames(),
                 name -> store.findStream(name).map(stream -> StreamSnapshot.of(stream, store.clock())));
         File directory = store.directory().toFile();
-        return new StoreSnapshot(store.directory(), takenAtNs, store.freeBytes(), directory.getTotalSpace(), streams);
+        return new StoreSnapshot(
+                store.directory(),
+                takenAtNs,
+                store.freeBytes(),
+                directory.getTotalSpace(),
+                store.cluster().map(ClusterSnapshot::new),
+                streams);
     }
 
     public long diskBytes() {

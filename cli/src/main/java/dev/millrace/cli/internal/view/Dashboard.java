@@ -4,6 +4,7 @@ import dev.millrace.ConsumerInfo;
 import dev.millrace.Name;
 import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.snapshot.Change;
+import dev.millrace.cli.internal.snapshot.ClusterSnapshot;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
@@ -36,6 +37,7 @@ final class Dashboard {
     private Map<List<Name>, Sparkline> trends = Map.of();
     private List<Row> rows = List.of();
     private String summary = "";
+    private String cluster = "";
 
     Dashboard(LongFunction<String> counts) {
         this.counts = counts;
@@ -70,6 +72,7 @@ final class Dashboard {
         }
         trends = kept;
         StoreSnapshot now = store.now();
+        cluster = now.cluster().map(ClusterSnapshot::summary).orElse("");
         summary = "%s used, %s free in %s"
                 .formatted(
                         Units.size(now.diskBytes()),
@@ -81,7 +84,8 @@ final class Dashboard {
     List<String> plain() {
         Table table = new Table("<>>>>>>>").row(headings().toArray(String[]::new));
         rows.forEach(row -> table.row(row.cells.toArray(String[]::new)));
-        return table.lines();
+        return Stream.concat(Stream.of(cluster).filter(line -> !line.isEmpty()), table.lines().stream())
+                .toList();
     }
 
     /** A screenful, of which the third line holds the headings, starting at row {@code firstRow}. */
@@ -95,7 +99,7 @@ final class Dashboard {
             table.row(withLast(
                     row.cells, Objects.requireNonNull(trends.get(row.key)).draw(trendWidth)));
         }
-        List<String> lines = new ArrayList<>(List.of(Table.fit(summary, width), ""));
+        List<String> lines = new ArrayList<>(List.of(Table.fit(summary, width), Table.fit(cluster, width)));
         lines.addAll(table.lines(width));
         String scrolling = shown.size() == rows.size()
                 ? ""

@@ -1,5 +1,6 @@
 package dev.millrace.cli.internal.why;
 
+import dev.millrace.ClusterStatus;
 import dev.millrace.ProducerInfo;
 import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.snapshot.Change;
@@ -8,6 +9,7 @@ import dev.millrace.cli.internal.why.Finding.Kind;
 import dev.millrace.internal.text.Units;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Is anything wrong on the way into a stream? */
@@ -28,10 +30,16 @@ final class FeedChecks {
     }
 
     void run() {
-        checkWriter();
+        // A node is its streams' writer, and has checks of its own.
+        Optional<ClusterStatus> cluster = inquiry.store.cluster();
+        if (cluster.isEmpty()) {
+            checkWriter();
+        }
         checkReserve();
-        checkLanes();
-        checkSchedule();
+        if (cluster.map(ClusterStatus::inTouch).orElse(true)) {
+            checkLanes();
+            checkSchedule();
+        }
         stream.producers().forEach(this::checkProducer);
     }
 
@@ -96,6 +104,16 @@ final class FeedChecks {
     }
 
     private void reportUndrained(Kind kind, String message) {
+        if (inquiry.store.cluster().isPresent()) {
+            inquiry.add(new Finding(
+                    Severity.CRITICAL,
+                    kind,
+                    subject,
+                    message,
+                    "The node is in touch, so the backlog limit holds them back, or its output says what does.",
+                    inquiry.command("config", stream.name())));
+            return;
+        }
         RoleHolder writer = stream.stats().writer();
         String advice = writer != null && writer.alive()
                 ? "The writer (%s) is paused, is refused appends, or does not call drain(). Resume it, or stop it and run a sequencer:"

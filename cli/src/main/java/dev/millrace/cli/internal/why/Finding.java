@@ -40,7 +40,11 @@ record Finding(
         SCHEDULE_OVERDUE,
         DEAD_READER,
         READER_BEHIND,
-        READER_OVERTAKEN
+        READER_OVERTAKEN,
+        DEAD_NODE,
+        NO_MAJORITY,
+        MEMBER_SILENT,
+        MEMBER_LAGS
     }
 
     /** What a finding is about, as far as it is known. */

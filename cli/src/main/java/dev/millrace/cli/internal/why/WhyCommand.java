@@ -85,6 +85,10 @@ public final class WhyCommand extends Subcommand {
         }
         new SpaceCheck(inquiry, change).run();
         new StoreChecks(inquiry).run();
+        change.now()
+                .cluster()
+                .ifPresent(cluster ->
+                        new ClusterChecks(inquiry, change.before().cluster().orElse(cluster), cluster).run());
         return new Report(inquiry.findings(), streams.stream().map(Change::now).toList());
     }
 }

@@ -37,6 +37,7 @@ public final class Pace {
     }
 
     /** For one thread. */
+    @SuppressWarnings("ThreadPriorityCheck")
     public IdleStrategy newIdleStrategy() {
         return spins
                 ? BusySpinIdleStrategy.INSTANCE

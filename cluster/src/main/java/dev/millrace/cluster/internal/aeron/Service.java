@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Service implements ClusteredService {
     // No report is longer than this.
-    private static final int QUIET_MESSAGE_BYTES = 14;
+    private static final int QUIET_MESSAGE_BYTES = 15;
 
     /** What this member has been given, as a forwarder vouches for it. */
     public record Witness(long term, long position) {}

@@ -32,6 +32,7 @@ public final class Forwarder implements Agent {
     private final NodeFile status;
     private final EpochClock clock;
     private final Pace pace;
+    private final Lease lease;
     private final PacketWriter message = new PacketWriter();
     private CompletableFuture<?> report = CompletableFuture.completedFuture(null);
     private CompletableFuture<?> tick = report;
@@ -43,12 +44,14 @@ public final class Forwarder implements Agent {
             Machine machine,
             Replica replica,
             Requests requests,
+            Lease lease,
             Pace pace,
             ErrorHandler errors) {
         this.session = new Session(stack);
         this.service = service;
         this.machine = machine;
         this.requests = requests;
+        this.lease = lease;
         this.status = replica.nodeFile();
         this.clock = replica.opened().clock();
         this.pace = pace;
@@ -68,10 +71,13 @@ public final class Forwarder implements Agent {
         message.clear();
         if (report.isDone() && nowNs - reportedAtNs >= REPORT_NS) {
             reportedAtNs = nowNs;
-            report = requests.addTo(message, Command.REPORT.begin().put(service.applied()))
+            report = requests.addTo(
+                            message,
+                            Command.REPORT.begin().put(service.applied()).put(lease.isDraining()))
                     .thenAccept(reply -> {
                         if (new PacketReader(reply.toBytes()).flag()) {
                             status.confirm(nowNs);
+                            lease.renew(nowNs);
                         }
                     });
         }

@@ -4,6 +4,7 @@ import dev.millrace.internal.node.Frames;
 import java.io.IOException;
 import java.nio.channels.ServerSocketChannel;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -17,12 +18,13 @@ public final class Listener implements AutoCloseable {
     }
 
     private final ServerSocketChannel socket;
+    private final CompletableFuture<?> accepting;
     private final Set<Frames> connections = ConcurrentHashMap.newKeySet();
 
     /** Takes over the socket. A connection beyond {@code most} is closed at once. */
     public Listener(String name, ServerSocketChannel socket, int most, Conversation conversation) {
         this.socket = socket;
-        start(name, () -> {
+        this.accepting = start(name, () -> {
             while (socket.isOpen()) {
                 try {
                     Frames connection = new Frames(socket.accept());
@@ -30,7 +32,7 @@ public final class Listener implements AutoCloseable {
                         connection.close();
                     } else {
                         connections.add(connection);
-                        start(name, () -> serve(connection, conversation));
+                        CompletableFuture<?> unused = start(name, () -> serve(connection, conversation));
                     }
                 } catch (IOException closedOrOutOfFiles) {
                     LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
@@ -51,15 +53,19 @@ public final class Listener implements AutoCloseable {
         }
     }
 
-    private static void start(String name, Runnable work) {
-        Thread thread = new Thread(work, name);
-        thread.setDaemon(true);
-        thread.start();
+    private static CompletableFuture<?> start(String name, Runnable work) {
+        return CompletableFuture.runAsync(work, task -> {
+            Thread thread = new Thread(task, name);
+            thread.setDaemon(true);
+            thread.start();
+        });
     }
 
     @Override
     public void close() {
         CloseHelper.quietClose(socket);
+        // The port is not free until that thread has left its call.
+        accepting.join();
         connections.forEach(Frames::close);
     }
 }

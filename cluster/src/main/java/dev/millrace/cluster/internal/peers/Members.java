@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.peers;
 
+import dev.millrace.ClusterStatus;
 import dev.millrace.Name;
 import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.text.Checks;
@@ -113,5 +114,10 @@ public record Members(List<InetSocketAddress> addresses) {
     @Override
     public String toString() {
         return addresses.stream().map(address -> text(address, 0)).collect(Collectors.joining(","));
+    }
+
+    public static Members of(ClusterStatus status) {
+        return parse(
+                status.members().stream().map(ClusterStatus.Member::address).collect(Collectors.joining(",")));
     }
 }

@@ -80,6 +80,7 @@ public final class Peer implements AutoCloseable {
     }
 
     /** A file's, up to an empty one. */
+    @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
     private final class Pieces implements Enumeration<InputStream> {
         private boolean ended;
 

@@ -18,6 +18,7 @@ import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.schedule.ShelfWriter;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -68,7 +69,7 @@ record Edits(State state, Applier applier) {
         });
     }
 
-    /** With ACKED, it spares what the other machines need, which its sender could not know. */
+    /** With ACKED, it spares what groups and the other machines need, which its sender could not know. */
     void remove(StreamState stream, int member, PacketReader command, PacketWriter reply) {
         long below = command.number();
         long[] holes = command.numbers();
@@ -83,9 +84,16 @@ record Edits(State state, Applier applier) {
                 .mapToLong(other -> stream.needed[other])
                 .min()
                 .orElse(StreamState.NO_HOLD);
+        Collection<GroupState> sparing = references == References.ACKED ? stream.groups.values() : List.of();
+        long neededByGroups = sparing.stream()
+                .mapToLong(group -> group.firstNeeded(stream.trimmedBelow))
+                .min()
+                .orElse(StreamState.NO_HOLD);
         Removal removal = new Removal(
-                Math.min(below, spared),
-                Arrays.stream(holes).filter(hole -> hole < spared).toArray(),
+                stream.trim(Math.min(below, Math.min(spared, neededByGroups)), false),
+                Arrays.stream(holes)
+                        .filter(hole -> hole < spared && sparing.stream().noneMatch(group -> group.needs(hole)))
+                        .toArray(),
                 byId,
                 references);
         long[] removed = {0};
@@ -100,7 +108,7 @@ record Edits(State state, Applier applier) {
         PacketReader.require(below >= 0 && below <= stream.lastOrdinal + 1);
         stream.requireDeletable();
         if (Arrays.equals(settings, SettingsCodec.encode(stream.settings))) {
-            long bound = stream.settings.keepUnacknowledged() ? Math.min(below, stream.firstNeeded()) : below;
+            long bound = stream.trim(below, stream.settings.keepUnacknowledged());
             applier.on(stream, local -> Removal.trimBelow(local.log(), bound));
         }
     }

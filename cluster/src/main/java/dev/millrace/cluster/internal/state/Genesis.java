@@ -1,12 +1,17 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.group.share.Ledger;
+import dev.millrace.internal.group.share.Plan;
+import dev.millrace.internal.group.share.Share;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.store.Replica;
 import dev.millrace.internal.store.ReplicaStream;
 import java.util.List;
 import java.util.Objects;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
 
 /** The state that a cluster starts from, which each member works out from its own copy of a store. */
 public final class Genesis {
@@ -15,14 +20,26 @@ public final class Genesis {
     /** As a snapshot. It changes nothing. */
     public static byte[] of(Replica replica, int members) {
         State state = new State(members);
-        for (long identity : replica.identities()) {
+        long[] groupNumbers = {0};
+        for (long identity : new TreeSet<>(replica.identities())) {
             try (ReplicaStream local = Objects.requireNonNull(replica.pin(identity))) {
-                state.add(stateOf(identity, local, members));
+                StreamState stream = stateOf(identity, local, members);
+                for (Plan plan : local.localGroups()) {
+                    GroupState group = new GroupState(
+                            ++groupNumbers[0], plan.name(), plan.settings(), plan.floor(), plan.shares());
+                    plan.shares().stream()
+                            .map(Share::ledger)
+                            .forEach(ledger -> IntStream.range(0, ledger.size())
+                                    .filter(index -> ledger.stage(index) == Ledger.Stage.HELD)
+                                    .forEach(index -> group.kept.add(ledger.ordinal(index))));
+                    stream.groups.put(plan.name(), group);
+                }
+                state.add(stream);
             }
         }
-        // Above the keys that the inherited producers have been given.
+        // Above the keys and numbers that the inherited producers and groups have been given.
         state.commands = state.byName.values().stream()
-                .mapToLong(stream -> stream.lastSender)
+                .mapToLong(stream -> Math.max(stream.lastSender, groupNumbers[0]))
                 .max()
                 .orElse(0);
         PacketWriter snapshot = new PacketWriter();
@@ -36,6 +53,7 @@ public final class Genesis {
         stream.lastOrdinal = end.lastOrdinal();
         stream.setLastId(end.lastId(), local.log().lastId());
         stream.lastSender = local.highestSender();
+        stream.trimmedBelow = local.log().firstLive();
         local.shelved().forEach(stream.timetable::add);
         local.localSenders().forEach((name, known) -> {
             long number = ++stream.lastSender;

@@ -1,13 +1,15 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.group.share.Plan;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.node.PacketReader;
 import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.store.Replica;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Applies the cluster's log. A command that is refused or malformed is so on every member, and changes nothing. Thread-safe. */
 public final class Machine implements AutoCloseable {
@@ -22,14 +24,20 @@ public final class Machine implements AutoCloseable {
     }
 
     /** What a node's own duties need to know of a stream. */
-    public record View(long identity, StreamSettings settings, Hold own, long firstNeeded) {}
+    public record View(
+            long identity, StreamSettings settings, Hold own, Hold ofGroups, boolean hasGroups, long firstNeeded) {}
+
+    /** A stream's groups. {@code changes} rises whenever they need more than the usual attention. */
+    public record Groups(long changes, List<Plan> plans) {}
 
     private static final Command[] COMMANDS = Command.values();
 
     private final int self;
     private final State state;
     private final Applier applier;
-    private final NodeFile status;
+    private final Roll roll;
+    private final GroupEdits groups;
+    private final Letters letters;
     private final Names names;
     private final Edits edits;
     private final Senders senders;
@@ -42,7 +50,9 @@ public final class Machine implements AutoCloseable {
         this.self = self;
         this.state = new State(members);
         this.applier = new Applier(replica, state);
-        this.status = replica.nodeFile();
+        this.roll = new Roll(state, new Placement(state), replica.nodeFile());
+        this.groups = new GroupEdits(state, new Placement(state));
+        this.letters = new Letters(state, applier);
         this.names = new Names(state, applier, seed);
         this.edits = new Edits(state, applier);
         this.senders = new Senders(state, applier);
@@ -93,7 +103,9 @@ public final class Machine implements AutoCloseable {
                 case CREATE -> names.create(command);
                 case DROP -> reply.put(names.drop(command));
                 case RENAME -> reply.put(names.rename(command));
-                case REPORT -> report(member, command);
+                case REPORT -> roll.report(member, command);
+                case EXPIRE_MEMBER -> roll.expire(member, command);
+                case FORGET_MEMBER -> reply.put(roll.forget(command));
                 case APPEND_DUE -> edits.appendDue();
                 default -> execute(kind, state.stream(command.number()), member, command, reply);
             }
@@ -117,21 +129,28 @@ public final class Machine implements AutoCloseable {
             case SCHEDULE -> reply.put(edits.schedule(stream, command));
             case CANCEL -> reply.put(edits.cancel(stream, command));
             case HOLD -> {
-                int holder = command.below(state.members.size());
+                int holder = command.below(stream.needed.length);
                 Hold hold = new Hold(command.number(), command.number());
                 stream.needed[holder] = hold.needed;
                 stream.settled[holder] = hold.settled;
             }
-            default -> PacketReader.require(false);
+            case CREATE_GROUP -> reply.put(groups.create(stream, member, command));
+            case DROP_GROUP -> reply.put(groups.drop(stream, command));
+            default -> execute(kind, stream, stream.group(command.number()), member, command, reply);
         }
     }
 
-    private void report(int sender, PacketReader command) {
-        member(sender).position = command.number();
-        member(sender).reportedAtMillis = state.nowMillis;
-        for (int id = 0; id < state.members.size(); id++) {
-            long reportedAt = member(id).reportedAtMillis;
-            status.setRow(id, member(id).position, reportedAt < 0 ? -1 : state.nowMillis - reportedAt);
+    private void execute(
+            Command kind, StreamState stream, GroupState group, int member, PacketReader command, PacketWriter reply) {
+        switch (kind) {
+            case CONFIGURE_GROUP -> reply.put(groups.configure(stream, group, member, command));
+            case REWIND -> groups.rewind(stream, group, command);
+            case ACTIVE -> groups.setActive(stream, group, member, command);
+            case PROGRESS -> reply.put(groups.progress(stream, group, member, command));
+            case ACK -> reply.put(groups.ack(stream, group, command));
+            case BURY -> reply.put(letters.bury(stream, group, member, command));
+            case SETTLE_LETTERS -> letters.settle(stream, group, command, reply);
+            default -> PacketReader.require(false);
         }
     }
 
@@ -164,8 +183,39 @@ public final class Machine implements AutoCloseable {
                         stream.identity,
                         stream.settings,
                         new Hold(stream.needed[self], stream.settled[self]),
+                        new Hold(StreamState.NO_HOLD, stream.settled[memberCount()]),
+                        !stream.groups.isEmpty(),
                         stream.firstNeeded()))
                 .toList();
+    }
+
+    public int memberCount() {
+        return state.members.size();
+    }
+
+    /** By the identities of the streams that have groups. */
+    public synchronized Map<Long, Long> groupChanges() {
+        return state.byName.values().stream()
+                .filter(stream -> !stream.groups.isEmpty())
+                .collect(Collectors.toMap(stream -> stream.identity, stream -> stream.groupChanges));
+    }
+
+    public synchronized Groups groupsOf(long identity) {
+        StreamState stream = state.byIdentity.get(identity);
+        return stream == null
+                ? new Groups(0, List.of())
+                : new Groups(
+                        stream.groupChanges,
+                        stream.groups.values().stream().map(GroupState::plan).toList());
+    }
+
+    /** How many shares this member is the home of. */
+    public synchronized long sharesHere() {
+        return state.byName.values().stream()
+                .flatMap(stream -> stream.groups.values().stream())
+                .flatMap(group -> group.shares.stream())
+                .filter(share -> share.home() == self)
+                .count();
     }
 
     public synchronized void unpinIdle() {

@@ -11,6 +11,10 @@ public final class Member {
     private volatile long token;
     private volatile long number;
     private boolean oversized;
+    /** Of its last report, which renews its lease; 0 once that has run out. */
+    volatile long renewal;
+
+    boolean draining;
     volatile long position;
     volatile long reportedAtMillis = -1;
 
@@ -21,6 +25,14 @@ public final class Member {
     /** Of the last message that was accepted under the token. */
     public long number() {
         return number;
+    }
+
+    public long renewal() {
+        return renewal;
+    }
+
+    public boolean isPresent() {
+        return renewal != 0;
     }
 
     /** How much of the log it has applied. */
@@ -69,6 +81,8 @@ public final class Member {
                 .put(number)
                 .put(position)
                 .put(reportedAtMillis)
+                .put(renewal)
+                .put(draining)
                 .put(oversized)
                 .put(parts.toBytes());
     }
@@ -78,6 +92,8 @@ public final class Member {
         number = snapshot.number();
         position = snapshot.number();
         reportedAtMillis = snapshot.number();
+        renewal = snapshot.number();
+        draining = snapshot.flag();
         oversized = snapshot.flag();
         PacketReader saved = snapshot.part();
         parts.append(saved.buffer(), saved.offset(), saved.remaining());

@@ -6,11 +6,13 @@ import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.PacketReader;
 import dev.millrace.internal.store.Replica;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.SplittableRandom;
 
 /** The commands that create, rename, configure and delete streams. {@code seed} makes their identities this cluster's own. */
@@ -55,12 +57,25 @@ record Names(State state, Applier applier, long seed) {
             if (displaced != null) {
                 remove(displaced);
             }
+            redirectLetters(stream.name, to);
             state.remove(stream);
             stream.name = to;
             state.add(stream);
             applier.once(replica -> replica.rename(stream.identity, to, displaced == null ? 0 : displaced.identity));
         }
         return stream != null;
+    }
+
+    private void redirectLetters(Name from, Name to) {
+        for (StreamState source : state.byName.values()) {
+            for (GroupState group : source.groups.values()) {
+                if (group.settings.deadLetterStream().equals(Optional.of(from))
+                        && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
+                    group.settings = group.settings.withDeadLetterStream(to);
+                    source.groupChanges++;
+                }
+            }
+        }
     }
 
     /** False if the settings are no longer those that the caller changed. */

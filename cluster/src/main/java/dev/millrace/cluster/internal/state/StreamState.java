@@ -11,8 +11,11 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.PacketReader;
 import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.node.RawFields;
+import dev.millrace.internal.platform.Failures;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
@@ -21,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All that decides the outcome of a command to one stream. */
 final class StreamState {
-    /** In {@link #needed} and {@link #settled}, for a member that has no group or reader of the stream. */
+    /** In {@link #needed} and {@link #settled}, for a member that has no named reader of the stream. */
     static final long NO_HOLD = Long.MAX_VALUE;
 
     final long identity;
@@ -29,7 +32,8 @@ final class StreamState {
     final Long2ObjectHashMap<Sender> sendersByKey = new Long2ObjectHashMap<>();
     final Keys keys = new Keys();
     final Timetable timetable = new Timetable();
-    /** By member: the first ordinal that it needs, and the last less its backlog. */
+    final NavigableMap<Name, GroupState> groups = new TreeMap<>();
+    /** By member: the first ordinal that its named readers need, and the last less their backlog. One more is for the groups' backlog. */
     final long[] needed;
 
     final long[] settled;
@@ -37,6 +41,9 @@ final class StreamState {
     StreamSettings settings;
     long lastOrdinal;
     long lastSender;
+    long trimmedBelow;
+    /** Rises with each change to a group that its machines must act on soon. It is not in a snapshot. */
+    long groupChanges;
     // The ID that the next must exceed, and the last entry's if SET_LAST_ID has moved that on.
     long millis;
     long sequence;
@@ -46,7 +53,7 @@ final class StreamState {
         this.identity = identity;
         this.name = name;
         this.settings = settings;
-        this.needed = LongStream.generate(() -> NO_HOLD).limit(members).toArray();
+        this.needed = LongStream.generate(() -> NO_HOLD).limit(members + 1L).toArray();
         this.settled = needed.clone();
     }
 
@@ -122,7 +129,34 @@ final class StreamState {
     }
 
     long firstNeeded() {
-        return Arrays.stream(needed).min().orElseThrow();
+        return LongStream.concat(
+                        Arrays.stream(needed),
+                        groups.values().stream().mapToLong(group -> group.firstNeeded(trimmedBelow)))
+                .min()
+                .orElseThrow();
+    }
+
+    /** Notes a trim, and returns how far it goes. */
+    long trim(long below, boolean sparesNeeded) {
+        long kept = groups.values().stream()
+                .map(group -> group.kept.ceiling(trimmedBelow))
+                .filter(Objects::nonNull)
+                .min(Long::compare)
+                .orElse(NO_HOLD);
+        long bound = Math.min(Math.min(below, kept), sparesNeeded ? firstNeeded() : NO_HOLD);
+        trimmedBelow = Math.max(trimmedBelow, bound);
+        return bound;
+    }
+
+    GroupState group(long number) {
+        return groups.values().stream()
+                .filter(group -> group.number == number)
+                .findAny()
+                .orElseThrow(() -> Failures.deleted("group of " + description()));
+    }
+
+    boolean admits(RawFields fields) {
+        return fields.isWellFormed() && fields.bytes() <= settings.maxEntryBytes();
     }
 
     void requireDeletable() {
@@ -169,6 +203,8 @@ final class StreamState {
         senders.values().forEach(sender -> sender.save(snapshot));
         keys.save(snapshot);
         timetable.save(snapshot);
+        snapshot.put(trimmedBelow).put(groups.size());
+        groups.values().forEach(group -> group.save(snapshot));
     }
 
     static StreamState load(PacketReader snapshot, int members) {
@@ -177,13 +213,18 @@ final class StreamState {
         stream.lastOrdinal = snapshot.number();
         stream.lastSender = snapshot.number();
         stream.setLastId(snapshot.id(), snapshot.id());
-        System.arraycopy(snapshot.numbers(), 0, stream.needed, 0, members);
-        System.arraycopy(snapshot.numbers(), 0, stream.settled, 0, members);
+        System.arraycopy(snapshot.numbers(), 0, stream.needed, 0, members + 1);
+        System.arraycopy(snapshot.numbers(), 0, stream.settled, 0, members + 1);
         for (int left = snapshot.count(); left > 0; left--) {
             stream.put(Sender.load(snapshot));
         }
         stream.keys.load(snapshot);
         stream.timetable.load(snapshot);
+        stream.trimmedBelow = snapshot.number();
+        for (int left = snapshot.count(); left > 0; left--) {
+            GroupState group = GroupState.load(snapshot);
+            stream.groups.put(group.name, group);
+        }
         return stream;
     }
 }

@@ -59,7 +59,7 @@ final class Timetable {
     }
 
     private static long bytesOf(ScheduledEntry entry) {
-        return BYTES_AROUND_EACH + RawFields.of(entry.fields()).bytes();
+        return (long) BYTES_AROUND_EACH + RawFields.of(entry.fields()).bytes();
     }
 
     void describe(int most, PacketWriter reply) {

@@ -10,6 +10,7 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.Deliverer;
 import dev.millrace.internal.group.delivery.DeliveryClock;
 import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.Reasons;
@@ -21,6 +22,7 @@ import dev.millrace.internal.offheap.WatchedWord;
 import dev.millrace.internal.platform.OwnedHandle;
 import dev.millrace.internal.text.Checks;
 import java.time.Instant;
+import java.util.stream.Stream;
 
 /** A consumer that holds its name's role, on the hot path. */
 public final class AttachedConsumer extends OwnedHandle implements GroupConsumer {
@@ -28,6 +30,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
 
     private final GroupFiles group;
     private final GroupControl control;
+    private final Chunks chunks;
     private final Seat record;
     private final int seat;
     private final RoleLock.Held role;
@@ -51,6 +54,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         super(group.store(), "consumer");
         this.group = group;
         this.control = group.control();
+        this.chunks = group.chunks();
         this.record = group.consumers().seat(seat);
         this.seat = seat;
         this.role = role;
@@ -62,9 +66,13 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         this.deliverer = steps.deliverer();
         this.clock = steps.clock();
         this.inFlight = new InFlight(group.chunks(), seat);
-        this.pending = new PendingPolls(steps, control, seat, inFlight, this);
+        this.pending = new PendingPolls(steps, chunks, seat, inFlight, this);
         record.markSeen(group.now());
         deliverer.noteGapsIn(record);
+        if (group.isShared()) {
+            Stream.of(deliverer.entry(), steps.entry())
+                    .forEach(cursor -> cursor.view().fenceWith(ordinal -> steps.fencingToken(ordinal, seat)));
+        }
         deliverer.prepare();
         owesGap = record.untoldGap() > 0;
         group.retain();
@@ -80,7 +88,11 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
                 tellGap(handler);
             }
             int count = pending.hasWork() ? pending.poll(handler, limit) : 0;
-            while (count < limit && !pending.isReplaying() && inFlight.hasRoom() && !peekClosed()) {
+            while (count < limit
+                    && !pending.isReplaying()
+                    && inFlight.hasRoom()
+                    && !peekClosed()
+                    && chunks.mayDeliver()) {
                 long outcome = deliverer.take(seat, false);
                 if (outcome == Deliverer.NOTHING) {
                     break;

@@ -42,7 +42,7 @@ final class CallingConsumer implements Taker, AutoCloseable {
 
     /** Whether the call may give it another entry, out of {@code count}. */
     boolean wantsMore(int count) {
-        return deliveries.size() < count && !holdsSuspect;
+        return deliveries.size() < count && !holdsSuspect && group.chunks().mayDeliver();
     }
 
     /** Offers the record found last. */

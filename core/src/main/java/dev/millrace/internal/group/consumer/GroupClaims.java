@@ -147,13 +147,17 @@ public final class GroupClaims {
                         "Forcing entry %s to be pending".formatted(id),
                         "To deliver it again, set the group's ID back.");
             }
-            return reviveLocked(group, slots, ordinal, id, state, deliveries);
+            boolean isHere = !group.isShared()
+                    || group.shares()
+                            .isTaking(Gates.shareOf(
+                                    Gates.NONE, ordinal, group.settings().shares()));
+            return isHere && reviveLocked(group, slots, ordinal, id, state, deliveries, Gates.NONE);
         });
     }
 
     /** With no stamp in {@code state} the slot keeps its own. With one, it yields to a delivery that has settled meanwhile. */
-    static boolean reviveLocked(
-            GroupFiles group, SlotCursor slots, long ordinal, StreamId id, long state, long deliveries) {
+    public static boolean reviveLocked(
+            GroupFiles group, SlotCursor slots, long ordinal, StreamId id, long state, long deliveries, int gate) {
         int stamp = SlotState.stamp(state);
         group.control().raiseHighWater(ordinal + 1);
         while (!SlotState.isRecord(slots.locate(ordinal)) && (stamp == 0 || SlotState.stamp(slots.state()) != stamp)) {
@@ -173,7 +177,7 @@ public final class GroupClaims {
             // chunks.
             slots.setDeliveries(deliveries);
             if (!SlotState.isParked(state)) {
-                slots.setGate(Gates.NONE);
+                slots.setGate(gate);
             }
             if (slots.change(
                     stamp == 0 || SlotState.isParked(state)

@@ -38,7 +38,7 @@ public final class GroupReads {
             Duration claimIdle = options.claimIdle().orElse(null);
             if (claimIdle != null) {
                 claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
-            } else if (retriesByItself(settings)) {
+            } else if (group.isShared() || retriesByItself(settings)) {
                 takeDue(steps, consumer, options.count(), IfGone.DROP);
             }
             boolean claimed = !consumer.deliveries().isEmpty();

@@ -4,6 +4,7 @@ import dev.millrace.EntryHandler;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery;
 import dev.millrace.internal.group.delivery.Taker;
+import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.SlotCursor;
@@ -18,6 +19,7 @@ final class PendingPolls implements Taker {
 
     private final GroupSteps steps;
     private final SlotCursor slots;
+    private final Chunks chunks;
     private final GroupControl control;
     private final int seat;
     private final InFlight inFlight;
@@ -33,10 +35,11 @@ final class PendingPolls implements Taker {
     private long trimmedMillis;
     private long trimmedSequence;
 
-    PendingPolls(GroupSteps steps, GroupControl control, int seat, InFlight inFlight, OwnedHandle owner) {
+    PendingPolls(GroupSteps steps, Chunks chunks, int seat, InFlight inFlight, OwnedHandle owner) {
         this.steps = steps;
         this.slots = steps.slots();
-        this.control = control;
+        this.chunks = chunks;
+        this.control = chunks.control();
         this.seat = seat;
         this.inFlight = inFlight;
         this.owner = owner;
@@ -54,9 +57,13 @@ final class PendingPolls implements Taker {
         return isReplaying() || GroupControl.isAnythingReleased(control.dueWord());
     }
 
+    private boolean mayGoOn() {
+        return !owner.isClosed() && chunks.mayDeliver();
+    }
+
     int poll(EntryHandler handler, int limit) {
         int count = 0;
-        while (isReplaying() && count < limit && !owner.isClosed()) {
+        while (isReplaying() && count < limit && mayGoOn()) {
             long ordinal = slots.next(ownFrom);
             if (ordinal == SlotCursor.NONE) {
                 ownFrom = NOT_WALKING;
@@ -78,7 +85,7 @@ final class PendingPolls implements Taker {
         int count = 0;
         while (count < limit
                 && inFlight.hasRoom()
-                && !owner.isClosed()
+                && mayGoOn()
                 && steps.due().next(steps.clock().now()) != SlotCursor.NONE) {
             if (offer(0)) {
                 steps.due().pass();
@@ -93,7 +100,7 @@ final class PendingPolls implements Taker {
         int count = 0;
         long start = idleFrom;
         long end = Long.MAX_VALUE;
-        while (count < limit && inFlight.hasRoom() && !owner.isClosed()) {
+        while (count < limit && inFlight.hasRoom() && mayGoOn()) {
             long ordinal = slots.next(idleFrom);
             if (ordinal == SlotCursor.NONE || ordinal >= end) {
                 idleFrom = 0;

@@ -5,6 +5,7 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.CursorWord;
+import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.KeptSegments;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
@@ -67,7 +68,7 @@ public final class Redrives {
         long revived = ordered
                 ? SlotState.of(SlotState.ORDERED, stamp, SlotState.WAITING, 0)
                 : SlotState.of(SlotState.RELEASED, stamp, 0, now);
-        while (!GroupClaims.reviveLocked(group, slots, ordinal, id, revived | kept, 0)) {
+        while (!GroupClaims.reviveLocked(group, slots, ordinal, id, revived | kept, 0, Gates.NONE)) {
             long state = slots.state();
             boolean onItsWay = afresh || SlotState.kind(state) == SlotState.ORDERED;
             if (onItsWay && (!SlotState.isRecord(state) || slots.change(state | kept))) {

@@ -67,11 +67,16 @@ public final class Chains {
         if (gate == Gates.NONE || !SlotState.isRecord(state) || SlotState.isParked(state)) {
             return;
         }
-        if (SlotState.isWaiting(state)) {
-            link(SlotState.millis(state));
+        join();
+        chunks.gates().raise(gate, cursor);
+    }
+
+    /** Ties a record that has just been made to the one ahead, if it waits. That may have been settled meanwhile. */
+    public void join() {
+        if (SlotState.isWaiting(slots.state())) {
+            link(SlotState.millis(slots.state()));
             wake(slots, clock.latest());
         }
-        chunks.gates().raise(gate, cursor);
     }
 
     private void link(long distance) {

@@ -11,6 +11,7 @@ import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.Seat;
+import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
@@ -263,7 +264,10 @@ public final class Deliverer {
         }
         floor = control.startOf(cursor).floor();
         orderBy = control.settings().orderBy().orElse(null);
-        filter = control.filter();
+        Shares shares = chunks.shares();
+        filter = shares == null
+                ? control.filter()
+                : shares.narrow(control.filter(), control.settings(), CursorWord.ordinal(cursor));
         if (CursorWord.epoch(control.cursor()) != CursorWord.epoch(cursor)) {
             return false;
         }
@@ -329,6 +333,9 @@ public final class Deliverer {
             return slots.state() == passed;
         }
         long state = slots.state();
+        if (SlotState.isRecord(state) && filter != null && filter.hasPassed(slots.gate(), ordinal)) {
+            return true;
+        }
         return slots.change(
                 SlotState.isRecord(state)
                         ? SlotState.of(SlotState.ORDERED, stamp, SlotState.WAITING, 0) | (state & SlotState.KEPT)

@@ -7,6 +7,7 @@ import dev.millrace.internal.group.pending.DueSearch;
 import dev.millrace.internal.group.pending.Filter;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.group.pending.TrimmedPending;
@@ -217,6 +218,18 @@ public final class GroupSteps implements AutoCloseable {
             }
         }
         return false;
+    }
+
+    /** In a cluster: the token of a record that {@code consumer} holds, or 0. */
+    public long fencingToken(long ordinal, int consumer) {
+        Shares shares = chunks.shares();
+        if (shares == null || ordinal <= 0 || !SlotState.isHeldBy(slots.locate(ordinal), consumer)) {
+            return 0;
+        }
+        long token = shares.get(
+                Gates.shareOf(slots.gate(), ordinal, control.settings().shares()), Shares.Column.TOKEN);
+        // Again, since a share's records are withdrawn before it gets another token.
+        return SlotState.isHeldBy(slots.locate(ordinal), consumer) ? token : 0;
     }
 
     /** Removes the record found last, unless it has changed since. */

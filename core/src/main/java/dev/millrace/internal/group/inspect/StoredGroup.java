@@ -9,6 +9,7 @@ import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.KeptSegments;
 import dev.millrace.internal.group.pending.PendingChunk;
+import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotLayout;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.EntryWindow;
@@ -20,6 +21,7 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.RankedFiles;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -70,6 +72,7 @@ public final class StoredGroup {
     private long nextOrdinal = 1;
     private StreamId floor = StreamId.MIN;
     private @Nullable GroupSettings settings;
+    private long sharedFrom;
 
     /** With {@code unrecovered}, what follows the checkpoint may be torn, and the cursor is taken from there. */
     public StoredGroup(Disk disk, Path stream, long serial, boolean unrecovered, DamageLog damage) {
@@ -100,6 +103,13 @@ public final class StoredGroup {
         Path file = controlFile();
         control.reportIfDeleted(damage);
         settings = damage.read(file, control::settings);
+        try (Shares shares = Files.exists(directory.resolve(Shares.FILE_NAME))
+                ? damage.read(directory, () -> new Shares(disk, directory, serial))
+                : null) {
+            if (shares != null && shares.get(Shares.Word.NUMBER) != 0) {
+                sharedFrom = Math.max(1, shares.firstNeeded(settings == null ? Shares.MOST : settings.shares()));
+            }
+        }
         damage.passes(file, () -> {
             long checkpoint = control.checkpointCursor();
             long cursor = unrecovered ? checkpoint : control.cursor();
@@ -187,7 +197,8 @@ public final class StoredGroup {
 
     /** Reports gates that are lost, or that no admission can have left. Salvage has no need of them. */
     public void checkGates() {
-        if (settings == null || settings.orderBy().isEmpty() || unrecovered) {
+        // A share's gates can be ahead of the cursor.
+        if (settings == null || settings.orderBy().isEmpty() || unrecovered || isShared()) {
             return;
         }
         try (MappedRegion region = damage.map(FileHeader.GROUP, disk, controlFile(), serial);
@@ -225,9 +236,14 @@ public final class StoredGroup {
         }
     }
 
-    /** The ordinal that the group comes to next. */
+    /** The ordinal that the group comes to next. In a cluster, the first that any share has not settled. */
     public long nextOrdinal() {
-        return nextOrdinal;
+        return isShared() ? sharedFrom : nextOrdinal;
+    }
+
+    /** Whether the records are only those of one machine of a cluster. */
+    public boolean isShared() {
+        return sharedFrom != 0;
     }
 
     /** Entries up to this ID are not delivered. */

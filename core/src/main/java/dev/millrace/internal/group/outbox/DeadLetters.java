@@ -1,5 +1,7 @@
 package dev.millrace.internal.group.outbox;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.DeadLetter;
 import dev.millrace.EntryBuilder;
 import dev.millrace.EntryView;
@@ -9,12 +11,14 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
+import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.Reasons;
 import dev.millrace.internal.group.pending.SlotCursor;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,7 +39,7 @@ public final class DeadLetters implements Outbox.Cargo {
     private final Name groupName;
     private final Reasons reasons;
 
-    private DeadLetters(GroupFiles group, Name streamName, Name groupName) {
+    public DeadLetters(GroupFiles group, Name streamName, Name groupName) {
         this.group = group;
         this.streamName = streamName;
         this.groupName = groupName;
@@ -53,6 +57,31 @@ public final class DeadLetters implements Outbox.Cargo {
                         LetterLanes.nameOf(group.serial()));
     }
 
+    /** Of a new dead-letter stream: room for the largest entry of the source, and for what a dead letter adds. */
+    public static StreamSettings settingsFor(StreamSettings source) {
+        return StreamSettings.defaults()
+                .withMaxEntryBytes(Math.min(source.maxEntryBytes() + (1 << 20), 120 << 20))
+                .withLaneCapacity(1024);
+    }
+
+    /** For a cluster's log: the letter of the record that {@code steps} found last. */
+    public Fields letterOf(GroupSteps steps) {
+        List<byte[]> items = ownItems(steps);
+        for (int i = 0, count = steps.loadEntry() ? steps.view().fieldCount() : 0; i < count; i++) {
+            items.addAll(
+                    List.of(bytesOf(steps.view().name(i)), bytesOf(steps.view().value(i))));
+        }
+        return Fields.ofBytes(items);
+    }
+
+    /** For a letter that is too large. Its ID still leads to the entry. */
+    public static Fields withoutCopy(Fields letter) {
+        return Fields.ofBytes(IntStream.range(0, Math.min(letter.size(), OWN_FIELDS.size()))
+                .boxed()
+                .flatMap(i -> Stream.of(letter.name(i), letter.value(i)))
+                .toList());
+    }
+
     public static void sweepReasons(GroupFiles group) {
         group.lock().tryRun(() -> {
             try (GroupSteps steps = group.borrowSteps()) {
@@ -63,7 +92,8 @@ public final class DeadLetters implements Outbox.Cargo {
 
     @Override
     public long send(GroupSteps steps, StreamProducer producer, long number) {
-        EntryBuilder letter = describe(steps, producer.begin(number));
+        Fields own = Fields.ofBytes(ownItems(steps));
+        EntryBuilder letter = producer.begin(number).putAll(own);
         try {
             if (steps.loadEntry()) {
                 copy(steps.view(), letter);
@@ -73,7 +103,7 @@ public final class DeadLetters implements Outbox.Cargo {
                 throw e;
             }
             // Its ID still leads to the entry, and the letters behind it must not wait for ever.
-            letter = describe(steps, producer.begin(number));
+            letter = producer.begin(number).putAll(own);
         }
         return letter.tryCommit();
     }
@@ -92,16 +122,21 @@ public final class DeadLetters implements Outbox.Cargo {
         return bytes;
     }
 
-    private EntryBuilder describe(GroupSteps steps, EntryBuilder letter) {
+    private List<byte[]> ownItems(GroupSteps steps) {
         SlotCursor slots = steps.slots();
         String reason = reasons.read(slots.ordinal(), slots.state());
-        return letter.put(STREAM, streamName.toBytes())
-                .put(GROUP, groupName.toBytes())
-                .put(ID, slots.id().toString())
-                .put(DELIVERIES, slots.deliveries())
-                .put(
-                        REASON,
-                        reason != null ? reason : "not acknowledged in %d deliveries".formatted(slots.deliveries()));
+        return new ArrayList<>(List.of(
+                STREAM.toBytes(),
+                streamName.toBytes(),
+                GROUP.toBytes(),
+                groupName.toBytes(),
+                ID.toBytes(),
+                slots.id().toString().getBytes(UTF_8),
+                DELIVERIES.toBytes(),
+                Long.toString(slots.deliveries()).getBytes(UTF_8),
+                REASON.toBytes(),
+                (reason != null ? reason : "not acknowledged in %d deliveries".formatted(slots.deliveries()))
+                        .getBytes(UTF_8)));
     }
 
     @Override

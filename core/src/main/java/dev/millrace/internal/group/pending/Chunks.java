@@ -39,6 +39,7 @@ public final class Chunks {
     private volatile long wanted;
     private volatile boolean inUse;
     private volatile @Nullable Gates gates;
+    private final @Nullable Shares shares;
     private volatile Listing listing = new Listing(-1, new LongArrayList());
 
     /** {@code owner} keeps the log and the control file mapped. */
@@ -51,6 +52,7 @@ public final class Chunks {
         this.disk = store.disk();
         this.kept = new KeptSegments(disk, directory, log.serial());
         this.spares = new SpareChunks(store, directory, serial);
+        this.shares = store.isClustered() && serial != log.serial() ? new Shares(disk, directory, serial) : null;
         this.preparing = store.promptChores().chore(owner, this::prepare);
     }
 
@@ -84,6 +86,16 @@ public final class Chunks {
         Gates mappedGates = gates != null ? gates : new Gates(disk, directory, serial);
         gates = mappedGates;
         return mappedGates;
+    }
+
+    /** Null outside a cluster. */
+    public @Nullable Shares shares() {
+        return shares;
+    }
+
+    /** False while a cluster may be giving this machine's shares to another. */
+    public boolean mayDeliver() {
+        return shares == null || shares.isLeased(store.incarnation());
     }
 
     long serial() {
@@ -337,7 +349,7 @@ public final class Chunks {
     public void closeAll() {
         mapped.closeAll();
         kept.unmap();
-        CloseHelper.close(gates);
+        CloseHelper.closeAll(gates, shares);
     }
 
     private @Nullable PendingChunk map(Path file, long rank) {

@@ -85,6 +85,11 @@ public final class Gates implements AutoCloseable {
         return 1 + (int) (((hash & 0xFFFF_FFFFL) * (COUNT - 1)) >>> Integer.SIZE);
     }
 
+    /** In a cluster. It is part of the format too. */
+    public static int shareOf(int gate, long ordinal, int shares) {
+        return gate == NONE ? (int) (ordinal % shares) : gate % shares;
+    }
+
     public static long lastOf(long word) {
         return CursorWord.ordinal(word) >>> 1;
     }

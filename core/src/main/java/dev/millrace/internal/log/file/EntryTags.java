@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * ID        varint ms, then varint sequence unless only ms was given   in a relay lane: the ID that was asked for
  * TICKET    varint ticket                                              an entry that was scheduled
  * DUE       varint ms                                                  on a shelf: when it is due
+ * LETTER    varint group, varint ordinal of its entry         a dead letter in a cluster
  * </pre>
  */
 public final class EntryTags {
@@ -28,6 +29,7 @@ public final class EntryTags {
     public static final int TICKET = 5;
     public static final int DUE = 6;
     public static final int FIRST = 7;
+    public static final int LETTER = 8;
 
     private static final int MOST_VARINTS = 4;
 

@@ -61,6 +61,7 @@ final class Refusal extends RuntimeException {
             case BELOW_LENGTH -> err("The entries_added specified in XSETID is smaller than the target stream length");
             case GROUP_EXISTS -> new Refusal("BUSYGROUP Consumer Group name already exists");
             case FULL -> explained("OOM", failure);
+            case UNAVAILABLE -> explained("NOREPLICAS", failure);
             case READ_ONLY -> explained("READONLY", failure);
             default -> explained("ERR", failure);
         };

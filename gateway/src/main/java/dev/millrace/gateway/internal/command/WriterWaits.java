@@ -80,7 +80,9 @@ final class WriterWaits {
         try {
             wait.run().accept(call);
         } catch (MillraceException failure) {
-            if (failure instanceof RoleHeldException || failure.reason() == MillraceException.Reason.OUTCOME_UNKNOWN) {
+            if (failure instanceof RoleHeldException
+                    || failure.reason() == MillraceException.Reason.UNAVAILABLE
+                    || failure.reason() == MillraceException.Reason.OUTCOME_UNKNOWN) {
                 call.client.stalledWriters.put(key, failure);
             }
             throw failure;

@@ -1,0 +1,142 @@
+package dev.millrace.cli.internal.serve;
+
+import dev.millrace.StoreOptions;
+import dev.millrace.StreamStore;
+import dev.millrace.SyncMode;
+import dev.millrace.cli.internal.metrics.MetricsServer;
+import dev.millrace.cli.internal.shell.Failure;
+import dev.millrace.cli.internal.shell.Subcommand;
+import dev.millrace.cli.internal.text.SafeText;
+import dev.millrace.gateway.Gateway;
+import dev.millrace.gateway.GatewayOptions;
+import dev.millrace.gateway.TransactionClock;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** What {@code serve} and {@code node} share: their options, the gateway and the metrics, and an orderly end. */
+abstract class ServerCommand extends Subcommand {
+    private static final long REPEAT_ERRORS_AFTER_NS = TimeUnit.SECONDS.toNanos(60);
+
+    @Mixin
+    private ListenOptions listen = new ListenOptions();
+
+    @Option(
+            names = "--metrics-port",
+            paramLabel = "N",
+            description = "Also serve /metrics, on the same address and with the same password.")
+    private @Nullable Integer metricsPort;
+
+    @Option(names = "--sync", paramLabel = "MODE", description = "periodic (the default), on-demand or never.")
+    private String sync = "periodic";
+
+    @Option(
+            names = "--sync-interval",
+            paramLabel = "TIME",
+            description = "The time between periodic syncs. Default: 1s.")
+    private Duration syncInterval = StoreOptions.defaults().syncInterval();
+
+    @Option(names = "--reply-after-sync", description = "Answer a write only once it would survive a power loss.")
+    private boolean replyAfterSync;
+
+    @Option(names = "--unix-group-access", description = "Share a new store with its directory's group.")
+    private boolean groupAccess;
+
+    @Option(names = "--allow-network-fs", description = "Accept a network file system that only this machine uses.")
+    private boolean networkFileSystem;
+
+    private String lastError = "";
+    private long lastErrorNs;
+
+    /** Opens the store, and calls {@link #serve}. */
+    abstract void run(StoreOptions storeOptions, GatewayOptions options, StopSignal signal) throws IOException;
+
+    @Override
+    public final Integer call() throws IOException {
+        require(sync.matches("periodic|on-demand|never"), "--sync must be periodic, on-demand or never");
+        require(!(replyAfterSync && sync.equals("never")), "--reply-after-sync cannot go with --sync never");
+        require(
+                metricsPort == null || (metricsPort >= 0 && metricsPort <= 65_535),
+                "--metrics-port must be from 0 to 65535");
+        GatewayOptions options = listen.resolve(console()).withReplyAfterSync(replyAfterSync);
+        StopSignal signal = new StopSignal();
+        boolean clean = false;
+        try {
+            run(storeOptions(), options, signal);
+            clean = true;
+        } catch (ParameterException mistake) {
+            throw mistake;
+        } catch (RuntimeException e) {
+            // Reported here, because during a shutdown the JVM halts as soon as it is let go.
+            console().warn(Failure.describe(e));
+        } finally {
+            signal.finish(clean);
+        }
+        return clean ? 0 : 1;
+    }
+
+    /** Returns when {@code end} completes, and throws if that fails. */
+    final void serve(StreamStore store, GatewayOptions options, boolean withGateway, CompletableFuture<?> end) {
+        InetAddress address = listen.address();
+        try (Gateway gateway = withGateway ? Gateway.start(store, options) : null;
+                MetricsServer metrics = startMetrics(store, address, options)) {
+            String host = address.getHostAddress().replaceFirst(".*:.*", "[$0]");
+            if (gateway != null) {
+                say("Serving %s on %s:%d"
+                        .formatted(store.directory(), host, gateway.address().getPort()));
+            }
+            if (metrics != null) {
+                say("Metrics are at http://%s:%d/metrics".formatted(host, metrics.port()));
+            }
+            end.join();
+        }
+    }
+
+    final synchronized void say(String line) {
+        console().println(SafeText.line(line));
+        console().flush();
+    }
+
+    private StoreOptions storeOptions() {
+        return StoreOptions.defaults()
+                .withClock(TransactionClock.system())
+                .withSyncMode(SyncMode.valueOf(sync.replace('-', '_').toUpperCase(Locale.ROOT)))
+                .withSyncInterval(syncInterval)
+                .withUnixGroupAccess(groupAccess)
+                .withNetworkFileSystem(networkFileSystem);
+    }
+
+    private @Nullable MetricsServer startMetrics(StreamStore store, InetAddress address, GatewayOptions options) {
+        try {
+            return metricsPort == null
+                    ? null
+                    : new MetricsServer(
+                            store,
+                            new InetSocketAddress(address, metricsPort),
+                            options.password().orElse(null));
+        } catch (IOException e) {
+            throw new Failure(
+                    "Cannot serve metrics on port %d (%s). Choose another --metrics-port."
+                            .formatted(metricsPort, e.getMessage()),
+                    e);
+        }
+    }
+
+    /** What fails in a duty cycle does so again in the next. */
+    final synchronized void reportError(Throwable error) {
+        String message = Failure.describe(error);
+        if (!message.equals(lastError) || System.nanoTime() - lastErrorNs > REPEAT_ERRORS_AFTER_NS) {
+            lastError = message;
+            lastErrorNs = System.nanoTime();
+            console().warn(message);
+        }
+    }
+}
