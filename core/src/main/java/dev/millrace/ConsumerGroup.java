@@ -35,6 +35,11 @@ public interface ConsumerGroup {
     /** Creates a consumer; false if it exists. */
     boolean createConsumer(Name name);
 
+    /** Whether there is a consumer of this name. A call that names one that is new waits for the disk. */
+    default boolean hasConsumer(Name name) {
+        return consumers().stream().anyMatch(consumer -> consumer.name().equals(name));
+    }
+
     /**
      * Removes a consumer and releases its pending entries to the others. Returns how many.
      *

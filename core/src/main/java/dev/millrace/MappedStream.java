@@ -351,4 +351,19 @@ public interface MappedStream {
 
     /** What the latest recovery did, if the stream has ever been opened after a reboot or as a copy. */
     Optional<Recovery> lastRecovery();
+
+    /** When the stream will be deleted, if ever. */
+    default Optional<Instant> expiresAt() {
+        return Optional.empty();
+    }
+
+    /**
+     * Has the stream deleted at this time, or with null never. From then on the store does not find it, and a housekeeper removes it. The time
+     * is as durable as an entry. Setting {@link StreamSettings#noDelete} clears it. It upgrades a store in format 1.
+     *
+     * @throws MillraceException with {@code NO_DELETE} if the stream is protected
+     */
+    default void expireAt(@Nullable Instant time) {
+        throw Additions.notImplementedBy(this);
+    }
 }

@@ -163,4 +163,19 @@ public interface StreamStore extends AutoCloseable {
     /** Syncs, gives up every role and stops the store's threads. Any later use of it or its handles throws. */
     @Override
     void close();
+
+    /** Deletes those of these streams that exist, with one flush, and returns how many. If any is protected, none is deleted. */
+    default int deleteStreams(Collection<Name> names) {
+        return (int) names.stream().filter(this::deleteStream).count();
+    }
+
+    /** As {@link #renameStream}, but false, with nothing changed, if the name is taken. */
+    default boolean renameStreamIfAbsent(Name from, Name to) {
+        throw Additions.notImplementedBy(this);
+    }
+
+    /** The store's small values. Their keys are apart from the streams' names. */
+    default Values values() {
+        throw Additions.notImplementedBy(this);
+    }
 }

@@ -7,6 +7,7 @@ import dev.millrace.StreamStore;
 import dev.millrace.gateway.internal.command.Client;
 import dev.millrace.gateway.internal.command.CommandTable;
 import dev.millrace.gateway.internal.command.Dispatcher;
+import dev.millrace.gateway.internal.command.Users;
 import dev.millrace.gateway.internal.resp.InlineCommand;
 import dev.millrace.gateway.internal.resp.ReplyParser;
 import java.io.ByteArrayInputStream;
@@ -28,7 +29,7 @@ public final class CommandSession {
 
     private CommandSession(StreamStore store) {
         GatewayOptions options = GatewayOptions.defaults().withPort(0).withMaxReplyBytes(512 << 20);
-        dispatcher = new Dispatcher(store, options, null);
+        dispatcher = new Dispatcher(store, options, Users.of(options), null);
         client = dispatcher.connect("local:0", "local:0", () -> {});
         client.out().alwaysMarkVerbatim();
     }

@@ -17,7 +17,7 @@ public final class Gateway implements AutoCloseable {
     /**
      * Starts listening.
      *
-     * @throws IllegalArgumentException if the host is unknown, or is not loopback and there is no password
+     * @throws IllegalArgumentException if the host is unknown, or is not loopback and there is no password, or a file of users or of TLS cannot be used
      * @throws UncheckedIOException if the address cannot be bound
      */
     public static Gateway start(StreamStore store, GatewayOptions options) {
@@ -34,6 +34,15 @@ public final class Gateway implements AutoCloseable {
     /** Where it listens, with the port that was picked if 0 was asked for. */
     public InetSocketAddress address() {
         return server.address();
+    }
+
+    /**
+     * Its counters. It asks the thread that runs commands.
+     *
+     * @throws RuntimeException if that has stopped, or does not answer in five seconds
+     */
+    public GatewayMetrics metrics() {
+        return server.metrics();
     }
 
     /** Drops every connection and stops the threads. */

@@ -1,5 +1,6 @@
 package dev.millrace.gateway;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -7,6 +8,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a gateway listens and what it allows. Immutable: each {@code with} method returns a copy. */
 public final class GatewayOptions {
+    /**
+     * The files of TLS, in PEM. They are read again when they change.
+     *
+     * @param certificates the server's, followed by any intermediate ones
+     * @param key its private key, in PKCS #8 and not encrypted
+     * @param clientAuthorities if not null, each client must show a certificate that one of these has signed
+     */
+    public record Tls(Path certificates, Path key, @Nullable Path clientAuthorities) {}
+
     private static final GatewayOptions DEFAULTS = new GatewayOptions();
     private static final int KIB = 1 << 10;
     private static final int MIB = 1 << 20;
@@ -15,6 +25,9 @@ public final class GatewayOptions {
     private String host = "127.0.0.1";
     private int port = 6379;
     private @Nullable String password;
+    private @Nullable Path usersFile;
+    private @Nullable Path unixSocket;
+    private @Nullable Tls tls;
     private int maxConnections = 10_000;
     private int maxArguments = MIB;
     private int maxArgumentBytes = 16 * MIB;
@@ -31,7 +44,7 @@ public final class GatewayOptions {
         return DEFAULTS;
     }
 
-    /** Listens on this name or address. Any but a loopback address needs a password. */
+    /** Listens on this name or address. Any but a loopback address needs a password, users who all have one, or client certificates. */
     public GatewayOptions withHost(String host) {
         return with(copy -> copy.host = host);
     }
@@ -45,6 +58,21 @@ public final class GatewayOptions {
     public GatewayOptions withPassword(String password) {
         between("The password's length", password.length(), 1, 4 * KIB);
         return with(copy -> copy.password = password);
+    }
+
+    /** Takes users from a file in Redis's ACL syntax, in place of a password. It is read again when it changes. */
+    public GatewayOptions withUsersFile(Path file) {
+        return with(copy -> copy.usersFile = file);
+    }
+
+    /** Also listens on a Unix socket, without TLS. Whoever can write to the socket can connect. */
+    public GatewayOptions withUnixSocket(Path socket) {
+        return with(copy -> copy.unixSocket = socket);
+    }
+
+    /** Speaks only TLS on its port. */
+    public GatewayOptions withTls(Tls files) {
+        return with(copy -> copy.tls = files);
     }
 
     /** Refuses connections beyond this many. */
@@ -105,6 +133,21 @@ public final class GatewayOptions {
         return Optional.ofNullable(password);
     }
 
+    /** The file of users, if there is one. */
+    public Optional<Path> usersFile() {
+        return Optional.ofNullable(usersFile);
+    }
+
+    /** The Unix socket, if there is one. */
+    public Optional<Path> unixSocket() {
+        return Optional.ofNullable(unixSocket);
+    }
+
+    /** The files of TLS, if it is on. */
+    public Optional<Tls> tls() {
+        return Optional.ofNullable(tls);
+    }
+
     /** 10,000 by default. */
     public int maxConnections() {
         return maxConnections;
@@ -158,6 +201,9 @@ public final class GatewayOptions {
         copy.host = host;
         copy.port = port;
         copy.password = password;
+        copy.usersFile = usersFile;
+        copy.unixSocket = unixSocket;
+        copy.tls = tls;
         copy.maxConnections = maxConnections;
         copy.maxArguments = maxArguments;
         copy.maxArgumentBytes = maxArgumentBytes;

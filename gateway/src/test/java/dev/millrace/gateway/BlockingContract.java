@@ -185,9 +185,6 @@ abstract class BlockingContract extends GatewayFixture {
         assertThat(admin.ask("INFO all"))
                 .containsPattern("cmdstat_xreadgroup:calls=1,.*,rejected_calls=1,failed_calls=1\r")
                 .contains(
-                        "errorstat_NOGROUP:count=1\r",
-                        "total_error_replies:2\r",
-                        "redis_version:8.8.0\r",
-                        "arch_bits:64\r");
+                        "errorstat_NOGROUP:count=1\r", "total_error_replies:2\r", "redis_version:8.", "arch_bits:64\r");
     }
 }

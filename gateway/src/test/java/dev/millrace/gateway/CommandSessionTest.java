@@ -115,7 +115,7 @@ class CommandSessionTest extends GatewayFixture {
         assertThat(Wire.split(" a\t\"b \\x41\\n\\\"\" 'c\\n\\'' \"\" d\"e f\""))
                 .containsExactly("a", "b A\n\"", "c\\n'", "", "de f");
         assertThatThrownBy(() -> words("\"a\"b")).isInstanceOf(IllegalArgumentException.class);
-        assertThat(Stream.of("xAdd", "XGROUP", "serve", "GET").map(CommandSession::isCommand))
+        assertThat(Stream.of("xAdd", "XGROUP", "serve", "HGET").map(CommandSession::isCommand))
                 .containsExactly(true, true, false, false);
     }
 

@@ -103,8 +103,8 @@ final class Attendance implements AutoCloseable {
         if (!service.isStarted()) {
             throw notJoined();
         }
-        return kind == Command.DESCRIBE
-                ? machine.describe(query)
+        return kind != Command.SYNC_GROUPS
+                ? machine.answer(kind, query, replica.context().now())
                 : Replies.result().put(steward.sync(query.number(), query.flag(), timeout));
     }
 

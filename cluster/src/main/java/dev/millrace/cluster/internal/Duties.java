@@ -48,6 +48,11 @@ final class Duties {
             if (leads) {
                 reportBacklog(stream);
             }
+            if (leads
+                    && stream.expiresAtMillis() != 0
+                    && stream.expiresAtMillis() <= replica.context().now()) {
+                lastSent = requests.submit(Command.DROP_EXPIRED.begin(stream.identity()));
+            }
             if (sweeps && leads && Replica.retains(stream.settings())) {
                 retain(stream);
             }

@@ -26,7 +26,7 @@ public final class Salvager {
         try (Source source = new Source(from, damage)) {
             FreshDirectory.require(source.directory(), to.toAbsolutePath());
             StoredNames committed = source.names(damage);
-            long[] unnamed = source.unnamed(source.directory(), "s", committed, Scope.STREAMS);
+            long[] unnamed = source.unnamedStreams(committed);
             StoredNames names = unnamed.length == 0 ? committed : source.everyName();
 
             // With no housekeeper, retention cannot trim what has just been rescued.
@@ -53,6 +53,7 @@ public final class Salvager {
                         target.deleteStream(name);
                     }
                 });
+                source.values(damage).forEach((key, value) -> target.values().setIfAbsent(key, value));
                 copied.forEach(stream -> findings.add(stream.copyStages(copied)));
             }
         }

@@ -2,7 +2,9 @@ package dev.millrace.internal.audit;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
+import dev.millrace.Name;
 import dev.millrace.StoreOptions;
+import dev.millrace.Value;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.durability.SealCheck;
@@ -15,12 +17,17 @@ import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.StoreHeader;
+import dev.millrace.internal.store.NewStreams;
 import dev.millrace.internal.store.Stores;
+import dev.millrace.internal.values.ValueStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A store that is being looked at, however damaged. Everything is mapped read-only. */
@@ -88,7 +95,7 @@ final class Source implements AutoCloseable {
     /** The names as they are now. */
     StoredNames names(DamageLog damage) {
         while (true) {
-            Long word = context == null ? null : headerWord(StoreHeader.CATALOGUE_OFFSET);
+            Long word = context == null ? null : NewStreams.soundWord(context);
             List<Runnable> reports = new ArrayList<>();
             StoredNames names = StoredNames.read(
                     disk,
@@ -96,7 +103,7 @@ final class Source implements AutoCloseable {
                     word,
                     (file, at, problem, id) -> reports.add(() -> damage.report(file, at, problem)));
             // A live store may have replaced the file.
-            if (reports.isEmpty() || word == null || word == headerWord(StoreHeader.CATALOGUE_OFFSET)) {
+            if (reports.isEmpty() || word == null || word == NewStreams.soundWord(Objects.requireNonNull(context))) {
                 reports.forEach(Runnable::run);
                 return names;
             }
@@ -121,6 +128,25 @@ final class Source implements AutoCloseable {
                         && !isUnsettled(serial)
                         && Files.exists(parent.resolve(prefix + serial)))
                 .toArray();
+    }
+
+    /** The streams that have no name, and that neither a deletion nor a power loss explains. */
+    long[] unnamedStreams(StoredNames known) {
+        return Arrays.stream(unnamed(directory, "s", known, Scope.STREAMS, Scope.DOOMED))
+                .filter(serial -> context == null || !NewStreams.mayBeAbandoned(context, serial))
+                .toArray();
+    }
+
+    /** Those that can be read, up to any damage. */
+    Map<Name, Value> values(DamageLog damage) {
+        Map<Name, Value> found = new HashMap<>();
+        StoreContext store = context;
+        if (store != null) {
+            try (ValueStore values = new ValueStore(store)) {
+                damage.passes(directory, () -> values.copyInto(found, store.now()));
+            }
+        }
+        return found;
     }
 
     static boolean isNamed(StoredNames names, long serial, Scope... scopes) {

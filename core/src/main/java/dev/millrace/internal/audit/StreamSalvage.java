@@ -124,6 +124,7 @@ final class StreamSalvage {
                 shelves.forEach(shelf -> shelf.copyTo(copy, appendedUpTo));
             }
             copy.configure(unused -> settings);
+            // Its expiry is left behind, or what was rescued could go before anyone had looked at it.
             findings.streams = 1;
         }
         return findings;

@@ -19,7 +19,8 @@ public final class Verifier {
         try (Source source = new Source(directory, damage)) {
             StoredNames names = source.names(damage);
             names.list(Scope.STREAMS).forEach((name, serial) -> findings.add(verify(source, names, name, serial)));
-            for (long serial : source.unnamed(source.directory(), "s", names, Scope.STREAMS)) {
+            source.values(damage);
+            for (long serial : source.unnamedStreams(names)) {
                 damage.report(source.streamDirectory(serial), 0, Findings.NO_NAME);
             }
         }

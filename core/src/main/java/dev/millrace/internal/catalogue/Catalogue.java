@@ -8,6 +8,7 @@ import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.StoreHeader;
+import dev.millrace.internal.platform.Words;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -18,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +39,7 @@ public final class Catalogue {
     private Bindings bindings = new Bindings();
     private long replayedWord;
     private int replayedRecords;
+    private long soundWord = -1;
 
     public Catalogue(StoreContext store) {
         this.store = store;
@@ -52,7 +55,14 @@ public final class Catalogue {
     /** Changes with every binding. */
     public long version() {
         // Acquire: pairs with the release in publish.
-        return header.getLongAcquire(StoreHeader.CATALOGUE_OFFSET);
+        return soundWord >= 0 && store.incarnation() < 0
+                ? soundWord
+                : header.getLongAcquire(StoreHeader.CATALOGUE_OFFSET);
+    }
+
+    /** For a read-only opening, before any other use: hides the names beyond this word until someone has recovered the store. */
+    public void showOnly(long word) {
+        soundWord = word;
     }
 
     public synchronized @Nullable Long serialOf(Scope scope, Name name) {
@@ -124,6 +134,7 @@ public final class Catalogue {
         ByteArrayOutputStream records = new ByteArrayOutputStream();
         Arrays.stream(changes).forEach(binding -> records.writeBytes(binding.encode()));
         byte[] record = records.toByteArray();
+        flushNewStreams();
         long word = version();
         if (lengthOf(word) == 0 || isMostlyOutdated()) {
             rewrite(word, record);
@@ -133,6 +144,79 @@ public final class Catalogue {
         store.disk().write(fileOf(word), lengthOf(word), record);
         store.flusher().flush(fileOf(word));
         publish(word + record.length);
+    }
+
+    /** Whether {@link #bindUnflushed} may be used now. */
+    public boolean mayDeferFlush() {
+        return store.flusher().isActive()
+                && store.format().version() > 1
+                && !store.isClustered()
+                && lengthOf(version()) > 0
+                && !isMostlyOutdated();
+    }
+
+    /** Before the files of a stream that will be bound unflushed are made, so that recovery knows to look for them. */
+    public void expectUnflushed() {
+        if (header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) != store.incarnation()) {
+            header.putLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET, version());
+            header.putLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET, store.incarnation());
+            store.flusher().flush(store.header());
+        } else if (!areOfOneFile(flushedWord(), version())) {
+            // Whoever rewrote the file died before saying so.
+            header.putLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET, version());
+        }
+    }
+
+    /** Names a stream whose files have not been flushed. The next sync, or the next other change, flushes all such at once. */
+    public void bindUnflushed(long serial, Name name) {
+        byte[] record = new Binding(Scope.STREAMS, serial, name).encode();
+        long word = version();
+        store.disk().write(fileOf(word), lengthOf(word), record);
+        // Release: pairs with the acquire in version.
+        header.putLongRelease(StoreHeader.CATALOGUE_OFFSET, word + record.length);
+    }
+
+    /** Makes sure that every name is on the device, with its stream's first files. It takes no lock. */
+    public void flushNames() {
+        flushNewStreams();
+        store.flusher().flushNames();
+    }
+
+    private long flushedWord() {
+        return header.getLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET);
+    }
+
+    private void flushNewStreams() {
+        long word = version();
+        long flushed = flushedWord();
+        if (flushed != word && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation()) {
+            unflushed(store, flushed, word).values().stream()
+                    .filter(binding -> binding.scope().equals(Scope.STREAMS))
+                    .forEach(binding -> store.disk().flushTree(store.directory().resolve("s" + binding.serial())));
+            store.flusher().flush(store.directory());
+            store.disk().flushTree(fileOf(word));
+            Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);
+            store.flusher().flush(store.header());
+        }
+    }
+
+    /** The whole records between two words of one file, by the word that follows each. */
+    public static NavigableMap<Long, Binding> unflushed(StoreContext store, long from, long to) {
+        NavigableMap<Long, Binding> found = new TreeMap<>();
+        byte[] bytes = !areOfOneFile(from, to)
+                ? null
+                : store.disk().read(store.directory().resolve(FILE_PREFIX + (to >>> LENGTH_BITS)), lengthOf(from), (int)
+                        Math.min(to - from, Integer.MAX_VALUE));
+        ByteBuffer records =
+                ByteBuffer.wrap(bytes == null ? new byte[0] : bytes).order(ByteOrder.LITTLE_ENDIAN);
+        for (Binding binding = Binding.decode(records); binding != null; binding = Binding.decode(records)) {
+            found.put(from + records.position(), binding);
+        }
+        return found;
+    }
+
+    public static boolean areOfOneFile(long word, long other) {
+        return word >>> LENGTH_BITS == other >>> LENGTH_BITS;
     }
 
     private synchronized boolean isMostlyOutdated() {
@@ -163,13 +247,15 @@ public final class Catalogue {
     private void publish(long word) {
         // Release: pairs with the acquire in version.
         header.putLongRelease(StoreHeader.CATALOGUE_OFFSET, word);
+        if (header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) != 0) {
+            Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);
+        }
         store.flusher().flushNames();
     }
 
     private Bindings current() {
         for (long word = version(); word != replayedWord; word = version()) {
-            boolean sameFile = word >>> LENGTH_BITS == replayedWord >>> LENGTH_BITS;
-            long from = sameFile ? lengthOf(replayedWord) : 0;
+            long from = areOfOneFile(word, replayedWord) ? lengthOf(replayedWord) : 0;
             byte[] bytes =
                     store.disk().read(fileOf(word), from, (int) Math.min(lengthOf(word) - from, Integer.MAX_VALUE));
             if (bytes != null) {

@@ -27,6 +27,9 @@ public record Scope(int kind, long parent) {
     /** One name here keeps 0.1.0 from reading the catalogue of a store that has been upgraded. */
     public static final Scope FENCE = new Scope(6, 0);
 
+    /** The streams that were deleted together, until their directories have gone. Each is named by its serial. */
+    public static final Scope DOOMED = new Scope(12, 0);
+
     public static Scope groupsOf(long stream) {
         return new Scope(GROUP, stream);
     }

@@ -2,6 +2,7 @@ package dev.millrace.internal.durability;
 
 import dev.millrace.SyncMode;
 import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.log.StreamLog;
@@ -36,6 +37,7 @@ public final class StreamSync {
     private static final long DEFERENCE_NS = TimeUnit.SECONDS.toNanos(3);
 
     private final StreamParts parts;
+    private final Catalogue catalogue;
     private final StreamLog log;
     private final StoreContext store;
 
@@ -47,7 +49,8 @@ public final class StreamSync {
     private boolean hasLooked;
     private long progressAtNs = System.nanoTime();
 
-    public StreamSync(StreamParts parts) {
+    public StreamSync(StreamParts parts, Catalogue catalogue) {
+        this.catalogue = catalogue;
         this.parts = parts;
         this.log = parts.log();
         this.store = log.store();
@@ -102,6 +105,7 @@ public final class StreamSync {
             new LogSync(log).isNeeded()
                     || !log.control().checkpoints().isFlushed()
                     || log.control().checkpoints().isSyncing()
+                    || !log.control().isExpiryFlushed()
         };
         parts.groups().forEach(group -> changed[0] = changed[0] || hasChanged(group, GroupSync.fingerprint(group)));
         parts.lanes()
@@ -156,7 +160,8 @@ public final class StreamSync {
             parts.lanes().forEach(lane -> store.flusher().rewrite(lane.region()));
         }
         checkpoints.setSyncing(true);
-        store.flusher().flushNames();
+        catalogue.flushNames();
+        log.control().flushExpiry(store);
         Map<Long, Long> cursors = new HashMap<>();
         parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
         List<ShelfSync> shelves = syncLog(rewrites);

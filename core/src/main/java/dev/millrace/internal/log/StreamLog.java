@@ -73,6 +73,17 @@ public final class StreamLog extends RefCounted {
     }
 
     public static void create(StoreContext store, Path directory, long serial, StreamSettings settings, long identity) {
+        createUnflushed(store, directory, serial, settings, identity);
+        List.of(
+                        directory.resolve(LogControl.FILE_NAME),
+                        directory.resolve(0 + Segment.SUFFIX),
+                        directory,
+                        directory.resolve(".."))
+                .forEach(store.flusher()::flush);
+    }
+
+    public static void createUnflushed(
+            StoreContext store, Path directory, long serial, StreamSettings settings, long identity) {
         if (store.space().roomForEntries() < 2L * Segment.SMALLEST_BYTES) {
             throw store.space().full(2L * Segment.SMALLEST_BYTES);
         }
@@ -86,7 +97,6 @@ public final class StreamLog extends RefCounted {
                 firstSegment,
                 Segment.newHead(store.format().version(), serial, 0, Segment.SMALLEST_BYTES, true),
                 Segment.SMALLEST_BYTES);
-        List.of(controlFile, firstSegment, directory, directory.resolve("..")).forEach(store.flusher()::flush);
     }
 
     /** From 2^48 up, which is above any serial. */

@@ -1,6 +1,6 @@
 package dev.millrace.internal.node;
 
-/** What a cluster can be asked. All but the first seven go on with a stream's identity. docs/format.md has their arguments. */
+/** What a cluster can be asked. From CONFIGURE to SYNC_GROUPS they go on with a stream's identity. docs/format.md has their arguments. */
 public enum Command {
     CREATE,
     DROP,
@@ -9,6 +9,7 @@ public enum Command {
     APPEND_DUE,
     EXPIRE_MEMBER,
     FORGET_MEMBER,
+    EXCHANGE_VALUE,
     CONFIGURE,
     APPEND,
     ENTRIES,
@@ -19,6 +20,8 @@ public enum Command {
     CANCEL,
     HOLD,
     RETAIN,
+    SET_EXPIRY,
+    DROP_EXPIRED,
     CREATE_GROUP,
     DROP_GROUP,
     // These go on with a group's number.
@@ -32,7 +35,9 @@ public enum Command {
     // The node answers these alone, so they are never logged.
     DESCRIBE,
     SYNC_GROUPS,
-    DRAIN;
+    DRAIN,
+    GET_VALUE,
+    LIST_VALUES;
 
     /** What {@link #ACK} and {@link #CONFIGURE_GROUP} answer. */
     public enum Verdict {

@@ -5,9 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
+import dev.millrace.Value;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -122,6 +125,15 @@ public final class PacketReader {
         long[] numbers = new long[count()];
         Arrays.setAll(numbers, i -> number());
         return numbers;
+    }
+
+    public Optional<Value> value() {
+        if (!flag()) {
+            return Optional.empty();
+        }
+        Value value = Value.of(bytes());
+        long expiresAtMillis = number();
+        return Optional.of(value.expiringAt(expiresAtMillis == 0 ? null : Instant.ofEpochMilli(expiresAtMillis)));
     }
 
     public Fields fields() {

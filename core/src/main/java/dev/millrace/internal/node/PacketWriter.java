@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
+import dev.millrace.Value;
 import dev.millrace.internal.offheap.Varints;
+import java.time.Instant;
 import java.util.Arrays;
+import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -60,6 +63,13 @@ public final class PacketWriter {
         put(numbers.length);
         Arrays.stream(numbers).forEach(this::put);
         return this;
+    }
+
+    public PacketWriter put(Optional<Value> value) {
+        put(value.isPresent());
+        return value.map(present -> put(present.bytes())
+                        .put(present.expiresAt().map(Instant::toEpochMilli).orElse(0L)))
+                .orElse(this);
     }
 
     public PacketWriter put(Fields fields) {

@@ -35,7 +35,8 @@ public enum FileHeader {
     GATES("mrgates_"),
     POSITION("mrpositn"),
     NODE("mrnode__"),
-    SHARES("mrshares");
+    SHARES("mrshares"),
+    VALUES("mrvalues");
 
     /** The latest format, which new stores have. */
     public static final int FORMAT = 2;

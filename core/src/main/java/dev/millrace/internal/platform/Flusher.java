@@ -35,7 +35,7 @@ public final class Flusher {
                 if (isActive()) {
                     // Closing the lock file would drop this process's roles.
                     disk.list(directory).stream()
-                            .filter(name -> name.matches("s[0-9]+|catalogue-[0-9]+"))
+                            .filter(name -> name.matches("s[0-9]+|(catalogue|values)-[0-9]+"))
                             .forEach(name -> disk.flushTree(directory.resolve(name)));
                 }
                 flush(directory);

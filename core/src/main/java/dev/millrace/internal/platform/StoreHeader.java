@@ -13,6 +13,9 @@ import org.agrona.concurrent.UnsafeBuffer;
  * 128 next serial     136, 144 the stream and group whose directory is being created or deleted
  * 192 boot token                200  incarnation
  * 208  mount session      216  sync promised: 1 while what was there before is being flushed, then 2
+ * 224        in a cluster, the latest change to names or settings that has been begun
+ * 232, 240   the catalogue word up to which new streams are on the device, and the incarnation that made any after it
+ * 248        which file has the small values, by CAS; 0 for none
  * 256 catalogue lock's holder   320 opening lock's holder
  * 384  the clock guard: see {@link ClockBaseline}
  * 512  required features: see {@link StoreFormat}
@@ -41,6 +44,10 @@ public final class StoreHeader {
 
     /** In a cluster, the log position of the latest change to names or settings that has been begun. Earlier ones are complete. */
     public static final int ATTEMPTED_OFFSET = 224;
+
+    public static final int FLUSHED_NAMES_OFFSET = 232;
+    public static final int UNFLUSHED_IN_OFFSET = 240;
+    public static final int VALUES_OFFSET = 248;
 
     static final int CATALOGUE_LOCK_INDEX = 0;
     static final int OPENING_LOCK_INDEX = 1;

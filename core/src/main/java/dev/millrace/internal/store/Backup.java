@@ -6,6 +6,7 @@ import dev.millrace.ScheduledEntry;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
+import dev.millrace.Value;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.share.Home;
 import dev.millrace.internal.log.LogCursor;
@@ -41,6 +42,7 @@ public final class Backup {
 
     public static void run(Path from, Path to) {
         Map<Long, RemoteStream.Description> described = new HashMap<>();
+        Map<Name, Value> values;
         boolean clustered;
         try (StreamStore store = Stores.open(from, OPTIONS, false)) {
             FreshDirectory.require(store.directory(), to.toAbsolutePath());
@@ -55,6 +57,7 @@ public final class Backup {
                                         .call(open -> Objects.requireNonNull(open.remote())
                                                 .describe(Integer.MAX_VALUE))));
             }
+            values = clustered ? ((ValuesHandle) store.values()).all() : Map.of();
             StoreCopy.run(store, clustered ? "gr" : "gprt", StoreCopy.into(to));
         } catch (IOException e) {
             throw Failures.ofIo(to, "copy the store to", to, e);
@@ -82,6 +85,7 @@ public final class Backup {
                     .map(copy::stream)
                     .forEach(stream -> Optional.ofNullable(described.get(stream.identity()))
                             .ifPresent(known -> restore(stream, known)));
+            values.forEach(copy.values()::setIfAbsent);
             files.context().disk().flushTree(to);
         }
     }

@@ -2,6 +2,7 @@ package dev.millrace.internal.store;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
+import dev.millrace.StoreFullException;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.catalogue.Binding;
@@ -20,7 +21,11 @@ import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
@@ -59,6 +64,12 @@ final class Directories {
             }
             long serial = catalogue.newSerial();
             unsettle(serial, 0);
+            if (!needsWatching(settings) && catalogue.mayDeferFlush()) {
+                catalogue.expectUnflushed();
+                StreamLog.createUnflushed(store, of(serial), serial, settings, identity);
+                catalogue.bindUnflushed(serial, name);
+                return serial;
+            }
             StreamLog.create(store, of(serial), serial, settings, identity);
             if (needsWatching(settings)) {
                 bindWatched(serial);
@@ -68,31 +79,62 @@ final class Directories {
         });
     }
 
-    boolean deleteStream(Name name) {
+    /** With one flush for all. If any is protected, none goes. */
+    int deleteStreams(Collection<Name> names) {
         return change(() -> {
-            Long serial = catalogue.serialOf(Scope.STREAMS, name);
-            if (serial != null) {
-                requireDeletable(serial, name);
-                unsettle(serial, 0);
-                catalogue.unbind(Scope.STREAMS, serial);
+            Map<Long, Name> found = new TreeMap<>();
+            names.forEach(name -> Optional.ofNullable(catalogue.serialOf(Scope.STREAMS, name))
+                    .ifPresent(serial -> found.put(serial, name)));
+            found.forEach(this::requireDeletable);
+            if (found.size() == 1 || store.format().version() == 1) {
+                found.keySet().forEach(serial -> {
+                    unname(serial);
+                    settle();
+                });
+            } else if (!found.isEmpty()) {
+                catalogue.append(found.keySet().stream()
+                        .flatMap(serial -> Stream.of(
+                                new Binding(Scope.STREAMS, serial, null),
+                                new Binding(Scope.DOOMED, serial, Name.of(serial.toString()))))
+                        .toArray(Binding[]::new));
             }
-            return serial != null;
+            return found.size();
         });
     }
 
-    boolean renameStream(Name from, Name to) {
+    private void unname(long stream) {
+        unsettle(stream, 0);
+        catalogue.unbind(Scope.STREAMS, stream);
+    }
+
+    /** Without {@code waits}, it leaves that for later if the lock is held. */
+    void deleteIfExpired(StreamLog stream, boolean waits) {
+        Supplier<Boolean> deletion = () -> {
+            if (Retention.isExpired(stream) && catalogue.nameOf(Scope.STREAMS, stream.serial()) != null) {
+                unname(stream.serial());
+            }
+            return true;
+        };
+        boolean unused = Retention.isExpired(stream) && (waits ? change(deletion) : tryChange(deletion));
+    }
+
+    /** False if there is no such stream or, unless it {@code replaces}, the name is taken. */
+    boolean renameStream(Name from, Name to, boolean replaces) {
         Catalogue.checkName(to);
         return change(() -> {
             Long serial = catalogue.serialOf(Scope.STREAMS, from);
-            if (serial != null && !from.equals(to)) {
-                Long displaced = catalogue.serialOf(Scope.STREAMS, to);
+            Long displaced = catalogue.serialOf(Scope.STREAMS, to);
+            if (serial == null || (displaced != null && !replaces)) {
+                return false;
+            }
+            if (!from.equals(to)) {
                 if (displaced != null) {
                     requireDeletable(displaced, to);
                     unsettle(displaced, 0);
                 }
                 catalogue.bind(Scope.STREAMS, serial, to);
             }
-            return serial != null;
+            return true;
         });
     }
 
@@ -165,7 +207,8 @@ final class Directories {
 
     /** Finishes what a dead process left, if the lock is free. */
     void settleIfNeeded() {
-        if (header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET) != 0) {
+        if (header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET) != 0
+                || catalogue.serialsIn(Scope.DOOMED).length > 0) {
             catalogue.lock().tryRun(this::settle);
         }
     }
@@ -198,16 +241,15 @@ final class Directories {
     }
 
     private void settle() {
+        removeDoomed();
         long stream = header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET);
         long child = header.getLongVolatile(StoreHeader.UNSETTLED_GROUP_OFFSET);
         if (stream == 0) {
             return;
         }
         if (catalogue.nameOf(Scope.STREAMS, stream) == null) {
-            remove(of(stream), LogControl.FILE_NAME, control -> {
-                LogControl.markDeleted(control);
-                removeShelves(of(stream));
-            });
+            removeStream(stream);
+            store.flusher().flush(store.directory());
         } else if (child != 0
                 && Stream.of(
                                 Scope.groupsOf(stream),
@@ -221,8 +263,31 @@ final class Directories {
             remove(Shelf.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
             // Nobody has a position open when it is removed.
             remove(Position.directoryOf(of(stream), child), Position.FILE_NAME, unmarked -> {});
+            store.flusher().flush(of(stream));
         }
         header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, 0);
+    }
+
+    private void removeDoomed() {
+        long[] doomed = catalogue.serialsIn(Scope.DOOMED);
+        if (doomed.length > 0) {
+            Arrays.stream(doomed).forEach(this::removeStream);
+            store.flusher().flush(store.directory());
+            try {
+                catalogue.append(Arrays.stream(doomed)
+                        .mapToObj(serial -> new Binding(Scope.DOOMED, serial, null))
+                        .toArray(Binding[]::new));
+            } catch (StoreFullException untilThereIsRoom) {
+                // They have gone, and are only looked for again.
+            }
+        }
+    }
+
+    void removeStream(long stream) {
+        remove(of(stream), LogControl.FILE_NAME, control -> {
+            LogControl.markDeleted(control);
+            removeShelves(of(stream));
+        });
     }
 
     /** Each is marked, so that whoever is making a file for one does not take its absence for damage. */
@@ -246,6 +311,5 @@ final class Directories {
             }
         }
         store.disk().deleteTree(directory);
-        store.flusher().flush(Objects.requireNonNull(directory.getParent()));
     }
 }

@@ -117,6 +117,11 @@ class GroupHandle implements ConsumerGroup {
     }
 
     @Override
+    public boolean hasConsumer(Name consumer) {
+        return withFiles((open, group) -> group.consumers().find(consumer) != 0);
+    }
+
+    @Override
     public long removeConsumerAndDropPending(Name consumer) {
         return forget(consumer, true);
     }

@@ -250,6 +250,7 @@ final class Housekeeping {
             }
             if (syncs && nowNs - syncedAtNs >= syncIntervalNs) {
                 syncedAtNs = nowNs;
+                attempt(store::syncNamesAndValues);
                 store.unsynced()
                         .forEach(serial -> attempt(() -> streams.find(serial).ifPresent(StreamRef::syncIfOwed)));
                 for (StreamRef stream : streams.all()) {

@@ -12,6 +12,7 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
+import dev.millrace.Values;
 import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
@@ -30,6 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.EpochClock;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +65,7 @@ final class MappedStore implements StreamStore {
         StoreContext context = StoreContext.open(directory, options, readOnly);
         try {
             MappedStore store = new MappedStore(context, sweepInterval);
+            NewStreams.recover(store.parts);
             store.catalogue.verify();
             store.housekeeping.start();
             return store;
@@ -129,7 +132,7 @@ final class MappedStore implements StreamStore {
 
     @Override
     public Optional<MappedStream> findStream(Name name) {
-        return streams.find(name).map(this::handleOf);
+        return streams.find(name).filter(stream -> !streams.isExpired(stream)).map(this::handleOf);
     }
 
     @Override
@@ -139,18 +142,46 @@ final class MappedStore implements StreamStore {
 
     @Override
     public boolean deleteStream(Name name) {
+        return deleteStreams(List.of(name)) > 0;
+    }
+
+    @Override
+    public int deleteStreams(Collection<Name> names) {
+        context.requireOpen();
+        context.requireWritable();
+        names.forEach(streams::deleteIfExpired);
+        PacketWriter command = Command.DROP.begin();
+        names.forEach(command::put);
         return parts.call(() -> dropDeleted(
                 node != null
-                        ? change(node, Command.DROP.begin().put(name))
-                        : parts.directories().deleteStream(name)));
+                        ? (int) node.call(command).number()
+                        : parts.directories().deleteStreams(names)));
+    }
+
+    @Override
+    public Values values() {
+        return new ValuesHandle(parts);
     }
 
     @Override
     public boolean renameStream(Name from, Name to) {
+        return rename(from, to, true);
+    }
+
+    @Override
+    public boolean renameStreamIfAbsent(Name from, Name to) {
+        return rename(from, to, false);
+    }
+
+    private boolean rename(Name from, Name to, boolean replaces) {
+        context.requireOpen();
+        context.requireWritable();
+        Stream.of(from, to).forEach(streams::deleteIfExpired);
         boolean renamed = parts.call(() -> dropDeleted(
                 node != null
-                        ? change(node, Command.RENAME.begin().put(from).put(to))
-                        : parts.directories().renameStream(from, to)));
+                        ? node.call(Command.RENAME.begin().put(from).put(to).put(replaces))
+                                .flag()
+                        : parts.directories().renameStream(from, to, replaces)));
         if (renamed && node == null && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
             redirectDeadLetters(from, to);
         }
@@ -178,12 +209,7 @@ final class MappedStore implements StreamStore {
         }
     }
 
-    private boolean change(NodeLink link, PacketWriter command) {
-        context.requireWritable();
-        return link.call(command).flag();
-    }
-
-    private boolean dropDeleted(boolean result) {
+    private <T> T dropDeleted(T result) {
         housekeeping.sweepSoon();
         return result;
     }
@@ -248,6 +274,10 @@ final class MappedStore implements StreamStore {
     public void sync() {
         context.requireOpen();
         context.requireSyncing();
+        parts.call(() -> {
+            parts.syncNamesAndValues();
+            return true;
+        });
         Independent.forEach(streams.all(), stream -> {
             stream.syncIfOpen();
             stream.syncIfOwed();
@@ -275,6 +305,7 @@ final class MappedStore implements StreamStore {
             streams.sequencers().forEach(Sequencer::close);
             Independent.run(
                     () -> Independent.forEach(context.isClosed() ? List.of() : streams.all(), StreamRef::syncIfOwed),
+                    parts::syncNamesAndValues,
                     context.handles()::closeAll,
                     () -> Independent.forEach(streams.all(), StreamRef::closeWithStore));
         }

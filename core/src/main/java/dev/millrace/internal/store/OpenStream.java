@@ -71,7 +71,7 @@ final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Desti
         positions = new Positions(log, store.catalogue());
         keys = new KeyMemory(log);
         StreamParts parts = new StreamParts(log, lanes, shelves, groups, positions, keys);
-        sync = new StreamSync(parts);
+        sync = new StreamSync(parts, store.catalogue());
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
         relay = new Relay(this, sharedWriter);

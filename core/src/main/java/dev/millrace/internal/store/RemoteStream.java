@@ -160,6 +160,10 @@ record RemoteStream(NodeLink node, StreamLog log) {
                 .number();
     }
 
+    void setExpiry(long millis) {
+        node.call(begin(Command.SET_EXPIRY).put(millis));
+    }
+
     boolean cancel(long ticket) {
         return node.call(begin(Command.CANCEL).put(ticket)).flag();
     }

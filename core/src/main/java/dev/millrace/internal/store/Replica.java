@@ -4,6 +4,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
+import dev.millrace.Value;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.GroupFiles;
@@ -17,6 +18,7 @@ import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.StoreFormat;
 import dev.millrace.internal.platform.StoreHeader;
+import dev.millrace.internal.values.ValueStore;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongFunction;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -107,6 +110,20 @@ public final class Replica {
         return Objects.requireNonNull(((MappedStore) opened).streams().parts().node());
     }
 
+    /** For a store that is becoming a cluster's. Those that have expired since it was copied would make its copies differ, so they are left in. */
+    public Map<Name, Value> localValues() {
+        Map<Name, Value> values = new TreeMap<>();
+        store.values().copyInto(values, 0);
+        return values;
+    }
+
+    /** Once the cluster has them. */
+    public void dropLocalValues() {
+        long id = header.getAndSetLong(StoreHeader.VALUES_OFFSET, 0);
+        store.context().flusher().flush(store.context().header());
+        store.context().disk().delete(ValueStore.fileOf(store.context(), id));
+    }
+
     /** Changes whenever a name does. */
     public long namesVersion() {
         return catalogue.version();
@@ -157,19 +174,20 @@ public final class Replica {
         learn(store.directories().createStream(name, settings, identity));
     }
 
-    public void drop(long identity) {
-        Name name = nameOf(identity);
-        if (name != null) {
-            store.directories().deleteStream(name);
-        }
-        forget(identity);
+    public void drop(List<Long> dropped) {
+        store.directories()
+                .deleteStreams(dropped.stream()
+                        .map(this::nameOf)
+                        .filter(Objects::nonNull)
+                        .toList());
+        dropped.forEach(this::forget);
     }
 
     /** {@code displaced} is the stream that had that name, or 0. */
     public void rename(long identity, Name to, long displaced) {
         Name name = nameOf(identity);
         if (name != null) {
-            store.directories().renameStream(name, to);
+            store.directories().renameStream(name, to, true);
         }
         forget(displaced);
     }

@@ -82,6 +82,10 @@ public final class ReplicaStream implements AutoCloseable {
         StreamEdits.configureHere(stream, store, before -> settings);
     }
 
+    public void setExpiry(long millis) {
+        StreamEdits.setExpiryHere(log, store, millis);
+    }
+
     public long remove(Removal removal) {
         return removal.applyTo(log, stream.groups()::references);
     }

@@ -47,6 +47,11 @@ final class Retention {
         }
     }
 
+    static boolean isExpired(StreamLog log) {
+        long millis = log.control().expiresAtMillis();
+        return millis != 0 && millis <= log.store().now() && !log.settings().noDelete();
+    }
+
     static void enforce(StreamParts stream) {
         StreamLog log = stream.log();
         StreamSettings settings = log.settings();

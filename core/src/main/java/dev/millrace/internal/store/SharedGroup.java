@@ -1,6 +1,7 @@
 package dev.millrace.internal.store;
 
 import dev.millrace.AutoClaim;
+import dev.millrace.ClaimOptions;
 import dev.millrace.Delivery;
 import dev.millrace.GroupConsumer;
 import dev.millrace.GroupInfo;
@@ -63,8 +64,11 @@ final class SharedGroup extends GroupHandle {
     /** The node would notice by itself, but a caller's first read should not come back empty. */
     private void announce(Name consumer) {
         remotely((remote, group) -> {
-            if (group.shares().get(Shares.Word.IS_ACTIVE) != 0
-                    || !remote.node().file().isInTouch()) {
+            Shares shares = group.shares();
+            boolean isKnown = shares.get(Shares.Word.IS_ACTIVE) != 0
+                    && shares.get(Shares.Word.ARRANGED_IN) == group.store().incarnation()
+                    && (shares.get(Shares.Word.TAKING) == 0 || group.chunks().mayDeliver());
+            if (isKnown || !remote.node().file().isInTouch()) {
                 return false;
             }
             group.consumers().seat(group.consumers().findOrCreate(consumer)).markSeen(group.now());
@@ -76,6 +80,15 @@ final class SharedGroup extends GroupHandle {
     public List<Delivery> read(Name consumer, ReadOptions options) {
         announce(consumer);
         return super.read(consumer, options);
+    }
+
+    @Override
+    public List<Delivery> claim(Name consumer, Duration minIdle, List<StreamId> ids, ClaimOptions options) {
+        options.lastId()
+                .filter(id -> id.compareTo(info().lastDeliveredId()) > 0)
+                .ifPresent(this::setId);
+        announce(consumer);
+        return super.claim(consumer, minIdle, ids, options);
     }
 
     @Override
@@ -168,7 +181,9 @@ final class SharedGroup extends GroupHandle {
                 return false;
             }
             long lostAtNs = group.shares().get(Shares.Word.LOST_AT_NS);
-            return lostAtNs - sinceNs.getAndSet(startNs) < 0 || lostAtNs == 0;
+            boolean lost = lostAtNs != 0 && lostAtNs - sinceNs.get() > 0;
+            sinceNs.set(lost && lostAtNs - startNs > 0 ? lostAtNs : startNs);
+            return !lost;
         });
     }
 

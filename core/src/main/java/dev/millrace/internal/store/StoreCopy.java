@@ -9,6 +9,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.platform.StoreHeader;
+import dev.millrace.internal.values.ValueStore;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,6 +30,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.agrona.CloseHelper;
+import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * Reads the files of a store that is in use, so that the copy is one that a power loss could have left just after a sync.
@@ -88,7 +90,8 @@ public final class StoreCopy {
 
     private void capture(Sink sink) throws IOException {
         held.push(store.catalogue().lock().await());
-        byte[] header = Files.readAllBytes(store.context().header().path());
+        store.catalogue().flushNames();
+        byte[] header = readHeaderAndOpenValues();
         copyFiles(directory, name -> name.startsWith("catalogue-"), sink);
         Map<Long, OpenStream> byIdentity = new HashMap<>();
         for (long serial : store.catalogue().serialsIn(Scope.STREAMS)) {
@@ -102,6 +105,26 @@ public final class StoreCopy {
         }
         later.add(new Opened(Path.of("lock"), Channels.newChannel(InputStream.nullInputStream())));
         later.add(new Opened(Path.of(StoreHeader.FILE_NAME), Channels.newChannel(new ByteArrayInputStream(header))));
+    }
+
+    /** The values' file is replaced without a lock, but what is open stays readable. */
+    private byte[] readHeaderAndOpenValues() throws IOException {
+        for (long missing = 0; ; ) {
+            byte[] header = Files.readAllBytes(store.context().header().path());
+            long id = new UnsafeBuffer(header).getLong(StoreHeader.VALUES_OFFSET);
+            Path file = ValueStore.fileOf(store.context(), id);
+            try {
+                if (id != 0) {
+                    later.add(new Opened(directory.relativize(file), FileChannel.open(file)));
+                }
+                return header;
+            } catch (NoSuchFileException replaced) {
+                if (id == missing) {
+                    throw replaced;
+                }
+                missing = id;
+            }
+        }
     }
 
     /** So that no stage's output is ahead of its input in the copy. */

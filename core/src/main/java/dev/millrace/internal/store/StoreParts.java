@@ -5,6 +5,7 @@ import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.MappedStreams;
 import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.values.ValueStore;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +22,16 @@ record StoreParts(
         Destinations destinations,
         MappedStreams mapped,
         Set<Long> unsynced,
+        ValueStore values,
         @Nullable NodeLink node) {
+    /** Syncs what belongs to no stream. */
+    void syncNamesAndValues() {
+        if (!context.isReadOnly() && context.format().isKnown()) {
+            catalogue.flushNames();
+            values.sync();
+        }
+    }
+
     /** Runs {@code action} with the store's header kept mapped. */
     <T> T call(Supplier<T> action) {
         context.requireOpen();

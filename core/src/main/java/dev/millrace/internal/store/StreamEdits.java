@@ -127,6 +127,27 @@ final class StreamEdits {
         return id;
     }
 
+    static boolean setExpiry(OpenStream stream, StoreParts store, long millis) {
+        if (millis != 0) {
+            Retention.requireDeletable(stream.log());
+        }
+        RemoteStream remote = stream.remote();
+        if (remote != null) {
+            remote.setExpiry(millis);
+        } else {
+            setExpiryHere(stream.log(), store, millis);
+        }
+        return true;
+    }
+
+    static void setExpiryHere(StreamLog log, StoreParts store, long millis) {
+        if (millis != 0) {
+            Upgrade.run(store);
+            store.directories().watch(log.serial());
+        }
+        log.control().setExpiry(millis);
+    }
+
     static StreamSettings configure(OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
         RemoteStream remote = stream.remote();
         return remote != null ? remote.configure(change) : configureHere(stream, store, change);
@@ -146,6 +167,10 @@ final class StreamEdits {
                     || !after.idempotenceWindow().equals(before.idempotenceWindow())) {
                 log.control().write(log.control().idMarks().withKeysForgottenUpTo(log.lastOrdinal()));
             }
+            if (after.noDelete() || before.noDelete()) {
+                log.control().setExpiry(0);
+            }
+            store.catalogue().flushNames();
             log.control().write(after);
             log.store().flusher().flush(log.control().region());
             return after;

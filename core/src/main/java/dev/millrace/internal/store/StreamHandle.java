@@ -319,6 +319,18 @@ final class StreamHandle implements MappedStream {
     }
 
     @Override
+    public Optional<Instant> expiresAt() {
+        return ref.call(stream -> Optional.of(stream.log().control().expiresAtMillis())
+                .filter(millis -> millis != 0)
+                .map(Instant::ofEpochMilli));
+    }
+
+    @Override
+    public void expireAt(@Nullable Instant time) {
+        ref.change(stream -> StreamEdits.setExpiry(stream, store, time == null ? 0 : Math.max(1, time.toEpochMilli())));
+    }
+
+    @Override
     public void reserve(long bytes) {
         Checks.atLeast("bytes", bytes, 0);
         ref.change(stream -> {

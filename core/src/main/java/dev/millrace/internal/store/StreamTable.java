@@ -1,5 +1,6 @@
 package dev.millrace.internal.store;
 
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.Sequencer;
 import dev.millrace.StreamSettings;
@@ -12,6 +13,7 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.platform.MappedStreams;
 import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.values.ValueStore;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
@@ -35,7 +37,9 @@ final class StreamTable implements Destinations {
                 this,
                 new MappedStreams(),
                 ConcurrentHashMap.newKeySet(),
+                new ValueStore(context),
                 context.isClustered() ? new NodeLink(context) : null);
+        context.closeWith(store.values());
         if (store.node() != null) {
             context.closeWith(store.node());
         }
@@ -75,9 +79,32 @@ final class StreamTable implements Destinations {
                 .map(name -> get(serial, name));
     }
 
+    /** Only a watched stream can expire, which spares mapping the others. */
+    boolean isExpired(StreamRef stream) {
+        try {
+            return store.call(() -> store.catalogue().nameOf(Scope.WATCHED, stream.serial()) != null)
+                    && stream.call(open -> Retention.isExpired(open.log()));
+        } catch (MillraceException forItsUserToMeet) {
+            return false;
+        }
+    }
+
+    /** Before a change to its name. A cluster's log does this itself. */
+    void deleteIfExpired(Name name) {
+        find(name).filter(stream -> store.node() == null && isExpired(stream)).ifPresent(stream -> {
+            try (OpenStream open = stream.files().pin()) {
+                store.directories().deleteIfExpired(open.log(), true);
+            }
+        });
+    }
+
     StreamRef findOrCreate(Name name, StreamSettings settings) {
         return store.call(() -> {
-            Long serial = store.catalogue().serialOf(Scope.STREAMS, name);
+            deleteIfExpired(name);
+            Long serial = find(name)
+                    .filter(stream -> !isExpired(stream))
+                    .map(StreamRef::serial)
+                    .orElse(null);
             NodeLink node = store.node();
             // It can be deleted again before it is looked up.
             while (serial == null && node != null) {

@@ -179,6 +179,7 @@ final class StreamUpkeep {
                 + log.firstSegment()
                 + control.deletions().changes()
                 + control.settingsVersion()
+                + control.expiresAtMillis()
                 + store.catalogue().version();
     }
 
@@ -212,6 +213,9 @@ final class StreamUpkeep {
         store.context().requireCurrent(stream.log().control().region());
         if (stream.log().isDeleted()) {
             closeSpares();
+        }
+        if (!store.context().isReadOnly() && !store.context().isClustered()) {
+            whileItExists(() -> store.directories().deleteIfExpired(stream.log(), false));
         }
         whileItExists(() -> {
             reserve.everySecond();

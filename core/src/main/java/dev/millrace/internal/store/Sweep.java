@@ -86,6 +86,7 @@ final class Sweep {
             }
 
             return Reserve.isOwed(log)
+                    || Retention.isExpired(log)
                     || store.catalogue().serialsIn(Scope.shelvesOf(serial)).length > 0
                     || LiveEntries.count(log, 0, Retention.boundOf(log) - 1) > 0
                     || (store.catalogue().serialsIn(Scope.groupsOf(serial)).length > 0 && hasLetters(log));

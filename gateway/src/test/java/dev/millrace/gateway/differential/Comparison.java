@@ -44,8 +44,12 @@ final class Comparison {
     }
 
     Optional<String> firstDifference(int protocol, List<List<String>> commands) throws IOException {
-        for (List<String> reset :
-                List.of(List.of("DISCARD"), List.of("HELLO", "" + protocol), List.of("FLUSHALL"), RESET)) {
+        for (List<String> reset : List.of(
+                List.of("DISCARD"),
+                List.of("HELLO", "" + protocol),
+                List.of("SELECT", "0"),
+                List.of("FLUSHALL"),
+                RESET)) {
             assertThat(gateway.call(reset).type())
                     .as("%s", reset)
                     .isEqualTo(redis.call(reset).type());

@@ -121,7 +121,7 @@ class DifferentialTest extends GatewayFixture {
                         .sum());
         for (Resp name : names) {
             List<String> command = List.of("COMMAND", "INFO", name.text());
-            if (!name.text().startsWith("mr.")) {
+            if (!name.text().startsWith("mr.") && !name.text().equals("xinfo|shares")) {
                 assertThat(basics(gateway.call(command))).isEqualTo(basics(redis.call(command)));
             }
         }

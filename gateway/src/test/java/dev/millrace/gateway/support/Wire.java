@@ -17,7 +17,7 @@ import java.util.List;
 
 /** A bare connection to a server on loopback. A char stands for a byte. */
 public final class Wire implements AutoCloseable {
-    public static final Duration PATIENCE = Duration.ofSeconds(60);
+    public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("patience", 60));
 
     private final Socket socket;
     private final InputStream in;

@@ -42,6 +42,7 @@ public final class Genesis {
                 .mapToLong(stream -> Math.max(stream.lastSender, groupNumbers[0]))
                 .max()
                 .orElse(0);
+        replica.localValues().forEach(state.values::put);
         PacketWriter snapshot = new PacketWriter();
         state.save(snapshot);
         return snapshot.toBytes();
@@ -53,6 +54,7 @@ public final class Genesis {
         stream.lastOrdinal = end.lastOrdinal();
         stream.setLastId(end.lastId(), local.log().lastId());
         stream.lastSender = local.highestSender();
+        stream.expiresAtMillis = local.log().control().expiresAtMillis();
         stream.trimmedBelow = local.log().firstLive();
         local.shelved().forEach(stream.timetable::add);
         local.localSenders().forEach((name, known) -> {
@@ -73,6 +75,7 @@ public final class Genesis {
                 local.rememberSenders();
             }
         }
+        replica.dropLocalValues();
         replica.removeAll(List.of(Scope::producersOf, Scope::relaysOf, Scope::shelvesOf));
     }
 }

@@ -25,7 +25,13 @@ public final class Machine implements AutoCloseable {
 
     /** What a node's own duties need to know of a stream. */
     public record View(
-            long identity, StreamSettings settings, Hold own, Hold ofGroups, boolean hasGroups, long firstNeeded) {}
+            long identity,
+            StreamSettings settings,
+            Hold own,
+            Hold ofGroups,
+            boolean hasGroups,
+            long expiresAtMillis,
+            long firstNeeded) {}
 
     /** A stream's groups. {@code changes} rises whenever they need more than the usual attention. */
     public record Groups(long changes, List<Plan> plans) {}
@@ -106,6 +112,7 @@ public final class Machine implements AutoCloseable {
                 case REPORT -> roll.report(member, command);
                 case EXPIRE_MEMBER -> roll.expire(member, command);
                 case FORGET_MEMBER -> reply.put(roll.forget(command));
+                case EXCHANGE_VALUE -> reply.put(state.values.exchange(command, state.nowMillis));
                 case APPEND_DUE -> edits.appendDue();
                 default -> execute(kind, state.stream(command.number()), member, command, reply);
             }
@@ -134,6 +141,8 @@ public final class Machine implements AutoCloseable {
                 stream.needed[holder] = hold.needed;
                 stream.settled[holder] = hold.settled;
             }
+            case SET_EXPIRY -> names.setExpiry(stream, command.number());
+            case DROP_EXPIRED -> names.dropIfExpired(stream);
             case CREATE_GROUP -> reply.put(groups.create(stream, member, command));
             case DROP_GROUP -> reply.put(groups.drop(stream, command));
             default -> execute(kind, stream, stream.group(command.number()), member, command, reply);
@@ -154,8 +163,17 @@ public final class Machine implements AutoCloseable {
         }
     }
 
-    /** Answers {@link Command#DESCRIBE}. */
-    public synchronized PacketWriter describe(PacketReader query) {
+    /** Answers a query. The log's time moves only with its messages, so values expire by this machine's if that is later. */
+    public synchronized PacketWriter answer(Command kind, PacketReader query, long nowMillis) {
+        return switch (kind) {
+            case GET_VALUE ->
+                Replies.result().put(state.values.get(query.name(), Math.max(nowMillis, state.nowMillis)));
+            case LIST_VALUES -> state.values.list(Replies.result(), Math.max(nowMillis, state.nowMillis));
+            default -> describe(query);
+        };
+    }
+
+    private PacketWriter describe(PacketReader query) {
         StreamState stream = state.stream(query.number());
         PacketWriter reply = Replies.result().put(stream.lastOrdinal);
         stream.timetable.describe((int) query.number(), reply);
@@ -185,6 +203,7 @@ public final class Machine implements AutoCloseable {
                         new Hold(stream.needed[self], stream.settled[self]),
                         new Hold(StreamState.NO_HOLD, stream.settled[memberCount()]),
                         !stream.groups.isEmpty(),
+                        stream.expiresAtMillis,
                         stream.firstNeeded()))
                 .toList();
     }

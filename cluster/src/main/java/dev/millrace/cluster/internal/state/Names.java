@@ -12,8 +12,12 @@ import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.PacketReader;
 import dev.millrace.internal.store.Replica;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
 /** The commands that create, rename, configure and delete streams. {@code seed} makes their identities this cluster's own. */
 record Names(State state, Applier applier, long seed) {
@@ -21,6 +25,7 @@ record Names(State state, Applier applier, long seed) {
         Name name = command.name();
         StreamSettings settings = Replica.checked(SettingsCodec.decode(command.numbers()));
         Catalogue.checkName(name);
+        StreamState expired = forgetIfExpired(name);
         if (!state.byName.containsKey(name)) {
             long identity = new SplittableRandom(seed + state.commands)
                     .longs()
@@ -29,17 +34,57 @@ record Names(State state, Applier applier, long seed) {
                     .findFirst()
                     .orElseThrow();
             state.add(new StreamState(identity, name, settings, state.members.size()));
-            applier.once(replica -> replica.create(identity, name, settings));
+            applier.once(replica -> {
+                Optional.ofNullable(expired).ifPresent(old -> replica.drop(List.of(old.identity)));
+                replica.create(identity, name, settings);
+            });
         }
     }
 
-    boolean drop(PacketReader command) {
-        StreamState stream = state.byName.get(command.name());
-        if (stream != null) {
-            remove(stream);
-            applier.once(replica -> replica.drop(stream.identity));
+    /** Returns how many there were. */
+    long drop(PacketReader command) {
+        Set<StreamState> streams = new LinkedHashSet<>();
+        while (command.hasMore()) {
+            Optional.ofNullable(state.byName.get(command.name())).ifPresent(streams::add);
         }
-        return stream != null;
+        streams.forEach(StreamState::requireDeletable);
+        long live = streams.stream().filter(stream -> !isExpired(stream)).count();
+        drop(streams);
+        return live;
+    }
+
+    private void drop(Set<StreamState> streams) {
+        streams.forEach(this::remove);
+        if (!streams.isEmpty()) {
+            applier.once(replica ->
+                    replica.drop(streams.stream().map(stream -> stream.identity).toList()));
+        }
+    }
+
+    private boolean isExpired(StreamState stream) {
+        return stream.expiresAtMillis != 0 && stream.expiresAtMillis <= state.nowMillis;
+    }
+
+    private @Nullable StreamState forgetIfExpired(Name name) {
+        StreamState stream = state.byName.get(name);
+        if (stream == null || !isExpired(stream)) {
+            return null;
+        }
+        remove(stream);
+        return stream;
+    }
+
+    void dropIfExpired(StreamState stream) {
+        drop(isExpired(stream) ? Set.of(stream) : Set.of());
+    }
+
+    void setExpiry(StreamState stream, long millis) {
+        PacketReader.require(millis >= 0);
+        if (millis != 0) {
+            stream.requireDeletable();
+        }
+        stream.expiresAtMillis = millis;
+        applier.on(stream, local -> local.setExpiry(millis));
     }
 
     private void remove(StreamState stream) {
@@ -51,9 +96,13 @@ record Names(State state, Applier applier, long seed) {
     boolean rename(PacketReader command) {
         StreamState stream = state.byName.get(command.name());
         Name to = command.name();
+        boolean replaces = command.flag();
         Catalogue.checkName(to);
-        if (stream != null && !stream.name.equals(to)) {
-            StreamState displaced = state.byName.get(to);
+        StreamState displaced = state.byName.get(to);
+        if (stream == null || isExpired(stream) || (displaced != null && !replaces && !isExpired(displaced))) {
+            return false;
+        }
+        if (!stream.name.equals(to)) {
             if (displaced != null) {
                 remove(displaced);
             }
@@ -63,7 +112,7 @@ record Names(State state, Applier applier, long seed) {
             state.add(stream);
             applier.once(replica -> replica.rename(stream.identity, to, displaced == null ? 0 : displaced.identity));
         }
-        return stream != null;
+        return true;
     }
 
     private void redirectLetters(Name from, Name to) {
@@ -90,6 +139,9 @@ record Names(State state, Applier applier, long seed) {
             stream.keys.clear();
         }
         stream.settings = settings;
+        if (settings.noDelete()) {
+            setExpiry(stream, 0);
+        }
         applier.once(replica -> applier.on(stream, local -> local.configure(settings)));
         return true;
     }

@@ -19,6 +19,8 @@ final class State {
     final Long2ObjectHashMap<StreamState> byIdentity = new Long2ObjectHashMap<>();
     /** The streams that have scheduled entries, by identity. */
     final NavigableMap<Long, StreamState> scheduling = new TreeMap<>();
+
+    final ValueState values = new ValueState();
     /** The highest time so far. */
     long nowMillis;
     /** How many commands there have been. A message can have several, so this and not its position tells them apart. */
@@ -58,6 +60,7 @@ final class State {
         snapshot.put(FORMAT).put(nowMillis).put(commands).put(byName.size());
         members.forEach(member -> member.save(snapshot));
         byName.values().forEach(stream -> stream.save(snapshot));
+        values.save(snapshot);
     }
 
     void load(PacketReader snapshot) {
@@ -71,5 +74,6 @@ final class State {
         for (int left = streams; left > 0; left--) {
             add(StreamState.load(snapshot, members.size()));
         }
+        values.load(snapshot);
     }
 }

@@ -42,6 +42,8 @@ final class StreamState {
     long lastOrdinal;
     long lastSender;
     long trimmedBelow;
+    /** 0 for never. */
+    long expiresAtMillis;
     /** Rises with each change to a group that its machines must act on soon. It is not in a snapshot. */
     long groupChanges;
     // The ID that the next must exceed, and the last entry's if SET_LAST_ID has moved that on.
@@ -203,7 +205,7 @@ final class StreamState {
         senders.values().forEach(sender -> sender.save(snapshot));
         keys.save(snapshot);
         timetable.save(snapshot);
-        snapshot.put(trimmedBelow).put(groups.size());
+        snapshot.put(expiresAtMillis).put(trimmedBelow).put(groups.size());
         groups.values().forEach(group -> group.save(snapshot));
     }
 
@@ -220,6 +222,7 @@ final class StreamState {
         }
         stream.keys.load(snapshot);
         stream.timetable.load(snapshot);
+        stream.expiresAtMillis = snapshot.number();
         stream.trimmedBelow = snapshot.number();
         for (int left = snapshot.count(); left > 0; left--) {
             GroupState group = GroupState.load(snapshot);

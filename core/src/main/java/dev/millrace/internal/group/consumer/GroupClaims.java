@@ -33,7 +33,7 @@ public final class GroupClaims {
             long minIdleMillis,
             List<StreamId> ids,
             ClaimOptions options) {
-        options.lastId().ifPresent(id -> CursorMover.raise(group, id));
+        options.lastId().filter(id -> !group.isShared()).ifPresent(id -> CursorMover.raise(group, id));
         try (CallingConsumer consumer = new CallingConsumer(group, steps, name, !options.idsOnly())) {
             for (StreamId id : ids) {
                 long ordinal = consumer.wantsMore(Integer.MAX_VALUE) ? steps.ordinalOf(id) : SlotCursor.NONE;

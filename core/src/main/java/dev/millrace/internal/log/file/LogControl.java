@@ -39,6 +39,7 @@ import org.jspecify.annotations.Nullable;
  *  144 ordered from segment     the writer: IDs start afresh there, after XSETID lowered the top
  *  152 known ordinal            anyone, by CAS: a log that ends below it is damaged
  *  160 batch end                the writer: segment rank and offset, while it publishes a batch
+ *  168 expires at, ms           anyone; and at 176, the holder of the sync lock: as it was when last flushed
  *  192   deletions              see {@link Deletions}
  *  256 keyed ordinals           see {@link KeyedOrdinals}
  *  280 sealing                  the holder of the sync lock: a seal exists or is being written
@@ -68,6 +69,8 @@ public final class LogControl {
     private static final int ORDERED_FROM_SEGMENT = 144;
     private static final int KNOWN_ORDINAL = 152;
     private static final int BATCH_END = 160;
+    private static final int EXPIRES_AT = 168;
+    private static final int FLUSHED_EXPIRY = 176;
     private static final int DELETIONS = 192;
 
     private static final int KEYED = 256;
@@ -307,6 +310,28 @@ public final class LogControl {
                 new FileSpan(region.path(), DELETED, INCARNATION),
                 new FileSpan(region.path(), FIRST_SEGMENT, SEALING),
                 new FileSpan(region.path(), DELETION_TRAIL, MappedRegion.PAGE_BYTES));
+    }
+
+    /** When the stream is deleted; 0 for never. */
+    public long expiresAtMillis() {
+        return words.getLongVolatile(EXPIRES_AT);
+    }
+
+    public void setExpiry(long millis) {
+        words.putLongVolatile(EXPIRES_AT, millis);
+    }
+
+    public boolean isExpiryFlushed() {
+        return expiresAtMillis() == words.getLongVolatile(FLUSHED_EXPIRY);
+    }
+
+    /** Under the sync lock. */
+    public void flushExpiry(StoreContext store) {
+        long millis = expiresAtMillis();
+        if (millis != words.getLongVolatile(FLUSHED_EXPIRY)) {
+            store.flusher().flush(region);
+            words.putLongVolatile(FLUSHED_EXPIRY, millis);
+        }
     }
 
     /** For recovery: brings up the words that a power loss left behind the checkpoint. */

@@ -27,33 +27,34 @@ final class AppendCommands {
         if (options.id().filter(StreamId.MIN::equals).isPresent()) {
             throw Refusal.err("The ID specified in XADD must be greater than 0-0");
         }
-        MappedStream stream = request.createsStream
-                ? call.findOrCreateStream(1)
-                : call.findStream(1).orElse(null);
-        if (stream == null) {
+        MappedStream stream = call.findStream(1).orElse(null);
+        if (stream == null && !request.createsStream) {
             call.out.nil();
             return;
         }
-        Fields fields = Fields.ofBytes(call.args.from(request.idIndex + 1));
-        Optional<StreamId> id = stream.tryAppend(fields, options);
-        if (id.isPresent()) {
-            answerAppend(call, id.get());
-        } else {
-            call.dispatcher.writerWaits.start(call, () -> {
-                StreamId drained = stream.append(fields, options);
-                return resumed -> answerAppend(resumed, drained);
-            });
+        if (stream == null && call.movesToWorker(true)) {
+            return;
         }
-    }
-
-    private static void answerAppend(Call call, StreamId id) {
-        call.out.id(id);
-        call.signal(1);
+        stream = stream != null ? stream : call.findOrCreateStream(1);
+        Fields fields = Fields.ofBytes(call.args.from(request.idIndex + 1));
+        Optional<StreamId> id =
+                call.mayWait() ? Optional.of(stream.append(fields, options)) : stream.tryAppend(fields, options);
+        if (id.isPresent() || !call.movesToWorker(false)) {
+            call.out.id(id.orElseThrow());
+            call.changed(1);
+        }
     }
 
     static void xtrim(Call call) {
         Trim trim = new AppendRequest(call.args, false).trim();
-        call.out.integer(call.findStream(1).map(stream -> stream.trim(trim)).orElse(0L));
+        answerRemoved(call, call.findStream(1).map(stream -> stream.trim(trim)).orElse(0L));
+    }
+
+    static void answerRemoved(Call call, long count) {
+        if (count > 0) {
+            call.changed(1);
+        }
+        call.out.integer(count);
     }
 
     static void xsetid(Call call) {
@@ -73,26 +74,23 @@ final class AppendCommands {
                 throw Refusal.syntax();
             }
         }
-        call.dispatcher.writerWaits.start(call, setLastId(call.stream(1), id, entriesAdded, maxDeleted));
+        setLastId(call.stream(1), id, entriesAdded, maxDeleted);
+        call.out.ok();
     }
 
-    private static WriterWaits.Wait setLastId(
-            MappedStream stream, StreamId id, @Nullable Long entriesAdded, StreamId maxDeleted) {
-        return () -> {
-            try {
-                stream.setLastId(id, entriesAdded, maxDeleted.equals(StreamId.MIN) ? null : maxDeleted);
-            } catch (MillraceException failure) {
-                if (failure.reason() != MillraceException.Reason.ID_TOO_SMALL) {
-                    throw failure;
-                }
-                // With no live entry above the ID, Redis would have agreed, so its error would mislead.
-                throw id.equals(StreamId.MAX)
-                                || stream.range(id.next(), StreamId.MAX, 1).isEmpty()
-                        ? Refusal.explained("ERR", failure)
-                        : Refusal.err("The ID specified in XSETID is smaller than the target stream top item");
+    private static void setLastId(MappedStream stream, StreamId id, @Nullable Long entriesAdded, StreamId maxDeleted) {
+        try {
+            stream.setLastId(id, entriesAdded, maxDeleted.equals(StreamId.MIN) ? null : maxDeleted);
+        } catch (MillraceException failure) {
+            if (failure.reason() != MillraceException.Reason.ID_TOO_SMALL) {
+                throw failure;
             }
-            return resumed -> resumed.out.ok();
-        };
+            // With no live entry above the ID, Redis would have agreed, so its error would mislead.
+            throw id.equals(StreamId.MAX)
+                            || stream.range(id.next(), StreamId.MAX, 1).isEmpty()
+                    ? Refusal.explained("ERR", failure)
+                    : Refusal.err("The ID specified in XSETID is smaller than the target stream top item");
+        }
     }
 
     static void xcfgset(Call call) {

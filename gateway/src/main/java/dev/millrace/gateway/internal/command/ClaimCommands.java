@@ -8,6 +8,7 @@ import dev.millrace.StreamId;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** XCLAIM and XAUTOCLAIM. Both stop claiming when the reply is full. */
 final class ClaimCommands {
@@ -18,6 +19,9 @@ final class ClaimCommands {
 
     static void xclaim(Call call) {
         ConsumerGroup group = call.group();
+        if (movesIfSlow(call, group)) {
+            return;
+        }
         Args args = call.args;
         Duration minIdle = parseMinIdle(args, "XCLAIM");
         int firstOption = 5;
@@ -87,12 +91,29 @@ final class ClaimCommands {
                 throw Refusal.syntax();
             }
         }
-        AutoClaim step = call.group()
-                .autoClaim(args.name(3), minIdle, start, Entries.likelyToFit(call, 1, Args.clamp(count)), idsOnly);
+        ConsumerGroup group = call.group();
+        if (movesIfSlow(call, group)) {
+            return;
+        }
+        AutoClaim step = group.autoClaim(
+                args.name(3),
+                minIdle,
+                start,
+                Entries.likelyToFit(call, 1, Args.clamp(count), call.out.roomBytes()),
+                idsOnly);
         call.out.array(3).id(step.next()).array(step.claimed().size());
         write(call.out, step.claimed(), idsOnly);
         call.out.array(step.dropped().size());
         step.dropped().forEach(call.out::id);
+    }
+
+    /** A new consumer is flushed, and so can be what FORCE and LASTID do. */
+    private static boolean movesIfSlow(Call call, ConsumerGroup group) {
+        boolean isSlow = call.dispatcher.clustered
+                || !group.hasConsumer(call.args.name(3))
+                || IntStream.range(5, call.args.size())
+                        .anyMatch(i -> call.args.isOption(i, "force", 0) || call.args.isOption(i, "lastid", 1));
+        return isSlow && call.movesToWorker(true);
     }
 
     private static Duration parseMinIdle(Args args, String command) {

@@ -1,10 +1,13 @@
 package dev.millrace.gateway.internal.command;
 
+import dev.millrace.ConsumerGroup;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the commands know of one connection. */
@@ -16,22 +19,36 @@ public final class Client {
     private final ReplyWriter out;
     private final Runnable onResume;
 
-    /** The streams whose writer the running transaction has waited for in vain. */
-    final Map<Name, MillraceException> stalledWriters = new HashMap<>();
+    /** The streams that the running transaction has waited for in vain. */
+    final Map<Name, MillraceException> stalled = new HashMap<>();
+    /** In a cluster: the groups that it has used since its last WAIT. */
+    final Set<ConsumerGroup> unreplicated = new HashSet<>();
+    /** The keys that it watches, with whether each existed then. */
+    final Map<Name, Boolean> watched = new HashMap<>();
 
     String name = "";
     String libraryName = "";
     String libraryVersion = "";
     String lastCommand = "NULL";
     long activeAtNs = connectedAtNs;
-    boolean authenticated;
-    boolean runningTransaction;
+    long readGroupAtNs = connectedAtNs - Long.MAX_VALUE / 2;
+    boolean watchedKeyChanged;
+    /** It asked for a database that there is not, and some clients go on as if they had it. */
+    boolean inWrongDatabase;
+
     boolean waiting;
-    boolean closing;
+    volatile boolean closing;
     boolean wrote;
 
+    /** Null until it has logged in. */
+    @Nullable
+    User user;
+    /** The one that it is queueing. */
     @Nullable
     Transaction transaction;
+
+    @Nullable
+    Transaction running;
 
     @Nullable
     Waiter waiter;
@@ -53,12 +70,17 @@ public final class Client {
     }
 
     public boolean isAuthenticated() {
-        return authenticated;
+        return user != null;
     }
 
     /** Whether a command is unfinished, so that the next must not start. */
     public boolean isWaiting() {
         return waiting;
+    }
+
+    /** Whether the last reply is unfinished, so that none of it may be sent. */
+    public boolean isInsideReply() {
+        return running != null;
     }
 
     /** Whether it waits in a blocking read, which may be for ever. */
@@ -92,6 +114,11 @@ public final class Client {
 
     void resume() {
         waiting = false;
+        takeTurn();
+    }
+
+    /** Even if it is waiting again, since a read that has just blocked needs polling for. */
+    void takeTurn() {
         onResume.run();
     }
 }

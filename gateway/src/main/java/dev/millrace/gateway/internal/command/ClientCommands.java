@@ -1,10 +1,12 @@
 package dev.millrace.gateway.internal.command;
 
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -63,11 +65,7 @@ final class ClientCommands {
             return clients.values();
         }
         if (args.size() == 4 && args.isOption(2, "type", 1)) {
-            return switch (args.word(3)) {
-                case "normal" -> clients.values();
-                case "master", "replica", "slave", "pubsub" -> List.of();
-                default -> throw Refusal.err("Unknown client type '" + args.quote(3) + "'");
-            };
+            return isNormal(args, 3) ? clients.values() : List.of();
         }
         if (!args.isOption(2, "id", 1)) {
             throw Refusal.syntax();
@@ -77,6 +75,78 @@ final class ClientCommands {
                 .filter(Objects::nonNull)
                 .distinct()
                 .toList();
+    }
+
+    private static boolean isNormal(Args args, int index) {
+        return switch (args.word(index)) {
+            case "normal" -> true;
+            case "master", "replica", "slave", "pubsub" -> false;
+            default -> throw Refusal.err("Unknown client type '" + args.quote(index) + "'");
+        };
+    }
+
+    static void info(Call call) {
+        call.out.verbatim(describe(call.client));
+    }
+
+    static void kill(Call call) {
+        Args args = call.args;
+        boolean byAddress = args.size() == 3;
+        boolean sparesCaller = !byAddress;
+        Predicate<Client> chosen = client -> !byAddress || client.address.equals(args.text(2));
+        for (int i = 2; !byAddress && args.has(i); i += 2) {
+            if (!args.isOption(i, "skipme", 1)) {
+                chosen = chosen.and(filterAt(call, i));
+            } else if (args.word(i + 1).matches("yes|no")) {
+                sparesCaller = args.word(i + 1).equals("yes");
+            } else {
+                throw Refusal.syntax();
+            }
+        }
+        List<Client> doomed = new ArrayList<>(
+                call.dispatcher.clients.values().stream().filter(chosen).toList());
+        if (sparesCaller) {
+            doomed.remove(call.client);
+        }
+        if (byAddress && doomed.isEmpty()) {
+            throw Refusal.err("No such client");
+        }
+        doomed.forEach(call.dispatcher::kill);
+        if (byAddress) {
+            call.out.ok();
+        } else {
+            call.out.integer(doomed.size());
+        }
+    }
+
+    private static Predicate<Client> filterAt(Call call, int index) {
+        Args args = call.args;
+        String value = args.has(index + 1) ? args.text(index + 1) : "";
+        switch (args.has(index + 1) ? args.word(index) : "") {
+            case "id":
+                long id = args.integer(index + 1, 1, "client-id should be greater than 0");
+                return client -> client.id == id;
+            case "addr":
+                return client -> client.address.equals(value);
+            case "laddr":
+                return client -> client.localAddress.equals(value);
+            case "type":
+                boolean isNormal = isNormal(args, index + 1);
+                return client -> isNormal;
+            case "maxage":
+                long seconds = args.integer(index + 1, "maxage is not an integer or out of range");
+                if (seconds <= 0) {
+                    throw Refusal.err("maxage should be greater than 0");
+                }
+                return client -> TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - client.connectedAtNs) >= seconds;
+            case "user":
+                if (call.dispatcher.logins.users().find(value) == null) {
+                    throw Refusal.err("No such user '" + args.quote(index + 1) + "'");
+                }
+                return client -> client.user != null && client.user.name().equals(value);
+            default:
+                throw Refusal.syntax();
+        }
     }
 
     private static String describe(Client client) {
@@ -93,7 +163,7 @@ final class ClientCommands {
                 + " multi=" + (transaction == null ? -1 : transaction.size())
                 + " multi-mem=" + client.queuedBytes()
                 + " cmd=" + client.lastCommand
-                + " user=default"
+                + " user=" + (client.user == null ? User.DEFAULT : client.user.name())
                 + " resp=" + (client.out().isResp3() ? 3 : 2)
                 + " lib-name=" + client.libraryName
                 + " lib-ver=" + client.libraryVersion

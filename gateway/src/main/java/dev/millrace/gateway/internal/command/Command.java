@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,5 +50,23 @@ public record Command(
 
     boolean accepts(int words) {
         return arity < 0 ? words >= -arity : words == arity;
+    }
+
+    /** Where its keys stand among these words, whose number it accepts. */
+    IntStream keyIndexes(Args args) {
+        if (keys.first != 0) {
+            return IntStream.rangeClosed(keys.first, keys.last < 0 ? args.size() - 1 : keys.last);
+        }
+        int first = traits.contains("movablekeys") ? firstAfterStreams(args) : args.size();
+        return IntStream.range(first, first + (args.size() - first) / 2);
+    }
+
+    /** It steps over the options as {@link ReadRequest} does, since a group can be named STREAMS. */
+    private static int firstAfterStreams(Args args) {
+        int index = 1;
+        while (args.has(index) && !args.isOption(index, "streams", 1)) {
+            index += args.isOption(index, "group", 2) ? 3 : args.isOption(index, "noack", 0) ? 1 : 2;
+        }
+        return Math.min(index + 1, args.size());
     }
 }

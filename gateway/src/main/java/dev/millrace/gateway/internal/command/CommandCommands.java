@@ -93,20 +93,11 @@ final class CommandCommands {
         if (!command.accepts(args.size())) {
             throw Refusal.err("Invalid number of arguments specified for command");
         }
-        List<byte[]> found = movable
-                ? keysAfterStreams(args, command.writes() ? 4 : 1)
-                : args.from(0).subList(keys.first(), keys.last() < 0 ? args.size() : keys.last() + 1);
+        List<byte[]> found = command.keyIndexes(args).mapToObj(args::bytes).toList();
+        if (found.isEmpty()) {
+            throw Refusal.err("Invalid arguments specified for command");
+        }
         call.out.array(found.size());
         found.forEach(call.out::bulk);
-    }
-
-    private static List<byte[]> keysAfterStreams(Args args, int first) {
-        for (int i = first; args.has(i); i++) {
-            if (args.isOption(i, "streams", 2)) {
-                List<byte[]> rest = args.from(i + 1);
-                return rest.subList(0, rest.size() / 2);
-            }
-        }
-        throw Refusal.err("Invalid arguments specified for command");
     }
 }

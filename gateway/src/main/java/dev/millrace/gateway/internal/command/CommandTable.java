@@ -27,6 +27,10 @@ public final class CommandTable {
     private static final String BLOCKING_WRITE = "write blocking movablekeys @write @stream @slow @blocking";
     private static final String KEY_READ = "readonly fast @keyspace @read @fast";
     private static final String KEY_WRITE = "write @keyspace @write @slow";
+    private static final String FAST_KEY_WRITE = "write fast @keyspace @write @fast";
+    private static final String VALUE_WRITE = "write denyoom @write @string @slow";
+    private static final String WAITING = "blocking @slow @blocking @connection";
+    private static final String SLOW_LOG = "admin loading stale @admin @slow @dangerous";
     private static final String GREETING = "noscript loading stale fast no_auth allow_busy @fast @connection";
     private static final String SESSION = "loading stale fast @fast @connection";
     private static final String CLIENT = "noscript loading stale @slow @connection";
@@ -40,6 +44,7 @@ public final class CommandTable {
     static {
         addStreamCommands();
         addKeyCommands();
+        addValueCommands();
         addConnectionCommands();
         addServerCommands();
     }
@@ -48,55 +53,80 @@ public final class CommandTable {
 
     private static void addStreamCommands() {
         add("xadd", -5, FAST_GROW, FIRST, AppendCommands::xadd);
-        add("xtrim", -4, WRITE, FIRST, AppendCommands::xtrim);
-        add("xsetid", -3, FAST_GROW, FIRST, AppendCommands::xsetid);
-        add("xcfgset", -2, FAST_WRITE, FIRST, AppendCommands::xcfgset);
+        add("xtrim", -4, WRITE, FIRST, slowInCluster(AppendCommands::xtrim));
+        add("xsetid", -3, FAST_GROW, FIRST, slow(AppendCommands::xsetid));
+        add("xcfgset", -2, FAST_WRITE, FIRST, slow(AppendCommands::xcfgset));
         add("xlen", 2, "readonly fast @read @stream @fast", FIRST, RangeCommands::xlen);
         add("xrange", -4, READ, FIRST, RangeCommands::xrange);
         add("xrevrange", -4, READ, FIRST, RangeCommands::xrevrange);
         add("xread", -4, BLOCKING_READ, NONE, StreamRead::xread);
         add("xreadgroup", -7, BLOCKING_WRITE, NONE, GroupRead::xreadgroup);
-        add("xdel", -3, FAST_WRITE, FIRST, RemovalCommands::xdel);
-        add("xdelex", -5, FAST_WRITE, FIRST, RemovalCommands::xdelex);
-        add("xack", -4, FAST_WRITE, FIRST, RemovalCommands::xack);
-        add("xackdel", -6, FAST_WRITE, FIRST, RemovalCommands::xackdel);
+        add("xdel", -3, FAST_WRITE, FIRST, slowInCluster(RemovalCommands::xdel));
+        add("xdelex", -5, FAST_WRITE, FIRST, slowInCluster(RemovalCommands::xdelex));
+        add("xack", -4, FAST_WRITE, FIRST, slowInCluster(RemovalCommands::xack));
+        add("xackdel", -6, FAST_WRITE, FIRST, slowInCluster(RemovalCommands::xackdel));
         add("xnack", -7, FAST_WRITE, FIRST, PendingCommands::xnack);
         add("xpending", -3, READ, FIRST, PendingCommands::xpending);
         add("xclaim", -6, FAST_WRITE, FIRST, ClaimCommands::xclaim);
         add("xautoclaim", -6, FAST_WRITE, FIRST, ClaimCommands::xautoclaim);
-        add("xgroup|create", -5, GROW, SECOND, GroupCommands::create);
-        add("xgroup|setid", -5, WRITE, SECOND, GroupCommands::setId);
-        add("xgroup|destroy", 4, WRITE, SECOND, GroupCommands::destroy);
-        add("xgroup|createconsumer", 5, GROW, SECOND, GroupCommands::createConsumer);
-        add("xgroup|delconsumer", 5, WRITE, SECOND, GroupCommands::deleteConsumer);
+        add("xgroup|create", -5, GROW, SECOND, slow(GroupCommands::create));
+        add("xgroup|setid", -5, WRITE, SECOND, slow(GroupCommands::setId));
+        add("xgroup|destroy", 4, WRITE, SECOND, slow(GroupCommands::destroy));
+        add("xgroup|createconsumer", 5, GROW, SECOND, slow(GroupCommands::createConsumer));
+        add("xgroup|delconsumer", 5, WRITE, SECOND, slow(GroupCommands::deleteConsumer));
         add("xgroup|help", 2, "loading stale @stream @slow", NONE, Help::reply);
         add("xinfo|stream", -3, READ, SECOND, StreamInfoCommands::stream);
         add("xinfo|groups", 3, READ, SECOND, StreamInfoCommands::groups);
         add("xinfo|consumers", 4, READ, SECOND, StreamInfoCommands::consumers);
+        add("xinfo|shares", 4, READ, SECOND, StreamInfoCommands::shares);
+        add("mr.token", 5, "readonly fast @read @stream @fast", FIRST, MillraceCommands::token);
         add("xinfo|help", 2, "loading stale @stream @slow", NONE, Help::reply);
-        add("mr.config", -2, WRITE, FIRST, MillraceCommands::config);
-        add("mr.schedule", -6, FAST_GROW, FIRST, MillraceCommands::schedule);
-        add("mr.cancel", 3, FAST_WRITE, FIRST, MillraceCommands::cancel);
+        add("mr.config", -2, WRITE, FIRST, slow(MillraceCommands::config));
+        add("mr.schedule", -6, FAST_GROW, FIRST, slow(MillraceCommands::schedule));
+        add("mr.cancel", 3, FAST_WRITE, FIRST, slowInCluster(MillraceCommands::cancel));
     }
 
     private static void addKeyCommands() {
-        add("del", -2, KEY_WRITE, ALL, KeyCommands::delete);
-        add("unlink", -2, "write fast @keyspace @write @fast", ALL, KeyCommands::delete);
-        add("exists", -2, KEY_READ, ALL, KeyCommands::exists);
-        add("type", 2, KEY_READ, FIRST, KeyCommands::type);
-        add("rename", 3, KEY_WRITE, FIRST_TWO, KeyCommands::rename);
-        add("keys", 2, "readonly @keyspace @read @slow @dangerous", NONE, KeyCommands::keys);
-        add("scan", -2, "readonly @keyspace @read @slow", NONE, KeyCommands::scan);
-        add("dbsize", 1, KEY_READ, NONE, KeyCommands::dbsize);
+        add("del", -2, KEY_WRITE, ALL, slow(KeyCommands::delete));
+        add("unlink", -2, FAST_KEY_WRITE, ALL, slow(KeyCommands::delete));
+        add("exists", -2, KEY_READ, ALL, slowInCluster(KeyCommands::exists));
+        add("type", 2, KEY_READ, FIRST, slowInCluster(KeyCommands::type));
+        add("rename", 3, KEY_WRITE, FIRST_TWO, slow(KeyCommands::rename));
+        add("renamenx", 3, FAST_KEY_WRITE, FIRST_TWO, slow(KeyCommands::rename));
+        Stream.of("expire", "pexpire", "expireat", "pexpireat")
+                .forEach(name -> add(name, -3, FAST_KEY_WRITE, FIRST, ExpiryCommands::expire));
+        Stream.of("ttl", "pttl", "expiretime", "pexpiretime")
+                .forEach(name -> add(name, 2, KEY_READ, FIRST, slowInCluster(ExpiryCommands::timeLeft)));
+        add("persist", 2, FAST_KEY_WRITE, FIRST, ExpiryCommands::persist);
+        add("keys", 2, "readonly @keyspace @read @slow @dangerous", NONE, slow(KeyCommands::keys));
+        add("scan", -2, "readonly @keyspace @read @slow", NONE, slow(KeyCommands::scan));
+        add("dbsize", 1, KEY_READ, NONE, slow(KeyCommands::dbsize));
         add("flushdb", -1, KEY_WRITE + " @dangerous", NONE, KeyCommands::flush);
         add("flushall", -1, KEY_WRITE + " @dangerous", NONE, KeyCommands::flush);
-        add("memory|usage", -3, "readonly @read @slow", SECOND, KeyCommands::memoryUsage);
+        add("memory|usage", -3, "readonly @read @slow", SECOND, slowInCluster(KeyCommands::memoryUsage));
         add("memory|help", 2, "loading stale @slow", NONE, Help::reply);
         add("function|flush", -2, "write noscript @write @slow @scripting", NONE, KeyCommands::flushFunctions);
         add("function|help", 2, "loading stale @slow @scripting", NONE, Help::reply);
     }
 
+    private static void addValueCommands() {
+        add("get", 2, "readonly fast @read @string @fast", FIRST, slowInCluster(ValueCommands::get));
+        add("set", -3, VALUE_WRITE, FIRST, slow(ValueCommands::set));
+        add("setnx", 3, "write denyoom fast @write @string @fast", FIRST, slow(ValueCommands::setIfAbsent));
+        Stream.of("setex", "psetex")
+                .forEach(name -> add(name, 4, VALUE_WRITE, FIRST, slow(ValueCommands::setWithExpiry)));
+    }
+
     private static void addConnectionCommands() {
+        add("reset", 1, GREETING, NONE, ConnectionCommands::reset);
+        add("acl|whoami", 2, "noscript loading stale @slow", NONE, ConnectionCommands::whoAmI);
+        add("acl|help", 2, "loading stale @slow", NONE, Help::reply);
+        add("client|info", 2, CLIENT, NONE, ClientCommands::info);
+        add("client|kill", -3, ADMIN + " @connection", NONE, ClientCommands::kill);
+        add("watch", -2, TRANSACTION, ALL, Watches::watch);
+        add("unwatch", 1, TRANSACTION, NONE, Watches::unwatch);
+        add("wait", 3, WAITING, NONE, ServerCommands::waitForReplicas);
+        add("waitaof", 4, WAITING, NONE, ServerCommands::waitForDisks);
         add("ping", -1, "fast @fast @connection", NONE, ConnectionCommands::ping);
         add("echo", 2, SESSION, NONE, ConnectionCommands::echo);
         add("select", 2, SESSION, NONE, ConnectionCommands::select);
@@ -116,9 +146,15 @@ public final class CommandTable {
     }
 
     private static void addServerCommands() {
+        add("time", 1, "loading stale fast @fast", NONE, ServerCommands::time);
+        add("role", 1, "noscript loading stale fast @admin @fast @dangerous", NONE, ServerCommands::role);
+        add("slowlog|get", -2, SLOW_LOG, NONE, SlowLog::get);
+        add("slowlog|len", 2, SLOW_LOG, NONE, SlowLog::length);
+        add("slowlog|reset", 2, SLOW_LOG, NONE, SlowLog::reset);
+        add("slowlog|help", 2, "loading stale @slow", NONE, Help::reply);
         add("info", -1, "loading stale @slow @dangerous", NONE, InfoCommand::info);
         add("config|get", -3, ADMIN, NONE, ConfigCommands::get);
-        add("config|set", -4, ADMIN, NONE, ConfigCommands::set);
+        add("config|set", -4, ADMIN, NONE, slow(ConfigCommands::set));
         add("config|resetstat", 2, ADMIN, NONE, ConfigCommands::resetStat);
         add("config|help", 2, "loading stale @slow", NONE, Help::reply);
         add("command", -1, ABOUT, NONE, CommandCommands::info);
@@ -127,6 +163,24 @@ public final class CommandTable {
         add("command|list", -2, ABOUT, NONE, CommandCommands::list);
         add("command|getkeys", -3, ABOUT, NONE, CommandCommands::getKeys);
         add("command|help", 2, ABOUT, NONE, Help::reply);
+    }
+
+    /** For a command that waits for the disk, or looks at every key. */
+    private static Consumer<Call> slow(Consumer<Call> handler) {
+        return call -> {
+            if (!call.movesToWorker(true)) {
+                handler.accept(call);
+            }
+        };
+    }
+
+    /** For one that waits only if there is a node to ask. */
+    private static Consumer<Call> slowInCluster(Consumer<Call> handler) {
+        return call -> {
+            if (!call.dispatcher.clustered || !call.movesToWorker(false)) {
+                handler.accept(call);
+            }
+        };
     }
 
     private static void add(String name, int arity, String traits, Command.Keys keys, Consumer<Call> handler) {
@@ -164,10 +218,16 @@ public final class CommandTable {
     public static boolean mayWrite(List<byte[]> words) {
         Command command = words.isEmpty() ? null : find(new Args(words));
         return command != null
-                && (command.writes() || Set.of("multi", "exec", "config|set").contains(command.name()));
+                && (command.writes()
+                        || Set.of("multi", "exec", "config|set", "waitaof").contains(command.name()));
     }
 
     static Refusal unknown(Args args) {
+        // Redisson takes "unknown command" to mean that it should send the script another way, and does so for ever.
+        if (args.word(0).matches("(eval|evalsha|fcall)(_ro)?|script")) {
+            return Refusal.err(
+                    "Millrace runs no scripts. Send the script's commands themselves, inside MULTI if they belong together.");
+        }
         if (find(args.word(0)) != null) {
             return Refusal.err("unknown subcommand '%s'. Try %s HELP."
                     .formatted(args.quoteBriefly(1), args.word(0).toUpperCase(Locale.ROOT)));

@@ -6,13 +6,15 @@ import dev.millrace.StreamStore;
 import java.time.Duration;
 import java.util.Locale;
 
-/** The {@code stream-*} settings, which this gateway gives to the streams that it creates. */
+/** What CONFIG SET changes: the slow log's limits, and the settings that this gateway gives to the streams that it creates. Thread-safe. */
 final class Config {
     enum Setting {
         NODE_MAX_ENTRIES(0, Long.MAX_VALUE),
         NODE_MAX_BYTES(0, Long.MAX_VALUE),
         IDMP_DURATION(1, 86_400),
-        IDMP_MAXSIZE(1, 10_000);
+        IDMP_MAXSIZE(1, 10_000),
+        SLOWLOG_LOG_SLOWER_THAN(-1, Long.MAX_VALUE),
+        SLOWLOG_MAX_LEN(0, 10_000);
 
         final long least;
         final long most;
@@ -23,7 +25,8 @@ final class Config {
         }
 
         String redisName() {
-            return "stream-" + name().toLowerCase(Locale.ROOT).replace('_', '-');
+            return (name().startsWith("SLOWLOG") ? "" : "stream-")
+                    + name().toLowerCase(Locale.ROOT).replace('_', '-');
         }
 
         boolean allows(long value) {
@@ -34,38 +37,45 @@ final class Config {
         boolean appliesToExistingStreams() {
             return this == NODE_MAX_ENTRIES || this == NODE_MAX_BYTES;
         }
-
-        long readFrom(StreamSettings settings) {
-            return switch (this) {
-                case NODE_MAX_ENTRIES -> settings.nodeMaxEntries();
-                case NODE_MAX_BYTES -> settings.nodeMaxBytes();
-                case IDMP_DURATION -> settings.idempotenceWindow().toSeconds();
-                case IDMP_MAXSIZE -> settings.idempotenceKeys();
-            };
-        }
-
-        StreamSettings applyTo(StreamSettings settings, long value) {
-            return switch (this) {
-                case NODE_MAX_ENTRIES -> settings.withNodeMaxEntries(Args.clamp(value));
-                case NODE_MAX_BYTES -> settings.withNodeMaxBytes(Args.clamp(value));
-                case IDMP_DURATION -> settings.withIdempotenceWindow(Duration.ofSeconds(value));
-                case IDMP_MAXSIZE -> settings.withIdempotenceKeys(Args.clamp(value));
-            };
-        }
     }
 
-    private StreamSettings forNewStream = StreamSettings.defaults();
+    volatile long slowMicros = 10_000;
+    volatile long slowLogLength = 128;
+    private volatile StreamSettings forNewStream = StreamSettings.defaults();
 
     StreamSettings forNewStream() {
         return forNewStream;
     }
 
-    void set(StreamStore store, Setting setting, long value) {
+    long get(Setting setting) {
+        return switch (setting) {
+            case NODE_MAX_ENTRIES -> forNewStream.nodeMaxEntries();
+            case NODE_MAX_BYTES -> forNewStream.nodeMaxBytes();
+            case IDMP_DURATION -> forNewStream.idempotenceWindow().toSeconds();
+            case IDMP_MAXSIZE -> forNewStream.idempotenceKeys();
+            case SLOWLOG_LOG_SLOWER_THAN -> slowMicros;
+            case SLOWLOG_MAX_LEN -> slowLogLength;
+        };
+    }
+
+    synchronized void set(StreamStore store, Setting setting, long value) {
         if (setting.appliesToExistingStreams()) {
             for (Name name : store.streamNames()) {
-                store.findStream(name).ifPresent(stream -> stream.configure(old -> setting.applyTo(old, value)));
+                store.findStream(name).ifPresent(stream -> stream.configure(old -> changed(old, setting, value)));
             }
         }
-        forNewStream = setting.applyTo(forNewStream, value);
+        forNewStream = changed(forNewStream, setting, value);
+        slowMicros = setting == Setting.SLOWLOG_LOG_SLOWER_THAN ? value : slowMicros;
+        slowLogLength = setting == Setting.SLOWLOG_MAX_LEN ? value : slowLogLength;
+    }
+
+    private static StreamSettings changed(StreamSettings settings, Setting setting, long value) {
+        return switch (setting) {
+            case NODE_MAX_ENTRIES -> settings.withNodeMaxEntries(Args.clamp(value));
+            case NODE_MAX_BYTES -> settings.withNodeMaxBytes(Args.clamp(value));
+            case IDMP_DURATION -> settings.withIdempotenceWindow(Duration.ofSeconds(value));
+            case IDMP_MAXSIZE -> settings.withIdempotenceKeys(Args.clamp(value));
+            case SLOWLOG_LOG_SLOWER_THAN, SLOWLOG_MAX_LEN -> settings;
+        };
     }
 }

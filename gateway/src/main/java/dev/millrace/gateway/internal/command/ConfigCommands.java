@@ -38,7 +38,7 @@ final class ConfigCommands {
     private static Map<String, String> settings(Dispatcher dispatcher) {
         Map<String, String> settings = new TreeMap<>();
         for (Config.Setting setting : Config.Setting.values()) {
-            settings.put(setting.redisName(), Long.toString(setting.readFrom(dispatcher.config.forNewStream())));
+            settings.put(setting.redisName(), Long.toString(dispatcher.config.get(setting)));
         }
         GatewayOptions options = dispatcher.options;
         settings.put("port", Integer.toString(dispatcher.port));

@@ -1,13 +1,10 @@
 package dev.millrace.gateway.internal.command;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.gateway.internal.resp.ReplyWriter;
-import java.security.MessageDigest;
+import java.util.Objects;
 
-/** PING, ECHO, SELECT, QUIT, AUTH and HELLO. */
+/** PING, ECHO, SELECT, QUIT, RESET, AUTH, HELLO and ACL WHOAMI. */
 final class ConnectionCommands {
-    private static final String USER = "default";
 
     private ConnectionCommands() {}
 
@@ -28,6 +25,7 @@ final class ConnectionCommands {
         if (index != (int) index) {
             throw Refusal.err("value is out of range, value must between -2147483648 and 2147483647");
         }
+        call.client.inWrongDatabase = index != 0;
         if (index != 0) {
             throw Refusal.err("DB index is out of range");
         }
@@ -44,25 +42,29 @@ final class ConnectionCommands {
         if (args.has(3)) {
             throw Refusal.syntax();
         }
-        if (!args.has(2) && call.dispatcher.options.password().isEmpty()) {
+        if (!args.has(2) && call.dispatcher.logins.users().forNewClient() != null) {
             throw Refusal.err("AUTH <password> called without any password configured for the default user. Are you"
                     + " sure your configuration is correct?");
         }
-        authenticate(call, args.has(2) ? args.text(1) : USER, args.bytes(args.size() - 1));
-        call.out.ok();
+        if (call.dispatcher.logins.logIn(
+                call, args.has(2) ? args.text(1) : User.DEFAULT, args.bytes(args.size() - 1))) {
+            call.out.ok();
+        }
     }
 
-    private static void authenticate(Call call, String user, byte[] offered) {
-        // The comparison's time depends only on the length of its first argument, which the client knows.
-        boolean matches = call.dispatcher
-                .options
-                .password()
-                .map(password -> MessageDigest.isEqual(offered, password.getBytes(UTF_8)))
-                .orElse(true);
-        if (!matches || !user.equals(USER)) {
-            throw new Refusal("WRONGPASS invalid username-password pair or user is disabled.");
-        }
-        call.client.authenticated = true;
+    static void whoAmI(Call call) {
+        call.out.bulk(Objects.requireNonNull(call.client.user).name());
+    }
+
+    static void reset(Call call) {
+        Client client = call.client;
+        client.transaction = null;
+        call.dispatcher.watches.clear(client);
+        client.name = "";
+        client.inWrongDatabase = false;
+        client.user = call.dispatcher.logins.users().forNewClient();
+        call.out.useResp3(false);
+        call.out.status("RESET");
     }
 
     static void hello(Call call) {
@@ -86,10 +88,10 @@ final class ConnectionCommands {
                 throw Refusal.err("Syntax error in HELLO option '" + args.quote(i) + "'");
             }
         }
-        if (userIndex != 0) {
-            authenticate(call, args.text(userIndex), args.bytes(userIndex + 1));
+        if (userIndex != 0 && !call.dispatcher.logins.logIn(call, args.text(userIndex), args.bytes(userIndex + 1))) {
+            return;
         }
-        if (!call.client.authenticated) {
+        if (!call.client.isAuthenticated()) {
             throw new Refusal("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO"
                     + " <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP"
                     + " protocol version at the same time");

@@ -3,6 +3,7 @@ package dev.millrace.gateway.internal.command;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
+import dev.millrace.gateway.GatewayMetrics;
 import dev.millrace.gateway.GatewayOptions;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.util.LinkedHashMap;
@@ -15,25 +16,30 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the commands of all of one gateway's clients, one at a time, which is what isolates a transaction. */
 public final class Dispatcher {
-    private static final int RETRIES_AFTER_DELETION = 3;
 
     final StreamStore store;
     final GatewayOptions options;
     final Config config = new Config();
     final Statistics statistics = new Statistics();
     final Waiters waiters;
-    final WriterWaits writerWaits;
+    final Watches watches = new Watches();
+    final SlowLog slowLog = new SlowLog();
+    final Logins logins;
+    final @Nullable Waits waits;
+    final boolean clustered;
     final Map<Long, Client> clients = new LinkedHashMap<>();
     final long startedAtNs = System.nanoTime();
     int port;
     private long lastClientId;
 
-    /** Without {@code workers}, an append that waits for another process holds up the calling thread. */
-    public Dispatcher(StreamStore store, GatewayOptions options, @Nullable Workers workers) {
+    /** Without {@code workers}, a command that waits holds up the calling thread. */
+    public Dispatcher(StreamStore store, GatewayOptions options, Users users, @Nullable Workers workers) {
         this.store = store;
         this.options = options;
         this.waiters = new Waiters(store);
-        this.writerWaits = new WriterWaits(workers);
+        this.logins = new Logins(users);
+        this.clustered = store.cluster().isPresent();
+        this.waits = workers == null ? null : new Waits(workers, clustered);
     }
 
     public void listeningOn(int port) {
@@ -48,7 +54,7 @@ public final class Dispatcher {
     public Client connect(String address, String localAddress, Runnable onResume) {
         ReplyWriter out = new ReplyWriter(options.maxReplyBytes());
         Client client = new Client(++lastClientId, address, localAddress, out, onResume);
-        client.authenticated = options.password().isEmpty();
+        client.user = logins.users().forNewClient();
         clients.put(client.id, client);
         statistics.connections++;
         return client;
@@ -58,12 +64,37 @@ public final class Dispatcher {
         cancelWait(client);
         client.closing = true;
         client.transaction = null;
+        watches.clear(client);
         clients.remove(client.id);
     }
 
+    /** Closes its connection, once a command that is on a worker has ended. */
+    void kill(Client client) {
+        disconnect(client);
+        if (!client.waiting) {
+            client.resume();
+        }
+    }
+
+    /** Clients keep their user's name, under its new rules. Those whose user has gone are closed. */
+    public void replaceUsers(Users users) {
+        logins.replace(users);
+        for (Client client : List.copyOf(clients.values())) {
+            User before = client.user;
+            client.user = before == null ? null : users.find(before.name());
+            if (before != null && client.user == null) {
+                kill(client);
+            }
+        }
+    }
+
+    public GatewayMetrics metrics() {
+        return statistics.toMetrics(clients.size(), waiters.all().size());
+    }
+
     public void cancelWait(Client client) {
+        client.waiting &= !client.isBlocked();
         waiters.remove(client);
-        client.waiting = false;
     }
 
     public boolean hasWaiters() {
@@ -93,7 +124,7 @@ public final class Dispatcher {
         Args args = new Args(words);
         Command command = CommandTable.find(args);
         client.out().beginReply();
-        if (command == null) {
+        if (command == null || (command.name().equals("get") && isHttp(args))) {
             if (isHttp(args)) {
                 client.closing = true;
             } else {
@@ -102,16 +133,32 @@ public final class Dispatcher {
             return;
         }
         client.lastCommand = command.name();
-        if (!command.accepts(args.size())) {
-            reject(client, command, Refusal.arity(command.name()));
-        } else if (!client.authenticated && !command.traits().contains("no_auth")) {
-            reject(client, command, new Refusal("NOAUTH Authentication required."));
+        Refusal refusal = command.accepts(args.size())
+                ? Permissions.refusalOf(client, command, args)
+                : Refusal.arity(command.name());
+        if (refusal != null) {
+            reject(client, command, refusal);
         } else if (client.transaction != null && Transaction.queues(command)) {
             client.transaction.add(new Call(this, client, command, args));
         } else {
-            run(new Call(this, client, command, args));
+            start(new Call(this, client, command, args), false);
+        }
+    }
+
+    private void start(Call call, boolean hasWaited) {
+        if (waits == null || !waits.parks(call, hasWaited)) {
+            run(call);
             waiters.serveSignalled();
         }
+    }
+
+    void startParked(Call call) {
+        call.client.waiting = false;
+        if (!call.client.closing) {
+            call.out.beginReply();
+            start(call, true);
+        }
+        call.client.takeTurn();
     }
 
     /** A web page can make a browser post commands to a loopback port. Its first line or its Host header gives it away. */
@@ -123,40 +170,53 @@ public final class Dispatcher {
     }
 
     void run(Call call) {
-        long startNs = System.nanoTime();
-        call.client.activeAtNs = startNs;
-        guard(call, Objects.requireNonNull(call.command.handler()));
-        statistics.called(call.command, System.nanoTime() - startNs);
+        call.startedAtNs = System.nanoTime();
+        call.client.activeAtNs = call.startedAtNs;
+        step(call, Objects.requireNonNull(call.command.handler()));
+    }
+
+    private void step(Call call, Consumer<Call> step) {
+        guard(call, step);
+        if (!call.suspended) {
+            long elapsedNs = System.nanoTime() - call.startedAtNs;
+            statistics.called(call.command, elapsedNs);
+            slowLog.note(call, elapsedNs, config);
+        }
+    }
+
+    /** Goes on with a command that was suspended, and then with its transaction. */
+    void carryOn(Call call, Consumer<Call> rest) {
+        Transaction transaction = call.client.running;
+        call.suspended = false;
+        call.client.waiting = false;
+        if (transaction == null) {
+            call.out.beginReply();
+            step(call, rest);
+        } else {
+            transaction.carryOn(call, () -> step(call, rest));
+        }
+        waiters.serveSignalled();
+        call.client.takeTurn();
     }
 
     /** Runs a step of a command. If it fails, an error takes the place of whatever it has written. */
     void guard(Call call, Consumer<Call> step) {
         int mark = call.out.size();
         call.client.wrote |= call.command.writes();
-        for (int retries = 0; ; retries++) {
-            try {
-                // Only inside EXEC can a reply be full already. Plain writes still run, as they answer briefly.
-                if (call.out.roomBytes() <= 0 && !call.command.isPlainWrite()) {
-                    throw Refusal.replyTooLarge();
-                }
-                step.accept(call);
-                return;
-            } catch (RuntimeException failure) {
-                call.out.rewind(mark);
-                // Another process deleted the stream or group in mid-command. A fresh lookup gives Redis's answer.
-                if (!is(failure, MillraceException.Reason.DELETED) || retries == RETRIES_AFTER_DELETION) {
-                    fail(call, failure);
-                    return;
-                }
-            } catch (OutOfMemoryError failure) {
-                // Caught here so that it ends the client that caused it, which may be a reader that another woke.
-                call.out.rewind(mark);
-                String message = "The command " + call.command.name() + " ran out of memory. Ask for less, with COUNT.";
-                call.client.unanswered =
-                        new MillraceException(MillraceException.Reason.OUTCOME_UNKNOWN, message, failure);
-                Log.warn(message, null);
-                return;
+        try {
+            // Only inside EXEC can a reply be full already. Plain writes still run, as they answer briefly.
+            RuntimeException failure = call.out.roomBytes() <= 0 && !call.command.isPlainWrite()
+                    ? Refusal.replyTooLarge()
+                    : call.attempt(step);
+            if (failure != null) {
+                fail(call, failure);
             }
+        } catch (OutOfMemoryError failure) {
+            // Caught here so that it ends the client that caused it, which may be a reader that another woke.
+            call.out.rewind(mark);
+            String message = "The command " + call.command.name() + " ran out of memory. Ask for less, with COUNT.";
+            call.client.unanswered = new MillraceException(MillraceException.Reason.OUTCOME_UNKNOWN, message, failure);
+            Log.warn(message, null);
         }
     }
 
@@ -187,6 +247,7 @@ public final class Dispatcher {
         }
         if (command != null && Transaction.isExec(command)) {
             client.transaction = null;
+            watches.clear(client);
             String cause = refusal.text().replaceFirst("^ERR ", "");
             refuse(client, new Refusal("EXECABORT Transaction discarded because of: " + cause));
             return;

@@ -10,6 +10,7 @@ import dev.millrace.StreamStats;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes entries as {@code [id, [name, value, ...]]}, and stops at the first that takes a reply over its limit. */
@@ -50,14 +51,14 @@ final class Entries {
     /** Writes an array of all the entries that {@code range} visits, or refuses as soon as they do not fit. */
     static void writeAll(ReplyWriter out, Consumer<EntryHandler> range) {
         int mark = out.size();
-        Copier copier = new Copier(out);
+        Copier copier = new Copier(out, out::roomBytes);
         range.accept(copier);
         out.wrapInArray(mark, copier.written);
     }
 
     /** Writes entries until the reply is full, for a reader that will go on from the last. Returns how many. */
-    static int writeWhatFits(ReplyWriter out, Consumer<EntryHandler> range) {
-        Copier copier = new Copier(out);
+    static int writeWhatFits(ReplyWriter out, IntSupplier room, Consumer<EntryHandler> range) {
+        Copier copier = new Copier(out, room);
         try {
             range.accept(copier);
         } catch (Refusal full) {
@@ -72,10 +73,10 @@ final class Entries {
     }
 
     /** Delivers and writes until the reply is full. What has been delivered is always written. Returns how many. */
-    static int writeInBatches(ReplyWriter out, int count, Batches batches) {
+    static int writeInBatches(ReplyWriter out, int count, IntSupplier room, boolean oneByOne, Batches batches) {
         int mark = out.size();
         int written = 0;
-        int batch = Math.min(count, SMALL_BATCH);
+        int batch = Math.min(count, oneByOne ? 1 : SMALL_BATCH);
         StreamId last = null;
         while (batch > 0) {
             List<Delivery> deliveries = batches.next(last, batch);
@@ -87,20 +88,20 @@ final class Entries {
             if (deliveries.size() < batch) {
                 break;
             }
-            int fitting = out.roomBytes() / ((out.size() - mark) / written);
+            int fitting = oneByOne ? Math.min(1, room.getAsInt()) : room.getAsInt() / ((out.size() - mark) / written);
             batch = Math.min(Math.min(count - written, fitting), Math.min(2 * batch, LARGEST_BATCH));
         }
         return written;
     }
 
     /** Cuts a large count down to what the reply has room for, going by the stream's mean entry. */
-    static int likelyToFit(Call call, int keyIndex, int count) {
-        if (count <= UNCHECKED_COUNT) {
+    static int likelyToFit(Call call, int keyIndex, int count, int roomBytes) {
+        if (count <= UNCHECKED_COUNT && roomBytes == call.out.roomBytes()) {
             return count;
         }
         StreamStats stats = call.stream(keyIndex).stats();
         long entryBytes = stats.appendedBytes() / Math.max(1, stats.appends()) + ENTRY_OVERHEAD_BYTES;
-        return (int) Math.max(1, Math.min(count, call.out.roomBytes() / entryBytes));
+        return (int) Math.max(1, Math.min(count, roomBytes / entryBytes));
     }
 
     /** Copies from mapped memory straight into the reply. */
@@ -108,13 +109,16 @@ final class Entries {
         private final ReplyWriter out;
         int written;
 
-        Copier(ReplyWriter out) {
+        private final IntSupplier room;
+
+        Copier(ReplyWriter out, IntSupplier room) {
             this.out = out;
+            this.room = room;
         }
 
         @Override
         public void onEntry(EntryView entry) {
-            if (written > 0 && out.roomBytes() <= 0) {
+            if (written > 0 && room.getAsInt() <= 0) {
                 throw Refusal.replyTooLarge();
             }
             int fields = entry.fieldCount();

@@ -10,10 +10,14 @@ import dev.millrace.StreamId;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** XREADGROUP. */
 final class GroupRead implements BlockingRead {
+    private static final long REST_NS = TimeUnit.SECONDS.toNanos(1);
+
     private final Call call;
+    private boolean hasConsumer = true;
     private final ReadRequest request;
     private final Name consumer;
     // StreamId.MAX stands for ">", as in Redis.
@@ -26,7 +30,7 @@ final class GroupRead implements BlockingRead {
         this.consumer = call.args.name(request.groupIndex + 1);
         for (int stream = 0; stream < request.streamCount(); stream++) {
             // A missing group is reported before a bad ID.
-            group(stream);
+            hasConsumer &= group(stream).hasConsumer(consumer);
             after.add(parsePosition(request.idIndex(stream)));
             if (!after.get(stream).equals(StreamId.MAX)) {
                 firstHistory = Math.min(firstHistory, stream);
@@ -36,12 +40,26 @@ final class GroupRead implements BlockingRead {
 
     static void xreadgroup(Call call) {
         GroupRead read = new GroupRead(call);
-        if (!call.client.runningTransaction && !call.dispatcher.waiters.isEmpty()) {
+        if (read.isFirstRead() && call.preparesOnWorker(read::introduce)) {
+            return;
+        }
+        if (call.client.running == null && !call.dispatcher.waiters.isEmpty()) {
             for (int stream = 0; stream < read.after.size(); stream++) {
                 call.dispatcher.waiters.serveIfChanged(call.args.name(read.request.keyIndex(stream)));
             }
         }
         read.request.answerOrBlock(read);
+    }
+
+    /** Whether the store must flush a new consumer, or tell a cluster that this machine has an active one. */
+    private boolean isFirstRead() {
+        boolean hasRested = call.dispatcher.clustered && call.startedAtNs - call.client.readGroupAtNs > REST_NS;
+        call.client.readGroupAtNs = call.startedAtNs;
+        return hasRested || !hasConsumer;
+    }
+
+    private void introduce() {
+        groups().forEach(group -> group.read(consumer, ReadOptions.defaults().withCount(0)));
     }
 
     private StreamId parsePosition(int index) {
@@ -58,6 +76,7 @@ final class GroupRead implements BlockingRead {
         int keyIndex = request.keyIndex(stream);
         return call.findStream(keyIndex)
                 .flatMap(found -> found.findGroup(call.args.name(request.groupIndex)))
+                .map(call::awaited)
                 .orElseThrow(() -> call.noGroup(keyIndex, request.groupIndex, " in XREADGROUP with GROUP option"));
     }
 
@@ -84,7 +103,9 @@ final class GroupRead implements BlockingRead {
 
     @Override
     public boolean deservesRetry() {
-        return groups().stream().map(ConsumerGroup::settings).anyMatch(GroupRead::deliversWithoutAppends);
+        // In a cluster, shares arrive, and only a consumer that keeps asking keeps them.
+        return call.dispatcher.clustered
+                || groups().stream().map(ConsumerGroup::settings).anyMatch(GroupRead::deliversWithoutAppends);
     }
 
     /** Under these policies entries fall due, are redriven, or are let through by an acknowledgement. */
@@ -114,7 +135,11 @@ final class GroupRead implements BlockingRead {
 
     private int writeHistory(ConsumerGroup group, StreamId start) {
         return Entries.writeInBatches(
-                call.out, request.count, (last, count) -> group.history(consumer, last == null ? start : last, count));
+                call.out,
+                request.count(),
+                request::roomBytes,
+                request.isSized(),
+                (last, count) -> group.history(consumer, last == null ? start : last, count));
     }
 
     private int writeNew(ConsumerGroup group, int stream) {
@@ -123,10 +148,14 @@ final class GroupRead implements BlockingRead {
         // In Redis, a history read turns CLAIM off for the streams named after it.
         if (claimIdle == null || stream > firstHistory) {
             return Entries.writeInBatches(
-                    call.out, request.count, (last, count) -> group.read(consumer, options.withCount(count)));
+                    call.out,
+                    request.count(),
+                    request::roomBytes,
+                    request.isSized(),
+                    (last, count) -> group.read(consumer, options.withCount(count)));
         }
         // One call, as a second could claim what the first delivered.
-        int count = Entries.likelyToFit(call, request.keyIndex(stream), request.count);
+        int count = Entries.likelyToFit(call, request.keyIndex(stream), request.count(), request.roomBytes());
         List<Delivery> deliveries =
                 group.read(consumer, options.withClaimIdle(claimIdle).withCount(count));
         for (Delivery delivery : deliveries) {

@@ -14,6 +14,13 @@ final class Help {
             XINFO STREAM <key> [FULL [COUNT <n>]]: describe a stream.
             XINFO GROUPS <key>: describe a stream's groups.
             XINFO CONSUMERS <key> <group>: describe a group's consumers.
+            XINFO SHARES <key> <group>: give the home of each of a group's shares, in a cluster.
+            ACL WHOAMI: give this connection's user.
+            SLOWLOG GET [<count>]: give the latest slow commands.
+            SLOWLOG LEN: count them.
+            SLOWLOG RESET: forget them.
+            CLIENT INFO: describe this connection.
+            CLIENT KILL <address> | <ID|ADDR|LADDR|USER|TYPE|MAXAGE|SKIPME> <value> ...: close connections.
             CLIENT ID: give this connection's number.
             CLIENT SETNAME <name>: name this connection.
             CLIENT GETNAME: give this connection's name.
@@ -25,7 +32,7 @@ final class Help {
             COMMAND LIST [FILTERBY <ACLCAT|PATTERN|MODULE> <value>]: give the commands' names.
             COMMAND GETKEYS <command> [<arg> ...]: pick out a command's keys.
             CONFIG GET <pattern> ...: give the settings that match.
-            CONFIG SET <name> <value> ...: change the stream-* settings.
+            CONFIG SET <name> <value> ...: change the stream-* and slowlog-* settings.
             CONFIG RESETSTAT: zero INFO's counters.
             MEMORY USAGE <key> [SAMPLES <n>]: give the size of a stream's files.
             FUNCTION FLUSH [SYNC|ASYNC]: do nothing, as there are no functions.

@@ -12,10 +12,11 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** INFO. */
 final class InfoCommand {
-    static final String REDIS_VERSION = "8.8.0";
+    static final String REDIS_VERSION = "8.10.0";
 
     private final Dispatcher dispatcher;
     private final Statistics statistics;
@@ -34,7 +35,12 @@ final class InfoCommand {
         InfoCommand info = new InfoCommand(call);
         info.section("Server", true, info::server);
         info.section("Clients", true, info::clients);
-        info.section("Persistence", true, () -> info.field("loading", 0));
+        info.section("Memory", true, info::memory);
+        info.section(
+                "Persistence",
+                true,
+                () -> Stream.of("loading", "rdb_bgsave_in_progress", "aof_rewrite_in_progress")
+                        .forEach(name -> info.field(name, 0)));
         info.section("Stats", true, info::stats);
         info.section("Replication", true, info::replication);
         info.section("Commandstats", false, info::commandStats);
@@ -101,12 +107,24 @@ final class InfoCommand {
                         .count());
     }
 
+    /** The gateway's heap. Entries are in mapped files, which the kernel caches as it has room. */
+    private void memory() {
+        Runtime jvm = Runtime.getRuntime();
+        long used = jvm.totalMemory() - jvm.freeMemory();
+        field("used_memory", used);
+        field("used_memory_human", String.format(Locale.ROOT, "%.2fM", used / (double) (1 << 20)));
+        field("maxmemory", 0);
+        field("maxmemory_human", "0B");
+        field("maxmemory_policy", "noeviction");
+    }
+
     private void stats() {
         field("total_connections_received", statistics.connections);
         field("total_commands_processed", statistics.commands);
         field("total_net_input_bytes", statistics.inputBytes);
         field("total_net_output_bytes", statistics.outputBytes);
         field("rejected_connections", statistics.rejectedConnections);
+        field("acl_access_denied_auth", statistics.failedLogins);
         field("evicted_clients", statistics.droppedClients);
         field(
                 "total_error_replies",
@@ -139,7 +157,9 @@ final class InfoCommand {
     }
 
     private void keyspace() {
-        int keys = dispatcher.store.streamNames().size();
+        // A cluster's values are at its node, which this must not wait for.
+        long keys = dispatcher.store.streamNames().size()
+                + (dispatcher.clustered ? 0 : dispatcher.store.values().count());
         if (keys > 0) {
             field("db0", "keys=" + keys + ",expires=0,avg_ttl=0,subexpiry=0");
         }

@@ -3,17 +3,26 @@ package dev.millrace.gateway.internal.command;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
+import dev.millrace.Value;
+import dev.millrace.Values;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** The commands on keys, every one of which is a stream. */
+/** The commands on keys, each of which is a stream or a small value. */
 final class KeyCommands {
     private static final int DEFAULT_SCAN_COUNT = 10;
+    // Each call of SCAN looks at every key, so a walk of very many takes longer strides.
+    private static final int MOST_SCAN_CALLS = 256;
+    private static final int DELETED_AT_ONCE = 256;
 
     private KeyCommands() {}
 
@@ -24,28 +33,78 @@ final class KeyCommands {
 
     static void exists(Call call) {
         call.out.integer(IntStream.range(1, call.args.size())
-                .filter(i -> call.findStream(i).isPresent())
+                .filter(i -> !typeOf(call, call.args.name(i)).equals("none"))
                 .count());
     }
 
     static void type(Call call) {
-        call.out.status(call.findStream(1).isPresent() ? "stream" : "none");
+        call.out.status(typeOf(call, call.args.name(1)));
+    }
+
+    private static String typeOf(Call call, Name key) {
+        return call.store.findStream(key).isPresent()
+                ? "stream"
+                : call.store.values().get(key).isPresent() ? "string" : "none";
+    }
+
+    /** Those that the client may read. */
+    private static List<Name> allKeys(Call call) {
+        return Stream.concat(
+                        call.store.streamNames().stream()
+                                .filter(name -> call.store.findStream(name).isPresent()),
+                        call.store.values().keys().stream())
+                .filter(key -> Permissions.allows(call, key, false))
+                .distinct()
+                .toList();
     }
 
     static void rename(Call call) {
-        if (!call.store.renameStream(call.args.name(1), call.args.name(2))) {
+        Name from = call.args.name(1);
+        Name to = call.args.name(2);
+        boolean replaces = call.command.name().equals("rename");
+        String type = typeOf(call, from);
+        if (type.equals("none")) {
             throw Refusal.noSuchKey();
         }
-        call.signal(1);
-        call.signal(2);
-        call.out.ok();
+        boolean renamed = (replaces || typeOf(call, to).equals("none"))
+                && (from.equals(to)
+                        || (type.equals("stream")
+                                ? moveStream(call, from, to, replaces)
+                                : moveValue(call, from, to, replaces)));
+        if (renamed && !from.equals(to)) {
+            Stream.of(from, to).forEach(call::changed);
+        }
+        if (replaces && !renamed) {
+            throw Refusal.noSuchKey();
+        } else if (replaces) {
+            call.out.ok();
+        } else {
+            call.out.integer(renamed ? 1 : 0);
+        }
+    }
+
+    private static boolean moveStream(Call call, Name from, Name to, boolean replaces) {
+        boolean moved = replaces ? call.store.renameStream(from, to) : call.store.renameStreamIfAbsent(from, to);
+        boolean unused = moved && replaces && call.store.values().remove(to);
+        return moved;
+    }
+
+    private static boolean moveValue(Call call, Name from, Name to, boolean replaces) {
+        if (call.store.findStream(to).isPresent()) {
+            throw Refusal.wrongType();
+        }
+        Values values = call.store.values();
+        Optional<Value> value = values.get(from);
+        return value.isPresent()
+                && (values.getAndUpdate(to, present -> replaces || present.isEmpty() ? value : present)
+                                .isEmpty()
+                        || replaces)
+                && values.remove(from);
     }
 
     static void keys(Call call) {
         KeyPattern glob = new KeyPattern(call.args.text(1));
-        writeNames(
-                call.out,
-                call.store.streamNames().stream().filter(glob::matches).toList());
+        writeNames(call.out, allKeys(call).stream().filter(glob::matches).toList());
     }
 
     /** Walks the names in order of their hash, so that a cursor stays valid whatever is created or deleted. */
@@ -54,28 +113,30 @@ final class KeyCommands {
         long cursor = parseCursor(args.text(1));
         long count = DEFAULT_SCAN_COUNT;
         KeyPattern glob = new KeyPattern("*");
-        boolean wantsStreams = true;
+        Predicate<Name> ofType = key -> true;
         for (int i = 2; args.has(i); i += 2) {
             if (args.isOption(i, "count", 1)) {
                 count = args.atLeast(i + 1, 1, "syntax error");
             } else if (args.isOption(i, "match", 1)) {
                 glob = new KeyPattern(args.text(i + 1));
             } else if (args.isOption(i, "type", 1)) {
-                wantsStreams = args.isOption(i + 1, "stream", 0);
+                String type = args.word(i + 1);
+                ofType = key -> type.equals(call.store.findStream(key).isPresent() ? "stream" : "string");
             } else {
                 throw Refusal.syntax();
             }
         }
-        TreeMap<Long, List<Name>> ahead = call.store.streamNames().stream()
+        List<Name> all = allKeys(call);
+        TreeMap<Long, List<Name>> ahead = all.stream()
                 .filter(name -> Long.compareUnsigned(position(name), cursor) >= 0)
                 .collect(Collectors.groupingBy(KeyCommands::position, TreeMap::new, Collectors.toList()));
         List<Name> visited = new ArrayList<>();
-        while (visited.size() < count && !ahead.isEmpty()) {
+        while (visited.size() < Math.max(count, all.size() / MOST_SCAN_CALLS) && !ahead.isEmpty()) {
             visited.addAll(ahead.pollFirstEntry().getValue());
         }
         call.out.array(2).bulk(ahead.isEmpty() ? "0" : ahead.firstKey().toString());
         writeNames(
-                call.out, wantsStreams ? visited.stream().filter(glob::matches).toList() : List.of());
+                call.out, visited.stream().filter(glob::matches).filter(ofType).toList());
     }
 
     private static long position(Name name) {
@@ -101,26 +162,43 @@ final class KeyCommands {
     }
 
     static void dbsize(Call call) {
-        call.out.integer(call.store.streamNames().size());
+        call.out.integer(allKeys(call).size());
     }
 
     static void flush(Call call) {
         if (call.args.has(2) || !isFlushMode(call.args, 1)) {
             throw Refusal.syntax();
         }
-        deleteAll(call, call.store.streamNames());
-        call.out.ok();
+        if (!call.movesToWorker(Set.copyOf(call.store.streamNames()), true)) {
+            deleteAll(call, allKeys(call));
+            call.out.ok();
+        }
     }
 
-    private static int deleteAll(Call call, List<Name> names) {
+    private static int deleteAll(Call call, List<Name> keys) {
+        Map<Boolean, List<Name>> byType = keys.stream()
+                .distinct()
+                .collect(Collectors.partitioningBy(
+                        key -> call.store.findStream(key).isPresent()));
         // Protected streams go first, so that the store's refusal comes before anything is lost.
-        Map<Boolean, List<Name>> byProtection =
-                names.stream().collect(Collectors.partitioningBy(name -> isProtected(call.store, name)));
+        List<Name> streams = byType.getOrDefault(true, List.of()).stream()
+                .collect(Collectors.groupingBy(
+                        name -> !isProtected(call.store, name), TreeMap::new, Collectors.toList()))
+                .values()
+                .stream()
+                .flatMap(List::stream)
+                .toList();
         int deleted = 0;
-        for (boolean protection : List.of(true, false)) {
-            for (Name name : byProtection.getOrDefault(protection, List.of())) {
-                deleted += call.store.deleteStream(name) ? 1 : 0;
-                call.dispatcher.waiters.signal(name);
+        // In parts, since nobody can create a stream meanwhile.
+        for (int first = 0; first < streams.size(); first += DELETED_AT_ONCE) {
+            List<Name> part = streams.subList(first, Math.min(streams.size(), first + DELETED_AT_ONCE));
+            deleted += call.store.deleteStreams(part);
+            part.forEach(call::changed);
+        }
+        for (Name key : byType.getOrDefault(false, List.of())) {
+            if (call.store.values().remove(key)) {
+                deleted++;
+                call.changed(key);
             }
         }
         return deleted;
@@ -159,7 +237,11 @@ final class KeyCommands {
             }
             call.args.atLeast(i + 1, 0, "syntax error");
         }
-        call.findStream(2)
-                .ifPresentOrElse(stream -> call.out.integer(stream.stats().diskBytes()), call.out::nil);
+        Name key = call.args.name(2);
+        call.store
+                .findStream(key)
+                .map(stream -> stream.stats().diskBytes())
+                .or(() -> call.store.values().get(key).map(value -> (long) key.toBytes().length + value.bytes().length))
+                .ifPresentOrElse(call.out::integer, call.out::nil);
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.gateway.internal.command;
 
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Fields;
+import dev.millrace.GroupSettings;
 import dev.millrace.MappedStream;
 import dev.millrace.StreamScheduler;
 import dev.millrace.internal.settings.Setting;
@@ -48,11 +49,31 @@ final class MillraceCommands {
             ConsumerGroup group = call.findStream(1)
                     .flatMap(stream -> stream.findGroup(call.args.name(3)))
                     .orElseThrow(() -> call.noGroup(1, 3, ""));
-            config(call, 4, Settings.OF_GROUP, group::settings, group::configure);
+            config(
+                    call,
+                    4,
+                    Settings.OF_GROUP,
+                    group::settings,
+                    change -> group.configure(old -> permitted(call, old, change.apply(old))));
         } else {
             MappedStream stream = call.stream(1);
             config(call, 2, Settings.OF_STREAM, stream::settings, stream::configure);
         }
+    }
+
+    /** Dead letters are written to a key that no argument names as one. */
+    private static GroupSettings permitted(Call call, GroupSettings before, GroupSettings after) {
+        if (!after.deadLetterStream().equals(before.deadLetterStream())
+                && after.deadLetterStream()
+                        .filter(key -> !Permissions.allows(call, key, true))
+                        .isPresent()) {
+            throw Permissions.noKey();
+        }
+        return after;
+    }
+
+    static void token(Call call) {
+        call.out.integer(call.group().fencingToken(call.args.name(3), Ids.exact(call.args.bytes(4))));
     }
 
     private static <S> void config(

@@ -102,8 +102,15 @@ final class PendingCommands {
         if (ids == null) {
             throw Refusal.err("syntax error, expected IDS keyword");
         }
+        if (options.force() && call.movesToWorker(true)) {
+            return;
+        }
         ReleaseOptions chosen = options;
         call.out.integer(RemovalCommands.count(ids, id -> group.release(id, chosen)));
-        call.dispatcher.waiters.signalClaimers(args.name(1));
+        if (chosen.force()) {
+            call.signal(1);
+        } else {
+            call.dispatcher.waiters.signalClaimers(args.name(1));
+        }
     }
 }

@@ -15,7 +15,11 @@ final class ReadRequest {
     private int firstKeyIndex;
     private int streamCount;
 
-    int count = Integer.MAX_VALUE;
+    private int count = Integer.MAX_VALUE;
+    private int maxCount = Integer.MAX_VALUE;
+    private int maxSize = Integer.MAX_VALUE;
+    private int replyMark;
+    private int written;
     int groupIndex;
     boolean noAck;
 
@@ -36,6 +40,9 @@ final class ReadRequest {
                     .formatted(call.command.name(), forGroup ? " or '>'" : ", '+', or '$'"));
         }
         streamCount = (args.size() - firstKeyIndex) / 2;
+        if (count != Integer.MAX_VALUE && maxCount < count) {
+            throw Refusal.err("MAXCOUNT must be greater than or equal to COUNT");
+        }
         if (forGroup && groupIndex == 0) {
             throw Refusal.err("Missing GROUP option for XREADGROUP");
         }
@@ -46,6 +53,14 @@ final class ReadRequest {
         if (args.isOption(index, "count", 1)) {
             long given = args.integer(index + 1);
             count = given <= 0 ? Integer.MAX_VALUE : Args.clamp(given);
+            return 2;
+        }
+        if (args.isOption(index, "maxcount", 1)) {
+            maxCount = Args.clamp(args.atLeast(index + 1, 1, "MAXCOUNT must be a positive integer"));
+            return 2;
+        }
+        if (args.isOption(index, "maxsize", 1)) {
+            maxSize = Args.clamp(args.atLeast(index + 1, 1, "MAXSIZE must be a positive integer"));
             return 2;
         }
         if (args.isOption(index, "block", 1)) {
@@ -83,6 +98,20 @@ final class ReadRequest {
         }
     }
 
+    /** The most entries that the next stream may give. */
+    int count() {
+        return Math.min(count, maxCount - written);
+    }
+
+    /** How much the reply may still grow. The entry that takes it over is written whole. */
+    int roomBytes() {
+        return Math.min(call.out.roomBytes(), maxSize - (call.out.size() - replyMark));
+    }
+
+    boolean isSized() {
+        return maxSize != Integer.MAX_VALUE;
+    }
+
     int streamCount() {
         return streamCount;
     }
@@ -99,7 +128,7 @@ final class ReadRequest {
         if (read.tryAnswer()) {
             return;
         }
-        if (blockMillis < 0 || call.client.runningTransaction) {
+        if (blockMillis < 0 || call.client.running != null) {
             call.out.nilArray();
             return;
         }
@@ -119,9 +148,10 @@ final class ReadRequest {
     /** Writes each stream's key and entries; false, with nothing written, if every stream is left out. */
     boolean writeStreams(Source source) {
         ReplyWriter out = call.out;
-        int replyMark = out.size();
+        replyMark = out.size();
+        written = 0;
         int answered = 0;
-        for (int stream = 0; stream < streamCount && (answered == 0 || out.roomBytes() > 0); stream++) {
+        for (int stream = 0; stream < streamCount && (written == 0 || (roomBytes() > 0 && count() > 0)); stream++) {
             int streamMark = out.size();
             if (!out.isResp3()) {
                 out.array(2);
@@ -133,6 +163,7 @@ final class ReadRequest {
             } else {
                 out.wrapInArray(entriesMark, entries);
                 answered++;
+                written += entries;
             }
         }
         if (answered > 0 && out.isResp3()) {

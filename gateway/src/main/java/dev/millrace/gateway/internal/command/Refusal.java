@@ -36,6 +36,10 @@ final class Refusal extends RuntimeException {
         return err("syntax error");
     }
 
+    static Refusal wrongType() {
+        return new Refusal("WRONGTYPE Operation against a key holding the wrong kind of value");
+    }
+
     static Refusal noSuchKey() {
         return err("no such key");
     }

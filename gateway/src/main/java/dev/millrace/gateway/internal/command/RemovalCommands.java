@@ -13,9 +13,11 @@ final class RemovalCommands {
     private RemovalCommands() {}
 
     static void xdel(Call call) {
-        call.out.integer(call.findStream(1)
-                .map(stream -> count(call.args.from(2), stream::delete))
-                .orElse(0L));
+        AppendCommands.answerRemoved(
+                call,
+                call.findStream(1)
+                        .map(stream -> count(call.args.from(2), stream::delete))
+                        .orElse(0L));
     }
 
     static void xack(Call call) {
@@ -26,7 +28,7 @@ final class RemovalCommands {
     }
 
     private static void signalNextOfKey(Call call) {
-        if (!call.dispatcher.waiters.isEmpty()
+        if (call.mayHaveWaiters()
                 && call.findGroup().flatMap(group -> group.settings().orderBy()).isPresent()) {
             call.signal(1);
         }
@@ -78,7 +80,11 @@ final class RemovalCommands {
             return;
         }
         for (StreamId id : Ids.allExact(ids)) {
-            call.out.integer(code(target.get().apply(id, references == null ? References.KEEP : references)));
+            Deletion deletion = target.get().apply(id, references == null ? References.KEEP : references);
+            if (deletion == Deletion.DELETED) {
+                call.changed(1);
+            }
+            call.out.integer(code(deletion));
         }
     }
 

@@ -1,7 +1,11 @@
 package dev.millrace.gateway.internal.command;
 
+import dev.millrace.gateway.GatewayMetrics;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** The counters behind INFO. */
@@ -15,6 +19,9 @@ public final class Statistics {
 
     final Map<String, PerCommand> byCommand = new HashMap<>();
     final Map<String, Long> errorsByCode = new TreeMap<>();
+    // By the power of four of their microseconds.
+    private final long[] latencies = new long[13];
+    long failedLogins;
     long commands;
     long connections;
     long rejectedConnections;
@@ -49,6 +56,34 @@ public final class Statistics {
         counters.calls++;
         counters.elapsedNs += elapsedNs;
         commands++;
+        int bits = Long.SIZE - Long.numberOfLeadingZeros(Math.max(0, elapsedNs - 1) / 1000);
+        latencies[Math.min((bits + 1) / 2, latencies.length - 1)]++;
+    }
+
+    GatewayMetrics toMetrics(int connected, int blocked) {
+        NavigableMap<Duration, Long> atMost = new TreeMap<>();
+        long count = 0;
+        for (int power = 0; power < latencies.length - 1; power++) {
+            count += latencies[power];
+            atMost.put(Duration.ofNanos(1000L << 2 * power), count);
+        }
+        Map<String, Long> calls = new TreeMap<>();
+        byCommand.forEach((name, counters) -> calls.put(name, counters.calls));
+        return new GatewayMetrics(
+                connected,
+                blocked,
+                connections,
+                rejectedConnections,
+                droppedClients,
+                failedLogins,
+                inputBytes,
+                outputBytes,
+                calls,
+                new TreeMap<>(errorsByCode),
+                atMost,
+                Duration.ofNanos(byCommand.values().stream()
+                        .mapToLong(counters -> counters.elapsedNs)
+                        .sum()));
     }
 
     void refused(String error) {
@@ -58,6 +93,8 @@ public final class Statistics {
     void reset() {
         byCommand.clear();
         errorsByCode.clear();
+        Arrays.fill(latencies, 0);
+        failedLogins = 0;
         commands = 0;
         connections = 0;
         rejectedConnections = 0;

@@ -7,6 +7,7 @@ import dev.millrace.GroupInfo;
 import dev.millrace.MappedStream;
 import dev.millrace.PendingEntry;
 import dev.millrace.PendingQuery;
+import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
 import dev.millrace.StreamInfo;
 import dev.millrace.StreamSettings;
@@ -42,6 +43,26 @@ final class StreamInfoCommands {
             out.bulk("consumers").integer(info.consumers());
             out.bulk("pending").integer(info.pending());
             writePosition(out, info);
+        }
+    }
+
+    static void shares(Call call) {
+        List<ShareInfo> shares = call.groupOf(call.stream(2)).shares();
+        ReplyWriter out = call.out.array(shares.size());
+        for (ShareInfo share : shares) {
+            out.map(6)
+                    .bulk("share")
+                    .integer(share.share())
+                    .bulk("home")
+                    .integer(share.home())
+                    .bulk("leaving")
+                    .integer(share.leaving() ? 1 : 0);
+            out.bulk("token")
+                    .integer(share.fencingToken())
+                    .bulk("pending")
+                    .integer(share.pending())
+                    .bulk("last-delivered-id")
+                    .id(share.lastDeliveredId());
         }
     }
 

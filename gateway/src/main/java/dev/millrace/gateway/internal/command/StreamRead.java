@@ -51,11 +51,11 @@ final class StreamRead implements BlockingRead {
         if (stream == null || StreamId.MAX.equals(id)) {
             return -1;
         }
-        int written = Entries.writeWhatFits(call.out, handler -> {
+        int written = Entries.writeWhatFits(call.out, request::roomBytes, handler -> {
             if (id == null) {
                 stream.reverseRange(StreamId.MAX, StreamId.MIN, 1, handler);
             } else {
-                stream.range(id.next(), StreamId.MAX, request.count, handler);
+                stream.range(id.next(), StreamId.MAX, request.count(), handler);
             }
         });
         return written == 0 ? -1 : written;

@@ -1,18 +1,29 @@
 package dev.millrace.gateway.internal.command;
 
+import dev.millrace.Name;
 import dev.millrace.gateway.internal.resp.RequestDecoder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** MULTI, EXEC and DISCARD, and the commands queued between them. */
 final class Transaction {
-    private static final Set<String> NEVER_QUEUED = Set.of("multi", "exec", "discard", "quit");
+    private static final Set<String> NEVER_QUEUED = Set.of("multi", "exec", "discard", "quit", "reset", "watch");
     private static final int CALL_OVERHEAD_BYTES = 96;
 
     private final List<Call> queued = new ArrayList<>();
     private long bytes;
     private boolean doomed;
+    private final TransactionTime time = new TransactionTime();
+    private int next;
+    private int replyMark;
+    // Only once it has had to wait.
+    private @Nullable Set<Name> heldKeys;
 
     static boolean queues(Command command) {
         return !NEVER_QUEUED.contains(command.name());
@@ -35,6 +46,7 @@ final class Transaction {
             throw Refusal.err("DISCARD without MULTI");
         }
         call.client.transaction = null;
+        call.dispatcher.watches.clear(call.client);
         call.out.ok();
     }
 
@@ -43,28 +55,62 @@ final class Transaction {
         if (transaction == null) {
             throw Refusal.err("EXEC without MULTI");
         }
-        if (call.dispatcher.writerWaits.parks(call, transaction.queued)) {
-            return;
-        }
+        boolean isSpoilt = Watches.isSpoilt(call);
         call.client.transaction = null;
+        call.dispatcher.watches.clear(call.client);
         if (transaction.doomed) {
             throw new Refusal("EXECABORT Transaction discarded because of previous errors.");
         }
-        transaction.run(call);
+        if (isSpoilt) {
+            call.out.nilArray();
+            return;
+        }
+        transaction.replyMark = call.out.size();
+        call.out.array(transaction.queued.size());
+        call.client.running = transaction;
+        transaction.carryOn(call, () -> {});
     }
 
-    private void run(Call exec) {
-        int mark = exec.out.size();
-        exec.out.array(queued.size());
-        exec.client.runningTransaction = true;
+    Set<Name> keys(Client client) {
+        return Stream.concat(client.watched.keySet().stream(), queued.stream().flatMap(call -> call.keys().stream()))
+                .collect(Collectors.toSet());
+    }
+
+    <T> T atItsTime(Supplier<T> work) {
+        return time.standStill(work);
+    }
+
+    /** Runs {@code first}, and then the commands that are left, until one has to wait. From then on it owns all its keys. */
+    void carryOn(Call latest, Runnable first) {
+        Client client = latest.client;
+        boolean isSuspended = false;
         try {
-            TransactionTime.standStill(() -> queued.forEach(exec.dispatcher::run));
+            isSuspended = atItsTime(() -> {
+                first.run();
+                while (!client.waiting && next < queued.size()) {
+                    latest.dispatcher.run(queued.get(next++));
+                }
+                return client.waiting;
+            });
         } finally {
-            exec.client.runningTransaction = false;
-            exec.client.stalledWriters.clear();
+            if (!isSuspended) {
+                end(latest.dispatcher, client);
+            }
         }
-        if (exec.client.unanswered != null) {
-            exec.out.rewind(mark);
+        if (isSuspended && heldKeys == null) {
+            heldKeys = keys(client);
+            Objects.requireNonNull(latest.dispatcher.waits).hold(heldKeys, true);
+        }
+    }
+
+    private void end(Dispatcher dispatcher, Client client) {
+        client.running = null;
+        client.stalled.clear();
+        if (client.unanswered != null) {
+            client.out().rewind(replyMark);
+        }
+        if (heldKeys != null) {
+            Objects.requireNonNull(dispatcher.waits).release(dispatcher, heldKeys, true);
         }
     }
 

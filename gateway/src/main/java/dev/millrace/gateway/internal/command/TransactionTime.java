@@ -1,34 +1,36 @@
 package dev.millrace.gateway.internal.command;
 
+import java.util.function.Supplier;
 import org.agrona.concurrent.EpochClock;
+import org.jspecify.annotations.Nullable;
 
-/** The time as one thread sees it: inside EXEC, always the first reading. */
+/** The time as one transaction sees it, on whichever thread: always the first reading. */
 public final class TransactionTime {
-    private static final ThreadLocal<TransactionTime> CURRENT = ThreadLocal.withInitial(TransactionTime::new);
+    private static final ThreadLocal<@Nullable TransactionTime> CURRENT = new ThreadLocal<>();
 
-    private boolean inTransaction;
     private boolean taken;
     private long millis;
 
-    private TransactionTime() {}
+    TransactionTime() {}
 
     public static long read(EpochClock source) {
         TransactionTime time = CURRENT.get();
+        if (time == null) {
+            return source.time();
+        }
         if (!time.taken) {
             time.millis = source.time();
-            time.taken = time.inTransaction;
+            time.taken = true;
         }
         return time.millis;
     }
 
-    static void standStill(Runnable transaction) {
-        TransactionTime time = CURRENT.get();
-        time.inTransaction = true;
+    <T> T standStill(Supplier<T> work) {
+        CURRENT.set(this);
         try {
-            transaction.run();
+            return work.get();
         } finally {
-            time.inTransaction = false;
-            time.taken = false;
+            CURRENT.remove();
         }
     }
 }

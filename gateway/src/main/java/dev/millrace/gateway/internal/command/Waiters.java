@@ -73,6 +73,7 @@ final class Waiters {
     private final Map<Name, Watch> watches = new HashMap<>();
     private final NavigableSet<Waiter> byDeadline = new TreeSet<>(Waiter.BY_DEADLINE);
     private final Set<Watch> signalled = new LinkedHashSet<>();
+    private final Set<Name> putOff = new HashSet<>();
     private long nextReviewNs;
     private long reviews;
     private long repliedBytes;
@@ -139,6 +140,13 @@ final class Waiters {
         if (watch != null) {
             signalled.add(watch);
         }
+    }
+
+    /** Once a key is free: serves the readers that were passed over while it was owned. */
+    void servePutOff() {
+        putOff.forEach(this::signal);
+        putOff.clear();
+        serveSignalled();
     }
 
     /** As {@link #signal}, for a release, which matters only to readers that claim. */
@@ -227,6 +235,11 @@ final class Waiters {
     }
 
     private void retry(Waiter waiter) {
+        Waits waits = waiter.call.dispatcher.waits;
+        if (waits != null && waits.isAnyOwned(waiter.keys)) {
+            putOff.addAll(waiter.keys);
+            return;
+        }
         ReplyWriter out = waiter.call.out;
         int mark = out.size();
         out.beginReply();

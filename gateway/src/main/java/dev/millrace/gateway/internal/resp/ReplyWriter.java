@@ -39,6 +39,20 @@ public final class ReplyWriter {
         alwaysMarkVerbatim = true;
     }
 
+    /** A writer for part of the present reply, on another thread. */
+    public ReplyWriter newPart() {
+        ReplyWriter part = new ReplyWriter(roomBytes());
+        part.resp3 = resp3;
+        part.alwaysMarkVerbatim = alwaysMarkVerbatim;
+        return part;
+    }
+
+    public void append(ReplyWriter part) {
+        buffer = size + part.size > buffer.length ? Arrays.copyOf(buffer, 2 * size + part.size) : buffer;
+        System.arraycopy(part.buffer, 0, buffer, size, part.size);
+        size += part.size;
+    }
+
     public void beginReply() {
         replyStart = size;
     }

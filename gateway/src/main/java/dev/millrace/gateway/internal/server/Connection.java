@@ -5,14 +5,17 @@ import dev.millrace.gateway.internal.command.Log;
 import dev.millrace.gateway.internal.resp.ProtocolException;
 import dev.millrace.gateway.internal.resp.RequestDecoder;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.SocketChannel;
 import io.netty.util.NetUtil;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.List;
 import java.util.Objects;
+import javax.net.ssl.SSLException;
 
 /**
  * One client's socket: decodes its requests and runs them in turn.
@@ -27,7 +30,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private static final int UNAUTHENTICATED_BYTES = 256 << 10;
 
     private final Server server;
-    private final SocketChannel channel;
+    private final Channel channel;
     private final Client client;
     private final RequestDecoder decoder;
     private final Outbox outbox;
@@ -38,15 +41,19 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     long chargedBytes;
 
-    Connection(Server server, SocketChannel channel) {
+    Connection(Server server, Channel channel) {
         this.server = server;
         this.channel = channel;
         this.decoder = new RequestDecoder(server.options);
         this.client = server.dispatcher.connect(
-                NetUtil.toSocketAddressString(channel.remoteAddress()),
-                NetUtil.toSocketAddressString(channel.localAddress()),
-                this::scheduleTurn);
+                describe(channel.remoteAddress()), describe(channel.localAddress()), this::scheduleTurn);
         this.outbox = new Outbox(server, channel, client, this::scheduleTurn);
+    }
+
+    private String describe(SocketAddress address) {
+        return address instanceof InetSocketAddress host
+                ? NetUtil.toSocketAddressString(host)
+                : server.options.unixSocket().orElseThrow() + ":0";
     }
 
     @Override
@@ -93,7 +100,14 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
-        if (!(failure instanceof IOException)) {
+        if (failure.getCause() instanceof SSLException refusal) {
+            // Not its message, which can quote what a client without TLS sent, password and all.
+            Log.warn(
+                    "TLS with %s failed (%s). Check that it uses TLS, trusts the certificate, and has one if one is needed."
+                            .formatted(
+                                    channel.remoteAddress(), refusal.getClass().getSimpleName()),
+                    null);
+        } else if (!(failure instanceof IOException)) {
             Log.warn("Dropped the client at " + channel.remoteAddress() + " after a failure.", failure);
         }
         close();
@@ -122,7 +136,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
             return;
         }
         outbox.send();
-        if (client.isClosing() || (inputEnded && (client.isBlocked() || (starved && !client.isWaiting())))) {
+        if ((client.isClosing() && !client.isInsideReply())
+                || (inputEnded && (client.isBlocked() || (starved && !client.isWaiting())))) {
             server.dispatcher.disconnect(client);
             outbox.closeWhenSent();
         }

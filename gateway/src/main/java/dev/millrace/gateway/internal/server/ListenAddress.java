@@ -2,6 +2,7 @@ package dev.millrace.gateway.internal.server;
 
 import dev.millrace.Name;
 import dev.millrace.gateway.GatewayOptions;
+import dev.millrace.gateway.internal.command.Users;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -18,9 +19,11 @@ public final class ListenAddress {
             throw new IllegalArgumentException(
                     "The host '%s' is unknown. Give an address of this machine.".formatted(Name.of(options.host())), e);
         }
-        if (!host.isLoopbackAddress() && options.password().isEmpty()) {
+        if (!host.isLoopbackAddress()
+                && options.tls().map(GatewayOptions.Tls::clientAuthorities).isEmpty()
+                && Users.of(options).hasOpenDoor()) {
             throw new IllegalArgumentException(
-                    "Other machines could reach %s, and there is no password. Set one, or listen on 127.0.0.1."
+                    "Other machines could reach %s, and there is no password to keep them out. Set one for every user, or listen on 127.0.0.1."
                             .formatted(host.getHostAddress()));
         }
         return new InetSocketAddress(host, options.port());

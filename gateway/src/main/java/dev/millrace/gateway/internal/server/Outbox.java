@@ -40,7 +40,7 @@ final class Outbox {
     void send() {
         ReplyWriter out = client.out();
         int bytes = out.size();
-        if (bytes == 0) {
+        if (bytes == 0 || client.isInsideReply()) {
             return;
         }
         ByteBuf replies = channel.alloc().ioBuffer(bytes).writeBytes(out.view());

@@ -3,11 +3,14 @@ package dev.millrace.gateway.internal.server;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.millrace.StreamStore;
+import dev.millrace.gateway.GatewayMetrics;
 import dev.millrace.gateway.GatewayOptions;
 import dev.millrace.gateway.internal.command.Dispatcher;
+import dev.millrace.gateway.internal.command.Users;
 import dev.millrace.gateway.internal.command.Workers;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelInitializer;
@@ -18,23 +21,34 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.ssl.SslContext;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.nio.channels.spi.SelectorProvider;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** The listening socket, the event loop and the threads that wait on its behalf. */
 public final class Server implements AutoCloseable {
     private static final int CLOSE_TIMEOUT_SECONDS = 30;
+    private static final int METRICS_TIMEOUT_SECONDS = 5;
     private static final WriteBufferWaterMark UNSENT_MARKS = new WriteBufferWaterMark(512 << 10, 1 << 20);
 
     final GatewayOptions options;
@@ -45,8 +59,10 @@ public final class Server implements AutoCloseable {
     final @Nullable SyncGate syncGate;
 
     private final EventLoopGroup group;
-    private final ExecutorService writerWaitPool;
-    private final ExecutorService syncThread;
+    private final ExecutorService workers;
+    private final ScheduledExecutorService syncThread;
+    private final Credentials credentials;
+    private @Nullable Path boundSocket;
     private final InetSocketAddress address;
 
     public Server(StreamStore store, GatewayOptions options) {
@@ -56,33 +72,65 @@ public final class Server implements AutoCloseable {
             store.sync();
         }
         this.options = options;
+        credentials = new Credentials(options);
+        Users users = Users.of(options);
         spin = new SpinThenSleep(options.spin());
         group = new MultiThreadIoEventLoopGroup(
                 1,
                 new DefaultThreadFactory("millrace-gateway"),
                 NioIoHandler.newFactory(SelectorProvider.provider(), () -> spin));
         EventLoop loop = group.next();
-        writerWaitPool = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-gateway-append", true));
-        syncThread = Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-gateway-sync", true));
+        workers = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-gateway-worker", true));
+        syncThread =
+                Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("millrace-gateway-sync", true));
         Executor home = task -> runUnlessClosed(loop, task);
-        dispatcher = new Dispatcher(store, options, new Workers(writerWaitPool, home));
+        dispatcher = new Dispatcher(store, options, users, new Workers(workers, home));
         connections = new Connections(options);
         poller = new WaiterPoller(store, dispatcher, loop);
         syncGate = options.replyAfterSync() ? new SyncGate(store, new Workers(syncThread, home)) : null;
-        address = listen(wanted);
+        address = (InetSocketAddress) listen(
+                wanted,
+                NetUtil.toSocketAddressString(wanted),
+                new ServerBootstrap()
+                        .channel(NioServerSocketChannel.class)
+                        .childOption(ChannelOption.TCP_NODELAY, true)
+                        .childOption(ChannelOption.SO_KEEPALIVE, true));
+        home.execute(() -> dispatcher.listeningOn(address.getPort()));
+        options.unixSocket().ifPresent(this::listenOnSocket);
+        if (options.tls().isPresent() || options.usersFile().isPresent()) {
+            Future<?> unused = syncThread.scheduleWithFixedDelay(
+                    () -> credentials.reloadIfChanged(newer -> home.execute(() -> dispatcher.replaceUsers(newer))),
+                    1,
+                    1,
+                    TimeUnit.SECONDS);
+        }
     }
 
-    private InetSocketAddress listen(InetSocketAddress wanted) {
-        ChannelFuture bound = new ServerBootstrap()
+    private void listenOnSocket(Path socket) {
+        UnixDomainSocketAddress wanted = UnixDomainSocketAddress.of(socket);
+        try {
+            java.nio.channels.SocketChannel.open(wanted).close();
+        } catch (ConnectException nobodyListens) {
+            // What a killed gateway left. A file or a directory is not that.
+            boolean unused = !Files.isRegularFile(socket)
+                    && !Files.isDirectory(socket)
+                    && socket.toFile().delete();
+        } catch (IOException forTheBindToReport) {
+            // Most often there is nothing there yet.
+        }
+        SocketAddress unused =
+                listen(wanted, socket.toString(), new ServerBootstrap().channel(NioServerDomainSocketChannel.class));
+        boundSocket = socket;
+    }
+
+    private SocketAddress listen(SocketAddress wanted, String description, ServerBootstrap bootstrap) {
+        ChannelFuture bound = bootstrap
                 .group(group)
-                .channel(NioServerSocketChannel.class)
-                .childOption(ChannelOption.TCP_NODELAY, true)
-                .childOption(ChannelOption.SO_KEEPALIVE, true)
                 .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
                 .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, UNSENT_MARKS)
-                .childHandler(new ChannelInitializer<SocketChannel>() {
+                .childHandler(new ChannelInitializer<Channel>() {
                     @Override
-                    protected void initChannel(SocketChannel channel) {
+                    protected void initChannel(Channel channel) {
                         accept(channel);
                     }
                 })
@@ -92,16 +140,18 @@ public final class Server implements AutoCloseable {
             close();
             throw new UncheckedIOException(
                     "Cannot listen on %s: %s. Choose another port or address, or stop what is using it."
-                            .formatted(
-                                    NetUtil.toSocketAddressString(wanted),
-                                    bound.cause().getMessage()),
+                            .formatted(description, bound.cause().getMessage()),
                     new IOException(bound.cause()));
         }
-        return (InetSocketAddress) bound.channel().localAddress();
+        return bound.channel().localAddress();
     }
 
-    private void accept(SocketChannel channel) {
-        dispatcher.listeningOn(channel.localAddress().getPort());
+    private void accept(Channel channel) {
+        SslContext tls = credentials.tls();
+        if (tls != null && channel instanceof SocketChannel) {
+            // A handshake's arithmetic takes milliseconds.
+            channel.pipeline().addLast(tls.newHandler(channel.alloc(), workers));
+        }
         if (connections.isFull()) {
             dispatcher.statistics().rejectedConnection();
             channel.writeAndFlush(Unpooled.copiedBuffer("-ERR max number of clients reached\r\n", ISO_8859_1))
@@ -109,6 +159,13 @@ public final class Server implements AutoCloseable {
         } else {
             channel.pipeline().addLast(new Connection(this, channel));
         }
+    }
+
+    /** From the event loop, so it fails if that has stopped or is stuck. */
+    public GatewayMetrics metrics() {
+        return CompletableFuture.supplyAsync(dispatcher::metrics, group)
+                .orTimeout(METRICS_TIMEOUT_SECONDS, TimeUnit.SECONDS)
+                .join();
     }
 
     private static void runUnlessClosed(EventLoop loop, Runnable task) {
@@ -128,10 +185,11 @@ public final class Server implements AutoCloseable {
     public void close() {
         group.shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
         poller.close();
-        writerWaitPool.shutdown();
+        boolean unused = boundSocket != null && boundSocket.toFile().delete();
+        workers.shutdown();
         syncThread.shutdown();
         try {
-            writerWaitPool.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
+            workers.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
             syncThread.awaitTermination(CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

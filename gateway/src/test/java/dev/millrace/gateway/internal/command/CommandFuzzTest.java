@@ -66,7 +66,7 @@ class CommandFuzzTest {
     @FuzzTest(maxDuration = "2m")
     void everyCommandGetsOneReply(byte[] input) throws IOException {
         GatewayOptions options = GatewayOptions.defaults();
-        Dispatcher dispatcher = new Dispatcher(store, options, null);
+        Dispatcher dispatcher = new Dispatcher(store, options, Users.of(GatewayOptions.defaults()), null);
         Client client = dispatcher.connect("fuzz:0", "fuzz:0", () -> {});
         RequestDecoder decoder = new RequestDecoder(options);
         decoder.feed(ByteBuffer.wrap(PRELUDE.getBytes(ISO_8859_1)));

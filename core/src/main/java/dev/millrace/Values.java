@@ -1,0 +1,35 @@
+package dev.millrace;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/**
+ * Small values by key, such as the marks of an idempotent consumer. Each change is atomic across processes and across a cluster, and as
+ * durable as an entry. No process can hold another up. A store keeps at least 256 MiB of them and a cluster 64 MiB, counting 24 bytes more for
+ * each. The first upgrades a store in format 1. Thread-safe; it allocates.
+ */
+public interface Values {
+    /** In a cluster it asks this machine's node, which may be a moment behind the others. */
+    Optional<Value> get(Name key);
+
+    /** Replaces a value by what {@code change} makes of it, where empty is absent, and returns the one before. It may call {@code change} again. */
+    Optional<Value> getAndUpdate(Name key, UnaryOperator<Optional<Value>> change);
+
+    /** True for just one of the callers that race for a key. */
+    default boolean setIfAbsent(Name key, Value value) {
+        return getAndUpdate(key, present -> present.or(() -> Optional.of(value)))
+                .isEmpty();
+    }
+
+    /** False if it was absent. */
+    default boolean remove(Name key) {
+        return getAndUpdate(key, present -> Optional.empty()).isPresent();
+    }
+
+    /** In no order. */
+    List<Name> keys();
+
+    /** How many there are. It looks at each. */
+    long count();
+}

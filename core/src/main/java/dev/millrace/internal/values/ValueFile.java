@@ -1,0 +1,274 @@
+package dev.millrace.internal.values;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.Name;
+import dev.millrace.Value;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.platform.Words;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32C;
+import org.agrona.BitUtil;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One generation of the small values, {@code values-<id>}: a chain of records, of which the last for a key counts. Its header's facts: its ID,
+ * and the incarnation that made it. For one thread at a time.
+ *
+ * <pre>
+ *  64 reserved   anyone, by adding: where the next record goes
+ *  72 linked     anyone, by adding one after a link, so it may lag
+ *  80 synced     whoever syncs: so many records are on the device
+ * 128 first link
+ *
+ * 0      4          8            16           20                   24
+ * +------+----------+------------+------------+--------------------+-----+-------+
+ * | link | checksum | expires ms | key length | value length or -1 | key | value |
+ * +------+----------+------------+------------+--------------------+-----+-------+
+ * </pre>
+ *
+ * <p>Owner: a process writes a record in the space that it has reserved, and then links it to the last by CAS. So one that is paused or
+ * dead holds nobody up. A link of -1 seals the file.
+ *
+ * <p>Crash: a file from an earlier incarnation counts as sealed, at the first record that is not whole.
+ */
+final class ValueFile implements AutoCloseable {
+    static final String PREFIX = "values-";
+    static final int FIRST_RECORD = 136;
+
+    private static final int RESERVED = 64;
+    private static final int LINKED = 72;
+    private static final int SYNCED = 80;
+    private static final int FIRST_LINK = 128;
+    private static final int CHECKSUM = 4;
+    private static final int EXPIRES = 8;
+    private static final int KEY_LENGTH = 16;
+    private static final int VALUE_LENGTH = 20;
+    private static final int KEY = 24;
+    private static final int SEALED = -1;
+
+    private final StoreContext store;
+    private final MappedRegion region;
+    private final UnsafeBuffer bytes;
+
+    private final long seed = ThreadLocalRandom.current().nextLong();
+    // Open addressing: where each key's last record is.
+    private int[] places = new int[64];
+    private int keys;
+    private int last = FIRST_LINK;
+    private long records;
+    private long flushedAt = -1;
+
+    private ValueFile(StoreContext store, MappedRegion region) {
+        this.store = store;
+        this.region = region;
+        this.bytes = region.buffer();
+    }
+
+    static Path pathOf(StoreContext store, long id) {
+        return store.directory().resolve(PREFIX + id);
+    }
+
+    /** Null if it is not there. */
+    static @Nullable ValueFile open(StoreContext store, long id) {
+        MappedRegion region = FileHeader.VALUES.map(store.disk(), pathOf(store, id), id);
+        return region == null ? null : new ValueFile(store, region);
+    }
+
+    /** Makes a file with the live records of a sealed one, on the device. */
+    static void create(StoreContext store, long id, int length, @Nullable ValueFile sealed, long nowMillis) {
+        UnsafeBuffer head = FileHeader.VALUES.newHead(FileHeader.FORMAT, FIRST_RECORD, length, id, store.incarnation());
+        store.disk().create(pathOf(store, id), head.byteArray(), length);
+        try (ValueFile file = open(store, id)) {
+            if (file != null) {
+                file.fill(sealed, nowMillis);
+                store.flusher().flush(file.region);
+                store.flusher().flush(store.directory());
+            }
+        }
+    }
+
+    private void fill(@Nullable ValueFile sealed, long nowMillis) {
+        int end = FIRST_RECORD;
+        for (int place : sealed == null ? new int[0] : sealed.live(nowMillis).toArray()) {
+            int length = Objects.requireNonNull(sealed).lengthAt(place);
+            bytes.putBytes(end + CHECKSUM, sealed.bytes, place + CHECKSUM, length - CHECKSUM);
+            bytes.putInt(last, end);
+            last = end;
+            end += BitUtil.align(length, Long.BYTES);
+            records++;
+        }
+        bytes.putLong(RESERVED, end);
+        bytes.putLong(LINKED, records);
+        bytes.putLong(SYNCED, records);
+    }
+
+    long id() {
+        return FileHeader.fact(bytes, 0);
+    }
+
+    private boolean isStale() {
+        return FileHeader.fact(bytes, 1) != store.incarnation();
+    }
+
+    /** Reads the records that are new. Returns whether the file is sealed. */
+    boolean catchUp() {
+        long synced = bytes.getLongVolatile(SYNCED);
+        // Acquire: pairs with the CAS in tryLink.
+        int next = bytes.getIntVolatile(last);
+        for (; next > 0 && isWhole(next); next = bytes.getIntVolatile(last)) {
+            index(next);
+            last = next;
+            records++;
+        }
+        if (records < synced || (next != 0 && next != SEALED && !isStale())) {
+            throw new DamagedStoreException(
+                    region.path(), last, "the value after this one is missing, or fails its checksum");
+        }
+        return next == SEALED || isStale();
+    }
+
+    private boolean isWhole(int place) {
+        return place >= FIRST_RECORD
+                && place % Long.BYTES == 0
+                && place <= bytes.capacity() - KEY
+                && records < bytes.capacity() / KEY
+                && Integer.compareUnsigned(bytes.getInt(place + KEY_LENGTH), Name.MAX_BYTES) <= 0
+                && bytes.getInt(place + VALUE_LENGTH) <= Value.MAX_BYTES
+                && lengthAt(place) <= bytes.capacity() - place
+                && bytes.getInt(place + CHECKSUM) == checksumAt(place);
+    }
+
+    private int lengthAt(int place) {
+        return KEY + bytes.getInt(place + KEY_LENGTH) + Math.max(0, bytes.getInt(place + VALUE_LENGTH));
+    }
+
+    private int checksumAt(int place) {
+        CRC32C crc = new CRC32C();
+        crc.update(copy(place + EXPIRES, lengthAt(place) - EXPIRES));
+        return (int) crc.getValue();
+    }
+
+    private byte[] copy(int offset, int length) {
+        byte[] copy = new byte[length];
+        bytes.getBytes(offset, copy);
+        return copy;
+    }
+
+    byte[] keyAt(int place) {
+        return copy(place + KEY, bytes.getInt(place + KEY_LENGTH));
+    }
+
+    private void index(int place) {
+        if (2 * keys >= places.length) {
+            int[] old = places;
+            places = new int[2 * old.length];
+            Arrays.stream(old).filter(each -> each != 0).forEach(each -> places[slotOf(keyAt(each))] = each);
+        }
+        int slot = slotOf(keyAt(place));
+        keys += places[slot] == 0 ? 1 : 0;
+        places[slot] = place;
+    }
+
+    private int slotOf(byte[] key) {
+        long hash = seed;
+        for (byte unit : key) {
+            hash = Words.mix(hash, unit);
+        }
+
+        int slot = (int) (Words.mix(hash, key.length) >>> Integer.SIZE) & (places.length - 1);
+        while (places[slot] != 0 && !Arrays.equals(keyAt(places[slot]), key)) {
+            slot = (slot + 1) & (places.length - 1);
+        }
+        return slot;
+    }
+
+    private boolean isLive(int place, long nowMillis) {
+        return place != 0
+                && bytes.getInt(place + VALUE_LENGTH) >= 0
+                && (bytes.getLong(place + EXPIRES) == 0 || bytes.getLong(place + EXPIRES) > nowMillis);
+    }
+
+    /** Where the values are, as of the last {@link #catchUp}. */
+    IntStream live(long nowMillis) {
+        return Arrays.stream(places).filter(place -> isLive(place, nowMillis));
+    }
+
+    long liveBytes(long nowMillis) {
+        return live(nowMillis)
+                .mapToLong(place -> BitUtil.align(lengthAt(place), Long.BYTES))
+                .sum();
+    }
+
+    Optional<Value> get(byte[] key, long nowMillis) {
+        return Optional.of(places[slotOf(key)])
+                .filter(place -> isLive(place, nowMillis))
+                .map(this::valueAt);
+    }
+
+    Value valueAt(int place) {
+        long expires = bytes.getLong(place + EXPIRES);
+        return Value.of(copy(place + KEY + bytes.getInt(place + KEY_LENGTH), bytes.getInt(place + VALUE_LENGTH)))
+                .expiringAt(expires == 0 ? null : Instant.ofEpochMilli(expires));
+    }
+
+    /** Writes a record that is not yet linked, and returns its place; 0 if the file is full. */
+    int write(byte[] key, @Nullable Value value) {
+        byte[] content = value == null ? new byte[0] : value.bytes();
+        int length = BitUtil.align(KEY + key.length + content.length, Long.BYTES);
+        long reserved = bytes.getAndAddLong(RESERVED, length);
+        if (reserved < FIRST_RECORD || reserved + length > bytes.capacity()) {
+            return 0;
+        }
+        int place = (int) reserved;
+        bytes.putLong(
+                place + EXPIRES,
+                value == null ? 0 : value.expiresAt().map(Instant::toEpochMilli).orElse(0L));
+        bytes.putInt(place + KEY_LENGTH, key.length);
+        bytes.putInt(place + VALUE_LENGTH, value == null ? -1 : content.length);
+        bytes.putBytes(place + KEY, key);
+        bytes.putBytes(place + KEY + key.length, content);
+        bytes.putInt(place + CHECKSUM, checksumAt(place));
+        return place;
+    }
+
+    /** Fails if another has been linked since the last {@link #catchUp}. */
+    boolean tryLink(int place) {
+        boolean linked = bytes.compareAndSetInt(last, 0, place);
+        bytes.getAndAddLong(LINKED, linked ? 1 : 0);
+        return linked;
+    }
+
+    void seal() {
+        while (!catchUp()) {
+            bytes.compareAndSetInt(last, 0, SEALED);
+        }
+    }
+
+    /** It needs no {@link #catchUp}. */
+    void sync() {
+        long linked = bytes.getLongVolatile(LINKED);
+        if (linked != flushedAt && !isStale() && store.flusher().isPromised()) {
+            if (flushedAt < 0) {
+                // Whoever made this file the current one may have died first.
+                store.flusher().flush(store.header());
+            }
+            store.flusher().flush(region);
+            Words.raise(bytes, SYNCED, linked);
+            flushedAt = linked;
+        }
+    }
+
+    @Override
+    public void close() {
+        region.close();
+    }
+}

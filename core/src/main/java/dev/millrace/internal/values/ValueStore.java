@@ -1,0 +1,209 @@
+package dev.millrace.internal.values;
+
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.Value;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.platform.StoreHeader;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.agrona.BitUtil;
+import org.agrona.CloseHelper;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The small values of a store that is not a cluster's. When their file is full, whoever finds that seals it, copies what is live to a new one,
+ * and names that in the store's header by CAS. Several may race to. Thread-safe.
+ */
+public final class ValueStore implements AutoCloseable {
+    private static final long MOST_LIVE_BYTES = 256 << 20;
+    private static final int SMALLEST_BYTES = 256 << 10;
+    private static final int GENERATION_SHIFT = 24;
+    private static final long RECOUNT_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private final StoreContext store;
+    private final UnsafeBuffer header;
+    // Apart, so that neither a flush nor a new generation keeps readers waiting.
+    private final Current used = new Current();
+    private final Current flushed = new Current();
+    private final Object renewing = new Object();
+    private long fullUntilNs = System.nanoTime();
+
+    /** The file that the header names. Use it only under its own monitor. */
+    private final class Current {
+        private @Nullable ValueFile file;
+
+        @Nullable
+        ValueFile get() {
+            for (long id = id(); id != (file == null ? 0 : file.id()); id = id()) {
+                close();
+                file = ValueFile.open(store, id);
+                if (file == null && id == id()) {
+                    throw Failures.missing(ValueFile.pathOf(store, id));
+                }
+            }
+            return file;
+        }
+
+        synchronized void close() {
+            CloseHelper.close(file);
+            file = null;
+        }
+    }
+
+    public ValueStore(StoreContext store) {
+        this.store = store;
+        this.header = store.header().buffer();
+    }
+
+    private long id() {
+        return header.getLongVolatile(StoreHeader.VALUES_OFFSET);
+    }
+
+    public static Path fileOf(StoreContext store, long id) {
+        return ValueFile.pathOf(store, id);
+    }
+
+    private <T> T read(T ifNone, Function<ValueFile, T> look) {
+        synchronized (used) {
+            ValueFile file = used.get();
+            if (file == null) {
+                return ifNone;
+            }
+            file.catchUp();
+            return look.apply(file);
+        }
+    }
+
+    public Optional<Value> get(Name key) {
+        return id() == 0 ? Optional.empty() : read(Optional.empty(), file -> file.get(key.toBytes(), store.now()));
+    }
+
+    public List<Name> keys() {
+        return read(
+                List.of(),
+                file -> file.live(store.now())
+                        .mapToObj(file::keyAt)
+                        .map(Name::of)
+                        .toList());
+    }
+
+    public long count() {
+        return read(0L, file -> file.live(store.now()).count());
+    }
+
+    /** If it throws, {@code found} has what came before the damage. */
+    public void copyInto(Map<Name, Value> found, long nowMillis) {
+        synchronized (used) {
+            ValueFile file = used.get();
+            if (file != null) {
+                try {
+                    file.catchUp();
+                } finally {
+                    file.live(nowMillis).forEach(place -> found.put(Name.of(file.keyAt(place)), file.valueAt(place)));
+                }
+            }
+        }
+    }
+
+    /** Stores {@code next} if the key has {@code expected}, and returns what it had. */
+    public Optional<Value> compareAndExchange(Name key, Optional<Value> expected, Optional<Value> next) {
+        byte[] name = key.toBytes();
+        while (true) {
+            long id;
+            synchronized (used) {
+                ValueFile file = used.get();
+                id = file == null ? 0 : file.id();
+                for (int place = 0; ; ) {
+                    boolean sealed = file == null || file.catchUp();
+                    Optional<Value> present = file == null ? Optional.empty() : file.get(name, store.now());
+                    // What a sealed file says is stale once the next is in use.
+                    if (id != id()) {
+                        break;
+                    }
+                    if (!present.equals(expected) || present.equals(next)) {
+                        return present;
+                    }
+                    place = place != 0 || sealed || file == null ? place : file.write(name, next.orElse(null));
+                    if (place == 0 || sealed || file == null) {
+                        break;
+                    }
+                    if (file.tryLink(place)) {
+                        return present;
+                    }
+                }
+            }
+            renew(
+                    id,
+                    next.map(value -> value.bytes().length).orElse(-1)
+                            > expected.map(value -> value.bytes().length).orElse(-1));
+        }
+    }
+
+    private void renew(long id, boolean grows) {
+        synchronized (renewing) {
+            if (id == id() && grows && System.nanoTime() - fullUntilNs < 0) {
+                throw full();
+            }
+            try (ValueFile old = id == 0 || id != id() ? null : ValueFile.open(store, id)) {
+                if (id == id()) {
+                    replace(id, old, grows);
+                }
+            }
+        }
+    }
+
+    private void replace(long id, @Nullable ValueFile old, boolean grows) {
+        long now = store.now();
+        Optional.ofNullable(old).ifPresent(ValueFile::catchUp);
+        if (old != null && grows && old.liveBytes(now) > MOST_LIVE_BYTES) {
+            fullUntilNs = System.nanoTime() + RECOUNT_NS;
+            throw full();
+        }
+        Optional.ofNullable(old).ifPresent(ValueFile::seal);
+        long live = old == null ? 0 : old.liveBytes(now);
+
+        int length = BitUtil.align(
+                (int) (live + Math.min(live, MOST_LIVE_BYTES / 4)) + SMALLEST_BYTES, MappedRegion.PAGE_BYTES);
+        if (store.space().roomForEntries() < length) {
+            throw store.space().full(length);
+        }
+        long next = ((id >>> GENERATION_SHIFT) + 1) << GENERATION_SHIFT
+                | ThreadLocalRandom.current().nextInt(1 << GENERATION_SHIFT);
+        ValueFile.create(store, next, length, old, now);
+        header.compareAndSetLong(StoreHeader.VALUES_OFFSET, id, next);
+        long current = id();
+        store.flusher().flush(store.header());
+        store.disk().list(store.directory()).stream()
+                .filter(name -> name.matches(ValueFile.PREFIX + "[0-9]{1,18}"))
+                .map(name -> Long.parseLong(name.substring(ValueFile.PREFIX.length())))
+                .filter(other -> other != current && other >>> GENERATION_SHIFT <= current >>> GENERATION_SHIFT)
+                .forEach(other -> store.disk().delete(ValueFile.pathOf(store, other)));
+    }
+
+    private static MillraceException full() {
+        return new MillraceException(
+                MillraceException.Reason.TOO_LARGE,
+                "A store holds 256 MiB of small values, and has that. Delete some, or give them a shorter life.");
+    }
+
+    public void sync() {
+        synchronized (flushed) {
+            Optional.ofNullable(flushed.get()).ifPresent(ValueFile::sync);
+        }
+    }
+
+    @Override
+    public void close() {
+        used.close();
+        flushed.close();
+    }
+}
