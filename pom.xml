@@ -22,6 +22,7 @@
     <module>offheap</module>
     <module>core</module>
     <module>gateway</module>
+    <module>archive</module>
     <module>cluster</module>
     <module>cli</module>
     <module>latency-bench</module>
@@ -56,6 +57,11 @@
       <dependency>
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-gateway</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-archive</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

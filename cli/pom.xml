@@ -12,12 +12,26 @@
   <artifactId>millrace-cli</artifactId>
   <description>The millrace command.</description>
 
+  <properties>
+    <millrace.test.flags>--add-opens java.base/java.util.zip=ALL-UNNAMED</millrace.test.flags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-gateway</artifactId>
       <exclusions>
-        <!-- No command uses it, and the SLF4J that it brings would warn on every start of the server. -->
+        <!-- No command uses it. -->
+        <exclusion>
+          <groupId>net.openhft</groupId>
+          <artifactId>chronicle-bytes</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-archive</artifactId>
+      <exclusions>
         <exclusion>
           <groupId>net.openhft</groupId>
           <artifactId>chronicle-bytes</artifactId>
@@ -33,6 +47,27 @@
           <artifactId>chronicle-bytes</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <version>8.0.2</version>
+    </dependency>
+    <dependency>
+      <groupId>io.prometheus</groupId>
+      <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+      <version>1.4.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>2.0.20</version>
+    </dependency>
+    <!-- The engine logs through System.Logger, since it has no dependency for that. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-jdk-platform-logging</artifactId>
+      <version>2.0.20</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -84,13 +119,6 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
     </dependency>
-    <!-- ArchUnit brings the SLF4J API, and Netty would then warn in the child JVMs whose output tests check. -->
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-nop</artifactId>
-      <version>2.0.20</version>
-      <scope>test</scope>
-    </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-test-support</artifactId>
@@ -123,6 +151,15 @@
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>META-INF/INDEX.LIST</exclude>
                     <exclude>META-INF/io.netty.versions.properties</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>com.github.luben:zstd-jni</artifact>
+                  <!-- Millrace does not run there. -->
+                  <excludes>
+                    <exclude>aix/**</exclude>
+                    <exclude>freebsd/**</exclude>
+                    <exclude>win/**</exclude>
                   </excludes>
                 </filter>
               </filters>

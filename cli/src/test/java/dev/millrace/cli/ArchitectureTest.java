@@ -67,7 +67,7 @@ class ArchitectureTest {
                 Arguments.of("dev.millrace.gateway.internal", "resp command server"),
                 Arguments.of(
                         "dev.millrace.cli.internal",
-                        "text shell snapshot admin cluster demo export load metrics redis serve view why ."));
+                        "text shell snapshot admin archive cluster demo export load metrics migrate redis serve view why ."));
     }
 
     @Test

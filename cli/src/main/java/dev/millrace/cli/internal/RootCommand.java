@@ -12,12 +12,14 @@ import dev.millrace.cli.internal.admin.RemoveReaderCommand;
 import dev.millrace.cli.internal.admin.ReserveCommand;
 import dev.millrace.cli.internal.admin.UpgradeCommand;
 import dev.millrace.cli.internal.admin.VerifyCommand;
+import dev.millrace.cli.internal.archive.ArchiveCommand;
 import dev.millrace.cli.internal.cluster.ClusterCommand;
 import dev.millrace.cli.internal.demo.DemoCommand;
 import dev.millrace.cli.internal.export.ExportCommand;
 import dev.millrace.cli.internal.export.TailCommand;
 import dev.millrace.cli.internal.load.ImportCommand;
 import dev.millrace.cli.internal.metrics.MetricsCommand;
+import dev.millrace.cli.internal.migrate.MigrateCommand;
 import dev.millrace.cli.internal.redis.RedisShell;
 import dev.millrace.cli.internal.serve.NodeCommand;
 import dev.millrace.cli.internal.serve.ServeCommand;
@@ -81,6 +83,8 @@ import picocli.CommandLine.Spec;
             MetricsCommand.class,
             ExportCommand.class,
             ImportCommand.class,
+            ArchiveCommand.class,
+            MigrateCommand.class,
             ConfigCommand.class,
             DeadLettersCommand.class,
             RedriveCommand.class,
@@ -99,7 +103,7 @@ import picocli.CommandLine.Spec;
 final class RootCommand implements Callable<Integer>, Invocation {
     private static final String STREAM_COMMANDS =
             "XADD XLEN XRANGE XREVRANGE XREAD XDEL XDELEX XTRIM XSETID XCFGSET XGROUP "
-                    + "XREADGROUP XACK XACKDEL XNACK XPENDING XCLAIM XAUTOCLAIM XINFO MR.CONFIG MR.SCHEDULE MR.CANCEL";
+                    + "XREADGROUP XACK XACKDEL XNACK XPENDING XCLAIM XAUTOCLAIM XINFO MR.CONFIG MR.SCHEDULE MR.CANCEL MR.TOKEN";
 
     private final Console console;
 

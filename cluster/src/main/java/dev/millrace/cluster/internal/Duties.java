@@ -1,6 +1,7 @@
 package dev.millrace.cluster.internal;
 
 import dev.millrace.cluster.internal.forward.Requests;
+import dev.millrace.cluster.internal.state.Hold;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.log.file.SettingsCodec;
@@ -61,15 +62,17 @@ final class Duties {
 
     private void reportHold(Machine.View view, boolean isRead) {
         try (ReplicaStream stream = isRead ? replica.pin(view.identity()) : null) {
-            long needed = stream == null ? 0 : stream.firstNeeded();
-            report(
-                    view,
-                    replica.nodeFile().member(),
-                    view.own(),
-                    stream == null
-                            ? Machine.Hold.NONE
-                            : new Machine.Hold(
-                                    needed, Math.max(needed, stream.log().firstLive()) - 1));
+            Hold hold = Hold.NONE;
+            if (stream != null) {
+                long needed = stream.firstNeeded(false);
+                hold = new Hold(
+                        needed,
+                        needed == Hold.NOTHING
+                                ? needed
+                                : Math.max(needed, stream.log().firstLive()) - 1,
+                        stream.firstNeeded(true));
+            }
+            report(view, replica.nodeFile().member(), view.own(), hold);
         }
     }
 
@@ -81,29 +84,20 @@ final class Duties {
                     view,
                     machine.memberCount(),
                     view.ofGroups(),
-                    stream == null
-                            ? Machine.Hold.NONE
-                            : new Machine.Hold(Machine.Hold.NONE.needed(), stream.settledByGroups()));
+                    stream == null ? Hold.NONE : new Hold(Hold.NOTHING, stream.settledByGroups(), Hold.NOTHING));
         }
     }
 
-    private void report(Machine.View view, int holder, Machine.Hold logged, Machine.Hold hold) {
+    private void report(Machine.View view, int holder, Hold logged, Hold hold) {
         if (!hold.equals(logged)) {
-            lastSent = requests.submit(Command.HOLD
-                    .begin(view.identity())
-                    .put(holder)
-                    .put(hold.needed())
-                    .put(hold.settled()));
+            lastSent = requests.submit(
+                    hold.writeTo(Command.HOLD.begin(view.identity()).put(holder)));
         }
     }
 
     private void retain(Machine.View view) {
         try (ReplicaStream stream = replica.pin(view.identity())) {
-            long bound = stream == null
-                    ? 0
-                    : Math.min(
-                            stream.retentionBound(),
-                            view.settings().keepUnacknowledged() ? view.firstNeeded() : Long.MAX_VALUE);
+            long bound = stream == null ? 0 : Math.min(stream.retentionBound(), view.firstKept());
             if (stream != null && bound > stream.log().firstLive()) {
                 lastSent = requests.submit(Command.RETAIN
                         .begin(view.identity())

@@ -134,6 +134,12 @@ public final class Role {
         return holder != null && holder.alive() && holder.yields();
     }
 
+    /** As {@link #holder}, but not one that died while it had only borrowed the role, since whoever needs that next takes it. */
+    public @Nullable RoleHolder owner() {
+        RoleLock.Holder holder = lock.isClaimed() ? lock.holder() : null;
+        return holder != null && !holder.alive() && holder.yields() ? null : holder();
+    }
+
     /** Who took it and has not given it up, alive or dead. */
     public @Nullable RoleHolder holder() {
         RoleLock.Holder holder = lock.isClaimed() ? lock.holder() : null;

@@ -1,6 +1,7 @@
 package dev.millrace.internal.position;
 
 import dev.millrace.Name;
+import dev.millrace.ReaderInfo;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -8,6 +9,7 @@ import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.platform.DamageLog;
 import dev.millrace.internal.platform.FileHeader;
 import dev.millrace.internal.platform.FileSpan;
+import dev.millrace.internal.platform.Notes;
 import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.Words;
@@ -54,6 +56,7 @@ public final class Position extends RefCounted {
     private final StreamLog log;
     private final long serial;
     private final Name name;
+    private final boolean archive;
     private final MappedRegion region;
     private final UnsafeBuffer words;
     private final Role role;
@@ -62,6 +65,7 @@ public final class Position extends RefCounted {
         this.log = log;
         this.serial = serial;
         this.name = name;
+        this.archive = name.toString().startsWith(ReaderInfo.ARCHIVE_PREFIX);
         this.region = region;
         this.words = region.buffer();
         this.role = log.store().role(serial, 0, words, HOLDER_OFFSET, this::description);
@@ -119,6 +123,27 @@ public final class Position extends RefCounted {
 
     public String description() {
         return "%s '%s' of %s".formatted(isStage() ? "stage" : "reader", name, log.description());
+    }
+
+    /** One that keeps its entries from retention whatever the stream's settings, and is no part of the backlog. */
+    public boolean isArchive() {
+        return archive;
+    }
+
+    private Notes errors() {
+        return new Notes(log.store().disk(), directoryOf(log.directory(), serial), ".error");
+    }
+
+    public @Nullable String lastError() {
+        return errors().read(0);
+    }
+
+    public void setLastError(@Nullable String error) {
+        if (error == null) {
+            errors().delete(0);
+        } else {
+            errors().write(0, error);
+        }
     }
 
     public boolean isStage() {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The named positions of one stream. Thread-safe. */
@@ -98,9 +99,13 @@ public final class Positions implements AutoCloseable {
 
     /** Lowers an ordinal to the first that any position needs, also after a power loss. */
     public long holdBack(long bound) {
+        return holdBack(bound, position -> true);
+    }
+
+    public long holdBack(long bound, Predicate<Position> counts) {
         long[] lowest = {bound};
         forEach(position -> {
-            lowest[0] = Math.min(lowest[0], position.firstNeeded());
+            lowest[0] = Math.min(lowest[0], counts.test(position) ? position.firstNeeded() : bound);
             if (position.hasChanged()) {
                 position.flush();
             }

@@ -118,7 +118,8 @@ record Readers(StoreParts store, OpenStream stream) {
                     LiveEntries.count(log, next, log.lastOrdinal()),
                     Math.max(0, log.trimmedBelow() - next),
                     LiveEntries.count(log, position.firstNeeded(), log.lastOrdinal()),
-                    position.role().holder()));
+                    position.role().holder(),
+                    position.lastError()));
         });
         return readers;
     }

@@ -116,9 +116,9 @@ public final class ReplicaStream implements AutoCloseable {
         return serial == 0 ? null : stream.lanes().pin(serial);
     }
 
-    /** The first ordinal that this machine's named positions need; {@link Long#MAX_VALUE} if it has none. */
-    public long firstNeeded() {
-        return stream.positions().holdBack(Long.MAX_VALUE);
+    /** The first ordinal that this machine's archives, or its other named positions, need; {@link Long#MAX_VALUE} if it has none. */
+    public long firstNeeded(boolean byArchives) {
+        return stream.positions().holdBack(Long.MAX_VALUE, position -> position.isArchive() == byArchives);
     }
 
     /** As if those that the slowest group has left unacknowledged were the last: how many entries come before them. */

@@ -11,6 +11,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Removal;
+import dev.millrace.internal.position.Position;
 import dev.millrace.internal.position.Positions;
 import java.time.Duration;
 
@@ -61,9 +62,11 @@ final class Retention {
         long bound = boundOf(log);
         Removal.trimBelow(
                 log,
-                bound > log.firstLive() && settings.keepUnacknowledged()
-                        ? holdBack(stream.groups(), stream.positions(), bound)
-                        : bound);
+                bound <= log.firstLive()
+                        ? bound
+                        : settings.keepUnacknowledged()
+                                ? holdBack(stream.groups(), stream.positions(), bound)
+                                : stream.positions().holdBack(bound, Position::isArchive));
     }
 
     /** Lowers an ordinal to the first that any group or named position needs. */

@@ -44,7 +44,7 @@ final class StreamBacklog implements Backlog {
         List<Position> named = positions.all();
         for (int i = 0; i < named.size(); i++) {
             Position position = named.get(i);
-            if (position.tryRetain()) {
+            if (!position.isArchive() && position.tryRetain()) {
                 try (position) {
                     long backlog = lastOrdinal
                             + 1

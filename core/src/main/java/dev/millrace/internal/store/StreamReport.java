@@ -58,6 +58,6 @@ final class StreamReport {
                 control.counter(LogControl.Counter.HOT_THREAD_STALLS).get(),
                 checkpoint.atMillis(),
                 Math.max(0, end.lastOrdinal() - checkpoint.ordinal()),
-                log.writerRole().holder());
+                log.writerRole().owner());
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.cli.internal.admin;
 
 import dev.millrace.StreamStore;
 import dev.millrace.Verification;
+import dev.millrace.archive.Archive;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.text.SafeText;
@@ -15,7 +16,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "verify",
         header = "Check every checksum, index and pending list.",
-        description = "Never changes the store, which may be in use. Exits with 1 if it finds a problem.",
+        description = "Never changes the store or archive, which may be in use. Exits with 1 if it finds a problem.",
         footer = {"  millrace verify", "  millrace verify --salvage /var/tmp/rescued"})
 public final class VerifyCommand extends Subcommand {
     @Option(
@@ -27,7 +28,11 @@ public final class VerifyCommand extends Subcommand {
     @Override
     public Integer call() {
         Path store = directory().existing();
-        Verification result = target == null ? StreamStore.verify(store) : StreamStore.salvage(store, target);
+        boolean isArchive = Archive.isArchive(store);
+        require(!isArchive || target == null, "An archive needs no salvage, since export reads all that is left of it");
+        Verification result = isArchive
+                ? Archive.open(store).verify()
+                : target == null ? StreamStore.verify(store) : StreamStore.salvage(store, target);
         result.problems().forEach(problem -> console().println(SafeText.line(problem.toString())));
         console().println(target == null ? "Checked:" : "Copied to %s:".formatted(SafeText.line(target.toString())));
         new Table("<>")
@@ -40,9 +45,11 @@ public final class VerifyCommand extends Subcommand {
                 .forEach(console()::println);
         if (!result.isSound()) {
             throw new Failure(
-                    target == null
-                            ? "The store is damaged. Restore a backup, or copy what is readable with --salvage DIR."
-                            : "The copy lacks what is listed above.");
+                    isArchive
+                            ? "The archive is damaged. Restore those files from a copy. The rest can be read."
+                            : target == null
+                                    ? "The store is damaged. Restore a backup, or copy what is readable with --salvage DIR."
+                                    : "The copy lacks what is listed above.");
         }
         console().println("No problems found.");
         return 0;

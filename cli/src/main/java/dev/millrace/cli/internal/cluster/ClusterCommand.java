@@ -6,10 +6,16 @@ import picocli.CommandLine.ParameterException;
 
 @Command(
         name = "cluster",
-        header = "Look after a cluster: status, verify, seed.",
+        header = "Look after a cluster: status, verify, seed, drain, forget.",
         commandListHeading = "%nCommands:%n",
         footer = "  millrace cluster status",
-        subcommands = {StatusCommand.class, CompareCommand.class, SeedCommand.class})
+        subcommands = {
+            StatusCommand.class,
+            CompareCommand.class,
+            SeedCommand.class,
+            DrainCommand.class,
+            ForgetCommand.class
+        })
 public final class ClusterCommand extends Subcommand {
     @Override
     public Integer call() {

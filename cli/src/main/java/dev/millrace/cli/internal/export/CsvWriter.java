@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
 import org.apache.commons.csv.CSVPrinter;
@@ -33,9 +34,11 @@ final class CsvWriter implements EntryWriter {
     private final Map<Column, Integer> positions = new LinkedHashMap<>();
     private final CSVPrinter csv;
 
-    /** Reads the range once to find the columns, and writes the header. */
-    CsvWriter(Range range, OutputStream out) throws IOException {
-        range.forEach(entry -> columnsOf(entry.fields()).forEach(this::addColumn));
+    /** Walks the entries once to find the columns, and writes the header. */
+    CsvWriter(Function<Walk.Visitor, Walk> walks, OutputStream out) throws IOException {
+        try (Walk walk = walks.apply(entry -> columnsOf(entry.fields()).forEach(this::addColumn))) {
+            walk.run();
+        }
         csv = new CSVPrinter(new BufferedWriter(new OutputStreamWriter(out, UTF_8)), CSVFormat.RFC4180);
         csv.printRecord(Stream.concat(
                         Stream.of("id"), positions.keySet().stream().map(column -> Cells.encode(column.name.toBytes())))

@@ -1,34 +1,44 @@
 package dev.millrace.cli.internal.export;
 
-import dev.millrace.MappedStream;
-import dev.millrace.Name;
 import dev.millrace.StreamId;
-import dev.millrace.StreamReader;
-import dev.millrace.StreamStore;
-import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "tail",
         header = "Print a stream's last entries, and with -f those that follow.",
-        footer = {"  millrace tail orders", "  millrace tail -f -n 0 --json orders"})
+        description = "--dir may be an archive.",
+        footer = {
+            "  millrace tail orders",
+            "  millrace tail -f -n 0 --json orders",
+            "  millrace tail -f orders fills --where symbol=ES* --from -1m"
+        })
 public final class TailCommand extends Subcommand {
-    private static final int POLL_LIMIT = 256;
+    private static final int DEFAULT_COUNT = 10;
+    private static final int PAGE = 1 << 18;
     private static final long IDLE_MILLIS = 20;
 
-    @Parameters(paramLabel = "STREAM", description = "The stream to show.")
-    private Name name = Name.of("");
+    @Mixin
+    private Selection selection = new Selection();
 
     @Option(
             names = {"-n", "--entries"},
             paramLabel = "N",
-            description = "How many of the last entries. Default: 10.")
-    private int count = 10;
+            description = "How many of the last entries. Default: 10, or all with --from.")
+    private @Nullable Integer count;
 
     @Option(
             names = {"-f", "--follow"},
@@ -38,42 +48,70 @@ public final class TailCommand extends Subcommand {
     @Option(names = "--json", description = "Print JSON Lines, as export does.")
     private boolean json;
 
-    @Option(names = "--origin", description = "Add the fields @producer and @number to the entries that have them.")
-    private boolean origin;
+    private record Place(StreamId id, int source) {}
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        require(count >= 0, "-n must be 0 or more");
-        try (StreamStore store = directory().openReadOnly()) {
-            MappedStream stream = Lookup.stream(store, name);
+        require(count == null || count >= 0, "-n must be 0 or more");
+        return selection.open(directory(), sources -> {
             EntryWriter writer = json ? new JsonLinesWriter(console().out()) : new TextWriter(console());
-            StreamId last = stream.lastId();
-            StreamId[] first = {StreamId.MAX};
-            if (count > 0 && stream.reverseRange(last, StreamId.MIN, count, entry -> first[0] = entry.id()) > 0) {
-                warnOfGap(new Range(stream, first[0], last, origin).forEach(writer::write));
-            }
-            writer.flush();
-            if (follow) {
-                follow(stream, last, writer);
-            }
-            return 0;
-        }
-    }
-
-    // Sleeping between polls keeps this process off the cache line that the writer is filling.
-    private void follow(MappedStream stream, StreamId after, EntryWriter writer)
-            throws IOException, InterruptedException {
-        Range.Walk walk = new Range.Walk(StreamId.MAX, origin, writer::write);
-        try (StreamReader reader = stream.readerAfter(after)) {
-            while (true) {
-                long missedBefore = walk.missed();
-                int read = reader.poll(walk, POLL_LIMIT);
-                writer.flush();
-                warnOfGap(walk.missed() - missedBefore);
-                if (read < POLL_LIMIT) {
-                    Thread.sleep(IDLE_MILLIS);
+            List<StreamId> ends = sources.stream().map(Source::lastId).toList();
+            try (Walk walk = new Walk(
+                    sources,
+                    starts(sources, ends),
+                    follow ? Collections.nCopies(sources.size(), StreamId.MAX) : ends,
+                    selection,
+                    writer::write)) {
+                for (boolean more = true; more || follow; ) {
+                    more = walk.step();
+                    writer.flush();
+                    walk.takeDamage().forEach(console()::warn);
+                    warnOfGap(IntStream.range(0, sources.size())
+                            .mapToLong(walk::takeMissed)
+                            .sum());
+                    // Sleeping between polls keeps this process off the cache line that the writer is filling.
+                    if (!more && follow) {
+                        Thread.sleep(IDLE_MILLIS);
+                    }
                 }
             }
+            return 0;
+        });
+    }
+
+    /** For each source, the ID before the first that is shown. */
+    private List<StreamId> starts(List<Source> sources, List<StreamId> ends) {
+        StreamId from = selection.from == null ? StreamId.MIN : selection.from.lowest();
+        if (count == null && selection.from != null) {
+            return Collections.nCopies(sources.size(), Walk.before(from));
+        }
+        int wanted = count == null ? DEFAULT_COUNT : count;
+        Queue<Place> latest =
+                new PriorityQueue<>(Comparator.comparing(Place::id).thenComparing(Place::source));
+        IntStream.range(0, sources.size())
+                .forEach(index -> findLast(sources.get(index), from, ends.get(index), wanted, id -> {
+                    latest.add(new Place(id, index));
+                    if (latest.size() > wanted) {
+                        latest.remove();
+                    }
+                }));
+        List<StreamId> starts = new ArrayList<>(ends);
+        latest.forEach(place ->
+                starts.set(place.source, Collections.min(List.of(starts.get(place.source), place.id.previous()))));
+        return starts;
+    }
+
+    private void findLast(Source source, StreamId first, StreamId last, int wanted, Consumer<StreamId> found) {
+        int[] left = {wanted};
+        StreamId[] end = {last};
+        for (int read = 1; left[0] > 0 && read > 0 && end[0].compareTo(first) >= 0; ) {
+            read = source.reverseRange(end[0], selection.isFiltered() ? PAGE : left[0], entry -> {
+                end[0] = entry.id().previous();
+                if (left[0] > 0 && entry.id().compareTo(first) >= 0 && selection.matches(entry)) {
+                    left[0]--;
+                    found.accept(entry.id());
+                }
+            });
         }
     }
 

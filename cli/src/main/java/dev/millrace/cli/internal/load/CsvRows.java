@@ -3,6 +3,7 @@ package dev.millrace.cli.internal.load;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.internal.load.CsvLines.Line;
+import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.Cells;
 import java.io.IOException;
 import java.io.Reader;
@@ -23,10 +24,16 @@ final class CsvRows implements RowReader {
     private final Line header;
     private final int idColumn;
 
-    /** If {@code wary}, a row that does not look like what its place says is refused. */
-    CsvRows(Reader in, CsvLayout layout, boolean wary, int maxEntryBytes) throws IOException {
+    /** With {@code columns} the file has no header. If {@code wary}, a row that does not look like what its place says is refused. */
+    CsvRows(Reader in, CsvLayout layout, @Nullable List<String> columns, boolean wary, int maxEntryBytes)
+            throws IOException {
         lines = new CsvLines(in, layout, maxEntryBytes);
-        header = Objects.requireNonNullElse(lines.next(), new Line(1, List.of()));
+        header = columns != null
+                ? new Line(0, columns)
+                : Objects.requireNonNullElse(lines.next(), new Line(1, List.of()));
+        if (columns != null && columns.stream().anyMatch(String::isBlank)) {
+            throw new Failure("--columns needs a name for every column.");
+        }
         idColumn = header.cells().stream()
                 .map(name -> name.strip().toLowerCase(Locale.ROOT))
                 .toList()
@@ -49,7 +56,10 @@ final class CsvRows implements RowReader {
         }
         List<String> cells = line.cells();
         if (cells.size() < namedWidth()) {
-            throw misfit(line, "has %d of the header's %d cells".formatted(cells.size(), namedWidth()));
+            throw misfit(
+                    line,
+                    (header.number() == 0 ? "has %d of the %d cells" : "has %d of the header's %d cells")
+                            .formatted(cells.size(), namedWidth()));
         }
         boolean exported = idColumn >= 0 && Row.isId(cells.get(idColumn));
         if (strays != null && !exported) {
@@ -76,7 +86,12 @@ final class CsvRows implements RowReader {
 
     @Override
     public Optional<String> remark() {
-        return header.number() == 1
+        if (header.number() > 0 && idColumn < 0 && StrayRows.looksLikeData(header)) {
+            return Optional.of(
+                    "Took line %d as the header, though it looks like data. For a file with no header, pass --columns."
+                            .formatted(header.number()));
+        }
+        return header.number() <= 1
                 ? Optional.empty()
                 : Optional.of("Took line %d as the header, and skipped what is above it.".formatted(header.number()));
     }
@@ -90,6 +105,10 @@ final class CsvRows implements RowReader {
     }
 
     private BadLine misfit(Line line, String problem) {
+        if (header.number() == 0) {
+            return new BadLine(
+                    line.number(), "the row %s. Correct the row or --columns, or pass --delimiter.".formatted(problem));
+        }
         return new BadLine(
                 line.number(),
                 "the row %s (the header is on line %d). Correct the row, or pass --delimiter or --header-line."

@@ -5,6 +5,7 @@ import dev.millrace.cli.internal.text.FileFormat;
 import java.io.IOException;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
+import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,13 @@ final class Dialect {
     @Option(names = "--header-line", paramLabel = "N", description = "The line of CSV's header. Default: detected.")
     private @Nullable Long headerLine;
 
+    @Option(
+            names = "--columns",
+            paramLabel = "A,B,C",
+            split = ",",
+            description = "The names of CSV's columns, for a file with no header.")
+    private @Nullable List<String> columns;
+
     @Nullable
     Charset encoding() {
         return encoding;
@@ -34,6 +42,13 @@ final class Dialect {
 
     /** Reads the input from its start. */
     RowReader open(Input input, int maxEntryBytes) throws IOException {
+        if (columns != null && (headerLine != null || format == FileFormat.JSONL)) {
+            throw new Failure(
+                    "--columns is for CSV with no header, so it cannot go with --header-line or --format jsonl.");
+        }
+        if (columns != null) {
+            return new CsvRows(input.read(), CsvLayout.detect(input, delimiter(), 1L), columns, true, maxEntryBytes);
+        }
         if ((format == null ? detectFormat(input) : format) == FileFormat.JSONL) {
             return new JsonRows(input.read(), maxEntryBytes);
         }
@@ -41,7 +56,7 @@ final class Dialect {
             throw new Failure("--header-line counts from 1.");
         }
         CsvLayout layout = CsvLayout.detect(input, delimiter(), headerLine);
-        return new CsvRows(input.read(), layout, headerLine == null, maxEntryBytes);
+        return new CsvRows(input.read(), layout, null, headerLine == null, maxEntryBytes);
     }
 
     private @Nullable Character delimiter() {
@@ -60,7 +75,7 @@ final class Dialect {
     private static FileFormat detectFormat(Input input) throws IOException {
         char[] start = new char[SNIFFED_CHARS];
         int length = IOUtils.read(input.read(), start);
-        boolean json = input.name().matches("(?is).*\\.(jsonl?|ndjson)")
+        boolean json = input.name().matches("(?is).*\\.(jsonl?|ndjson)(\\.(gz|zip|zst))?")
                 || JSON_START.matcher(CharBuffer.wrap(start, 0, length)).lookingAt();
         return json ? FileFormat.JSONL : FileFormat.CSV;
     }

@@ -24,7 +24,11 @@ import picocli.CommandLine.Parameters;
         header = "Append the entries of a JSON Lines or CSV file to a stream.",
         description =
                 "Checks the whole file first, so a refused file adds nothing. Keeps the file's IDs if it has any.",
-        footer = {"  millrace import orders orders.csv", "  millrace export orders | millrace import replay --pace=10"})
+        footer = {
+            "  millrace import orders orders.csv",
+            "  millrace import trades trades.zip --columns n,px,qty,time --id-from time",
+            "  millrace export orders | millrace import replay --pace=10"
+        })
 public final class ImportCommand extends Subcommand {
     private static final Path STANDARD_INPUT = Path.of("-");
 
@@ -53,6 +57,16 @@ public final class ImportCommand extends Subcommand {
     @Mixin
     private Dialect dialect = new Dialect();
 
+    @Mixin
+    private TimeOptions times = new TimeOptions();
+
+    @Option(
+            names = "--max-expanded",
+            paramLabel = "SIZE",
+            description =
+                    "The most that gzip, zip or zstd may expand to. Default: 200 times the file, or 256MiB if that is more.")
+    private @Nullable String mostExpanded;
+
     @Override
     public Integer call() throws IOException {
         require(speed == null || (speed > 0 && Double.isFinite(speed)), "--pace must be above zero");
@@ -60,7 +74,8 @@ public final class ImportCommand extends Subcommand {
                 !file.equals(STANDARD_INPUT) || !console().isTerminal(Console.Channel.IN),
                 "Name a FILE, or pipe one in");
         int maxEntryBytes = settings().maxEntryBytes();
-        try (Input input = Input.open(file, dialect.encoding(), console())) {
+        try (Input input = Input.open(
+                file, dialect.encoding(), mostExpanded == null ? null : Units.parseSize(mostExpanded), console())) {
             try {
                 Survey survey = survey(input, maxEntryBytes);
                 append(input, survey, maxEntryBytes);
@@ -86,7 +101,7 @@ public final class ImportCommand extends Subcommand {
 
     private Survey survey(Input input, int maxEntryBytes) throws IOException {
         Survey survey = new Survey(maxEntryBytes, !newIds);
-        RowReader rows = dialect.open(input, maxEntryBytes);
+        RowReader rows = times.applyTo(dialect.open(input, maxEntryBytes));
         try (Progress progress = new Progress(console(), "checked", true)) {
             progress.measure(input::position, input.size());
             for (Row row = rows.next(); row != null; row = rows.next()) {
@@ -95,8 +110,9 @@ public final class ImportCommand extends Subcommand {
             }
         }
         if (speed != null && survey.entries() > 0 && !survey.hasIds()) {
-            throw new Failure("--pace takes its times from the entries' IDs, and %s has none. Nothing was imported."
-                    .formatted(input.name()));
+            throw new Failure(
+                    "--pace takes its times from the entries' IDs, and %s has none. Pass --id-from. Nothing was imported."
+                            .formatted(input.name()));
         }
         if (survey.entries() == 0) {
             console().warn("Found no entries in %s.".formatted(input.name()));
@@ -112,7 +128,7 @@ public final class ImportCommand extends Subcommand {
                 Progress progress = new Progress(console(), "imported", true)) {
             survey.requireAbove(writer.lastId());
             new Loader(writer, survey.hasIds() && !newIds, speed == null ? null : new Pacer(speed))
-                    .load(dialect.open(input, maxEntryBytes), survey.entries(), progress);
+                    .load(times.applyTo(dialect.open(input, maxEntryBytes)), survey.entries(), progress);
         }
     }
 }

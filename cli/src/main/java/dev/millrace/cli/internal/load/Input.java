@@ -21,23 +21,19 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** The file to import, as text that can be read more than once. Standard input and pipes are spooled to disk for that. */
+/** The file to import, as text that can be read more than once. Standard input, pipes and what a compressed file expands to are spooled to disk for that. */
 final class Input implements Closeable {
     /** Stands for bytes that the encoding rejects. No valid text has it alone, so the row that holds it can be refused by line. */
     private static final String UNDECODABLE = String.valueOf((char) 0xDFFF);
 
     private static final int SNIFFED_BYTES = 512;
-    private static final Map<String, String> OTHER_FORMATS = Map.of(
-            "PK\3\4", "a spreadsheet or zip file. Save it as CSV",
-            "\320\317\21\340", "a spreadsheet. Save it as CSV",
-            "\37\213", "compressed. Pipe it through zcat");
+    private static final String OLD_SPREADSHEET = "\320\317\21\340";
 
     private final String name;
     private final FileChannel channel;
@@ -49,18 +45,32 @@ final class Input implements Closeable {
         this.declared = declared;
     }
 
-    static Input open(Path file, @Nullable Charset encoding, Console console) throws IOException {
+    static Input open(Path file, @Nullable Charset encoding, @Nullable Long mostExpanded, Console console)
+            throws IOException {
+        String name = file.toString().equals("-") ? "standard input" : file.toString();
+        FileChannel channel = channelOf(file, console);
+        Compression compression = Compression.of(channel);
+        if (compression == null) {
+            return new Input(name, channel, encoding);
+        }
+        try (channel;
+                InputStream expanded = compression.expand(name, channel, mostExpanded)) {
+            return new Input(name, spool(expanded, console), encoding);
+        }
+    }
+
+    private static FileChannel channelOf(Path file, Console console) throws IOException {
         if (file.toString().equals("-")) {
-            return new Input("standard input", spool(console.in(), console), encoding);
+            return spool(console.in(), console);
         }
         if (Files.isDirectory(file)) {
             throw new Failure("%s is a directory. Name a CSV or JSON Lines file.".formatted(file));
         }
         if (Files.isRegularFile(file)) {
-            return new Input(file.toString(), FileChannel.open(file), encoding);
+            return FileChannel.open(file);
         }
         try (InputStream pipe = Files.newInputStream(file)) {
-            return new Input(file.toString(), spool(pipe, console), encoding);
+            return spool(pipe, console);
         }
     }
 
@@ -101,11 +111,12 @@ final class Input implements Closeable {
         ByteBuffer start = ByteBuffer.allocate(SNIFFED_BYTES);
         channel.read(start, 0);
         String head = new String(start.array(), 0, start.position(), ISO_8859_1);
-        OTHER_FORMATS.forEach((magic, what) -> {
-            if (head.startsWith(magic)) {
-                throw new BadLine(1, "the file is " + what + ".");
-            }
-        });
+        if (head.startsWith(OLD_SPREADSHEET)) {
+            throw new BadLine(1, "the file is a spreadsheet. Save it as CSV.");
+        }
+        if (Compression.of(channel) != null) {
+            throw new BadLine(1, "the file is compressed twice. Unpack it once.");
+        }
         BOMInputStream bytes = BOMInputStream.builder()
                 .setInputStream(new BufferedInputStream(Channels.newInputStream(channel.position(0)), 1 << 16))
                 .setByteOrderMarks(
@@ -158,6 +169,9 @@ final class Input implements Closeable {
                     StandardOpenOption.DELETE_ON_CLOSE);
             source.transferTo(Channels.newOutputStream(spool));
             return spool;
+        } catch (Failure e) {
+            CloseHelper.quietClose(spool);
+            throw e;
         } catch (IOException e) {
             CloseHelper.quietClose(spool);
             throw new Failure(

@@ -9,20 +9,27 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import java.io.IOException;
 import java.io.Reader;
+import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.commons.io.input.TeeReader;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what export writes, and flat objects, whose members are the fields. Objects may span lines or stand in one
- * array. A number or a Boolean keeps its spelling, and a null member is left out, like an empty cell.
+ * Reads what export writes, and other objects, whose members are the fields. Objects may span lines or stand in one
+ * array. A number, a Boolean or a nested value keeps its text, and a null member is left out, like an empty cell.
  */
 final class JsonRows implements RowReader {
     /** The longest that one byte can be in JSON: a backslash, a 'u' and four digits. */
     private static final int CHARS_PER_BYTE = 6;
 
+    private static final int KEPT_CHARS = 1 << 16;
+
     private final BoundedReader text;
     private final JsonParser json;
+    // What the parser has been given, from about the start of this entry.
+    private final StringWriter recent = new StringWriter();
+    private long recentFrom;
     private long line = 1;
     private boolean inArray;
 
@@ -38,7 +45,7 @@ final class JsonRows implements RowReader {
                 .disable(StreamReadFeature.AUTO_CLOSE_SOURCE)
                 .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
                 .build()
-                .createParser(text);
+                .createParser(new TeeReader(text, recent));
     }
 
     @Override
@@ -54,6 +61,11 @@ final class JsonRows implements RowReader {
             }
             line = json.currentTokenLocation().getLineNr();
             text.startRow(line);
+            long passed = json.currentTokenLocation().getCharOffset() - recentFrom;
+            if (passed > KEPT_CHARS) {
+                recent.getBuffer().delete(0, (int) passed);
+                recentFrom += passed;
+            }
             expect(token == JsonToken.START_OBJECT, "an entry must be a JSON object. Write it as in {\"px\":\"100\"}.");
             return readEntry();
         } catch (JsonProcessingException e) {
@@ -115,7 +127,7 @@ final class JsonRows implements RowReader {
             expect(json.hasToken(JsonToken.START_ARRAY), shape);
             for (int i = 0; i < 2; i++) {
                 expect(json.nextToken() != JsonToken.END_ARRAY && !json.hasToken(JsonToken.VALUE_NULL), shape);
-                items.add(readValue("fields"));
+                items.add(readValue());
             }
             expect(json.nextToken() == JsonToken.END_ARRAY, shape);
         }
@@ -125,24 +137,33 @@ final class JsonRows implements RowReader {
     private void addMember(List<byte[]> items, String name) throws IOException {
         if (!json.hasToken(JsonToken.VALUE_NULL)) {
             items.add(Input.bytesOf(name, line));
-            items.add(readValue(name));
+            items.add(readValue());
         }
     }
 
-    private byte[] readValue(String name) throws IOException {
+    private byte[] readValue() throws IOException {
         if (json.currentToken().isScalarValue()) {
             return Input.bytesOf(json.getText(), line);
         }
-        if (json.hasToken(JsonToken.START_OBJECT)
-                && "base64".equals(json.nextFieldName())
-                && json.nextToken() == JsonToken.VALUE_STRING) {
-            byte[] bytes = json.getBinaryValue();
-            if (json.nextToken() == JsonToken.END_OBJECT) {
-                return bytes;
-            }
+        int start = (int) (json.currentTokenLocation().getCharOffset() - recentFrom);
+        int depth = json.getParsingContext().getNestingDepth();
+        byte[] decoded = json.hasToken(JsonToken.START_OBJECT)
+                        && "base64".equals(json.nextFieldName())
+                        && json.nextToken() == JsonToken.VALUE_STRING
+                ? json.getBinaryValue()
+                : null;
+        if (decoded != null && json.nextToken() == JsonToken.END_OBJECT) {
+            return decoded;
         }
-        throw new BadLine(
-                line, "the value of %s is nested. Flatten it, or write it as a string.".formatted(BadLine.quote(name)));
+        while (json.getParsingContext().getNestingDepth() >= depth) {
+            json.nextToken();
+        }
+        // A line break must not depend on which system saved the file.
+        return Input.bytesOf(
+                recent.getBuffer()
+                        .substring(start, (int) (json.currentLocation().getCharOffset() - recentFrom))
+                        .replace("\r\n", "\n"),
+                line);
     }
 
     private void expect(boolean condition, String problem) {

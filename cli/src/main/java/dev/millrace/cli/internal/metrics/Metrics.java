@@ -1,17 +1,20 @@
 package dev.millrace.cli.internal.metrics;
 
 import dev.millrace.ClusterStatus;
-import dev.millrace.Name;
 import dev.millrace.RoleHolder;
+import dev.millrace.ShareInfo;
 import dev.millrace.cli.internal.metrics.Exposition.Labelled;
 import dev.millrace.cli.internal.snapshot.ClusterSnapshot;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
+import dev.millrace.gateway.GatewayMetrics;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,28 +23,32 @@ import org.jspecify.annotations.Nullable;
 final class Metrics {
     private Metrics() {}
 
-    static String of(StoreSnapshot store) {
+    static String of(StoreSnapshot store, @Nullable GatewayMetrics gateway) {
         List<Labelled<StreamSnapshot>> streams = new ArrayList<>();
         List<Labelled<GroupSnapshot>> groups = new ArrayList<>();
         List<Labelled<ReaderSnapshot>> readers = new ArrayList<>();
+        List<Labelled<ShareInfo>> shares = new ArrayList<>();
         for (StreamSnapshot stream : store.streams()) {
-            String label = Exposition.label("stream", stream.name());
-            streams.add(new Labelled<>(label, stream));
-            for (ReaderSnapshot reader : stream.readers()) {
-                readers.add(new Labelled<>(
-                        String.join(
-                                ",",
-                                label,
-                                Exposition.label("reader", reader.name()),
-                                Exposition.label("kind", Name.of(reader.kind()))),
-                        reader));
-            }
+            streams.add(Labelled.of(stream, "stream", stream.name()));
+            stream.readers()
+                    .forEach(reader -> readers.add(Labelled.of(
+                            reader, "stream", stream.name(), "reader", reader.name(), "kind", reader.kind())));
             for (GroupSnapshot group : stream.groups()) {
-                groups.add(new Labelled<>(label + "," + Exposition.label("group", group.name()), group));
+                groups.add(Labelled.of(group, "stream", stream.name(), "group", group.name()));
+                group.shares()
+                        .forEach(share -> shares.add(Labelled.of(
+                                share, "stream", stream.name(), "group", group.name(), "share", share.share())));
             }
         }
         Exposition out = new Exposition();
-        List<Labelled<StoreSnapshot>> whole = List.of(new Labelled<>("", store));
+        Optional.ofNullable(gateway).ifPresent(running -> addGateway(out, running));
+        out.add("share_home", "The member that delivers a share; -1 for none.", shares, ShareInfo::home);
+        out.add(
+                "reader_failing",
+                "1 if it has recorded an error, as an archiver does while it cannot write.",
+                readers,
+                r -> r.info().lastError() == null ? 0 : 1);
+        List<Labelled<StoreSnapshot>> whole = List.of(Labelled.of(store));
         out.add("store_free_bytes", "Room left for new entries.", whole, s -> (double) s.freeBytes());
         out.add("filesystem_size_bytes", "Size of the store's file system.", whole, s -> (double) s.capacityBytes());
         store.cluster().ifPresent(cluster -> addCluster(out, cluster));
@@ -62,8 +69,41 @@ final class Metrics {
         return out.toString();
     }
 
+    private static void addGateway(Exposition out, GatewayMetrics gateway) {
+        List<Labelled<GatewayMetrics>> own = List.of(Labelled.of(gateway));
+        out.add("gateway_connections", "Clients that are connected.", own, GatewayMetrics::connections);
+        out.add("gateway_blocked_connections", "Those that wait in a blocking read.", own, GatewayMetrics::blocked);
+        out.add("gateway_accepted_connections_total", "Connections accepted.", own, g -> (double) g.accepted());
+        out.add("gateway_rejected_connections_total", "Connections refused at the limit.", own, g ->
+                (double) g.rejected());
+        out.add("gateway_dropped_connections_total", "Connections closed for holding too much.", own, g ->
+                (double) g.dropped());
+        out.add("gateway_failed_logins_total", "Wrong passwords and unknown users.", own, g ->
+                (double) g.failedLogins());
+        out.add("gateway_received_bytes_total", "Bytes of requests.", own, g -> (double) g.receivedBytes());
+        out.add("gateway_sent_bytes_total", "Bytes of replies.", own, g -> (double) g.sentBytes());
+        out.add("gateway_commands_total", "Commands run.", labelled("command", gateway.commands()), Long::doubleValue);
+        out.add(
+                "gateway_errors_total",
+                "Error replies, by their first word.",
+                labelled("code", gateway.errors()),
+                Long::doubleValue);
+        out.addHistogram(
+                "gateway_command_seconds",
+                "Time from a command's start until its reply, less any blocking read's wait.",
+                gateway.latencies(),
+                gateway.commands().values().stream().mapToLong(Long::longValue).sum(),
+                gateway.busy());
+    }
+
+    private static List<Labelled<Long>> labelled(String label, Map<String, Long> counts) {
+        return counts.entrySet().stream()
+                .map(count -> Labelled.of(count.getValue(), label, count.getKey()))
+                .toList();
+    }
+
     private static void addCluster(Exposition out, ClusterSnapshot cluster) {
-        List<Labelled<ClusterStatus>> own = List.of(new Labelled<>("", cluster.status()));
+        List<Labelled<ClusterStatus>> own = List.of(Labelled.of(cluster.status()));
         out.add("cluster_node_alive", "1 if this machine's node is running.", own, c -> cluster.isNodeAlive() ? 1 : 0);
         out.add("cluster_in_touch", "1 if it is in touch with a majority.", own, c -> c.inTouch() ? 1 : 0);
         out.add(
@@ -72,7 +112,7 @@ final class Metrics {
                 own,
                 c -> seconds(c.behind()));
         List<Labelled<ClusterStatus.Member>> members = cluster.status().members().stream()
-                .map(member -> new Labelled<>(Exposition.label("member", Name.of(String.valueOf(member.id()))), member))
+                .map(member -> Labelled.of(member, "member", member.id()))
                 .toList();
         out.add(
                 "cluster_member_leads",

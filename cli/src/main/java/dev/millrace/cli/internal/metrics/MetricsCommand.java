@@ -13,7 +13,7 @@ public final class MetricsCommand extends Subcommand {
     @Override
     public Integer call() {
         try (StreamStore store = directory().openReadOnly()) {
-            console().print(Metrics.of(StoreSnapshot.of(store)));
+            console().print(Metrics.of(StoreSnapshot.of(store), null));
             return 0;
         }
     }

@@ -30,7 +30,8 @@ final class ListenOptions {
     @Option(
             names = "--bind",
             paramLabel = "ADDRESS",
-            description = "Default: 127.0.0.1. Any but a loopback address needs a password.")
+            description =
+                    "Default: 127.0.0.1. Any but a loopback address needs a password, --users or --tls-client-ca.")
     private String host = DEFAULTS.host();
 
     @Option(
@@ -38,6 +39,27 @@ final class ListenOptions {
             paramLabel = "FILE",
             description = "The password is its first line. Default: $MILLRACE_PASSWORD.")
     private @Nullable Path passwordFile;
+
+    @Option(
+            names = "--users",
+            paramLabel = "FILE",
+            description = "Users in Redis's ACL syntax. A password then guards only /metrics.")
+    private @Nullable Path users;
+
+    @Option(names = "--unix-socket", paramLabel = "PATH", description = "Also listen there.")
+    private @Nullable Path unixSocket;
+
+    @Option(names = "--tls-cert", paramLabel = "FILE", description = "Speak TLS, with these certificates in PEM.")
+    private @Nullable Path certificates;
+
+    @Option(names = "--tls-key", paramLabel = "FILE", description = "Their private key, in PKCS #8.")
+    private @Nullable Path key;
+
+    @Option(
+            names = "--tls-client-ca",
+            paramLabel = "FILE",
+            description = "Let in only clients with a certificate that these have signed.")
+    private @Nullable Path authorities;
 
     @Option(names = "--max-connections", paramLabel = "N", description = "Default: 10000.")
     private int maxConnections = DEFAULTS.maxConnections();
@@ -76,14 +98,34 @@ final class ListenOptions {
                 .withMaxRequestBytes(maxRequestBytes)
                 .withMaxReplyBytes(maxReplyBytes)
                 .withSpin(Duration.of(spinMicros, ChronoUnit.MICROS));
-        Optional<String> password =
-                passwordFile == null ? console.variable("MILLRACE_PASSWORD") : Optional.of(readPassword(passwordFile));
+        if ((certificates == null) != (key == null) || (authorities != null && key == null)) {
+            throw new Failure("TLS needs both --tls-cert and --tls-key.");
+        }
+        options = certificates == null || key == null
+                ? options
+                : options.withTls(new GatewayOptions.Tls(certificates, key, authorities));
+        options = unixSocket == null ? options : options.withUnixSocket(unixSocket);
+        if (users != null) {
+            return options.withUsersFile(users);
+        }
         // The gateway checks this too, but only once the store exists.
+        return (authorities == null ? requiredPassword(console) : password(console))
+                .map(options::withPassword)
+                .orElse(options);
+    }
+
+    private Optional<String> password(Console console) throws IOException {
+        return passwordFile == null ? console.variable("MILLRACE_PASSWORD") : Optional.of(readPassword(passwordFile));
+    }
+
+    /** Empty only on loopback. */
+    Optional<String> requiredPassword(Console console) throws IOException {
+        Optional<String> password = password(console);
         if (!address().isLoopbackAddress() && password.isEmpty()) {
             throw new Failure("Listening on %s needs a password. Pass --password-file FILE, or set MILLRACE_PASSWORD."
                     .formatted(host));
         }
-        return password.map(options::withPassword).orElse(options);
+        return password;
     }
 
     InetAddress address() {

@@ -3,12 +3,16 @@ package dev.millrace.cli.internal.serve;
 import dev.millrace.StoreOptions;
 import dev.millrace.SyncMode;
 import dev.millrace.cli.internal.cluster.MemberOptions;
+import dev.millrace.cli.internal.shell.ErrorLog;
+import dev.millrace.cli.internal.shell.StopSignal;
+import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.cluster.internal.Node;
 import dev.millrace.cluster.internal.NodeSettings;
 import dev.millrace.gateway.GatewayOptions;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -38,11 +42,13 @@ public final class NodeCommand extends ServerCommand {
     void run(StoreOptions storeOptions, GatewayOptions options, StopSignal signal) throws IOException {
         require(storeOptions.syncMode() == SyncMode.PERIODIC, "A node syncs periodically, so leave --sync out");
         NodeSettings settings = member.resolve(directory().path(), spins, Units.parseSize(keptLog));
-        try (Node node = Node.start(settings, storeOptions, Node.News.of(this::say, this::reportError))) {
+        try (Node node = Node.start(
+                settings, storeOptions, Node.News.of(line -> ErrorLog.logger().info(SafeText.line(line)), errors))) {
             serve(
                     node.store(),
                     options,
-                    spec().commandLine().getParseResult().hasMatchedOption("--port"),
+                    Stream.of("--port", "--unix-socket")
+                            .anyMatch(spec().commandLine().getParseResult()::hasMatchedOption),
                     CompletableFuture.anyOf(signal.requested(), node.ended()));
         }
     }

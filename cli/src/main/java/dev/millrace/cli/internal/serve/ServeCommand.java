@@ -3,6 +3,7 @@ package dev.millrace.cli.internal.serve;
 import dev.millrace.Sequencer;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
+import dev.millrace.cli.internal.shell.StopSignal;
 import dev.millrace.gateway.GatewayOptions;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -30,7 +31,7 @@ public final class ServeCommand extends ServerCommand {
     }
 
     private void pauseAfter(Throwable error) {
-        reportError(error);
+        errors.onError(error);
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
     }
 }

@@ -1,10 +1,14 @@
 package dev.millrace.cli.internal.serve;
 
+import dev.millrace.Name;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
+import dev.millrace.cli.internal.archive.Follower;
 import dev.millrace.cli.internal.metrics.MetricsServer;
+import dev.millrace.cli.internal.shell.ErrorLog;
 import dev.millrace.cli.internal.shell.Failure;
+import dev.millrace.cli.internal.shell.StopSignal;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.gateway.Gateway;
@@ -13,18 +17,20 @@ import dev.millrace.gateway.TransactionClock;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 
 /** What {@code serve} and {@code node} share: their options, the gateway and the metrics, and an orderly end. */
 abstract class ServerCommand extends Subcommand {
-    private static final long REPEAT_ERRORS_AFTER_NS = TimeUnit.SECONDS.toNanos(60);
+    final ErrorLog errors = new ErrorLog();
 
     @Mixin
     private ListenOptions listen = new ListenOptions();
@@ -32,7 +38,8 @@ abstract class ServerCommand extends Subcommand {
     @Option(
             names = "--metrics-port",
             paramLabel = "N",
-            description = "Also serve /metrics, on the same address and with the same password.")
+            description =
+                    "Also serve /metrics, /healthz and /readyz over HTTP, on the same address. /metrics needs the password.")
     private @Nullable Integer metricsPort;
 
     @Option(names = "--sync", paramLabel = "MODE", description = "periodic (the default), on-demand or never.")
@@ -53,41 +60,39 @@ abstract class ServerCommand extends Subcommand {
     @Option(names = "--allow-network-fs", description = "Accept a network file system that only this machine uses.")
     private boolean networkFileSystem;
 
-    private String lastError = "";
-    private long lastErrorNs;
+    @Option(names = "--archive", paramLabel = "STREAM", description = "Keep archiving this stream. It can be repeated.")
+    private List<Name> archived = new ArrayList<>();
+
+    @Option(names = "--archive-to", paramLabel = "DIR", description = "The archive for those.")
+    private @Nullable Path archive;
 
     /** Opens the store, and calls {@link #serve}. */
     abstract void run(StoreOptions storeOptions, GatewayOptions options, StopSignal signal) throws IOException;
 
     @Override
-    public final Integer call() throws IOException {
+    public final Integer call() throws Exception {
+        require(archived.isEmpty() == (archive == null), "--archive and --archive-to go together");
         require(sync.matches("periodic|on-demand|never"), "--sync must be periodic, on-demand or never");
         require(!(replyAfterSync && sync.equals("never")), "--reply-after-sync cannot go with --sync never");
         require(
                 metricsPort == null || (metricsPort >= 0 && metricsPort <= 65_535),
                 "--metrics-port must be from 0 to 65535");
         GatewayOptions options = listen.resolve(console()).withReplyAfterSync(replyAfterSync);
-        StopSignal signal = new StopSignal();
-        boolean clean = false;
-        try {
+        StopSignal signal = new StopSignal(Duration.ofSeconds(30));
+        return signal.run(console(), () -> {
             run(storeOptions(), options, signal);
-            clean = true;
-        } catch (ParameterException mistake) {
-            throw mistake;
-        } catch (RuntimeException e) {
-            // Reported here, because during a shutdown the JVM halts as soon as it is let go.
-            console().warn(Failure.describe(e));
-        } finally {
-            signal.finish(clean);
-        }
-        return clean ? 0 : 1;
+            return true;
+        });
     }
 
     /** Returns when {@code end} completes, and throws if that fails. */
     final void serve(StreamStore store, GatewayOptions options, boolean withGateway, CompletableFuture<?> end) {
         InetAddress address = listen.address();
         try (Gateway gateway = withGateway ? Gateway.start(store, options) : null;
-                MetricsServer metrics = startMetrics(store, address, options)) {
+                MetricsServer metrics = startMetrics(store, gateway, address);
+                Follower follower =
+                        archive == null ? null : new Follower(store, archived, archive, "", Follower.INTERVAL)) {
+            Optional.ofNullable(follower).ifPresent(Follower::start);
             String host = address.getHostAddress().replaceFirst(".*:.*", "[$0]");
             if (gateway != null) {
                 say("Serving %s on %s:%d"
@@ -100,7 +105,7 @@ abstract class ServerCommand extends Subcommand {
         }
     }
 
-    final synchronized void say(String line) {
+    private void say(String line) {
         console().println(SafeText.line(line));
         console().flush();
     }
@@ -111,32 +116,24 @@ abstract class ServerCommand extends Subcommand {
                 .withSyncMode(SyncMode.valueOf(sync.replace('-', '_').toUpperCase(Locale.ROOT)))
                 .withSyncInterval(syncInterval)
                 .withUnixGroupAccess(groupAccess)
-                .withNetworkFileSystem(networkFileSystem);
+                .withNetworkFileSystem(networkFileSystem)
+                .withErrorHandler(errors);
     }
 
-    private @Nullable MetricsServer startMetrics(StreamStore store, InetAddress address, GatewayOptions options) {
+    private @Nullable MetricsServer startMetrics(StreamStore store, @Nullable Gateway gateway, InetAddress address) {
         try {
             return metricsPort == null
                     ? null
                     : new MetricsServer(
                             store,
+                            gateway,
                             new InetSocketAddress(address, metricsPort),
-                            options.password().orElse(null));
+                            listen.requiredPassword(console()).orElse(null));
         } catch (IOException e) {
             throw new Failure(
                     "Cannot serve metrics on port %d (%s). Choose another --metrics-port."
                             .formatted(metricsPort, e.getMessage()),
                     e);
-        }
-    }
-
-    /** What fails in a duty cycle does so again in the next. */
-    final synchronized void reportError(Throwable error) {
-        String message = Failure.describe(error);
-        if (!message.equals(lastError) || System.nanoTime() - lastErrorNs > REPEAT_ERRORS_AFTER_NS) {
-            lastError = message;
-            lastErrorNs = System.nanoTime();
-            console().warn(message);
         }
     }
 }

@@ -1,7 +1,9 @@
 package dev.millrace.cli.internal.shell;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.text.Units;
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
@@ -22,16 +24,19 @@ public record Bound(StreamId lowest, StreamId highest) {
             }
             try {
                 boolean isId = ID.matcher(text).matches();
-                StreamId id = isId
-                        ? StreamId.parse(text)
-                        : StreamId.at(
-                                OffsetDateTime.parse(text.replace(' ', 'T')).toInstant());
+                StreamId id = isId ? StreamId.parse(text) : StreamId.at(timeOf(text));
                 return new Bound(id, isId && text.contains("-") ? id : new StreamId(id.millis(), -1));
             } catch (DateTimeException | IllegalArgumentException | ArithmeticException e) {
                 throw new TypeConversionException(
-                        "'%s' is neither an ID, such as 1700000000000-0, nor a time, such as 2026-03-02T14:30:00Z."
+                        "'%s' is neither an ID, such as 1700000000000-0, nor a time, such as 2026-03-02T14:30:00Z or -15m."
                                 .formatted(text));
             }
         }
+    }
+
+    private static Instant timeOf(String text) {
+        return text.startsWith("-")
+                ? Instant.now().minus(Units.parseDuration(text.substring(1)))
+                : OffsetDateTime.parse(text.replace(' ', 'T')).toInstant();
     }
 }

@@ -5,7 +5,10 @@ import dev.millrace.ConsumerGroup;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
+import dev.millrace.archive.Archive;
+import dev.millrace.archive.ArchivedStream;
 import dev.millrace.internal.text.Spelling;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -44,5 +47,21 @@ public final class Lookup {
                 .orElseThrow(
                         () -> new Failure("%s is not part of a cluster. Check --dir, or start 'millrace node' there."
                                 .formatted(store.directory())));
+    }
+
+    public static ArchivedStream archived(Path directory, Name name) {
+        List<ArchivedStream> streams = Archive.open(directory).streams();
+        return streams.stream()
+                .filter(stream -> stream.name().equals(name))
+                .findAny()
+                .orElseThrow(() -> new Failure("There is no stream '%s' in %s. %s"
+                        .formatted(
+                                name,
+                                directory,
+                                hint(
+                                        name,
+                                        streams.stream()
+                                                .map(ArchivedStream::name)
+                                                .toList()))));
     }
 }

@@ -34,20 +34,25 @@ public final class Progress implements AutoCloseable {
 
     /** Counts one entry. */
     public void advance() {
-        entries++;
+        advance(1);
+    }
+
+    public void advance(long count) {
+        entries += count;
         if (enabled && System.nanoTime() - dueNs >= 0) {
             dueNs = System.nanoTime() + (onTerminal ? REDRAW_NS : LOG_NS);
             long done = percent.getAsLong();
             String line = "millrace: " + verb + " " + Units.entries(entries) + (done < 0 ? "" : " (" + done + "%)");
             console.err().print(onTerminal ? ERASE_LINE + line : line + "\n");
-            drawn = onTerminal;
+            drawn = true;
         }
     }
 
     @Override
     public void close() {
+        // In a log the last line stays, so it must have the total.
         if (drawn) {
-            console.err().print(ERASE_LINE);
+            console.err().print(onTerminal ? ERASE_LINE : "millrace: " + verb + " " + Units.entries(entries) + "\n");
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.cli.internal.shell;
 
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
+import dev.millrace.archive.Archive;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -18,6 +19,7 @@ public record StoreDirectory(Path path, Console console) {
     }
 
     public StreamStore openReadOnly() {
+        refuseArchive();
         return StreamStore.openReadOnly(existing());
     }
 
@@ -26,9 +28,12 @@ public record StoreDirectory(Path path, Console console) {
     }
 
     public StreamStore open(StoreOptions options) {
+        refuseArchive();
         return StreamStore.open(
                 options.createIfAbsent() ? path : existing(),
-                options.withErrorHandler(failure -> console.warn(Failure.describe(failure))));
+                options.errorHandler() instanceof ErrorLog
+                        ? options
+                        : options.withErrorHandler(failure -> console.warn(Failure.describe(failure))));
     }
 
     /** Whether the directory is absent or empty, so that a store would have to be created. */
@@ -43,5 +48,12 @@ public record StoreDirectory(Path path, Console console) {
             throw new Failure("There is no directory %s. Check --dir or MILLRACE_DIR.".formatted(path));
         }
         return path;
+    }
+
+    private void refuseArchive() {
+        if (Archive.isArchive(path)) {
+            throw new Failure(
+                    "%s is an archive, which only ls, tail, export and verify take. Name the store.".formatted(path));
+        }
     }
 }

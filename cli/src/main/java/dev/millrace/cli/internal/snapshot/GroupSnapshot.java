@@ -8,6 +8,7 @@ import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.PendingEntry;
 import dev.millrace.PendingQuery;
+import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
 import dev.millrace.WaitingKey;
 import java.time.Duration;
@@ -15,6 +16,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.Collectors;
 import org.agrona.concurrent.EpochClock;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,7 @@ public record GroupSnapshot(
         long waiting,
         List<WaitingKey> longestWaiting,
         List<ConsumerInfo> consumers,
+        List<ShareInfo> shares,
         @Nullable StreamId nextUnread,
         @Nullable PendingEntry oldestPending) {
     private static final int KEYS_NAMED = 3;
@@ -60,12 +63,20 @@ public record GroupSnapshot(
                 waiting,
                 waiting == 0 ? List.of() : group.waitingKeys(KEYS_NAMED),
                 group.consumers(),
+                group.shares(),
                 next.isEmpty() ? null : next.get(0),
                 oldest.isEmpty() ? null : oldest.get(0));
     }
 
     public Name name() {
         return info.name();
+    }
+
+    /** As in "0,0,1,2", with a dash for a share that has none. */
+    public String homes() {
+        return shares.stream()
+                .map(share -> share.home() < 0 ? "-" : String.valueOf(share.home()))
+                .collect(Collectors.joining(","));
     }
 
     /** All the entries that trimming has taken before the group read them. */

@@ -30,7 +30,11 @@ public record ReaderSnapshot(ReaderInfo info, OptionalLong lagMillis) {
     }
 
     public String kind() {
-        return info.stage() ? "stage" : "reader";
+        return info.stage() ? "stage" : isArchive() ? "archive" : "reader";
+    }
+
+    public boolean isArchive() {
+        return name().toString().startsWith(ReaderInfo.ARCHIVE_PREFIX);
     }
 
     public boolean isAlive() {

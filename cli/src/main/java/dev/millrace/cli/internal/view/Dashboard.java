@@ -159,7 +159,7 @@ final class Dashboard {
                 .filter(Objects::nonNull)
                 .toList();
         List<String> cells = List.of(
-                "  " + group.name(),
+                "  " + group.name() + (group.shares().isEmpty() ? "" : " (homes " + group.homes() + ")"),
                 "-",
                 counts.apply(change.perSecond(each -> each.info().entriesRead())),
                 "-",

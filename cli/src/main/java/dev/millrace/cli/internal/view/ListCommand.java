@@ -7,6 +7,8 @@ import dev.millrace.ProducerInfo;
 import dev.millrace.ReaderInfo;
 import dev.millrace.RoleHolder;
 import dev.millrace.StreamStore;
+import dev.millrace.archive.Archive;
+import dev.millrace.archive.ArchivedStream;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
@@ -18,7 +20,9 @@ import dev.millrace.cli.internal.text.Table;
 import dev.millrace.internal.settings.Setting;
 import dev.millrace.internal.settings.Settings;
 import dev.millrace.internal.text.Units;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,6 +38,10 @@ public final class ListCommand extends Subcommand {
 
     @Override
     public Integer call() {
+        if (Archive.isArchive(directory().path())) {
+            listArchive(directory().path());
+            return 0;
+        }
         try (StreamStore store = directory().openReadOnly()) {
             if (only != null) {
                 Lookup.stream(store, only);
@@ -47,6 +55,22 @@ public final class ListCommand extends Subcommand {
             }
             return 0;
         }
+    }
+
+    private void listArchive(Path archive) {
+        Table table = new Table("<>>><<").row("STREAM", "ENTRIES", "DISK", "FILES", "FIRST ID", "LAST ID");
+        for (ArchivedStream stream :
+                only == null ? Archive.open(archive).streams() : List.of(Lookup.archived(archive, only))) {
+            ArchivedStream.Extent extent = stream.extent();
+            table.row(
+                    stream.name().toString(),
+                    Units.count(extent.entries()),
+                    Units.size(extent.bytes()),
+                    Units.count(extent.files()),
+                    Objects.toString(extent.firstId(), "-"),
+                    stream.lastId().toString());
+        }
+        table.lines().forEach(console()::println);
     }
 
     private static Table streamTable(List<StreamSnapshot> streams) {
@@ -66,6 +90,7 @@ public final class ListCommand extends Subcommand {
     private void printDetail(StreamSnapshot stream) {
         Table groups = new Table("<>><").row("GROUP", "LAG", "PENDING", "LAST DELIVERED");
         Table consumers = new Table("<<>><").row("CONSUMER", "GROUP", "PENDING", "LAST SEEN", "PROCESS");
+        Table shares = new Table("<><><").row("GROUP", "SHARE", "HOME", "PENDING", "LAST DELIVERED");
         Table rules = new Table("<<><").row("GROUP", "ORDER BY", "BEHIND A KEY", "FILTER");
         for (GroupSnapshot group : stream.groups()) {
             GroupInfo info = group.info();
@@ -82,6 +107,15 @@ public final class ListCommand extends Subcommand {
                     Units.count(info.lag()),
                     Units.count(info.pending()),
                     info.lastDeliveredId().toString());
+            group.shares()
+                    .forEach(share -> shares.row(
+                            info.name().toString(),
+                            String.valueOf(share.share()),
+                            share.home() < 0
+                                    ? "none"
+                                    : "member " + share.home() + (share.leaving() ? " (leaving)" : ""),
+                            Units.count(share.pending()),
+                            share.lastDeliveredId().toString()));
             for (ConsumerInfo consumer : group.consumers()) {
                 consumers.row(
                         consumer.name().toString(),
@@ -114,7 +148,7 @@ public final class ListCommand extends Subcommand {
         if (stream.nextDue() != null) {
             scheduled.row(Units.count(stream.scheduled()), stream.nextDue().toString());
         }
-        Stream.of(groups, rules, consumers, readers, producers, scheduled)
+        Stream.of(groups, rules, shares, consumers, readers, producers, scheduled)
                 .map(Table::lines)
                 .filter(lines -> lines.size() > 1)
                 .forEach(lines -> console().println("\n" + String.join("\n", lines)));

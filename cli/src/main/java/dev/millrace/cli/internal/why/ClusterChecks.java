@@ -82,7 +82,7 @@ final class ClusterChecks {
                                                     + Units.time(
                                                             member.silence().toMillis()),
                                     Units.size(now.lagBytes(member))),
-                    "It is down, cut off, or catching up. Run 'millrace why' on its machine.",
+                    "It is down, cut off, or catching up. Run 'millrace why' on its machine. If it is gone for good, 'millrace cluster forget' drops its readers' holds.",
                     null));
         } else if (furthestBefore - member.position() > LEAST_LAG_BYTES) {
             inquiry.add(new Finding(

@@ -4,10 +4,12 @@ import dev.millrace.ConsumerInfo;
 import dev.millrace.PendingEntry;
 import dev.millrace.PendingQuery;
 import dev.millrace.RoleHolder;
+import dev.millrace.ShareInfo;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.why.Finding.Kind;
 import dev.millrace.internal.text.Units;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -15,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Is a group held up by its consumers: dead, stuck, absent or slow? */
 final class ConsumerChecks {
+    private static final long LONGEST_PAUSE_MILLIS = 2000;
+
     private final GroupCase at;
     private final GroupSnapshot group;
     private final List<ConsumerInfo> working = new ArrayList<>();
@@ -29,6 +33,7 @@ final class ConsumerChecks {
         for (ConsumerInfo consumer : group.consumers()) {
             if (at.isPresent(consumer)
                     && !isSilent(consumer)
+                    && !hasStoppedAsking(consumer)
                     && overdue(consumer).isEmpty()) {
                 working.add(consumer);
             }
@@ -41,7 +46,9 @@ final class ConsumerChecks {
                 checkStuck(consumer);
             }
         }
-        if (at.isBehind() && !working.stream().allMatch(at::isHeldByLimit)) {
+        if (at.isBehind() && isSlowestElsewhere()) {
+            reportElsewhere();
+        } else if (at.isBehind() && !working.stream().allMatch(at::isHeldByLimit)) {
             reportSlow();
         } else if ((at.isBehind() || hasAbandonedEntries()) && working.isEmpty() && !explained) {
             reportAbsent();
@@ -79,6 +86,16 @@ final class ConsumerChecks {
                             Units.time(overdue.get().idleMillis()),
                             Units.entries(consumer.pending()));
             reportHolding(Kind.STUCK_CONSUMER, consumer, message, advice);
+        } else if (consumer.pending() > 0 && hasStoppedAsking(consumer)) {
+            reportHolding(
+                    Kind.DEAD_CONSUMER,
+                    consumer,
+                    "%s has died or hung: it last asked for entries %s ago, and has %s pending."
+                            .formatted(
+                                    at.title(consumer),
+                                    Units.time(at.silentMillis(consumer)),
+                                    Units.entries(consumer.pending())),
+                    advice);
         } else if (isSilent(consumer)) {
             String message = "%s is stuck: it has not polled for %s."
                     .formatted(at.title(consumer), Units.time(at.silentMillis(consumer)));
@@ -126,7 +143,10 @@ final class ConsumerChecks {
                                 at.title(),
                                 GroupCase.position(group),
                                 Units.count(group.info().pending())),
-                "Start a consumer. If the group is no longer needed, delete it:",
+                "Start a consumer. Deleting the group cannot be undone: its %s pending and %s unread are never delivered, its position, settings and consumers are lost, and retention stops waiting for it. If that is what you want:"
+                        .formatted(
+                                Units.count(group.info().pending()),
+                                Units.count(group.info().lag())),
                 at.inquiry().command("XGROUP", "DESTROY", at.stream(), group.name()));
     }
 
@@ -148,6 +168,38 @@ final class ConsumerChecks {
         return oldest != null
                 && oldest.owner() == null
                 && group.oldestPendingMillis() >= at.thresholds().maxLag.toMillis();
+    }
+
+    /** A Redis client has no process to look at. One that works asks again before long, if entries are waiting. */
+    private boolean hasStoppedAsking(ConsumerInfo consumer) {
+        return consumer.holder() == null
+                && at.isBehind()
+                && at.silentMillis(consumer) >= Math.max(at.thresholds().maxLag.toMillis(), LONGEST_PAUSE_MILLIS);
+    }
+
+    private Optional<ShareInfo> slowest() {
+        return group.shares().stream().min(Comparator.comparing(ShareInfo::lastDeliveredId));
+    }
+
+    private boolean isSlowestElsewhere() {
+        return slowest()
+                .filter(share -> share.home()
+                        != at.inquiry().store.cluster().orElseThrow().member())
+                .isPresent();
+    }
+
+    private void reportElsewhere() {
+        ShareInfo share = slowest().orElseThrow();
+        at.add(
+                Severity.WARNING,
+                Kind.SHARE_BEHIND,
+                null,
+                "The %s is %s. Its shares' homes are %s, and share %d is furthest behind."
+                        .formatted(at.title(), GroupCase.position(group), group.homes(), share.share()),
+                share.home() < 0
+                        ? "It has no home, since every member is drained or away. Start one, or undo a drain."
+                        : "Only a home knows its consumers. Run 'millrace why' on member %d.".formatted(share.home()),
+                null);
     }
 
     /** Attached, yet not asking for the entries that wait. */

@@ -44,7 +44,9 @@ record Finding(
         DEAD_NODE,
         NO_MAJORITY,
         MEMBER_SILENT,
-        MEMBER_LAGS
+        MEMBER_LAGS,
+        SHARE_BEHIND,
+        ARCHIVE_BEHIND
     }
 
     /** What a finding is about, as far as it is known. */

@@ -6,14 +6,23 @@ import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
+import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.cli.internal.why.Finding.Kind;
 import dev.millrace.internal.text.Units;
+import java.time.Duration;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Is a named reader or a stage dead, behind, overtaken, or holding the writer back? */
 record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapshot> change) {
+    // It may be run only once a night.
+    private static final long LONGEST_ARCHIVE_LAG_MILLIS = Duration.ofHours(25).toMillis();
+
     void run() {
+        if (change.now().isArchive()) {
+            checkArchive();
+            return;
+        }
         ReaderInfo reader = change.now().info();
         RoleHolder holder = reader.holder();
         if (reader.missed() > 0) {
@@ -42,6 +51,37 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
                     null);
         } else if (isBehind()) {
             reportBehind(reader, holder);
+        }
+    }
+
+    private void checkArchive() {
+        ReaderInfo reader = change.now().info();
+        String holds =
+                "Retention keeps the %s that it lacks, so the store can fill.".formatted(Units.entries(reader.lag()));
+        String forget = inquiry.command("remove-reader", stream.name(), reader.name());
+        String unless = " To give the archive up, and let retention drop those, stop it and run:";
+        if (reader.lastError() != null) {
+            add(
+                    Severity.CRITICAL,
+                    Kind.ARCHIVE_BEHIND,
+                    "has failed. %s It said: %s".formatted(holds, SafeText.line(reader.lastError())),
+                    "It goes on where it was once that is mended." + unless,
+                    forget);
+        } else if (reader.missed() > 0) {
+            add(
+                    Severity.CRITICAL,
+                    Kind.READER_OVERTAKEN,
+                    "has missed %s that a trim removed.".formatted(Units.entries(reader.missed())),
+                    "Only retention waits for an archive. Use that in place of MAXLEN and XTRIM, or give those ACKED.",
+                    null);
+        } else if ((reader.holder() != null && !reader.holder().alive())
+                || change.now().lagMillis().orElse(0) > LONGEST_ARCHIVE_LAG_MILLIS) {
+            add(
+                    Severity.WARNING,
+                    Kind.ARCHIVE_BEHIND,
+                    (reader.holder() != null && !reader.holder().alive() ? "died. " : "is over a day behind. ") + holds,
+                    "Run 'millrace archive' again." + unless,
+                    forget);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.cli.internal.why;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.millrace.Name;
+import dev.millrace.ShareInfo;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
@@ -85,6 +86,13 @@ record Report(List<Finding> findings, List<StreamSnapshot> streams) {
         json.writeNumberField("lag", group.info().lag());
         Json.writeOptional(json, "lag_ms", group.lagMillis());
         json.writeNumberField("pending", group.info().pending());
+        if (!group.shares().isEmpty()) {
+            json.writeFieldName("homes");
+            json.writeArray(
+                    group.shares().stream().mapToInt(ShareInfo::home).toArray(),
+                    0,
+                    group.shares().size());
+        }
         json.writeNumberField("oldest_pending_ms", group.oldestPendingMillis());
         json.writeEndObject();
     }
@@ -93,11 +101,14 @@ record Report(List<Finding> findings, List<StreamSnapshot> streams) {
         String writer = stream.stats().writer() == null ? "no writer" : "a live writer";
         return "'%s' has %s and %s.".formatted(stream.name(), Units.entries(stream.length()), writer)
                 + stream.groups().stream()
-                        .map(group -> " Group '%s' is %s, with %s pending."
+                        .map(group -> " Group '%s' is %s, with %s pending.%s"
                                 .formatted(
                                         group.name(),
                                         GroupCase.position(group),
-                                        Units.count(group.info().pending())))
+                                        Units.count(group.info().pending()),
+                                        group.shares().isEmpty()
+                                                ? ""
+                                                : " Its shares' homes are " + group.homes() + "."))
                         .collect(Collectors.joining())
                 + stream.readers().stream()
                         .map(reader -> " The %s '%s' has %s to read."

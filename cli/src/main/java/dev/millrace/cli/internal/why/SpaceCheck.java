@@ -35,18 +35,30 @@ final class SpaceCheck {
         long millisLeft = bytesPerSecond > 0 ? (long) (1e3 * store.freeBytes() / bytesPerSecond) : Long.MAX_VALUE;
         boolean refusing = streams.stream()
                 .anyMatch(stream -> stream.growth(each -> each.stats().refusedFull()) > 0);
-        boolean low = store.freeBytes() < store.capacityBytes() / 100.0 * inquiry.thresholds.minFreePercent;
+        boolean full = store.freeBytes() == 0;
+        boolean low = full || store.freeBytes() < store.capacityBytes() / 100.0 * inquiry.thresholds.minFreePercent;
+        if (full && streams.isEmpty()) {
+            inquiry.add(new Finding(
+                    Severity.CRITICAL,
+                    Finding.Kind.STORE_FILLING,
+                    new Finding.Subject(null, null, null),
+                    "The file system is full, so no stream can be created.",
+                    "Free some space there.",
+                    null));
+        }
         if (streams.isEmpty() || !(refusing || low || millisLeft < inquiry.thresholds.fullWithin.toMillis())) {
             return;
         }
         String outlook = refusing
                 ? "Appends are being refused."
-                : bytesPerSecond > 0
-                        ? "At %s a second it will be full in about %s."
-                                .formatted(Units.size(bytesPerSecond), Units.time(millisLeft))
-                        : "The store is not growing now.";
+                : full
+                        ? "Appends will be refused as soon as they need a new file."
+                        : bytesPerSecond > 0
+                                ? "At %s a second it will be full in about %s."
+                                        .formatted(Units.size(bytesPerSecond), Units.time(millisLeft))
+                                : "The store is not growing now.";
         report(
-                refusing || millisLeft < CRITICAL_MILLIS ? Severity.CRITICAL : Severity.WARNING,
+                refusing || full || millisLeft < CRITICAL_MILLIS ? Severity.CRITICAL : Severity.WARNING,
                 "The file system has %s free of %s. %s"
                         .formatted(Units.size(store.freeBytes()), Units.size(store.capacityBytes()), outlook));
     }

@@ -79,18 +79,15 @@ record Edits(State state, Applier applier) {
                 && below <= stream.lastOrdinal + 1
                 && Arrays.stream(holes).allMatch(hole -> hole > 0 && hole <= stream.lastOrdinal));
         stream.requireDeletable();
-        long spared = IntStream.range(0, stream.needed.length)
+        long spared = IntStream.range(0, stream.holds.length)
                 .filter(other -> references == References.ACKED && other != member)
-                .mapToLong(other -> stream.needed[other])
+                .mapToLong(other -> Math.min(stream.holds[other].needed(), stream.holds[other].unarchived()))
                 .min()
-                .orElse(StreamState.NO_HOLD);
+                .orElse(Hold.NOTHING);
         Collection<GroupState> sparing = references == References.ACKED ? stream.groups.values() : List.of();
-        long neededByGroups = sparing.stream()
-                .mapToLong(group -> group.firstNeeded(stream.trimmedBelow))
-                .min()
-                .orElse(StreamState.NO_HOLD);
+        long neededByGroups = sparing.isEmpty() ? Hold.NOTHING : stream.firstNeededByGroups();
         Removal removal = new Removal(
-                stream.trim(Math.min(below, Math.min(spared, neededByGroups)), false),
+                stream.trim(Math.min(below, Math.min(spared, neededByGroups))),
                 Arrays.stream(holes)
                         .filter(hole -> hole < spared && sparing.stream().noneMatch(group -> group.needs(hole)))
                         .toArray(),
@@ -108,7 +105,7 @@ record Edits(State state, Applier applier) {
         PacketReader.require(below >= 0 && below <= stream.lastOrdinal + 1);
         stream.requireDeletable();
         if (Arrays.equals(settings, SettingsCodec.encode(stream.settings))) {
-            long bound = stream.trim(below, stream.settings.keepUnacknowledged());
+            long bound = stream.trim(Math.min(below, stream.firstKept()));
             applier.on(stream, local -> Removal.trimBelow(local.log(), bound));
         }
     }

@@ -18,11 +18,6 @@ public final class Machine implements AutoCloseable {
         void onReply(long token, long request, PacketWriter reply);
     }
 
-    /** What this member has last said that it needs of a stream. */
-    public record Hold(long needed, long settled) {
-        public static final Hold NONE = new Hold(StreamState.NO_HOLD, StreamState.NO_HOLD);
-    }
-
     /** What a node's own duties need to know of a stream. */
     public record View(
             long identity,
@@ -31,7 +26,7 @@ public final class Machine implements AutoCloseable {
             Hold ofGroups,
             boolean hasGroups,
             long expiresAtMillis,
-            long firstNeeded) {}
+            long firstKept) {}
 
     /** A stream's groups. {@code changes} rises whenever they need more than the usual attention. */
     public record Groups(long changes, List<Plan> plans) {}
@@ -135,12 +130,7 @@ public final class Machine implements AutoCloseable {
             case PRODUCER -> senders.apply(stream, member, command, reply);
             case SCHEDULE -> reply.put(edits.schedule(stream, command));
             case CANCEL -> reply.put(edits.cancel(stream, command));
-            case HOLD -> {
-                int holder = command.below(stream.needed.length);
-                Hold hold = new Hold(command.number(), command.number());
-                stream.needed[holder] = hold.needed;
-                stream.settled[holder] = hold.settled;
-            }
+            case HOLD -> stream.holds[command.below(stream.holds.length)] = Hold.read(command);
             case SET_EXPIRY -> names.setExpiry(stream, command.number());
             case DROP_EXPIRED -> names.dropIfExpired(stream);
             case CREATE_GROUP -> reply.put(groups.create(stream, member, command));
@@ -200,11 +190,11 @@ public final class Machine implements AutoCloseable {
                 .map(stream -> new View(
                         stream.identity,
                         stream.settings,
-                        new Hold(stream.needed[self], stream.settled[self]),
-                        new Hold(StreamState.NO_HOLD, stream.settled[memberCount()]),
+                        stream.holds[self],
+                        stream.holds[memberCount()],
                         !stream.groups.isEmpty(),
                         stream.expiresAtMillis,
-                        stream.firstNeeded()))
+                        stream.firstKept()))
                 .toList();
     }
 

@@ -45,12 +45,9 @@ record Roll(State state, Placement placement, NodeFile status) {
                             .formatted(id));
         }
         List<StreamState> held = state.byName.values().stream()
-                .filter(stream -> stream.needed[id] != StreamState.NO_HOLD)
+                .filter(stream -> !stream.holds[id].equals(Hold.NONE))
                 .toList();
-        held.forEach(stream -> {
-            stream.needed[id] = StreamState.NO_HOLD;
-            stream.settled[id] = StreamState.NO_HOLD;
-        });
+        held.forEach(stream -> stream.holds[id] = Hold.NONE);
         return held.size();
     }
 }

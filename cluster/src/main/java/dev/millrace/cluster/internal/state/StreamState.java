@@ -18,25 +18,22 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** All that decides the outcome of a command to one stream. */
 final class StreamState {
-    /** In {@link #needed} and {@link #settled}, for a member that has no named reader of the stream. */
-    static final long NO_HOLD = Long.MAX_VALUE;
-
     final long identity;
     final Map<Name, Sender> senders = new TreeMap<>();
     final Long2ObjectHashMap<Sender> sendersByKey = new Long2ObjectHashMap<>();
     final Keys keys = new Keys();
     final Timetable timetable = new Timetable();
     final NavigableMap<Name, GroupState> groups = new TreeMap<>();
-    /** By member: the first ordinal that its named readers need, and the last less their backlog. One more is for the groups' backlog. */
-    final long[] needed;
+    /** By member. One more is for the groups' backlog. */
+    final Hold[] holds;
 
-    final long[] settled;
     Name name;
     StreamSettings settings;
     long lastOrdinal;
@@ -55,8 +52,7 @@ final class StreamState {
         this.identity = identity;
         this.name = name;
         this.settings = settings;
-        this.needed = LongStream.generate(() -> NO_HOLD).limit(members + 1L).toArray();
-        this.settled = needed.clone();
+        this.holds = Stream.generate(() -> Hold.NONE).limit(members + 1L).toArray(Hold[]::new);
     }
 
     String description() {
@@ -124,28 +120,42 @@ final class StreamState {
 
     /** How many more entries the backlog limit allows, by the members' latest reports. */
     long room() {
-        long slowest = Arrays.stream(settled).min().orElseThrow();
-        return settings.maxBacklog() == 0 || slowest == NO_HOLD
+        long slowest = least(Hold::settled);
+        return settings.maxBacklog() == 0 || slowest == Hold.NOTHING
                 ? Long.MAX_VALUE
                 : settings.maxBacklog() - Math.max(0, lastOrdinal - slowest);
     }
 
-    long firstNeeded() {
-        return LongStream.concat(
-                        Arrays.stream(needed),
-                        groups.values().stream().mapToLong(group -> group.firstNeeded(trimmedBelow)))
+    private long least(ToLongFunction<Hold> part) {
+        long least = Hold.NOTHING;
+        for (Hold hold : holds) {
+            least = Math.min(least, part.applyAsLong(hold));
+        }
+        return least;
+    }
+
+    long firstNeededByGroups() {
+        return groups.values().stream()
+                .mapToLong(group -> group.firstNeeded(trimmedBelow))
                 .min()
-                .orElseThrow();
+                .orElse(Hold.NOTHING);
+    }
+
+    /** The first ordinal that retention must leave. */
+    long firstKept() {
+        return Math.min(
+                least(Hold::unarchived),
+                settings.keepUnacknowledged() ? Math.min(least(Hold::needed), firstNeededByGroups()) : Hold.NOTHING);
     }
 
     /** Notes a trim, and returns how far it goes. */
-    long trim(long below, boolean sparesNeeded) {
+    long trim(long below) {
         long kept = groups.values().stream()
                 .map(group -> group.kept.ceiling(trimmedBelow))
                 .filter(Objects::nonNull)
                 .min(Long::compare)
-                .orElse(NO_HOLD);
-        long bound = Math.min(Math.min(below, kept), sparesNeeded ? firstNeeded() : NO_HOLD);
+                .orElse(Hold.NOTHING);
+        long bound = Math.min(below, kept);
         trimmedBelow = Math.max(trimmedBelow, bound);
         return bound;
     }
@@ -198,10 +208,9 @@ final class StreamState {
                 .put(lastOrdinal)
                 .put(lastSender)
                 .put(lastEntryId())
-                .put(lastId())
-                .put(needed)
-                .put(settled)
-                .put(senders.size());
+                .put(lastId());
+        Stream.of(holds).forEach(hold -> hold.writeTo(snapshot));
+        snapshot.put(senders.size());
         senders.values().forEach(sender -> sender.save(snapshot));
         keys.save(snapshot);
         timetable.save(snapshot);
@@ -215,8 +224,7 @@ final class StreamState {
         stream.lastOrdinal = snapshot.number();
         stream.lastSender = snapshot.number();
         stream.setLastId(snapshot.id(), snapshot.id());
-        System.arraycopy(snapshot.numbers(), 0, stream.needed, 0, members + 1);
-        System.arraycopy(snapshot.numbers(), 0, stream.settled, 0, members + 1);
+        Arrays.setAll(stream.holds, member -> Hold.read(snapshot));
         for (int left = snapshot.count(); left > 0; left--) {
             stream.put(Sender.load(snapshot));
         }

@@ -1,6 +1,7 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.platform.Notes;
 import dev.millrace.internal.platform.RankedFiles;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

@@ -101,6 +101,45 @@ public final class LogReader extends OwnedHandle implements StreamReader {
         }
     }
 
+    @Override
+    public boolean peek(EntryHandler handler) {
+        enter();
+        try {
+            log.requireNotDeleted();
+            while (!seeking || find()) {
+                if (next < log.trimmedBelow()) {
+                    crossGap(handler);
+                } else if (!cursor.load()) {
+                    break;
+                } else if (cursor.ordinal() != next) {
+                    moveTo(next < log.trimmedBelow() ? next : cursor.ordinal());
+                } else if (cursor.isDeleted()) {
+                    cursor.advance();
+                    moveTo(next + 1);
+                } else {
+                    handler.onEntry(cursor.view());
+                    return true;
+                }
+            }
+            return false;
+        } finally {
+            leave();
+        }
+    }
+
+    @Override
+    public void recordError(@Nullable String error) {
+        enter();
+        try {
+            if (position == null) {
+                throw new IllegalStateException("Only a named reader has a place for errors.");
+            }
+            position.setLastError(error);
+        } finally {
+            leave();
+        }
+    }
+
     private void crossGap(EntryHandler handler) {
         long resume = log.trimmedBelow();
         handler.onGap(resume - next);

@@ -1,11 +1,11 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.platform;
 
 import dev.millrace.internal.offheap.Disk;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Short texts beside a group's files: {@code <seat>.error} and {@code <ordinal>.reason}, in UTF-8. */
+/** Short texts beside a group's or a reader's files: {@code <seat>.error} and {@code <ordinal>.reason}, in UTF-8. */
 public final class Notes {
     private static final int MOST_CHARACTERS = 1000;
 
@@ -23,7 +23,7 @@ public final class Notes {
         disk.replace(fileOf(key), encode(text), false);
     }
 
-    static byte[] encode(String text) {
+    public static byte[] encode(String text) {
         return text.substring(0, Math.min(text.length(), MOST_CHARACTERS)).getBytes(StandardCharsets.UTF_8);
     }
 

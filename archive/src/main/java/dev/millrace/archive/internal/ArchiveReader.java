@@ -1,0 +1,168 @@
+package dev.millrace.archive.internal;
+
+import dev.millrace.EntryHandler;
+import dev.millrace.StreamId;
+import dev.millrace.StreamReader;
+import dev.millrace.internal.platform.Failures;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/** Reads an archive, and follows it as files are added. It throws once for each file or block that is lost, and then goes on after that. */
+public final class ArchiveReader implements StreamReader {
+    private static final long LOOK_AGAIN_NS = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final Parts parts;
+    private final BlockCursor cursor = new BlockCursor();
+    private @Nullable PartFile file;
+    // The last that it has entered, even if that could not be read.
+    private @Nullable Part part;
+    private int nextBlock;
+    // Until an entry above it has been found. Null after that.
+    private @Nullable StreamId sought = StreamId.MIN;
+    private long untoldGap;
+    private long lookAtNs = System.nanoTime();
+    private boolean closed;
+
+    public ArchiveReader(Path directory) {
+        this.parts = new Parts(directory);
+    }
+
+    @Override
+    public int poll(EntryHandler handler, int limit) {
+        int count = 0;
+        for (; count < limit && load(handler); count++) {
+            handler.onEntry(cursor.view());
+            cursor.advance();
+        }
+        return count;
+    }
+
+    @Override
+    public boolean peek(EntryHandler handler) {
+        boolean found = load(handler);
+        if (found) {
+            handler.onEntry(cursor.view());
+        }
+        return found;
+    }
+
+    private boolean load(EntryHandler handler) {
+        return (sought == null && cursor.load()) || search(handler);
+    }
+
+    private boolean search(EntryHandler handler) {
+        requireOpen();
+        while (true) {
+            if (untoldGap > 0) {
+                handler.onGap(untoldGap);
+                untoldGap = 0;
+            }
+            for (StreamId after = sought; cursor.load(); cursor.advance()) {
+                if (after == null
+                        || StreamId.compare(
+                                        cursor.view().idMillis(),
+                                        cursor.view().idSequence(),
+                                        after.millis(),
+                                        after.sequence())
+                                > 0) {
+                    sought = null;
+                    return true;
+                }
+            }
+            PartFile open = file;
+            if (open != null && nextBlock < open.contents().blocks().size()) {
+                StreamId after = sought;
+                if (after == null
+                        || open.contents().blocks().get(nextBlock).lastId().compareTo(after) > 0) {
+                    cursor.enter(open, nextBlock++);
+                } else {
+                    nextBlock++;
+                }
+            } else if (!enterNextFile()) {
+                return false;
+            }
+        }
+    }
+
+    private boolean enterNextFile() {
+        Part before = part;
+        StreamId after = before != null ? before.lastId() : Objects.requireNonNull(sought);
+        Part next = System.nanoTime() - lookAtNs < 0 ? null : parts.firstAfter(after);
+        if (next == null) {
+            lookAtNs = System.nanoTime() - lookAtNs < 0 ? lookAtNs : System.nanoTime() + LOOK_AGAIN_NS;
+            return false;
+        }
+        leaveFile();
+        part = next;
+        PartFile opened = new PartFile(parts.directory(), next);
+        file = opened;
+        Contents contents = opened.contents();
+        boolean startsHere = before != null || (!after.equals(StreamId.MIN) && after.compareTo(contents.firstId()) < 0);
+        untoldGap = startsHere ? contents.missed() : 0;
+        Part previous = contents.previous();
+        if (previous != null && previous.lastId().compareTo(after) > 0) {
+            reportMissing(before != null ? before : parts.lastBelow(next.firstOrdinal()), previous, next, startsHere);
+        }
+        return true;
+    }
+
+    /** Whole days at the start have been removed on purpose, as a trim would have. */
+    private void reportMissing(@Nullable Part present, Part previous, Part next, boolean wasWanted) {
+        if (present == null && !previous.day().equals(next.day())) {
+            untoldGap += wasWanted ? previous.lastOrdinal() : 0;
+        } else if (!previous.equals(present)) {
+            long earlier = present == null ? 0 : previous.firstOrdinal() - present.lastOrdinal() - 1;
+            throw PartFile.damage(
+                    parts.directory(),
+                    previous,
+                    earlier > 0
+                            ? "it is missing, as is any file between it and ID "
+                                    + Objects.requireNonNull(present).lastId()
+                            : "it is missing");
+        }
+    }
+
+    /** At the end: the last file that it has passed, or null if it has entered none since it was moved. */
+    public @Nullable Part passed() {
+        return part;
+    }
+
+    @Override
+    public void seekAfter(long idMillis, long idSequence) {
+        requireOpen();
+        leaveFile();
+        part = null;
+        untoldGap = 0;
+        sought = new StreamId(idMillis, idSequence);
+        lookAtNs = System.nanoTime();
+    }
+
+    @Override
+    public void seekToEnd() {
+        seekAfter(Optional.ofNullable(parts.last()).map(Part::lastId).orElse(StreamId.MIN));
+    }
+
+    private void leaveFile() {
+        CloseHelper.close(file);
+        file = null;
+        nextBlock = 0;
+        cursor.clear();
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw Failures.closed("reader");
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        leaveFile();
+        cursor.close();
+    }
+}

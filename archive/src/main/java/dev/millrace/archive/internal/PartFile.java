@@ -1,0 +1,134 @@
+package dev.millrace.archive.internal;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.MillraceException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.FileChannel;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.zip.CRC32C;
+import org.agrona.CloseHelper;
+
+/**
+ * One file of an archive, open for reading. It throws {@link DamagedStoreException}, with the entries that are lost.
+ *
+ * <pre>
+ * +--------+----------+---------------+-----------------+------------+
+ * | blocks | contents | length of i32 | checksum of i32 | "mrarchv1" |     little-endian; CRC32C
+ * +--------+----------+---------------+-----------------+------------+
+ * </pre>
+ */
+public final class PartFile implements AutoCloseable {
+    static final int TRAILER_BYTES = 16;
+    static final long MAGIC = ByteBuffer.wrap("mrarchv1".getBytes(US_ASCII))
+            .order(ByteOrder.LITTLE_ENDIAN)
+            .getLong();
+
+    private static final int MOST_CONTENTS_BYTES = 1 << 20;
+
+    private final Path path;
+    private final Part part;
+    private final FileChannel channel;
+    private final Contents contents;
+
+    public PartFile(Path stream, Part part) {
+        this.path = part.in(stream);
+        this.part = part;
+        FileChannel opened = null;
+        try {
+            channel = opened = FileChannel.open(path);
+            contents = readContents();
+        } catch (IOException | IllegalArgumentException e) {
+            CloseHelper.quietClose(opened);
+            throw damage(
+                    stream,
+                    part,
+                    e instanceof NoSuchFileException ? "it is missing" : "it cannot be read (" + e.getMessage() + ")");
+        }
+    }
+
+    public static DamagedStoreException damage(Path stream, Part part, String problem) {
+        return new DamagedStoreException(
+                part.in(stream),
+                0,
+                "%s. It held the entries number %d to %d, up to ID %s"
+                        .formatted(problem, part.firstOrdinal(), part.lastOrdinal(), part.lastId()));
+    }
+
+    private Contents readContents() throws IOException {
+        long end = channel.size() - TRAILER_BYTES;
+        ByteBuffer trailer = read(ByteBuffer.allocate(TRAILER_BYTES).order(ByteOrder.LITTLE_ENDIAN), end);
+        int length = trailer.getInt();
+        int checksum = trailer.getInt();
+        if (trailer.getLong() != MAGIC || length < 0 || length > MOST_CONTENTS_BYTES) {
+            throw new IOException("it is cut short, or from a later release");
+        }
+        ByteBuffer table = read(ByteBuffer.allocate(length), end - length);
+        if (checksumOf(table, new CRC32C()) != checksum) {
+            throw new IOException("its table fails its checksum");
+        }
+        Contents found = Contents.decode(table.array());
+        if (!found.part().equals(part)) {
+            throw new IOException("it has another file's name");
+        }
+        return found;
+    }
+
+    private ByteBuffer read(ByteBuffer target, long offset) throws IOException {
+        while (target.hasRemaining()) {
+            if (offset < 0 || channel.read(target, offset + target.position()) < 0) {
+                throw new IOException("it is cut short");
+            }
+        }
+        return target.flip();
+    }
+
+    /** It leaves the buffer as it was. */
+    static int checksumOf(ByteBuffer bytes, CRC32C crc) {
+        crc.reset();
+        crc.update(bytes);
+        bytes.rewind();
+        return (int) crc.getValue();
+    }
+
+    public Contents contents() {
+        return contents;
+    }
+
+    /** Reads a block's frame into {@code target}, and checks it. */
+    void readBlock(int index, ByteBuffer target, CRC32C crc) {
+        Contents.Block block = contents.blocks().get(index);
+        String problem = "a block fails its checksum";
+        try {
+            if (checksumOf(read(target.clear().limit(block.bytes()), block.offset()), crc) == block.checksum()) {
+                return;
+            }
+        } catch (ClosedByInterruptException e) {
+            throw new MillraceException(
+                    MillraceException.Reason.INTERRUPTED, "The read was interrupted. Seek to go on.", e);
+        } catch (IOException e) {
+            problem = "a block cannot be read (" + e.getMessage() + ")";
+        }
+        throw new DamagedStoreException(
+                path,
+                block.offset(),
+                "%s. It held the entries number %d to %d, up to ID %s"
+                        .formatted(
+                                problem,
+                                index == 0
+                                        ? part.firstOrdinal()
+                                        : contents.blocks().get(index - 1).lastOrdinal() + 1,
+                                block.lastOrdinal(),
+                                block.lastId()));
+    }
+
+    @Override
+    public void close() {
+        CloseHelper.quietClose(channel);
+    }
+}

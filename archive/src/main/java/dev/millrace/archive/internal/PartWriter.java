@@ -1,0 +1,175 @@
+package dev.millrace.archive.internal;
+
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
+import dev.millrace.EntryView;
+import dev.millrace.Name;
+import dev.millrace.StreamId;
+import dev.millrace.internal.log.EntryWindow;
+import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.NodeEncoder;
+import dev.millrace.internal.offheap.RecordLayout;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a stream's files, one at a time. Each has a temporary name until it is whole and on the device. For one thread. */
+public final class PartWriter implements AutoCloseable {
+    // A seek decompresses one block, and a larger one would hardly compress better.
+    private static final int BLOCK_BYTES = 256 << 10;
+    private static final int FILE_BYTES = 64 << 20;
+    private static final int NODE_ENTRIES = 128;
+    private static final int LEVEL = 3;
+
+    private final Path directory;
+    private final Path temporary;
+    private final ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(LEVEL);
+    private final NodeEncoder encoder = new NodeEncoder();
+    private final CRC32C crc = new CRC32C();
+    private final Scratch nodes = new Scratch();
+    private final Scratch frame = new Scratch();
+    private final List<Contents.Block> blocks = new ArrayList<>();
+    private @Nullable FileChannel channel;
+    private long rawBytes;
+    private int length;
+    private int entries;
+    private long firstOrdinal;
+    private StreamId firstId = StreamId.MIN;
+    private long lastOrdinal;
+
+    public PartWriter(Path directory) {
+        this.directory = directory;
+        this.temporary = directory.resolve(".unfinished");
+    }
+
+    public boolean isEmpty() {
+        return entries == 0 && blocks.isEmpty();
+    }
+
+    /** Whether this entry belongs in the next file. */
+    public boolean isCompleteBefore(EntryView entry) {
+        return !isEmpty()
+                && (rawBytes >= FILE_BYTES
+                        || (entry.idMillis() != encoder.millis()
+                                && Part.dayOf(entry.idMillis()) != Part.dayOf(firstId.millis())));
+    }
+
+    public void add(EntryView entry) throws IOException {
+        NodeCursor source = ((EntryWindow) entry).node();
+        int room = source.fieldBytes() + NodeEncoder.STAGING_BYTES;
+        if (entries > 0 && length + room > BLOCK_BYTES) {
+            writeBlock();
+        }
+        if (isEmpty()) {
+            firstOrdinal = entry.ordinal();
+            firstId = entry.id();
+        }
+        if (entries == 0) {
+            nodes.withRoomFor(Math.max(room, BLOCK_BYTES));
+        }
+        encoder.begin(entries % NODE_ENTRIES == 0 || entry.ordinal() != lastOrdinal + 1, entry.ordinal());
+        encoder.setId(entry.idMillis(), entry.idSequence());
+        encoder.moveTo(nodes.buffer, length, nodes.buffer.capacity(), false);
+        encoder.putFieldsOf(source);
+        int stride = encoder.publish(nodes.buffer, length);
+        // The block has a checksum, and one for each entry would be most of what is left of it. Nor may padding vary.
+        nodes.buffer.putInt(length + RecordLayout.CHECKSUM_OFFSET, 0);
+        int used = RecordLayout.lengthOf(nodes.buffer.getInt(length));
+        nodes.buffer.putInt(length + used, 0);
+        length += stride;
+        lastOrdinal = entry.ordinal();
+        entries++;
+    }
+
+    private void writeBlock() throws IOException {
+        int bound = (int) Zstd.compressBound(length);
+        ByteBuffer compressed = frame.withRoomFor(bound);
+        compressed.limit(zstd.compressDirectByteBuffer(compressed, 0, bound, nodes.bytes, 0, length));
+        blocks.add(new Contents.Block(
+                open().position(),
+                compressed.limit(),
+                length,
+                PartFile.checksumOf(compressed, crc),
+                entries,
+                lastOrdinal,
+                new StreamId(encoder.millis(), encoder.sequence())));
+        write(compressed);
+        rawBytes += length;
+        length = 0;
+        entries = 0;
+    }
+
+    private FileChannel open() throws IOException {
+        if (channel == null) {
+            Files.deleteIfExists(temporary);
+            channel = FileChannel.open(temporary, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+        }
+        return channel;
+    }
+
+    private void write(ByteBuffer bytes) throws IOException {
+        while (bytes.hasRemaining()) {
+            open().write(bytes);
+        }
+    }
+
+    /** Returns once the file, which must not be empty, and its name are on the device. */
+    public Contents finish(Name stream, long identity, @Nullable Part previous, long missed) throws IOException {
+        if (entries > 0) {
+            writeBlock();
+        }
+        Part part = new Part(
+                firstOrdinal, lastOrdinal, blocks.get(blocks.size() - 1).lastId());
+        Contents contents = new Contents(stream, identity, part, previous, missed, firstId, List.copyOf(blocks));
+        ByteBuffer table = ByteBuffer.wrap(contents.encode());
+        ByteBuffer trailer = ByteBuffer.allocate(PartFile.TRAILER_BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(table.limit())
+                .putInt(PartFile.checksumOf(table, crc))
+                .putLong(PartFile.MAGIC);
+        write(table);
+        write(trailer.flip());
+        open().force(true);
+        Files.createDirectories(directory.resolve(part.day()));
+        Files.move(temporary, part.in(directory));
+        flushNames(directory, part);
+        discard();
+        return contents;
+    }
+
+    public static void flushNames(Path directory, Part part) throws IOException {
+        flush(directory.resolve(part.day()));
+        flush(directory);
+    }
+
+    public static void flush(Path path) throws IOException {
+        try (FileChannel names = FileChannel.open(path)) {
+            names.force(true);
+        }
+    }
+
+    /** Forgets the file that it has begun. */
+    public void discard() {
+        CloseHelper.quietCloseAll(channel, () -> Files.deleteIfExists(temporary));
+        channel = null;
+        blocks.clear();
+        rawBytes = 0;
+        length = 0;
+        entries = 0;
+    }
+
+    @Override
+    public void close() {
+        discard();
+        zstd.close();
+    }
+}

@@ -1,0 +1,131 @@
+package dev.millrace.cli.internal.export;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.Entry;
+import dev.millrace.EntryView;
+import dev.millrace.Field;
+import dev.millrace.Fields;
+import dev.millrace.Name;
+import dev.millrace.StreamStore;
+import dev.millrace.archive.Archive;
+import dev.millrace.cli.internal.shell.ArgumentBytes;
+import dev.millrace.cli.internal.shell.Bound;
+import dev.millrace.cli.internal.shell.Failure;
+import dev.millrace.cli.internal.shell.Lookup;
+import dev.millrace.cli.internal.shell.StoreDirectory;
+import dev.millrace.internal.text.Glob;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
+
+/** Which entries {@code export} and {@code tail} show, and with what added. */
+final class Selection {
+    @Parameters(
+            arity = "1..*",
+            paramLabel = "STREAM",
+            description =
+                    "One or more. Several are merged by ID, and a tie goes to the one named first. Each entry then gets the field @stream.")
+    private List<Name> names = new ArrayList<>();
+
+    @Option(
+            names = "--from",
+            paramLabel = "ID|TIME",
+            converter = Bound.Converter.class,
+            description = "The first ID, an ISO time with its zone, or a time ago such as -15m.")
+    @Nullable
+    Bound from;
+
+    @Option(
+            names = "--where",
+            paramLabel = "FIELD=PATTERN",
+            converter = Condition.Converter.class,
+            description = "Only entries that match this glob. With several, all must.")
+    private List<Condition> conditions = new ArrayList<>();
+
+    @Option(names = "--archive", paramLabel = "DIR", description = "Start in this archive, and go on into the store.")
+    private @Nullable Path archive;
+
+    @Option(names = "--origin", description = "Add the fields @producer and @number to the entries that have them.")
+    private boolean origin;
+
+    record Condition(Field field, Glob pattern) {
+        static final class Converter implements ITypeConverter<Condition> {
+            @Override
+            public Condition convert(String text) {
+                String[] parts = text.split("=", 2);
+                if (parts.length < 2 || ArgumentBytes.of(parts[1]).length > Glob.LONGEST) {
+                    throw new TypeConversionException(
+                            "Write it as FIELD=PATTERN, as in order=47*, with at most 1,024 bytes of pattern.");
+                }
+                return new Condition(Field.of(ArgumentBytes.of(parts[0])), new Glob(ArgumentBytes.of(parts[1])));
+            }
+        }
+    }
+
+    interface Use {
+        int with(List<Source> sources) throws IOException, InterruptedException;
+    }
+
+    int open(StoreDirectory directory, Use use) throws IOException, InterruptedException {
+        List<Name> distinct = names.stream().distinct().toList();
+        if (Archive.isArchive(directory.path())) {
+            if (archive != null) {
+                throw new Failure("--dir is an archive already. With --archive, it names the store.");
+            }
+            return use.with(distinct.stream()
+                    .map(name -> new Source(name, null, Lookup.archived(directory.path(), name), null))
+                    .toList());
+        }
+        Archive continued = archive == null ? null : Archive.open(archive);
+        try (StreamStore store = directory.openReadOnly()) {
+            return use.with(distinct.stream()
+                    .map(name -> new Source(name, Lookup.stream(store, name), null, continued))
+                    .toList());
+        }
+    }
+
+    boolean isFiltered() {
+        return !conditions.isEmpty();
+    }
+
+    boolean matches(EntryView entry) {
+        for (Condition condition : conditions) {
+            int index = entry.indexOf(condition.field);
+            if (index < 0 || !condition.pattern.matches(entry.value(index))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** {@code stream} is null if there is only one. */
+    Entry copy(EntryView entry, @Nullable Name stream) {
+        List<byte[]> added = new ArrayList<>();
+        if (stream != null) {
+            added.addAll(List.of("@stream".getBytes(UTF_8), stream.toBytes()));
+        }
+        (origin ? entry.producer() : Optional.<Name>empty())
+                .ifPresent(producer -> added.addAll(List.of(
+                        "@producer".getBytes(UTF_8),
+                        producer.toBytes(),
+                        "@number".getBytes(UTF_8),
+                        Long.toString(entry.producerNumber()).getBytes(UTF_8))));
+        Entry plain = entry.toEntry();
+        if (added.isEmpty()) {
+            return plain;
+        }
+        IntStream.range(0, plain.fields().size())
+                .forEach(i -> added.addAll(
+                        List.of(plain.fields().name(i), plain.fields().value(i))));
+        return new Entry(plain.id(), Fields.ofBytes(added));
+    }
+}

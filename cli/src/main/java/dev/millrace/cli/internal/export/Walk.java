@@ -1,0 +1,112 @@
+package dev.millrace.cli.internal.export;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.Entry;
+import dev.millrace.EntryHandler;
+import dev.millrace.EntryView;
+import dev.millrace.MergedReader;
+import dev.millrace.StreamId;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Passes on the selected entries of some sources in order of ID, and notes what it could not read. */
+final class Walk implements EntryHandler, AutoCloseable {
+    private static final int POLL_LIMIT = 256;
+
+    interface Visitor {
+        void visit(Entry entry) throws IOException;
+    }
+
+    private final List<Source> sources;
+    private final Selection selection;
+    private final Visitor visitor;
+    private final MergedReader reader;
+    private final long[] missed;
+    private final List<String> damage = new ArrayList<>();
+    private final Set<Integer> finished = new HashSet<>();
+    private final List<StreamId> ends;
+
+    /** Each source is read after its ID in {@code after}, up to that in {@code ends}. */
+    Walk(List<Source> sources, List<StreamId> after, List<StreamId> ends, Selection selection, Visitor visitor) {
+        this.sources = sources;
+        this.ends = ends;
+        this.selection = selection;
+        this.visitor = visitor;
+        this.missed = new long[sources.size()];
+        this.reader = new MergedReader(IntStream.range(0, sources.size())
+                .mapToObj(index -> sources.get(index).readerAfter(after.get(index)))
+                .toList());
+        IntStream.range(0, sources.size())
+                .filter(index -> after.get(index).compareTo(ends.get(index)) >= 0)
+                .forEach(finished::add);
+    }
+
+    static StreamId before(StreamId first) {
+        return first.equals(StreamId.MIN) ? first : first.previous();
+    }
+
+    /** Returns false once it has nothing more for now. */
+    boolean step() {
+        try {
+            return finished.size() < sources.size() && reader.poll(this, POLL_LIMIT) > 0;
+        } catch (DamagedStoreException e) {
+            // Only an archive's reader gets past it.
+            if (!e.file().toString().endsWith(".mra")) {
+                throw e;
+            }
+            damage.add(e.file() + ": " + e.problem() + ".");
+            return true;
+        }
+    }
+
+    void run() {
+        boolean more = true;
+        while (more) {
+            more = step();
+        }
+    }
+
+    long takeMissed(int source) {
+        long count = missed[source];
+        missed[source] = 0;
+        return count;
+    }
+
+    List<String> takeDamage() {
+        List<String> lines = List.copyOf(damage);
+        damage.clear();
+        return lines;
+    }
+
+    @Override
+    public void onEntry(EntryView entry) {
+        StreamId end = ends.get(reader.source());
+        int order = StreamId.compare(entry.idMillis(), entry.idSequence(), end.millis(), end.sequence());
+        if (order >= 0) {
+            finished.add(reader.source());
+        }
+        try {
+            if (order <= 0 && selection.matches(entry)) {
+                visitor.visit(selection.copy(
+                        entry, sources.size() > 1 ? sources.get(reader.source()).name() : null));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void onGap(long count) {
+        missed[reader.source()] += finished.contains(reader.source()) ? 0 : count;
+    }
+
+    @Override
+    public void close() {
+        reader.close();
+    }
+}

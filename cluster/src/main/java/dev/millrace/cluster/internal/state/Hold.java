@@ -1,0 +1,24 @@
+package dev.millrace.cluster.internal.state;
+
+import dev.millrace.internal.node.PacketReader;
+import dev.millrace.internal.node.PacketWriter;
+
+/**
+ * What a member has last said that it needs of a stream.
+ *
+ * @param needed the first ordinal that its named readers need
+ * @param settled the last ordinal less their backlog
+ * @param unarchived the first that its archives need
+ */
+public record Hold(long needed, long settled, long unarchived) {
+    public static final long NOTHING = Long.MAX_VALUE;
+    public static final Hold NONE = new Hold(NOTHING, NOTHING, NOTHING);
+
+    static Hold read(PacketReader packet) {
+        return new Hold(packet.number(), packet.number(), packet.number());
+    }
+
+    public PacketWriter writeTo(PacketWriter packet) {
+        return packet.put(needed).put(settled).put(unarchived);
+    }
+}
