@@ -41,18 +41,25 @@ public final class MergedReader implements StreamReader {
     }
 
     private @Nullable Head lowest(EntryHandler handler) {
-        int found = -1;
-        for (source = 0; source < heads.length; source++) {
-            Head head = heads[source];
-            if (head.look(handler)
-                    && (found < 0
-                            || StreamId.compare(head.millis, head.sequence, heads[found].millis, heads[found].sequence)
-                                    < 0)) {
-                found = source;
+        while (true) {
+            int found = -1;
+            for (source = 0; source < heads.length; source++) {
+                Head head = heads[source];
+                if (head.look(handler)
+                        && (found < 0
+                                || StreamId.compare(
+                                                head.millis, head.sequence, heads[found].millis, heads[found].sequence)
+                                        < 0)) {
+                    found = source;
+                }
             }
+            source = found;
+            if (found < 0 || heads[found].isFresh) {
+                return found < 0 ? null : heads[found];
+            }
+            // It has waited its turn, and may have been deleted or trimmed meanwhile.
+            heads[found].isKnown = false;
         }
-        source = found;
-        return found < 0 ? null : heads[found];
     }
 
     @Override
@@ -81,6 +88,7 @@ public final class MergedReader implements StreamReader {
     private static final class Head implements EntryHandler {
         final StreamReader reader;
         boolean isKnown;
+        boolean isFresh;
         long millis;
         long sequence;
         private EntryHandler caller = this;
@@ -95,6 +103,7 @@ public final class MergedReader implements StreamReader {
             if (caller != handler) {
                 caller = handler;
             }
+            isFresh = !isKnown;
             isKnown = isKnown || reader.peek(this);
             return isKnown;
         }

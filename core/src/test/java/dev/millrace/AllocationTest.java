@@ -10,6 +10,7 @@ import java.io.File;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -140,6 +141,9 @@ class AllocationTest extends StoreFixture {
             calls.put("stage in a lane", () -> require(throughLane.poll(handler, Integer.MAX_VALUE) == 3 * BURST));
             calls.put("stage's batches", () -> require(sequencing.drain(Integer.MAX_VALUE) >= 3 * BURST));
             calls.put("values", () -> require(named.poll(look, Integer.MAX_VALUE) == 3 * BURST));
+            StreamReader merged =
+                    new MergedReader(List.of(direct.readerAfter(StreamId.MIN), direct.readerAfter(StreamId.MIN)));
+            calls.put("merge", () -> require(merged.poll(look, Integer.MAX_VALUE) == 6 * BURST));
         }
 
         private void addScheduling(MappedStream timers) {

@@ -1,6 +1,8 @@
 package dev.millrace.archive;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.EntryHandler;
+import dev.millrace.EntryView;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -94,11 +96,22 @@ public final class Archive {
         List<Verification.Problem> problems = new ArrayList<>();
         List<ArchivedStream> streams = streams();
         long[] entries = {0};
+        EntryHandler counter = new EntryHandler() {
+            @Override
+            public void onEntry(EntryView entry) {
+                entries[0]++;
+            }
+
+            @Override
+            public void onGap(long missed) {
+                // A trim is no damage.
+            }
+        };
         for (ArchivedStream stream : streams) {
             try (StreamReader reader = stream.readerAfter(StreamId.MIN)) {
                 for (boolean more = true; more; ) {
                     try {
-                        more = reader.poll(entry -> entries[0]++, Integer.MAX_VALUE) > 0;
+                        more = reader.poll(counter, Integer.MAX_VALUE) > 0;
                     } catch (DamagedStoreException e) {
                         problems.add(new Verification.Problem(e.file(), e.offset(), e.problem(), stream.name(), null));
                     }

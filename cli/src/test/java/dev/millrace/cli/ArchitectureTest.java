@@ -147,7 +147,8 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAPackage(ENGINE)
                         .and(not(resideInAPackage("dev.millrace.internal.text")))
-                        .and(not(nameMatching(".*\\.(store\\.Stores|audit\\.Verifier|audit\\.Salvager)"))))
+                        .and(not(nameMatching(
+                                ".*\\.(store\\.Stores|store\\.Backup|audit\\.Verifier|audit\\.Salvager)"))))
                 .check(CLASSES);
     }
 

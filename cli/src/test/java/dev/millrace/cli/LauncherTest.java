@@ -39,7 +39,9 @@ class LauncherTest {
         write("verification/support/pom.xml", "");
         write(".mvn/jvm.config", "");
         write("bin/millrace", Files.readString(Path.of("../bin/millrace")));
-        write("jdk/bin/java", "#!/bin/sh\ncat \"$2\"; shift 2; printf '[%s]' \"$@\"\n");
+        write(
+                "jdk/bin/java",
+                "#!/bin/sh\nwhile [ \"$1\" != -jar ]; do shift; done; cat \"$2\"; shift 2; printf '[%s]' \"$@\"\n");
         write(
                 "jdk/bin/mvn",
                 "#!/bin/sh\necho noise; mkdir cli/target; cat core/src/main/*.java > cli/target/millrace.jar; echo >> \"$JAVA_HOME/builds\"\n");

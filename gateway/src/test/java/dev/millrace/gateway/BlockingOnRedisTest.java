@@ -1,6 +1,6 @@
 package dev.millrace.gateway;
 
-import dev.millrace.gateway.support.RealRedis;
+import dev.millrace.support.RealRedis;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeAll;
 

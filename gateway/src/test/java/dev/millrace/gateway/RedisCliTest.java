@@ -3,8 +3,8 @@ package dev.millrace.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.gateway.support.GatewayFixture;
-import dev.millrace.gateway.support.RealRedis;
 import dev.millrace.gateway.support.Wire;
+import dev.millrace.support.RealRedis;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

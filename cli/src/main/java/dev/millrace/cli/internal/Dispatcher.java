@@ -23,7 +23,8 @@ public final class Dispatcher {
     private Dispatcher() {}
 
     public static int run(Console console, String... args) {
-        CommandLine line = new CommandLine(new RootCommand(console))
+        CommandLine line = new RootCommand(console)
+                .commandLineFor(List.of(args))
                 // A value may start with '@'.
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)

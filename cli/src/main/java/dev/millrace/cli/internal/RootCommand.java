@@ -38,7 +38,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -70,8 +69,9 @@ import picocli.CommandLine.Spec;
             "  millrace --dir /dev/shm/trading XADD orders '*' px 100",
             "  millrace --dir /dev/shm/trading < commands.txt",
             "  millrace why orders --dir /dev/shm/trading"
-        },
-        subcommands = {
+        })
+final class RootCommand implements Callable<Integer>, Invocation {
+    static final List<Class<?>> SUBCOMMANDS = List.of(
             DemoCommand.class,
             ServeCommand.class,
             NodeCommand.class,
@@ -98,9 +98,8 @@ import picocli.CommandLine.Spec;
             BackupCommand.class,
             UpgradeCommand.class,
             CompletionCommand.class,
-            HelpCommand.class
-        })
-final class RootCommand implements Callable<Integer>, Invocation {
+            HelpCommand.class);
+
     private static final String STREAM_COMMANDS =
             "XADD XLEN XRANGE XREVRANGE XREAD XDEL XDELEX XTRIM XSETID XCFGSET XGROUP "
                     + "XREADGROUP XACK XACKDEL XNACK XPENDING XCLAIM XAUTOCLAIM XINFO MR.CONFIG MR.SCHEDULE MR.CANCEL MR.TOKEN";
@@ -132,6 +131,21 @@ final class RootCommand implements Callable<Integer>, Invocation {
         this.console = console;
     }
 
+    /** Describing every subcommand to picocli takes longer than most take to run, so only those that {@code args} may need are. */
+    CommandLine commandLineFor(List<String> args) {
+        CommandLine line = new CommandLine(this);
+        boolean listsAll = args.isEmpty()
+                || args.stream().anyMatch(word -> word.matches("help|completion|--help(=.*)?|-[hV]*h[hV]*"));
+        SUBCOMMANDS.stream()
+                .filter(type -> listsAll || args.contains(nameOf(type)))
+                .forEach(line::addSubcommand);
+        return line;
+    }
+
+    private static String nameOf(Class<?> subcommand) {
+        return subcommand.getAnnotation(Command.class).name();
+    }
+
     @Override
     public Console console() {
         return console;
@@ -156,8 +170,7 @@ final class RootCommand implements Callable<Integer>, Invocation {
             return new RedisShell(store(), raw).runInput();
         }
         if (!CommandSession.isCommand(words.get(0))) {
-            throw new ParameterException(
-                    line, unknown(words.get(0), line.getSubcommands().keySet()));
+            throw new ParameterException(line, unknown(words.get(0)));
         }
         takeTrailingDirectory();
         return new RedisShell(store(), raw).run(words);
@@ -174,9 +187,10 @@ final class RootCommand implements Callable<Integer>, Invocation {
         }
     }
 
-    private static String unknown(String word, Set<String> subcommands) {
+    private static String unknown(String word) {
         List<String> known = Stream.concat(
-                        subcommands.stream(), Pattern.compile(" ").splitAsStream(STREAM_COMMANDS))
+                        SUBCOMMANDS.stream().map(RootCommand::nameOf),
+                        Pattern.compile(" ").splitAsStream(STREAM_COMMANDS))
                 .toList();
         return "There is no command '%s'.%s"
                 .formatted(

@@ -18,7 +18,7 @@ class HelpTest {
 
     @Test
     void everyCommandHasHelpWithAnExampleThatFitsEightyColumns() {
-        for (Class<?> type : RootCommand.class.getAnnotation(Command.class).subcommands()) {
+        for (Class<?> type : RootCommand.SUBCOMMANDS) {
             String name = type.getAnnotation(Command.class).name();
             if (type != HelpCommand.class) {
                 String help = cli.run(name, "--help").ok();

@@ -30,6 +30,7 @@ final class StreamTable implements Destinations {
 
     StreamTable(StoreContext context) {
         Catalogue catalogue = new Catalogue(context);
+        NodeLink node = context.isClustered() ? new NodeLink(context) : null;
         store = new StoreParts(
                 context,
                 catalogue,
@@ -38,10 +39,10 @@ final class StreamTable implements Destinations {
                 new MappedStreams(),
                 ConcurrentHashMap.newKeySet(),
                 new ValueStore(context),
-                context.isClustered() ? new NodeLink(context) : null);
+                node);
         context.closeWith(store.values());
-        if (store.node() != null) {
-            context.closeWith(store.node());
+        if (node != null) {
+            context.closeWith(node);
         }
     }
 

@@ -6,7 +6,7 @@ import java.util.function.BooleanSupplier;
 
 /** Waits for a condition, with a deadline that only a real fault should reach. */
 public final class Await {
-    public static final Duration DEADLINE = Duration.ofSeconds(90);
+    public static final Duration DEADLINE = Duration.ofSeconds(Long.getLong("millrace.patience", 90));
 
     private Await() {}
 

@@ -1,10 +1,10 @@
 package dev.millrace.torture;
 
 /** The store broke a guarantee. */
-final class Violation extends RuntimeException {
+public final class Violation extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Violation(String message) {
+    public Violation(String message) {
         super(message);
     }
 }

@@ -3,28 +3,37 @@ package dev.millrace.cli.internal.demo;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
-import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** Directs the demo. */
 @Command(
         name = "demo",
         header = "Run a feed and two workers, kill one, and audit every order.",
         description =
-                "Takes about ten seconds, in a temporary store that it removes. Exits with 1 if an order is missing or out of sequence.",
-        footer = "  millrace demo")
+                "Takes ten seconds, or twenty with --cluster, in a temporary store that it removes. Exits with 1 if an order is missing or out of sequence.",
+        footer = {"  millrace demo", "  millrace demo --cluster"})
 public final class DemoCommand extends Subcommand {
     private static final int ORDERS_BEFORE_KILL = 5 * Orders.PER_SECOND;
     private static final int ORDERS_AFTER_KILL = 2 * Orders.PER_SECOND;
 
+    @Option(
+            names = "--cluster",
+            description = "Run three members on loopback, each with a worker, and kill the leader.")
+    private boolean cluster;
+
     @Override
-    public Integer call() throws IOException {
-        try (Stage stage = new Stage();
+    public Integer call() throws IOException, InterruptedException {
+        if (cluster) {
+            ClusterDemo.run(this::say);
+            return 0;
+        }
+        try (Stage stage = new Stage(true);
                 StreamStore store = Orders.openStore(stage.directory())) {
             ConsumerGroup group = store.stream(Orders.STREAM).createGroup(Orders.GROUP, StreamId.MIN);
             group.configure(settings -> settings.withTakeoverOnDeath(true).withOrderBy(Orders.KEY));
@@ -73,9 +82,7 @@ public final class DemoCommand extends Subcommand {
     }
 
     private static void expect(Stage stage, Ledger ledger, Ledger.Word word, long least, String awaited) {
-        if (!stage.await(() -> ledger.get(word) >= least)) {
-            throw new Failure("The demo gave up waiting for %s. Try again on a quieter machine.".formatted(awaited));
-        }
+        stage.expect(awaited, () -> ledger.get(word) >= least);
     }
 
     private void say(String line) {

@@ -16,14 +16,7 @@ final class Feed {
             long startNs = System.nanoTime();
             for (int order = 0; order < Ledger.MAX_ORDERS && ledger.get(Ledger.Word.STOP_FEED) == 0; order++) {
                 LockSupport.parkNanos(startNs + order * PERIOD_NS - System.nanoTime());
-                long sentNs = System.nanoTime();
-                writer.begin()
-                        .put(Orders.NUMBER, order)
-                        .put(Orders.KEY, order / Orders.STEPS_PER_KEY)
-                        .put(Orders.SYMBOL, "ESZ6")
-                        .put(Orders.PRICE, 601_200 + 25 * (order % 8))
-                        .put(Orders.SENT_NS, sentNs)
-                        .commit();
+                Orders.compose(writer.begin(), order).commit();
                 ledger.set(Ledger.Word.PRODUCED, order + 1);
             }
         }

@@ -1,5 +1,6 @@
 package dev.millrace.cli.internal.demo;
 
+import dev.millrace.EntryBuilder;
 import dev.millrace.Field;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
@@ -27,5 +28,14 @@ final class Orders {
     static StreamStore openStore(Path directory) {
         return StreamStore.open(
                 directory.resolve("store"), StoreOptions.defaults().withSyncMode(SyncMode.NEVER));
+    }
+
+    static EntryBuilder compose(EntryBuilder entry, long order) {
+        long sentNs = System.nanoTime();
+        return entry.put(NUMBER, order)
+                .put(KEY, order / STEPS_PER_KEY)
+                .put(SYMBOL, "ESZ6")
+                .put(PRICE, 601_200 + 25 * (order % 8))
+                .put(SENT_NS, sentNs);
     }
 }

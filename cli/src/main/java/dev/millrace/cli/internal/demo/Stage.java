@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.agrona.IoUtil;
 
 /** The demo's temporary directory and child processes, which are removed at the end, on Ctrl-C too. */
@@ -22,9 +23,11 @@ final class Stage implements AutoCloseable {
     private final Map<String, Process> children = new LinkedHashMap<>();
     private boolean closed;
 
-    Stage() throws IOException {
-        boolean inMemory =
-                Files.isWritable(SHARED_MEMORY) && SHARED_MEMORY.toFile().getUsableSpace() > ROOM_NEEDED;
+    /** One that is not {@code small} is always on disk. */
+    Stage(boolean small) throws IOException {
+        boolean inMemory = small
+                && Files.isWritable(SHARED_MEMORY)
+                && SHARED_MEMORY.toFile().getUsableSpace() > ROOM_NEEDED;
         directory = Files.createTempDirectory(
                 inMemory ? SHARED_MEMORY : Path.of(System.getProperty("java.io.tmpdir")), "millrace-demo-");
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
@@ -34,20 +37,25 @@ final class Stage implements AutoCloseable {
         return directory;
     }
 
-    synchronized Process start(String role) throws IOException {
+    synchronized Process start(String role, String... details) throws IOException {
         requireOpen();
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
-                        "-Xmx64m",
-                        "-XX:+UseSerialGC",
-                        // A killed JVM would leave its performance data file behind.
-                        "-XX:-UsePerfData",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        DemoProcess.class.getName(),
-                        directory.toString(),
-                        role)
+        Process child = new ProcessBuilder(Stream.concat(
+                                Stream.of(
+                                        Path.of(System.getProperty("java.home"), "bin", "java")
+                                                .toString(),
+                                        "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+                                        "--add-opens=java.base/java.util.zip=ALL-UNNAMED",
+                                        "-Xmx96m",
+                                        "-XX:+UseSerialGC",
+                                        // A killed JVM would leave its performance data file behind.
+                                        "-XX:-UsePerfData",
+                                        "-cp",
+                                        System.getProperty("java.class.path"),
+                                        DemoProcess.class.getName(),
+                                        directory.toString(),
+                                        role),
+                                Stream.of(details))
+                        .toList())
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
@@ -60,6 +68,12 @@ final class Stage implements AutoCloseable {
         Process child = children.remove(role);
         if (child != null) {
             child.destroyForcibly().onExit().join();
+        }
+    }
+
+    void expect(String awaited, BooleanSupplier condition) {
+        if (!await(condition)) {
+            throw new Failure("The demo gave up waiting for %s. Try again on a quieter machine.".formatted(awaited));
         }
     }
 
@@ -79,6 +93,12 @@ final class Stage implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
+        // SIGTERM first, so that a node removes its shared memory.
+        children.values().forEach(child -> child.toHandle().destroy());
+        children.values()
+                .forEach(child -> child.onExit()
+                        .completeOnTimeout(child, 10, TimeUnit.SECONDS)
+                        .join());
         List.copyOf(children.keySet()).forEach(this::kill);
         IoUtil.delete(directory.toFile(), true);
     }

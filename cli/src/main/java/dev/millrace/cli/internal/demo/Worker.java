@@ -5,7 +5,6 @@ import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.GroupConsumer;
 import java.util.concurrent.locks.LockSupport;
-import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
 
 /** Consumes orders through the group, whose takeover setting also hands it those of a worker that has died. */
@@ -30,9 +29,7 @@ final class Worker implements EntryHandler {
         this.victim = name.equals(VICTIM);
     }
 
-    void run() {
-        // Yielding instead of spinning lets three busy processes share two cores.
-        IdleStrategy idle = new BackoffIdleStrategy(20, 2_000, 1_000, 100_000);
+    void run(IdleStrategy idle) {
         ledger.increment(Ledger.Word.WORKERS_READY);
 
         while (held < ORDERS_HELD) {

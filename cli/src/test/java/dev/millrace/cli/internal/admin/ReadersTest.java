@@ -33,8 +33,8 @@ class ReadersTest extends StoreTest {
             reader.poll(entry -> {}, 1);
             assertThat(cli().run("metrics").ok())
                     .contains(
-                            "millrace_reader_lag_entries{stream=\"orders\",reader=\"audit\",kind=\"reader\"} 5",
-                            "millrace_reader_alive{stream=\"orders\",reader=\"audit\",kind=\"reader\"} 1");
+                            "millrace_reader_lag_entries{kind=\"reader\",reader=\"audit\",stream=\"orders\"} 5.0",
+                            "millrace_reader_alive{kind=\"reader\",reader=\"audit\",stream=\"orders\"} 1.0");
             assertThat(why()).contains("stands still after 4-0");
             assertThat(cli().run("remove-reader", "orders", "audit").error()).contains("Close it");
         }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -38,6 +39,22 @@ class DemoTest {
         assertThat(number(out, "pending")).isZero();
         assertThat(out).containsPattern("p50 +p90 +p99 .*\n *[\\d,]+\\.\\d ");
         assertNothingIsLeft(out);
+    }
+
+    @Test
+    void aClusterOutlivesItsLeader() throws Exception {
+        Process demo = children.start(
+                new ProcessBuilder(Jvm.command(Main.class, "demo", "--cluster")).redirectErrorStream(true));
+        String out = new String(demo.getInputStream().readAllBytes(), UTF_8);
+
+        assertThat(demo.waitFor()).as(out).isZero();
+        assertThat(Stream.of("sent", "on member 0", "on member 1", "on member 2", "handled"))
+                .map(label -> number(out, label))
+                .containsOnly(30_000L);
+        assertThat(Path.of(matches(out, "stores are in (.*)\\.").get(0))).doesNotExist();
+        assertThat(matches(out, "process (\\d+)"))
+                .hasSize(4)
+                .allMatch(pid -> ProcessHandle.of(Long.parseLong(pid)).isEmpty());
     }
 
     @Test

@@ -24,12 +24,12 @@ class MetricsTest extends StoreTest {
         assertThat(cli().run("metrics").ok().lines())
                 .contains(
                         "# TYPE millrace_stream_appends_total counter",
-                        "millrace_stream_appends_total{stream=\"orders\"} 10",
-                        "millrace_stream_entries{stream=\"orders\"} 9",
-                        "millrace_stream_writer_alive{stream=\"orders\"} 0",
-                        "millrace_group_lag_entries{stream=\"orders\",group=\"risk\"} 7",
-                        "millrace_group_pending_entries{stream=\"orders\",group=\"risk\"} 3",
-                        "millrace_group_redeliveries_total{stream=\"orders\",group=\"risk\"} 2")
+                        "millrace_stream_appends_total{stream=\"orders\"} 10.0",
+                        "millrace_stream_entries{stream=\"orders\"} 9.0",
+                        "millrace_stream_writer_alive{stream=\"orders\"} 0.0",
+                        "millrace_group_lag_entries{group=\"risk\",stream=\"orders\"} 7.0",
+                        "millrace_group_pending_entries{group=\"risk\",stream=\"orders\"} 3.0",
+                        "millrace_group_redeliveries_total{group=\"risk\",stream=\"orders\"} 2.0")
                 .as("IDs that are not times give no lag in seconds")
                 .noneMatch(line -> line.startsWith("millrace_group_lag_seconds"));
     }
@@ -39,6 +39,6 @@ class MetricsTest extends StoreTest {
         store.stream("a\"} 1\nfake{x=\"\\");
 
         assertThat(cli().run("metrics").ok().lines())
-                .contains("millrace_stream_entries{stream=\"a\\\"} 1\\\\x0afake{x=\\\"\\\\\\\\\"} 0");
+                .contains("millrace_stream_entries{stream=\"a\\\"} 1\\\\x0afake{x=\\\"\\\\\\\\\"} 0.0");
     }
 }

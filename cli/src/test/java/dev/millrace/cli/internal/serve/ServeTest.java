@@ -63,7 +63,9 @@ class ServeTest extends StoreTest {
         }
         assertThat(get(metrics, "wrong").statusCode()).isEqualTo(401);
         assertThat(get(metrics.resolve("/other"), "sesame").statusCode()).isEqualTo(404);
-        assertThat(get(metrics, "sesame").body()).contains("millrace_stream_appends_total{stream=\"orders\"} 2\n");
+        assertThat(get(metrics.resolve("/healthz"), "wrong").statusCode()).isEqualTo(200);
+        assertThat(get(metrics.resolve("/readyz"), "wrong").statusCode()).isEqualTo(200);
+        assertThat(get(metrics, "sesame").body()).contains("millrace_stream_appends_total{stream=\"orders\"} 2.0\n");
 
         server.toHandle().destroy();
 

@@ -163,7 +163,7 @@ class WhyTest extends StoreTest {
         assertThat(diagnose(0, List.of("trimmed_pending")))
                 .contains("removed 1 entry that group 'risk'", MINUTE_AGO + "-0");
         assertThat(cli().run("metrics").ok())
-                .contains("group_trimmed_pending_total{stream=\"orders\",group=\"risk\"} 1");
+                .contains("group_trimmed_pending_total{group=\"risk\",stream=\"orders\"} 1.0");
     }
 
     @Test
@@ -298,7 +298,7 @@ class WhyTest extends StoreTest {
                 .contains("key 'A\\x1b7' has 1 entry waiting", first + ", which is a dead letter");
         assertThat(cli().run("ls", "orders").ok()).containsPattern("risk +order +1 +off");
         assertThat(cli().run("top", "--interval=100ms").ok()).containsPattern("behind a key\\) +- +- +- +1 ");
-        assertThat(cli().run("metrics").ok()).contains("group_waiting_entries{stream=\"orders\",group=\"risk\"} 1");
+        assertThat(cli().run("metrics").ok()).contains("group_waiting_entries{group=\"risk\",stream=\"orders\"} 1.0");
 
         assertThat(cli().run("discard", "orders", "risk", "1-1").code()).isEqualTo(1);
         assertThat(cli().run("discard", "orders", "risk", "--all").ok()).contains("Discarded 1 entry");
@@ -313,7 +313,7 @@ class WhyTest extends StoreTest {
             assertThat(diagnose(2, List.of("schedule_overdue"))).contains("does not call drain()");
             assertThat(cli().run("ls", "orders").ok()).contains(" 1  " + Instant.ofEpochMilli(MINUTE_AGO));
             assertThat(cli().run("top", "--interval=100ms").ok()).containsPattern("scheduled\\) +1 ");
-            assertThat(cli().run("metrics").ok()).contains("stream_scheduled_entries{stream=\"orders\"} 1");
+            assertThat(cli().run("metrics").ok()).contains("stream_scheduled_entries{stream=\"orders\"} 1.0");
 
             writer.drain();
             diagnose(0, List.of());

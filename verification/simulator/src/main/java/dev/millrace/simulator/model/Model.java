@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** All that the actors of one trial have been promised, about the main stream and its group, an ordered stream, a scheduled one, a stage, and the store's names. */
+/** All that the actors of one trial have been promised, about the main stream and its group, an ordered stream, a scheduled one, a stage, a small value, and the store's names. */
 public final class Model {
     /** A stream or group, which is created at most once and deleted at most once. */
     public record Lifetime(Fact created, Fact deleted) {
@@ -25,6 +25,7 @@ public final class Model {
     private final KeyModel keys = new KeyModel(timeline);
     private final ScheduleModel schedule = new ScheduleModel(timeline);
     private final StageModel stage = new StageModel(timeline);
+    private final CounterModel counter = new CounterModel(timeline);
     private final Map<String, List<Message>> lanes = new TreeMap<>();
     private final Map<String, Message> keyed = new TreeMap<>();
     private final Map<String, Lifetime> lifetimes = new HashMap<>();
@@ -58,6 +59,10 @@ public final class Model {
 
     public StageModel stage() {
         return stage;
+    }
+
+    public CounterModel counter() {
+        return counter;
     }
 
     /** Each producer's messages, in the order of its numbers from 1. */

@@ -61,6 +61,7 @@ final class Audit {
         KeyOps.audit(client);
         ScheduleOps.audit(client);
         StageOps.audit(client);
+        ValueOps.audit(client);
         perform(StoreOps.upgrade());
     }
 

@@ -64,6 +64,7 @@ final class Scenarios {
         addStoreScenarios();
         OrderScenarios.addTo(FIXED);
         StageOps.addTo(FIXED);
+        ValueOps.addTo(FIXED);
     }
 
     private Scenarios() {}

@@ -1,11 +1,11 @@
-package dev.millrace.gateway.support;
+package dev.millrace.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -30,12 +30,19 @@ public final class RealRedis implements AutoCloseable {
                 .redirectOutput(log.toFile())
                 .start();
         try {
-            await().atMost(Wire.PATIENCE)
-                    .until(() -> !process.isAlive() || Files.readString(log).contains("Ready to accept connections"));
+            Await.until("Redis is ready", () -> !process.isAlive() || isReady(log));
             assertThat(process.isAlive()).as(Files.readString(log)).isTrue();
         } catch (RuntimeException | AssertionError failure) {
             close();
             throw failure;
+        }
+    }
+
+    private static boolean isReady(Path log) {
+        try {
+            return Files.readString(log).contains("Ready to accept connections");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -1,0 +1,86 @@
+package dev.millrace;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testing.StoreFixture;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class MergedReaderTest extends StoreFixture {
+    private static void add(MappedStream stream, long... millis) {
+        try (StreamWriter writer = stream.writer()) {
+            Arrays.stream(millis)
+                    .forEach(each -> writer.begin(each, 0).put(NUMBER, each).commit());
+        }
+    }
+
+    private static List<String> drain(MergedReader merged) {
+        List<String> seen = new ArrayList<>();
+        merged.poll(
+                new EntryHandler() {
+                    @Override
+                    public void onEntry(EntryView entry) {
+                        seen.add("ab".charAt(merged.source()) + "" + entry.idMillis());
+                    }
+
+                    @Override
+                    public void onGap(long missed) {
+                        seen.add("ab".charAt(merged.source()) + " missed " + missed);
+                    }
+                },
+                Integer.MAX_VALUE);
+        return seen;
+    }
+
+    @Test
+    void entriesComeByIdAndATieGoesToTheEarlierReader() {
+        StreamStore store = openDriven();
+        MappedStream first = store.stream("a");
+        MappedStream second = store.stream("b");
+        add(first, 2, 3, 7);
+        add(second, 1, 3, 4);
+        MergedReader merged = closeLater(
+                new MergedReader(List.of(first.readerAfter(StreamId.MIN), second.readerAfter(StreamId.MIN))));
+
+        assertThat(drain(merged)).containsExactly("b1", "a2", "a3", "b3", "b4", "a7");
+        add(first, 9);
+        add(second, 8);
+        assertThat(drain(merged)).containsExactly("b8", "a9");
+        merged.seekAfter(new StreamId(3, 0));
+        assertThat(drain(merged)).containsExactly("b4", "a7", "b8", "a9");
+    }
+
+    @Test
+    void anEntryThatGoesWhileItWaitsItsTurnKeepsTheOrder() {
+        StreamStore store = openDriven();
+        MappedStream first = store.stream("a");
+        MappedStream second = store.stream("b");
+        add(first, 1, 3, 5);
+        add(second, 2, 4, 6);
+        MergedReader merged = closeLater(
+                new MergedReader(List.of(first.readerAfter(StreamId.MIN), second.readerAfter(StreamId.MIN))));
+        assertThat(merged.poll(entry -> {}, 1)).isOne();
+
+        second.delete(new StreamId(2, 0));
+
+        assertThat(drain(merged)).containsExactly("a3", "b4", "a5", "b6");
+    }
+
+    @Test
+    void peekingPassesNothingAndANamedReaderKeepsItsPlace() {
+        MappedStream stream = openDriven().stream("a");
+        add(stream, 1, 2);
+        GapRecorder seen = new GapRecorder();
+        try (StreamReader reader = stream.reader("audit")) {
+            assertThat(reader.peek(seen)).isTrue();
+            assertThat(reader.peek(seen)).isTrue();
+        }
+        try (StreamReader reader = stream.reader("audit")) {
+            reader.poll(seen, 9);
+            assertThat(reader.peek(seen)).isFalse();
+        }
+        assertThat(seen.entries).map(entry -> entry.id().millis()).containsExactly(1L, 1L, 1L, 2L);
+    }
+}

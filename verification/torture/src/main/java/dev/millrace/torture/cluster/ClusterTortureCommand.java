@@ -1,0 +1,182 @@
+package dev.millrace.torture.cluster;
+
+import static dev.millrace.torture.cluster.Books.MACHINES;
+
+import dev.millrace.MillraceException;
+import dev.millrace.StreamStore;
+import dev.millrace.torture.Violation;
+import dev.millrace.torture.cluster.Books.Word;
+import dev.millrace.torture.cluster.Trial.Fault;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code bin/torture-cluster}. */
+@Command(
+        name = "bin/torture-cluster",
+        sortOptions = false,
+        showDefaultValues = true,
+        description =
+                "Runs three nodes under load through a rolling restart, kills, pauses, partitions, a full disk and a kill of all, then audits every store. A failure exits with 1, and keeps the stores and the logs.")
+public final class ClusterTortureCommand implements Callable<Integer> {
+    // The producers go on for as long as the faults take.
+    private static final int SPARE_ORDERS_EACH = 2_000_000;
+
+    @Option(names = "--kills", paramLabel = "N", description = "SIGKILLs, of a node or of its whole machine.")
+    private int kills = 100;
+
+    @Option(names = "--pauses", paramLabel = "N", description = "SIGSTOPs of a machine.")
+    private int pauses = 15;
+
+    @Option(names = "--partitions", paramLabel = "N", description = "Cuts of a machine, or of one direction of a link.")
+    private int partitions = 15;
+
+    @Option(names = "--entries", paramLabel = "N", description = "The least number of orders, up to 10,000,000.")
+    private int entries = 1_000_000;
+
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description = "Repeat a run's order of faults.")
+    private long seed = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    private ClusterTortureCommand() {}
+
+    /** Exits with 0 if the audit passes, 1 if not, and 2 for a bad option. */
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new ClusterTortureCommand()).execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        // It mounts over /run and makes networks, which must never happen outside its own namespaces.
+        if (ProcessHandle.current().pid() != 1
+                || IntStream.of(kills, pauses, partitions, entries - 1).anyMatch(count -> count < 0)
+                || entries > 10_000_000) {
+            System.err.println(
+                    "Run it as bin/torture-cluster, with no negative count, and --entries from 1 to 10,000,000.");
+            return CommandLine.ExitCode.USAGE;
+        }
+        Path directory = Files.createTempDirectory("millrace-torture");
+        System.out.printf("Seed %d, in %s%n", seed, directory);
+        Machines machines = new Machines(directory, Path.of(System.getProperty("millrace.launcher")));
+        try {
+            int mostEach = entries / MACHINES + SPARE_ORDERS_EACH;
+            Books books = Books.create(directory, mostEach);
+            Trial trial = new Trial(directory, machines, books, mostEach, seed);
+            strike(trial, books);
+            audit(trial, books, machines);
+            reportIdleNode(machines.node(0));
+        } catch (Violation | MillraceException | CompletionException e) {
+            machines.keepEvidence();
+            System.err.printf("FAILED with --seed %d: %s%nThe evidence is in %s%n", seed, e.getMessage(), directory);
+            return 1;
+        }
+        machines.remove();
+        return 0;
+    }
+
+    private void strike(Trial trial, Books books) {
+        List<Fault> faults = new ArrayList<>();
+        IntStream.range(0, kills).forEach(n -> faults.add(n % 3 == 2 ? Fault.KILL_NODE : Fault.KILL_MACHINE));
+        faults.addAll(Collections.nCopies(pauses, Fault.PAUSE));
+        IntStream.range(0, partitions).forEach(n -> faults.add(n % 3 == 2 ? Fault.CUT_ONE_WAY : Fault.ISOLATE));
+        Collections.shuffle(faults, new Random(seed));
+        long ordersEach = (entries + MACHINES - 1) / MACHINES;
+
+        trial.aimAt(1);
+        trial.recover();
+        trial.restartEachInTurn();
+        System.out.printf(
+                "Drained and restarted each in turn: %d orders so far, %d repeats%n",
+                books.sum(Word.ACCEPTED), books.repeats());
+        if (books.repeats() > 0) {
+            throw new Violation("a planned move repeated orders");
+        }
+        for (int done = 1; done <= faults.size(); done++) {
+            trial.aimAt(Math.max(1, ordersEach * done / faults.size()));
+            boolean ofLeader = trial.strike(faults.get(done - 1));
+            System.out.printf(
+                    "%d of %d: %s, %s; %d orders%n",
+                    done,
+                    faults.size(),
+                    faults.get(done - 1),
+                    ofLeader ? "leader" : "follower",
+                    books.sum(Word.ACCEPTED));
+        }
+        trial.aimAt(ordersEach);
+        trial.fillOneDisk();
+        trial.killAll();
+        trial.finish();
+    }
+
+    private static void audit(Trial trial, Books books, Machines machines) {
+        for (StreamStore store : trial.stores()) {
+            ClusterAudit audit = new ClusterAudit(books, store);
+            System.out.printf(
+                    "%d orders, %d with receipts; appends %s%n",
+                    books.sum(Word.ALLOWED), audit.checkOrders(), audit.checkAppends());
+        }
+        machines.runOn(0, "cluster", "verify");
+        IntStream.range(0, MACHINES).forEach(machine -> machines.runOn(machine, "verify"));
+        if (books.sum(Word.OUT_OF_ORDER) + books.sum(Word.LOGGED_AND_REPEATED) > 0) {
+            throw new Violation(
+                    "%d orders came before their predecessors, and %d came again after their acknowledgement was replicated"
+                            .formatted(books.sum(Word.OUT_OF_ORDER), books.sum(Word.LOGGED_AND_REPEATED)));
+        }
+        System.out.printf(
+                "Audit passed. Repeats: %d, of which %d by a handler whose token was stale%n",
+                books.repeats(), books.sum(Word.FENCED));
+        report("From a leader's kill to a commit", trial.commitsResumedMillis);
+        report("From a kill until every share delivers", trial.sharesResumedMillis);
+        report("From a start until in touch", trial.rejoinedMillis);
+    }
+
+    private static void report(String what, LongSummaryStatistics millis) {
+        if (millis.getCount() > 0) {
+            System.out.printf(
+                    "%s: mean %.0f ms, worst %d ms, of %d%n",
+                    what, millis.getAverage(), millis.getMax(), millis.getCount());
+        }
+    }
+
+    private static void reportIdleNode(ProcessHandle node) throws IOException, InterruptedException {
+        Duration time = Duration.ofSeconds(5);
+        Thread.sleep(time.toMillis());
+        Duration before = node.info().totalCpuDuration().orElseThrow();
+        Thread.sleep(time.toMillis());
+        System.out.printf(
+                "An idle node: %.1f%% of a core, %s%n",
+                100.0
+                        * node.info()
+                                .totalCpuDuration()
+                                .orElseThrow()
+                                .minus(before)
+                                .toMillis()
+                        / time.toMillis(),
+                Files.readAllLines(Path.of("/proc", "" + node.pid(), "status")).stream()
+                        .filter(line -> line.startsWith("VmRSS") || line.startsWith("RssAnon"))
+                        .map(line -> line.replaceAll("\\s+", " "))
+                        .toList());
+    }
+}
