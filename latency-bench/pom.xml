@@ -35,15 +35,14 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-core</artifactId>
     </dependency>
-    <!-- Before aeron-all, which bundles an older copy. -->
+    <!-- It brings Aeron, so that Millrace's cluster and the peers use one release of that. -->
     <dependency>
-      <groupId>org.agrona</groupId>
-      <artifactId>agrona</artifactId>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-cluster</artifactId>
     </dependency>
     <dependency>
-      <groupId>io.aeron</groupId>
-      <artifactId>aeron-all</artifactId>
-      <version>1.49.3</version>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-archive</artifactId>
     </dependency>
     <dependency>
       <groupId>redis.clients</groupId>
@@ -106,7 +105,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/classpath/millrace</outputFile>
-              <includeGroupIds>${worker.groups},dev.millrace,org.agrona</includeGroupIds>
+              <includeGroupIds>${worker.groups},dev.millrace,org.agrona,io.aeron,com.github.luben</includeGroupIds>
             </configuration>
           </execution>
           <execution>
@@ -117,7 +116,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/classpath/aeron</outputFile>
-              <includeGroupIds>${worker.groups},io.aeron</includeGroupIds>
+              <includeGroupIds>${worker.groups},org.agrona,io.aeron</includeGroupIds>
             </configuration>
           </execution>
           <execution>

@@ -9,6 +9,8 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.cluster.internal.Node;
 import dev.millrace.cluster.internal.NodeSettings;
+import dev.millrace.cluster.internal.aeron.Stack;
+import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Comparison;
 import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.support.Await;
@@ -25,6 +27,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
+import org.agrona.IoUtil;
 
 /** Members in this JVM, on loopback, each with an application's opening of its store. */
 final class LocalCluster implements AutoCloseable {
@@ -138,5 +141,7 @@ final class LocalCluster implements AutoCloseable {
     @Override
     public void close() {
         all().forEach(this::stopMachine);
+        all().forEach(member ->
+                IoUtil.delete(Stack.sharedMemoryOf(directory(member).resolve(Card.DIRECTORY)), true));
     }
 }

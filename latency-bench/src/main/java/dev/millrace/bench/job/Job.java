@@ -13,6 +13,9 @@ import java.nio.file.Path;
 public record Job(Kind kind, Peer peer, Load load, int index, String directory, String memoryDirectory, int cpu) {
     public static final int ANY_CPU = -1;
 
+    /** In a cluster's round, the file in its directory that lists the members. */
+    public static final String MEMBERS_FILE = "members";
+
     public enum Kind {
         /** Sends as the stream's writer. The first sender also starts the peer's driver or server. */
         SEND,
@@ -49,7 +52,26 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         /** Runs a stage over new inputs. */
         RUN_STAGE,
         /** Opens that stage again, up to its first output. */
-        RESUME
+        RESUME,
+        /** Commits one entry at a time, and then as many as it can. In a cluster, only the leader does. */
+        COMMIT,
+        /** The same from one of the followers. */
+        COMMIT_FROM_FOLLOWER,
+        /** Delivers and acknowledges a backlog. */
+        DRAIN,
+        /** Handles entries slowly, on as many members as the load has receivers. */
+        SLOW_WORK,
+        /** Acknowledges a few entries while the load's stay pending. */
+        PROGRESS,
+        /** Appends the load to a stream with retention. */
+        RETAIN,
+        /** Appends the load, and then restarts the member. */
+        RESTART,
+        /** Fills a stream and its archive with orders. */
+        FILL_ARCHIVE,
+        REPLAY_LIVE,
+        REPLAY_ARCHIVE,
+        SEEK_ARCHIVE
     }
 
     public Path path() {

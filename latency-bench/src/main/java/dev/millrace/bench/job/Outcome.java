@@ -39,6 +39,8 @@ public record Outcome(
     public static final String EARLY = "early";
     public static final String PEAK_BYTES = "peakBytes";
 
+    public static final String ZSTD_BYTES = "zstdBytes";
+
     public static Outcome timed(long startNs, long endNs, long count) {
         return new Outcome(startNs, endNs, count, 0, 0, Map.of(), "");
     }

@@ -22,7 +22,11 @@ public enum Peer {
     /** A plain group, whose entries also have one of 10,000 keys. */
     MILLRACE_KEYED("millrace"),
     /** The same, in order. */
-    MILLRACE_ORDERED("millrace");
+    MILLRACE_ORDERED("millrace"),
+    /** Three members, each in a JVM of its own. */
+    MILLRACE_CLUSTER("millrace"),
+    /** The same Aeron, set up by the same code, with a service that only answers. */
+    AERON_CLUSTER("millrace");
 
     private final String classPath;
 

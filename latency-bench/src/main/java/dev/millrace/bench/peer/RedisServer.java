@@ -16,7 +16,7 @@ public final class RedisServer implements AutoCloseable {
 
     private final Process process;
 
-    RedisServer(Job job) throws IOException {
+    public RedisServer(Job job) throws IOException {
         String port = Integer.toString(freePort());
         Path log = job.path().resolve("redis.log");
         process = new ProcessBuilder(
@@ -58,7 +58,7 @@ public final class RedisServer implements AutoCloseable {
         }
     }
 
-    static int portOf(Job job) throws IOException {
+    public static int portOf(Job job) throws IOException {
         return Integer.parseInt(Files.readString(job.path().resolve(PORT_FILE)));
     }
 

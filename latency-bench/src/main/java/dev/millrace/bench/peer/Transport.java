@@ -12,6 +12,8 @@ public interface Transport extends AutoCloseable {
             case FLOOR -> new FloorTransport(job);
             case AERON, AERON_ARCHIVE -> new AeronTransport(job);
             case CHRONICLE -> new ChronicleTransport(job);
+            case MILLRACE_CLUSTER, AERON_CLUSTER ->
+                throw new IllegalArgumentException("A cluster has tasks of its own.");
             case REDIS -> new RedisTransport(job);
             case PIPE -> new PipeTransport(job);
             case MILLRACE,

@@ -23,6 +23,7 @@ public enum Measure {
     BYTES_PER_ENTRY("B per entry", 0.5),
     DISK_MIB("MiB on disk", 0.5),
     PEAK_MIB("MiB at the peak", 0.5),
+    MEMORY_MIB("MiB of heap and buffers", 0.5),
     HEAP_GROWTH_KIB("heap growth, KiB", 0.5),
     SCHEDULE_NANOS("ns to schedule", 0.5),
     CANCEL_NANOS("ns to cancel", 0.5),
@@ -32,7 +33,10 @@ public enum Measure {
     ALLOCATED_PER_CALL("B per call, calling thread", 0.5),
     ALLOCATED_BY_ALL("B per call, all threads", 0.5),
     ALLOCATED_PER_ROUND("B allocated per round", 0.5),
-    STALLS("late segments per round", 0.5);
+    STALLS("late segments per round", 0.5),
+    PER_SECOND("entries/s", 0.5),
+    LOGGED_BYTES("B logged per acknowledgement", 0.5),
+    ZSTD_BYTES_PER_ENTRY("B per entry, zstd -3 of the segments", 0.5);
 
     private final String label;
     private final double quantile;

@@ -20,8 +20,8 @@ public final class Jvm {
             "-XX:-UsePerfData",
             "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED");
 
-    private static final List<String> AERON_FLAGS =
-            List.of("-Dagrona.disable.bounds.checks=true", "--add-opens=java.base/java.util.zip=ALL-UNNAMED");
+    private static final String OPEN_ZIP = "--add-opens=java.base/java.util.zip=ALL-UNNAMED";
+    private static final List<String> AERON_FLAGS = List.of("-Dagrona.disable.bounds.checks=true", OPEN_ZIP);
 
     private static final List<String> CHRONICLE_FLAGS = List.of(
             "-Djvm.resource.tracing=false",
@@ -50,6 +50,7 @@ public final class Jvm {
         flags.addAll(
                 switch (peer) {
                     case AERON, AERON_ARCHIVE -> AERON_FLAGS;
+                    case MILLRACE_CLUSTER, AERON_CLUSTER -> List.of(OPEN_ZIP);
                     case CHRONICLE -> CHRONICLE_FLAGS;
                     default -> List.<String>of();
                 });

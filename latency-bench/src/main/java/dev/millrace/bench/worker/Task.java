@@ -23,6 +23,15 @@ interface Task extends AutoCloseable {
             case RUN_STAGE -> () -> StageTasks.runOverNewInputs(job);
             case RESUME -> () -> StageTasks.resume(job);
             case OPEN -> () -> StoreTasks.open(job);
+            case COMMIT, COMMIT_FROM_FOLLOWER, DRAIN, SLOW_WORK, PROGRESS, RETAIN, RESTART ->
+                switch (job.peer()) {
+                    case AERON_CLUSTER -> new BareClusterTask(job);
+                    case REDIS -> new ReplicatedRedisTask(job);
+                    default -> new ClusterTask(job);
+                };
+            case FILL_ARCHIVE -> () -> ArchiveTasks.fill(job);
+            case REPLAY_LIVE, REPLAY_ARCHIVE -> () -> ArchiveTasks.replay(job);
+            case SEEK_ARCHIVE -> () -> ArchiveTasks.seek(job);
             case QUIET, QUIET_WRITERS -> () -> StoreTasks.keepQuiet(job);
         };
     }

@@ -7,15 +7,22 @@ import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Stage;
 import dev.millrace.StageHandler;
+import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.StreamStore;
 import dev.millrace.TestStore;
+import dev.millrace.cluster.internal.Node;
+import dev.millrace.cluster.internal.NodeSettings;
+import dev.millrace.cluster.internal.aeron.Stack;
+import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.support.Await;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Crew;
+import dev.millrace.support.FreePorts;
 import dev.millrace.support.Jvm;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,7 +30,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.agrona.IoUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -99,6 +109,96 @@ class MatchingTest {
                     kills, ordersAtLastKill, store.stream("fills").length());
         } finally {
             started.forEach(ChildJvm::close);
+        }
+    }
+
+    @Test
+    void hotOnTwoMachinesTheLossOfOneLeavesNoGapInTheFills(@TempDir Path directory) {
+        String members = FreePorts.memberList(3);
+        List<ChildJvm> machines = IntStream.range(0, 3)
+                .mapToObj(member -> new ChildJvm(Jvm.command(
+                        List.of("--add-opens", "java.base/java.util.zip=ALL-UNNAMED"),
+                        Machine.class,
+                        directory.resolve("machine-" + member),
+                        members,
+                        member)))
+                .toList();
+        try {
+            int leader = Integer.parseInt(machines.get(0).await("led by"));
+            ChildJvm follower = machines.get((leader + 1) % 3);
+            for (ChildJvm hot : List.of(machines.get(leader), follower)) {
+                hot.go();
+                hot.await("running: matching");
+            }
+            String here = directory.resolve("machine-" + leader).toString();
+            try (StreamStore store = Exchange.open(here);
+                    Stage risk = store.stream("checked").stage("risk", store.stream("orders"));
+                    ChildJvm gateway = new ChildJvm(Jvm.command(Member.class, here, "london", 12_000, 2_000))) {
+                IntConsumer passOn = count -> Await.until("the orders are checked", () -> {
+                    gateway.requireAlive();
+                    risk.poll(new RiskCheck(), 64);
+                    return store.stream("checked").length() >= count;
+                });
+                passOn.accept(7_000);
+                StreamId beforeKill = store.stream("fills").lastId();
+                follower.kill();
+                passOn.accept(12_000);
+
+                try (TestStore undisturbed = TestStore.at(Instant.EPOCH)) {
+                    store.stream("checked")
+                            .range(StreamId.MIN, StreamId.MAX, 12_000)
+                            .forEach(order -> undisturbed.stream("checked").append(order.fields()));
+                    runUndisturbed(
+                            undisturbed.stream("checked"),
+                            new MatchingEngine(new OrderBook()),
+                            undisturbed.stream("fills"));
+                    Await.until(
+                            "every fill is there",
+                            () -> store.stream("fills").length()
+                                    >= undisturbed.stream("fills").length());
+                    assertSame(store.stream("fills"), undisturbed.stream("fills"), Entry::fields);
+                }
+                long[] times = store.stream("fills").range(beforeKill, StreamId.MAX, 12_000).stream()
+                        .mapToLong(fill -> fill.id().millis())
+                        .toArray();
+                System.out.printf(
+                        "%d fills; the longest pause from the kill on was %d ms%n",
+                        store.stream("fills").length(),
+                        IntStream.range(1, times.length)
+                                .mapToLong(i -> times[i] - times[i - 1])
+                                .max()
+                                .orElseThrow());
+            }
+        } finally {
+            machines.forEach(ChildJvm::close);
+            IntStream.range(0, 3)
+                    .forEach(member -> IoUtil.delete(
+                            Stack.sharedMemoryOf(
+                                    directory.resolve("machine-" + member).resolve("exchange/cluster")),
+                            true));
+        }
+    }
+
+    /** A node, and on request a matching engine. */
+    static final class Machine {
+        public static void main(String[] arguments) throws IOException {
+            Child.followParent();
+            Node node = Node.start(
+                    new NodeSettings(
+                            Path.of(arguments[0], "exchange"),
+                            Members.parse(arguments[1]),
+                            Integer.parseInt(arguments[2]),
+                            false,
+                            false,
+                            NodeSettings.SNAPSHOT_BYTES,
+                            NodeSettings.KEPT_LOG_BYTES),
+                    StoreOptions.defaults(),
+                    Node.News.of(Child::say, error -> Child.say(error.toString())));
+            Await.until(
+                    "there is a leader",
+                    () -> node.store().cluster().orElseThrow().leader() >= 0);
+            Child.awaitGo("led by " + node.store().cluster().orElseThrow().leader());
+            MatchingEngine.main(arguments);
         }
     }
 

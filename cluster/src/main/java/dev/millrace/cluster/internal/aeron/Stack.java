@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.cluster.internal.peers.Members.Port;
+import dev.millrace.internal.offheap.MappedRegion;
 import io.aeron.Aeron;
 import io.aeron.archive.Archive;
 import io.aeron.archive.ArchiveThreadingMode;
@@ -23,6 +24,7 @@ import io.aeron.driver.ThreadingMode;
 import java.io.File;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.nio.MappedByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -40,6 +42,7 @@ import org.agrona.ErrorHandler;
 import org.agrona.IoUtil;
 import org.agrona.concurrent.EpochClock;
 import org.agrona.concurrent.SleepingMillisIdleStrategy;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** One member's media driver and archive, and the settings of all that runs on them. Nobody else may be using its directory. */
@@ -73,12 +76,17 @@ public final class Stack implements AutoCloseable {
         this.clusterStream = 1000 + 4 * (int) (seed >>> 40);
         this.pace = pace;
         this.errors = errors;
+        this.driverDirectory = sharedMemoryOf(directory).toString();
+    }
+
+    /** The driver's buffers. A node that is killed leaves them until its next start. */
+    public static File sharedMemoryOf(Path directory) {
         Path memory = Path.of("/dev/shm");
-        this.driverDirectory = (Files.isWritable(memory) ? memory : directory)
+        return (Files.isWritable(memory) ? memory : directory)
                 .resolve("millrace-node-"
                         + UUID.nameUUIDFromBytes(
                                 directory.toAbsolutePath().toString().getBytes(UTF_8)))
-                .toString();
+                .toFile();
     }
 
     public File consensusDirectory() {
@@ -117,10 +125,11 @@ public final class Stack implements AutoCloseable {
                     new PrintStream(OutputStream.nullOutputStream(), false, UTF_8),
                     archiveDirectory(),
                     EnumSet.of(ArchiveTool.VerifyOption.APPLY_CHECKSUM),
-                    Checksums.crc32c().getClass().getName(),
+                    "CRC-32C",
                     torn -> true);
             throw e;
         }
+        claimSpace(archiveDirectory());
     }
 
     private Archive.Context archiveSettings() {
@@ -220,6 +229,20 @@ public final class Stack implements AutoCloseable {
                 .idleStrategySupplier(pace::newIdleStrategy)
                 .terminationHook(ended)
                 .errorHandler(errors)));
+        claimSpace(consensusDirectory());
+    }
+
+    /** Aeron maps these with holes, and logs its errors in them. On a full disk that would fault, and end the thread that has the error. */
+    private static void claimSpace(File directory) {
+        for (File file : Objects.requireNonNull(
+                directory.listFiles((parent, name) -> name.contains("-mark") || name.endsWith(".catalog")))) {
+            MappedByteBuffer mapped = IoUtil.mapExistingFile(file, file.getName());
+            UnsafeBuffer pages = new UnsafeBuffer(mapped);
+            for (int offset = 0; offset + Integer.BYTES <= pages.capacity(); offset += MappedRegion.PAGE_BYTES) {
+                pages.getAndAddInt(offset, 0);
+            }
+            IoUtil.unmap(mapped);
+        }
     }
 
     /** On the leader. */
