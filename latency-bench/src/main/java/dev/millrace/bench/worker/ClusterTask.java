@@ -139,6 +139,8 @@ final class ClusterTask implements Task, Commits {
         }
         flood(node == null ? 0 : 2 * count);
         stream.sync();
+        // Until the members have synced that too, and rest.
+        LockSupport.parkNanos(1_500_000_000);
         GroupConsumer consumer = stream.createGroup("group", StreamId.MIN).consumer("consumer");
         EntryHandler handler = consumer::ack;
         long done = 0;

@@ -1,6 +1,5 @@
 package dev.millrace.bench.worker;
 
-import dev.millrace.StreamSettings;
 import dev.millrace.bench.job.Outcome;
 import java.util.Map;
 import org.HdrHistogram.Histogram;
@@ -10,6 +9,8 @@ import org.agrona.concurrent.IdleStrategy;
 /** Measures a replicated log: the time to commit one entry while nothing else is under way, and then the rate with many under way. */
 interface Commits {
     int TIMED_SINGLY = 1_500;
+    /** A lane's default capacity. */
+    int UNDER_WAY = 16_384;
 
     /** Sends up to {@code most} more entries, and returns how many it sent. */
     int trySend(int most);
@@ -39,14 +40,13 @@ interface Commits {
         return new Outcome(startNs, System.nanoTime(), count, 0, 0, Map.of(), Outcome.encode(latencies));
     }
 
-    /** Has at most a lane's default capacity under way. */
     default void flood(long count) {
         IdleStrategy idle = new BackoffIdleStrategy(0, 4, 20_000, 200_000);
-        int window = StreamSettings.defaults().laneCapacity();
+
         long sent = poll();
         long last = sent + count;
         for (long committed = sent; committed < last; committed = poll()) {
-            int most = (int) Math.min(last - sent, window - (sent - committed));
+            int most = (int) Math.min(last - sent, UNDER_WAY - (sent - committed));
             int more = most > 0 ? trySend(most) : 0;
             sent += more;
             idle.idle(more);

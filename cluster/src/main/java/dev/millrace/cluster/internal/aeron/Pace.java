@@ -23,7 +23,7 @@ public final class Pace {
         this.spins = spins;
     }
 
-    /** For anything but the members' reports. */
+    /** For what someone waits for, and not for the members' reports and progress. */
     public void noteTraffic() {
         boolean wasResting = isResting();
         busyAtNs = System.nanoTime();

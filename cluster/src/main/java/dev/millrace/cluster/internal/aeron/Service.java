@@ -27,8 +27,6 @@ import org.jspecify.annotations.Nullable;
  * more, takes no snapshot, and has the node leave the cluster.
  */
 public final class Service implements ClusteredService {
-    // No report is longer than this.
-    private static final int QUIET_MESSAGE_BYTES = 15;
 
     /** What this member has been given, as a forwarder vouches for it. */
     public record Witness(long term, long position) {}
@@ -136,9 +134,7 @@ public final class Service implements ClusteredService {
             if (envelope == null) {
                 return;
             }
-            if (message.remaining() > QUIET_MESSAGE_BYTES) {
-                pace.noteTraffic();
-            }
+
             proof.note(envelope);
             for (Proof.Held held = proof.release(); held != null; held = proof.release()) {
                 PacketReader content = new PacketReader(held.message());
@@ -168,7 +164,9 @@ public final class Service implements ClusteredService {
     }
 
     private void apply(long position, long timeMillis, Envelope envelope, PacketReader content) {
-        machine.apply(timeMillis, envelope, content);
+        if (machine.apply(timeMillis, envelope, content)) {
+            pace.noteTraffic();
+        }
         applied = position;
         status.setPosition(position);
     }

@@ -81,7 +81,7 @@ public final class Forwarder implements Agent {
                         }
                     });
         }
-        int quietLength = message.length();
+
         if (service.leads() && tick.isDone() && machine.nextDueMillis() <= clock.time()) {
             tick = requests.addTo(message, Command.APPEND_DUE.begin());
         }
@@ -90,6 +90,7 @@ public final class Forwarder implements Agent {
         while (more && message.length() < ENOUGH_BYTES) {
             more = requests.addNextTo(message);
         }
+        int quietLength = message.length();
         lanes.addTo(message, message.length() + ENOUGH_BYTES, nowNs);
         if (message.length() > quietLength) {
             pace.noteTraffic();

@@ -45,6 +45,7 @@ public final class Machine implements AutoCloseable {
     private final Entries entries;
     private final Listener listener;
     private volatile long nextDueMillis = Timetable.NEVER;
+    private boolean isRoutine;
 
     /** {@code seed} is the same on every member, and differs between clusters. */
     public Machine(Replica replica, int self, int members, long seed, Listener listener) {
@@ -72,8 +73,9 @@ public final class Machine implements AutoCloseable {
         state.save(snapshot);
     }
 
-    /** Throws only {@link CannotApply}. */
-    public synchronized void apply(long timeMillis, Envelope envelope, PacketReader content) {
+    /** Returns whether it had more than the members' routine in it. Throws only {@link CannotApply}. */
+    public synchronized boolean apply(long timeMillis, Envelope envelope, PacketReader content) {
+        isRoutine = true;
         state.nowMillis = Math.max(state.nowMillis, timeMillis);
         PacketReader commands = member(envelope.member()).accept(envelope, content);
         try {
@@ -93,6 +95,7 @@ public final class Machine implements AutoCloseable {
                         .mapToLong(Edits::nextDueMillis)
                         .min()
                         .orElseThrow();
+        return !isRoutine;
     }
 
     private PacketWriter execute(int member, PacketReader command) {
@@ -100,6 +103,7 @@ public final class Machine implements AutoCloseable {
         PacketWriter reply = Replies.result();
         try {
             Command kind = command.oneOf(COMMANDS);
+            isRoutine &= kind == Command.REPORT || kind == Command.PROGRESS || kind == Command.HOLD;
             switch (kind) {
                 case CREATE -> names.create(command);
                 case DROP -> reply.put(names.drop(command));
