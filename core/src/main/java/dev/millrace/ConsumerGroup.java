@@ -182,7 +182,8 @@ public interface ConsumerGroup {
      * Waits until a majority of the cluster has the acknowledgements that this machine has made since this object was obtained, or this
      * method last returned. Outside a cluster it is true at once.
      *
-     * @return false if the time ran out, or a share was taken from this machine meanwhile. Those entries may be delivered again.
+     * @return false if the time ran out, after which it may be called again
+     * @throws MillraceException with {@code SHARE_LOST}, once, if some of those entries may be delivered again
      */
     default boolean awaitReplicated(Duration timeout) {
         return true;

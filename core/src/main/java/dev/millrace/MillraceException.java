@@ -59,7 +59,9 @@ public class MillraceException extends RuntimeException {
         /** The store's cluster has no majority, or this machine's node is down. Nothing was changed. */
         UNAVAILABLE,
         /** The store belongs to a cluster, where that cannot be done. */
-        CLUSTERED
+        CLUSTERED,
+        /** A share was taken from this machine before its latest acknowledgements were replicated. */
+        SHARE_LOST
     }
 
     private final Reason reason;

@@ -2,7 +2,6 @@ package dev.millrace.archive;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.EntryHandler;
-import dev.millrace.EntryView;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -96,17 +95,7 @@ public final class Archive {
         List<Verification.Problem> problems = new ArrayList<>();
         List<ArchivedStream> streams = streams();
         long[] entries = {0};
-        EntryHandler counter = new EntryHandler() {
-            @Override
-            public void onEntry(EntryView entry) {
-                entries[0]++;
-            }
-
-            @Override
-            public void onGap(long missed) {
-                // A trim is no damage.
-            }
-        };
+        EntryHandler counter = new OverGaps(entry -> entries[0]++);
         for (ArchivedStream stream : streams) {
             try (StreamReader reader = stream.readerAfter(StreamId.MIN)) {
                 for (boolean more = true; more; ) {

@@ -73,7 +73,7 @@ public final class ArchivedStream {
         int handled = 0;
         try (StreamReader reader = readerAfter(first.equals(StreamId.MIN) ? first : first.previous())) {
             while (handled < count
-                    && reader.peek(entry -> within[0] = entry.id().compareTo(last) <= 0)
+                    && reader.peek(new OverGaps(entry -> within[0] = entry.id().compareTo(last) <= 0))
                     && within[0]) {
                 handled += reader.poll(handler, 1);
             }

@@ -7,6 +7,7 @@ import dev.millrace.Name;
 import dev.millrace.ReaderInfo;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
+import dev.millrace.archive.internal.Claim;
 import dev.millrace.archive.internal.Contents;
 import dev.millrace.archive.internal.Part;
 import dev.millrace.archive.internal.PartWriter;
@@ -30,6 +31,7 @@ public final class Archiver implements AutoCloseable {
 
     private final MappedStream stream;
     private final Path directory;
+    private final Claim claim;
     private final StreamReader position;
     private final StreamReader reader;
     private final PartWriter writer;
@@ -42,7 +44,8 @@ public final class Archiver implements AutoCloseable {
     private long missed;
     private boolean hasFailed = true;
 
-    private Archiver(MappedStream stream, Path directory, StreamReader position) {
+    private Archiver(MappedStream stream, Path directory, StreamReader position, Claim claim) {
+        this.claim = claim;
         this.stream = stream;
         this.directory = directory;
         this.position = position;
@@ -59,24 +62,28 @@ public final class Archiver implements AutoCloseable {
      * Creates the archive if need be. The store must be one that syncs.
      *
      * @param label tells a stream's archives apart. Its reader is named {@link ReaderInfo#ARCHIVE_PREFIX}, then a dot and the label.
-     * @throws RoleHeldException if it is being archived under this label already
-     * @throws IllegalArgumentException if the directory is something else, or has another stream of this name
+     * @throws RoleHeldException if it is being archived elsewhere under this label
+     * @throws IllegalArgumentException if the directory is something else, has another archiver, or has another stream of this name
      * @throws UncheckedIOException if the archive cannot be written
      */
     public static Archiver open(MappedStream stream, Path archive, String label) {
         try {
             Path directory = prepare(stream, archive);
-            StreamReader position =
-                    stream.reader(Name.of(ReaderInfo.ARCHIVE_PREFIX + (label.isEmpty() ? "" : "." + label)));
+
+            Name name = Name.of(ReaderInfo.ARCHIVE_PREFIX + (label.isEmpty() ? "" : "." + label));
+            // If it can, before the position is made, which would hold retention back for nobody.
+            Claim claim = Files.exists(directory) ? new Claim(directory) : null;
+            StreamReader position = null;
             try {
-                if (!Files.exists(directory)) {
+                position = stream.reader(name);
+                if (claim == null) {
                     position.seekAfter(StreamId.MIN);
-                    Files.createDirectory(directory);
+                    claim = new Claim(Files.createDirectory(directory));
                 }
                 PartWriter.flush(archive);
-                return new Archiver(stream, directory, position);
+                return new Archiver(stream, directory, position, claim);
             } catch (IOException | RuntimeException e) {
-                position.close();
+                CloseHelper.quietCloseAll(position, claim);
                 throw e;
             }
         } catch (IOException e) {
@@ -168,7 +175,7 @@ public final class Archiver implements AutoCloseable {
         if (last == null) {
             // Its days may all have been removed.
             StreamId end = stream.lastId();
-            if (!position.peek(entry -> reader.seekAfter(entry.id().previous()))) {
+            if (!position.peek(new OverGaps(entry -> reader.seekAfter(entry.id().previous())))) {
                 reader.seekAfter(end);
             }
             return;
@@ -211,7 +218,7 @@ public final class Archiver implements AutoCloseable {
     /** The reader's position stays, and goes on holding retention back. */
     @Override
     public void close() {
-        CloseHelper.closeAll(writer, reader, position);
+        CloseHelper.closeAll(writer, reader, position, claim);
     }
 
     private final class Copier implements EntryHandler {

@@ -171,6 +171,18 @@ class ArchiveTest {
         assertThat(Archive.open(root).verify().problems()).isEmpty();
     }
 
+    @Test
+    void aTrimBeforeTheFirstFileStopsNothingAndASecondArchiverIsKeptOut() {
+        try (Archiver archiver = Archiver.open(stream, root)) {
+            Numbers.append(stream, 10, 0);
+            stream.trim(Trim.toLength(3));
+
+            assertThat(archiver.archive()).isEqualTo(3);
+            assertThatThrownBy(() -> Archiver.open(stream, root, "second")).hasMessageContaining("Another archiver");
+            assertThat(stream.readers()).hasSize(1);
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"missing", "empty", "cut", "block", "table"})
     void aBadFileIsNamedWithItsRangeAndTheRestIsRead(String harm) throws IOException {
@@ -224,7 +236,8 @@ class ArchiveTest {
         assertThatThrownBy(() -> Archiver.open(stream, store.directory()))
                 .hasMessageContaining("neither empty nor an archive");
         try (Archiver first = Archiver.open(stream, root)) {
-            assertThatThrownBy(() -> Archiver.open(stream, root)).isInstanceOf(RoleHeldException.class);
+            assertThatThrownBy(() -> Archiver.open(stream, root.resolveSibling("other")))
+                    .isInstanceOf(RoleHeldException.class);
             assertThat(first.archive()).isZero();
         }
         store.deleteStream(stream.name());

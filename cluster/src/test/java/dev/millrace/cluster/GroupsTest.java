@@ -26,11 +26,13 @@ import dev.millrace.PendingEntry;
 import dev.millrace.PendingQuery;
 import dev.millrace.PendingSummary;
 import dev.millrace.ReadOptions;
+import dev.millrace.ReaderInfo;
 import dev.millrace.References;
 import dev.millrace.ReleaseOptions;
 import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
+import dev.millrace.StreamReader;
 import dev.millrace.StreamStore;
 import dev.millrace.Trim;
 import dev.millrace.cluster.internal.Maintenance;
@@ -42,6 +44,7 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
@@ -366,6 +369,64 @@ class GroupsTest {
                         .equals(ids.get(1)));
         cluster.await(
                 "there is room", () -> catchThrowable(() -> on(2, "limited").append(numbered(0))) == null);
+    }
+
+    @Test
+    void aBacklogLimitHoldsFromTheFirstEntryAndStarvesNoProducer() {
+        on(0, "fair").configure(settings -> settings.withMaxBacklog(2));
+        ConsumerGroup here = create("fair", settings -> settings);
+        append("fair", "a", "b");
+        assertRefused(Reason.BACK_PRESSURED, () -> append("fair", "c"), "maxBacklog");
+
+        try (StreamProducer one = on(0, "fair").producer("one");
+                StreamProducer other = on(0, "fair").producer("other")) {
+            Stream.of(one, other)
+                    .forEach(producer -> IntStream.range(0, 50)
+                            .forEach(n -> producer.begin().put(KEY, n).commit()));
+            cluster.await("some have gone through", () -> {
+                read(here).forEach(here::ack);
+                return one.lastSequenced() + other.lastSequenced() >= 12;
+            });
+            assertThat(Math.min(one.lastSequenced(), other.lastSequenced())).isGreaterThanOrEqualTo(3);
+        }
+    }
+
+    @Test
+    void aFilterThatIsWidenedElsewherePassesOverNothing() {
+        ConsumerGroup here = create("widened", settings -> settings.withFilter(KEY, "a"));
+        List<String> keys = new ArrayList<>();
+        try (GroupConsumer consumer = here.consumer("worker")) {
+            ConsumerGroup there = group(1, "widened");
+            CompletableFuture<Void> widening =
+                    CompletableFuture.runAsync(() -> IntStream.range(0, 5).forEach(n -> {
+                        there.configure(settings -> settings.withFilter(KEY, "[0-" + n + "]"));
+                        on(1, "widened").append(Fields.of("key", "" + n));
+                    }));
+            cluster.await("all are handled", () -> {
+                consumer.poll(
+                        entry -> {
+                            keys.add(entry.getString(KEY));
+                            consumer.ack(entry);
+                        },
+                        9);
+                return widening.isDone() && here.info().lag() == 0 && keys.contains("4");
+            });
+        }
+        assertThat(keys).containsExactly("0", "1", "2", "3", "4");
+    }
+
+    @Test
+    void anArchiveOnOneMachineHoldsRetentionBackOnAll() {
+        try (StreamReader archive = on(2, "archived").reader(ReaderInfo.ARCHIVE_PREFIX)) {
+            List<StreamId> ids = append("archived", "a", "b", "c", "d");
+            cluster.settled(2, "archived");
+            archive.seekAfter(ids.get(0));
+            on(2, "archived").sync();
+            on(2, "archived").configure(settings -> settings.withRetainEntries(1));
+
+            cluster.await("it is trimmed", () -> on(0, "archived").length() < 4);
+            assertThat(on(0, "archived").length()).isEqualTo(3);
+        }
     }
 
     @Test

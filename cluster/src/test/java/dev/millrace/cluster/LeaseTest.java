@@ -14,6 +14,7 @@ import dev.millrace.Delivery;
 import dev.millrace.EntryHandler;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.PendingEntry;
 import dev.millrace.PendingQuery;
@@ -98,9 +99,7 @@ class LeaseTest {
 
             nodes.get(0).resume();
             cluster.awaitInTouch(0);
-            assertThat(here.awaitReplicated(PATIENCE))
-                    .as("its last acknowledgements were lost")
-                    .isFalse();
+            Entries.assertRefused(MillraceException.Reason.SHARE_LOST, () -> here.awaitReplicated(PATIENCE), "again");
             assertThat(here.awaitReplicated(PATIENCE)).isTrue();
             assertThat(old.poll(entry -> {}, 1)).isZero();
         } finally {

@@ -20,6 +20,7 @@ import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.Trim;
+import dev.millrace.Value;
 import dev.millrace.cluster.internal.Node;
 import dev.millrace.cluster.internal.NodeSettings;
 import dev.millrace.cluster.internal.Seeder;
@@ -32,6 +33,7 @@ import dev.millrace.internal.store.Stores;
 import dev.millrace.support.FreePorts;
 import java.io.IOException;
 import java.net.DatagramSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -158,6 +160,8 @@ class MembershipTest {
         try (LocalCluster cluster = new LocalCluster(root, 3).startAll();
                 StreamStore store = StreamStore.open(cluster.directory(0), IMPATIENT)) {
             cluster.store(0).stream("orders").append(numbered(1));
+            Name mark = Name.of("mark");
+            store.values().setIfAbsent(mark, Value.of(new byte[1]));
             cluster.stop(1);
             cluster.stop(2);
             cluster.await("it is out of touch", () -> !cluster.status(0).inTouch());
@@ -167,6 +171,11 @@ class MembershipTest {
                     () -> store.stream("orders").append(numbered(0)),
                     "majority",
                     "nothing will be");
+            cluster.stop(0);
+            cluster.news.clear();
+            cluster.start(0);
+            cluster.await("it has loaded its snapshot", () -> cluster.news.contains("0: Looking for a majority."));
+            assertRefused(Reason.UNAVAILABLE, () -> store.values().get(mark), "not joined");
             cluster.start(2);
             cluster.store(0).stream("orders").append(numbered(2));
             assertThat(numbersIn(store.stream("orders"))).isEqualTo(numbers(1, 2));
@@ -247,6 +256,11 @@ class MembershipTest {
                     1,
                     entry -> assertThat(entry.producer()).contains(Name.of("gateway")));
             cluster.assertAlike();
+
+            cluster.stopMachine(0);
+            Files.delete(cluster.directory(0).resolve("cluster/genesis"));
+            assertThatThrownBy(() -> cluster.start(0)).hasMessageContaining("genesis");
+            assertThat(cluster.store(0).cluster()).isPresent();
         }
     }
 

@@ -174,4 +174,27 @@ class MovingInTest extends GatewayFixture {
             assertThat(counts(reader.read())).containsExactly(2);
         }
     }
+
+    @Test
+    void flushAllWaitsForATransactionAndThatForTheAppendsAheadOfIt() throws Exception {
+        try (StreamStore second = StreamStore.open(storeDirectory(), storeOptions());
+                StreamWriter stalled = second.stream("held").writer()) {
+            Wire appending = connect().send("XADD held 1 f v");
+            connect().run("PING");
+            Wire waiting = connect();
+            waiting.run("MULTI", "SET a 1", "XADD held 2 f v", "SET b 1");
+            waiting.send("EXEC");
+            await().atMost(Wire.PATIENCE).pollInSameThread().until(() -> stalled.drain() > 0);
+            assertThat(appending.read().text()).isEqualTo("1-0");
+            await().atMost(Wire.PATIENCE).until(() -> second.values().count() == 1);
+
+            Wire flushing = connect().send("FLUSHALL");
+            connect().run("PING");
+            await().atMost(Wire.PATIENCE).pollInSameThread().until(() -> stalled.drain() > 0);
+
+            assertThat(waiting.read().items()).extracting(Resp::text).containsExactly("OK", "2-0", "OK");
+            assertThat(flushing.read().text()).isEqualTo("OK");
+            assertThat(second.values().keys()).isEmpty();
+        }
+    }
 }

@@ -39,6 +39,7 @@ final class Attendance implements AutoCloseable {
     private static final long SECOND_NS = TimeUnit.SECONDS.toNanos(1);
     private static final int SECONDS_PER_UNPINNING = 10;
     private static final int MOST_SECONDS_STUCK = 15;
+    private static final long MOST_SPARE_BYTES = 256 << 20;
 
     private final NodeSettings settings;
     private final Card card;
@@ -100,7 +101,8 @@ final class Attendance implements AutoCloseable {
 
     /** Answers what the node needs no log for. */
     PacketWriter answer(Command kind, PacketReader query, Duration timeout) {
-        if (!service.isStarted()) {
+        // Until its first report has come back, the state may be only that of its snapshot.
+        if (kind == Command.SYNC_GROUPS ? !service.isStarted() : !lease.hasBegun()) {
             throw notJoined();
         }
         return kind != Command.SYNC_GROUPS
@@ -146,12 +148,15 @@ final class Attendance implements AutoCloseable {
                 replica.opened().clock(),
                 () -> failure.complete(new IllegalStateException("Aeron's consensus module has stopped.")));
         Duties duties = new Duties(replica, machine, requests);
+        long spareBytes =
+                Math.min(MOST_SPARE_BYTES, settings.directory().toFile().getTotalSpace() / 4);
         long checkedAtNs = System.nanoTime();
         for (int seconds = 0; !stopped.await(ROUND_MILLIS, TimeUnit.MILLISECONDS); ) {
             if (failure.isDone()) {
                 return failure.join();
             }
             stack.keepAlive();
+            requests.setShortOfSpace(replica.context().space().roomForEntries() < spareBytes);
             if (forwarding == null && service.isStarted()) {
                 forwarding = new AgentRunner(
                         pace.newIdleStrategy(),
@@ -200,7 +205,10 @@ final class Attendance implements AutoCloseable {
     /** It leaves before the disk is quite full, since Aeron's mapped files would then fault. */
     static void requireRoom(Replica replica) {
         if (replica.context().space().roomForEntries() <= 0) {
-            throw replica.context().space().full(1);
+            throw new MillraceException(
+                    MillraceException.Reason.FULL,
+                    "The file system that holds %s is full. Free some space on it."
+                            .formatted(replica.context().directory()));
         }
     }
 

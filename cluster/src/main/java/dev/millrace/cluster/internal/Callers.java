@@ -47,6 +47,10 @@ final class Callers {
                 Command kind = command.oneOf(Command.values());
                 if (kind.compareTo(Command.DESCRIBE) >= 0) {
                     reply = queries.answer(kind, command, timeout);
+                } else if (requests.isShortOfSpace() && (kind == Command.APPEND || kind == Command.SCHEDULE)) {
+                    throw new MillraceException(
+                            MillraceException.Reason.FULL,
+                            "This machine's disk is nearly full, so its node takes no entries. Trim or delete a stream, or free some space.");
                 } else {
                     pace.noteTraffic();
                     reply = requests.call(

@@ -9,7 +9,9 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.platform.Independent;
 import dev.millrace.internal.store.Replica;
 import dev.millrace.internal.store.ReplicaStream;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -21,9 +23,11 @@ final class Duties {
     private final Replica replica;
     private final Machine machine;
     private final Requests requests;
+    private final Map<Long, Long> bounds = new HashMap<>();
     private CompletableFuture<?> lastSent = CompletableFuture.completedFuture(null);
     private List<Machine.View> limited = List.of();
     private int rounds;
+    private long namesVersion;
 
     Duties(Replica replica, Machine machine, Requests requests) {
         this.replica = replica;
@@ -36,15 +40,22 @@ final class Duties {
             return;
         }
         boolean sweeps = rounds++ % ROUNDS_PER_SWEEP == 0;
-        if (!sweeps && limited.isEmpty()) {
+        // A new reader's hold should not wait for a sweep.
+        boolean looksAtAll = sweeps || replica.namesVersion() != namesVersion;
+        namesVersion = replica.namesVersion();
+        if (!looksAtAll && limited.isEmpty()) {
             return;
+        }
+        Map<Long, Long> earlierBounds = Map.copyOf(bounds);
+        if (sweeps) {
+            bounds.clear();
         }
         List<Machine.View> streams = machine.streams();
         limited = streams.stream()
                 .filter(stream -> stream.settings().maxBacklog() > 0)
                 .toList();
         Set<Long> read = Set.copyOf(replica.identitiesWith(Scope.POSITION));
-        Independent.forEach(sweeps ? streams : limited, stream -> {
+        Independent.forEach(looksAtAll ? streams : limited, stream -> {
             reportHold(stream, read.contains(stream.identity()));
             if (leads) {
                 reportBacklog(stream);
@@ -55,7 +66,7 @@ final class Duties {
                 lastSent = requests.submit(Command.DROP_EXPIRED.begin(stream.identity()));
             }
             if (sweeps && leads && Replica.retains(stream.settings())) {
-                retain(stream);
+                retain(stream, earlierBounds.getOrDefault(stream.identity(), 0L));
             }
         });
     }
@@ -95,9 +106,12 @@ final class Duties {
         }
     }
 
-    private void retain(Machine.View view) {
+    /** Only as far as it could have a sweep ago, which has given the members time to report their holds. */
+    private void retain(Machine.View view, long earlierBound) {
         try (ReplicaStream stream = replica.pin(view.identity())) {
-            long bound = stream == null ? 0 : Math.min(stream.retentionBound(), view.firstKept());
+            long bound = stream == null ? 0 : stream.retentionBound();
+            bounds.put(view.identity(), bound);
+            bound = Math.min(Math.min(bound, earlierBound), view.firstKept());
             if (stream != null && bound > stream.log().firstLive()) {
                 lastSent = requests.submit(Command.RETAIN
                         .begin(view.identity())

@@ -124,6 +124,8 @@ public final class Node implements PeerServer.Host, AutoCloseable {
             throw new Refused("%s belongs to member %d of %s. Give that --id and those --members, or another --dir."
                     .formatted(settings.directory(), stored.member(), stored.members()));
         }
+        // Before the replica, or a failure here would be taken for one to found.
+        card = stored != null && stored.isFounded() ? stored : null;
         replica = opened;
         byte[] genesis = stored != null && stored.isFounded()
                 ? CheckedFile.read(opened.context().disk(), settings.genesisFile())

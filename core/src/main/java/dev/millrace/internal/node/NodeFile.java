@@ -3,10 +3,12 @@ package dev.millrace.internal.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.ClusterStatus;
+import dev.millrace.MillraceException;
 import dev.millrace.RoleHolder;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.FileHeader;
+import dev.millrace.internal.platform.GuardedClock;
 import dev.millrace.internal.platform.Role;
 import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
@@ -26,6 +28,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *  144  settled              the store's incarnation, once the node has caught up in it
  *  152  confirmed at, ns     when it sent the latest of its reports that it has applied, by the monotonic clock
  *  160  position             how much of the cluster's log it has applied
+ *  168 timeline            tells its time namespace from others
  *  256  each member's row    its position, and the ms since it was heard of, or -1
  * 1024  the members' addresses, and at 3072 the node's problem: UTF-8, ended by a zero
  * </pre>
@@ -45,6 +48,7 @@ public final class NodeFile implements AutoCloseable {
     private static final int SETTLED = 144;
     private static final int CONFIRMED_AT = 152;
     private static final int POSITION = 160;
+    private static final int TIMELINE = 168;
     private static final int ROWS = 256;
     private static final int ROW_BYTES = 16;
     private static final int ADDRESSES = 1024;
@@ -54,6 +58,7 @@ public final class NodeFile implements AutoCloseable {
     private final MappedRegion region;
     private final UnsafeBuffer words;
     private final Role role;
+    private final long timeline = GuardedClock.timeline();
 
     public NodeFile(StoreContext store) {
         Path file = store.directory().resolve(FILE_NAME);
@@ -86,6 +91,7 @@ public final class NodeFile implements AutoCloseable {
     }
 
     public void introduce(int member, String addresses) {
+        words.putLongVolatile(TIMELINE, timeline);
         words.putLongVolatile(MEMBER, member);
         setLeader(NOBODY);
         putText(ADDRESSES, PROBLEM, addresses);
@@ -172,5 +178,14 @@ public final class NodeFile implements AutoCloseable {
     @Override
     public void close() {
         region.close();
+    }
+
+    /** A lease is a time on the node's monotonic clock. */
+    public void requireSameClock() {
+        if (words.getLongVolatile(TIMELINE) != timeline) {
+            throw new MillraceException(
+                    MillraceException.Reason.UNSUPPORTED_PLATFORM,
+                    "This process is in another time namespace than the node, so it cannot tell when a lease ends. Run its consumers in the node's.");
+        }
     }
 }

@@ -34,7 +34,7 @@ public final class GuardedClock implements EpochClock {
     }
 
     /** A time namespace, as after restoring a checkpointed container, shifts the monotonic clock. */
-    static long timeline() {
+    public static long timeline() {
         try (RandomAccessFile offsets = new RandomAccessFile("/proc/self/timens_offsets", "r")) {
             String monotonic = String.valueOf(offsets.readLine());
             return monotonic.matches("\\D*0\\s+0") ? 0 : monotonic.hashCode();

@@ -110,7 +110,10 @@ final class Directories {
     /** Without {@code waits}, it leaves that for later if the lock is held. */
     void deleteIfExpired(StreamLog stream, boolean waits) {
         Supplier<Boolean> deletion = () -> {
-            if (Retention.isExpired(stream) && catalogue.nameOf(Scope.STREAMS, stream.serial()) != null) {
+            long millis = stream.control().expiresAtMillis();
+            if (Retention.isExpired(stream, millis)
+                    && catalogue.nameOf(Scope.STREAMS, stream.serial()) != null
+                    && stream.control().tryExpire(millis)) {
                 unname(stream.serial());
             }
             return true;

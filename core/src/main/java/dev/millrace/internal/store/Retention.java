@@ -8,6 +8,7 @@ import dev.millrace.internal.group.inspect.GroupReport;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Removal;
@@ -49,8 +50,14 @@ final class Retention {
     }
 
     static boolean isExpired(StreamLog log) {
-        long millis = log.control().expiresAtMillis();
-        return millis != 0 && millis <= log.store().now() && !log.settings().noDelete();
+        return isExpired(log, log.control().expiresAtMillis());
+    }
+
+    static boolean isExpired(StreamLog log, long millis) {
+        return millis == LogControl.EXPIRED
+                || (millis != 0
+                        && millis <= log.store().now()
+                        && !log.settings().noDelete());
     }
 
     static void enforce(StreamParts stream) {

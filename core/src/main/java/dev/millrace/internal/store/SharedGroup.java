@@ -64,6 +64,7 @@ final class SharedGroup extends GroupHandle {
     /** The node would notice by itself, but a caller's first read should not come back empty. */
     private void announce(Name consumer) {
         remotely((remote, group) -> {
+            remote.node().file().requireSameClock();
             Shares shares = group.shares();
             boolean isKnown = shares.get(Shares.Word.IS_ACTIVE) != 0
                     && shares.get(Shares.Word.ARRANGED_IN) == group.store().incarnation()
@@ -86,7 +87,7 @@ final class SharedGroup extends GroupHandle {
     public List<Delivery> claim(Name consumer, Duration minIdle, List<StreamId> ids, ClaimOptions options) {
         options.lastId()
                 .filter(id -> id.compareTo(info().lastDeliveredId()) > 0)
-                .ifPresent(this::setId);
+                .ifPresent(id -> move(id, true));
         announce(consumer);
         return super.claim(consumer, minIdle, ids, options);
     }
@@ -131,10 +132,16 @@ final class SharedGroup extends GroupHandle {
 
     @Override
     public void setId(StreamId after) {
+        move(after, false);
+    }
+
+    private void move(StreamId after, boolean onlyForward) {
         remotely((remote, group) -> {
             GroupControl.Start start = GroupFiles.startAfter(group.log(), after);
-            return remote.changeGroups(
-                    remote.begin(Command.REWIND, group).put(start.ordinal()).put(start.floor()));
+            return remote.changeGroups(remote.begin(Command.REWIND, group)
+                    .put(start.ordinal())
+                    .put(start.floor())
+                    .put(onlyForward));
         });
     }
 
@@ -183,7 +190,13 @@ final class SharedGroup extends GroupHandle {
             long lostAtNs = group.shares().get(Shares.Word.LOST_AT_NS);
             boolean lost = lostAtNs != 0 && lostAtNs - sinceNs.get() > 0;
             sinceNs.set(lost && lostAtNs - startNs > 0 ? lostAtNs : startNs);
-            return !lost;
+            if (lost) {
+                throw new MillraceException(
+                        MillraceException.Reason.SHARE_LOST,
+                        "A share of %s was taken from this machine, so its latest acknowledgements may be lost. Expect those entries again."
+                                .formatted(group.description()));
+            }
+            return true;
         });
     }
 

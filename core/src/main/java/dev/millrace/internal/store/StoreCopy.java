@@ -50,17 +50,20 @@ public final class StoreCopy {
     private final StoreParts store;
     private final Path directory;
     private final Pattern children;
+    private final boolean isSeed;
     private final Deque<AutoCloseable> held = new ArrayDeque<>();
     private final Deque<Opened> later = new ArrayDeque<>();
 
     private StoreCopy(StreamTable streams, String childPrefixes) {
+        this.isSeed = childPrefixes.isEmpty();
         this.streams = streams;
         this.store = streams.parts();
         this.directory = store.context().directory();
         this.children = Pattern.compile("[%s][0-9]+".formatted(childPrefixes + "-"));
     }
 
-    /** Of a stream's directories, it takes those whose first letter is in {@code childPrefixes}. */
+    /** Of a stream's directories, it takes those whose first letter is in {@code childPrefixes}. With none it is a member's seed,
+     * whose streams may be ahead of the rest. Its sink is a network, so that gets nothing until the locks are free. */
     public static void run(StreamStore opened, String childPrefixes, Sink sink) throws IOException {
         StoreCopy copy = new StoreCopy(((MappedStore) opened).streams(), childPrefixes);
         try {
@@ -161,7 +164,7 @@ public final class StoreCopy {
         long firstChanging = log.control().checkpoints().latest().segment();
         for (long rank = log.firstSegment(), tail = log.end().segment(); rank <= tail; rank++) {
             Path file = log.segments().fileOf(rank);
-            if (rank < firstChanging) {
+            if (rank < firstChanging || isSeed) {
                 later.add(new Opened(directory.relativize(file), FileChannel.open(file)));
             } else {
                 copy(file, sink);
@@ -195,6 +198,12 @@ public final class StoreCopy {
     }
 
     private void copy(Path file, Sink sink) throws IOException {
+        if (isSeed) {
+            later.add(new Opened(
+                    directory.relativize(file),
+                    Channels.newChannel(new ByteArrayInputStream(Files.readAllBytes(file)))));
+            return;
+        }
         try (FileChannel content = FileChannel.open(file)) {
             sink.accept(directory.relativize(file), content);
         }

@@ -17,6 +17,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.log.trim.Trimmer;
+import dev.millrace.internal.platform.Failures;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -145,7 +146,9 @@ final class StreamEdits {
             Upgrade.run(store);
             store.directories().watch(log.serial());
         }
-        log.control().setExpiry(millis);
+        if (!log.control().trySetExpiry(millis)) {
+            throw Failures.deleted(log.description());
+        }
     }
 
     static StreamSettings configure(OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
@@ -168,7 +171,7 @@ final class StreamEdits {
                 log.control().write(log.control().idMarks().withKeysForgottenUpTo(log.lastOrdinal()));
             }
             if (after.noDelete() || before.noDelete()) {
-                log.control().setExpiry(0);
+                setExpiryHere(log, store, 0);
             }
             store.catalogue().flushNames();
             log.control().write(after);

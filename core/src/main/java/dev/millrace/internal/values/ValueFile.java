@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  *  64 reserved   anyone, by adding: where the next record goes
  *  72 linked     anyone, by adding one after a link, so it may lag
  *  80 synced     whoever syncs: so many records are on the device
+ *   88 flushing    whoever syncs: it stays 1 if that fails, since the kernel then takes the pages for clean
  * 128 first link
  *
  * 0      4          8            16           20                   24
@@ -47,6 +48,7 @@ final class ValueFile implements AutoCloseable {
     private static final int RESERVED = 64;
     private static final int LINKED = 72;
     private static final int SYNCED = 80;
+    private static final int FLUSHING = 88;
     private static final int FIRST_LINK = 128;
     private static final int CHECKSUM = 4;
     private static final int EXPIRES = 8;
@@ -261,7 +263,12 @@ final class ValueFile implements AutoCloseable {
                 // Whoever made this file the current one may have died first.
                 store.flusher().flush(store.header());
             }
-            store.flusher().flush(region);
+            if (bytes.getAndSetLong(FLUSHING, 1) != 0) {
+                store.flusher().rewrite(region);
+            } else {
+                store.flusher().flush(region);
+            }
+            bytes.putLongVolatile(FLUSHING, 0);
             Words.raise(bytes, SYNCED, linked);
             flushedAt = linked;
         }

@@ -9,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** This member's recordings of the log and of snapshots. For the thread that started the stack. */
 public final class Recordings {
@@ -17,18 +18,34 @@ public final class Recordings {
 
     private final Stack stack;
     private final Set<Long> purged = new HashSet<>();
+    private List<RecordingLog.Entry> latest = List.of();
+    private long readStamp;
 
     public Recordings(Stack stack) {
         this.stack = stack;
     }
 
+    /** The file only grows, so it is read again only when it has changed. */
     private List<RecordingLog.Entry> entries() {
-        if (!new File(stack.consensusDirectory(), RecordingLog.RECORDING_LOG_FILE_NAME).exists()) {
-            return List.of();
+        File file = new File(stack.consensusDirectory(), RecordingLog.RECORDING_LOG_FILE_NAME);
+        long stamp = file.lastModified() + file.length();
+        if (stamp != readStamp) {
+            try (RecordingLog log = new RecordingLog(stack.consensusDirectory(), false)) {
+                List<RecordingLog.Entry> valid =
+                        log.entries().stream().filter(entry -> entry.isValid).toList();
+                latest = Stream.of(RecordingLog.ENTRY_TYPE_TERM, RecordingLog.ENTRY_TYPE_SNAPSHOT)
+                        .flatMap(type -> {
+                            List<RecordingLog.Entry> ofType = valid.stream()
+                                    .filter(entry -> entry.type == type)
+                                    .toList();
+                            return ofType.stream().skip(Math.max(0, ofType.size() - SNAPSHOT_PARTS_LOOKED_AT));
+                        })
+                        .toList();
+            }
+            readStamp = stamp;
+            purged.retainAll(latest.stream().map(entry -> entry.recordingId).toList());
         }
-        try (RecordingLog log = new RecordingLog(stack.consensusDirectory(), false)) {
-            return log.entries().stream().filter(entry -> entry.isValid).toList();
-        }
+        return latest;
     }
 
     private static OptionalLong logIn(List<RecordingLog.Entry> entries) {
@@ -57,7 +74,6 @@ public final class Recordings {
                 .toList();
         snapshots.stream()
                 .limit(Math.max(0, snapshots.size() - SNAPSHOT_PARTS_KEPT))
-                .skip(Math.max(0, snapshots.size() - SNAPSHOT_PARTS_LOOKED_AT))
                 .filter(entry -> purged.add(entry.recordingId))
                 .forEach(entry -> purgeSnapshot(entry.recordingId));
         // The consensus module's part is recorded last, so it shows that a snapshot is whole.

@@ -91,7 +91,9 @@ public final class Forwarder implements Agent {
             more = requests.addNextTo(message);
         }
         int quietLength = message.length();
-        lanes.addTo(message, message.length() + ENOUGH_BYTES, nowNs);
+        if (!requests.isShortOfSpace()) {
+            lanes.addTo(message, message.length() + ENOUGH_BYTES, nowNs);
+        }
         if (message.length() > quietLength) {
             pace.noteTraffic();
         }

@@ -16,6 +16,7 @@ import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.stage.Outlet;
 import dev.millrace.internal.store.Replica;
 import dev.millrace.internal.store.ReplicaStream;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -59,10 +60,9 @@ final class LaneFeed implements AutoCloseable {
     private final Map<Long, Target> targets = new HashMap<>();
     private final Set<Long> failed = new HashSet<>();
     private final PacketWriter command = new PacketWriter();
-    private List<Source> sources = List.of();
+    private final List<Source> sources = new ArrayList<>();
     private long namesVersion = -1;
     private long refreshedAtNs;
-    private int next;
 
     LaneFeed(Replica replica, Machine machine, Channel channel, ErrorHandler errors) {
         this.replica = replica;
@@ -71,19 +71,24 @@ final class LaneFeed implements AutoCloseable {
         this.errors = errors;
     }
 
-    /** Adds a turn of each lane, until the message has {@code enoughBytes}. */
+    /** Adds a turn of each lane, until the message has {@code enoughBytes}. One that has sent goes to the back. */
     void addTo(PacketWriter message, int enoughBytes, long nowNs) {
         if (replica.namesVersion() != namesVersion || (!failed.isEmpty() && nowNs - refreshedAtNs > RETRY_NS)) {
             refresh(nowNs);
         }
-        for (int left = sources.size(); left > 0 && message.length() < enoughBytes; left--) {
-            next = (next + 1) % sources.size();
-            Source source = sources.get(next);
+        for (int index = 0, left = sources.size(); left > 0 && message.length() < enoughBytes; left--) {
+            Source source = sources.get(index);
+            int before = message.length();
             try {
                 addTurn(source, message);
             } catch (MillraceException e) {
                 fail(source, e, nowNs);
                 return;
+            }
+            if (message.length() == before) {
+                index++;
+            } else {
+                sources.add(sources.remove(index));
             }
         }
     }
@@ -138,9 +143,8 @@ final class LaneFeed implements AutoCloseable {
                 errors.onError(e);
             }
         }
-        sources = targets.values().stream()
-                .flatMap(target -> target.sources.values().stream())
-                .toList();
+        sources.clear();
+        targets.values().forEach(target -> sources.addAll(target.sources.values()));
     }
 
     private void refresh(Target target) {
@@ -166,7 +170,7 @@ final class LaneFeed implements AutoCloseable {
         }
         source.target.sources.remove(source.lane.log().serial());
         source.close();
-        sources = sources.stream().filter(other -> !other.equals(source)).toList();
+        sources.remove(source);
         failed.add(source.target.identity);
         refreshedAtNs = nowNs;
     }

@@ -24,6 +24,7 @@ public final class Requests implements Machine.Listener {
     private final Map<Long, Request> sent = new ConcurrentHashMap<>();
     private final AtomicLong numbers = new AtomicLong();
     private volatile long token;
+    private volatile boolean shortOfSpace;
 
     /** Returns the reply, which may be a refusal. It waits up to {@code timeout} for a leader, and as long again for the outcome. */
     public PacketWriter call(byte[] command, Duration timeout) throws InterruptedException {
@@ -52,6 +53,15 @@ public final class Requests implements Machine.Listener {
 
     private static PacketWriter unknown() {
         return Replies.refusal(Replies.unknown("The command was sent to the cluster, which has not answered."));
+    }
+
+    /** While it is, this machine adds no entries, so that there is room left to log the trim that frees some. */
+    public boolean isShortOfSpace() {
+        return shortOfSpace;
+    }
+
+    public void setShortOfSpace(boolean isShort) {
+        shortOfSpace = isShort;
     }
 
     /** Queues one of the node's own, which is never withdrawn. */

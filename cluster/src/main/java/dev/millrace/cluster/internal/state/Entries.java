@@ -36,9 +36,19 @@ public final class Entries {
     }
 
     void apply(StreamState stream, int member, PacketReader command) {
-        Sender sender = stream.sendersByKey.get(command.number());
-        if (sender == null || (sender.diverged & 1L << member) != 0) {
-            // Its lane was stopped by the command that made this so.
+        long key = command.number();
+        Sender sender = stream.sendersByKey.get(key);
+        if (sender == null) {
+            // Its lane was made too late for the command that ended its numbering to stop it.
+            applier.on(
+                    stream,
+                    local -> local.lanes().forEach(lane -> {
+                        if (key < state.commands && lane.numbering().key() == key) {
+                            lane.stop(Lane.REPLACED);
+                        }
+                    }));
+            return;
+        } else if ((sender.diverged & 1L << member) != 0) {
             return;
         } else if (stream.isNearlyExhausted()) {
             throw stream.exhausted();

@@ -52,7 +52,11 @@ record GroupEdits(State state, Placement placement) {
             return Command.Verdict.REFUSED;
         }
         stream.groupChanges++;
-        if (Plan.splitAlike(group.settings, settings)) {
+        // A home that had yet to hear of a wider filter would pass over entries that match it.
+        boolean mayWiden = group.settings.filterField().isPresent()
+                && !(group.settings.filterField().equals(settings.filterField())
+                        && settings.filterPatterns().equals(group.settings.filterPatterns()));
+        if (Plan.splitAlike(group.settings, settings) && !mayWiden) {
             group.settings = settings;
             return Command.Verdict.DONE;
         }
@@ -65,10 +69,13 @@ record GroupEdits(State state, Placement placement) {
         boolean ordered = group.settings.orderBy().isPresent();
         // The cursor would pass a trimmed entry without putting it in line again.
         long next = Math.max(ordinalIn(stream, command), ordered ? stream.trimmedBelow : 0);
-        group.floor = command.id();
+        StreamId floor = command.id();
+        boolean onlyForward = command.flag();
+        group.floor = floor;
         group.rewinds++;
-        group.shares.replaceAll(
-                share -> share.changedTo(next, ordered ? share.ledger().below(next) : share.ledger()));
+        group.shares.replaceAll(share -> onlyForward && share.next() >= next
+                ? share
+                : share.changedTo(next, ordered ? share.ledger().below(next) : share.ledger()));
         stream.groupChanges++;
     }
 

@@ -28,7 +28,7 @@ final class GroupState {
     final NavigableSet<Long> kept = new TreeSet<>();
 
     GroupSettings settings;
-    /** Settings that split it another way, until its shares have been gathered. */
+    /** Settings that split or filter it another way, until its shares have been gathered. */
     @Nullable
     GroupSettings wanted;
 
@@ -57,20 +57,33 @@ final class GroupState {
                 .orElseThrow();
     }
 
-    /** It does not know an entry's key, so one that any share has yet to pass is needed. */
+    /** It does not know an entry's key, so in an ordered group one that any share has yet to pass is needed. */
     boolean needs(long ordinal) {
-        return shares.stream().anyMatch(share -> share.needs(ordinal));
+        return settings.orderBy().isPresent()
+                ? shares.stream().anyMatch(share -> share.needs(ordinal))
+                : shares.get(Gates.shareOf(Gates.NONE, ordinal, shares.size())).needs(ordinal);
+    }
+
+    /** Of those from {@code ordinal} on. It forgets the settled ones that come before. */
+    long firstKept(long ordinal) {
+        NavigableSet<Long> rest = kept.tailSet(ordinal, true);
+        while (!rest.isEmpty() && !needs(rest.first())) {
+            rest.pollFirst();
+        }
+        return rest.isEmpty() ? Hold.NOTHING : rest.first();
     }
 
     void forgetSettled() {
-        while (!kept.isEmpty() && !needs(kept.first())) {
-            kept.pollFirst();
-        }
+        long unused = firstKept(0);
     }
 
     /** Once no share has a home. Unless that would repeat entries or break their order, it takes the wanted settings. */
     void split(GroupSettings coming) {
         wanted = null;
+        if (Plan.splitAlike(settings, coming)) {
+            settings = coming;
+            return;
+        }
         Ledger all = shares.stream()
                 .map(Share::ledger)
                 .map(ledger -> ledger.only(index -> ledger.stage(index) != Ledger.Stage.DROPPED))

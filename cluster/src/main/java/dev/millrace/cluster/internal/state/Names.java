@@ -121,6 +121,9 @@ record Names(State state, Applier applier, long seed) {
                 if (group.settings.deadLetterStream().equals(Optional.of(from))
                         && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
                     group.settings = group.settings.withDeadLetterStream(to);
+                    if (group.wanted != null && group.wanted.deadLetterStream().equals(Optional.of(from))) {
+                        group.wanted = group.wanted.withDeadLetterStream(to);
+                    }
                     source.groupChanges++;
                 }
             }
@@ -155,6 +158,12 @@ record Names(State state, Applier applier, long seed) {
                     Reason.ID_TOO_SMALL,
                     "%s is below %s, the last ID appended. In a cluster a stream cannot go back."
                             .formatted(id, stream.lastEntryId()));
+        }
+        // Producers' entries are refused there, and going back again would leave a hole in them.
+        if (id.millis() == -1 && !stream.isNearlyExhausted()) {
+            throw new MillraceException(
+                    Reason.IDS_EXHAUSTED,
+                    "In a cluster the last ID cannot be set to the last millisecond there is. Give a lower one.");
         }
         stream.setLastId(stream.lastEntryId(), id);
         applier.once(replica -> applier.on(

@@ -45,6 +45,8 @@ record Senders(State state, Applier applier) {
             stream.put(sender);
             replace(stream, sender, name);
         }
+        // It may have been made while the command that ended its numbering was on its way.
+        stopLaneBefore(stream, sender.name, sender.key);
         sender.diverged &= ~(1L << member);
         sender.describe(reply);
     }
@@ -59,10 +61,14 @@ record Senders(State state, Applier applier) {
 
     /** Names it in the store, and stops this machine's lane if that is of an earlier numbering. */
     private void replace(StreamState stream, Sender sender, @Nullable Name name) {
+        applier.on(stream, local -> applier.once(replica -> local.nameSender(sender.number, name)));
+        stopLaneBefore(stream, sender.name, state.commands);
+    }
+
+    private void stopLaneBefore(StreamState stream, Name name, long key) {
         applier.on(stream, local -> {
-            applier.once(replica -> local.nameSender(sender.number, name));
-            try (Lane lane = local.pinLane(sender.name)) {
-                if (lane != null && lane.numbering().key() < state.commands) {
+            try (Lane lane = local.pinLane(name)) {
+                if (lane != null && lane.numbering().key() < key) {
                     lane.stop(Lane.REPLACED);
                 }
             }

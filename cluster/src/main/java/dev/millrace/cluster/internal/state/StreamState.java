@@ -15,7 +15,6 @@ import dev.millrace.internal.platform.Failures;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.ToLongFunction;
@@ -120,7 +119,11 @@ final class StreamState {
 
     /** How many more entries the backlog limit allows, by the members' latest reports. */
     long room() {
-        long slowest = least(Hold::settled);
+        // Until the leader has reported on the groups, their shares tell enough.
+        boolean isUnreported =
+                settings.maxBacklog() > 0 && !groups.isEmpty() && holds[holds.length - 1].equals(Hold.NONE);
+        long slowest = Math.min(
+                least(Hold::settled), isUnreported ? Math.max(firstNeededByGroups(), trimmedBelow) - 1 : Hold.NOTHING);
         return settings.maxBacklog() == 0 || slowest == Hold.NOTHING
                 ? Long.MAX_VALUE
                 : settings.maxBacklog() - Math.max(0, lastOrdinal - slowest);
@@ -151,9 +154,8 @@ final class StreamState {
     /** Notes a trim, and returns how far it goes. */
     long trim(long below) {
         long kept = groups.values().stream()
-                .map(group -> group.kept.ceiling(trimmedBelow))
-                .filter(Objects::nonNull)
-                .min(Long::compare)
+                .mapToLong(group -> group.firstKept(trimmedBelow))
+                .min()
                 .orElse(Hold.NOTHING);
         long bound = Math.min(below, kept);
         trimmedBelow = Math.max(trimmedBelow, bound);

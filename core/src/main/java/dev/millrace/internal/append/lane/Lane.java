@@ -193,6 +193,8 @@ public final class Lane extends RefCounted {
 
     public void stop(long cause) {
         words.putLongVolatile(STOPPED_OFFSET, cause);
+        // A snapshot may follow, and then the command is not replayed.
+        log().store().flusher().flush(region());
     }
 
     public void requireNotStopped() {

@@ -10,6 +10,7 @@ import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.offheap.Disk;
 import java.util.ArrayList;
@@ -157,7 +158,8 @@ public final class Home {
                         share -> Arrangement.has(present & ~kept, share)
                                 && !releasedTokens.remove(key(share, shares.get(share, Shares.Column.TOKEN))))
                 != 0;
-        if (loses || shares.get(Shares.Word.ARRANGED_IN) != group.store().incarnation()) {
+        // One that is in the future is from before a reboot.
+        if (loses || shares.get(Shares.Word.LOST_AT_NS) - System.nanoTime() > 0) {
             shares.set(Shares.Word.LOST_AT_NS, loses ? System.nanoTime() : 0);
         }
         Stream.of(carried, redriven)
@@ -205,7 +207,8 @@ public final class Home {
                 .boxed()
                 .toList();
         try (Records records = new Records(group, plan.settings())) {
-            numbers.forEach(share -> records.settleLike(plan.shares().get(share).ledger()));
+            numbers.forEach(
+                    share -> records.settleLike(share, plan.shares().get(share).ledger()));
             for (int share : numbers) {
                 Ledger fresh = carried.containsKey(share)
                         ? Ledger.EMPTY
@@ -257,8 +260,9 @@ public final class Home {
                         : own;
                 Optional.ofNullable(Progress.of(share, logged, next, all, logged.leaving() && own.size() == 0))
                         .ifPresent(progress::add);
+                // Only below the logged cursor, or a successor would deliver the entry and send it again.
                 if (plan.settings().deadLetterStream().isPresent()) {
-                    letters.put(share, lettersOf(group, plan, stream, own));
+                    letters.put(share, lettersOf(group, plan, stream, own.below(next)));
                 }
             }
         }
@@ -278,10 +282,13 @@ public final class Home {
         }
         Map<Integer, Boolean> active = new HashMap<>();
         boolean waitsForLetters = System.nanoTime() - leavingSinceNs < DEAD_WAIT_NS;
+        // An entry that keeps failing is always freshly in hand.
+        boolean isOverdue = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - leavingSinceNs) >= Activity.BUSY_MILLIS;
         List<Ledger> taken = records.withdraw((share, ordinal, state) -> carried.containsKey(share)
                 && switch (SlotState.kind(state)) {
                     case SlotState.PENDING ->
-                        Math.abs(activity.nowMillis() - SlotState.millis(state)) >= Activity.BUSY_MILLIS
+                        isOverdue
+                                || Math.abs(activity.nowMillis() - SlotState.millis(state)) >= Activity.BUSY_MILLIS
                                 || !active.computeIfAbsent(
                                         SlotState.consumer(state), seat -> activity.isActive(seat, true));
                     case SlotState.DEAD -> !waitsForLetters;
@@ -304,7 +311,12 @@ public final class Home {
             for (int index = 0, bytes = 0; index < own.size() && bytes < MOST_LETTER_BYTES; index++) {
                 if (own.stage(index) == Ledger.Stage.DEAD
                         && SlotState.kind(steps.slots().locate(own.ordinal(index))) == SlotState.DEAD) {
-                    letters.add(new Letter(own.ordinal(index), writer.letterOf(steps)));
+                    Fields letter = writer.letterOf(steps);
+                    letters.add(new Letter(
+                            own.ordinal(index),
+                            RawFields.of(letter).bytes() > Command.MOST_BATCH_BYTES
+                                    ? DeadLetters.withoutCopy(letter)
+                                    : letter));
                     bytes +=
                             RawFields.of(letters.get(letters.size() - 1).fields).bytes();
                 }

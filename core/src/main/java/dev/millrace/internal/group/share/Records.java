@@ -167,11 +167,15 @@ final class Records implements AutoCloseable {
     }
 
     /** Does here what the log has done to these records: acknowledged, sent or discarded them. */
-    void settleLike(Ledger logged) {
+    void settleLike(int share, Ledger logged) {
         for (int index = 0; index < logged.size(); index++) {
             Ledger.Stage stage = logged.stage(index);
+            long ordinal = logged.ordinal(index);
+            // A redrive makes a new record of the same entry, which may be in another share.
             while ((stage == Ledger.Stage.DROPPED || stage == Ledger.Stage.HELD)
-                    && !trySettle(logged.ordinal(index), stage)) {
+                    && SlotState.isRecord(slots.locate(ordinal))
+                    && share() == share
+                    && !trySettle(ordinal, stage)) {
                 Thread.onSpinWait();
             }
         }

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  *  144 ordered from segment     the writer: IDs start afresh there, after XSETID lowered the top
  *  152 known ordinal            anyone, by CAS: a log that ends below it is damaged
  *  160 batch end                the writer: segment rank and offset, while it publishes a batch
- *  168 expires at, ms           anyone; and at 176, the holder of the sync lock: as it was when last flushed
+ *  168 expires at, ms           anyone, by CAS; at 176 how often that has changed, and at 184 how many of those are flushed
  *  192   deletions              see {@link Deletions}
  *  256 keyed ordinals           see {@link KeyedOrdinals}
  *  280 sealing                  the holder of the sync lock: a seal exists or is being written
@@ -57,6 +57,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogControl {
     public static final String FILE_NAME = "stream";
+    /** In place of a time, once the stream's deletion has begun. */
+    public static final long EXPIRED = -1;
 
     private static final int DELETED = 64;
     private static final int TRIMMED_BELOW = 72;
@@ -70,7 +72,8 @@ public final class LogControl {
     private static final int KNOWN_ORDINAL = 152;
     private static final int BATCH_END = 160;
     private static final int EXPIRES_AT = 168;
-    private static final int FLUSHED_EXPIRY = 176;
+    private static final int EXPIRY_CHANGES = 176;
+    private static final int FLUSHED_EXPIRY_CHANGES = 184;
     private static final int DELETIONS = 192;
 
     private static final int KEYED = 256;
@@ -317,20 +320,32 @@ public final class LogControl {
         return words.getLongVolatile(EXPIRES_AT);
     }
 
-    public void setExpiry(long millis) {
-        words.putLongVolatile(EXPIRES_AT, millis);
+    /** False if it is too late. */
+    public boolean trySetExpiry(long millis) {
+        for (long before = expiresAtMillis(); before != EXPIRED; before = expiresAtMillis()) {
+            if (words.compareAndSetLong(EXPIRES_AT, before, millis)) {
+                words.getAndAddLong(EXPIRY_CHANGES, 1);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Settles that the stream goes, unless its time has been changed from {@code seenMillis}. */
+    public boolean tryExpire(long seenMillis) {
+        return words.compareAndSetLong(EXPIRES_AT, seenMillis, EXPIRED);
     }
 
     public boolean isExpiryFlushed() {
-        return expiresAtMillis() == words.getLongVolatile(FLUSHED_EXPIRY);
+        return words.getLongVolatile(EXPIRY_CHANGES) == words.getLongVolatile(FLUSHED_EXPIRY_CHANGES);
     }
 
     /** Under the sync lock. */
     public void flushExpiry(StoreContext store) {
-        long millis = expiresAtMillis();
-        if (millis != words.getLongVolatile(FLUSHED_EXPIRY)) {
+        long changes = words.getLongVolatile(EXPIRY_CHANGES);
+        if (changes != words.getLongVolatile(FLUSHED_EXPIRY_CHANGES)) {
             store.flusher().flush(region);
-            words.putLongVolatile(FLUSHED_EXPIRY, millis);
+            words.putLongVolatile(FLUSHED_EXPIRY_CHANGES, changes);
         }
     }
 

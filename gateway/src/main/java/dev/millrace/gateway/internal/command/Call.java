@@ -121,7 +121,12 @@ public final class Call {
         Objects.requireNonNull(dispatcher.waits).start(this, keys(), true, () -> {
             // The handler meets the same failure, and reports it.
             RuntimeException unused = failureOf(work);
-            return Objects.requireNonNull(command.handler());
+            // A client that has gone must not be given entries, or be left waiting for them.
+            return again -> {
+                if (!client.closing || client.running != null) {
+                    Objects.requireNonNull(command.handler()).accept(again);
+                }
+            };
         });
         return true;
     }

@@ -85,6 +85,17 @@ public final class Dispatcher {
             if (before != null && client.user == null) {
                 kill(client);
             }
+            if (client.transaction != null) {
+                client.transaction.doomIfRefused();
+            }
+            Waiter waiter = client.waiter;
+            Refusal refusal =
+                    waiter == null ? null : Permissions.refusalOf(client, waiter.call.command, waiter.call.args);
+            if (waiter != null && refusal != null) {
+                waiters.end(waiter, call -> {
+                    throw refusal;
+                });
+            }
         }
     }
 
@@ -141,22 +152,24 @@ public final class Dispatcher {
         } else if (client.transaction != null && Transaction.queues(command)) {
             client.transaction.add(new Call(this, client, command, args));
         } else {
-            start(new Call(this, client, command, args), false);
+            Call call = new Call(this, client, command, args);
+            if (waits == null || !waits.parks(call, false)) {
+                start(call);
+            }
         }
     }
 
-    private void start(Call call, boolean hasWaited) {
-        if (waits == null || !waits.parks(call, hasWaited)) {
-            run(call);
-            waiters.serveSignalled();
-        }
+    private void start(Call call) {
+        run(call);
+        waiters.serveSignalled();
     }
 
-    void startParked(Call call) {
+    void startParked(Call call, boolean mayParkAgain) {
         call.client.waiting = false;
-        if (!call.client.closing) {
+        if (!call.client.closing
+                && !(mayParkAgain && Objects.requireNonNull(waits).parks(call, true))) {
             call.out.beginReply();
-            start(call, true);
+            start(call);
         }
         call.client.takeTurn();
     }

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -165,11 +164,18 @@ final class KeyCommands {
         call.out.integer(allKeys(call).size());
     }
 
+    static boolean isFlush(Command command) {
+        return command.name().equals("flushall") || command.name().equals("flushdb");
+    }
+
     static void flush(Call call) {
         if (call.args.has(2) || !isFlushMode(call.args, 1)) {
             throw Refusal.syntax();
         }
-        if (!call.movesToWorker(Set.copyOf(call.store.streamNames()), true)) {
+        if (!call.movesToWorker(
+                Stream.concat(call.store.streamNames().stream(), Stream.of(Waits.FLUSHING))
+                        .collect(Collectors.toSet()),
+                true)) {
             deleteAll(call, allKeys(call));
             call.out.ok();
         }

@@ -47,8 +47,12 @@ final class Logins {
                 .orElse(null);
         Waits waits = call.dispatcher.waits;
         if (waits != null && last != null && nowNs - last.atNs < last.delayNs) {
+            if (call.client.running != null) {
+                // It would keep its transaction's keys from everyone meanwhile.
+                throw Refusal.err("a login has just failed. Try again outside MULTI.");
+            }
             waits.delay(call, last.delayNs - (nowNs - last.atNs), again -> {
-                if (!again.client.closing || again.client.running != null) {
+                if (!again.client.closing) {
                     Objects.requireNonNull(again.command.handler()).accept(again);
                 }
             });

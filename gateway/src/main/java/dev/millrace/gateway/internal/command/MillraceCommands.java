@@ -61,11 +61,12 @@ final class MillraceCommands {
         }
     }
 
-    /** Dead letters are written to a key that no argument names as one. */
+    /** Dead letters copy the stream's entries to a key that no argument names as one. */
     private static GroupSettings permitted(Call call, GroupSettings before, GroupSettings after) {
         if (!after.deadLetterStream().equals(before.deadLetterStream())
                 && after.deadLetterStream()
-                        .filter(key -> !Permissions.allows(call, key, true))
+                        .filter(key -> !Permissions.allows(call, key, true)
+                                || !Permissions.allows(call, call.args.name(1), false))
                         .isPresent()) {
             throw Permissions.noKey();
         }

@@ -35,7 +35,7 @@ final class Permissions {
                 || READ_AS_THEY_WRITE.contains(command.name())
                 || (command.name().equals("set")
                         && IntStream.range(3, args.size()).anyMatch(index -> args.isOption(index, "get", 0)));
-        boolean isOnEveryKey = Set.of("flushall", "flushdb", "config|set").contains(command.name());
+        boolean isOnEveryKey = KeyCommands.isFlush(command) || command.name().equals("config|set");
         return !isOnEveryKey
                 && command.keyIndexes(args).allMatch(index -> user.mayUse(args.name(index), reads, command.writes()));
     }

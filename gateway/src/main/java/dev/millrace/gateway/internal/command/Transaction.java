@@ -128,6 +128,12 @@ final class Transaction {
         }
     }
 
+    void doomIfRefused() {
+        if (queued.stream().anyMatch(call -> Permissions.refusalOf(call.client, call.command, call.args) != null)) {
+            doom();
+        }
+    }
+
     void doom() {
         doomed = true;
         queued.clear();

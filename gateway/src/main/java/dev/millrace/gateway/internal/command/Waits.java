@@ -5,6 +5,7 @@ import dev.millrace.Name;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -13,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * Runs the commands that wait for the disk, a cluster or another process on workers, so that each holds up only its own client and those that
@@ -20,11 +22,14 @@ import java.util.function.Supplier;
  *
  * <pre>
  * a key is   while                                                   and parks
- * shared     appends or acknowledgements to it are on workers        an EXEC, and the writes behind that
+ * shared     appends or acknowledgements to it are on workers        an EXEC, which then owns it
  * owned      any other command, or a transaction, is waiting for it  every command
  * </pre>
  */
 final class Waits {
+    /** FLUSHALL owns it, and every EXEC waits for it. */
+    static final Name FLUSHING = Name.of("millrace.flushing");
+
     // Each borrows a lane of the stream, and lanes stay on disk. In a cluster they share a commit instead.
     private static final int MOST_SHARING = 8;
     private static final int MOST_SHARING_IN_CLUSTER = 64;
@@ -38,6 +43,7 @@ final class Waits {
     private final Workers workers;
     private final int mostSharing;
     private final Map<Name, Hold> byKey = new HashMap<>();
+    private final Map<Call, Set<Name>> draining = new LinkedHashMap<>();
 
     Waits(Workers workers, boolean clustered) {
         this.workers = workers;
@@ -49,7 +55,10 @@ final class Waits {
         if (byKey.isEmpty()) {
             return false;
         }
-        for (Name key : call.keys()) {
+        boolean isExec = Transaction.isExec(call.command);
+        Set<Name> keys = KeyCommands.isFlush(call.command) ? byKey.keySet() : call.keys();
+        for (Name key :
+                isExec ? Stream.concat(keys.stream(), Stream.of(FLUSHING)).toList() : keys) {
             Hold hold = byKey.get(key);
             if (hold != null && (blocks(hold, call) || (!hasWaited && !hold.parked.isEmpty() && changes(call)))) {
                 call.client.waiting = true;
@@ -57,7 +66,17 @@ final class Waits {
                 return true;
             }
         }
-        return false;
+        if (isExec && isAnyShared(keys)) {
+            // It owns them meanwhile, or busy keys might never all be free at once.
+            hold(keys, true);
+            draining.put(call, keys);
+            call.client.waiting = true;
+        }
+        return call.client.waiting;
+    }
+
+    private boolean isAnyShared(Set<Name> keys) {
+        return keys.stream().map(byKey::get).anyMatch(hold -> hold != null && hold.sharing > 0);
     }
 
     private static boolean changes(Call call) {
@@ -65,10 +84,7 @@ final class Waits {
     }
 
     private boolean blocks(Hold hold, Call call) {
-        return hold.owning > 0
-                || (Transaction.isExec(call.command)
-                        ? hold.sharing > 0
-                        : call.command.writes() && hold.sharing >= mostSharing);
+        return hold.owning > 0 || (call.command.writes() && hold.sharing >= mostSharing);
     }
 
     boolean isAnyOwned(Set<Name> keys) {
@@ -90,10 +106,18 @@ final class Waits {
             hold.owning -= owned ? 1 : 0;
             hold.sharing -= owned ? 0 : 1;
         });
+        for (Call exec : List.copyOf(draining.keySet())) {
+            Set<Name> its = draining.get(exec);
+            if (its != null && !isAnyShared(its)) {
+                draining.remove(exec);
+                dispatcher.startParked(exec, false);
+                release(dispatcher, its, true);
+            }
+        }
         dispatcher.waiters.servePutOff();
         for (Hold hold : holds) {
             while (!hold.parked.isEmpty() && !blocks(hold, hold.parked.element())) {
-                dispatcher.startParked(hold.parked.remove());
+                dispatcher.startParked(hold.parked.remove(), true);
             }
         }
         keys.forEach(key -> byKey.computeIfPresent(

@@ -140,6 +140,7 @@ class PermissionsTest extends GatewayFixture {
                         "FLUSHDB",
                         "CONFIG SET stream-node-max-entries 1",
                         "MR.CONFIG own:s GROUP g dead-letter-stream other",
+                        "MR.CONFIG write:s GROUP g dead-letter-stream own:letters",
                         "SET write:v b GET",
                         "RENAME write:v own:w",
                         "XREADGROUP GROUP g c STREAMS write:s >"))
@@ -175,7 +176,14 @@ class PermissionsTest extends GatewayFixture {
         assertThat(stays.ask("AUTH stays wrong")).startsWith("-WRONGPASS");
         stays.run("AUTH stays secret");
 
-        Files.writeString(file, user("stays", "~* +@all -xlen"));
+        Wire queued = as("stays");
+        queued.run("MULTI", "XLEN s");
+        Wire blocked = as("stays").send("XREAD BLOCK 0 STREAMS s $");
+        stays.awaitInfo("blocked_clients", 2);
+
+        Files.writeString(file, user("stays", "~* +@all -xlen -xread"));
+        assertThat(blocked.read().toString()).startsWith("-NOPERM");
+        assertThat(queued.ask("EXEC")).startsWith("-EXECABORT");
         assertThat(goes.readToEnd()).isEmpty();
         assertThat(stays.ask("XLEN s")).startsWith("-NOPERM");
         assertThat(stays.ask("ACL WHOAMI")).contains("stays");

@@ -132,11 +132,12 @@ final class StoreOps {
     }
 
     static Op syncAll() {
-        return new Op("sync every stream", client -> {
+        return new Op("sync every stream and value", client -> {
             long since = client.now();
             client.store()
                     .streamNames()
                     .forEach(name -> client.store().stream(name).sync());
+client.store().sync();
             client.model().timeline().synced(since);
         });
     }

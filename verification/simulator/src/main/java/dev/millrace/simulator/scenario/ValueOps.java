@@ -18,12 +18,12 @@ final class ValueOps {
     static void addTo(Map<String, Scenario> all) {
         all.put(
                 "values",
-                given("first", count(2), syncStore())
-                        .race("first", count(3), syncStore(), count(1))
+                given("first", count(2), StoreOps.syncAll())
+                        .race("first", count(3), StoreOps.syncAll(), count(1))
                         .race("second", count(4)));
         all.put(
                 "first-value",
-                given("first").race("first", count(1), syncStore()).race("second", count(2)));
+                given("first").race("first", count(1), StoreOps.syncAll()).race("second", count(2)));
     }
 
     private static Op count(int times) {
@@ -41,13 +41,7 @@ final class ValueOps {
         });
     }
 
-    private static Op syncStore() {
-        return new Op("sync the store", client -> {
-            long since = client.now();
-            client.store().sync();
-            client.model().timeline().synced(since);
-        });
-    }
+
 
     private static long countOf(Optional<Value> value) {
         return value.map(present -> ByteBuffer.wrap(present.bytes()).getLong()).orElse(0L);

@@ -107,12 +107,23 @@ final class Application implements EntryHandler {
         IdleStrategy idle = new SleepingMillisIdleStrategy(2);
         for (long waitedAtNs = System.nanoTime(); ; idle.idle(poll())) {
             if (System.nanoTime() - waitedAtNs > WAIT_EVERY_NS && !unconfirmed.isEmpty()) {
-                if (group.awaitReplicated(Duration.ofMillis(200))) {
+                if (areReplicated()) {
                     unconfirmed.forEach(each -> books.set(Column.LOGGED_UNDER, each.machine, each.number, each.token));
                 }
                 unconfirmed.clear();
                 waitedAtNs = System.nanoTime();
             }
+        }
+    }
+
+    private boolean areReplicated() {
+        try {
+            return group.awaitReplicated(Duration.ofMillis(200));
+        } catch (MillraceException e) {
+            if (e.reason() != MillraceException.Reason.SHARE_LOST) {
+                throw e;
+            }
+            return false;
         }
     }
 
