@@ -15,9 +15,20 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <millrace.test.flags>--add-opens java.base/java.util.zip=ALL-UNNAMED</millrace.test.flags>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-archive</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-cluster</artifactId>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-gateway</artifactId>

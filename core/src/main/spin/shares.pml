@@ -8,7 +8,7 @@
  *   ORDER    an entry is handled only after the one before it has been
  *   ONCE     nothing is handled twice, unless a lease has run out
  *
- *   spin [-DN=2 -DMOVES=2] [-DBUG=name] -a shares.pml && gcc -O2 -DSAFETY -o pan pan.c && ./pan -m100000
+ *   spin [-DN=2] [-DBUG=name] -a shares.pml && gcc -O2 -DSAFETY -o pan pan.c && ./pan -m10000000
  */
 #ifndef N
 #define N 1

@@ -331,6 +331,8 @@ class ClusterTest {
         send(stream.producer("gateway"), 1, 3, 0);
         // A group's number is its first token.
         long group = stream.createGroup("fuzzed", StreamId.MIN).shares().get(0).fencingToken();
+        // Or the noise would make it expire.
+        stream.configure(settings -> settings.withNoDelete(true));
         Random random = new Random(17);
         try (StoreContext context = StoreContext.open(cluster.directory(1), LocalCluster.OPTIONS, false);
                 NodeLink link = new NodeLink(context)) {

@@ -35,8 +35,8 @@ interface Commits {
                 latencies.recordValue(System.nanoTime() - startNs);
             }
         }
-        long startNs = System.nanoTime();
-        flood(count);
+        flood(count / 2);
+long startNs = System.nanoTime(); flood(count);
         return new Outcome(startNs, System.nanoTime(), count, 0, 0, Map.of(), Outcome.encode(latencies));
     }
 

@@ -16,6 +16,7 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
+import dev.millrace.Value;
 import dev.millrace.support.Await;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,6 +32,7 @@ import java.util.stream.Stream;
  */
 final class FormatTwoStore {
     static final int SEATS = 40;
+    static final Value MARK = Value.of(new byte[] {0, -1}).expiringAt(Instant.parse("2999-01-01T00:00:00Z"));
     static final StageHandler TWICE = (input, out) -> {
         out.begin().putAll(input).commit();
         out.begin().putAll(input).commit();
@@ -48,6 +50,8 @@ final class FormatTwoStore {
             writeReserved(store);
             writeOrders(store);
             writeStages(store);
+            store.values().setIfAbsent(Name.of("mark"), MARK);
+            store.stream("staged").expireAt(MARK.expiresAt().orElseThrow());
             // Last, so that no housekeeper sends it.
             try (GroupConsumer worker = store.stream("retries").group("risk").consumer("worker")) {
                 worker.poll(entry -> worker.reject(entry, "unsent"), 1);

@@ -41,6 +41,8 @@ class FormatTwoTest {
         try (StreamStore store =
                 StreamStore.open(directory, FormatOneStore.OPTIONS.withClock(() -> FormatOneStore.NOW + 2000))) {
             checkRetries(store);
+            assertThat(store.values().get(Name.of("mark"))).contains(FormatTwoStore.MARK);
+            assertThat(store.stream("staged").expiresAt()).isEqualTo(FormatTwoStore.MARK.expiresAt());
             checkPods(store.stream("pods"));
             checkReserved(store.stream("reserved"));
             checkOrders(store.stream("keyed"));

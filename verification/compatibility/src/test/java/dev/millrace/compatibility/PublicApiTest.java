@@ -23,7 +23,8 @@ import org.junit.jupiter.api.Test;
 /** A program written against a release keeps compiling and linking. */
 class PublicApiTest {
     private static final Path RECORDED = Path.of("public-api.txt");
-    private static final Set<String> PACKAGES = Set.of("dev.millrace", "dev.millrace.bytes", "dev.millrace.gateway");
+    private static final Set<String> PACKAGES =
+            Set.of("dev.millrace", "dev.millrace.bytes", "dev.millrace.gateway", "dev.millrace.archive");
 
     @Test
     void everyReleasedSignatureIsStillThere() throws IOException {

@@ -60,7 +60,7 @@ class MigrateTest extends StoreTest {
     }
 
     private static Object send(Jedis to, String command) {
-        String[] words = command.split(" ");
+        String[] words = command.split(" ", -1);
         return SafeEncoder.encodeObject(
                 to.sendCommand(() -> words[0].getBytes(UTF_8), Arrays.copyOfRange(words, 1, words.length)));
     }
@@ -96,8 +96,11 @@ class MigrateTest extends StoreTest {
     private static List<Object> contentsOf(Jedis side) {
         List<Object> contents = new ArrayList<>();
         String after = "-";
-        for (List<?> page;
-                !(page = (List<?>) send(side, "XRANGE orders %s + COUNT 10000".formatted(after))).isEmpty(); ) {
+        while (true) {
+            List<?> page = (List<?>) send(side, "XRANGE orders %s + COUNT 10000".formatted(after));
+            if (page.isEmpty()) {
+                break;
+            }
             after = "(" + ((List<?>) page.get(page.size() - 1)).get(0);
             contents.add(after + " " + page.toString().hashCode());
         }

@@ -54,7 +54,7 @@ class NodeTest {
     }
 
     private static Object send(Jedis to, String command) {
-        String[] words = command.split(" ");
+        String[] words = command.split(" ", -1);
         return SafeEncoder.encodeObject(
                 to.sendCommand(() -> words[0].getBytes(UTF_8), Arrays.copyOfRange(words, 1, words.length)));
     }

@@ -33,7 +33,7 @@ class PlacementTest {
                     Collections.nCopies(count, Share.homeless(1, Ledger.EMPTY)));
             for (int change = 0; change < 10; change++) {
                 List<Integer> before = homesOf(group);
-                group.active = 1 + random.nextInt((1 << members) - 1);
+                group.active = 1L + random.nextInt((1 << members) - 1);
                 for (int round = 0; round < 2; round++) {
                     new Placement(state).place(stream, group, 0);
                     group.shares.replaceAll(share -> share.leaving() ? share.movedTo(NodeFile.NOBODY, 0) : share);

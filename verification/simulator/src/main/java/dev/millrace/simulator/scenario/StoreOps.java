@@ -137,7 +137,7 @@ final class StoreOps {
             client.store()
                     .streamNames()
                     .forEach(name -> client.store().stream(name).sync());
-client.store().sync();
+            client.store().sync();
             client.model().timeline().synced(since);
         });
     }

@@ -41,8 +41,6 @@ final class ValueOps {
         });
     }
 
-
-
     private static long countOf(Optional<Value> value) {
         return value.map(present -> ByteBuffer.wrap(present.bytes()).getLong()).orElse(0L);
     }
