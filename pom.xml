@@ -39,6 +39,7 @@
     <millrace.jvm.flags>--add-opens java.base/jdk.internal.misc=ALL-UNNAMED</millrace.jvm.flags>
     <!-- A module whose tests need more flags sets this. -->
     <millrace.test.flags/>
+    <millrace.test.forks>1</millrace.test.forks>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
   </properties>
 
@@ -146,6 +147,7 @@
           <version>3.5.6</version>
           <configuration>
             <argLine>${millrace.jvm.flags} ${millrace.test.flags}</argLine>
+            <forkCount>${millrace.test.forks}</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
         </plugin>

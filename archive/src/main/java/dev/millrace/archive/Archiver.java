@@ -152,7 +152,7 @@ public final class Archiver implements AutoCloseable {
         } catch (IOException e) {
             throw record(cannotWrite(directory, e));
         } catch (UncheckedIOException e) {
-            throw record(cannotWrite(directory, e.getCause()));
+            throw record(cannotWrite(directory, Objects.requireNonNull(e.getCause())));
         }
     }
 

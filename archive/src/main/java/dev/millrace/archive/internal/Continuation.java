@@ -11,6 +11,7 @@ import org.agrona.CloseHelper;
 
 /** Reads an archive and then its live stream. If retention overtakes it there, it goes back to the archive, which by then has those entries. */
 public final class Continuation implements StreamReader, EntryHandler {
+    @SuppressWarnings("StaticAssignmentOfThrowable") // A signal, with no stack trace.
     private static final Overtaken OVERTAKEN = new Overtaken();
 
     private final ArchiveReader archive;

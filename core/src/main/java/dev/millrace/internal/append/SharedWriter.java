@@ -78,7 +78,12 @@ public final class SharedWriter {
         turn.lock();
         try {
             LogWriter held = borrow();
-            return held == null ? null : held.append(fields, request);
+            Appended appended = held == null ? null : held.append(fields, request);
+            // Streams may be made by the thousand, and each writer that is kept is polled.
+            if (log.lastOrdinal() == 1 && sequencers.get() == 0) {
+                giveUp();
+            }
+            return appended;
         } finally {
             endTurn();
         }

@@ -11,8 +11,6 @@ import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.platform.StoreHeader;
 import java.util.Map;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -97,9 +95,10 @@ public final class NewStreams {
             }
             // Each throws if its sector was lost.
             LogControl control = log.control();
-            Stream.<Supplier<Object>>of(
-                            log::settings, control.checkpoints()::latest, control::idMarks, control::lastRecovery)
-                    .forEach(Supplier::get);
+            log.settings();
+            control.checkpoints().latest();
+            control.idMarks();
+            control.lastRecovery();
             return true;
         } catch (DamagedStoreException torn) {
             return false;

@@ -86,9 +86,12 @@ final class ClusterTask implements Task, Commits {
 
     private int awaitLeader() {
         long startNs = System.nanoTime();
-        ClusterStatus[] status = {status()};
-        await(() -> (status[0] = status()).leader() >= 0
-                && Objects.requireNonNull(status[0].behind()).toNanos() < System.nanoTime() - startNs);
+        ClusterStatus[] status = new ClusterStatus[1];
+        await(() -> {
+            status[0] = status();
+            return status[0].leader() >= 0
+                    && Objects.requireNonNull(status[0].behind()).toNanos() < System.nanoTime() - startNs;
+        });
         return status[0].leader();
     }
 

@@ -36,7 +36,8 @@ interface Commits {
             }
         }
         flood(count / 2);
-long startNs = System.nanoTime(); flood(count);
+        long startNs = System.nanoTime();
+        flood(count);
         return new Outcome(startNs, System.nanoTime(), count, 0, 0, Map.of(), Outcome.encode(latencies));
     }
 

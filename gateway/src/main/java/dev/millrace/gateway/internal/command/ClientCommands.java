@@ -122,31 +122,32 @@ final class ClientCommands {
     private static Predicate<Client> filterAt(Call call, int index) {
         Args args = call.args;
         String value = args.has(index + 1) ? args.text(index + 1) : "";
-        switch (args.has(index + 1) ? args.word(index) : "") {
-            case "id":
+        return switch (args.has(index + 1) ? args.word(index) : "") {
+            case "id" -> {
                 long id = args.integer(index + 1, 1, "client-id should be greater than 0");
-                return client -> client.id == id;
-            case "addr":
-                return client -> client.address.equals(value);
-            case "laddr":
-                return client -> client.localAddress.equals(value);
-            case "type":
+                yield client -> client.id == id;
+            }
+            case "addr" -> client -> client.address.equals(value);
+            case "laddr" -> client -> client.localAddress.equals(value);
+            case "type" -> {
                 boolean isNormal = isNormal(args, index + 1);
-                return client -> isNormal;
-            case "maxage":
+                yield client -> isNormal;
+            }
+            case "maxage" -> {
                 long seconds = args.integer(index + 1, "maxage is not an integer or out of range");
                 if (seconds <= 0) {
                     throw Refusal.err("maxage should be greater than 0");
                 }
-                return client -> TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - client.connectedAtNs) >= seconds;
-            case "user":
+                yield client -> TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - client.connectedAtNs) >= seconds;
+            }
+            case "user" -> {
                 if (call.dispatcher.logins.users().find(value) == null) {
                     throw Refusal.err("No such user '" + args.quote(index + 1) + "'");
                 }
-                return client -> client.user != null && client.user.name().equals(value);
-            default:
-                throw Refusal.syntax();
-        }
+                yield client -> client.user != null && client.user.name().equals(value);
+            }
+            default -> throw Refusal.syntax();
+        };
     }
 
     private static String describe(Client client) {

@@ -100,14 +100,14 @@ final class ExpiryCommands {
         Name key = call.args.name(1);
         String name = call.command.name();
         long since = name.endsWith("ttl") ? call.nowMillis() : 0;
-        call.out.integer(call.store
-                .findStream(key)
-                .map(MappedStream::expiresAt)
-                .or(() -> call.store.values().get(key).map(Value::expiresAt))
-                .map(expiry -> expiry.map(time -> Math.max(0, time.toEpochMilli() - since))
-                        .map(millis -> name.startsWith("p") ? millis : toSeconds(millis))
-                        .orElse(-1L))
-                .orElse(-2L));
+        Optional<MappedStream> stream = call.store.findStream(key);
+        Optional<Value> value =
+                stream.isPresent() ? Optional.empty() : call.store.values().get(key);
+        call.out.integer(stream.flatMap(MappedStream::expiresAt)
+                .or(() -> value.flatMap(Value::expiresAt))
+                .map(time -> Math.max(0, time.toEpochMilli() - since))
+                .map(millis -> name.startsWith("p") ? millis : toSeconds(millis))
+                .orElse(stream.isPresent() || value.isPresent() ? -1L : -2L));
     }
 
     private static long toSeconds(long millis) {

@@ -65,7 +65,7 @@ public final class Statistics {
         long count = 0;
         for (int power = 0; power < latencies.length - 1; power++) {
             count += latencies[power];
-            atMost.put(Duration.ofNanos(1000L << 2 * power), count);
+            atMost.put(Duration.ofNanos(1000L << (2 * power)), count);
         }
         Map<String, Long> calls = new TreeMap<>();
         byCommand.forEach((name, counters) -> calls.put(name, counters.calls));

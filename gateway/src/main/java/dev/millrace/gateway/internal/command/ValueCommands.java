@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class ValueCommands {
     private ValueCommands() {}
 
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     private record Setting(
             byte[] bytes, @Nullable Instant expiry, boolean keepsExpiry, boolean ifAbsent, boolean ifPresent) {}
 

@@ -76,7 +76,7 @@ final class Application implements EntryHandler {
             return producer.begin(number)
                             .put(Books.MACHINE, machine)
                             .put(Books.NUMBER, number)
-                            .put(Books.KEY, machine * Books.KEYS_EACH + number % Books.KEYS_EACH)
+                            .put(Books.KEY, (long) machine * Books.KEYS_EACH + number % Books.KEYS_EACH)
                             .tryCommit()
                     > 0;
         } catch (StoreFullException full) {

@@ -10,6 +10,7 @@ import org.agrona.IoUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** What was sent, confirmed and handled, in a mapped file that outlives every process and does not rest on the engine. */
+@SuppressWarnings("EnumOrdinal") // The file lasts for one run.
 final class Books {
     static final int MACHINES = 3;
     /** An order's predecessor is the one that its producer sent this many earlier. */

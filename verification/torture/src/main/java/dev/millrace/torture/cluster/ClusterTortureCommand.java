@@ -102,7 +102,7 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         faults.addAll(Collections.nCopies(pauses, Fault.PAUSE));
         IntStream.range(0, partitions).forEach(n -> faults.add(n % 3 == 2 ? Fault.CUT_ONE_WAY : Fault.ISOLATE));
         Collections.shuffle(faults, new Random(seed));
-        long ordersEach = (entries + MACHINES - 1) / MACHINES;
+        long ordersEach = (entries + MACHINES - 1L) / MACHINES;
 
         trial.aimAt(1);
         trial.recover();
