@@ -1,6 +1,6 @@
 package dev.millrace.internal.node;
 
-/** What a cluster can be asked. From CONFIGURE to SYNC_GROUPS they go on with a stream's identity. docs/format.md has their arguments. */
+/** What a cluster can be asked. From CONFIGURE to SYNC_GROUPS they go on with a stream's identity. Their places are stored, so a new one goes last. */
 public enum Command {
     CREATE,
     DROP,
