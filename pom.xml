@@ -39,6 +39,8 @@
     <millrace.jvm.flags>--add-opens java.base/jdk.internal.misc=ALL-UNNAMED</millrace.jvm.flags>
     <!-- A module whose tests need more flags sets this. -->
     <millrace.test.flags/>
+    <!-- Most tests end before the optimising compiler has paid for itself. -->
+    <millrace.test.compiler>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</millrace.test.compiler>
     <millrace.test.forks>1</millrace.test.forks>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
   </properties>
@@ -146,7 +148,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>${millrace.jvm.flags} ${millrace.test.flags}</argLine>
+            <argLine>${millrace.jvm.flags} ${millrace.test.compiler} ${millrace.test.flags}</argLine>
             <forkCount>${millrace.test.forks}</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>

@@ -15,6 +15,8 @@
   <properties>
     <!-- For Chronicle Bytes. -->
     <millrace.test.flags>--add-opens java.base/java.lang.reflect=ALL-UNNAMED</millrace.test.flags>
+    <!-- Its races and allocation counts need the code that users run. -->
+    <millrace.test.compiler/>
     <!-- Every other module waits for this one. -->
     <millrace.test.forks>2</millrace.test.forks>
     <jcstress.version>0.16</jcstress.version>

@@ -16,8 +16,6 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
-    <!-- Each planted bug loads the engine afresh, so the optimising compiler never pays for itself. -->
-    <millrace.test.flags>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</millrace.test.flags>
   </properties>
 
   <dependencies>

@@ -13,11 +13,6 @@
   <artifactId>millrace-torture</artifactId>
   <description>Kills, pauses, full disks and damaged files, against real processes.</description>
 
-  <properties>
-    <!-- These JVMs are too short-lived to gain from the optimising compiler. -->
-    <millrace.test.flags>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</millrace.test.flags>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

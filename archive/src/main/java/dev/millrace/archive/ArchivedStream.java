@@ -67,7 +67,7 @@ public final class ArchivedStream {
                 .orElse(StreamId.MIN);
     }
 
-    /** As {@link MappedStream#range(StreamId, StreamId, int, EntryHandler)}. */
+    /** As {@link dev.millrace.MappedStream#range(StreamId, StreamId, int, EntryHandler)}. */
     public int range(StreamId first, StreamId last, int count, EntryHandler handler) {
         boolean[] within = {true};
         int handled = 0;
@@ -81,7 +81,7 @@ public final class ArchivedStream {
         return handled;
     }
 
-    /** As {@link MappedStream#reverseRange(StreamId, StreamId, int, EntryHandler)}. */
+    /** As {@link dev.millrace.MappedStream#reverseRange(StreamId, StreamId, int, EntryHandler)}. */
     public int reverseRange(StreamId last, StreamId first, int count, EntryHandler handler) {
         Parts parts = new Parts(directory);
         int[] handled = {0};

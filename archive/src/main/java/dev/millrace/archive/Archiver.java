@@ -62,7 +62,7 @@ public final class Archiver implements AutoCloseable {
      * Creates the archive if need be. The store must be one that syncs.
      *
      * @param label tells a stream's archives apart. Its reader is named {@link ReaderInfo#ARCHIVE_PREFIX}, then a dot and the label.
-     * @throws RoleHeldException if it is being archived elsewhere under this label
+     * @throws dev.millrace.RoleHeldException if it is being archived elsewhere under this label
      * @throws IllegalArgumentException if the directory is something else, has another archiver, or has another stream of this name
      * @throws UncheckedIOException if the archive cannot be written
      */

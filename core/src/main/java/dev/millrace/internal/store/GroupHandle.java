@@ -64,16 +64,18 @@ class GroupHandle implements ConsumerGroup {
         try (OpenStream open = stream.pin();
                 GroupFiles group = open.groups().pin(serial)) {
             if (group == null) {
-                throw Failures.deleted(
-                        "group '%s' of %s".formatted(name, open.log().description()));
+                throw deleted(open);
             }
             try {
                 return action.apply(open, group);
             } catch (MillraceException e) {
-                group.requireNotDeleted();
-                throw e;
+                throw group.isDeleted() ? deleted(open) : e;
             }
         }
+    }
+
+    private MillraceException deleted(OpenStream open) {
+        return Failures.deleted("group '%s' of %s".formatted(name, open.log().description()));
     }
 
     final <T> T changeFiles(BiFunction<OpenStream, GroupFiles, T> action) {

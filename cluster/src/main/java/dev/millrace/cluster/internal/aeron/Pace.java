@@ -11,7 +11,7 @@ import org.agrona.concurrent.IdleStrategy;
 public final class Pace {
     private static final long ALERT_NS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final long ALERT_SLEEP_NS = TimeUnit.MICROSECONDS.toNanos(20);
-    private static final long RESTING_SLEEP_NS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long RESTING_SLEEP_NS = TimeUnit.MILLISECONDS.toNanos(4);
     private static final int YIELDS = 4;
 
     private final boolean spins;

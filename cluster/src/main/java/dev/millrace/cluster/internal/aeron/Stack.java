@@ -110,6 +110,8 @@ public final class Stack implements AutoCloseable {
                 .threadingMode(ThreadingMode.SHARED)
                 .sharedThreadFactory(Stack::daemon)
                 .sharedIdleStrategy(pace.newIdleStrategy())
+                // It only looks up addresses.
+                .asyncExecutorIdleStrategy(new SleepingMillisIdleStrategy(10))
                 .termBufferSparseFile(true)
                 .publicationTermBufferLength(1 << 20)
                 .ipcTermBufferLength(1 << 20)

@@ -160,8 +160,9 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         }
     }
 
-    private static void reportIdleNode(ProcessHandle node) throws IOException, InterruptedException {
-        Duration time = Duration.ofSeconds(5);
+    private void reportIdleNode(ProcessHandle node) throws IOException, InterruptedException {
+        // A short run has no time to let the compiler finish.
+        Duration time = Duration.ofSeconds(Math.min(kills + 1, 20));
         Thread.sleep(time.toMillis());
         Duration before = node.info().totalCpuDuration().orElseThrow();
         Thread.sleep(time.toMillis());
