@@ -39,7 +39,14 @@ class ArchiverKillTest {
                 try (ChildJvm child = new ChildJvm(
                         Jvm.command(List.of("-Djava.io.tmpdir=" + scratch), Copier.class, store.directory(), root))) {
                     Numbers.append(stream, 5_000, 0);
+
                     child.await("running");
+                    // Half are killed as they start, and half in full flow, however busy the machine is.
+                    if (kill % 2 == 1) {
+                        Await.until(
+                                "it has caught up",
+                                () -> stream.readers().get(0).lag() == 0);
+                    }
                     for (int burst = random.nextInt(100); burst > 0; burst--) {
                         Numbers.append(stream, 200, 0);
                         LockSupport.parkNanos(1_000_000);

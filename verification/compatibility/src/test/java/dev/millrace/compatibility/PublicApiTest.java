@@ -69,7 +69,7 @@ class PublicApiTest {
 
     private static Stream<Class<?>> publicTypes() {
         return new ClassFileImporter()
-                .importPackages("dev.millrace").stream()
+                .withImportOption(location -> !location.contains("/internal/")).importPackages("dev.millrace").stream()
                         .filter(type -> PACKAGES.contains(type.getPackageName()))
                         .<Class<?>>map(JavaClass::reflect)
                         .filter(PublicApiTest::isVisible);

@@ -39,7 +39,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 10, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class UnmappingRaceTest {
     /** For each of close, trim and delete. */
-    private static final int RACES = Integer.getInteger("races", 3334);
+    private static final int RACES = Boolean.getBoolean("millrace.long") ? 3334 : 500;
 
     private static final Name ORDERS = Name.of("orders");
     private static final StoreOptions OPTIONS =

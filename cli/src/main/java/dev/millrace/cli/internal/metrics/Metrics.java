@@ -172,12 +172,16 @@ final class Metrics {
                 "Entries accepted from producers and not yet sequenced.",
                 streams,
                 s -> s.laneBacklog());
-        out.add("stream_scheduled_entries", "Entries that wait for their due time.", streams, s -> s.scheduled());
+        out.add(
+                "stream_scheduled_entries",
+                "Entries that wait for their due time.",
+                streams,
+                s -> s.scheduled().stream().asDoubleStream().findFirst().orElse(Double.NaN));
         out.add(
                 "stream_scheduled_overdue_seconds",
                 "How long the earliest of them has been due.",
                 streams,
-                s -> s.overdueMillis() / 1e3);
+                s -> s.scheduled().isPresent() ? s.overdueMillis() / 1e3 : Double.NaN);
         out.add(
                 "stream_writer_alive",
                 "1 if a live process holds the writer role.",

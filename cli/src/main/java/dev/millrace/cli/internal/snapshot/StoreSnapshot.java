@@ -1,5 +1,6 @@
 package dev.millrace.cli.internal.snapshot;
 
+import dev.millrace.ClusterStatus;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
 import java.io.File;
@@ -26,7 +27,11 @@ public record StoreSnapshot(
         long takenAtNs = System.nanoTime();
         List<StreamSnapshot> streams = surviving(
                 store.streamNames(),
-                name -> store.findStream(name).map(stream -> StreamSnapshot.of(stream, store.clock())));
+                name -> store.findStream(name)
+                        .map(stream -> StreamSnapshot.of(
+                                stream,
+                                store.clock(),
+                                store.cluster().map(ClusterStatus::inTouch).orElse(true))));
         File directory = store.directory().toFile();
         return new StoreSnapshot(
                 store.directory(),

@@ -1,6 +1,7 @@
 package dev.millrace.cli.internal.snapshot;
 
 import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
 import dev.millrace.RoleHolder;
@@ -16,7 +17,11 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.concurrent.EpochClock;
 import org.jspecify.annotations.Nullable;
 
-/** A stream at one moment. */
+/**
+ * A stream at one moment.
+ *
+ * @param scheduled empty if only a cluster's node knows, and it is out of touch
+ */
 public record StreamSnapshot(
         Name name,
         long takenAtMillis,
@@ -25,12 +30,13 @@ public record StreamSnapshot(
         StreamSettings settings,
         StreamStats stats,
         long reservedBytes,
-        long scheduled,
+        OptionalLong scheduled,
         @Nullable Instant nextDue,
         List<ProducerInfo> producers,
         List<ReaderSnapshot> readers,
         List<GroupSnapshot> groups) {
-    static StreamSnapshot of(MappedStream stream, EpochClock clock) {
+    static StreamSnapshot of(MappedStream stream, EpochClock clock, boolean inTouch) {
+        Optional<Schedule> schedule = inTouch ? Schedule.of(stream) : Optional.empty();
         return new StreamSnapshot(
                 stream.name(),
                 clock.time(),
@@ -39,11 +45,8 @@ public record StreamSnapshot(
                 stream.settings(),
                 stream.stats(),
                 stream.reservedBytes(),
-                stream.scheduledCount(),
-                stream.scheduled(1).stream()
-                        .map(ScheduledEntry::due)
-                        .findFirst()
-                        .orElse(null),
+                schedule.stream().mapToLong(Schedule::count).findFirst(),
+                schedule.map(Schedule::nextDue).orElse(null),
                 stream.producers(),
                 stream.readers().stream()
                         .map(reader -> ReaderSnapshot.of(stream, reader, clock))
@@ -81,5 +84,22 @@ public record StreamSnapshot(
     /** How long the earliest scheduled entry has been due. */
     public long overdueMillis() {
         return nextDue == null ? 0 : Math.max(0, takenAtMillis - nextDue.toEpochMilli());
+    }
+
+    private record Schedule(long count, @Nullable Instant nextDue) {
+        static Optional<Schedule> of(MappedStream stream) {
+            try {
+                long count = stream.scheduledCount();
+                List<ScheduledEntry> first = count == 0 ? List.of() : stream.scheduled(1);
+                return Optional.of(new Schedule(
+                        count, first.isEmpty() ? null : first.get(0).due()));
+            } catch (MillraceException e) {
+                if (e.reason() != MillraceException.Reason.UNAVAILABLE
+                        && e.reason() != MillraceException.Reason.OUTCOME_UNKNOWN) {
+                    throw e;
+                }
+                return Optional.empty();
+            }
+        }
     }
 }

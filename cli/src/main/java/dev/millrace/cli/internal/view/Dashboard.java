@@ -51,7 +51,7 @@ final class Dashboard {
                     List.of(stream.now().name()),
                     "  (scheduled)",
                     ENTRIES_COLUMN,
-                    stream.now().scheduled());
+                    stream.now().scheduled().orElse(0));
             Change.groups(stream).forEach(group -> {
                 rows.add(groupRow(stream.now().name(), group));
                 addNote(

@@ -146,7 +146,8 @@ public final class ListCommand extends Subcommand {
         }
         Table scheduled = new Table("><").row("SCHEDULED", "NEXT DUE");
         if (stream.nextDue() != null) {
-            scheduled.row(Units.count(stream.scheduled()), stream.nextDue().toString());
+            scheduled.row(
+                    Units.count(stream.scheduled().orElse(0)), stream.nextDue().toString());
         }
         Stream.of(groups, rules, shares, consumers, readers, producers, scheduled)
                 .map(Table::lines)

@@ -92,13 +92,13 @@ final class FeedChecks {
     private void checkSchedule() {
         if (stream.overdueMillis() >= OVERDUE_MS
                 && Objects.equals(stream.nextDue(), change.before().nextDue())
-                && change.growth(StreamSnapshot::scheduled) >= 0) {
+                && change.growth(each -> each.scheduled().orElse(0)) >= 0) {
             reportUndrained(
                     Kind.SCHEDULE_OVERDUE,
                     "Nobody appends the scheduled entries of '%s'. The earliest of %s was due %s ago."
                             .formatted(
                                     stream.name(),
-                                    Units.count(stream.scheduled()),
+                                    Units.count(stream.scheduled().orElse(0)),
                                     Units.time(stream.overdueMillis())));
         }
     }

@@ -37,7 +37,7 @@ import redis.clients.jedis.util.SafeEncoder;
 
 @Timeout(value = 15, unit = TimeUnit.MINUTES)
 class MigrateTest extends StoreTest {
-    private static final int ENTRIES = Boolean.getBoolean("millrace.long") ? 1_000_000 : 40_000;
+    private static final int ENTRIES = Boolean.getBoolean("millrace.long") ? 1_000_000 : 12_000;
     private static final String KEY = "orders";
 
     private RealRedis server;

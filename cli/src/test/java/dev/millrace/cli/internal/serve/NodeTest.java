@@ -128,6 +128,13 @@ class NodeTest {
 
             stop(2);
             awaitWhy(2, "dead_node");
+            assertThat(cli(2).run("ls", "orders").ok()).contains("risk");
+            assertThat(cli(2).run("top", "--interval=100ms").ok()).contains("its node is not running");
+            assertThat(cli(2).run("metrics").ok())
+                    .contains("millrace_cluster_in_touch 0.0")
+                    .doesNotContain("scheduled_entries{");
+            assertThat(cli(2).run("export", "orders").ok()).contains("1-1");
+            cli(2).run("verify").ok();
             awaitWhy(0, "member_silent");
             stop(1);
             awaitWhy(0, "no_majority");
@@ -137,6 +144,7 @@ class NodeTest {
                     .isEqualTo(503);
             assertThatThrownBy(() -> send(first, "XADD orders * px 2")).hasMessageStartingWith("NOREPLICAS");
             assertThat(send(first, "XLEN orders")).isEqualTo(1L);
+            assertThat(send(first, "XINFO STREAM orders FULL")).asString().contains("risk");
         }
     }
 }
