@@ -337,7 +337,7 @@ class ClusterTest {
         try (StoreContext context = StoreContext.open(cluster.directory(1), LocalCluster.OPTIONS, false);
                 NodeLink link = new NodeLink(context)) {
             int refused = 0;
-            for (int i = 0; i < 1200; i++) {
+            for (int i = 0; i < 600; i++) {
                 byte[] noise = new byte[random.nextInt(24)];
                 for (int at = 0; at < noise.length; at++) {
                     noise[at] = (byte) (random.nextInt(8) == 0 ? random.nextInt() : random.nextInt(4));

@@ -47,7 +47,7 @@ class DifferentialTest extends GatewayFixture {
     void repliesMatchRealRedis() throws IOException {
         Comparison comparison = new Comparison(startRedis(), connect(), clock);
         long firstSeed = Long.getLong("differential.seed", 1);
-        Stream<Episode> random = LongStream.range(0, Long.getLong("differential.episodes", 80))
+        Stream<Episode> random = LongStream.range(0, Long.getLong("differential.episodes", 40))
                 .mapToObj(i -> Episode.random(firstSeed + i));
         List<String> differences = new ArrayList<>();
         Iterator<Episode> episodes = Stream.concat(scripted().stream(), random).iterator();

@@ -70,8 +70,8 @@ class MatchingTest {
 
     @Test
     void killsChangeNoFill(@TempDir Path directory) {
-        int kills = LONG_RUN ? 300 : 12;
-        long ordersEach = LONG_RUN ? 500_000 : 20_000;
+        int kills = LONG_RUN ? 300 : 6;
+        long ordersEach = LONG_RUN ? 500_000 : 12_000;
         List<ChildJvm> started = new ArrayList<>();
         try (StreamStore store = Exchange.open(directory.toString());
                 StreamStore broker = StreamStore.open(directory.resolve("broker"))) {

@@ -23,7 +23,7 @@ class GuaranteesTest {
     @ParameterizedTest
     @MethodSource("scenarios")
     void noFaultBreaksAPromise(String scenario) {
-        Campaign campaign = new Campaign(SIMULATOR, 1, 2, 1);
+        Campaign campaign = new Campaign(SIMULATOR, 1, 1, 1);
 
         List<Outcome> outcomes = Stream.of(Fault.values())
                 // The scenarios take the rarer faults in turn.

@@ -20,6 +20,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +43,10 @@ class DemoTest {
     }
 
     @Test
+    @EnabledIfSystemProperty(
+            named = "millrace.long",
+            matches = "true",
+            disabledReason = ".ci/check-packaging runs it from the jar")
     void aClusterOutlivesItsLeader() throws Exception {
         Process demo = children.start(
                 new ProcessBuilder(Jvm.command(Main.class, "demo", "--cluster")).redirectErrorStream(true));
