@@ -73,6 +73,10 @@
       <artifactId>slf4j-nop</artifactId>
       <version>2.0.20</version>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-test-support</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

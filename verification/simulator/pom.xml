@@ -33,6 +33,10 @@
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-test-support</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

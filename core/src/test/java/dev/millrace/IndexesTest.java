@@ -2,6 +2,7 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.support.Thorough;
 import dev.millrace.testing.GroupFixture;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -91,6 +92,7 @@ class IndexesTest extends GroupFixture {
 
     @ParameterizedTest
     @MethodSource("seeds")
+    @Thorough
     void theWriterGetsExactlyTheRoomThatAcknowledgementsMake(long seed) {
         Random random = new Random(seed);
         int limit = 50_000;

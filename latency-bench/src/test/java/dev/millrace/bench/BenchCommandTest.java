@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.millrace.support.Thorough;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -31,6 +32,7 @@ class BenchCommandTest {
     private final StringWriter console = new StringWriter();
 
     @Test
+    @Thorough
     void oneWayRunsEveryEmbeddedPeerAndWritesEveryFormat() throws IOException {
         List<String> peers = List.of("floor", "aeron", "aeron-archive", "chronicle", "millrace", "millrace-group");
 

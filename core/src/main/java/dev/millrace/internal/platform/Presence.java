@@ -5,6 +5,7 @@ import dev.millrace.internal.offheap.LockFile;
 import java.nio.channels.FileLock;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -20,27 +21,30 @@ public final class Presence {
     private static final int FIRST_INDEX = 8;
 
     private final LockFile file;
+    private final @Nullable StreamLocks streamLocks;
     private final long twins;
     private final long start;
     private final long length;
     private final Duration timeout;
     private final Path store;
-    // Only the store's range is ever searched for 0.1.0, and each lock that a file has makes the next slower.
-    private final boolean hasTwins;
+    private LockFile heldIn;
     private @Nullable FileLock held;
     private @Nullable FileLock heldTwin;
 
-    Presence(LockFile file, long owner, Duration timeout, Path store) {
+    /** The store itself, which alone is searched for 0.1.0, has no {@code streamLocks}. */
+    Presence(LockFile file, @Nullable StreamLocks streamLocks, long owner, Duration timeout, Path store) {
         this.file = file;
+        this.heldIn = file;
+        this.streamLocks = streamLocks;
         this.twins = Role.positionOf(owner, FIRST_TWIN_INDEX);
         this.start = Role.positionOf(owner, FIRST_INDEX);
         this.length = Role.positionOf(owner + 1, 0) - start;
         this.timeout = timeout;
         this.store = store;
-        this.hasTwins = owner == 0;
     }
 
     public void announce() {
+        heldIn = newestFile();
         Patience patience = new Patience(timeout);
         while (!tryAnnounce(ThreadLocalRandom.current().nextLong(start - twins))) {
             if (!patience.awaitUninterruptibly()) {
@@ -53,8 +57,8 @@ public final class Presence {
 
     // The twin is taken last and given up first, so that whoever holds a twin holds its byte.
     private boolean tryAnnounce(long place) {
-        held = file.tryLock(start + place);
-        if (held != null && hasTwins) {
+        held = heldIn.tryLock(start + place);
+        if (held != null && streamLocks == null) {
             heldTwin = file.tryLock(twins + place);
             if (heldTwin == null) {
                 withdraw();
@@ -69,13 +73,19 @@ public final class Presence {
             heldTwin = null;
         }
         if (held != null) {
-            file.unlock(held);
+            heldIn.unlock(held);
             held = null;
         }
     }
 
+    /** Whoever came before an upgrade is still in the store's own file. */
     public boolean isAnyonePresent() {
-        return file.isLocked(start, length);
+        return file.isLocked(start, length)
+                || (streamLocks != null && newestFile().isLocked(start, length));
+    }
+
+    private LockFile newestFile() {
+        return streamLocks == null ? file : Objects.requireNonNullElse(streamLocks.file(), file);
     }
 
     /** It can be true for a moment while a later release announces itself or withdraws. */

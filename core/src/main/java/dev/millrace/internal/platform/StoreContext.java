@@ -32,6 +32,7 @@ public final class StoreContext extends RefCounted {
     private final StoreFormat format;
     private final Disk disk;
     private final LockFile lockFile;
+    private final StreamLocks streamLocks;
     private final ChoreQueue promptChores = new ChoreQueue();
     private final ChoreQueue slowChores = new ChoreQueue();
     private final OpenHandles handles = new OpenHandles(promptChores);
@@ -61,9 +62,11 @@ public final class StoreContext extends RefCounted {
             header.close();
             throw Failures.ofIo(directory, "open", lock, e);
         }
+
         presence = presenceOf(0);
         bells = new Bells(directory, disk, lockFile, options.errorHandler());
         flusher = new Flusher(directory, disk, header, syncs(), space.isInMemory());
+        streamLocks = new StreamLocks(directory, disk, flusher, format);
     }
 
     public static StoreContext open(Path path, StoreOptions options, boolean readOnly) {
@@ -169,7 +172,7 @@ public final class StoreContext extends RefCounted {
     }
 
     public Presence presenceOf(long owner) {
-        return new Presence(lockFile, owner, options.lockTimeout(), directory);
+        return new Presence(lockFile, owner == 0 ? null : streamLocks, owner, options.lockTimeout(), directory);
     }
 
     /** What a stream records once it needs no recovery. No stream has it while a reboot has gone unnoticed. */
@@ -315,6 +318,7 @@ public final class StoreContext extends RefCounted {
         CloseHelper.closeAll(dependants);
         bells.close();
         presence.withdraw();
+        streamLocks.close();
         lockFile.close();
         header.close();
     }

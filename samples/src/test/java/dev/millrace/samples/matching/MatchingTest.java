@@ -22,6 +22,7 @@ import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Crew;
 import dev.millrace.support.FreePorts;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Thorough;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -113,6 +114,7 @@ class MatchingTest {
     }
 
     @Test
+    @Thorough
     void hotOnTwoMachinesTheLossOfOneLeavesNoGapInTheFills(@TempDir Path directory) {
         String members = FreePorts.memberList(3);
         List<ChildJvm> machines = IntStream.range(0, 3)

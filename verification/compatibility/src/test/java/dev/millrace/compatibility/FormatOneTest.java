@@ -2,10 +2,12 @@ package dev.millrace.compatibility;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,6 +39,23 @@ class FormatOneTest {
             assertThat(store.streamNames()).hasSize(4);
             assertThat(store.format()).isEqualTo(upgraded ? 2 : 1);
             assertThat(store.stream("orders").lastRecovery().isEmpty()).isEqualTo(closedCleanly);
+        }
+    }
+
+    @Test
+    void aStreamThatWasOpenedBeforeOrAfterAnUpgradeIsSealedOnlyByTheLastToCloseIt() throws IOException {
+        Archives.unpack("format-1.zip", directory, true);
+        Path seal = directory.resolve("s1/seal");
+        for (String when : List.of("before", "after")) {
+            try (StreamStore first = StreamStore.open(directory, FormatOneStore.OPTIONS)) {
+                first.stream("orders").readerAfter(StreamId.MIN);
+                try (StreamStore second = StreamStore.open(directory, FormatOneStore.OPTIONS)) {
+                    assertThat(second.upgrade()).isEqualTo(when.equals("before"));
+                    assertThat(second.stream("orders").length()).isPositive();
+                }
+                assertThat(seal).as(when).doesNotExist();
+            }
+            assertThat(seal).as(when).exists();
         }
     }
 }

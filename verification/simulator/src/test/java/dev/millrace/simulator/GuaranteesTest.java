@@ -3,6 +3,7 @@ package dev.millrace.simulator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.millrace.support.Thorough;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -22,8 +23,9 @@ class GuaranteesTest {
 
     @ParameterizedTest
     @MethodSource("scenarios")
+    @Thorough
     void noFaultBreaksAPromise(String scenario) {
-        Campaign campaign = new Campaign(SIMULATOR, 1, 1, 1);
+        Campaign campaign = new Campaign(SIMULATOR, 1, 2, 1);
 
         List<Outcome> outcomes = Stream.of(Fault.values())
                 // The scenarios take the rarer faults in turn.

@@ -3,6 +3,7 @@ package dev.millrace.simulator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.simulator.rewrite.PlantedBug;
+import dev.millrace.support.Thorough;
 import java.util.Optional;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -41,6 +42,7 @@ class PlantedBugTest {
 
     @ParameterizedTest
     @EnumSource
+    @Thorough
     void isCaughtByATrialThatTheShippedEnginePasses(PlantedBug bug) {
         Hunt hunt = huntFor(bug);
         Simulator flawed = Simulator.load(bug);
