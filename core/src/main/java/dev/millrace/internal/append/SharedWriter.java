@@ -77,10 +77,11 @@ public final class SharedWriter {
     public @Nullable Appended tryAppend(Fields fields, AppendRequest request) {
         turn.lock();
         try {
+            boolean isNewlyTaken = writer == null;
             LogWriter held = borrow();
             Appended appended = held == null ? null : held.append(fields, request);
             // Streams may be made by the thousand, and each writer that is kept is polled.
-            if (log.lastOrdinal() == 1 && sequencers.get() == 0) {
+            if (isNewlyTaken && sequencers.get() == 0 && log.lastOrdinal() == 1) {
                 giveUp();
             }
             return appended;
