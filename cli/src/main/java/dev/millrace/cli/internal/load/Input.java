@@ -11,10 +11,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.channels.ReadableByteChannel;
 import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
@@ -38,6 +38,7 @@ final class Input implements Closeable {
     private final String name;
     private final FileChannel channel;
     private final @Nullable Charset declared;
+    private long position;
 
     private Input(String name, FileChannel channel, @Nullable Charset declared) {
         this.name = name;
@@ -98,15 +99,12 @@ final class Input implements Closeable {
         return channel.size();
     }
 
+    /** How far the reader that read last has got. */
     long position() {
-        try {
-            return channel.position();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        return position;
     }
 
-    /** The text from its start. Earlier readers must not be used again, and none needs closing. */
+    /** The text from its start. Each reader keeps its own place, and none needs closing. */
     Reader read() throws IOException {
         ByteBuffer start = ByteBuffer.allocate(SNIFFED_BYTES);
         channel.read(start, 0);
@@ -118,7 +116,7 @@ final class Input implements Closeable {
             throw new BadLine(1, "the file is compressed twice. Unpack it once.");
         }
         BOMInputStream bytes = BOMInputStream.builder()
-                .setInputStream(new BufferedInputStream(Channels.newInputStream(channel.position(0)), 1 << 16))
+                .setInputStream(new BufferedInputStream(Channels.newInputStream(new FromStart()), 1 << 16))
                 .setByteOrderMarks(
                         ByteOrderMark.UTF_8,
                         ByteOrderMark.UTF_16LE,
@@ -179,5 +177,25 @@ final class Input implements Closeable {
                             .formatted(directory, e.getMessage()),
                     e);
         }
+    }
+
+    private final class FromStart implements ReadableByteChannel {
+        private long offset;
+
+        @Override
+        public int read(ByteBuffer target) throws IOException {
+            int count = channel.read(target, offset);
+            offset += Math.max(0, count);
+            position = offset;
+            return count;
+        }
+
+        @Override
+        public boolean isOpen() {
+            return channel.isOpen();
+        }
+
+        @Override
+        public void close() {}
     }
 }

@@ -13,7 +13,9 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
@@ -143,5 +145,22 @@ class MarketDataTest extends StoreTest {
     @Test
     void aZipOfSeveralFilesIsRefused() throws IOException {
         assertThat(load(pack("zip", TRADES, TRADES), TRADE_OPTIONS).error()).contains("spreadsheet", "several");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void everyRowOfAFileLongerThanTheSampleOfItsLayoutArrives(boolean hasHeader) {
+        List<String> numbers =
+                IntStream.range(0, 60_000).mapToObj("%017d"::formatted).toList();
+        // Rows of 32 bytes, so that a reader which lost its place would still be at the start of one.
+        String rows =
+                numbers.stream().map(number -> number + ",1767225600104\n").collect(Collectors.joining());
+
+        load(((hasHeader ? "n,t\n" : "") + rows).getBytes(UTF_8), "--id-from=t" + (hasHeader ? "" : " --columns=n,t"))
+                .ok();
+
+        assertThat(entriesOf("data"))
+                .map(entry -> entry.fields().toMap().get("n"))
+                .isEqualTo(numbers);
     }
 }

@@ -262,7 +262,8 @@ public final class Stack implements AutoCloseable {
                 .ingressEndpoints(perMember(",", member -> member + "=" + members.endpoint(member, Port.INGRESS)))
                 .egressChannel(udp(Port.EGRESS))
                 .egressListener(listener)
-                .messageTimeoutNs(TimeUnit.SECONDS.toNanos(2))
+                // An attempt to connect that begins during an election can wait for all of this.
+                .messageTimeoutNs(TimeUnit.SECONDS.toNanos(1))
                 .idleStrategy(pace.newIdleStrategy())
                 .errorHandler(errors);
     }

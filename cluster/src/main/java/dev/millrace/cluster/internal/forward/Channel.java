@@ -19,7 +19,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 final class Channel {
     private static final int WINDOW_BYTES = 1 << 20;
     private static final long RESEND_NS = TimeUnit.SECONDS.toNanos(1);
-    private static final long RECONNECT_NS = TimeUnit.SECONDS.toNanos(3);
+    private static final long RECONNECT_NS = TimeUnit.MILLISECONDS.toNanos(1_500);
     private static final long REPEAT_NS = TimeUnit.MILLISECONDS.toNanos(20);
 
     private final Session session;
