@@ -43,10 +43,7 @@ class DemoTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(
-            named = "millrace.long",
-            matches = "true",
-            disabledReason = ".ci/check-packaging runs it from the jar")
+    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It is one of the long runs.")
     void aClusterOutlivesItsLeader() throws Exception {
         Process demo = children.start(
                 new ProcessBuilder(Jvm.command(Main.class, "demo", "--cluster")).redirectErrorStream(true));
