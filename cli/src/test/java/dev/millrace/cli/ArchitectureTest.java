@@ -59,7 +59,7 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap text settings platform node values catalogue
+                        offheap text settings codec platform node values catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
                         group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage store audit"""),

@@ -2,8 +2,8 @@ package dev.millrace.archive.internal;
 
 import dev.millrace.Name;
 import dev.millrace.StreamId;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package dev.millrace.archive.internal;
 
 import dev.millrace.StreamId;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.Locale;

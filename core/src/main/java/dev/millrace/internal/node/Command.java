@@ -1,5 +1,7 @@
 package dev.millrace.internal.node;
 
+import dev.millrace.internal.codec.PacketWriter;
+
 /** What a cluster can be asked. From CONFIGURE to SYNC_GROUPS they go on with a stream's identity. Their places are stored, so a new one goes last. */
 public enum Command {
     CREATE,

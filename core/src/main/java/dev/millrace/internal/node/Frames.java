@@ -1,5 +1,6 @@
 package dev.millrace.internal.node;
 
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.text.Checks;
 import java.io.EOFException;
 import java.io.IOException;

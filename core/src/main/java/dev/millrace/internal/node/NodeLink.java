@@ -3,6 +3,8 @@ package dev.millrace.internal.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.Name;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.platform.Failures;
 import dev.millrace.internal.platform.Patience;
 import dev.millrace.internal.platform.Sockets;

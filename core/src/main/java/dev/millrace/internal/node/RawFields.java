@@ -1,6 +1,8 @@
 package dev.millrace.internal.node;
 
 import dev.millrace.Fields;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.offheap.Elements;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;

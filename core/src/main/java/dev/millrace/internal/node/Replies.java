@@ -1,6 +1,8 @@
 package dev.millrace.internal.node;
 
 import dev.millrace.MillraceException;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 
 /** A reply is a flag, and then the result or the refusal. */
 public final class Replies {

@@ -2,12 +2,12 @@ package dev.millrace.internal.store;
 
 import dev.millrace.Fields;
 import dev.millrace.StreamId;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import org.jspecify.annotations.Nullable;
 
 /** Redrives or discards dead letters in a cluster. One command gives the entries back and deletes their letters. */

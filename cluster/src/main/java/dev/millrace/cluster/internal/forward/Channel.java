@@ -5,7 +5,7 @@ import dev.millrace.cluster.internal.aeron.Session;
 import dev.millrace.cluster.internal.aeron.Stack;
 import dev.millrace.cluster.internal.state.Envelope;
 import dev.millrace.cluster.internal.state.Member;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketWriter;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;

@@ -1,7 +1,7 @@
 package dev.millrace.cluster.internal.forward;
 
 import dev.millrace.cluster.internal.state.Machine;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Replies;
 import java.time.Duration;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.internal.peers;
 
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.NodeFile;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.platform.Words;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.internal.peers;
 
 import dev.millrace.Name;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

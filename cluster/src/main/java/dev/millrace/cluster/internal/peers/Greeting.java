@@ -1,7 +1,7 @@
 package dev.millrace.cluster.internal.peers;
 
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Replies;
 import java.util.Arrays;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.millrace.cluster.internal.peers;
 
 import dev.millrace.MillraceException;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Frames;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.store.StoreCopy;
 import java.io.ByteArrayInputStream;

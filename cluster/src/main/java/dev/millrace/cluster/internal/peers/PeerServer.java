@@ -1,8 +1,8 @@
 package dev.millrace.cluster.internal.peers;
 
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Frames;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.store.Replica;
 import dev.millrace.internal.store.StoreCopy;

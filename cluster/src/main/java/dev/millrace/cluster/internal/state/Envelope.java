@@ -1,7 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 
 /**
  * What starts each message of the log. A node numbers its messages under a token that is new each time it joins.

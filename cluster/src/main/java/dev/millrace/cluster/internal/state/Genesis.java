@@ -1,11 +1,11 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.share.Ledger;
 import dev.millrace.internal.group.share.Plan;
 import dev.millrace.internal.group.share.Share;
 import dev.millrace.internal.log.file.LogEnd;
-import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.store.Replica;
 import dev.millrace.internal.store.ReplicaStream;
 import java.util.List;

@@ -4,6 +4,7 @@ import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.group.share.Ledger;
@@ -12,7 +13,6 @@ import dev.millrace.internal.group.share.Progress;
 import dev.millrace.internal.group.share.Share;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeFile;
-import dev.millrace.internal.node.PacketReader;
 import java.util.Arrays;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 
 /**
  * What a member has last said that it needs of a stream.

@@ -2,14 +2,14 @@ package dev.millrace.cluster.internal.state;
 
 import dev.millrace.Fields;
 import dev.millrace.References;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.outbox.DeadLetters;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.share.Ledger;
 import dev.millrace.internal.group.share.Share;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.trim.Removal;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.node.RawFields;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.share.Plan;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.store.Replica;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import org.jspecify.annotations.Nullable;
 
 /** One member's messages, each accepted once and in order, and what it last reported. */

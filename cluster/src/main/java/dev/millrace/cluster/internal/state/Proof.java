@@ -1,8 +1,8 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.NodeFile;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;

@@ -1,7 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.node.NodeFile;
-import dev.millrace.internal.node.PacketReader;
 import java.util.List;
 
 /** The commands by which members report, lose their leases, and are forgotten. */

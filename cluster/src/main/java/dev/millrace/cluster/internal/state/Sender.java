@@ -2,11 +2,11 @@ package dev.millrace.cluster.internal.state;
 
 import dev.millrace.Name;
 import dev.millrace.internal.append.lane.Numbering;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.log.file.OriginTag;
 import dev.millrace.internal.node.NodeLink;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;

@@ -4,10 +4,10 @@ import dev.millrace.Name;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.Name;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.platform.Failures;
 import java.util.List;
 import java.util.NavigableMap;

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.ScheduledEntry;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.schedule.Tickets;
 import java.time.Instant;

@@ -1,8 +1,8 @@
 package dev.millrace.internal.group.share;
 
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 

@@ -1,7 +1,7 @@
 package dev.millrace.internal.group.share;
 
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import org.jspecify.annotations.Nullable;
 
 /**

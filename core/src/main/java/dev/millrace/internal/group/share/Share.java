@@ -1,8 +1,8 @@
 package dev.millrace.internal.group.share;
 
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.NodeFile;
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
 
 /**
  * One share, as the cluster's log has it. Every entry below {@code next} is settled, or is in the ledger.

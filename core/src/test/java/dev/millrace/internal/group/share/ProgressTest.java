@@ -2,8 +2,8 @@ package dev.millrace.internal.group.share;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.internal.node.PacketReader;
-import dev.millrace.internal.node.PacketWriter;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import java.util.Objects;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;

@@ -1,4 +1,4 @@
-package dev.millrace.internal.node;
+package dev.millrace.internal.codec;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
