@@ -97,8 +97,7 @@ record CsvLayout(char delimiter, long headerLine, boolean padded) {
     }
 
     private static Reading read(String sample, char delimiter, long firstLine) throws IOException {
-        CsvLines lines =
-                new CsvLines(new StringReader(sample), new CsvLayout(delimiter, firstLine, true), SAMPLE_CHARS);
+        CsvLines lines = new CsvLines(new StringReader(sample), delimiter, firstLine, true, SAMPLE_CHARS);
         List<Line> rows = new ArrayList<>();
         try {
             for (Line row = lines.next(); row != null && rows.size() < SAMPLE_ROWS; row = lines.next()) {

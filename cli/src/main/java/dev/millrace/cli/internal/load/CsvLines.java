@@ -29,17 +29,17 @@ final class CsvLines {
     private final Iterator<CSVRecord> records;
     private long skipped;
 
-    /** Starts at the header's line. What is above it need not be CSV. */
-    CsvLines(Reader in, CsvLayout layout, int maxEntryBytes) throws IOException {
+    /** Starts at {@code firstLine}. What is above it need not be CSV. */
+    CsvLines(Reader in, char delimiter, long firstLine, boolean padded, int maxEntryBytes) throws IOException {
         BufferedReader lines = new BufferedReader(in);
-        for (long line = 1; line < layout.headerLine() && lines.readLine() != null; line++) {
+        for (long line = 1; line < firstLine && lines.readLine() != null; line++) {
             skipped++;
         }
         text = new BoundedReader(lines, (long) CHARS_PER_BYTE * maxEntryBytes);
         parser = CSVFormat.RFC4180
                 .builder()
-                .setDelimiter(layout.delimiter())
-                .setIgnoreSurroundingSpaces(layout.padded())
+                .setDelimiter(delimiter)
+                .setIgnoreSurroundingSpaces(padded)
                 .get()
                 .parse(text);
         records = parser.iterator();

@@ -27,7 +27,7 @@ final class CsvRows implements RowReader {
     /** With {@code columns} the file has no header. If {@code wary}, a row that does not look like what its place says is refused. */
     CsvRows(Reader in, CsvLayout layout, @Nullable List<String> columns, boolean wary, int maxEntryBytes)
             throws IOException {
-        lines = new CsvLines(in, layout, maxEntryBytes);
+        lines = new CsvLines(in, layout.delimiter(), layout.headerLine(), layout.padded(), maxEntryBytes);
         header = columns != null
                 ? new Line(0, columns)
                 : Objects.requireNonNullElse(lines.next(), new Line(1, List.of()));
