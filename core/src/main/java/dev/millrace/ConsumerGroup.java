@@ -1,7 +1,5 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Additions;
-import dev.millrace.internal.text.PollingDoorbell;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -36,9 +34,7 @@ public interface ConsumerGroup {
     boolean createConsumer(Name name);
 
     /** Whether there is a consumer of this name. A call that names one that is new waits for the disk. */
-    default boolean hasConsumer(Name name) {
-        return consumers().stream().anyMatch(consumer -> consumer.name().equals(name));
-    }
+    boolean hasConsumer(Name name);
 
     /**
      * Removes a consumer and releases its pending entries to the others. Returns how many.
@@ -99,22 +95,16 @@ public interface ConsumerGroup {
     GroupInfo info();
 
     /** How many pending entries the group has dropped, ever, because they were trimmed before they could be delivered again. */
-    default long trimmedPending() {
-        throw Additions.notImplementedBy(this);
-    }
+    long trimmedPending();
 
     /**
      * The IDs of the latest 65,536 of {@link #trimmedPending}, in order. A full disk or a power loss can leave some out,
      * and one that was acknowledged just as it was found trimmed can be among them.
      */
-    default List<StreamId> trimmedPendingIds() {
-        throw Additions.notImplementedBy(this);
-    }
+    List<StreamId> trimmedPendingIds();
 
     /** A way for one of this group's consumers to wait for an entry that is new, released or due. Close it. */
-    default Doorbell doorbell() {
-        return new PollingDoorbell();
-    }
+    Doorbell doorbell();
 
     /** The group's consumers, in order of name. */
     List<ConsumerInfo> consumers();
@@ -145,33 +135,23 @@ public interface ConsumerGroup {
      * Redrives the dead letters that there are now, with one sync for thousands, and returns how many. Those that have no
      * {@link DeadLetter#fields}, and whose entries are gone, stay.
      */
-    default long redriveAll() {
-        throw Additions.notImplementedBy(this);
-    }
+    long redriveAll();
 
     /**
      * Deletes a dead letter, and lets its key go on if it was {@linkplain GroupSettings#withHoldKey held}.
      *
      * @return false if this group has no dead letter with this ID
      */
-    default boolean discard(StreamId deadLetterId) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean discard(StreamId deadLetterId);
 
     /** Discards the dead letters that there are now, and returns how many. Held keys whose letters are gone go on too. */
-    default long discardAll() {
-        throw Additions.notImplementedBy(this);
-    }
+    long discardAll();
 
     /** How many entries wait behind an earlier one of their key. They are part of {@link GroupInfo#lag}. */
-    default long waiting() {
-        throw Additions.notImplementedBy(this);
-    }
+    long waiting();
 
     /** Up to {@code count} of the keys that wait, longest first. It reads the whole pending list. */
-    default List<WaitingKey> waitingKeys(int count) {
-        throw Additions.notImplementedBy(this);
-    }
+    List<WaitingKey> waitingKeys(int count);
 
     /** The group's shares, in order; empty outside a cluster. Those of other machines are as their homes last logged them. */
     default List<ShareInfo> shares() {

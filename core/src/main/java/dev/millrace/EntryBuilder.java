@@ -1,6 +1,5 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Discardable;
 import dev.millrace.internal.text.ValueText;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
@@ -34,7 +33,7 @@ public interface EntryBuilder {
         try {
             text = ValueText.decimal(unscaled, scale);
         } catch (IllegalArgumentException e) {
-            Discardable.fail(this);
+            abortAsFailed();
             throw e;
         }
         return put(field, text);
@@ -88,4 +87,12 @@ public interface EntryBuilder {
 
     /** Discards the entry, if one is open. */
     void abort();
+
+    /**
+     * As {@link #abort}, for an entry that could not be built, such as one whose encoder threw. Like a {@code put} that
+     * throws, it spoils the batch that the entry is in, so that the batch cannot be committed without it.
+     */
+    default void abortAsFailed() {
+        abort();
+    }
 }

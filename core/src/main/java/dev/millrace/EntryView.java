@@ -1,6 +1,5 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Additions;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
 
@@ -29,14 +28,10 @@ public interface EntryView {
     long deliveryCount();
 
     /** The producer or stage that sent the entry. It is empty if none did, or it has been removed. */
-    default Optional<Name> producer() {
-        return Optional.empty();
-    }
+    Optional<Name> producer();
 
     /** The number that its {@link #producer} gave the entry or, from a stage, its input's ordinal; 0 if there is none. */
-    default long producerNumber() {
-        return 0;
-    }
+    long producerNumber();
 
     /** The number of pairs. */
     int fieldCount();
@@ -66,9 +61,7 @@ public interface EntryView {
      *
      * @throws NumberFormatException if it is not a number, has digits that this scale would lose, or is too large
      */
-    default long getDecimal(Field field, int scale) {
-        throw Additions.notImplementedBy(this);
-    }
+    long getDecimal(Field field, int scale);
 
     /** As {@link #getDecimal(Field, int)}, or {@code ifAbsent}. */
     default long getDecimal(Field field, int scale, long ifAbsent) {
@@ -79,9 +72,7 @@ public interface EntryView {
      * The value of {@code field} as {@link Double#parseDouble} reads it. It allocates only for NaN, infinities, subnormals, more
      * than 18 digits, and a value that lies exactly between two doubles.
      */
-    default double getDouble(Field field) {
-        throw Additions.notImplementedBy(this);
-    }
+    double getDouble(Field field);
 
     /** As {@link #getDouble(Field)}, or {@code ifAbsent}. */
     default double getDouble(Field field, double ifAbsent) {
@@ -93,9 +84,7 @@ public interface EntryView {
      *
      * @throws NumberFormatException if it is neither, or lies outside the years 1677 to 2262
      */
-    default long getTime(Field field) {
-        throw Additions.notImplementedBy(this);
-    }
+    long getTime(Field field);
 
     /** As {@link #getTime(Field)}, or {@code ifAbsent}. */
     default long getTime(Field field, long ifAbsent) {
@@ -103,9 +92,7 @@ public interface EntryView {
     }
 
     /** Whether {@code field} is there, and is this text in UTF-8. */
-    default boolean textEquals(Field field, CharSequence text) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean textEquals(Field field, CharSequence text);
 
     /** The value of {@code field} read as UTF-8. Allocates. */
     String getString(Field field);
@@ -126,7 +113,5 @@ public interface EntryView {
      * refuse one below the highest that it has seen for the key. It is 0 unless the entry is pending for the consumer that is handling it, and
      * outside a cluster.
      */
-    default long fencingToken() {
-        return 0;
-    }
+    long fencingToken();
 }

@@ -1,7 +1,5 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Additions;
-
 /**
  * A consumer attached to its group. It belongs to one thread, and holds its name machine-wide until it is closed or
  * its process dies. Polling, acknowledging, claiming and releasing take no lock and allocate nothing.
@@ -36,9 +34,7 @@ public interface GroupConsumer extends AutoCloseable {
     boolean release(EntryView entry, long delayMillis);
 
     /** As {@link ConsumerGroup#release}, without FORCE; false if the entry is no longer this consumer's. */
-    default boolean release(StreamId id, ReleaseOptions options) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean release(StreamId id, ReleaseOptions options);
 
     /**
      * Makes a dead letter of the entry; false if it is no longer this consumer's. It writes a file, so it is not for hot

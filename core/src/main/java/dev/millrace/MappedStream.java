@@ -1,6 +1,5 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Additions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -21,9 +20,7 @@ public interface MappedStream {
      * compare it before you resume from there. Renaming and copying the store keep it; salvage does not. That of a stream
      * which 0.1.0 created is unique only within its store.
      */
-    default long identity() {
-        throw Additions.notImplementedBy(this);
-    }
+    long identity();
 
     /**
      * Takes the writer role. A sequencer or gateway that holds it hands it over.
@@ -55,9 +52,7 @@ public interface MappedStream {
      * @throws IllegalArgumentException if it is below the present one
      * @throws IllegalStateException if the earlier entries are not drained within {@link StoreOptions#lockTimeout}
      */
-    default StreamProducer producer(Name name, long numbering) {
-        throw Additions.notImplementedBy(this);
-    }
+    StreamProducer producer(Name name, long numbering);
 
     /**
      * As {@link #producer(Name)}, but in a cluster its numbers count across all machines, and the first copy of each wins. It starts from the
@@ -73,9 +68,7 @@ public interface MappedStream {
     }
 
     /** As {@link #sharedProducer(Name)}, in a {@linkplain #producer(Name, long) numbering}, or with 0 in its present one. */
-    default StreamProducer sharedProducer(Name name, long numbering) {
-        throw Additions.notImplementedBy(this);
-    }
+    StreamProducer sharedProducer(Name name, long numbering);
 
     /** The stream's named producers, and the stages that write to it, in order. A stage's numbers are its input's ordinals. */
     List<ProducerInfo> producers();
@@ -87,9 +80,7 @@ public interface MappedStream {
      * @throws RoleHeldException if the producer is open
      * @throws IllegalStateException if its lane has entries that are not in the stream yet
      */
-    default boolean removeProducer(Name name) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean removeProducer(Name name);
 
     /** A new sequencer for this stream alone. */
     Sequencer sequencer();
@@ -103,9 +94,7 @@ public interface MappedStream {
      *
      * @throws RoleHeldException if that reader is open elsewhere
      */
-    default StreamReader reader(Name name) {
-        throw Additions.notImplementedBy(this);
-    }
+    StreamReader reader(Name name);
 
     /** As {@link #reader(Name)}. */
     default StreamReader reader(String name) {
@@ -113,27 +102,21 @@ public interface MappedStream {
     }
 
     /** The named readers, and the stages that read this stream, in order. */
-    default List<ReaderInfo> readers() {
-        throw Additions.notImplementedBy(this);
-    }
+    List<ReaderInfo> readers();
 
     /**
      * Has a named reader go on above {@code after}, creating it if need be.
      *
      * @throws RoleHeldException if it is open
      */
-    default void moveReader(Name name, StreamId after) {
-        throw Additions.notImplementedBy(this);
-    }
+    void moveReader(Name name, StreamId after);
 
     /**
      * Removes a named reader, or a stage's hold on this stream; false if there is none.
      *
      * @throws RoleHeldException if it is open
      */
-    default boolean removeReader(Name name) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean removeReader(Name name);
 
     /**
      * Opens the stage of this name, which writes to this stream. A new one starts at the oldest entry of {@code input}, which may be in
@@ -141,9 +124,7 @@ public interface MappedStream {
      *
      * @throws RoleHeldException if that stage is open elsewhere
      */
-    default Stage stage(Name name, MappedStream input) {
-        throw Additions.notImplementedBy(this);
-    }
+    Stage stage(Name name, MappedStream input);
 
     /** As {@link #stage(Name, MappedStream)}. */
     default Stage stage(String name, MappedStream input) {
@@ -154,18 +135,14 @@ public interface MappedStream {
      * As {@link #stage(Name, MappedStream)}, but while the stage is open elsewhere, its polls wait to take over. After {@link
      * Stage#replayAfter} they also follow the other's progress, which keeps the handler's state ready.
      */
-    default Stage standby(Name name, MappedStream input) {
-        throw Additions.notImplementedBy(this);
-    }
+    Stage standby(Name name, MappedStream input);
 
     /**
      * Has the stage of this name go on above {@code after} in {@code input}, creating it if need be. Its outputs so far stay.
      *
      * @throws RoleHeldException if it is open
      */
-    default void moveStage(Name name, MappedStream input, StreamId after) {
-        throw Additions.notImplementedBy(this);
-    }
+    void moveStage(Name name, MappedStream input, StreamId after);
 
     /** Appends with an automatic ID. See {@link #append(Fields, AppendOptions)}. */
     default StreamId append(Fields fields) {
@@ -191,29 +168,19 @@ public interface MappedStream {
      *
      * @return a ticket, which is positive
      */
-    default long schedule(Fields fields, Instant due) {
-        throw Additions.notImplementedBy(this);
-    }
+    long schedule(Fields fields, Instant due);
 
     /** Opens the way to {@link #schedule} that allocates nothing. */
-    default StreamScheduler scheduler() {
-        throw Additions.notImplementedBy(this);
-    }
+    StreamScheduler scheduler();
 
     /** Withdraws a scheduled entry. False if it is too late, or the ticket is unknown or has been cancelled already. */
-    default boolean cancel(long ticket) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean cancel(long ticket);
 
     /** The first {@code count} entries that wait, in order of due time. It looks at all that wait. */
-    default List<ScheduledEntry> scheduled(int count) {
-        throw Additions.notImplementedBy(this);
-    }
+    List<ScheduledEntry> scheduled(int count);
 
     /** How many entries wait. It looks at each. */
-    default long scheduledCount() {
-        throw Additions.notImplementedBy(this);
-    }
+    long scheduledCount();
 
     /** The number of entries. */
     long length();
@@ -325,14 +292,10 @@ public interface MappedStream {
      * @throws StoreFullException with nothing made, if the file system lacks the room
      * @throws IllegalArgumentException if it would take more than 2,048 segments
      */
-    default void reserve(long bytes) {
-        throw Additions.notImplementedBy(this);
-    }
+    void reserve(long bytes);
 
     /** The bytes of entries for which segments are ready, at least. */
-    default long reservedBytes() {
-        throw Additions.notImplementedBy(this);
-    }
+    long reservedBytes();
 
     /** What XINFO STREAM reports. It walks the stream's nodes, so prefer {@link #stats} for monitoring. */
     StreamInfo info();
@@ -353,9 +316,7 @@ public interface MappedStream {
     Optional<Recovery> lastRecovery();
 
     /** When the stream will be deleted, if ever. */
-    default Optional<Instant> expiresAt() {
-        return Optional.empty();
-    }
+    Optional<Instant> expiresAt();
 
     /**
      * Has the stream deleted at this time, or with null never. From then on the store does not find it, and a housekeeper removes it. The time
@@ -363,7 +324,5 @@ public interface MappedStream {
      *
      * @throws MillraceException with {@code NO_DELETE} if the stream is protected
      */
-    default void expireAt(@Nullable Instant time) {
-        throw Additions.notImplementedBy(this);
-    }
+    void expireAt(@Nullable Instant time);
 }

@@ -62,6 +62,22 @@ public final class MergedReader implements StreamReader {
         }
     }
 
+    /** Tells each of the readers that is named, since a failure holds them all up. */
+    @Override
+    public void recordError(@Nullable String error) {
+        IllegalStateException refusal = new IllegalStateException("None of the merged readers is named and open.");
+        for (Head head : heads) {
+            try {
+                head.reader.recordError(error);
+            } catch (IllegalStateException hasNoPlaceForIt) {
+                refusal.addSuppressed(hasNoPlaceForIt);
+            }
+        }
+        if (refusal.getSuppressed().length == heads.length) {
+            throw refusal;
+        }
+    }
+
     @Override
     public void seekAfter(long idMillis, long idSequence) {
         for (Head head : heads) {

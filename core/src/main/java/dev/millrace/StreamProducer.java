@@ -1,6 +1,5 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Additions;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -29,36 +28,26 @@ public interface StreamProducer extends AutoCloseable {
      * nothing between them. A batch has at most {@link StreamSettings#laneCapacity} entries and 1 GiB, and fails as a {@linkplain
      * StreamWriter#beginBatch writer's} does. A duplicate is left out, and is no failure. It upgrades a store in format 1.
      */
-    default void beginBatch() {
-        throw Additions.notImplementedBy(this);
-    }
+    void beginBatch();
 
     /**
      * Accepts the batch, and returns {@link #lastAccepted}.
      *
      * @throws IllegalStateException if the batch has failed, in which case none of it is accepted
      */
-    default long commitBatch() {
-        throw Additions.notImplementedBy(this);
-    }
+    long commitBatch();
 
     /** Discards the batch, if one is open. */
-    default void abortBatch() {
-        throw Additions.notImplementedBy(this);
-    }
+    void abortBatch();
 
     /**
      * After {@link EntryBuilder#DUPLICATE}, tells a number that was sent before from one that was skipped. It knows the numbers from that of
      * this producer's oldest entry among the stream's latest {@link #ACCEPTANCE_WINDOW}, unless that is trimmed. It searches the stream.
      */
-    default Acceptance acceptanceOf(long number) {
-        throw Additions.notImplementedBy(this);
-    }
+    Acceptance acceptanceOf(long number);
 
     /** The {@linkplain MappedStream#producer(Name, long) numbering} that its numbers belong to; 0 until one is started. */
-    default long numbering() {
-        return 0;
-    }
+    long numbering();
 
     /** The highest number that was ever accepted under this name and numbering, or 0. */
     long lastAccepted();

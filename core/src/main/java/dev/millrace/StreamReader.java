@@ -1,6 +1,5 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Additions;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -11,14 +10,14 @@ public interface StreamReader extends AutoCloseable {
     int poll(EntryHandler handler, int limit);
 
     /** Shows {@code handler} the next entry without passing it; false if there is none yet. A gap before it is told, and passed. */
-    default boolean peek(EntryHandler handler) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean peek(EntryHandler handler);
 
-    /** Saves up to 1,000 characters as a named reader's {@link ReaderInfo#lastError}, or with null clears that. It writes a file. */
-    default void recordError(@Nullable String error) {
-        throw Additions.notImplementedBy(this);
-    }
+    /**
+     * Saves up to 1,000 characters as a named reader's {@link ReaderInfo#lastError}, or with null clears that. It writes a file.
+     *
+     * @throws IllegalStateException if the reader has no name
+     */
+    void recordError(@Nullable String error);
 
     /** Moves so that the next entry is the first whose ID is above this one. {@code 0-0} is the oldest that is left. */
     void seekAfter(long idMillis, long idSequence);

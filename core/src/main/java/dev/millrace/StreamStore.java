@@ -4,8 +4,6 @@ import dev.millrace.internal.audit.Salvager;
 import dev.millrace.internal.audit.Verifier;
 import dev.millrace.internal.store.Backup;
 import dev.millrace.internal.store.Stores;
-import dev.millrace.internal.text.Additions;
-import dev.millrace.internal.text.PollingDoorbell;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
@@ -74,22 +72,16 @@ public interface StreamStore extends AutoCloseable {
     EpochClock clock();
 
     /** The latest step that the {@link StoreOptions#withClockGuard clock guard} has met, in any process. */
-    default Optional<ClockStep> lastClockStep() {
-        throw Additions.notImplementedBy(this);
-    }
+    Optional<ClockStep> lastClockStep();
 
     /** The state of this machine's node; empty unless the store belongs to a cluster. It reads shared memory, and probes one lock. */
-    default Optional<ClusterStatus> cluster() {
-        return Optional.empty();
-    }
+    Optional<ClusterStatus> cluster();
 
     /** The bytes that new entries may still take: the file system's free space, less a margin for consumers. */
     long freeBytes();
 
     /** The format of the store's files: 2 for a new store, and 1 for one that 0.1.0 created and can still share. */
-    default int format() {
-        throw Additions.notImplementedBy(this);
-    }
+    int format();
 
     /**
      * Takes the store to the latest format, for good; false if it is there already. Other processes of this release may go
@@ -97,9 +89,7 @@ public interface StreamStore extends AutoCloseable {
      *
      * @throws RoleHeldException while a process of 0.1.0 has the store open for writing
      */
-    default boolean upgrade() {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean upgrade();
 
     /** The stream of this name, created with {@code settings} if it is absent. */
     MappedStream stream(Name name, StreamSettings settings);
@@ -138,18 +128,14 @@ public interface StreamStore extends AutoCloseable {
     Map<Name, List<Entry>> read(Map<Name, StreamId> after, int count, Duration timeout);
 
     /** A way for one thread to wait for an append to any of these streams of this store. Close it. */
-    default Doorbell doorbell(Collection<MappedStream> streams) {
-        return new PollingDoorbell();
-    }
+    Doorbell doorbell(Collection<MappedStream> streams);
 
     /**
      * Has the JVM compile the hot paths and the housekeeping, by running them on a scratch store in {@code /dev/shm} that it
      * then removes. This store is not touched, but its clock is read. It takes some seconds and all of a core, so call it once,
      * before the open. An interrupt ends it early.
      */
-    default void warmUp() {
-        throw Additions.notImplementedBy(this);
-    }
+    void warmUp();
 
     /** Makes all that is committed, in the streams that this instance has used, survive a power loss. */
     void sync();
@@ -165,17 +151,11 @@ public interface StreamStore extends AutoCloseable {
     void close();
 
     /** Deletes those of these streams that exist, with one flush, and returns how many. If any is protected, none is deleted. */
-    default int deleteStreams(Collection<Name> names) {
-        return (int) names.stream().filter(this::deleteStream).count();
-    }
+    int deleteStreams(Collection<Name> names);
 
     /** As {@link #renameStream}, but false, with nothing changed, if the name is taken. */
-    default boolean renameStreamIfAbsent(Name from, Name to) {
-        throw Additions.notImplementedBy(this);
-    }
+    boolean renameStreamIfAbsent(Name from, Name to);
 
     /** The store's small values. Their keys are apart from the streams' names. */
-    default Values values() {
-        throw Additions.notImplementedBy(this);
-    }
+    Values values();
 }

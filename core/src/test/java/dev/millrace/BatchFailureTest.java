@@ -38,6 +38,7 @@ class BatchFailureTest extends GroupFixture {
                 Named.of("null value", writer -> writer.begin().put(NUMBER, (byte[]) null)),
                 Named.of("null field", writer -> writer.begin().claim(null, 4)),
                 Named.of("out of bounds", writer -> writer.begin().put(NUMBER, new UnsafeBuffer(new byte[1]), 0, 2)),
+                Named.of("bad scale", writer -> writer.begin().putDecimal(NUMBER, 1, 19)),
                 Named.of("claim grown", writer -> {
                     EntryBuilder entry = writer.begin();
                     entry.claim(NUMBER, 1);

@@ -1,11 +1,13 @@
 package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.millrace.testing.StoreFixture;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 class MergedReaderTest extends StoreFixture {
@@ -32,6 +34,35 @@ class MergedReaderTest extends StoreFixture {
                 },
                 Integer.MAX_VALUE);
         return seen;
+    }
+
+    @Test
+    void anErrorIsSavedWithEachNamedReaderAndClearedFromEach() {
+        StreamStore store = openDriven();
+        List<MappedStream> named = List.of(store.stream("a"), store.stream("b"));
+        MergedReader merged = closeLater(new MergedReader(List.of(
+                named.get(0).reader("risk"),
+                store.stream("c").readerAfter(StreamId.MIN),
+                named.get(1).reader("risk"))));
+
+        merged.recordError("no price");
+        assertThat(named).allSatisfy(stream -> assertThat(lastErrorOf(stream)).contains("no price"));
+        merged.recordError(null);
+        assertThat(named).allSatisfy(stream -> assertThat(lastErrorOf(stream)).isNull());
+    }
+
+    private static @Nullable String lastErrorOf(MappedStream stream) {
+        return stream.readers().get(0).lastError();
+    }
+
+    @Test
+    void anErrorThatNoReaderCanSaveIsRefused() {
+        MergedReader merged =
+                closeLater(new MergedReader(List.of(openDriven().stream("a").readerAfter(StreamId.MIN))));
+
+        assertThatIllegalStateException()
+                .isThrownBy(() -> merged.recordError("no price"))
+                .withMessageContaining("named");
     }
 
     @Test

@@ -98,7 +98,6 @@ class ArchitectureTest {
                         "GroupReferences",
                         "Taker",
                         "Destination",
-                        "Discardable",
                         "Pause",
                         "Timetable",
                         "NumberedBatches");

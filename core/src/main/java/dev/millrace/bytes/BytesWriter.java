@@ -4,7 +4,6 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.Field;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.internal.text.Discardable;
 import java.nio.BufferOverflowException;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.WriteBytesMarshallable;
@@ -52,7 +51,7 @@ public final class BytesWriter {
             value.writeMarshallable(out);
         } catch (RuntimeException | Error e) {
             forgetClaim();
-            Discardable.fail(entry);
+            entry.abortAsFailed();
             if (e instanceof BufferOverflowException) {
                 throw tooLarge(field, maxLength, e);
             }

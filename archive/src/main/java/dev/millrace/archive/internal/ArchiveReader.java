@@ -132,6 +132,11 @@ public final class ArchiveReader implements StreamReader {
     }
 
     @Override
+    public void recordError(@Nullable String error) {
+        throw new IllegalStateException("Only a named reader has a place for errors, and an archive's has no name.");
+    }
+
+    @Override
     public void seekAfter(long idMillis, long idSequence) {
         requireOpen();
         leaveFile();

@@ -8,6 +8,7 @@ import dev.millrace.StreamReader;
 import java.io.Serial;
 import java.nio.file.Path;
 import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /** Reads an archive and then its live stream. If retention overtakes it there, it goes back to the archive, which by then has those entries. */
 public final class Continuation implements StreamReader, EntryHandler {
@@ -98,6 +99,11 @@ public final class Continuation implements StreamReader, EntryHandler {
             requireNothingNewer();
         }
         caller.onGap(missed);
+    }
+
+    @Override
+    public void recordError(@Nullable String error) {
+        archive.recordError(error);
     }
 
     @Override

@@ -16,13 +16,12 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.Utf8;
 import dev.millrace.internal.offheap.Varints;
-import dev.millrace.internal.text.Discardable;
 import dev.millrace.internal.text.EncodedField;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
 /** The entry that is being built. It takes fields, within the size limit, and its {@link Appender} finds it a place. */
-public final class OpenEntry implements EntryBuilder, Discardable {
+public final class OpenEntry implements EntryBuilder {
 
     // With the refusals, which are negative, these are the values of `status`.
     private static final long BUILDING = 0;
@@ -119,7 +118,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             }
             return this;
         } catch (RuntimeException | Error e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -134,7 +133,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             }
             return this;
         } catch (RuntimeException | Error e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -155,7 +154,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             }
             return this;
         } catch (RuntimeException | Error e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -170,7 +169,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             }
             return this;
         } catch (RuntimeException | Error e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -183,7 +182,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             }
             return this;
         } catch (RuntimeException | Error e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -199,7 +198,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             }
             return this;
         } catch (RuntimeException | Error e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -209,7 +208,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
         try {
             return claimOrThrow(field, length);
         } catch (RuntimeException | Error e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -235,7 +234,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
             claim.end();
             return this;
         } catch (RuntimeException e) {
-            discardAsFailed();
+            abortAsFailed();
             throw e;
         }
     }
@@ -350,7 +349,7 @@ public final class OpenEntry implements EntryBuilder, Discardable {
     }
 
     @Override
-    public void discardAsFailed() {
+    public void abortAsFailed() {
         end(true);
     }
 
