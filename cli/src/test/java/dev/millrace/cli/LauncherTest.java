@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.support.Children;
+import dev.millrace.support.Needs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,7 @@ class LauncherTest {
 
     @BeforeEach
     void layOutCheckout(@TempDir Path scratch) throws IOException {
+        Needs.programs("bash");
         root = scratch.resolve("a checkout");
         for (String module : List.of("offheap", "core", "gateway", "cli")) {
             write(module + "/pom.xml", "");

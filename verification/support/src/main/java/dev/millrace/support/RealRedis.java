@@ -1,18 +1,16 @@
 package dev.millrace.support;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Assumptions;
+import java.util.List;
 
-/** Redis's own programs, found on the PATH. Where {@code CI=true}, their absence is a failure. */
+/** Redis's own server, on a free loopback port. A test that starts one {@link Needs} it on the PATH. */
 public final class RealRedis implements AutoCloseable {
     private static final String VERSION = "8.8.0";
 
@@ -20,6 +18,7 @@ public final class RealRedis implements AutoCloseable {
     private final int port;
 
     public RealRedis(Path directory) throws IOException {
+        require("redis-server");
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             port = free.getLocalPort();
         }
@@ -46,24 +45,16 @@ public final class RealRedis implements AutoCloseable {
         }
     }
 
-    /** Skips the test, saying so, unless this release of the program is on the PATH. */
-    public static void require(String program, String otherwise) {
-        String found = version(program);
-        if (found.contains(VERSION)) {
-            return;
-        }
-        String message = "%s %s is not on the PATH (%s).".formatted(program, VERSION, found);
-        assertThat(System.getenv("CI")).as(message + " CI must install it.").isNotEqualTo("true");
-        System.out.println(message + " " + otherwise);
-        Assumptions.abort(message);
+    /** The test {@link Needs} this release of the program. */
+    public static void require(String program) {
+        String what = program + " " + VERSION;
+        String found = Needs.command(what, List.of(program, "--version"));
+        Needs.that(what + ", not " + found, found.contains(VERSION));
     }
 
-    private static String version(String program) {
-        try (InputStream out = new ProcessBuilder(program, "--version").start().getInputStream()) {
-            return new String(out.readAllBytes(), UTF_8).strip();
-        } catch (IOException e) {
-            return "none found";
-        }
+    /** As {@link #require(String)}. */
+    public static void require(String program, String otherwise) {
+        require(program);
     }
 
     public int port() {

@@ -1,10 +1,8 @@
 package dev.millrace.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,7 +30,7 @@ public final class Sandbox {
         String setUp = "mount -t tmpfs -o size=%dm tmpfs \"$0\"; %s; exec \"$@\"".formatted(megabytes, script);
         List<String> command = new ArrayList<>(UNSHARE);
         command.addAll(List.of(setUp, disk.toString()));
-        requireWorking(
+        Needs.command(
                 "mounting in a private namespace",
                 Stream.concat(command.stream(), Stream.of("true")).toList());
         command.addAll(Jvm.command(
@@ -45,7 +43,7 @@ public final class Sandbox {
     /** As {@link #onTmpfs}, as the real root, for loop devices and other users. The scenario mounts what it needs. */
     public static String asRoot(Path root, List<String> flags, Class<?> scenario, Object... arguments)
             throws IOException, InterruptedException {
-        requireWorking("root and loop devices", List.of("unshare", "--mount", "test", "-w", "/dev/loop-control"));
+        needsAsRoot(root, "to give files away", "touch file; chown 12345:54321 file");
         List<String> command = new ArrayList<>(List.of("unshare", "--mount"));
         command.addAll(Jvm.command(
                 flags,
@@ -54,27 +52,30 @@ public final class Sandbox {
         return run(root, command);
     }
 
+    /** The test {@link Needs} root, loop devices, and these file systems' tools and drivers. */
+    public static void needsFileSystems(Path root, String... types) {
+        for (String type : types) {
+            String make = type.equals("squashfs")
+                    ? "mksquashfs volume image -quiet"
+                    : "truncate -s 320M image; mkfs." + type + " -q image";
+            needsAsRoot(root, "to make and mount " + type, "mkdir volume; " + make + "; mount -o loop image volume");
+        }
+    }
+
+    /** The script runs in a tmpfs of its own, so it leaves nothing. */
+    private static void needsAsRoot(Path root, String purpose, String script) {
+        String probe = "mount -t tmpfs tmpfs \"$0\"; cd \"$0\"; " + script;
+        Needs.command("root, " + purpose, List.of("unshare", "--mount", "sh", "-ec", probe, root.toString()));
+    }
+
     /** For a scenario: runs a script in its working directory, which is the test's own. */
     public static void shell(String script) throws IOException, InterruptedException {
         run(Path.of("").toAbsolutePath(), List.of("sh", "-ec", script));
     }
 
-    /** Skips the test if this machine cannot run the command. In CI that is a failure. */
-    public static void requireWorking(String what, List<String> probe) throws InterruptedException {
-        String refusal;
-        try {
-            Process process =
-                    new ProcessBuilder(probe).redirectErrorStream(true).start();
-            String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-            refusal = process.waitFor() == 0 ? null : output;
-        } catch (IOException e) {
-            refusal = e.getMessage();
-        }
-        String message = "This test needs %s, which failed here: %s".formatted(what, refusal);
-        assertThat(refusal == null || !"true".equals(System.getenv("CI")))
-                .as(message)
-                .isTrue();
-        assumeTrue(refusal == null, message);
+    /** As {@link Needs#command}. */
+    public static void requireWorking(String what, List<String> probe) {
+        Needs.command(what, probe);
     }
 
     /** Returns what the command printed, and fails with that unless it succeeds. */

@@ -43,6 +43,7 @@ class FileSystemsTest {
 
     @Test
     void whatIsSyncedAfterAFailedFlushIsOnTheDevice() throws Exception {
+        Sandbox.needsFileSystems(root, "ext4");
         Sandbox.asRoot(root, List.of(), DeviceFails.class);
     }
 
@@ -70,6 +71,7 @@ class FileSystemsTest {
 
     @Test
     void aProcessThatNeverSyncsKeepsAnothersPromise() throws Exception {
+        Sandbox.needsFileSystems(root, "ext4");
         Sandbox.asRoot(root, List.of(), NeverSyncs.class);
     }
 
@@ -98,6 +100,7 @@ class FileSystemsTest {
     @ParameterizedTest
     @ValueSource(strings = {"ext4", "xfs", "btrfs"})
     void aDiskOverATmpfsIsFlushedAndANewMountRecovers(String type) throws Exception {
+        Sandbox.needsFileSystems(root, type);
         Sandbox.asRoot(root, List.of(), MountedAgain.class, type);
     }
 
@@ -130,6 +133,7 @@ class FileSystemsTest {
     @ParameterizedTest
     @ValueSource(strings = {"ext4", "xfs"})
     void aGroupGoesOnWhenItsDiskIsFull(String type) throws Exception {
+        Sandbox.needsFileSystems(root, type);
         Sandbox.asRoot(root, List.of(), GroupOnAFullDisk.class, type);
     }
 
@@ -164,6 +168,7 @@ class FileSystemsTest {
 
     @Test
     void aStoreMayBeAMountPointInASquashfs() throws Exception {
+        Sandbox.needsFileSystems(root, "squashfs", "ext4");
         Sandbox.asRoot(root, List.of(), UnderSquashfs.class);
     }
 

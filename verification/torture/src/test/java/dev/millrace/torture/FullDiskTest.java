@@ -20,6 +20,7 @@ import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import dev.millrace.support.Await;
+import dev.millrace.support.Needs;
 import dev.millrace.support.Sandbox;
 import java.io.IOException;
 import java.nio.file.FileStore;
@@ -81,8 +82,17 @@ class FullDiskTest {
     }
 
     @Test
-    void aTrimFreesAFullDiskThoughAKeyIsUnsavedInAnyLanguage() throws Exception {
-        Sandbox.onTmpfs(root, 48, "export LANGUAGE=de LC_ALL=C.UTF-8", List.of(), KeyUnsaved.class);
+    void aTrimFreesAFullDiskThoughAKeyIsUnsaved() throws Exception {
+        Sandbox.onTmpfs(root, 48, List.of(), KeyUnsaved.class);
+    }
+
+    @Test
+    void aFullDiskIsRecognisedInAnyLanguage() throws Exception {
+        String german = "export LANGUAGE=de LC_ALL=C.UTF-8";
+        Needs.command(
+                "the C library's messages in German",
+                List.of("sh", "-c", german + "; cat /dev/zero 2>&1 >/dev/full | grep -q Speicherplatz"));
+        Sandbox.onTmpfs(root, 48, german, List.of(), KeyUnsaved.class);
     }
 
     @Test
