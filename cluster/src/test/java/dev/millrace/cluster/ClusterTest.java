@@ -34,6 +34,7 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.support.Await;
+import dev.millrace.support.Effort;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -337,7 +338,7 @@ class ClusterTest {
         try (StoreContext context = StoreContext.open(cluster.directory(1), LocalCluster.OPTIONS, false);
                 NodeLink link = new NodeLink(context)) {
             int refused = 0;
-            for (int i = 0; i < 600; i++) {
+            for (int i = 0; i < Effort.of(600, 1200, 1200); i++) {
                 byte[] noise = new byte[random.nextInt(24)];
                 for (int at = 0; at < noise.length; at++) {
                     noise[at] = (byte) (random.nextInt(8) == 0 ? random.nextInt() : random.nextInt(4));

@@ -9,6 +9,7 @@ import dev.millrace.gateway.GatewayOptions;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.Resp;
 import dev.millrace.gateway.support.Wire;
+import dev.millrace.support.Effort;
 import dev.millrace.support.RealRedis;
 import java.io.IOException;
 import java.io.InputStream;
@@ -47,7 +48,7 @@ class DifferentialTest extends GatewayFixture {
     void repliesMatchRealRedis() throws IOException {
         Comparison comparison = new Comparison(startRedis(), connect(), clock);
         long firstSeed = Long.getLong("differential.seed", 1);
-        Stream<Episode> random = LongStream.range(0, Long.getLong("differential.episodes", 40))
+        Stream<Episode> random = LongStream.range(0, Long.getLong("differential.episodes", Effort.of(40, 80, 80)))
                 .mapToObj(i -> Episode.random(firstSeed + i));
         List<String> differences = new ArrayList<>();
         Iterator<Episode> episodes = Stream.concat(scripted().stream(), random).iterator();
@@ -136,7 +137,6 @@ class DifferentialTest extends GatewayFixture {
     }
 
     private Reference startRedis() throws IOException {
-        RealRedis.require("redis-server", "Only recorded replies are compared.");
         return closing(new Wire(closing(new RealRedis(directory)).port()))::call;
     }
 

@@ -20,6 +20,7 @@ import dev.millrace.support.Await;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Crew;
+import dev.millrace.support.Effort;
 import dev.millrace.support.FreePorts;
 import dev.millrace.support.Jvm;
 import dev.millrace.support.Thorough;
@@ -39,7 +40,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class MatchingTest {
-    private static final boolean LONG_RUN = Boolean.getBoolean("millrace.long");
     private static final List<String> ROLES = List.of("london", "chicago", "risk", "matching", "matching", "drop copy");
 
     @Test
@@ -71,8 +71,8 @@ class MatchingTest {
 
     @Test
     void killsChangeNoFill(@TempDir Path directory) {
-        int kills = LONG_RUN ? 300 : 6;
-        long ordersEach = LONG_RUN ? 500_000 : 12_000;
+        int kills = Effort.of(6, 12, 300);
+        long ordersEach = Effort.of(12_000, 20_000, 500_000);
         List<ChildJvm> started = new ArrayList<>();
         try (StreamStore store = Exchange.open(directory.toString());
                 StreamStore broker = StreamStore.open(directory.resolve("broker"))) {

@@ -14,8 +14,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** A sample of what {@code bin/simulate} runs. */
 class GuaranteesTest {
     private static final Simulator SIMULATOR = Simulator.load();
-    private static final List<Fault> RARER =
-            List.of(Fault.PAUSE, Fault.DEATH_THEN_POWER, Fault.POWER_IN_RECOVERY, Fault.FAILED_FLUSH);
 
     static List<String> scenarios() {
         return SIMULATOR.scenarios();
@@ -25,12 +23,9 @@ class GuaranteesTest {
     @MethodSource("scenarios")
     @Thorough
     void noFaultBreaksAPromise(String scenario) {
-        Campaign campaign = new Campaign(SIMULATOR, 1, 2, 1);
+        Campaign campaign = new Campaign(SIMULATOR, 1, 3, 1);
 
         List<Outcome> outcomes = Stream.of(Fault.values())
-                // The scenarios take the rarer faults in turn.
-                .filter(fault ->
-                        !RARER.contains(fault) || fault == RARER.get(scenarios().indexOf(scenario) % RARER.size()))
                 .flatMap(fault -> campaign.run(scenario, fault))
                 .toList();
 

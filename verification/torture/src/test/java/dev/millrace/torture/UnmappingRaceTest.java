@@ -19,6 +19,7 @@ import dev.millrace.StreamWriter;
 import dev.millrace.SyncMode;
 import dev.millrace.Trim;
 import dev.millrace.support.Await;
+import dev.millrace.support.Effort;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.concurrent.CancellationException;
@@ -39,7 +40,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(value = 10, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class UnmappingRaceTest {
     /** For each of close, trim and delete. */
-    private static final int RACES = Boolean.getBoolean("millrace.long") ? 3334 : 500;
+    private static final int RACES = Effort.of(500, 3334, 3334);
 
     private static final Name ORDERS = Name.of("orders");
     private static final StoreOptions OPTIONS =

@@ -12,6 +12,7 @@ import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.support.Children;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Thorough;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +21,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -43,7 +43,7 @@ class DemoTest {
     }
 
     @Test
-    @EnabledIfSystemProperty(named = "millrace.long", matches = "true", disabledReason = "It is one of the long runs.")
+    @Thorough
     void aClusterOutlivesItsLeader() throws Exception {
         Process demo = children.start(
                 new ProcessBuilder(Jvm.command(Main.class, "demo", "--cluster")).redirectErrorStream(true));
