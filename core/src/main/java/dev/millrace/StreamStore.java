@@ -2,7 +2,7 @@ package dev.millrace;
 
 import dev.millrace.internal.audit.Salvager;
 import dev.millrace.internal.audit.Verifier;
-import dev.millrace.internal.store.Backup;
+import dev.millrace.internal.copy.Backup;
 import dev.millrace.internal.store.Stores;
 import java.nio.file.Path;
 import java.time.Duration;

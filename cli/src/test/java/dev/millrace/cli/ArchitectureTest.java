@@ -59,10 +59,11 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap text settings codec platform node values catalogue
+                        offheap text settings codec threads files locks clock bells context node values catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
-                        group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage store audit"""),
+                        group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
+                        store.names store.stream store.handle store.housekeeping store replica copy audit"""),
                 Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
                 Arguments.of("dev.millrace.gateway.internal", "resp command server"),
                 Arguments.of(
@@ -146,8 +147,8 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAPackage(ENGINE)
                         .and(not(resideInAPackage("dev.millrace.internal.text")))
-                        .and(not(nameMatching(
-                                ".*\\.(store\\.Stores|store\\.Backup|audit\\.Verifier|audit\\.Salvager)"))))
+                        .and(not(
+                                nameMatching(".*\\.(store\\.Stores|copy\\.Backup|audit\\.Verifier|audit\\.Salvager)"))))
                 .check(CLASSES);
     }
 

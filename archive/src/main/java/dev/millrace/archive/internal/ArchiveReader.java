@@ -3,7 +3,7 @@ package dev.millrace.archive.internal;
 import dev.millrace.EntryHandler;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
-import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.files.Failures;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;

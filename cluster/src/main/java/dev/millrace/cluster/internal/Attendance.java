@@ -18,7 +18,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.replica.Replica;
 import io.aeron.exceptions.AeronEvent;
 import io.aeron.exceptions.AeronException;
 import java.time.Duration;

@@ -4,7 +4,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
-import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.replica.Replica;
 
 /** What an operator asks of a machine's node. The store must be a cluster's. */
 public final class Maintenance {

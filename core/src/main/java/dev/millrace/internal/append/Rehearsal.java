@@ -10,7 +10,7 @@ import dev.millrace.internal.offheap.ListpackName;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.platform.ChoreQueue;
+import dev.millrace.internal.threads.ChoreQueue;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;

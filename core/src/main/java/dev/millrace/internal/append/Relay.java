@@ -11,7 +11,7 @@ import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.platform.Patience;
+import dev.millrace.internal.threads.Patience;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -2,7 +2,7 @@ package dev.millrace.internal.audit;
 
 import dev.millrace.Name;
 import dev.millrace.Verification;
-import dev.millrace.internal.platform.DamageLog;
+import dev.millrace.internal.files.DamageLog;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

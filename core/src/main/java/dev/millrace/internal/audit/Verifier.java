@@ -5,7 +5,7 @@ import dev.millrace.Name;
 import dev.millrace.Verification;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
-import dev.millrace.internal.platform.DamageLog;
+import dev.millrace.internal.files.DamageLog;
 import java.nio.file.Path;
 
 /** Checks a whole store. */

@@ -1,8 +1,8 @@
 package dev.millrace.internal.catalogue;
 
 import dev.millrace.Name;
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.platform.DamageLog;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;

@@ -1,6 +1,7 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.files.RankedFiles;
 import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
@@ -11,7 +12,6 @@ import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.platform.RankedFiles;
 import dev.millrace.internal.text.Warnings;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

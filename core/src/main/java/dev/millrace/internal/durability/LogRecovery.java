@@ -1,6 +1,8 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.RankedFiles;
 import dev.millrace.internal.log.SoundPrefix;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
@@ -9,8 +11,6 @@ import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.platform.RankedFiles;
-import dev.millrace.internal.platform.StoreContext;
 import java.util.function.Consumer;
 
 /**

@@ -2,6 +2,8 @@ package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.RankedFiles;
 import dev.millrace.internal.log.SoundPrefix;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoint;
@@ -10,8 +12,6 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Deleter;
-import dev.millrace.internal.platform.RankedFiles;
-import dev.millrace.internal.platform.StoreContext;
 import java.util.stream.LongStream;
 
 /**

@@ -1,10 +1,10 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.FileSpan;
-import dev.millrace.internal.platform.StoreContext;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;

@@ -1,6 +1,6 @@
 package dev.millrace.internal.durability;
 
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.context.StoreContext;
 import java.nio.file.Path;
 
 /** A stream's {@link Seal}, for those who only look. */

@@ -2,15 +2,15 @@ package dev.millrace.internal.durability;
 
 import dev.millrace.Recovery;
 import dev.millrace.StoreFullException;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.group.GroupSync;
+import dev.millrace.internal.locks.Presence;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.RecordLayout;
-import dev.millrace.internal.platform.FileSpan;
-import dev.millrace.internal.platform.Presence;
-import dev.millrace.internal.platform.StoreContext;
 import dev.millrace.internal.text.Warnings;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,6 +1,8 @@
 package dev.millrace.internal.group;
 
 import dev.millrace.StoreFullException;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.ChunkMover;
 import dev.millrace.internal.group.pending.CursorWord;
@@ -9,9 +11,7 @@ import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.platform.FileSpan;
-import dev.millrace.internal.platform.StoreContext;
-import dev.millrace.internal.platform.Words;
+import dev.millrace.internal.threads.Words;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.collections.LongArrayList;

@@ -14,9 +14,6 @@ public interface Upkeep {
         public void makeRoom() {}
 
         @Override
-        public void upgrade() {}
-
-        @Override
         public Optional<Name> producerName(long producer) {
             return Optional.empty();
         }
@@ -27,9 +24,6 @@ public interface Upkeep {
 
     /** Gives back now, on the caller's thread, what space can be given back. For a disk that is full. */
     void makeRoom();
-
-    /** Takes the store to the latest format. */
-    void upgrade();
 
     /** The name for an entry's {@link Origin#producer}, if it has one. */
     Optional<Name> producerName(long producer);

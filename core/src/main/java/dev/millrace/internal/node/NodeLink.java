@@ -3,12 +3,12 @@ package dev.millrace.internal.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.Name;
+import dev.millrace.internal.bells.Sockets;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.Patience;
-import dev.millrace.internal.platform.Sockets;
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.threads.Patience;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.nio.ByteBuffer;

@@ -6,7 +6,7 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.offheap.Elements;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.platform.Words;
+import dev.millrace.internal.threads.Words;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.concurrent.UnsafeBuffer;

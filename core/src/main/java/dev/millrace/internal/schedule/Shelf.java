@@ -3,6 +3,7 @@ package dev.millrace.internal.schedule;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.CursorWord;
@@ -16,7 +17,6 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RefCounted;
-import dev.millrace.internal.platform.Failures;
 import java.nio.file.Path;
 import java.util.Map;
 

@@ -1,5 +1,6 @@
 package dev.millrace.internal.schedule;
 
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.SlotCursor;
@@ -7,7 +8,6 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Removal;
-import dev.millrace.internal.platform.Failures;
 import org.agrona.collections.LongArrayList;
 
 /**

@@ -4,6 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.MillraceException;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamScheduler;
+import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
@@ -13,7 +14,6 @@ import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.platform.StoreContext;
 import java.time.Instant;
 import org.agrona.CloseHelper;
 

@@ -16,7 +16,7 @@ import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.platform.Patience;
+import dev.millrace.internal.threads.Patience;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

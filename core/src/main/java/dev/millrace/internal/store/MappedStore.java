@@ -17,11 +17,21 @@ import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
-import dev.millrace.internal.platform.Independent;
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.store.handle.GroupHandle;
+import dev.millrace.internal.store.handle.LaneSequencer;
+import dev.millrace.internal.store.handle.Sleeper;
+import dev.millrace.internal.store.handle.StreamHandle;
+import dev.millrace.internal.store.handle.ValuesHandle;
+import dev.millrace.internal.store.housekeeping.Housekeeping;
+import dev.millrace.internal.store.names.NewStreams;
+import dev.millrace.internal.store.stream.StoreParts;
+import dev.millrace.internal.store.stream.StreamRef;
+import dev.millrace.internal.store.stream.StreamTable;
+import dev.millrace.internal.threads.Independent;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
@@ -37,7 +47,7 @@ import org.agrona.concurrent.EpochClock;
 import org.jspecify.annotations.Nullable;
 
 /** An open store. */
-final class MappedStore implements StreamStore {
+public final class MappedStore implements StreamStore {
     private final StoreContext context;
     private final Catalogue catalogue;
 
@@ -65,7 +75,7 @@ final class MappedStore implements StreamStore {
         StoreContext context = StoreContext.open(directory, options, readOnly);
         try {
             MappedStore store = new MappedStore(context, sweepInterval);
-            NewStreams.recover(store.parts);
+            NewStreams.recover(context, store.catalogue, store.parts.directories());
             store.catalogue.verify();
             store.housekeeping.start();
             return store;
@@ -105,7 +115,7 @@ final class MappedStore implements StreamStore {
                 () -> Optional.ofNullable(node).map(link -> link.file().status()));
     }
 
-    StreamTable streams() {
+    public StreamTable streams() {
         return streams;
     }
 
@@ -122,7 +132,7 @@ final class MappedStore implements StreamStore {
 
     @Override
     public boolean upgrade() {
-        return parts.call(() -> Upgrade.run(parts));
+        return false;
     }
 
     @Override

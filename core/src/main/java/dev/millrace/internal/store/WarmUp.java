@@ -3,7 +3,7 @@ package dev.millrace.internal.store;
 import dev.millrace.MillraceException;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
-import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.files.Failures;
 import java.io.IOException;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;

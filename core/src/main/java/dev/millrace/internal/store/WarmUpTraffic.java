@@ -18,6 +18,7 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
+import dev.millrace.internal.store.handle.Sleeper;
 import java.nio.ByteBuffer;
 import java.util.function.BooleanSupplier;
 import org.agrona.concurrent.UnsafeBuffer;

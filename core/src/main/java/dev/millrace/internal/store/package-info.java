@@ -1,4 +1,4 @@
-/** Puts the engine's parts together behind the public interfaces. */
+/** Opening a store. */
 @NullMarked
 package dev.millrace.internal.store;
 

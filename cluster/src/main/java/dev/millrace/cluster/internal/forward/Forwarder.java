@@ -9,7 +9,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeFile;
-import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.replica.Replica;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;

@@ -7,7 +7,7 @@ import dev.millrace.cluster.internal.forward.Lease;
 import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.replica.Replica;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

@@ -4,7 +4,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.platform.Words;
+import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;

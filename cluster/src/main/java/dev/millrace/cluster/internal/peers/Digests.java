@@ -6,8 +6,8 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.store.Replica;
-import dev.millrace.internal.store.ReplicaStream;
+import dev.millrace.internal.replica.Replica;
+import dev.millrace.internal.replica.ReplicaStream;
 import java.util.zip.CRC32C;
 
 /** A member's side of a {@link Comparison}. */

@@ -2,10 +2,10 @@ package dev.millrace.cluster.internal.peers;
 
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.copy.StoreCopy;
 import dev.millrace.internal.node.Frames;
 import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.store.Replica;
-import dev.millrace.internal.store.StoreCopy;
+import dev.millrace.internal.replica.Replica;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;

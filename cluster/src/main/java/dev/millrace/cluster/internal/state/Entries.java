@@ -7,7 +7,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.node.RawFields;
-import dev.millrace.internal.store.ReplicaStream;
+import dev.millrace.internal.replica.ReplicaStream;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

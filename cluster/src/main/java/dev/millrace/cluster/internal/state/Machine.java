@@ -6,7 +6,7 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.share.Plan;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.replica.Replica;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -10,7 +10,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.SettingsCodec;
-import dev.millrace.internal.store.Replica;
+import dev.millrace.internal.replica.Replica;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;

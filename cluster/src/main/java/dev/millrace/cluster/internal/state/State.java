@@ -3,7 +3,7 @@ package dev.millrace.cluster.internal.state;
 import dev.millrace.Name;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
-import dev.millrace.internal.platform.Failures;
+import dev.millrace.internal.files.Failures;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;

@@ -1,7 +1,7 @@
 package dev.millrace.internal.append.lane;
 
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.platform.DamageLog;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

@@ -16,8 +16,8 @@ import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.platform.Waiter;
 import dev.millrace.internal.text.Checks;
+import dev.millrace.internal.threads.Waiter;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -101,15 +101,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
 
     @Override
     public void beginBatch() {
-        appender.enter();
-        try {
-            if (stream.store().format().version() == 1) {
-                // A sequencer of 0.1.0 would take the entries one at a time.
-                stream.upkeep().upgrade();
-            }
-        } finally {
-            appender.pause();
-        }
+
         batches.begin();
     }
 

@@ -6,7 +6,7 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.Mappings;
-import dev.millrace.internal.platform.Independent;
+import dev.millrace.internal.threads.Independent;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;

@@ -6,6 +6,7 @@ import dev.millrace.Delivery;
 import dev.millrace.Name;
 import dev.millrace.ReleaseOptions;
 import dev.millrace.StreamId;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.CursorMover;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
@@ -16,7 +17,6 @@ import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
-import dev.millrace.internal.platform.Failures;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -9,8 +9,8 @@ import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.platform.Role;
 import java.util.List;
 
 /** Releases the entries of dead and stuck consumers, as the group's settings ask. For the housekeeper's thread. */

@@ -1,6 +1,7 @@
 package dev.millrace.internal.group.consumer;
 
 import dev.millrace.EntryHandler;
+import dev.millrace.internal.context.OwnedHandle;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery;
 import dev.millrace.internal.group.delivery.Taker;
@@ -10,7 +11,6 @@ import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.EntryWindow;
-import dev.millrace.internal.platform.OwnedHandle;
 import org.jspecify.annotations.Nullable;
 
 /** Offers an attached consumer the entries that are pending already: its own, released ones, and idle ones. */

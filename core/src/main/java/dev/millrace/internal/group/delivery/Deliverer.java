@@ -4,6 +4,7 @@ import dev.millrace.Field;
 import dev.millrace.MillraceException;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.Filter;
@@ -17,7 +18,6 @@ import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.WatchedWord;
-import dev.millrace.internal.platform.Failures;
 import org.jspecify.annotations.Nullable;
 
 /** Takes a group's next new entry for a consumer. This is {@code deliver} in the model. For one thread. */

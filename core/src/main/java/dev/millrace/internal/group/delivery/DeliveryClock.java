@@ -1,6 +1,6 @@
 package dev.millrace.internal.group.delivery;
 
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.context.StoreContext;
 import org.agrona.concurrent.EpochClock;
 
 /**

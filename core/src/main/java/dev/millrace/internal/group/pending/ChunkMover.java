@@ -1,6 +1,6 @@
 package dev.millrace.internal.group.pending;
 
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.context.StoreContext;
 import java.util.BitSet;
 import org.agrona.collections.LongArrayList;
 

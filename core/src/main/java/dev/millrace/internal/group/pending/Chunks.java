@@ -1,16 +1,16 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.StoreFullException;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.MappedFiles;
+import dev.millrace.internal.files.RankedFiles;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
-import dev.millrace.internal.platform.ChoreQueue;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.MappedFiles;
-import dev.millrace.internal.platform.RankedFiles;
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.threads.ChoreQueue;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -6,11 +6,11 @@ import static dev.millrace.internal.group.pending.SlotLayout.PLACE;
 import static dev.millrace.internal.group.pending.SlotLayout.REDELIVERIES;
 import static dev.millrace.internal.group.pending.SlotLayout.offsetOf;
 
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.MappedFiles;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.MappedFiles;
-import dev.millrace.internal.platform.StoreContext;
-import dev.millrace.internal.platform.Words;
+import dev.millrace.internal.threads.Words;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.agrona.DirectBuffer;

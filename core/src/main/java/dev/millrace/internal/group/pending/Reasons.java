@@ -1,8 +1,8 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.internal.files.Notes;
+import dev.millrace.internal.files.RankedFiles;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.platform.Notes;
-import dev.millrace.internal.platform.RankedFiles;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;

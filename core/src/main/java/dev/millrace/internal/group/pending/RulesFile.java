@@ -2,8 +2,8 @@ package dev.millrace.internal.group.pending;
 
 import dev.millrace.Field;
 import dev.millrace.GroupSettings;
+import dev.millrace.internal.files.RankedFiles;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.platform.RankedFiles;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

@@ -1,9 +1,9 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.platform.Role;
-import dev.millrace.internal.platform.StoreContext;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.agrona.concurrent.UnsafeBuffer;

@@ -1,12 +1,12 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.ConsumerGroup;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.DamageLog;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.platform.DamageLog;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.GroupSettings;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.WatchedWord;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.FileHeader;
 import java.nio.file.Path;
 import java.util.stream.IntStream;
 import org.agrona.concurrent.UnsafeBuffer;

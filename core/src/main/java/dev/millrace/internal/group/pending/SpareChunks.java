@@ -1,8 +1,8 @@
 package dev.millrace.internal.group.pending;
 
-import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.RankedFiles;
-import dev.millrace.internal.platform.StoreContext;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.RankedFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;

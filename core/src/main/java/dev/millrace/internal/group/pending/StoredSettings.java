@@ -2,11 +2,11 @@ package dev.millrace.internal.group.pending;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.GroupSettings;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
 import dev.millrace.internal.offheap.WatchedWord;
-import dev.millrace.internal.platform.Failures;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package dev.millrace.internal.log.file;
 
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
-import dev.millrace.internal.platform.Failures;
 
 /**
  * The words of a {@link LogControl} that say how much is on the device. The holder of the sync lock writes them.

@@ -1,6 +1,6 @@
 package dev.millrace.internal.log.file;
 
-import dev.millrace.internal.platform.Words;
+import dev.millrace.internal.threads.Words;
 import org.agrona.concurrent.AtomicBuffer;
 
 /**

@@ -6,7 +6,7 @@ import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RunChecksum;
-import dev.millrace.internal.platform.ChoreQueue;
+import dev.millrace.internal.threads.ChoreQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 

@@ -2,14 +2,14 @@ package dev.millrace.internal.log.file;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.MappedFiles;
+import dev.millrace.internal.files.Space;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordLayout;
-import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.MappedFiles;
-import dev.millrace.internal.platform.Space;
-import dev.millrace.internal.platform.Words;
+import dev.millrace.internal.threads.Words;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -2,10 +2,10 @@ package dev.millrace.internal.log.file;
 
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.files.Space;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
-import dev.millrace.internal.platform.ChoreQueue;
-import dev.millrace.internal.platform.Space;
+import dev.millrace.internal.threads.ChoreQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.agrona.CloseHelper;

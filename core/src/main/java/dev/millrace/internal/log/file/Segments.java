@@ -1,11 +1,11 @@
 package dev.millrace.internal.log.file;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.MappedFiles;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.MappedFiles;
-import dev.millrace.internal.platform.StoreContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package dev.millrace.internal.log.inspect;
 
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.Segment;
@@ -7,7 +8,6 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RecordLayout;
-import dev.millrace.internal.platform.DamageLog;
 import java.nio.file.Path;
 import org.agrona.concurrent.UnsafeBuffer;
 

@@ -2,12 +2,12 @@ package dev.millrace.internal.log.read;
 
 import dev.millrace.EntryHandler;
 import dev.millrace.StreamReader;
+import dev.millrace.internal.context.OwnedHandle;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
-import dev.millrace.internal.platform.OwnedHandle;
 import dev.millrace.internal.position.Position;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;

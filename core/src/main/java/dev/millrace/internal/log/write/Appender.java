@@ -4,14 +4,14 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.context.OwnedHandle;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
-import dev.millrace.internal.platform.Failures;
-import dev.millrace.internal.platform.OwnedHandle;
 
 /** Places and publishes entries for the holder of a log's writer role. Each call on it is between an enter and a pause. */
 public final class Appender extends OwnedHandle {

@@ -1,8 +1,8 @@
 package dev.millrace.internal.log.write;
 
 import dev.millrace.MillraceException;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.platform.Failures;
 
 /** What has become of a writer's batch. After any failure it publishes nothing, whatever its caller goes on to do. */
 final class Batch {

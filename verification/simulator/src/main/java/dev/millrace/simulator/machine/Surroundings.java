@@ -1,8 +1,8 @@
 package dev.millrace.simulator.machine;
 
+import dev.millrace.internal.clock.GuardedClock;
+import dev.millrace.internal.files.Mount;
 import dev.millrace.internal.offheap.Mappings;
-import dev.millrace.internal.platform.GuardedClock;
-import dev.millrace.internal.platform.Mount;
 import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;

@@ -90,15 +90,13 @@ public final class GroupModel {
     }
 
     /** From now on the entry may be delivered afresh, and its dead letter may go. */
-    public void beginRedrive(StreamId id, boolean keeps) {
+    public void beginRedrive(StreamId id) {
         of(id).redriven = true;
         of(id).revivals++;
         Placement placement = log.at(id);
         if (placement != null) {
             placement.message().markRedriven();
-            if (keeps) {
-                kept.add(placement.message());
-            }
+            kept.add(placement.message());
         }
     }
 

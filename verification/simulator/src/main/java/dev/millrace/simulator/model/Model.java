@@ -29,13 +29,7 @@ public final class Model {
     private final Map<String, List<Message>> lanes = new TreeMap<>();
     private final Map<String, Message> keyed = new TreeMap<>();
     private final Map<String, Lifetime> lifetimes = new HashMap<>();
-    private final Fact upgraded = timeline.newFact();
     private final Set<Name> attached = new HashSet<>();
-
-    /** That the store is in format 2. */
-    public Fact upgraded() {
-        return upgraded;
-    }
 
     public Timeline timeline() {
         return timeline;

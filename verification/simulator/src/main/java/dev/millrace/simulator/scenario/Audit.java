@@ -39,7 +39,7 @@ final class Audit {
 
     private void run(List<Placement> beforePowerLoss) {
         checkNames();
-        require(client.store().format() == 2 || !model.upgraded().isCertain(), "the upgrade has been undone");
+
         perform(StoreOps.createMain(), StoreOps.useSpares());
         checkPrefix(beforePowerLoss, checkLog());
         model.group().checkPending(pending(), client.stream().lastId());
@@ -62,7 +62,6 @@ final class Audit {
         ScheduleOps.audit(client);
         StageOps.audit(client);
         ValueOps.audit(client);
-        perform(StoreOps.upgrade());
     }
 
     private void perform(Op... ops) {

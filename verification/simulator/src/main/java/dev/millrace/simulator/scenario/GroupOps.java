@@ -117,9 +117,7 @@ final class GroupOps {
             for (DeadLetter letter : client.group().deadLetters(StreamId.MIN, Integer.MAX_VALUE)) {
                 if (letter.fields() != null) {
                     client.model().log().see(new Entry(letter.entryId(), letter.fields()), 0);
-                    client.model()
-                            .group()
-                            .beginRedrive(letter.entryId(), client.store().format() > 1);
+                    client.model().group().beginRedrive(letter.entryId());
                     try {
                         client.group().redrive(letter.id());
                     } catch (MillraceException e) {

@@ -26,8 +26,8 @@ final class RandomScenario {
     }
 
     private Scenario build() {
-        Scenario scenario = (random.nextInt(4) == 0 ? Scenario.givenFormatOne("founder") : Scenario.given("founder"))
-                .and("founder", AppendOps.append(4, size()), AppendOps.closeWriter());
+        Scenario scenario =
+                Scenario.given("founder").and("founder", AppendOps.append(4, size()), AppendOps.closeWriter());
         if (deadLetters) {
             scenario = scenario.and("founder", GroupOps.deadLettersAfter(2 * random.nextInt(2)));
         }
@@ -65,8 +65,8 @@ final class RandomScenario {
             case 14 -> List.of(random.nextBoolean() ? GroupOps.readAndAck(count) : GroupOps.autoClaimAndAck(count));
             case 15 -> List.of(deadLetters ? StoreOps.chores() : GroupOps.setId(percent));
             case 16, 17 -> List.of(StoreOps.sync());
-            case 18 -> List.of(StoreOps.housekeep(random.nextInt(4) == 0 ? 21 : 1));
-            case 19 -> List.of(StoreOps.upgrade());
+            case 18, 19 -> List.of(StoreOps.housekeep(random.nextInt(4) == 0 ? 21 : 1));
+
             case 20 -> List.of(GroupOps.readWithoutAck(count));
             case 21 ->
                 deadLetters

@@ -16,12 +16,6 @@ record Scenario(List<Script> setUp, List<Script> racers) {
         return onEmptyDirectory().and(actor, StoreOps.createMain()).and(actor, ops);
     }
 
-    static Scenario givenFormatOne(String actor, Op... ops) {
-        return onEmptyDirectory()
-                .and(actor, StoreOps.createFormatOne(), StoreOps.createMain())
-                .and(actor, ops);
-    }
-
     Scenario and(String actor, Op... ops) {
         return new Scenario(with(setUp, actor, ops), racers);
     }

@@ -350,17 +350,7 @@ final class Scenarios {
                 given("admin", StoreOps.reserve(50_000), append(4, LARGE), close())
                         .race("worker", poll(3, ACK), sync(), close())
                         .race("worker#2", readAndAck(2), append(1, 5 * LARGE), closeWriter()));
-        FIXED.put(
-                "upgrade",
-                Scenario.givenFormatOne("worker", append(3, LARGE), produce("a", 1, SMALL), poll(2, KEEP), sync())
-                        .race("admin", StoreOps.upgrade())
-                        .race(
-                                "worker",
-                                append(2, LARGE),
-                                createSpares(),
-                                GroupOps.takeOverOnDeath(),
-                                poll(2, RELEASE),
-                                sync()));
+
         FIXED.put(
                 "checkpoint",
                 given("worker", append(2, LARGE), sync(), produce("a", 2, SMALL), drain(1), append(3, LARGE))

@@ -8,19 +8,12 @@ import dev.millrace.Name;
 import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
-import dev.millrace.internal.offheap.Access;
-import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.platform.FileHeader;
-import dev.millrace.internal.platform.StoreHeader;
 import dev.millrace.simulator.model.Fact;
 import dev.millrace.simulator.model.Model;
 import dev.millrace.simulator.model.Violation;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import org.agrona.concurrent.Agent;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Opening, closing, syncing and housekeeping, and the lives of streams and groups. */
 final class StoreOps {
@@ -40,24 +33,6 @@ final class StoreOps {
         return new Op("create the stream and its group", client -> {
             createStream(client, Client.STREAM);
             createGroup(client, Client.GROUP);
-        });
-    }
-
-    /** Lays out an empty store as 0.1.0 would. */
-    static Op createFormatOne() {
-        return new Op("create a store in format 1", client -> {
-            UnsafeBuffer header = FileHeader.STORE.newHead(1, MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES);
-            header.putLong(StoreHeader.NEXT_SERIAL_OFFSET, 1);
-            new Disk(false, Access.PRIVATE, (operation, path, cause) -> new UncheckedIOException(cause))
-                    .createFlushed(client.machine().directory().resolve(StoreHeader.FILE_NAME), header.byteArray());
-        });
-    }
-
-    static Op upgrade() {
-        return new Op("upgrade the store", client -> {
-            client.store().upgrade();
-            client.model().upgraded().completeDurably();
-            Violation.require(client.store().format() == 2, "the upgrade left the store in format 1");
         });
     }
 

@@ -1,0 +1,77 @@
+package dev.millrace.internal.clock;
+
+import dev.millrace.ClockStep;
+import dev.millrace.DerivedClock;
+import dev.millrace.StoreOptions;
+import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.locks.Role;
+import dev.millrace.internal.offheap.RefCounted;
+import java.util.Optional;
+import org.agrona.concurrent.AtomicBuffer;
+import org.agrona.concurrent.EpochClock;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The time, as one opening of a store has it. */
+public final class StoreClock {
+    private final ClockBaseline stored;
+    private final @Nullable GuardedClock guard;
+    private final EpochClock clock;
+
+    /** A read-only opening has no {@code openingLock}. {@code owner} keeps the header mapped. */
+    public StoreClock(
+            StoreOptions options, AtomicBuffer header, long incarnation, @Nullable Role openingLock, RefCounted owner) {
+        stored = new ClockBaseline(new UnsafeBuffer(header, StoreHeader.CLOCK_OFFSET, ClockBaseline.BYTES));
+        EpochClock given = options.clock();
+        if (!options.clockGuard()) {
+            guard = null;
+            clock = given;
+            return;
+        }
+        EpochClock source = given instanceof DerivedClock derived ? derived.source() : given;
+        long timeline = GuardedClock.timeline();
+        if (openingLock != null && !stored.belongsTo(incarnation)) {
+            openingLock.run(() -> {
+                if (!stored.belongsTo(incarnation)) {
+                    stored.start(incarnation, timeline, offsetOf(source));
+                }
+            });
+        }
+        boolean applies = stored.belongsTo(incarnation) && stored.timeline() == timeline;
+        ClockBaseline baseline = applies && openingLock != null ? stored : stored.privateCopy();
+        if (!applies) {
+            baseline.start(incarnation, timeline, offsetOf(source));
+        }
+        guard = new GuardedClock(source, baseline, owner);
+        clock = given instanceof DerivedClock derived ? derived.withSource(guard) : guard;
+    }
+
+    private static long offsetOf(EpochClock source) {
+        return source.time() - GuardedClock.monotonicMillis();
+    }
+
+    public EpochClock clock() {
+        return clock;
+    }
+
+    public boolean isGuarded() {
+        return guard != null;
+    }
+
+    /** Has the guard look at the clocks now. */
+    public void check() {
+        if (guard != null) {
+            guard.check();
+        }
+    }
+
+    /** The later of what the store records, and what this process has seen if it cannot record anything. */
+    public Optional<ClockStep> lastStep() {
+        check();
+        Optional<ClockStep> recorded = stored.lastStep();
+        Optional<ClockStep> own = guard == null ? Optional.empty() : guard.lastStep();
+        return own.filter(step -> recorded.isEmpty()
+                        || !step.at().plusSeconds(1).isBefore(recorded.get().at()))
+                .or(() -> recorded);
+    }
+}

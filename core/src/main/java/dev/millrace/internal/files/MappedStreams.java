@@ -1,0 +1,45 @@
+package dev.millrace.internal.files;
+
+import dev.millrace.internal.offheap.Mappings;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.threads.Lazy;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps a store within the process's budget of mappings, by closing the streams that it opened first and is not using. Thread-safe. */
+public final class MappedStreams {
+    // Opening one stream must not wait for thousands to close.
+    private static final int MOST_LOOKS = 16;
+
+    private final Set<Lazy<?>> inOrderOfOpening = new LinkedHashSet<>();
+
+    /** Pins {@code stream}, after making room for it. */
+    public <T extends RefCounted> T open(Lazy<T> stream) {
+        for (int looks = 0; looks < MOST_LOOKS && Mappings.areCrowded(); looks++) {
+            Lazy<?> oldest = takeOldest();
+            if (oldest != null && !oldest.closeIfUnshared()) {
+                add(oldest);
+            }
+        }
+        T pinned = stream.pin();
+        add(stream);
+        return pinned;
+    }
+
+    public synchronized void forget(Lazy<?> stream) {
+        inOrderOfOpening.remove(stream);
+    }
+
+    private synchronized void add(Lazy<?> stream) {
+        inOrderOfOpening.remove(stream);
+        inOrderOfOpening.add(stream);
+    }
+
+    private synchronized @Nullable Lazy<?> takeOldest() {
+        Lazy<?> oldest =
+                inOrderOfOpening.isEmpty() ? null : inOrderOfOpening.iterator().next();
+        inOrderOfOpening.remove(oldest);
+        return oldest;
+    }
+}

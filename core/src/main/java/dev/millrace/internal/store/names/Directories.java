@@ -1,0 +1,318 @@
+package dev.millrace.internal.store.names;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.Name;
+import dev.millrace.StoreFullException;
+import dev.millrace.StreamSettings;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.catalogue.Binding;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.Upkeep;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.position.Position;
+import dev.millrace.internal.schedule.Shelf;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Creates and deletes streams, groups and lanes, under the catalogue's lock.
+ *
+ * <p>Crash: the store's header names the directory that is being made or removed. Whoever next has the lock settles it by
+ * one rule: a directory that the catalogue does not name is marked deleted and removed.
+ */
+public final class Directories {
+    private final StoreContext store;
+    private final Catalogue catalogue;
+    private final UnsafeBuffer header;
+
+    public Directories(StoreContext store, Catalogue catalogue) {
+        this.store = store;
+        this.catalogue = catalogue;
+        this.header = store.header().buffer();
+    }
+
+    public Path of(long stream) {
+        return store.directory().resolve("s" + stream);
+    }
+
+    /** Returns the serial of the stream, whoever created it. */
+    public long createStream(Name name, StreamSettings settings, long identity) {
+        Catalogue.checkName(name);
+        return change(() -> {
+            Long present = catalogue.serialOf(Scope.STREAMS, name);
+            if (present != null) {
+                return present;
+            }
+            long serial = catalogue.newSerial();
+            unsettle(serial, 0);
+            if (!needsWatching(settings) && catalogue.mayDeferFlush()) {
+                catalogue.expectUnflushed();
+                StreamLog.createUnflushed(store, of(serial), serial, settings, identity);
+                catalogue.bindUnflushed(serial, name);
+                return serial;
+            }
+            StreamLog.create(store, of(serial), serial, settings, identity);
+            if (needsWatching(settings)) {
+                bindWatched(serial);
+            }
+            catalogue.bind(Scope.STREAMS, serial, name);
+            return serial;
+        });
+    }
+
+    /** With one flush for all. If any is protected, none goes. */
+    public int deleteStreams(Collection<Name> names) {
+        return change(() -> {
+            Map<Long, Name> found = new TreeMap<>();
+            names.forEach(name -> Optional.ofNullable(catalogue.serialOf(Scope.STREAMS, name))
+                    .ifPresent(serial -> found.put(serial, name)));
+            found.forEach(this::requireDeletable);
+            if (found.size() == 1) {
+                found.keySet().forEach(serial -> {
+                    unname(serial);
+                    settle();
+                });
+            } else if (!found.isEmpty()) {
+                catalogue.append(found.keySet().stream()
+                        .flatMap(serial -> Stream.of(
+                                new Binding(Scope.STREAMS, serial, null),
+                                new Binding(Scope.DOOMED, serial, Name.of(serial.toString()))))
+                        .toArray(Binding[]::new));
+            }
+            return found.size();
+        });
+    }
+
+    private void unname(long stream) {
+        unsettle(stream, 0);
+        catalogue.unbind(Scope.STREAMS, stream);
+    }
+
+    /** Without {@code waits}, it leaves that for later if the lock is held. */
+    public void deleteIfExpired(StreamLog stream, boolean waits) {
+        Supplier<Boolean> deletion = () -> {
+            long millis = stream.control().expiresAtMillis();
+            if (Retention.isExpired(stream, millis)
+                    && catalogue.nameOf(Scope.STREAMS, stream.serial()) != null
+                    && stream.control().tryExpire(millis)) {
+                unname(stream.serial());
+            }
+            return true;
+        };
+        boolean unused = Retention.isExpired(stream) && (waits ? change(deletion) : tryChange(deletion));
+    }
+
+    /** False if there is no such stream or, unless it {@code replaces}, the name is taken. */
+    public boolean renameStream(Name from, Name to, boolean replaces) {
+        Catalogue.checkName(to);
+        return change(() -> {
+            Long serial = catalogue.serialOf(Scope.STREAMS, from);
+            Long displaced = catalogue.serialOf(Scope.STREAMS, to);
+            if (serial == null || (displaced != null && !replaces)) {
+                return false;
+            }
+            if (!from.equals(to)) {
+                if (displaced != null) {
+                    requireDeletable(displaced, to);
+                    unsettle(displaced, 0);
+                }
+                catalogue.bind(Scope.STREAMS, serial, to);
+            }
+            return true;
+        });
+    }
+
+    private void requireDeletable(long serial, Name name) {
+        try (StreamLog log = StreamLog.open(store, of(serial), serial, () -> "stream '" + name + "'", Upkeep.NONE)) {
+            if (log != null) {
+                Retention.requireDeletable(log);
+            }
+        } catch (DamagedStoreException mayStillBeDeleted) {
+            // Deleting it is one way to get the rest of the store back into use.
+        }
+    }
+
+    /** Creates a group or lane unless the name is taken. Returns its serial, or 0 if it is. */
+    public long createChild(StreamLog stream, Scope scope, Function<Long, Name> naming, LongConsumer writeFiles) {
+        return change(() -> {
+            if (catalogue.nameOf(Scope.STREAMS, stream.serial()) == null) {
+                throw Failures.deleted(stream.description());
+            }
+            long serial = catalogue.newSerial();
+            Name name = naming.apply(serial);
+            Catalogue.checkName(name);
+            if (catalogue.serialOf(scope, name) != null) {
+                return 0L;
+            }
+            unsettle(stream.serial(), serial);
+            writeFiles.accept(serial);
+            catalogue.bind(scope, serial, name);
+            return serial;
+        });
+    }
+
+    public boolean deleteGroup(long stream, Name name) {
+        return change(() -> {
+            Long serial = catalogue.serialOf(Scope.groupsOf(stream), name);
+            if (serial != null) {
+                unsettle(stream, serial);
+                catalogue.unbind(Scope.groupsOf(stream), serial);
+            }
+            return serial != null;
+        });
+    }
+
+    /** Inside a {@link #change}: removes a lane or a position, and then makes these other changes with it. */
+    public void removeChild(Scope scope, long serial, Binding... others) {
+        unsettle(scope.parent(), serial);
+        catalogue.append(Stream.concat(Stream.of(new Binding(scope, serial, null)), Stream.of(others))
+                .toArray(Binding[]::new));
+    }
+
+    /** Has every housekeeper look after this stream from now on, even if nothing in its process uses it. */
+    public void watch(long stream) {
+        if (catalogue.nameOf(Scope.WATCHED, stream) == null) {
+            change(() -> {
+                if (catalogue.nameOf(Scope.STREAMS, stream) != null) {
+                    bindWatched(stream);
+                }
+                return true;
+            });
+        }
+    }
+
+    public static boolean needsWatching(StreamSettings settings) {
+        return Retention.isOn(settings) || settings.reserveBytes() > 0;
+    }
+
+    private void bindWatched(long stream) {
+        catalogue.bind(Scope.WATCHED, stream, Name.of(Long.toString(stream)));
+    }
+
+    /** Finishes what a dead process left, if the lock is free. */
+    public void settleIfNeeded() {
+        if (header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET) != 0
+                || catalogue.serialsIn(Scope.DOOMED).length > 0) {
+            catalogue.lock().tryRun(this::settle);
+        }
+    }
+
+    /** Runs {@code action} under the lock. */
+    public <T> T change(Supplier<T> action) {
+        store.requireWritable();
+        return catalogue.lock().call(() -> settled(action));
+    }
+
+    /** As {@link #change}, for background work: false, at once, if the lock is held. */
+    public boolean tryChange(Supplier<Boolean> action) {
+        boolean[] result = {false};
+        catalogue.lock().tryRun(() -> result[0] = settled(action));
+        return result[0];
+    }
+
+    private <T> T settled(Supplier<T> action) {
+        settle();
+        try {
+            return action.get();
+        } finally {
+            settle();
+        }
+    }
+
+    private void unsettle(long stream, long child) {
+        header.putLongVolatile(StoreHeader.UNSETTLED_GROUP_OFFSET, child);
+        header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, stream);
+    }
+
+    private void settle() {
+        removeDoomed();
+        long stream = header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET);
+        long child = header.getLongVolatile(StoreHeader.UNSETTLED_GROUP_OFFSET);
+        if (stream == 0) {
+            return;
+        }
+        if (catalogue.nameOf(Scope.STREAMS, stream) == null) {
+            removeStream(stream);
+            store.flusher().flush(store.directory());
+        } else if (child != 0
+                && Stream.of(
+                                Scope.groupsOf(stream),
+                                Scope.producersOf(stream),
+                                Scope.relaysOf(stream),
+                                Scope.shelvesOf(stream),
+                                Scope.positionsOf(stream))
+                        .allMatch(scope -> catalogue.nameOf(scope, child) == null)) {
+            remove(GroupFiles.directoryOf(of(stream), child), GroupControl.FILE_NAME, GroupControl::markDeleted);
+            remove(Lane.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
+            remove(Shelf.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
+            // Nobody has a position open when it is removed.
+            remove(Position.directoryOf(of(stream), child), Position.FILE_NAME, unmarked -> {});
+            store.flusher().flush(of(stream));
+        }
+        header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, 0);
+    }
+
+    private void removeDoomed() {
+        long[] doomed = catalogue.serialsIn(Scope.DOOMED);
+        if (doomed.length > 0) {
+            Arrays.stream(doomed).forEach(this::removeStream);
+            store.flusher().flush(store.directory());
+            try {
+                catalogue.append(Arrays.stream(doomed)
+                        .mapToObj(serial -> new Binding(Scope.DOOMED, serial, null))
+                        .toArray(Binding[]::new));
+            } catch (StoreFullException untilThereIsRoom) {
+                // They have gone, and are only looked for again.
+            }
+        }
+    }
+
+    void removeStream(long stream) {
+        remove(of(stream), LogControl.FILE_NAME, control -> {
+            LogControl.markDeleted(control);
+            removeShelves(of(stream));
+        });
+    }
+
+    /** Each is marked, so that whoever is making a file for one does not take its absence for damage. */
+    private void removeShelves(Path stream) {
+        store.disk().list(stream).stream()
+                .filter(name -> name.matches(Shelf.PREFIX + "[0-9]+"))
+                .forEach(name -> remove(stream.resolve(name), LogControl.FILE_NAME, LogControl::markDeleted));
+    }
+
+    private void remove(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {
+        if (!Files.isReadable(directory)) {
+            // Root may have died before it gave the empty directory to the store's owner.
+            if (Files.exists(directory)) {
+                store.disk().delete(directory);
+            }
+            return;
+        }
+        try (MappedRegion control = store.disk().map(directory.resolve(controlFile))) {
+            if (control != null && control.buffer().capacity() >= MappedRegion.PAGE_BYTES) {
+                markDeleted.accept(control);
+            }
+        }
+        store.disk().deleteTree(directory);
+    }
+}

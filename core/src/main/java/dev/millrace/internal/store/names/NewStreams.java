@@ -1,0 +1,117 @@
+package dev.millrace.internal.store.names;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.catalogue.Binding;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.Upkeep;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.Segment;
+import java.util.Map;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * After a power loss: drops the streams that were created since the last sync, from the first whose name or files did not reach the device.
+ * None of their entries had been synced, since a sync begins by flushing every new stream.
+ */
+public final class NewStreams {
+    private NewStreams() {}
+
+    private static boolean areInDoubt(StoreContext store) {
+        long madeIn = store.header().buffer().getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET);
+        return madeIn != 0 && madeIn != store.incarnation();
+    }
+
+    /** Before the catalogue is first read. */
+    public static void recover(StoreContext store, Catalogue catalogue, Directories directories) {
+        if (areInDoubt(store) && store.isReadOnly()) {
+            catalogue.showOnly(soundWord(store));
+        } else if (areInDoubt(store)) {
+            catalogue.lock().run(() -> {
+                if (areInDoubt(store)) {
+                    recoverLocked(store, catalogue, directories);
+                }
+            });
+        }
+    }
+
+    private static void recoverLocked(StoreContext store, Catalogue catalogue, Directories directories) {
+        UnsafeBuffer header = store.header().buffer();
+        long word = soundWord(store);
+        // In a copy, or after a remount, what is whole need not be on the device yet.
+        Catalogue.unflushed(store, header.getLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET), word)
+                .values()
+                .forEach(binding -> store.disk().flushTree(directories.of(binding.serial())));
+        header.putLongVolatile(StoreHeader.CATALOGUE_OFFSET, word);
+        // First, or a name that has been cut could come back without its files.
+        store.flusher().flush(store.header());
+        for (String name : store.disk().list(store.directory())) {
+            long serial = name.matches("s[1-9][0-9]{0,17}") ? Long.parseLong(name.substring(1)) : 0;
+            if (serial != 0 && catalogue.nameOf(Scope.STREAMS, serial) == null && mayBeAbandoned(store, serial)) {
+                directories.removeStream(serial);
+            } else if (name.startsWith("catalogue-")) {
+                store.disk().flushTree(store.directory().resolve(name));
+            }
+        }
+        store.flusher().flush(store.directory());
+        header.putLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET, 0);
+        store.flusher().flush(store.header());
+    }
+
+    /** The catalogue's word, less what a power loss has spoilt. */
+    public static long soundWord(StoreContext store) {
+        long word = store.header().buffer().getLongVolatile(StoreHeader.CATALOGUE_OFFSET);
+        long sound = store.header().buffer().getLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET);
+        if (!areInDoubt(store) || !Catalogue.areOfOneFile(sound, word) || sound >= word) {
+            return word;
+        }
+        for (Map.Entry<Long, Binding> record :
+                Catalogue.unflushed(store, sound, word).entrySet()) {
+            Binding binding = record.getValue();
+            if (binding.scope().equals(Scope.STREAMS)
+                    && binding.name() != null
+                    && !isWhole(store, binding.serial())
+                    && mayBeAbandoned(store, binding.serial())) {
+                break;
+            }
+            sound = record.getKey();
+        }
+        return sound;
+    }
+
+    private static boolean isWhole(StoreContext store, long serial) {
+        try (StreamLog log = open(store, serial);
+                Segment first = log == null ? null : log.segments().pinFrom(0)) {
+            if (log == null || first == null) {
+                return false;
+            }
+            // Each throws if its sector was lost.
+            LogControl control = log.control();
+            log.settings();
+            control.checkpoints().latest();
+            control.idMarks();
+            control.lastRecovery();
+            return true;
+        } catch (DamagedStoreException torn) {
+            return false;
+        }
+    }
+
+    /** Whether a directory with no name can be what is left of a new stream. One that has been synced is not, and may be worth salvaging. */
+    public static boolean mayBeAbandoned(StoreContext store, long serial) {
+        try (StreamLog log = areInDoubt(store) ? open(store, serial) : null) {
+            return areInDoubt(store)
+                    && (log == null || log.control().checkpoints().latest().ordinal() == 0);
+        } catch (DamagedStoreException torn) {
+            return true;
+        }
+    }
+
+    private static @Nullable StreamLog open(StoreContext store, long serial) {
+        return StreamLog.open(store, store.directory().resolve("s" + serial), serial, () -> "stream", Upkeep.NONE);
+    }
+}

@@ -1,0 +1,323 @@
+package dev.millrace.internal.store.stream;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.ProducerInfo;
+import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
+import dev.millrace.internal.append.SharedWriter;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneWriter;
+import dev.millrace.internal.append.lane.Lanes;
+import dev.millrace.internal.append.lane.LetterLanes;
+import dev.millrace.internal.append.lane.Numbering;
+import dev.millrace.internal.append.lane.Resting;
+import dev.millrace.internal.catalogue.Binding;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.durability.StreamParts;
+import dev.millrace.internal.durability.StreamSync;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeLink;
+import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.threads.Patience;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Opens, lists and removes the named producers of one stream. Thread-safe. */
+public final class Producers {
+    public static final long PRESENT_NUMBERING = -1;
+
+    private final StoreParts store;
+    private final Catalogue catalogue;
+    private final StreamLog log;
+    private final Lanes lanes;
+    private final StreamSync sync;
+    private final SharedWriter writer;
+    private final @Nullable RemoteStream remote;
+    private final Scope scope;
+
+    public Producers(
+            StoreParts store, StreamParts stream, StreamSync sync, SharedWriter writer, @Nullable RemoteStream remote) {
+        this.remote = remote;
+        this.writer = writer;
+        this.store = store;
+        this.catalogue = store.catalogue();
+        this.log = stream.log();
+        this.lanes = stream.lanes();
+        this.sync = sync;
+        this.scope = Scope.producersOf(log.serial());
+    }
+
+    /** {@code owner} keeps the stream mapped. */
+    public StreamProducer open(Name name, long numbering, RefCounted owner) {
+        while (true) {
+            long serial = 0;
+            try (Lane lane = pin(name)) {
+                serial = lane.log().serial();
+                if (lane.numbering().isStage()) {
+                    throw new IllegalArgumentException(
+                            "'%s' is a stage that writes to %s. Give the producer another name."
+                                    .formatted(name, log.description()));
+                }
+                long present = lane.numbering().label();
+                if (numbering > present) {
+                    restart(name, serial, Numbering.Kind.PRODUCER, numbering, 0, true);
+                    continue;
+                } else if (numbering != present && numbering != PRESENT_NUMBERING) {
+                    throw new IllegalArgumentException(
+                            "The %s is in numbering %d, and cannot go back to %d. Give that or a higher one."
+                                    .formatted(lane.log().description(), present, numbering));
+                }
+                Resting earlier = restingOf(name);
+                RoleLock.Held role =
+                        lane.log().writerRole().take(() -> {}, "Close it there, or open a producer of another name.");
+                StreamProducer producer = LaneWriter.open(log, owner, lane, role, earlier);
+                if (lanes.isNamed(serial)) {
+                    return producer;
+                }
+                producer.close();
+            } catch (MillraceException e) {
+                if (serial == 0 || lanes.isNamed(serial)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** The lane of this name, made if need be, with a reference that the caller must close. */
+    Lane pin(Name name) {
+        if (remote != null) {
+            remote.node().awaitSettled();
+        }
+        while (true) {
+            Long serial = catalogue.serialOf(scope, name);
+            Lane lane = serial == null ? null : lanes.pin(serial);
+            if (lane != null && lane.stopped() != 0) {
+                lane.close();
+                discard(lane.log().serial());
+            } else if (lane != null) {
+                return lane;
+            } else if (serial == null) {
+                create(name);
+            } else {
+                requireRemoved(serial);
+            }
+        }
+    }
+
+    private void discard(long serial) {
+        store.directories().change(() -> {
+            whileHeld(serial, lane -> store.directories().removeChild(scope, serial));
+            return true;
+        });
+    }
+
+    public Name ownName(Name name) {
+        return remote == null ? name : remote.node().ownName(name);
+    }
+
+    public Name sharedName(Name name) {
+        return remote == null ? name : NodeLink.sharedName(name);
+    }
+
+    boolean exists(Name name) {
+        return remote != null
+                ? catalogue.serialOf(Scope.sendersOf(log.serial()), name) != null
+                : laneOf(name) != 0 || restingOf(name) != null;
+    }
+
+    /** Its serial, or 0. */
+    public long laneOf(Name name) {
+        return Objects.requireNonNullElse(catalogue.serialOf(scope, name), 0L);
+    }
+
+    /** An entry names its producer by the serial of a lane or, once that is gone, by the same serial at rest. */
+    Optional<Name> nameOf(long producer) {
+        if (producer < 0) {
+            return Optional.ofNullable(catalogue.nameOf(Scope.sendersOf(log.serial()), -producer));
+        }
+        return Optional.ofNullable(catalogue.nameOf(scope, producer))
+                .or(() -> Optional.ofNullable(catalogue.nameOf(Scope.restingOf(log.serial()), producer)));
+    }
+
+    /**
+     * Gives a name another numbering, by removing its lane once all that it holds is synced in the stream. It does nothing, and
+     * returns false, unless the name's lane is still {@code serial}, which is 0 for none.
+     */
+    public boolean restart(Name name, long serial, Numbering.Kind kind, long label, long lastNumber, boolean moves) {
+        Catalogue.checkName(name);
+
+        if (serial != 0) {
+            whileHeld(serial, this::drain);
+            sync.sync();
+        }
+        if (remote != null) {
+            // The node stops the old lane as it applies this, and the next opening replaces that.
+            whileSpent(
+                    serial == 0 ? null : serial,
+                    () -> remote.producer(
+                            kind == Numbering.Kind.PRODUCER
+                                    ? Command.Opening.RENUMBER
+                                    : moves ? Command.Opening.MOVE : Command.Opening.JOIN,
+                            name,
+                            kind,
+                            label,
+                            lastNumber));
+            return true;
+        }
+        return store.directories().change(() -> {
+            log.requireNotDeleted();
+            if (laneOf(name) != serial) {
+                return false;
+            }
+            Resting earlier = restingOf(name);
+            long producer =
+                    earlier != null ? earlier.numbering().producer() : serial != 0 ? serial : catalogue.newSerial();
+            Binding[] memory = new Resting(new Numbering(kind, producer, label), lastNumber, StreamId.MIN)
+                    .toBindings(log.serial(), name);
+            if (serial == 0) {
+                catalogue.append(memory);
+            } else {
+                whileSpent(serial, () -> store.directories().removeChild(scope, serial, memory));
+            }
+            return true;
+        });
+    }
+
+    private void drain(Lane lane) {
+        Patience patience = new Patience(store.context().options().lockTimeout());
+        boolean goesOn = true;
+        while (goesOn
+                && lane.stopped() == 0
+                && lane.sequenced() < lane.log().end().lastId().sequence()) {
+            goesOn = writer.tryDrain(true) > 0 || patience.await();
+        }
+    }
+
+    private void requireRemoved(long serial) {
+        if (lanes.isNamed(serial)) {
+            throw new DamagedStoreException(
+                    Lane.directoryOf(log.directory(), serial).resolve(LogControl.FILE_NAME),
+                    FileHeader.BYTES,
+                    "it is marked as deleted, but still has a name");
+        }
+    }
+
+    private void create(Name name) {
+        RemoteStream.Sender sender =
+                remote == null ? null : remote.producer(Command.Opening.JOIN, name, Numbering.Kind.PRODUCER, 0, 0);
+        store.directories().createChild(log, scope, created -> name, created -> {
+            Resting earlier = restingOf(name);
+            if (sender != null) {
+                Lane.create(log, created, sender.numbering(), sender.start(), sender.lastNumber());
+            } else if (earlier != null) {
+                Lane.create(log, created, earlier.numbering(), 0, earlier.lastNumber());
+            } else {
+                Lane.create(log, created, new Numbering(Numbering.Kind.PRODUCER, created, 0), 0, 0);
+            }
+        });
+    }
+
+    private @Nullable Resting restingOf(Name name) {
+        return remote != null ? null : Resting.find(catalogue, log.serial(), name);
+    }
+
+    public List<ProducerInfo> list() {
+        Map<Name, ProducerInfo> producers = new TreeMap<>();
+        catalogue
+                .list(scope)
+                .forEach((name, serial) -> lanes.use(serial, lane -> {
+                    long sequenced = lane.sequenced();
+                    long firstWaiting = lane.firstOrdinalAbove(sequenced);
+                    producers.put(
+                            name,
+                            new ProducerInfo(
+                                    name,
+                                    lane.numbering().shown(lane.lastAccepted()),
+                                    lane.numbering().shown(sequenced),
+                                    lane.log().lastOrdinal() + 1 - firstWaiting,
+                                    lane.log().writerRole().holder()));
+                }));
+        for (Name name : catalogue.list(Scope.restingOf(log.serial())).keySet()) {
+            Resting resting = restingOf(name);
+            if (resting != null) {
+                long last = resting.numbering().shown(resting.lastNumber());
+                producers.putIfAbsent(name, new ProducerInfo(name, last, last, 0, null));
+            }
+        }
+        return new ArrayList<>(producers.values());
+    }
+
+    public boolean remove(Name name) {
+        long group = LetterLanes.groupOf(name);
+        if (!exists(name)) {
+            return false;
+        }
+        if (group != LetterLanes.NO_GROUP && catalogue.streamOf(group) != null) {
+            throw new IllegalStateException(
+                    "A group finds its dead letters by the producer '%s'. It goes by itself once that group is deleted."
+                            .formatted(name));
+        }
+        // Or a power loss could cut entries from the stream that the lane would have sent again.
+        sync.sync();
+        if (remote != null) {
+            long serial = laneOf(name);
+            whileSpent(
+                    serial == 0 ? null : serial,
+                    () -> remote.producer(Command.Opening.REMOVE, name, Numbering.Kind.PRODUCER, 0, 0));
+            if (serial != 0) {
+                discard(serial);
+            }
+            return true;
+        }
+
+        return store.directories().change(() -> {
+            Long serial = catalogue.serialOf(scope, name);
+            Long resting = catalogue.serialOf(Scope.restingOf(log.serial()), name);
+            Binding forgetting = new Binding(Scope.restingOf(log.serial()), resting == null ? 0 : resting, null);
+            if (serial == null) {
+                catalogue.append(forgetting);
+                return resting != null;
+            }
+            whileSpent(serial, () -> store.directories().removeChild(scope, serial, forgetting));
+            return true;
+        });
+    }
+
+    /** Runs {@code action} with the role of this lane, if there is one. Throws if it is open or undrained. */
+    private void whileSpent(@Nullable Long serial, Runnable action) {
+        if (serial == null) {
+            action.run();
+            return;
+        }
+        whileHeld(serial, lane -> {
+            if (!lane.isSpent()) {
+                throw new IllegalStateException(
+                        "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
+                                .formatted(lane.log().description()));
+            }
+            action.run();
+        });
+    }
+
+    private void whileHeld(long serial, Consumer<Lane> action) {
+        lanes.use(serial, lane -> {
+            RoleLock.Held role = lane.log().writerRole().take(() -> {}, "Close it there first.");
+            try (role) {
+                action.accept(lane);
+            }
+        });
+    }
+}

@@ -1,0 +1,188 @@
+package dev.millrace.internal.store.stream;
+
+import dev.millrace.AppendOptions;
+import dev.millrace.Deletion;
+import dev.millrace.Fields;
+import dev.millrace.MillraceException;
+import dev.millrace.References;
+import dev.millrace.StreamId;
+import dev.millrace.StreamSettings;
+import dev.millrace.Trim;
+import dev.millrace.internal.append.LastIdChange;
+import dev.millrace.internal.append.LogWriter;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.Appended;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.trim.GroupReferences;
+import dev.millrace.internal.log.trim.Removal;
+import dev.millrace.internal.log.trim.Trimmer;
+import dev.millrace.internal.store.names.Directories;
+import dev.millrace.internal.store.names.Retention;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** The convenient level's changes to a stream, which combine the log, the groups and the settings. */
+public final class StreamEdits {
+    private StreamEdits() {}
+
+    /** Empty only if the writer role is held elsewhere and the caller will not {@code wait}. */
+    public static Optional<StreamId> append(OpenStream stream, Fields fields, AppendOptions options, boolean wait) {
+        AppendRequest request = AppendRequest.of(fields, options);
+        Trim trim = options.trim().orElse(null);
+        if (trim != null) {
+            Retention.requireDeletable(stream.log());
+        }
+        RemoteStream remote = stream.remote();
+        Appended appended = remote != null ? null : stream.sharedWriter().tryAppend(fields, request);
+        if (appended == null) {
+            if (!wait) {
+                return Optional.empty();
+            }
+            appended = remote != null
+                    ? remote.append(fields, request)
+                    : stream.relay().append(fields, request);
+        }
+        if (trim != null && !appended.repeat()) {
+            try {
+                trim(stream, trim);
+            } catch (MillraceException e) {
+                // The entry is in, so an exception would mislead the caller. The next trim makes up for this one.
+                if (!stream.log().isDeleted()) {
+                    stream.log().store().options().errorHandler().onError(e);
+                }
+            }
+        }
+        return Optional.of(appended.id());
+    }
+
+    public static long trim(OpenStream stream, Trim trim) {
+        Retention.requireDeletable(stream.log());
+        return Trimmer.trim(stream.log(), trim, () -> referencesOf(stream), removal -> remove(stream, removal));
+    }
+
+    private static long remove(OpenStream stream, Removal removal) {
+        RemoteStream remote = stream.remote();
+        return remote != null ? remote.remove(removal) : removal.applyTo(stream.log(), stream.groups()::references);
+    }
+
+    /** What the groups hold, and what a named reader or stage still needs. */
+    private static GroupReferences referencesOf(OpenStream stream) {
+        GroupReferences groups = stream.groups().references();
+        long needed = stream.positions().holdBack(Long.MAX_VALUE);
+        StreamId lastUnneeded =
+                needed == Long.MAX_VALUE ? StreamId.MAX : stream.log().idBefore(needed);
+        return new GroupReferences() {
+            @Override
+            public boolean isReferenced(StreamId id) {
+                return id.compareTo(lastUnneeded) > 0 || groups.isReferenced(id);
+            }
+
+            @Override
+            public void drop(StreamId id) {
+                groups.drop(id);
+            }
+        };
+    }
+
+    public static Deletion delete(OpenStream stream, StreamId id, References references) {
+        Retention.requireDeletable(stream.log());
+        if (references == References.DELETE) {
+            stream.groups().dropRecords(id);
+        } else if (references == References.ACKED && referencesOf(stream).isReferenced(id)) {
+            return Deletion.REFERENCED;
+        }
+        try (LogCursor cursor = stream.log().borrowCursor()) {
+            if (!cursor.loadStored(id) || !cursor.isLive()) {
+                return Deletion.ABSENT;
+            }
+            if (remove(stream, new Removal(0, new long[] {cursor.ordinal()}, true, references)) > 0) {
+                return Deletion.DELETED;
+            }
+            // A cluster spares what another machine needs.
+            return cursor.loadLive(cursor.ordinal()) ? Deletion.REFERENCED : Deletion.ABSENT;
+        }
+    }
+
+    public static StreamId setLastId(
+            OpenStream stream, StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
+        RemoteStream remote = stream.remote();
+        if (remote != null) {
+            // Whether any machine is reading it cannot be known here.
+            LastIdChange.check(stream.log(), true, id, entriesAdded, maxDeletedId);
+            remote.setLastId(id, entriesAdded, maxDeletedId);
+            return id;
+        }
+        try (LogWriter writer = stream.sharedWriter().takeForApplication()) {
+            LastIdChange.apply(
+                    stream.log(),
+                    writer,
+                    !stream.groups().all().isEmpty()
+                            || !stream.positions().all().isEmpty(),
+                    id,
+                    entriesAdded,
+                    maxDeletedId);
+        }
+        stream.sync().sync();
+        stream.log().store().flusher().flush(stream.log().control().region());
+        return id;
+    }
+
+    public static boolean setExpiry(OpenStream stream, StoreParts store, long millis) {
+        if (millis != 0) {
+            Retention.requireDeletable(stream.log());
+        }
+        RemoteStream remote = stream.remote();
+        if (remote != null) {
+            remote.setExpiry(millis);
+        } else {
+            setExpiryHere(stream.log(), store, millis);
+        }
+        return true;
+    }
+
+    public static void setExpiryHere(StreamLog log, StoreParts store, long millis) {
+        if (millis != 0) {
+
+            store.directories().watch(log.serial());
+        }
+        if (!log.control().trySetExpiry(millis)) {
+            throw Failures.deleted(log.description());
+        }
+    }
+
+    public static StreamSettings configure(OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
+        RemoteStream remote = stream.remote();
+        return remote != null ? remote.configure(change) : configureHere(stream, store, change);
+    }
+
+    public static StreamSettings configureHere(
+            OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
+        StreamLog log = stream.log();
+        StreamSettings result = log.settingsLock().call(() -> {
+            StreamSettings before = log.settings();
+            StreamSettings after = change.apply(before);
+            Retention.checkSettings(after);
+
+            if (Directories.needsWatching(after)) {
+                store.directories().watch(log.serial());
+            }
+            if (after.idempotenceKeys() != before.idempotenceKeys()
+                    || !after.idempotenceWindow().equals(before.idempotenceWindow())) {
+                log.control().write(log.control().idMarks().withKeysForgottenUpTo(log.lastOrdinal()));
+            }
+            if (after.noDelete() || before.noDelete()) {
+                setExpiryHere(log, store, 0);
+            }
+            store.catalogue().flushNames();
+            log.control().write(after);
+            log.store().flusher().flush(log.control().region());
+            return after;
+        });
+        log.upkeep().requestTidying();
+        log.wakeSleepers();
+        return result;
+    }
+}

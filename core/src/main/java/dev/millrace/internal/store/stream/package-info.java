@@ -1,0 +1,5 @@
+/** A stream while this process has it open. */
+@NullMarked
+package dev.millrace.internal.store.stream;
+
+import org.jspecify.annotations.NullMarked;
