@@ -1,20 +1,25 @@
 package dev.millrace;
 
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** XADD's options. Immutable: each {@code with} method returns a copy. */
-public final class AppendOptions {
-    private static final AppendOptions DEFAULTS = new AppendOptions();
+public final class AppendOptions extends Options<AppendOptions> {
+    private static final Schema<AppendOptions> SCHEMA = new Schema<>(AppendOptions::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private @Nullable StreamId id;
-    private @Nullable Long idMillis;
-    private @Nullable Trim trim;
-    private @Nullable Name producer;
-    private @Nullable Name idempotencyKey;
+    private static final Option<Optional<StreamId>> ID = SCHEMA.optional("id");
+    private static final Option<Optional<Long>> ID_MILLIS = SCHEMA.optional("idMillis");
+    private static final Option<Optional<Trim>> TRIM = SCHEMA.optional("trim");
+    private static final Option<Optional<Name>> PRODUCER = SCHEMA.optional("producer");
+    private static final Option<Optional<Name>> IDEMPOTENCY_KEY = SCHEMA.optional("idempotencyKey");
 
-    private AppendOptions() {}
+    private static final AppendOptions DEFAULTS = SCHEMA.defaults();
+
+    private AppendOptions(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** An automatic ID, no trim and no idempotency key. */
     public static AppendOptions defaults() {
@@ -23,75 +28,51 @@ public final class AppendOptions {
 
     /** Uses this ID. */
     public AppendOptions withId(StreamId id) {
-        AppendOptions copy = copy();
-        copy.id = id;
-        copy.idMillis = null;
-        return copy;
+        return with(ID, Optional.ofNullable(id), ID_MILLIS, Optional.empty());
     }
 
     /** Uses the next free sequence in this millisecond ({@code ms-*}). */
     public AppendOptions withIdMillis(long millis) {
-        AppendOptions copy = copy();
-        copy.id = null;
-        copy.idMillis = millis;
-        return copy;
+        return with(ID_MILLIS, Optional.of(millis), ID, Optional.empty());
     }
 
     /** Trims after the append. */
     public AppendOptions withTrim(Trim trim) {
-        AppendOptions copy = copy();
-        copy.trim = trim;
-        return copy;
+        return with(TRIM, Optional.ofNullable(trim));
     }
 
     /** If this producer has used this key lately, returns that entry's ID and does nothing else (IDMP). Needs an automatic ID. */
     public AppendOptions withIdempotencyKey(Name producer, Name key) {
-        AppendOptions copy = copy();
-        copy.producer = producer;
-        copy.idempotencyKey = key;
-        return copy;
+        return with(PRODUCER, Optional.ofNullable(producer), IDEMPOTENCY_KEY, Optional.ofNullable(key));
     }
 
     /** As {@link #withIdempotencyKey}, with a key made from the entry's pairs in any order (IDMPAUTO). */
     public AppendOptions withContentKey(Name producer) {
-        AppendOptions copy = copy();
-        copy.producer = producer;
-        copy.idempotencyKey = null;
-        return copy;
+        return with(PRODUCER, Optional.ofNullable(producer), IDEMPOTENCY_KEY, Optional.empty());
     }
 
     /** The explicit ID, if any. */
     public Optional<StreamId> id() {
-        return Optional.ofNullable(id);
+        return get(ID);
     }
 
     /** The ID's first part, if only that is given. */
     public Optional<Long> idMillis() {
-        return Optional.ofNullable(idMillis);
+        return get(ID_MILLIS);
     }
 
     /** The trim that follows the append, if any. */
     public Optional<Trim> trim() {
-        return Optional.ofNullable(trim);
+        return get(TRIM);
     }
 
     /** Whose idempotency keys apply, if any. */
     public Optional<Name> producer() {
-        return Optional.ofNullable(producer);
+        return get(PRODUCER);
     }
 
     /** The idempotency key, unless it comes from the entry's content. */
     public Optional<Name> idempotencyKey() {
-        return Optional.ofNullable(idempotencyKey);
-    }
-
-    private AppendOptions copy() {
-        AppendOptions copy = new AppendOptions();
-        copy.id = id;
-        copy.idMillis = idMillis;
-        copy.trim = trim;
-        copy.producer = producer;
-        copy.idempotencyKey = idempotencyKey;
-        return copy;
+        return get(IDEMPOTENCY_KEY);
     }
 }

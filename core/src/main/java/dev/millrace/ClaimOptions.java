@@ -1,21 +1,32 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Checks;
+import static dev.millrace.internal.settings.Check.atLeast;
+
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** XCLAIM's options. Immutable: each {@code with} method returns a copy. */
-public final class ClaimOptions {
-    private static final ClaimOptions DEFAULTS = new ClaimOptions();
+public final class ClaimOptions extends Options<ClaimOptions> {
+    private static final Schema<ClaimOptions> SCHEMA = new Schema<>(ClaimOptions::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private @Nullable Long deliveredAtMillis;
-    private @Nullable Long deliveries;
-    private boolean force;
-    private boolean idsOnly;
-    private @Nullable StreamId lastId;
+    private static final Option<Optional<Long>> DELIVERED_AT_MILLIS = SCHEMA.optional("deliveredAtMillis");
+    private static final Option<Optional<Long>> DELIVERIES = SCHEMA.optional("deliveries", atLeast(0));
+    private static final Option<Boolean> FORCE = SCHEMA.declare("force", false);
+    private static final Option<Boolean> IDS_ONLY = SCHEMA.declare("idsOnly", false);
+    private static final Option<Optional<StreamId>> LAST_ID = SCHEMA.optional("lastId");
 
-    private ClaimOptions() {}
+    private static final ClaimOptions DEFAULTS = SCHEMA.defaults();
+
+    // For hot paths.
+    private final Optional<Long> deliveredAtMillis = get(DELIVERED_AT_MILLIS);
+    private final Optional<Long> deliveries = get(DELIVERIES);
+    private final boolean idsOnly = get(IDS_ONLY);
+
+    private ClaimOptions(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** A plain claim. */
     public static ClaimOptions defaults() {
@@ -24,52 +35,42 @@ public final class ClaimOptions {
 
     /** Records this Unix time as the delivery time (TIME, IDLE). A negative or future time means now. */
     public ClaimOptions withDeliveredAtMillis(long millis) {
-        ClaimOptions copy = copy();
-        copy.deliveredAtMillis = millis;
-        return copy;
+        return with(DELIVERED_AT_MILLIS, Optional.of(millis));
     }
 
     /** Sets the delivery count instead of adding one (RETRYCOUNT). */
     public ClaimOptions withDeliveries(long count) {
-        ClaimOptions copy = copy();
-        copy.deliveries = Checks.atLeast("A delivery count", count, 0);
-        return copy;
+        return with(DELIVERIES, Optional.of(count));
     }
 
     /** Claims an existing entry even if it is not pending (FORCE). */
     public ClaimOptions withForce(boolean force) {
-        ClaimOptions copy = copy();
-        copy.force = force;
-        return copy;
+        return with(FORCE, force);
     }
 
     /** Copies no fields and adds nothing to delivery counts (JUSTID). */
     public ClaimOptions withIdsOnly(boolean idsOnly) {
-        ClaimOptions copy = copy();
-        copy.idsOnly = idsOnly;
-        return copy;
+        return with(IDS_ONLY, idsOnly);
     }
 
     /** Raises the group's cursor to {@code id} if it is below (LASTID). */
     public ClaimOptions withLastId(StreamId id) {
-        ClaimOptions copy = copy();
-        copy.lastId = id;
-        return copy;
+        return with(LAST_ID, Optional.ofNullable(id));
     }
 
     /** The delivery time to record in place of now, if any. */
     public Optional<Long> deliveredAtMillis() {
-        return Optional.ofNullable(deliveredAtMillis);
+        return deliveredAtMillis;
     }
 
     /** The delivery count to record, if any. */
     public Optional<Long> deliveries() {
-        return Optional.ofNullable(deliveries);
+        return deliveries;
     }
 
     /** Whether an entry that is not pending is claimed too. */
     public boolean force() {
-        return force;
+        return get(FORCE);
     }
 
     /** Whether only IDs are returned. */
@@ -79,16 +80,6 @@ public final class ClaimOptions {
 
     /** The ID to raise the group's cursor to, if any. */
     public Optional<StreamId> lastId() {
-        return Optional.ofNullable(lastId);
-    }
-
-    private ClaimOptions copy() {
-        ClaimOptions copy = new ClaimOptions();
-        copy.deliveredAtMillis = deliveredAtMillis;
-        copy.deliveries = deliveries;
-        copy.force = force;
-        copy.idsOnly = idsOnly;
-        copy.lastId = lastId;
-        return copy;
+        return get(LAST_ID);
     }
 }

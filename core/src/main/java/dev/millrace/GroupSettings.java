@@ -1,35 +1,74 @@
 package dev.millrace;
 
+import static dev.millrace.internal.settings.Check.between;
+import static dev.millrace.internal.settings.Check.wholeMillis;
+import static dev.millrace.internal.settings.ValueType.FIELD;
+import static dev.millrace.internal.settings.ValueType.INT_COUNT;
+import static dev.millrace.internal.settings.ValueType.NAME;
+import static dev.millrace.internal.settings.ValueType.SWITCH;
+import static dev.millrace.internal.settings.ValueType.TIME;
+
+import dev.millrace.internal.settings.Backoff;
+import dev.millrace.internal.settings.FieldFilter;
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
+import dev.millrace.internal.settings.Words;
 import dev.millrace.internal.text.Checks;
-import dev.millrace.internal.text.Glob;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Settings stored with a group. All are off by default, as in Redis. Once takeover, the idle time-out, a back-off, a dead-letter stream or order is on, {@link ConsumerGroup#read} hands out released entries too. Immutable: each {@code with} method returns a copy. */
-public final class GroupSettings {
-    private static final GroupSettings DEFAULTS = new GroupSettings();
-    private static final int MOST_FIELD_BYTES = 1024;
-    private static final int MOST_PATTERNS = 4096;
-    private static final int MOST_SHARES = 64;
+public final class GroupSettings extends Options<GroupSettings> {
+    private static final Schema<GroupSettings> SCHEMA = new Schema<>(GroupSettings::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private int maxInFlight;
-    private boolean takeoverOnDeath;
-    private Duration idleTimeout = Duration.ZERO;
-    private Duration firstBackoff = Duration.ZERO;
-    private Duration longestBackoff = Duration.ZERO;
-    private int maxDeliveries;
-    private @Nullable Name deadLetterStream;
-    private @Nullable Field orderBy;
-    private boolean holdKey;
-    private int shares = 1;
-    private @Nullable Field filterField;
-    private List<String> filterPatterns = List.of();
+    // Word 24 names the file that holds orderBy and filter.
+    private static final Option<Integer> MAX_IN_FLIGHT = SCHEMA.declare("maxInFlight", 0, between(0, 1_000_000))
+            .storedAt(0, Words.INT)
+            .typed(INT_COUNT.orOff(0), "Pending entries that one consumer may hold");
+    private static final Option<Boolean> TAKEOVER_ON_DEATH = SCHEMA.declare("takeoverOnDeath", false)
+            .storedAt(1, Words.FLAG)
+            .typedAs("takeover", SWITCH, "Release a dead consumer's entries");
+    private static final Option<Duration> IDLE_TIMEOUT = SCHEMA.declare("idleTimeout", Duration.ZERO, wholeMillis())
+            .storedAt(2, Words.MILLIS)
+            .typed(TIME.orOff(Duration.ZERO), "Release entries pending for this long");
+    private static final Option<Backoff> BACKOFF = SCHEMA.declare("backoff", Backoff.NONE)
+            .storedAt(3, Backoff.WORDS)
+            .typed(Backoff.TEXT, "Delay of a retry, doubling: FIRST..LONGEST");
+    private static final Option<Integer> MAX_DELIVERIES = SCHEMA.declare(
+                    "maxDeliveries", 0, between(0, Integer.MAX_VALUE))
+            .storedAt(5, Words.INT)
+            .typed(INT_COUNT.orOff(0), "Deliveries before a dead letter");
+    private static final Option<Optional<Name>> DEAD_LETTER_STREAM = SCHEMA.optional(
+                    "deadLetterStream", GroupSettings::shortName)
+            .storedAt(6, Words.SHORT_NAME)
+            .typed(NAME, "Where dead letters go");
+    private static final Option<Optional<Field>> ORDER_BY = SCHEMA.optional("orderBy", GroupSettings::shortField)
+            .typed(FIELD, "Keep the entries with one value of this field in order");
+    private static final Option<Boolean> HOLD_KEY =
+            SCHEMA.declare("holdKey", false).storedAt(23, Words.FLAG).typed(SWITCH, "A dead letter's key waits for it");
+    private static final Option<FieldFilter> FILTER = SCHEMA.declare(
+                    "filter", FieldFilter.NONE, GroupSettings::onShortField)
+            .typed(FieldFilter.TEXT, "Only entries that match: FIELD=PATTERN,PATTERN");
+    private static final Option<Integer> SHARES = SCHEMA.declare("shares", 1, between(1, 64))
+            .storedAt(25, Words.INT_LESS_ONE)
+            .typed(INT_COUNT, "Machines of a cluster that can deliver at once");
 
-    private GroupSettings() {}
+    private static final GroupSettings DEFAULTS = SCHEMA.defaults();
+
+    // For hot paths.
+    private final int maxInFlight = get(MAX_IN_FLIGHT);
+    private final int maxDeliveries = get(MAX_DELIVERIES);
+    private final Optional<Name> deadLetterStream = get(DEAD_LETTER_STREAM);
+    private final Optional<Field> orderBy = get(ORDER_BY);
+    private final boolean holdKey = get(HOLD_KEY);
+    private final int shares = get(SHARES);
+
+    private GroupSettings(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** The defaults. */
     public static GroupSettings defaults() {
@@ -38,50 +77,32 @@ public final class GroupSettings {
 
     /** Gives a consumer nothing more while it has this many entries pending, up to 1,000,000; 0 turns this off. */
     public GroupSettings withMaxInFlight(int entries) {
-        GroupSettings copy = copy();
-        copy.maxInFlight = Checks.between("maxInFlight", entries, 0, 1_000_000);
-        return copy;
+        return with(MAX_IN_FLIGHT, entries);
     }
 
     /** Releases the pending entries of an attached consumer as soon as its process is dead. */
     public GroupSettings withTakeoverOnDeath(boolean takeOver) {
-        GroupSettings copy = copy();
-        copy.takeoverOnDeath = takeOver;
-        return copy;
+        return with(TAKEOVER_ON_DEATH, takeOver);
     }
 
     /** Releases entries that have been pending for this long, whoever holds them; zero turns this off. */
     public GroupSettings withIdleTimeout(Duration timeout) {
-        GroupSettings copy = copy();
-        copy.idleTimeout = Duration.ofMillis(Checks.millis("idleTimeout", timeout));
-        return copy;
+        return with(IDLE_TIMEOUT, timeout);
     }
 
     /** Delays {@link GroupConsumer#release(EntryView)} by {@code first}, doubling with each delivery up to {@code longest}. */
     public GroupSettings withBackoff(Duration first, Duration longest) {
-        GroupSettings copy = copy();
-        long firstMillis = Checks.millis("The first back-off", first);
-        copy.firstBackoff = Duration.ofMillis(firstMillis);
-        copy.longestBackoff = Duration.ofMillis(Checks.atLeast(
-                "The longest back-off in ms", Checks.millis("The longest back-off", longest), firstMillis));
-        return copy;
+        return with(BACKOFF, new Backoff(first, longest));
     }
 
     /** Makes a dead letter of an entry that would be delivered more often than this; 0 turns this off. It needs a dead-letter stream. */
     public GroupSettings withMaxDeliveries(int deliveries) {
-        GroupSettings copy = copy();
-        copy.maxDeliveries = Checks.between("maxDeliveries", deliveries, 0, Integer.MAX_VALUE);
-        return copy;
+        return with(MAX_DELIVERIES, deliveries);
     }
 
     /** Sends dead letters to this stream, which is created when needed; null for none. Its name is at most 128 bytes. */
     public GroupSettings withDeadLetterStream(@Nullable Name stream) {
-        GroupSettings copy = copy();
-        if (stream != null) {
-            Checks.between("The length of a dead-letter stream's name", stream.toBytes().length, 0, 128);
-        }
-        copy.deadLetterStream = stream;
-        return copy;
+        return with(DEAD_LETTER_STREAM, Optional.ofNullable(stream));
     }
 
     /**
@@ -89,16 +110,12 @@ public final class GroupSettings {
      * the field waits for nothing. Null turns this off. It can change only while the group has nothing pending or waiting.
      */
     public GroupSettings withOrderBy(@Nullable Field key) {
-        GroupSettings copy = copy();
-        copy.orderBy = checked(key);
-        return copy;
+        return with(ORDER_BY, Optional.ofNullable(key));
     }
 
     /** Has a dead letter's key wait until the letter is redriven or discarded. It needs {@link #withOrderBy}. */
     public GroupSettings withHoldKey(boolean hold) {
-        GroupSettings copy = copy();
-        copy.holdKey = hold;
-        return copy;
+        return with(HOLD_KEY, hold);
     }
 
     /**
@@ -106,17 +123,7 @@ public final class GroupSettings {
      * bytes: up to 4,096 of 1,024 bytes each. A null field turns this off. A change applies from the cursor on.
      */
     public GroupSettings withFilter(@Nullable Field field, String... patterns) {
-        GroupSettings copy = copy();
-        copy.filterField = checked(field);
-        Checks.between(
-                "The number of a filter's patterns",
-                patterns.length,
-                field == null ? 0 : 1,
-                field == null ? 0 : MOST_PATTERNS);
-        copy.filterPatterns = List.of(patterns);
-        copy.filterPatterns.forEach(pattern -> Checks.between(
-                "The length of a filter's pattern", pattern.getBytes(StandardCharsets.UTF_8).length, 0, Glob.LONGEST));
-        return copy;
+        return with(FILTER, new FieldFilter(Optional.ofNullable(field), List.of(patterns)));
     }
 
     /**
@@ -124,17 +131,7 @@ public final class GroupSettings {
      * its key if the group is ordered, and else from its ordinal. Outside a cluster this changes nothing.
      */
     public GroupSettings withShares(int count) {
-        GroupSettings copy = copy();
-        copy.shares = Checks.between("shares", count, 1, MOST_SHARES);
-        return copy;
-    }
-
-    private static @Nullable Field checked(@Nullable Field field) {
-        if (field == null) {
-            return null;
-        }
-        Checks.between("The length of a field's name", field.toBytes().length, 0, MOST_FIELD_BYTES);
-        return Field.of(field.toBytes());
+        return with(SHARES, count);
     }
 
     /** The most entries that one consumer may have pending; 0 for no limit. */
@@ -144,22 +141,22 @@ public final class GroupSettings {
 
     /** Whether a dead consumer's entries are released. */
     public boolean takeoverOnDeath() {
-        return takeoverOnDeath;
+        return get(TAKEOVER_ON_DEATH);
     }
 
     /** How long an entry may stay pending before it is released; zero for ever. */
     public Duration idleTimeout() {
-        return idleTimeout;
+        return get(IDLE_TIMEOUT);
     }
 
     /** The delay of a release after the first delivery. */
     public Duration firstBackoff() {
-        return firstBackoff;
+        return get(BACKOFF).first();
     }
 
     /** The delay up to which the back-off doubles. */
     public Duration longestBackoff() {
-        return longestBackoff;
+        return get(BACKOFF).longest();
     }
 
     /** The deliveries after which an entry becomes a dead letter; 0 for no limit. */
@@ -169,12 +166,12 @@ public final class GroupSettings {
 
     /** Where dead letters go, if anywhere. */
     public Optional<Name> deadLetterStream() {
-        return Optional.ofNullable(deadLetterStream);
+        return deadLetterStream;
     }
 
     /** The field whose values are kept in order, if any. */
     public Optional<Field> orderBy() {
-        return Optional.ofNullable(orderBy);
+        return orderBy;
     }
 
     /** Whether a dead letter's key waits for it. */
@@ -184,12 +181,12 @@ public final class GroupSettings {
 
     /** The field that the filter looks at, if there is one. */
     public Optional<Field> filterField() {
-        return Optional.ofNullable(filterField);
+        return get(FILTER).field();
     }
 
     /** The filter's patterns; empty if there is none. */
     public List<String> filterPatterns() {
-        return filterPatterns;
+        return get(FILTER).patterns();
     }
 
     /** How many machines of a cluster can deliver at once. */
@@ -197,20 +194,17 @@ public final class GroupSettings {
         return shares;
     }
 
-    private GroupSettings copy() {
-        GroupSettings copy = new GroupSettings();
-        copy.maxInFlight = maxInFlight;
-        copy.takeoverOnDeath = takeoverOnDeath;
-        copy.idleTimeout = idleTimeout;
-        copy.firstBackoff = firstBackoff;
-        copy.longestBackoff = longestBackoff;
-        copy.maxDeliveries = maxDeliveries;
-        copy.deadLetterStream = deadLetterStream;
-        copy.orderBy = orderBy;
-        copy.holdKey = holdKey;
-        copy.shares = shares;
-        copy.filterField = filterField;
-        copy.filterPatterns = filterPatterns;
-        return copy;
+    private static Name shortName(String option, Name stream) {
+        Checks.between("The length of a dead-letter stream's name", stream.toBytes().length, 0, Words.MOST_NAME_BYTES);
+        return stream;
+    }
+
+    private static Field shortField(String option, Field field) {
+        Checks.between("The length of a field's name", field.toBytes().length, 0, 1024);
+        return Field.of(field.toBytes());
+    }
+
+    private static FieldFilter onShortField(String option, FieldFilter filter) {
+        return new FieldFilter(filter.field().map(field -> shortField(option, field)), filter.patterns());
     }
 }

@@ -1,22 +1,31 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Checks;
+import static dev.millrace.internal.settings.Check.between;
+import static dev.millrace.internal.settings.Check.notNegative;
+import static dev.millrace.internal.settings.ValueType.COUNT;
+
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
 import java.time.Duration;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Which pending records to list. Immutable: each {@code with} method returns a copy. */
-public final class PendingQuery {
-    private static final PendingQuery DEFAULTS = new PendingQuery();
+public final class PendingQuery extends Options<PendingQuery> {
+    private static final Schema<PendingQuery> SCHEMA = new Schema<>(PendingQuery::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private StreamId first = StreamId.MIN;
-    private StreamId last = StreamId.MAX;
-    private int count = Integer.MAX_VALUE;
-    private Duration minIdle = Duration.ZERO;
-    private @Nullable Name consumer;
+    private static final Option<StreamId> FIRST = SCHEMA.declare("first", StreamId.MIN);
+    private static final Option<StreamId> LAST = SCHEMA.declare("last", StreamId.MAX);
+    private static final Option<Integer> COUNT =
+            SCHEMA.declare("count", Integer.MAX_VALUE, between(0, Integer.MAX_VALUE));
+    private static final Option<Duration> MIN_IDLE = SCHEMA.declare("minIdle", Duration.ZERO, notNegative());
+    private static final Option<Optional<Name>> CONSUMER = SCHEMA.optional("consumer");
 
-    private PendingQuery() {}
+    private static final PendingQuery DEFAULTS = SCHEMA.defaults();
+
+    private PendingQuery(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** Every record. */
     public static PendingQuery all() {
@@ -25,66 +34,46 @@ public final class PendingQuery {
 
     /** Lists the IDs from {@code first} to {@code last}, both included. */
     public PendingQuery withRange(StreamId first, StreamId last) {
-        PendingQuery copy = copy();
-        copy.first = first;
-        copy.last = last;
-        return copy;
+        return with(FIRST, first, LAST, last);
     }
 
     /** Lists at most {@code count} records. */
     public PendingQuery withCount(int count) {
-        PendingQuery copy = copy();
-        copy.count = Checks.between("count", count, 0, Integer.MAX_VALUE);
-        return copy;
+        return with(COUNT, count);
     }
 
     /** Lists released records, and those idle for at least {@code minIdle}. */
     public PendingQuery withMinIdle(Duration minIdle) {
-        PendingQuery copy = copy();
-        Checks.millis("minIdle", minIdle);
-        copy.minIdle = minIdle;
-        return copy;
+        return with(MIN_IDLE, minIdle);
     }
 
     /** Lists only this consumer's records. */
     public PendingQuery withConsumer(Name consumer) {
-        PendingQuery copy = copy();
-        copy.consumer = consumer;
-        return copy;
+        return with(CONSUMER, Optional.ofNullable(consumer));
     }
 
     /** The lowest ID to list. */
     public StreamId first() {
-        return first;
+        return get(FIRST);
     }
 
     /** The highest ID to list. */
     public StreamId last() {
-        return last;
+        return get(LAST);
     }
 
     /** The most records to list. */
     public int count() {
-        return count;
+        return get(COUNT);
     }
 
     /** The least idle time to list. */
     public Duration minIdle() {
-        return minIdle;
+        return get(MIN_IDLE);
     }
 
     /** Whose records to list, if not all. */
     public Optional<Name> consumer() {
-        return Optional.ofNullable(consumer);
-    }
-
-    private PendingQuery copy() {
-        PendingQuery copy = new PendingQuery();
-        copy.first = first;
-        copy.last = last;
-        copy.count = count;
-        copy.minIdle = minIdle;
-        copy.consumer = consumer;
-        return copy;
+        return get(CONSUMER);
     }
 }

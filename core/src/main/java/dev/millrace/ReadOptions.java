@@ -1,21 +1,34 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Checks;
+import static dev.millrace.internal.settings.Check.between;
+import static dev.millrace.internal.settings.Check.notNegative;
+import static dev.millrace.internal.settings.ValueType.COUNT;
+
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
 import java.time.Duration;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** XREADGROUP's options for new entries. Immutable: each {@code with} method returns a copy. */
-public final class ReadOptions {
-    private static final ReadOptions DEFAULTS = new ReadOptions();
+public final class ReadOptions extends Options<ReadOptions> {
+    private static final Schema<ReadOptions> SCHEMA = new Schema<>(ReadOptions::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private int count = Integer.MAX_VALUE;
-    private boolean noAck;
-    private @Nullable Duration claimIdle;
-    private Duration timeout = Duration.ZERO;
+    private static final Option<Integer> COUNT =
+            SCHEMA.declare("count", Integer.MAX_VALUE, between(1, Integer.MAX_VALUE));
+    private static final Option<Boolean> NO_ACK = SCHEMA.declare("noAck", false);
+    private static final Option<Optional<Duration>> CLAIM_IDLE = SCHEMA.optional("claimIdle", notNegative());
+    private static final Option<Duration> TIMEOUT = SCHEMA.declare("timeout", Duration.ZERO, notNegative());
 
-    private ReadOptions() {}
+    private static final ReadOptions DEFAULTS = SCHEMA.defaults();
+
+    // For hot paths.
+    private final int count = get(COUNT);
+    private final boolean noAck = get(NO_ACK);
+
+    private ReadOptions(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** Every new entry, kept pending, without waiting. */
     public static ReadOptions defaults() {
@@ -24,32 +37,22 @@ public final class ReadOptions {
 
     /** Returns at most {@code count} entries. */
     public ReadOptions withCount(int count) {
-        ReadOptions copy = copy();
-        copy.count = Checks.between("count", count, 1, Integer.MAX_VALUE);
-        return copy;
+        return with(COUNT, count);
     }
 
     /** Treats new entries as acknowledged on delivery (NOACK). */
     public ReadOptions withNoAck(boolean noAck) {
-        ReadOptions copy = copy();
-        copy.noAck = noAck;
-        return copy;
+        return with(NO_ACK, noAck);
     }
 
     /** First claims released entries and those idle for at least {@code minIdle}, longest idle first (CLAIM). */
     public ReadOptions withClaimIdle(Duration minIdle) {
-        ReadOptions copy = copy();
-        Checks.millis("minIdle", minIdle);
-        copy.claimIdle = minIdle;
-        return copy;
+        return with(CLAIM_IDLE, Optional.of(minIdle));
     }
 
     /** Waits up to {@code timeout} for a first entry (BLOCK). */
     public ReadOptions withTimeout(Duration timeout) {
-        ReadOptions copy = copy();
-        Checks.millis("timeout", timeout);
-        copy.timeout = timeout;
-        return copy;
+        return with(TIMEOUT, timeout);
     }
 
     /** The most entries to return. */
@@ -64,20 +67,11 @@ public final class ReadOptions {
 
     /** The idle time from which pending entries are claimed first, if any. */
     public Optional<Duration> claimIdle() {
-        return Optional.ofNullable(claimIdle);
+        return get(CLAIM_IDLE);
     }
 
     /** The longest wait for a first entry. */
     public Duration timeout() {
-        return timeout;
-    }
-
-    private ReadOptions copy() {
-        ReadOptions copy = new ReadOptions();
-        copy.count = count;
-        copy.noAck = noAck;
-        copy.claimIdle = claimIdle;
-        copy.timeout = timeout;
-        return copy;
+        return get(TIMEOUT);
     }
 }

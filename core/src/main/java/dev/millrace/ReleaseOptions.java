@@ -1,19 +1,25 @@
 package dev.millrace;
 
-import dev.millrace.internal.text.Checks;
+import static dev.millrace.internal.settings.Check.atLeast;
+
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** XNACK's options. Immutable: each {@code with} method returns a copy. */
-public final class ReleaseOptions {
-    private static final ReleaseOptions DEFAULTS = new ReleaseOptions();
+public final class ReleaseOptions extends Options<ReleaseOptions> {
+    private static final Schema<ReleaseOptions> SCHEMA = new Schema<>(ReleaseOptions::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private boolean uncounted;
-    private @Nullable Long deliveries;
-    private boolean force;
+    private static final Option<Boolean> UNCOUNTED = SCHEMA.declare("uncounted", false);
+    private static final Option<Optional<Long>> DELIVERIES = SCHEMA.optional("deliveries", atLeast(0));
+    private static final Option<Boolean> FORCE = SCHEMA.declare("force", false);
 
-    private ReleaseOptions() {}
+    private static final ReleaseOptions DEFAULTS = SCHEMA.defaults();
+
+    private ReleaseOptions(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** Keeps the delivery count (FAIL). */
     public static ReleaseOptions defaults() {
@@ -22,45 +28,31 @@ public final class ReleaseOptions {
 
     /** Takes the latest delivery off the count (SILENT). */
     public ReleaseOptions withUncounted(boolean uncounted) {
-        ReleaseOptions copy = copy();
-        copy.uncounted = uncounted;
-        return copy;
+        return with(UNCOUNTED, uncounted);
     }
 
     /** Sets the delivery count outright (RETRYCOUNT); {@code Long.MAX_VALUE} is FATAL. */
     public ReleaseOptions withDeliveries(long count) {
-        ReleaseOptions copy = copy();
-        copy.deliveries = Checks.atLeast("A delivery count", count, 0);
-        return copy;
+        return with(DELIVERIES, Optional.of(count));
     }
 
     /** Adds a released record for an existing entry that is not pending (FORCE). */
     public ReleaseOptions withForce(boolean force) {
-        ReleaseOptions copy = copy();
-        copy.force = force;
-        return copy;
+        return with(FORCE, force);
     }
 
     /** Whether the latest delivery is taken off the count. */
     public boolean uncounted() {
-        return uncounted;
+        return get(UNCOUNTED);
     }
 
     /** The delivery count to record, if any. */
     public Optional<Long> deliveries() {
-        return Optional.ofNullable(deliveries);
+        return get(DELIVERIES);
     }
 
     /** Whether an entry that is not pending is released too. */
     public boolean force() {
-        return force;
-    }
-
-    private ReleaseOptions copy() {
-        ReleaseOptions copy = new ReleaseOptions();
-        copy.uncounted = uncounted;
-        copy.deliveries = deliveries;
-        copy.force = force;
-        return copy;
+        return get(FORCE);
     }
 }

@@ -1,30 +1,44 @@
 package dev.millrace;
 
+import static dev.millrace.internal.settings.Check.notNegative;
+
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.Warnings;
 import java.time.Duration;
+import java.util.Optional;
 import org.agrona.ErrorHandler;
 import org.agrona.concurrent.EpochClock;
 import org.agrona.concurrent.SystemEpochClock;
-import org.jspecify.annotations.Nullable;
 
 /** How one process opens a store. Immutable: each {@code with} method returns a copy. */
-public final class StoreOptions {
-    private static final StoreOptions DEFAULTS = new StoreOptions();
+public final class StoreOptions extends Options<StoreOptions> {
+    private static final Schema<StoreOptions> SCHEMA = new Schema<>(StoreOptions::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private EpochClock clock = SystemEpochClock.INSTANCE;
-    private @Nullable Boolean clockGuard;
-    private SyncMode syncMode = SyncMode.PERIODIC;
-    private Duration syncInterval = Duration.ofSeconds(1);
-    private Duration lockTimeout = Duration.ofSeconds(5);
-    private boolean createIfAbsent = true;
-    private boolean callerHousekeeping;
-    private boolean unixGroupAccess;
-    private boolean networkFileSystem;
-    private ErrorHandler errorHandler = Warnings::log;
+    private static final Option<EpochClock> CLOCK = SCHEMA.declare("clock", SystemEpochClock.INSTANCE);
+    private static final Option<Optional<Boolean>> CLOCK_GUARD = SCHEMA.optional("clockGuard");
+    private static final Option<SyncMode> SYNC_MODE = SCHEMA.declare("syncMode", SyncMode.PERIODIC);
+    private static final Option<Duration> SYNC_INTERVAL =
+            SCHEMA.declare("syncInterval", Duration.ofSeconds(1), StoreOptions::atLeastOneMilli);
+    private static final Option<Duration> LOCK_TIMEOUT =
+            SCHEMA.declare("lockTimeout", Duration.ofSeconds(5), notNegative());
+    private static final Option<Boolean> CREATE_IF_ABSENT = SCHEMA.declare("createIfAbsent", true);
+    private static final Option<Boolean> CALLER_HOUSEKEEPING = SCHEMA.declare("callerHousekeeping", false);
+    private static final Option<Boolean> UNIX_GROUP_ACCESS = SCHEMA.declare("unixGroupAccess", false);
+    private static final Option<Boolean> NETWORK_FILE_SYSTEM = SCHEMA.declare("networkFileSystem", false);
+    private static final Option<ErrorHandler> ERROR_HANDLER = SCHEMA.declare("errorHandler", Warnings::log);
 
-    private StoreOptions() {}
+    private static final StoreOptions DEFAULTS = SCHEMA.defaults();
+
+    // For hot paths.
+    private final SyncMode syncMode = get(SYNC_MODE);
+    private final boolean callerHousekeeping = get(CALLER_HOUSEKEEPING);
+
+    private StoreOptions(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** The defaults. */
     public static StoreOptions defaults() {
@@ -33,9 +47,7 @@ public final class StoreOptions {
 
     /** Takes IDs and delivery times from {@code clock}, which several threads call. */
     public StoreOptions withClock(EpochClock clock) {
-        StoreOptions copy = copy();
-        copy.clock = clock;
-        return copy;
+        return with(CLOCK, clock);
     }
 
     /**
@@ -43,79 +55,58 @@ public final class StoreOptions {
      * Until then IDs, retention, time-outs and delays follow the monotonic clock.
      */
     public StoreOptions withClockGuard(boolean guarded) {
-        StoreOptions copy = copy();
-        copy.clockGuard = guarded;
-        return copy;
+        return with(CLOCK_GUARD, Optional.of(guarded));
     }
 
     /** Syncs as {@code mode} says. */
     public StoreOptions withSyncMode(SyncMode mode) {
-        StoreOptions copy = copy();
-        copy.syncMode = mode;
-        return copy;
+        return with(SYNC_MODE, mode);
     }
 
     /** Syncs this often in {@code PERIODIC} mode. */
     public StoreOptions withSyncInterval(Duration interval) {
-        StoreOptions copy = copy();
-        Checks.atLeast("The sync interval in ms", Checks.millis("The sync interval", interval), 1);
-        copy.syncInterval = interval;
-        return copy;
+        return with(SYNC_INTERVAL, interval);
     }
 
     /** Waits this long for another process's lock or drain, then names that process. */
     public StoreOptions withLockTimeout(Duration timeout) {
-        StoreOptions copy = copy();
-        Checks.millis("The lock time-out", timeout);
-        copy.lockTimeout = timeout;
-        return copy;
+        return with(LOCK_TIMEOUT, timeout);
     }
 
     /** Creates the store if needed, or refuses to. */
     public StoreOptions withCreateIfAbsent(boolean create) {
-        StoreOptions copy = copy();
-        copy.createIfAbsent = create;
-        return copy;
+        return with(CREATE_IF_ABSENT, create);
     }
 
     /** Starts no threads, and leaves it to the caller to run {@link StreamStore#housekeeper}. */
     public StoreOptions withCallerHousekeeping(boolean byCaller) {
-        StoreOptions copy = copy();
-        copy.callerHousekeeping = byCaller;
-        return copy;
+        return with(CALLER_HOUSEKEEPING, byCaller);
     }
 
     /** Lets the directory's group read and write a store that this call creates. Otherwise only the owner can. */
     public StoreOptions withUnixGroupAccess(boolean shared) {
-        StoreOptions copy = copy();
-        copy.unixGroupAccess = shared;
-        return copy;
+        return with(UNIX_GROUP_ACCESS, shared);
     }
 
     /** Accepts a network file system, which is safe only if a single machine ever opens the store. */
     public StoreOptions withNetworkFileSystem(boolean accepted) {
-        StoreOptions copy = copy();
-        copy.networkFileSystem = accepted;
-        return copy;
+        return with(NETWORK_FILE_SYSTEM, accepted);
     }
 
     /** Sends the housekeeper's failures to {@code handler}. The housekeeper carries on after each. */
     public StoreOptions withErrorHandler(ErrorHandler handler) {
-        StoreOptions copy = copy();
-        copy.errorHandler = handler;
-        return copy;
+        return with(ERROR_HANDLER, handler);
     }
 
     /** The source of IDs and delivery times. */
     public EpochClock clock() {
-        return clock;
+        return get(CLOCK);
     }
 
     /** Whether the clock is guarded. By default only the system's is, directly or under a {@link DerivedClock}. */
     public boolean clockGuard() {
-        return clockGuard != null
-                ? clockGuard
-                : (clock instanceof DerivedClock derived ? derived.source() : clock) instanceof SystemEpochClock;
+        EpochClock source = clock() instanceof DerivedClock derived ? derived.source() : clock();
+        return get(CLOCK_GUARD).orElse(source instanceof SystemEpochClock);
     }
 
     /** When this process syncs; {@code PERIODIC} by default. */
@@ -125,17 +116,17 @@ public final class StoreOptions {
 
     /** The time between periodic syncs; a second by default. */
     public Duration syncInterval() {
-        return syncInterval;
+        return get(SYNC_INTERVAL);
     }
 
     /** The longest wait for another process; five seconds by default. */
     public Duration lockTimeout() {
-        return lockTimeout;
+        return get(LOCK_TIMEOUT);
     }
 
     /** Whether an absent or empty directory becomes a store; true by default. */
     public boolean createIfAbsent() {
-        return createIfAbsent;
+        return get(CREATE_IF_ABSENT);
     }
 
     /** Whether the caller runs {@link StreamStore#housekeeper}. */
@@ -145,31 +136,21 @@ public final class StoreOptions {
 
     /** Whether a new store is shared with its directory's group. */
     public boolean unixGroupAccess() {
-        return unixGroupAccess;
+        return get(UNIX_GROUP_ACCESS);
     }
 
     /** Whether a network file system is accepted. */
     public boolean networkFileSystem() {
-        return networkFileSystem;
+        return get(NETWORK_FILE_SYSTEM);
     }
 
     /** What receives the housekeeper's failures; {@code System.Logger} by default. */
     public ErrorHandler errorHandler() {
-        return errorHandler;
+        return get(ERROR_HANDLER);
     }
 
-    private StoreOptions copy() {
-        StoreOptions copy = new StoreOptions();
-        copy.clock = clock;
-        copy.clockGuard = clockGuard;
-        copy.syncMode = syncMode;
-        copy.syncInterval = syncInterval;
-        copy.lockTimeout = lockTimeout;
-        copy.createIfAbsent = createIfAbsent;
-        copy.callerHousekeeping = callerHousekeeping;
-        copy.unixGroupAccess = unixGroupAccess;
-        copy.networkFileSystem = networkFileSystem;
-        copy.errorHandler = errorHandler;
-        return copy;
+    private static Duration atLeastOneMilli(String name, Duration value) {
+        Checks.atLeast(name + " in ms", Checks.millis(name, value), 1);
+        return value;
     }
 }

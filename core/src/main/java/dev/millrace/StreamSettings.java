@@ -1,30 +1,82 @@
 package dev.millrace;
 
+import static dev.millrace.internal.settings.Check.atLeast;
+import static dev.millrace.internal.settings.Check.between;
+import static dev.millrace.internal.settings.Check.wholeMillis;
+import static dev.millrace.internal.settings.ValueType.COUNT;
+import static dev.millrace.internal.settings.ValueType.INT_COUNT;
+import static dev.millrace.internal.settings.ValueType.INT_SIZE;
+import static dev.millrace.internal.settings.ValueType.SIZE;
+import static dev.millrace.internal.settings.ValueType.SWITCH;
+import static dev.millrace.internal.settings.ValueType.TIME;
+
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
+import dev.millrace.internal.settings.Words;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 
 /** Settings stored with a stream. The defaults behave as Redis does. Immutable: each {@code with} method returns a copy. */
-public final class StreamSettings {
-    private static final StreamSettings DEFAULTS = new StreamSettings();
+public final class StreamSettings extends Options<StreamSettings> {
+    private static final Schema<StreamSettings> SCHEMA = new Schema<>(StreamSettings::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private int nodeMaxEntries = 100;
-    private int nodeMaxBytes = 4096;
-    private int maxEntryBytes = 16 << 20;
-    private int maxSegmentBytes = 16 << 20;
-    private int laneCapacity = 16_384;
-    private Duration idempotenceWindow = Duration.ofSeconds(100);
-    private int idempotenceKeys = 100;
-    private long retainEntries;
-    private long retainBytes;
-    private Duration retainAge = Duration.ZERO;
-    private boolean keepUnacknowledged;
-    private boolean noDelete;
-    private long maxBacklog;
-    private long reserveBytes;
-    private boolean wakeSleepers;
+    private static final Option<Long> RETAIN_ENTRIES = SCHEMA.declare("retainEntries", 0L, atLeast(0))
+            .storedAt(7, Words.LONG)
+            .typed(COUNT.orOff(0L), "Keep the newest N entries");
+    private static final Option<Long> RETAIN_BYTES = SCHEMA.declare(
+                    "retainBytes", 0L, (name, bytes) -> bytes == 0 ? 0 : Checks.atLeast(name, bytes, 128 << 10))
+            .storedAt(8, Words.LONG)
+            .typed(SIZE.orOff(0L), "Keep about this much");
+    private static final Option<Duration> RETAIN_AGE = SCHEMA.declare("retainAge", Duration.ZERO, wholeMillis())
+            .storedAt(9, Words.MILLIS)
+            .typed(TIME.orOff(Duration.ZERO), "Keep entries for this long");
+    private static final Option<Boolean> KEEP_UNACKNOWLEDGED = SCHEMA.declare("keepUnacknowledged", false)
+            .storedAt(10, Words.FLAG)
+            .typed(SWITCH, "Retention spares what a group still needs");
+    private static final Option<Boolean> NO_DELETE =
+            SCHEMA.declare("noDelete", false).storedAt(11, Words.FLAG).typed(SWITCH, "Refuse trims and deletes");
+    private static final Option<Long> MAX_BACKLOG = SCHEMA.declare("maxBacklog", 0L, atLeast(0))
+            .storedAt(12, Words.LONG)
+            .typed(COUNT.orOff(0L), "Refuse appends at N unacknowledged");
+    private static final Option<Long> RESERVE_BYTES = SCHEMA.declare("reserveBytes", 0L, atLeast(0))
+            .storedAt(13, Words.LONG)
+            .typed(SIZE.orOff(0L), "Keep this much room ready");
+    private static final Option<Boolean> WAKE_SLEEPERS = SCHEMA.declare("wakeSleepers", false)
+            .storedAt(14, Words.FLAG)
+            .typed(SWITCH, "The writer wakes blocked readers");
+    private static final Option<Integer> MAX_ENTRY_BYTES = SCHEMA.declare(
+                    "maxEntryBytes", 16 << 20, between(64, 120 << 20))
+            .storedAt(2, Words.INT)
+            .typed(INT_SIZE, "Refuse larger entries");
+    private static final Option<Integer> MAX_SEGMENT_BYTES = SCHEMA.declare(
+                    "maxSegmentBytes", 16 << 20, between(32 << 10, 1 << 30))
+            .storedAt(3, Words.INT)
+            .typed(INT_SIZE, "Segments double up to this size");
+    private static final Option<Integer> NODE_MAX_ENTRIES = SCHEMA.declare(
+                    "nodeMaxEntries", 100, between(0, Integer.MAX_VALUE))
+            .storedAt(0, Words.INT)
+            .typed(INT_COUNT.orOff(0), "A node closes at N entries");
+    private static final Option<Integer> NODE_MAX_BYTES = SCHEMA.declare(
+                    "nodeMaxBytes", 4096, between(0, Integer.MAX_VALUE))
+            .storedAt(1, Words.INT)
+            .typed(INT_SIZE.orOff(0), "A node closes at this size");
+    private static final Option<Integer> LANE_CAPACITY = SCHEMA.declare("laneCapacity", 16_384, between(1, 1 << 24))
+            .storedAt(4, Words.INT)
+            .typed(INT_COUNT, "Entries that may wait in a new lane");
+    private static final Option<Duration> IDEMPOTENCE_WINDOW = SCHEMA.declare(
+                    "idempotenceWindow", Duration.ofSeconds(100), StreamSettings::secondToDay)
+            .storedAt(5, Words.MILLIS)
+            .typed(TIME, "How long idempotency keys are kept");
+    private static final Option<Integer> IDEMPOTENCE_KEYS = SCHEMA.declare("idempotenceKeys", 100, between(1, 10_000))
+            .storedAt(6, Words.INT)
+            .typed(INT_COUNT, "Keys kept for each producer");
 
-    private StreamSettings() {}
+    private static final StreamSettings DEFAULTS = SCHEMA.defaults();
+
+    private StreamSettings(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** The defaults. */
     public static StreamSettings defaults() {
@@ -33,208 +85,161 @@ public final class StreamSettings {
 
     /** Closes a node at this many entries; 0 means no limit. */
     public StreamSettings withNodeMaxEntries(int entries) {
-        StreamSettings copy = copy();
-        copy.nodeMaxEntries = Checks.between("nodeMaxEntries", entries, 0, Integer.MAX_VALUE);
-        return copy;
+        return with(NODE_MAX_ENTRIES, entries);
     }
 
     /** Closes a node at this many bytes; 0 means no limit. */
     public StreamSettings withNodeMaxBytes(int bytes) {
-        StreamSettings copy = copy();
-        copy.nodeMaxBytes = Checks.between("nodeMaxBytes", bytes, 0, Integer.MAX_VALUE);
-        return copy;
+        return with(NODE_MAX_BYTES, bytes);
     }
 
     /** Refuses larger entries. From 64 bytes to 120 MiB. */
     public StreamSettings withMaxEntryBytes(int bytes) {
-        StreamSettings copy = copy();
-        copy.maxEntryBytes = Checks.between("maxEntryBytes", bytes, 64, 120 << 20);
-        return copy;
+        return with(MAX_ENTRY_BYTES, bytes);
     }
 
     /** Lets segments grow to this size, from 32 KiB to 1 GiB. A larger entry or batch gets a segment that fits it. */
     public StreamSettings withMaxSegmentBytes(int bytes) {
-        StreamSettings copy = copy();
-        copy.maxSegmentBytes = Checks.between("maxSegmentBytes", bytes, 32 << 10, 1 << 30);
-        return copy;
+        return with(MAX_SEGMENT_BYTES, bytes);
     }
 
     /** Sizes the lanes created from now on, from 1 to 2^24 entries. A lane keeps 32 bytes on disk for each. */
     public StreamSettings withLaneCapacity(int entries) {
-        StreamSettings copy = copy();
-        copy.laneCapacity = Checks.between("laneCapacity", entries, 1, 1 << 24);
-        return copy;
+        return with(LANE_CAPACITY, entries);
     }
 
     /** Remembers idempotency keys for this long, from a second to a day. A change forgets every key. */
     public StreamSettings withIdempotenceWindow(Duration window) {
-        StreamSettings copy = copy();
-        copy.idempotenceWindow = Duration.ofMillis(Checks.between(
-                "idempotenceWindow in ms", Checks.millis("idempotenceWindow", window), 1_000, 86_400_000));
-        return copy;
+        return with(IDEMPOTENCE_WINDOW, window);
     }
 
     /** Remembers this many idempotency keys for each producer, from 1 to 10,000. A change forgets every key. */
     public StreamSettings withIdempotenceKeys(int keys) {
-        StreamSettings copy = copy();
-        copy.idempotenceKeys = Checks.between("idempotenceKeys", keys, 1, 10_000);
-        return copy;
+        return with(IDEMPOTENCE_KEYS, keys);
     }
 
     /** Has the housekeeper trim to the newest {@code entries}, every second and at each new segment; 0 turns this off. */
     public StreamSettings withRetainEntries(long entries) {
-        StreamSettings copy = copy();
-        copy.retainEntries = Checks.atLeast("retainEntries", entries, 0);
-        return copy;
+        return with(RETAIN_ENTRIES, entries);
     }
 
     /** Has the housekeeper trim whole segments while the entries take more than this, at least 128 KiB; 0 turns this off. New segments are kept to a quarter of it. */
     public StreamSettings withRetainBytes(long bytes) {
-        StreamSettings copy = copy();
-        copy.retainBytes = bytes == 0 ? 0 : Checks.atLeast("retainBytes", bytes, 128 << 10);
-        return copy;
+        return with(RETAIN_BYTES, bytes);
     }
 
     /** Has the housekeeper trim entries whose ID's time is older than this, on an idle stream too; zero turns this off. */
     public StreamSettings withRetainAge(Duration age) {
-        StreamSettings copy = copy();
-        copy.retainAge = Duration.ofMillis(Checks.millis("retainAge", age));
-        return copy;
+        return with(RETAIN_AGE, age);
     }
 
     /** Makes retention stop at the first entry that some group has pending or unread. Explicit trims do not stop. */
     public StreamSettings withKeepUnacknowledged(boolean keep) {
-        StreamSettings copy = copy();
-        copy.keepUnacknowledged = keep;
-        return copy;
+        return with(KEEP_UNACKNOWLEDGED, keep);
     }
 
     /** Refuses trims, deletes and deleting the stream, with {@code NO_DELETE}. It cannot go with retention. */
     public StreamSettings withNoDelete(boolean noDelete) {
-        StreamSettings copy = copy();
-        copy.noDelete = noDelete;
-        return copy;
+        return with(NO_DELETE, noDelete);
     }
 
     /** Refuses appends while some group has this many entries pending or unread; 0 turns this off. */
     public StreamSettings withMaxBacklog(long entries) {
-        StreamSettings copy = copy();
-        copy.maxBacklog = Checks.atLeast("maxBacklog", entries, 0);
-        return copy;
+        return with(MAX_BACKLOG, entries);
     }
 
     /**
      * Has the housekeeper {@link MappedStream#reserve} this much whenever the stream stands still for a second, as far as
-     * the disk has room; 0 turns this off. Turning it on upgrades a store in format 1.
+     * the disk has room; 0 turns this off.
      */
     public StreamSettings withReserveBytes(long bytes) {
-        StreamSettings copy = copy();
-        copy.reserveBytes = Checks.atLeast("reserveBytes", bytes, 0);
-        return copy;
+        return with(RESERVE_BYTES, bytes);
     }
 
     /**
      * Lets blocking reads and {@link Doorbell}s sleep until they are woken, where they would poll. Each commit then costs a
-     * fence, and a system call for each thread that is asleep. Turning it on upgrades a store in format 1.
+     * fence, and a system call for each thread that is asleep.
      */
     public StreamSettings withWakeSleepers(boolean wake) {
-        StreamSettings copy = copy();
-        copy.wakeSleepers = wake;
-        return copy;
+        return with(WAKE_SLEEPERS, wake);
     }
 
     /** The entries at which a node closes; 100 by default. */
     public int nodeMaxEntries() {
-        return nodeMaxEntries;
+        return get(NODE_MAX_ENTRIES);
     }
 
     /** The bytes at which a node closes; 4,096 by default. */
     public int nodeMaxBytes() {
-        return nodeMaxBytes;
+        return get(NODE_MAX_BYTES);
     }
 
     /** The most bytes in an entry's names and values, with their length prefixes; 16 MiB by default. */
     public int maxEntryBytes() {
-        return maxEntryBytes;
+        return get(MAX_ENTRY_BYTES);
     }
 
     /** The size up to which segments double; 16 MiB by default. */
     public int maxSegmentBytes() {
-        return maxSegmentBytes;
+        return get(MAX_SEGMENT_BYTES);
     }
 
     /** The entries that may wait in a producer's lane; 16,384 by default. */
     public int laneCapacity() {
-        return laneCapacity;
+        return get(LANE_CAPACITY);
     }
 
     /** How long after its entry's ID an idempotency key is remembered; 100 seconds by default. */
     public Duration idempotenceWindow() {
-        return idempotenceWindow;
+        return get(IDEMPOTENCE_WINDOW);
     }
 
     /** The idempotency keys remembered for each producer; 100 by default. */
     public int idempotenceKeys() {
-        return idempotenceKeys;
+        return get(IDEMPOTENCE_KEYS);
     }
 
     /** The entries that retention keeps; 0 for no limit. */
     public long retainEntries() {
-        return retainEntries;
+        return get(RETAIN_ENTRIES);
     }
 
     /** The bytes of entries that retention keeps; 0 for no limit. */
     public long retainBytes() {
-        return retainBytes;
+        return get(RETAIN_BYTES);
     }
 
     /** The age up to which retention keeps entries; zero for no limit. */
     public Duration retainAge() {
-        return retainAge;
+        return get(RETAIN_AGE);
     }
 
     /** Whether retention stops at the first entry that some group has not acknowledged. */
     public boolean keepUnacknowledged() {
-        return keepUnacknowledged;
+        return get(KEEP_UNACKNOWLEDGED);
     }
 
     /** Whether trims and deletes are refused. */
     public boolean noDelete() {
-        return noDelete;
+        return get(NO_DELETE);
     }
 
     /** The unacknowledged entries at which appends are refused; 0 for no limit. */
     public long maxBacklog() {
-        return maxBacklog;
+        return get(MAX_BACKLOG);
     }
 
     /** The room that the housekeeper keeps ready while the stream stands still; 0 for none. */
     public long reserveBytes() {
-        return reserveBytes;
+        return get(RESERVE_BYTES);
     }
 
     /** Whether the writer wakes those who wait for the stream. */
     public boolean wakeSleepers() {
-        return wakeSleepers;
+        return get(WAKE_SLEEPERS);
     }
 
-    private StreamSettings copy() {
-        StreamSettings copy = new StreamSettings();
-        copy.nodeMaxEntries = nodeMaxEntries;
-        copy.nodeMaxBytes = nodeMaxBytes;
-        copy.maxEntryBytes = maxEntryBytes;
-        copy.maxSegmentBytes = maxSegmentBytes;
-        copy.laneCapacity = laneCapacity;
-        copy.idempotenceWindow = idempotenceWindow;
-        copy.idempotenceKeys = idempotenceKeys;
-        copy.retainEntries = retainEntries;
-        copy.retainBytes = retainBytes;
-        copy.retainAge = retainAge;
-        copy.keepUnacknowledged = keepUnacknowledged;
-        copy.noDelete = noDelete;
-        copy.maxBacklog = maxBacklog;
-        copy.reserveBytes = reserveBytes;
-        copy.wakeSleepers = wakeSleepers;
-        return copy;
+    private static Duration secondToDay(String name, Duration value) {
+        return Duration.ofMillis(Checks.between(name + " in ms", Checks.millis(name, value), 1_000, 86_400_000));
     }
 }

@@ -1,75 +1,75 @@
 package dev.millrace;
 
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
 import dev.millrace.internal.text.Checks;
 import java.util.Optional;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
 
 /** Which old entries to remove. Immutable. Exact unless made {@link #approximately approximate}. */
-public final class Trim {
-    private static final long DEFAULT_LIMIT = -1;
+public final class Trim extends Options<Trim> {
+    private static final Schema<Trim> SCHEMA = new Schema<>(Trim::new);
 
-    private final long maxLength;
-    private final @Nullable StreamId minId;
-    private final boolean approximate;
-    private final long limit;
-    private final References references;
+    private static final Option<Long> MAX_LENGTH = SCHEMA.declare("maxLength", Long.MAX_VALUE);
+    private static final Option<Optional<StreamId>> MIN_ID = SCHEMA.optional("minId");
+    private static final Option<Boolean> APPROXIMATE = SCHEMA.declare("approximate", false);
+    private static final Option<OptionalLong> LIMIT = SCHEMA.declare("limit", OptionalLong.empty());
+    private static final Option<References> REFERENCES = SCHEMA.declare("references", References.KEEP);
 
-    private Trim(long maxLength, @Nullable StreamId minId, boolean approximate, long limit, References references) {
-        this.maxLength = maxLength;
-        this.minId = minId;
-        this.approximate = approximate;
-        this.limit = limit;
-        this.references = references;
+    private static final Trim NOTHING = SCHEMA.defaults();
+
+    private Trim(Object[] values) {
+        super(SCHEMA, values);
     }
 
     /** Keeps the newest {@code length} entries (MAXLEN). */
     public static Trim toLength(long length) {
-        return new Trim(Checks.atLeast("A trim's length", length, 0), null, false, DEFAULT_LIMIT, References.KEEP);
+        return NOTHING.with(MAX_LENGTH, Checks.atLeast("A trim's length", length, 0));
     }
 
     /** Keeps the entries from {@code minId} on (MINID). */
     public static Trim before(StreamId minId) {
-        return new Trim(Long.MAX_VALUE, minId, false, DEFAULT_LIMIT, References.KEEP);
+        return NOTHING.with(MIN_ID, Optional.of(minId));
     }
 
     /** Removes whole nodes only ({@code ~}), and at most a hundred nodes' worth of entries. */
     public Trim approximately() {
-        return new Trim(maxLength, minId, true, DEFAULT_LIMIT, references);
+        return with(APPROXIMATE, true, LIMIT, OptionalLong.empty());
     }
 
     /** Removes whole nodes only, and at most {@code limit} entries; 0 lifts the limit. */
     public Trim approximately(long limit) {
-        return new Trim(maxLength, minId, true, Checks.atLeast("A trim's limit", limit, 0), references);
+        return with(APPROXIMATE, true, LIMIT, OptionalLong.of(Checks.atLeast("A trim's limit", limit, 0)));
     }
 
     /** Treats groups' references as told. With any but {@code KEEP}, an approximate trim does not round to nodes. */
     public Trim withReferences(References references) {
-        return new Trim(maxLength, minId, approximate, limit, references);
+        return with(REFERENCES, references);
     }
 
     /** The length to keep; {@code Long.MAX_VALUE} for a trim by ID. */
     public long maxLength() {
-        return maxLength;
+        return get(MAX_LENGTH);
     }
 
     /** The lowest ID to keep, for a trim by ID. */
     public Optional<StreamId> minId() {
-        return Optional.ofNullable(minId);
+        return get(MIN_ID);
     }
 
     /** Whether it is approximate. */
     public boolean isApproximate() {
-        return approximate;
+        return get(APPROXIMATE);
     }
 
     /** The limit, if one was given. */
     public OptionalLong limit() {
-        return limit == DEFAULT_LIMIT ? OptionalLong.empty() : OptionalLong.of(limit);
+        return get(LIMIT);
     }
 
     /** How references are treated. */
     public References references() {
-        return references;
+        return get(REFERENCES);
     }
 }

@@ -146,7 +146,7 @@ class ArchitectureTest {
                 .resideInAnyPackage("dev.millrace", "dev.millrace.bytes")
                 .should()
                 .dependOnClassesThat(resideInAPackage(ENGINE)
-                        .and(not(resideInAPackage("dev.millrace.internal.text")))
+                        .and(not(SHARED_TEXT))
                         .and(not(
                                 nameMatching(".*\\.(store\\.Stores|copy\\.Backup|audit\\.Verifier|audit\\.Salvager)"))))
                 .check(CLASSES);

@@ -3,23 +3,36 @@ package dev.millrace.internal.settings;
 import dev.millrace.Name;
 import dev.millrace.internal.text.Spelling;
 import java.util.List;
-import java.util.Locale;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 
-/** One of the settings in an {@code S}, under the name that people type. Values are bytes, since some are names. */
-public record Setting<S>(String name, String meaning, Function<S, Name> show, BiFunction<S, Name, S> change) {
+/**
+ * One of the settings in an {@code S}, under the name that people type. Values are bytes, since some are names.
+ *
+ * @param javaName as the Java API, and so the engine's errors, have it
+ */
+public record Setting<S>(
+        String name, String javaName, String meaning, Function<S, Name> show, BiFunction<S, Name, S> change) {
     /** A setting's name as it was typed, in any case, and its new value. */
     public record Assignment(String name, Name value) {}
 
-    static <S, V> Setting<S> of(
-            String name, ValueType<V> type, Function<S, V> get, BiFunction<S, V, S> with, String meaning) {
+    /** Those of its options that people can type. */
+    static <S extends Options<S>> List<Setting<S>> allOf(S defaults) {
+        return defaults.schema.options.stream()
+                .filter(option -> option.typed != null)
+                .<Setting<S>>map(Setting::of)
+                .toList();
+    }
+
+    private static <S extends Options<S>, V> Setting<S> of(Option<V> option) {
+        Option.Typed<V> typed = Objects.requireNonNull(option.typed);
         return new Setting<>(
-                name,
-                meaning,
-                get.andThen(type.show()),
-                (settings, text) -> with.apply(settings, type.parse().apply(text)));
+                typed.name(),
+                option.name,
+                typed.meaning(),
+                settings -> typed.type().show().apply(settings.get(option)),
+                (settings, text) -> settings.with(option, typed.type().parse().apply(text)));
     }
 
     /** Applies the assignments in order. {@code hint} is for an unknown name that is like no other. */
@@ -50,12 +63,5 @@ public record Setting<S>(String name, String meaning, Function<S, Name> show, Bi
                                                         .toList())
                                         .map("Did you mean '%s'?"::formatted)
                                         .orElse(hint))));
-    }
-
-    /** As the Java API, and so the engine's errors, have it. */
-    String javaName() {
-        return Pattern.compile("-(.)")
-                .matcher(name)
-                .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
     }
 }

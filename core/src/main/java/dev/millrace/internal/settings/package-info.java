@@ -1,4 +1,4 @@
-/** Settings as people type them, for the command and the gateway. */
+/** How a setting is declared: once, with its default, its check, its stored words and the text that people type. */
 @NullMarked
 package dev.millrace.internal.settings;
 

@@ -2,69 +2,32 @@ package dev.millrace.internal.group.pending;
 
 import dev.millrace.Field;
 import dev.millrace.GroupSettings;
-import dev.millrace.Name;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.LongBuffer;
-import java.time.Duration;
+import dev.millrace.internal.settings.SettingWords;
+import dev.millrace.internal.settings.Words;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Group settings as the words of a twin record, with zero meaning "off". Words 6 to 22 are the dead-letter stream's
- * name: its length plus one, then its bytes. Format 2 adds hold-key, the ID of the {@link RulesFile}, and the shares less one.
- */
+/** Group settings as the words of a twin record. Order and the filter are too long for it, so a word names their {@link RulesFile}. */
 public final class GroupSettingsCodec {
-    private static final int NAME_LENGTH = 6;
-    private static final int NAME_WORDS = 16;
-    static final int FORMAT_ONE_WORDS = NAME_LENGTH + 1 + NAME_WORDS;
-    private static final int HOLD_KEY = FORMAT_ONE_WORDS;
-    private static final int RULES = HOLD_KEY + 1;
-    private static final int MORE_SHARES = RULES + 1;
-    public static final int MOST_NAME_BYTES = NAME_WORDS * Long.BYTES;
+    public static final int MOST_NAME_BYTES = Words.MOST_NAME_BYTES;
+    static final int FORMAT_ONE_WORDS = 23;
+    private static final int RULES = 24;
+    private static final int WORDS = SettingWords.encode(GroupSettings.defaults()).length;
 
     private GroupSettingsCodec() {}
 
     static long[] encode(GroupSettings settings, long rules) {
-        byte[] name = settings.deadLetterStream().map(Name::toBytes).orElse(null);
-        long[] words = Arrays.copyOf(
-                new long[] {
-                    settings.maxInFlight(),
-                    settings.takeoverOnDeath() ? 1 : 0,
-                    settings.idleTimeout().toMillis(),
-                    settings.firstBackoff().toMillis(),
-                    settings.longestBackoff().toMillis(),
-                    settings.maxDeliveries(),
-                    name == null ? 0 : name.length + 1
-                },
-                MORE_SHARES + 1);
-        words[MORE_SHARES] = settings.shares() - 1L;
-        words[HOLD_KEY] = settings.holdKey() ? 1 : 0;
+        long[] words = SettingWords.encode(settings);
         words[RULES] = rules;
-        if (name != null) {
-            wordsOf(Arrays.copyOf(name, NAME_WORDS * Long.BYTES)).get(words, NAME_LENGTH + 1, NAME_WORDS);
-        }
         return words;
     }
 
     static GroupSettings decode(long[] words) {
-        byte[] name = new byte[NAME_WORDS * Long.BYTES];
-        wordsOf(name).put(words, NAME_LENGTH + 1, NAME_WORDS);
-        return GroupSettings.defaults()
-                .withMaxInFlight((int) words[0])
-                .withTakeoverOnDeath(words[1] != 0)
-                .withIdleTimeout(Duration.ofMillis(words[2]))
-                .withBackoff(Duration.ofMillis(words[3]), Duration.ofMillis(words[4]))
-                .withMaxDeliveries((int) words[5])
-                .withHoldKey(words.length > RULES && words[HOLD_KEY] != 0)
-                .withShares(words.length > MORE_SHARES ? (int) words[MORE_SHARES] + 1 : 1)
-                .withDeadLetterStream(
-                        words[NAME_LENGTH] == 0 ? null : Name.of(Arrays.copyOf(name, (int) words[NAME_LENGTH] - 1)));
+        return SettingWords.decode(GroupSettings.defaults(), words);
     }
 
     /** All of them, for a cluster's log. Equal settings give equal bytes. */
@@ -80,9 +43,7 @@ public final class GroupSettingsCodec {
     public static GroupSettings fromBytes(byte[] bytes) {
         PacketReader packet = new PacketReader(bytes);
         long[] words = packet.numbers();
-        PacketReader.require(words.length == MORE_SHARES + 1
-                && words[NAME_LENGTH] >= 0
-                && words[NAME_LENGTH] <= MOST_NAME_BYTES + 1);
+        PacketReader.require(words.length == WORDS);
         Field orderBy = readField(packet);
         Field filtered = readField(packet);
         List<String> patterns = new ArrayList<>();
@@ -99,14 +60,10 @@ public final class GroupSettingsCodec {
     }
 
     public static boolean areEqual(GroupSettings one, GroupSettings other) {
-        return Arrays.equals(toBytes(one), toBytes(other));
+        return one.equals(other);
     }
 
     static long rulesOf(long[] words) {
         return words.length > RULES ? words[RULES] : RulesFile.NONE;
-    }
-
-    private static LongBuffer wordsOf(byte[] name) {
-        return ByteBuffer.wrap(name).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
     }
 }

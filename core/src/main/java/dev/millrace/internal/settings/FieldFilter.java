@@ -3,24 +3,46 @@ package dev.millrace.internal.settings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.Field;
-import dev.millrace.GroupSettings;
 import dev.millrace.Name;
+import dev.millrace.internal.text.Checks;
+import dev.millrace.internal.text.Glob;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** A filter as FIELD=PATTERN,PATTERN. A comma that is escaped, or in brackets, belongs to its pattern. */
-final class FilterText {
+/**
+ * A group's filter, which is typed as FIELD=PATTERN,PATTERN. A comma that is escaped, or in brackets, belongs to its
+ * pattern.
+ */
+public record FieldFilter(Optional<Field> field, List<String> patterns) {
+    public static final FieldFilter NONE = new FieldFilter(Optional.empty(), List.of());
+    public static final ValueType<FieldFilter> TEXT = new ValueType<>(FieldFilter::parse, FieldFilter::show);
+
+    private static final int MOST_PATTERNS = 4096;
     private static final Pattern ESCAPE_OR_CLASS_OR_COMMA =
             Pattern.compile("\\\\.|\\[(?:\\\\.|[^\\]\\\\])*+]|,", Pattern.DOTALL);
 
-    private FilterText() {}
+    public FieldFilter {
+        Checks.between(
+                "The number of a filter's patterns",
+                patterns.size(),
+                field.isEmpty() ? 0 : 1,
+                field.isEmpty() ? 0 : MOST_PATTERNS);
+        patterns = patterns.stream().map(FieldFilter::asStored).toList();
+    }
 
-    static GroupSettings apply(GroupSettings settings, Name value) {
+    private static String asStored(String pattern) {
+        byte[] bytes = pattern.getBytes(UTF_8);
+        Checks.between("The length of a filter's pattern", bytes.length, 0, Glob.LONGEST);
+        return new String(bytes, UTF_8);
+    }
+
+    private static FieldFilter parse(Name value) {
         if (ValueType.isOff(value)) {
-            return settings.withFilter(null);
+            return NONE;
         }
         String text = new String(value.toBytes(), UTF_8);
         int equals = text.indexOf('=');
@@ -28,15 +50,12 @@ final class FilterText {
             throw new IllegalArgumentException(
                     "'%s' is not a filter. Write it in UTF-8, as symbol=ES*,NQ*, or give off.".formatted(value));
         }
-        return settings.withFilter(
-                Field.of(text.substring(0, equals)),
-                split(text.substring(equals + 1)).toArray(String[]::new));
+        return new FieldFilter(Optional.of(Field.of(text.substring(0, equals))), split(text.substring(equals + 1)));
     }
 
-    static Name show(GroupSettings settings) {
-        return Name.of(settings.filterField()
-                .map(field -> new String(field.toBytes(), UTF_8) + "="
-                        + settings.filterPatterns().stream()
+    private Name show() {
+        return Name.of(field.map(name -> new String(name.toBytes(), UTF_8) + "="
+                        + patterns.stream()
                                 .map(pattern -> String.join("\\,", split(pattern)))
                                 .collect(Collectors.joining(",")))
                 .orElse(ValueType.OFF));
