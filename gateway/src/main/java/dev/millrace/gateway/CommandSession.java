@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
-import dev.millrace.gateway.internal.command.Client;
+import dev.millrace.gateway.internal.access.Users;
 import dev.millrace.gateway.internal.command.CommandTable;
-import dev.millrace.gateway.internal.command.Dispatcher;
-import dev.millrace.gateway.internal.command.Users;
+import dev.millrace.gateway.internal.dispatch.Client;
+import dev.millrace.gateway.internal.dispatch.Dispatcher;
 import dev.millrace.gateway.internal.resp.InlineCommand;
 import dev.millrace.gateway.internal.resp.ReplyParser;
 import java.io.ByteArrayInputStream;
@@ -29,8 +29,8 @@ public final class CommandSession {
 
     private CommandSession(StreamStore store) {
         GatewayOptions options = GatewayOptions.defaults().withPort(0).withMaxReplyBytes(512 << 20);
-        dispatcher = new Dispatcher(store, options, Users.of(options), null);
-        client = dispatcher.connect("local:0", "local:0", () -> {});
+        dispatcher = CommandTable.dispatcher(store, options, Users.of(options, CommandTable.COMMANDS), null);
+        client = dispatcher.shared.connect("local:0", "local:0", () -> {});
         client.out().alwaysMarkVerbatim();
     }
 
@@ -41,12 +41,12 @@ public final class CommandSession {
 
     /** Whether {@code word}, in any case, names a command. */
     public static boolean isCommand(String word) {
-        return CommandTable.find(word) != null;
+        return CommandTable.COMMANDS.find(word) != null;
     }
 
     /** Whether the command may change the store, or is MULTI or EXEC. Any other can run on a read-only store. */
     public static boolean mayWrite(List<byte[]> command) {
-        return CommandTable.mayWrite(command);
+        return CommandTable.COMMANDS.mayWrite(command);
     }
 
     /**
@@ -75,11 +75,11 @@ public final class CommandSession {
         dispatcher.dispatch(client, command);
         while (client.isWaiting()) {
             if (Thread.currentThread().isInterrupted()) {
-                dispatcher.cancelWait(client);
+                dispatcher.shared.waiters.remove(client);
                 throw new MillraceException(MillraceException.Reason.INTERRUPTED, "The read was interrupted.");
             }
             LockSupport.parkNanos(POLL_NS);
-            dispatcher.pollWaiters();
+            dispatcher.shared.waiters.poll();
         }
         client.throwIfUnanswered();
         try {

@@ -2,7 +2,7 @@ package dev.millrace.gateway;
 
 import dev.millrace.DerivedClock;
 import dev.millrace.StoreOptions;
-import dev.millrace.gateway.internal.command.TransactionTime;
+import dev.millrace.gateway.internal.dispatch.TransactionTime;
 import org.agrona.concurrent.EpochClock;
 import org.agrona.concurrent.SystemEpochClock;
 

@@ -1,17 +1,44 @@
 package dev.millrace.gateway.internal.command;
 
-import static dev.millrace.gateway.internal.command.Command.Keys.ALL;
-import static dev.millrace.gateway.internal.command.Command.Keys.FIRST;
-import static dev.millrace.gateway.internal.command.Command.Keys.FIRST_TWO;
-import static dev.millrace.gateway.internal.command.Command.Keys.NONE;
-import static dev.millrace.gateway.internal.command.Command.Keys.SECOND;
+import static dev.millrace.gateway.internal.request.Command.Keys.ALL;
+import static dev.millrace.gateway.internal.request.Command.Keys.FIRST;
+import static dev.millrace.gateway.internal.request.Command.Keys.FIRST_TWO;
+import static dev.millrace.gateway.internal.request.Command.Keys.NONE;
+import static dev.millrace.gateway.internal.request.Command.Keys.SECOND;
 
-import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
+import dev.millrace.StreamStore;
+import dev.millrace.gateway.GatewayOptions;
+import dev.millrace.gateway.internal.access.Users;
+import dev.millrace.gateway.internal.command.key.ExpiryCommands;
+import dev.millrace.gateway.internal.command.key.KeyCommands;
+import dev.millrace.gateway.internal.command.key.ValueCommands;
+import dev.millrace.gateway.internal.command.session.ClientCommands;
+import dev.millrace.gateway.internal.command.session.CommandCommands;
+import dev.millrace.gateway.internal.command.session.ConfigCommands;
+import dev.millrace.gateway.internal.command.session.ConnectionCommands;
+import dev.millrace.gateway.internal.command.session.Help;
+import dev.millrace.gateway.internal.command.session.InfoCommand;
+import dev.millrace.gateway.internal.command.session.ServerCommands;
+import dev.millrace.gateway.internal.command.session.SlowLogCommands;
+import dev.millrace.gateway.internal.command.session.TransactionCommands;
+import dev.millrace.gateway.internal.command.stream.AppendCommands;
+import dev.millrace.gateway.internal.command.stream.ClaimCommands;
+import dev.millrace.gateway.internal.command.stream.GroupCommands;
+import dev.millrace.gateway.internal.command.stream.GroupRead;
+import dev.millrace.gateway.internal.command.stream.MillraceCommands;
+import dev.millrace.gateway.internal.command.stream.PendingCommands;
+import dev.millrace.gateway.internal.command.stream.RangeCommands;
+import dev.millrace.gateway.internal.command.stream.RemovalCommands;
+import dev.millrace.gateway.internal.command.stream.StreamInfoCommands;
+import dev.millrace.gateway.internal.command.stream.StreamRead;
+import dev.millrace.gateway.internal.dispatch.Call;
+import dev.millrace.gateway.internal.dispatch.Dispatcher;
+import dev.millrace.gateway.internal.dispatch.Shared;
+import dev.millrace.gateway.internal.dispatch.Workers;
+import dev.millrace.gateway.internal.request.Command;
+import dev.millrace.gateway.internal.request.Commands;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,9 +64,10 @@ public final class CommandTable {
     private static final String ABOUT = "loading stale @slow @connection";
     private static final String ADMIN = "admin noscript loading stale @admin @slow @dangerous";
     private static final String TRANSACTION = "noscript loading stale fast allow_busy @fast @transaction";
-    private static final int LONGEST_QUOTED_ARGUMENTS = 128;
 
-    private static final Map<String, Command> COMMANDS = new LinkedHashMap<>();
+    public static final Commands COMMANDS = new Commands();
+
+    private static final Map<String, Consumer<Call>> HANDLERS = new HashMap<>();
 
     static {
         addStreamCommands();
@@ -50,6 +78,12 @@ public final class CommandTable {
     }
 
     private CommandTable() {}
+
+    /** Without {@code workers}, a command that waits holds up the calling thread. */
+    public static Dispatcher dispatcher(
+            StreamStore store, GatewayOptions options, Users users, @Nullable Workers workers) {
+        return new Dispatcher(new Shared(store, options, COMMANDS, users, workers), HANDLERS);
+    }
 
     private static void addStreamCommands() {
         add("xadd", -5, FAST_GROW, FIRST, AppendCommands::xadd);
@@ -123,8 +157,8 @@ public final class CommandTable {
         add("acl|help", 2, "loading stale @slow", NONE, Help::reply);
         add("client|info", 2, CLIENT, NONE, ClientCommands::info);
         add("client|kill", -3, ADMIN + " @connection", NONE, ClientCommands::kill);
-        add("watch", -2, TRANSACTION, ALL, Watches::watch);
-        add("unwatch", 1, TRANSACTION, NONE, Watches::unwatch);
+        add("watch", -2, TRANSACTION, ALL, TransactionCommands::watch);
+        add("unwatch", 1, TRANSACTION, NONE, TransactionCommands::unwatch);
         add("wait", 3, WAITING, NONE, ServerCommands::waitForReplicas);
         add("waitaof", 4, WAITING, NONE, ServerCommands::waitForDisks);
         add("ping", -1, "fast @fast @connection", NONE, ConnectionCommands::ping);
@@ -140,17 +174,17 @@ public final class CommandTable {
         add("client|list", -2, ADMIN + " @connection", NONE, ClientCommands::list);
         add("client|unblock", -3, ADMIN + " @connection", NONE, ClientCommands::unblock);
         add("client|help", 2, ABOUT, NONE, Help::reply);
-        add("multi", 1, TRANSACTION, NONE, Transaction::multi);
-        add("exec", 1, "noscript loading stale skip_slowlog @slow @transaction", NONE, Transaction::exec);
-        add("discard", 1, TRANSACTION, NONE, Transaction::discard);
+        add("multi", 1, TRANSACTION, NONE, TransactionCommands::multi);
+        add("exec", 1, "noscript loading stale skip_slowlog @slow @transaction", NONE, TransactionCommands::exec);
+        add("discard", 1, TRANSACTION, NONE, TransactionCommands::discard);
     }
 
     private static void addServerCommands() {
         add("time", 1, "loading stale fast @fast", NONE, ServerCommands::time);
         add("role", 1, "noscript loading stale fast @admin @fast @dangerous", NONE, ServerCommands::role);
-        add("slowlog|get", -2, SLOW_LOG, NONE, SlowLog::get);
-        add("slowlog|len", 2, SLOW_LOG, NONE, SlowLog::length);
-        add("slowlog|reset", 2, SLOW_LOG, NONE, SlowLog::reset);
+        add("slowlog|get", -2, SLOW_LOG, NONE, SlowLogCommands::get);
+        add("slowlog|len", 2, SLOW_LOG, NONE, SlowLogCommands::length);
+        add("slowlog|reset", 2, SLOW_LOG, NONE, SlowLogCommands::reset);
         add("slowlog|help", 2, "loading stale @slow", NONE, Help::reply);
         add("info", -1, "loading stale @slow @dangerous", NONE, InfoCommand::info);
         add("config|get", -3, ADMIN, NONE, ConfigCommands::get);
@@ -177,67 +211,14 @@ public final class CommandTable {
     /** For one that waits only if there is a node to ask. */
     private static Consumer<Call> slowInCluster(Consumer<Call> handler) {
         return call -> {
-            if (!call.dispatcher.clustered || !call.movesToWorker(false)) {
+            if (!call.shared.clustered || !call.movesToWorker(false)) {
                 handler.accept(call);
             }
         };
     }
 
     private static void add(String name, int arity, String traits, Command.Keys keys, Consumer<Call> handler) {
-        Command command = Command.of(name, arity, traits, keys, handler);
-        int bar = name.indexOf('|');
-        if (bar < 0) {
-            COMMANDS.put(name, command);
-        } else {
-            Command parent = COMMANDS.computeIfAbsent(name.substring(0, bar), Command::container);
-            parent.subcommands().put(name.substring(bar + 1), command);
-        }
-    }
-
-    static Collection<Command> all() {
-        return COMMANDS.values();
-    }
-
-    static Stream<Command> allWithSubcommands() {
-        return all().stream()
-                .flatMap(command -> Stream.concat(Stream.of(command), command.subcommands().values().stream()));
-    }
-
-    public static @Nullable Command find(String name) {
-        return COMMANDS.get(name.toLowerCase(Locale.ROOT));
-    }
-
-    /** The command or subcommand that the words name, whatever their number. */
-    static @Nullable Command find(Args args) {
-        Command command = COMMANDS.get(args.word(0));
-        return command == null || command.subcommands().isEmpty() || !args.has(1)
-                ? command
-                : command.subcommands().get(args.word(1));
-    }
-
-    public static boolean mayWrite(List<byte[]> words) {
-        Command command = words.isEmpty() ? null : find(new Args(words));
-        return command != null
-                && (command.writes()
-                        || Set.of("multi", "exec", "config|set", "waitaof").contains(command.name()));
-    }
-
-    static Refusal unknown(Args args) {
-        // Redisson takes "unknown command" to mean that it should send the script another way, and does so for ever.
-        if (args.word(0).matches("(eval|evalsha|fcall)(_ro)?|script")) {
-            return Refusal.err(
-                    "Millrace runs no scripts. Send the script's commands themselves, inside MULTI if they belong together.");
-        }
-        if (find(args.word(0)) != null) {
-            return Refusal.err("unknown subcommand '%s'. Try %s HELP."
-                    .formatted(args.quoteBriefly(1), args.word(0).toUpperCase(Locale.ROOT)));
-        }
-        StringBuilder quoted = new StringBuilder();
-        for (int i = 1; args.has(i) && quoted.length() < LONGEST_QUOTED_ARGUMENTS; i++) {
-            int length = Math.min(args.quoteBriefly(i).length(), LONGEST_QUOTED_ARGUMENTS - quoted.length());
-            quoted.append('\'').append(args.quoteBriefly(i), 0, length).append("' ");
-        }
-        return Refusal.err("unknown command '" + args.quoteBriefly(0) + "'"
-                + (args.has(1) ? ", with args beginning with: " + quoted : ""));
+        COMMANDS.add(Command.of(name, arity, traits, keys));
+        HANDLERS.put(name, handler);
     }
 }

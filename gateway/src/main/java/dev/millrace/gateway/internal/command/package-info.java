@@ -1,4 +1,4 @@
-/** Parses commands, calls the store and formats replies. One thread at a time, and no knowledge of sockets. */
+/** The table of commands. Each handler parses its words, calls the store and writes the reply. */
 @NullMarked
 package dev.millrace.gateway.internal.command;
 

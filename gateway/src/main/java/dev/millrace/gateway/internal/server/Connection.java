@@ -1,7 +1,8 @@
 package dev.millrace.gateway.internal.server;
 
-import dev.millrace.gateway.internal.command.Client;
-import dev.millrace.gateway.internal.command.Log;
+import dev.millrace.gateway.internal.dispatch.Client;
+import dev.millrace.gateway.internal.dispatch.Log;
+import dev.millrace.gateway.internal.dispatch.Shared;
 import dev.millrace.gateway.internal.resp.ProtocolException;
 import dev.millrace.gateway.internal.resp.RequestDecoder;
 import io.netty.buffer.ByteBuf;
@@ -23,13 +24,14 @@ import javax.net.ssl.SSLException;
  * <p>A client that does not read its replies is paused. But some write a whole pipeline before they read, and would
  * then wait for ever. So one that keeps sending is served on, until its unsent replies reach their limit.
  */
-final class Connection extends ChannelInboundHandlerAdapter {
+final class Connection extends ChannelInboundHandlerAdapter implements Connections.Member {
     private static final int COMMANDS_PER_TURN = 1024;
     private static final int SEND_AT_BYTES = 64 << 10;
     private static final int LARGE_BACKLOG_BYTES = 1 << 20;
     private static final int UNAUTHENTICATED_BYTES = 256 << 10;
 
-    private final Server server;
+    private final Loop loop;
+    private final Shared shared;
     private final Channel channel;
     private final Client client;
     private final RequestDecoder decoder;
@@ -39,33 +41,32 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private boolean inputEnded;
     private boolean closed;
 
-    long chargedBytes;
-
-    Connection(Server server, Channel channel) {
-        this.server = server;
+    Connection(Loop loop, Channel channel) {
+        this.loop = loop;
+        this.shared = loop.dispatcher().shared;
         this.channel = channel;
-        this.decoder = new RequestDecoder(server.options);
-        this.client = server.dispatcher.connect(
-                describe(channel.remoteAddress()), describe(channel.localAddress()), this::scheduleTurn);
-        this.outbox = new Outbox(server, channel, client, this::scheduleTurn);
+        this.decoder = new RequestDecoder(shared.options);
+        this.client =
+                shared.connect(describe(channel.remoteAddress()), describe(channel.localAddress()), this::scheduleTurn);
+        this.outbox = new Outbox(shared.statistics, loop.syncGate(), channel, client, this::scheduleTurn);
     }
 
     private String describe(SocketAddress address) {
         return address instanceof InetSocketAddress host
                 ? NetUtil.toSocketAddressString(host)
-                : server.options.unixSocket().orElseThrow() + ":0";
+                : shared.options.unixSocket().orElseThrow() + ":0";
     }
 
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
-        server.connections.add(this);
+        loop.connections().add(this);
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
         ByteBuf bytes = (ByteBuf) message;
         try {
-            server.dispatcher.statistics().received(bytes.readableBytes());
+            shared.statistics.inputBytes += bytes.readableBytes();
             if (!client.isClosing()) {
                 decoder.feed(bytes.nioBuffer());
                 starved = false;
@@ -138,14 +139,14 @@ final class Connection extends ChannelInboundHandlerAdapter {
         outbox.send();
         if ((client.isClosing() && !client.isInsideReply())
                 || (inputEnded && (client.isBlocked() || (starved && !client.isWaiting())))) {
-            server.dispatcher.disconnect(client);
+            shared.disconnect(client);
             outbox.closeWhenSent();
         }
         // A blocked client is still read from, or its going away would not be noticed.
         channel.config().setAutoRead(starved || client.isBlocked() || !hasLargeBacklog());
         enforceLimits();
-        server.poller.ensureRunning();
-        server.spin.onActivity();
+        loop.poller().ensureRunning();
+        loop.spin().onActivity();
     }
 
     private void runCommands() {
@@ -160,9 +161,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
                     starved = true;
                     return;
                 }
-                server.dispatcher.dispatch(client, words);
+                loop.dispatcher().dispatch(client, words);
             } catch (ProtocolException e) {
-                server.dispatcher.refuseAndClose(client, Objects.requireNonNull(e.getMessage()));
+                loop.dispatcher().refuseAndClose(client, Objects.requireNonNull(e.getMessage()));
             }
         }
     }
@@ -174,7 +175,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (channel.isWritable()) {
             return true;
         }
-        if (hasLargeBacklog() && outbox.unsentBytes() > server.options.maxReplyBytes()) {
+        if (hasLargeBacklog() && outbox.unsentBytes() > shared.options.maxReplyBytes()) {
             drop("it kept sending while its unread replies were over maxReplyBytes");
         }
         return hasLargeBacklog() && !closed;
@@ -189,26 +190,27 @@ final class Connection extends ChannelInboundHandlerAdapter {
             return;
         }
         long heldBytes = decoder.heldBytes() + client.queuedBytes() + outbox.unsentBytes();
-        if (client.isBlocked() && decoder.backlogBytes() > server.options.maxRequestBytes()) {
+        if (client.isBlocked() && decoder.backlogBytes() > shared.options.maxRequestBytes()) {
             drop("what it sent behind a blocked read was over maxRequestBytes");
         } else if (!client.isAuthenticated() && heldBytes > UNAUTHENTICATED_BYTES) {
             drop("it sent too much before authenticating");
         } else {
-            server.connections.charge(this, heldBytes);
+            loop.connections().charge(this, heldBytes);
         }
     }
 
-    void drop(String reason) {
+    @Override
+    public void drop(String reason) {
         Log.warn("Dropped the client at " + channel.remoteAddress() + ": " + reason + ".", null);
-        server.dispatcher.statistics().droppedClient();
+        shared.statistics.droppedClients++;
         close();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing more can be done if closing fails.
     private void close() {
         closed = true;
-        server.dispatcher.disconnect(client);
-        server.connections.remove(this);
+        shared.disconnect(client);
+        loop.connections().remove(this);
         channel.close();
     }
 }

@@ -3,13 +3,22 @@ package dev.millrace.gateway.internal.server;
 import dev.millrace.gateway.GatewayOptions;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 
 /** The open connections, and the memory that they hold between them. */
 final class Connections {
+    interface Member {
+        void drop(String reason);
+    }
+
+    private static final class Account {
+        long bytes;
+    }
+
     private final GatewayOptions limits;
-    private final Set<Connection> open = new HashSet<>();
+    private final Map<Member, Account> open = new HashMap<>();
     private long totalBytes;
 
     Connections(GatewayOptions limits) {
@@ -20,22 +29,23 @@ final class Connections {
         return open.size() >= limits.maxConnections();
     }
 
-    void add(Connection connection) {
-        open.add(connection);
+    void add(Member connection) {
+        open.put(connection, new Account());
     }
 
-    void remove(Connection connection) {
-        if (open.remove(connection)) {
-            totalBytes -= connection.chargedBytes;
-        }
+    void remove(Member connection) {
+        Account account = open.remove(connection);
+        totalBytes -= account == null ? 0 : account.bytes;
     }
 
     /** Notes what a connection holds now, and drops the largest until the total is within the limit. */
-    void charge(Connection connection, long bytes) {
-        totalBytes += bytes - connection.chargedBytes;
-        connection.chargedBytes = bytes;
+    void charge(Member connection, long bytes) {
+        Account account = Objects.requireNonNull(open.get(connection));
+        totalBytes += bytes - account.bytes;
+        account.bytes = bytes;
         while (totalBytes > limits.maxBufferedBytes()) {
-            Collections.max(open, Comparator.comparingLong(each -> each.chargedBytes))
+            Collections.max(open.entrySet(), Comparator.comparingLong(each -> each.getValue().bytes))
+                    .getKey()
                     .drop("it held the most memory when all clients together passed maxBufferedBytes");
         }
     }

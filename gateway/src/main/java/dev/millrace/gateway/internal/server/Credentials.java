@@ -1,8 +1,9 @@
 package dev.millrace.gateway.internal.server;
 
 import dev.millrace.gateway.GatewayOptions;
-import dev.millrace.gateway.internal.command.Log;
-import dev.millrace.gateway.internal.command.Users;
+import dev.millrace.gateway.internal.access.Users;
+import dev.millrace.gateway.internal.command.CommandTable;
+import dev.millrace.gateway.internal.dispatch.Log;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -79,7 +80,7 @@ final class Credentials {
             usersStamp = stampOf(options.usersFile().stream());
             if (!usersStamp.equals(before)) {
                 InetSocketAddress unused = ListenAddress.of(options);
-                newUsers.accept(Users.of(options));
+                newUsers.accept(Users.of(options, CommandTable.COMMANDS));
                 Log.info("The users have been read again.");
             }
         } catch (RuntimeException e) {

@@ -2,7 +2,8 @@ package dev.millrace.gateway.internal.server;
 
 import dev.millrace.Name;
 import dev.millrace.gateway.GatewayOptions;
-import dev.millrace.gateway.internal.command.Users;
+import dev.millrace.gateway.internal.access.Users;
+import dev.millrace.gateway.internal.command.CommandTable;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -21,7 +22,7 @@ public final class ListenAddress {
         }
         if (!host.isLoopbackAddress()
                 && options.tls().map(GatewayOptions.Tls::clientAuthorities).isEmpty()
-                && Users.of(options).hasOpenDoor()) {
+                && Users.of(options, CommandTable.COMMANDS).hasOpenDoor()) {
             throw new IllegalArgumentException(
                     "Other machines could reach %s, and there is no password to keep them out. Set one for every user, or listen on 127.0.0.1."
                             .formatted(host.getHostAddress()));

@@ -1,24 +1,28 @@
 package dev.millrace.gateway.internal.server;
 
-import dev.millrace.gateway.internal.command.Client;
+import dev.millrace.gateway.internal.dispatch.Client;
+import dev.millrace.gateway.internal.dispatch.Statistics;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
+import org.jspecify.annotations.Nullable;
 
 /** Moves one client's replies to its socket, in order, holding back those that must wait for a sync. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class Outbox {
-    private final Server server;
+    private final Statistics statistics;
+    private final @Nullable SyncGate gate;
     private final Channel channel;
     private final Client client;
     private final Runnable onRelease;
     private long heldBytes;
 
     /** {@code onRelease} is told when held replies have gone to the socket. */
-    Outbox(Server server, Channel channel, Client client, Runnable onRelease) {
-        this.server = server;
+    Outbox(Statistics statistics, @Nullable SyncGate gate, Channel channel, Client client, Runnable onRelease) {
+        this.statistics = statistics;
+        this.gate = gate;
         this.channel = channel;
         this.client = client;
         this.onRelease = onRelease;
@@ -45,8 +49,7 @@ final class Outbox {
         }
         ByteBuf replies = channel.alloc().ioBuffer(bytes).writeBytes(out.view());
         out.clear();
-        server.dispatcher.statistics().sent(bytes);
-        SyncGate gate = server.syncGate;
+        statistics.outputBytes += bytes;
         if (gate == null || !(client.takeWrote() || heldBytes > 0)) {
             channel.writeAndFlush(replies, channel.voidPromise());
             return;

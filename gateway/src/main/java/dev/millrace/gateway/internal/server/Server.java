@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.GatewayMetrics;
 import dev.millrace.gateway.GatewayOptions;
-import dev.millrace.gateway.internal.command.Dispatcher;
-import dev.millrace.gateway.internal.command.Users;
-import dev.millrace.gateway.internal.command.Workers;
+import dev.millrace.gateway.internal.access.Users;
+import dev.millrace.gateway.internal.command.CommandTable;
+import dev.millrace.gateway.internal.dispatch.Dispatcher;
+import dev.millrace.gateway.internal.dispatch.Shared;
+import dev.millrace.gateway.internal.dispatch.Workers;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -51,12 +53,8 @@ public final class Server implements AutoCloseable {
     private static final int METRICS_TIMEOUT_SECONDS = 5;
     private static final WriteBufferWaterMark UNSENT_MARKS = new WriteBufferWaterMark(512 << 10, 1 << 20);
 
-    final GatewayOptions options;
-    final Dispatcher dispatcher;
-    final Connections connections;
-    final SpinThenSleep spin;
-    final WaiterPoller poller;
-    final @Nullable SyncGate syncGate;
+    private final Loop loop;
+    private final Shared shared;
 
     private final EventLoopGroup group;
     private final ExecutorService workers;
@@ -71,23 +69,27 @@ public final class Server implements AutoCloseable {
             // Fails now, rather than at the first write, if the store cannot sync.
             store.sync();
         }
-        this.options = options;
+
         credentials = new Credentials(options);
-        Users users = Users.of(options);
-        spin = new SpinThenSleep(options.spin());
+        Users users = Users.of(options, CommandTable.COMMANDS);
+        SpinThenSleep spin = new SpinThenSleep(options.spin());
         group = new MultiThreadIoEventLoopGroup(
                 1,
                 new DefaultThreadFactory("millrace-gateway"),
                 NioIoHandler.newFactory(SelectorProvider.provider(), () -> spin));
-        EventLoop loop = group.next();
+        EventLoop thread = group.next();
         workers = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-gateway-worker", true));
         syncThread =
                 Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("millrace-gateway-sync", true));
-        Executor home = task -> runUnlessClosed(loop, task);
-        dispatcher = new Dispatcher(store, options, users, new Workers(workers, home));
-        connections = new Connections(options);
-        poller = new WaiterPoller(store, dispatcher, loop);
-        syncGate = options.replyAfterSync() ? new SyncGate(store, new Workers(syncThread, home)) : null;
+        Executor home = task -> runUnlessClosed(thread, task);
+        Dispatcher dispatcher = CommandTable.dispatcher(store, options, users, new Workers(workers, home));
+        shared = dispatcher.shared;
+        loop = new Loop(
+                dispatcher,
+                new Connections(options),
+                spin,
+                new WaiterPoller(store, shared.waiters, thread),
+                options.replyAfterSync() ? new SyncGate(store, new Workers(syncThread, home)) : null);
         address = (InetSocketAddress) listen(
                 wanted,
                 NetUtil.toSocketAddressString(wanted),
@@ -95,11 +97,11 @@ public final class Server implements AutoCloseable {
                         .channel(NioServerSocketChannel.class)
                         .childOption(ChannelOption.TCP_NODELAY, true)
                         .childOption(ChannelOption.SO_KEEPALIVE, true));
-        home.execute(() -> dispatcher.listeningOn(address.getPort()));
+        home.execute(() -> shared.port = address.getPort());
         options.unixSocket().ifPresent(this::listenOnSocket);
         if (options.tls().isPresent() || options.usersFile().isPresent()) {
             Future<?> unused = syncThread.scheduleWithFixedDelay(
-                    () -> credentials.reloadIfChanged(newer -> home.execute(() -> dispatcher.replaceUsers(newer))),
+                    () -> credentials.reloadIfChanged(newer -> home.execute(() -> shared.replaceUsers(newer))),
                     1,
                     1,
                     TimeUnit.SECONDS);
@@ -152,18 +154,18 @@ public final class Server implements AutoCloseable {
             // A handshake's arithmetic takes milliseconds.
             channel.pipeline().addLast(tls.newHandler(channel.alloc(), workers));
         }
-        if (connections.isFull()) {
-            dispatcher.statistics().rejectedConnection();
+        if (loop.connections().isFull()) {
+            shared.statistics.rejectedConnections++;
             channel.writeAndFlush(Unpooled.copiedBuffer("-ERR max number of clients reached\r\n", ISO_8859_1))
                     .addListener(ChannelFutureListener.CLOSE);
         } else {
-            channel.pipeline().addLast(new Connection(this, channel));
+            channel.pipeline().addLast(new Connection(loop, channel));
         }
     }
 
     /** From the event loop, so it fails if that has stopped or is stuck. */
     public GatewayMetrics metrics() {
-        return CompletableFuture.supplyAsync(dispatcher::metrics, group)
+        return CompletableFuture.supplyAsync(shared::metrics, group)
                 .orTimeout(METRICS_TIMEOUT_SECONDS, TimeUnit.SECONDS)
                 .join();
     }
@@ -184,7 +186,7 @@ public final class Server implements AutoCloseable {
     @Override
     public void close() {
         group.shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
-        poller.close();
+        loop.poller().close();
         boolean unused = boundSocket != null && boundSocket.toFile().delete();
         workers.shutdown();
         syncThread.shutdown();

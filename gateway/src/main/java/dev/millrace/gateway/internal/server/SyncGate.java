@@ -1,8 +1,8 @@
 package dev.millrace.gateway.internal.server;
 
 import dev.millrace.StreamStore;
-import dev.millrace.gateway.internal.command.Log;
-import dev.millrace.gateway.internal.command.Workers;
+import dev.millrace.gateway.internal.dispatch.Log;
+import dev.millrace.gateway.internal.dispatch.Workers;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -2,8 +2,8 @@ package dev.millrace.gateway.internal.server;
 
 import dev.millrace.MappedStream;
 import dev.millrace.StreamStore;
-import dev.millrace.gateway.internal.command.Dispatcher;
-import dev.millrace.gateway.internal.command.Log;
+import dev.millrace.gateway.internal.dispatch.Log;
+import dev.millrace.gateway.internal.dispatch.Waiters;
 import io.netty.channel.EventLoop;
 import java.util.Set;
 import java.util.concurrent.Future;
@@ -19,14 +19,14 @@ final class WaiterPoller {
     private static final long LONGEST_REST_NS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final int REST_PER_WORK = 4;
 
-    private final Dispatcher dispatcher;
+    private final Waiters waiters;
     private final EventLoop loop;
     private final Sentry sentry;
     private @Nullable Future<?> scheduled;
     private boolean dozing;
 
-    WaiterPoller(StreamStore store, Dispatcher dispatcher, EventLoop loop) {
-        this.dispatcher = dispatcher;
+    WaiterPoller(StreamStore store, Waiters waiters, EventLoop loop) {
+        this.waiters = waiters;
         this.loop = loop;
         this.sentry = new Sentry(store, () -> loop.submit(this::pollWhenWoken));
     }
@@ -34,7 +34,7 @@ final class WaiterPoller {
     /** After any command, since it may have blocked. */
     void ensureRunning() {
         // With nobody waiting, the poll that is due must still come, to stand the sentry down.
-        if (dozing && scheduled != null && dispatcher.hasWaiters()) {
+        if (dozing && scheduled != null && !waiters.isEmpty()) {
             scheduled.cancel(false);
             scheduled = null;
         }
@@ -42,7 +42,7 @@ final class WaiterPoller {
     }
 
     private void schedule(long restNs, long dozeNs) {
-        if (scheduled == null && dispatcher.hasWaiters()) {
+        if (scheduled == null && !waiters.isEmpty()) {
             dozing = dozeNs > restNs;
             scheduled = loop.schedule(this::pollOnTime, Math.max(restNs, dozeNs), TimeUnit.NANOSECONDS);
         }
@@ -52,9 +52,9 @@ final class WaiterPoller {
         scheduled = null;
         long startNs = System.nanoTime();
         poll();
-        Set<MappedStream> waking = dispatcher.wakingStreams();
+        Set<MappedStream> waking = waiters.wakingStreams();
         sentry.watch(waking);
-        long dozeNs = dispatcher.nsUntilPoll(waking);
+        long dozeNs = waiters.nsUntilPoll(waking);
         schedule(Math.max(INTERVAL_NS, restAfter(startNs)), dozeNs);
     }
 
@@ -70,7 +70,7 @@ final class WaiterPoller {
 
     private void poll() {
         try {
-            dispatcher.pollWaiters();
+            waiters.poll();
         } catch (RuntimeException | Error failure) {
             Log.warn("Polling for blocked readers failed and will be tried again.", failure);
         }

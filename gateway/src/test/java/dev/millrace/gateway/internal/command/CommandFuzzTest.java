@@ -8,6 +8,9 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
 import dev.millrace.gateway.GatewayOptions;
+import dev.millrace.gateway.internal.access.Users;
+import dev.millrace.gateway.internal.dispatch.Client;
+import dev.millrace.gateway.internal.dispatch.Dispatcher;
 import dev.millrace.gateway.internal.resp.ProtocolException;
 import dev.millrace.gateway.internal.resp.RequestDecoder;
 import dev.millrace.gateway.support.Resp;
@@ -66,8 +69,8 @@ class CommandFuzzTest {
     @FuzzTest(maxDuration = "2m")
     void everyCommandGetsOneReply(byte[] input) throws IOException {
         GatewayOptions options = GatewayOptions.defaults();
-        Dispatcher dispatcher = new Dispatcher(store, options, Users.of(GatewayOptions.defaults()), null);
-        Client client = dispatcher.connect("fuzz:0", "fuzz:0", () -> {});
+        Dispatcher dispatcher = CommandTable.dispatcher(store, options, Users.of(options, CommandTable.COMMANDS), null);
+        Client client = dispatcher.shared.connect("fuzz:0", "fuzz:0", () -> {});
         RequestDecoder decoder = new RequestDecoder(options);
         decoder.feed(ByteBuffer.wrap(PRELUDE.getBytes(ISO_8859_1)));
         decoder.feed(ByteBuffer.wrap(input));
@@ -77,14 +80,14 @@ class CommandFuzzTest {
                 return;
             }
             if (client.isWaiting()) {
-                dispatcher.pollWaiters();
+                dispatcher.shared.waiters.poll();
             }
             InputStream reply = new ByteArrayInputStream(client.out().take());
             if (!client.isWaiting()) {
                 assertThat(Resp.read(reply).encode()).doesNotContain("-ERR unexpected failure:");
             }
             assertThat(reply.available()).isZero();
-            dispatcher.cancelWait(client);
+            dispatcher.shared.waiters.remove(client);
         }
     }
 

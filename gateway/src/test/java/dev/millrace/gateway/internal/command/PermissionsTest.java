@@ -6,6 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.millrace.gateway.GatewayOptions;
+import dev.millrace.gateway.internal.access.User;
+import dev.millrace.gateway.internal.access.Users;
+import dev.millrace.gateway.internal.dispatch.Client;
+import dev.millrace.gateway.internal.dispatch.Dispatcher;
+import dev.millrace.gateway.internal.dispatch.Workers;
+import dev.millrace.gateway.internal.request.Args;
+import dev.millrace.gateway.internal.request.Command;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.Resp;
 import dev.millrace.gateway.support.Wire;
@@ -44,9 +51,10 @@ class PermissionsTest extends GatewayFixture {
     }
 
     private static List<Command> commands() {
-        return CommandTable.allWithSubcommands()
-                .filter(command ->
-                        command.handler() != null && !command.traits().contains("no_auth"))
+        return CommandTable.COMMANDS
+                .allWithSubcommands()
+                .filter(command -> (command.subcommands().isEmpty() || command.accepts(1))
+                        && !command.traits().contains("no_auth"))
                 .toList();
     }
 
@@ -195,15 +203,15 @@ class PermissionsTest extends GatewayFixture {
     void afterAFailureTheNextLoginWaitsItsTurn() {
         Queue<Runnable> home = new ConcurrentLinkedQueue<>();
         GatewayOptions options = GatewayOptions.defaults().withPassword("secret");
-        Dispatcher dispatcher =
-                new Dispatcher(store, options, Users.of(options), new Workers(Runnable::run, home::add));
+        Dispatcher dispatcher = CommandTable.dispatcher(
+                store, options, Users.of(options, CommandTable.COMMANDS), new Workers(Runnable::run, home::add));
         List<Client> clients = IntStream.range(0, 100)
-                .mapToObj(port -> dispatcher.connect("127.0.0.1:" + port, "here:0", () -> {}))
+                .mapToObj(port -> dispatcher.shared.connect("127.0.0.1:" + port, "here:0", () -> {}))
                 .toList();
         clients.forEach(
                 client -> dispatcher.dispatch(client, List.of("AUTH".getBytes(UTF_8), "guess".getBytes(UTF_8))));
 
-        assertThat(dispatcher.metrics().failedLogins()
+        assertThat(dispatcher.shared.metrics().failedLogins()
                         + clients.stream().filter(Client::isWaiting).count())
                 .isEqualTo(100);
         assertThat(clients).filteredOn(Client::isWaiting).hasSizeGreaterThan(50);

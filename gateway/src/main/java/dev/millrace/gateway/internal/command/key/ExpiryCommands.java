@@ -1,0 +1,118 @@
+package dev.millrace.gateway.internal.command.key;
+
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.Value;
+import dev.millrace.gateway.internal.dispatch.Call;
+import dev.millrace.gateway.internal.request.Refusal;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** EXPIRE, TTL, PERSIST and their relatives, on streams and values. */
+public final class ExpiryCommands {
+    private static final int MILLIS_PER_SECOND = 1000;
+
+    private ExpiryCommands() {}
+
+    public static void expire(Call call) {
+        Set<String> options = new HashSet<>();
+        for (int i = 3; call.args.has(i); i++) {
+            if (!call.args.word(i).matches("nx|xx|gt|lt")) {
+                throw Refusal.err("Unsupported option " + call.args.quote(i));
+            }
+            options.add(call.args.word(i));
+        }
+        if (options.contains("nx") && options.size() > 1) {
+            throw Refusal.err("NX and XX, GT or LT options at the same time are not compatible");
+        }
+        if (options.containsAll(Set.of("gt", "lt"))) {
+            throw Refusal.err("GT and LT options at the same time are not compatible");
+        }
+        Instant time = timeAt(
+                call,
+                2,
+                !call.command.name().startsWith("p"),
+                call.command.name().endsWith("at"));
+        change(
+                call,
+                time,
+                present -> present.isEmpty()
+                        ? !options.contains("xx") && !options.contains("gt")
+                        : !options.contains("nx")
+                                && (!options.contains("gt") || time.isAfter(present.get()))
+                                && (!options.contains("lt") || time.isBefore(present.get())));
+    }
+
+    public static void persist(Call call) {
+        change(call, null, Optional::isPresent);
+    }
+
+    static Instant timeAt(Call call, int index, boolean inSeconds, boolean isAbsolute) {
+        try {
+            return Instant.ofEpochMilli(Math.addExact(
+                    Math.multiplyExact(call.args.integer(index), inSeconds ? MILLIS_PER_SECOND : 1),
+                    isAbsolute ? 0 : call.nowMillis()));
+        } catch (ArithmeticException overflow) {
+            throw badTime(call);
+        }
+    }
+
+    static Refusal badTime(Call call) {
+        return Refusal.err("invalid expire time in '" + call.command.name() + "' command");
+    }
+
+    private static void change(Call call, @Nullable Instant time, Predicate<Optional<Instant>> applies) {
+        Name key = call.args.name(1);
+        MappedStream stream = call.store.findStream(key).orElse(null);
+        boolean isPast = time != null && time.toEpochMilli() <= call.nowMillis();
+        // Moving a stream's time on is one store to memory, and often comes with every XADD.
+        boolean isQuick = stream != null
+                && !isPast
+                && !call.shared.clustered
+                && stream.expiresAt().isPresent();
+        if (!isQuick && call.movesToWorker(true)) {
+            return;
+        }
+        boolean changed = stream == null
+                ? call.store
+                        .values()
+                        .getAndUpdate(
+                                key,
+                                present -> present.map(
+                                        value -> applies.test(value.expiresAt()) ? value.expiringAt(time) : value))
+                        .filter(before -> applies.test(before.expiresAt()))
+                        .isPresent()
+                : !stream.settings().noDelete() && applies.test(stream.expiresAt());
+        if (changed && stream != null && isPast) {
+            call.store.deleteStream(key);
+        } else if (changed && stream != null) {
+            stream.expireAt(time);
+        }
+        if (changed) {
+            call.changed(1);
+        }
+        call.out.integer(changed ? 1 : 0);
+    }
+
+    public static void timeLeft(Call call) {
+        Name key = call.args.name(1);
+        String name = call.command.name();
+        long since = name.endsWith("ttl") ? call.nowMillis() : 0;
+        Optional<MappedStream> stream = call.store.findStream(key);
+        Optional<Value> value =
+                stream.isPresent() ? Optional.empty() : call.store.values().get(key);
+        call.out.integer(stream.flatMap(MappedStream::expiresAt)
+                .or(() -> value.flatMap(Value::expiresAt))
+                .map(time -> Math.max(0, time.toEpochMilli() - since))
+                .map(millis -> name.startsWith("p") ? millis : toSeconds(millis))
+                .orElse(stream.isPresent() || value.isPresent() ? -1L : -2L));
+    }
+
+    private static long toSeconds(long millis) {
+        return millis / MILLIS_PER_SECOND + (millis % MILLIS_PER_SECOND >= MILLIS_PER_SECOND / 2 ? 1 : 0);
+    }
+}

@@ -1,0 +1,110 @@
+package dev.millrace.gateway.internal.command.stream;
+
+import dev.millrace.ConsumerGroup;
+import dev.millrace.Fields;
+import dev.millrace.GroupSettings;
+import dev.millrace.MappedStream;
+import dev.millrace.StreamScheduler;
+import dev.millrace.gateway.internal.access.Permissions;
+import dev.millrace.gateway.internal.dispatch.Call;
+import dev.millrace.gateway.internal.request.Args;
+import dev.millrace.gateway.internal.request.Ids;
+import dev.millrace.gateway.internal.request.Refusal;
+import dev.millrace.internal.settings.Setting;
+import dev.millrace.internal.settings.Settings;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+
+/** The commands that Redis does not have. */
+public final class MillraceCommands {
+    private static final String HINT = "Give none to list them; a group's settings go after GROUP and its name.";
+
+    private MillraceCommands() {}
+
+    public static void schedule(Call call) {
+        Args args = call.args;
+        if (args.size() % 2 != 0) {
+            throw Refusal.arity("mr.schedule");
+        }
+        boolean relative = args.word(2).equals("in");
+        if (!relative && !args.word(2).equals("at")) {
+            throw Refusal.err("syntax error. Write MR.SCHEDULE key AT|IN ms field value ...");
+        }
+        long millis = args.integer(3, 0, "the time is not a whole number of milliseconds, from 0 up");
+        Instant due = Instant.ofEpochMilli(millis).plusMillis(relative ? call.nowMillis() : 0);
+        if (due.isAfter(StreamScheduler.LATEST)) {
+            throw Refusal.err("the time is after the year 4000. Give it in milliseconds");
+        }
+        // A string, because some clients keep integers in 53 bits.
+        call.out.bulk(Long.toString(call.findOrCreateStream(1).schedule(Fields.ofBytes(args.from(4)), due)));
+    }
+
+    public static void cancel(Call call) {
+        long ticket = call.args.integer(2, "that is not a ticket. Give what MR.SCHEDULE returned");
+        call.out.integer(
+                call.findStream(1).filter(stream -> stream.cancel(ticket)).isPresent() ? 1 : 0);
+    }
+
+    public static void config(Call call) {
+        if (call.args.isOption(2, "group", 1)) {
+            ConsumerGroup group = call.findStream(1)
+                    .flatMap(stream -> stream.findGroup(call.args.name(3)))
+                    .orElseThrow(() -> call.noGroup(1, 3, ""));
+            config(
+                    call,
+                    4,
+                    Settings.OF_GROUP,
+                    group::settings,
+                    change -> group.configure(old -> permitted(call, old, change.apply(old))));
+        } else {
+            MappedStream stream = call.stream(1);
+            config(call, 2, Settings.OF_STREAM, stream::settings, stream::configure);
+        }
+    }
+
+    /** Dead letters copy the stream's entries to a key that no argument names as one. */
+    private static GroupSettings permitted(Call call, GroupSettings before, GroupSettings after) {
+        if (!after.deadLetterStream().equals(before.deadLetterStream())
+                && after.deadLetterStream()
+                        .filter(key -> !call.client.mayUse(key, true) || !call.client.mayUse(call.args.name(1), false))
+                        .isPresent()) {
+            throw Permissions.noKey();
+        }
+        return after;
+    }
+
+    public static void token(Call call) {
+        call.out.integer(call.group().fencingToken(call.args.name(3), Ids.exact(call.args.bytes(4))));
+    }
+
+    private static <S> void config(
+            Call call, int first, List<Setting<S>> known, Supplier<S> stored, Consumer<UnaryOperator<S>> configure) {
+        Args args = call.args;
+        if (!args.has(first)) {
+            S settings = stored.get();
+            call.out.map(known.size());
+            known.forEach(
+                    setting -> call.out.bulk(setting.name()).bulk(setting.show().apply(settings)));
+            return;
+        }
+        if ((args.size() - first) % 2 != 0) {
+            throw Refusal.err(
+                    "'%s' needs a value. Give no names to see them all.".formatted(args.quoteBriefly(args.size() - 1)));
+        }
+        List<Setting.Assignment> assignments = new ArrayList<>();
+        for (int i = first; args.has(i); i += 2) {
+            assignments.add(new Setting.Assignment(args.quoteBriefly(i), args.name(i + 1)));
+        }
+        try {
+            configure.accept(old -> Setting.assign(old, known, assignments, HINT));
+        } catch (IllegalArgumentException | IllegalStateException e) {
+            throw Refusal.explained("ERR", e, assignments);
+        }
+        call.out.ok();
+        call.signal(1);
+    }
+}

@@ -1,0 +1,5 @@
+/** The commands on streams. */
+@NullMarked
+package dev.millrace.gateway.internal.command.stream;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,242 @@
+package dev.millrace.gateway.internal.dispatch;
+
+import dev.millrace.ConsumerGroup;
+import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.StreamStore;
+import dev.millrace.gateway.internal.request.Args;
+import dev.millrace.gateway.internal.request.Command;
+import dev.millrace.gateway.internal.request.Refusal;
+import dev.millrace.gateway.internal.request.Request;
+import dev.millrace.gateway.internal.resp.ReplyWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One command from one client, with what its handler needs. */
+public final class Call {
+    /**
+     * What must happen before a command can go on.
+     *
+     * @param owns whether no other command that names the keys may run meanwhile
+     * @param delayNs if positive, the work is quick, and is done after this time on the dispatcher's thread; otherwise on a worker
+     * @param work it returns the rest of the command, for the dispatcher's thread
+     */
+    record Detour(Set<Name> keys, boolean owns, long delayNs, Supplier<Runnable> work) {}
+
+    public final Shared shared;
+    public final Client client;
+    public final Request request;
+    public final Command command;
+    public final Args args;
+    public final StreamStore store;
+    public final ReplyWriter out;
+    public final long startedAtNs = System.nanoTime();
+
+    /** Set by a handler that has not finished, for whoever ran it. */
+    @Nullable
+    Detour detour;
+
+    private final Consumer<Call> handler;
+    // On a worker: what must be done to the shared state afterwards.
+    private final @Nullable List<Runnable> effects;
+    private boolean prepared;
+
+    Call(Shared shared, Client client, Request request, Consumer<Call> handler) {
+        this(shared, client, request, handler, null);
+    }
+
+    private Call(
+            Shared shared, Client client, Request request, Consumer<Call> handler, @Nullable List<Runnable> effects) {
+        this.shared = shared;
+        this.client = client;
+        this.request = request;
+        this.command = request.command();
+        this.args = request.args();
+        this.store = shared.store;
+        this.out = effects == null ? client.out() : client.out().newPart();
+        this.handler = handler;
+        this.effects = effects;
+    }
+
+    void handle() {
+        handler.accept(this);
+    }
+
+    public Set<Name> keys() {
+        return client.keysOf(request);
+    }
+
+    /** Whether waiting here holds up no other client. */
+    public boolean mayWait() {
+        return effects != null || shared.workers == null;
+    }
+
+    /**
+     * Unless it {@link #mayWait}, has the handler run again on a worker, and returns true. So the handler must not have changed anything yet,
+     * and may use only the store and its own client. If it {@code owns} its keys, no other command that names them runs meanwhile.
+     */
+    public boolean movesToWorker(boolean owns) {
+        return !mayWait() && movesToWorker(keys(), owns);
+    }
+
+    public boolean movesToWorker(Set<Name> keys, boolean owns) {
+        if (mayWait()) {
+            return false;
+        }
+        // A transaction gives a stalled stream only one time-out.
+        keys.stream()
+                .map(client.stalled::get)
+                .filter(Objects::nonNull)
+                .findAny()
+                .ifPresent(earlier -> {
+                    throw earlier;
+                });
+        List<Runnable> movedEffects = new ArrayList<>();
+        Call moved = new Call(shared, client, request, handler, movedEffects);
+        detour = new Detour(keys, owns, 0, () -> {
+            RuntimeException failure = Outcomes.attempt(moved.out, moved::handle);
+            return () -> {
+                movedEffects.forEach(Runnable::run);
+                if (failure != null) {
+                    throw noteIfStalled(keys, failure);
+                }
+                out.append(moved.out);
+            };
+        });
+        return true;
+    }
+
+    private RuntimeException noteIfStalled(Set<Name> keys, RuntimeException failure) {
+        if (client.running != null
+                && failure instanceof MillraceException refusal
+                && Set.of(
+                                MillraceException.Reason.ROLE_HELD,
+                                MillraceException.Reason.UNAVAILABLE,
+                                MillraceException.Reason.OUTCOME_UNKNOWN)
+                        .contains(refusal.reason())) {
+            keys.forEach(key -> client.stalled.put(key, refusal));
+        }
+        return failure;
+    }
+
+    /** For a handler that needs the dispatcher's thread: has {@code work} done on a worker, once, and then the handler run again. */
+    public boolean preparesOnWorker(Runnable work) {
+        if (prepared || mayWait()) {
+            return false;
+        }
+        prepared = true;
+        detour = new Detour(keys(), true, 0, () -> {
+            // The handler meets the same failure, and reports it.
+            RuntimeException unused = Outcomes.failureOf(work);
+            return this::handleAgain;
+        });
+        return true;
+    }
+
+    /** Has the handler run again after a delay. */
+    public void putOff(long delayNs) {
+        detour = new Detour(Set.of(), false, delayNs, () -> this::handleAgain);
+    }
+
+    private void handleAgain() {
+        // A client that has gone must not be given entries, or be left waiting for them.
+        if (!client.closing || client.running != null) {
+            handle();
+        }
+    }
+
+    /** It refuses a key that has a value. In a cluster that is asked only where waiting is allowed. */
+    public Optional<MappedStream> findStream(int keyIndex) {
+        Optional<MappedStream> stream = store.findStream(args.name(keyIndex));
+        if (stream.isEmpty()
+                && (!shared.clustered || effects != null)
+                && store.values().get(args.name(keyIndex)).isPresent()) {
+            throw Refusal.wrongType();
+        }
+        return stream;
+    }
+
+    public MappedStream stream(int keyIndex) {
+        return findStream(keyIndex).orElseThrow(Refusal::noSuchKey);
+    }
+
+    public MappedStream findOrCreateStream(int keyIndex) {
+        return findStream(keyIndex).orElseGet(() -> {
+            changed(keyIndex);
+            return store.stream(args.name(keyIndex), shared.config.forNewStream());
+        });
+    }
+
+    /** The group of a command that starts {@code key group}. */
+    public Optional<ConsumerGroup> findGroup() {
+        return findStream(1).flatMap(stream -> stream.findGroup(args.name(2))).map(this::awaited);
+    }
+
+    /** As {@link #findGroup}, with the error for a missing key or group. */
+    public ConsumerGroup group() {
+        return findGroup().orElseThrow(() -> noGroup(1, 2, ""));
+    }
+
+    public Refusal noGroup(int keyIndex, int groupIndex, String suffix) {
+        return new Refusal("NOGROUP No such key '%s' or consumer group '%s'%s"
+                .formatted(args.quote(keyIndex), args.quote(groupIndex), suffix));
+    }
+
+    /** The group of a subcommand that goes on {@code key group}. */
+    public ConsumerGroup groupOf(MappedStream stream) {
+        return stream.findGroup(args.name(3))
+                .orElseThrow(() -> new Refusal("NOGROUP No such consumer group '%s' for key name '%s'"
+                        .formatted(args.quote(3), args.quote(2))));
+    }
+
+    /** Keeps a group that this command may acknowledge in, for WAIT. */
+    public ConsumerGroup awaited(ConsumerGroup group) {
+        if (shared.clustered && command.writes()) {
+            client.unreplicated.add(group);
+        }
+        return group;
+    }
+
+    /** Has the readers blocked on this key try again, once the command or its transaction has ended. */
+    public void signal(int keyIndex) {
+        if (effects != null) {
+            effects.add(() -> shared.waiters.signal(args.name(keyIndex)));
+        } else if (!shared.waiters.isEmpty()) {
+            shared.waiters.signal(args.name(keyIndex));
+        }
+    }
+
+    /** As {@link #signal}, and fails the transactions that watch the key. */
+    public void changed(int keyIndex) {
+        if (effects != null || !shared.waiters.isEmpty() || !shared.watches.isEmpty()) {
+            changed(args.name(keyIndex));
+        }
+    }
+
+    public void changed(Name key) {
+        Runnable effect = () -> {
+            shared.waiters.signal(key);
+            shared.watches.touch(key);
+        };
+        if (effects != null) {
+            effects.add(effect);
+        } else {
+            effect.run();
+        }
+    }
+
+    public boolean mayHaveWaiters() {
+        return effects != null || !shared.waiters.isEmpty();
+    }
+
+    public long nowMillis() {
+        return store.clock().time();
+    }
+}

@@ -1,0 +1,151 @@
+package dev.millrace.gateway.internal.dispatch;
+
+import dev.millrace.ConsumerGroup;
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.gateway.internal.access.Permissions;
+import dev.millrace.gateway.internal.access.User;
+import dev.millrace.gateway.internal.request.Refusal;
+import dev.millrace.gateway.internal.request.Request;
+import dev.millrace.gateway.internal.resp.ReplyWriter;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What the commands know of one connection. */
+public final class Client {
+    public final long id;
+    public final String address;
+    public final String localAddress;
+    public final long connectedAtNs = System.nanoTime();
+    private final ReplyWriter out;
+    private final Runnable onResume;
+
+    /** The streams that the running transaction has waited for in vain. */
+    final Map<Name, MillraceException> stalled = new HashMap<>();
+    /** In a cluster: the groups that it has used since its last WAIT. */
+    public final Set<ConsumerGroup> unreplicated = new HashSet<>();
+    /** The keys that it watches, with whether each existed then. */
+    public final Map<Name, Boolean> watched = new HashMap<>();
+
+    public String name = "";
+    public String libraryName = "";
+    public String libraryVersion = "";
+    public String lastCommand = "NULL";
+    public long activeAtNs = connectedAtNs;
+    public long readGroupAtNs = connectedAtNs - Long.MAX_VALUE / 2;
+    public boolean watchedKeyChanged;
+    /** It asked for a database that there is not, and some clients go on as if they had it. */
+    public boolean inWrongDatabase;
+
+    boolean waiting;
+    public volatile boolean closing;
+    public boolean wrote;
+
+    /** Null until it has logged in. */
+    public @Nullable User user;
+    /** The one that it is queueing. */
+    public @Nullable Transaction transaction;
+
+    public @Nullable Transaction running;
+
+    boolean blocked;
+
+    /** Why the latest command got no reply: an error would claim that an append did not happen. */
+    @Nullable
+    MillraceException unanswered;
+
+    Client(long id, String address, String localAddress, ReplyWriter out, Runnable onResume) {
+        this.id = id;
+        this.address = address;
+        this.localAddress = localAddress;
+        this.out = out;
+        this.onResume = onResume;
+    }
+
+    public ReplyWriter out() {
+        return out;
+    }
+
+    public boolean isAuthenticated() {
+        return user != null;
+    }
+
+    /** Whether a command is unfinished, so that the next must not start. */
+    public boolean isWaiting() {
+        return waiting;
+    }
+
+    /** Whether the last reply is unfinished, so that none of it may be sent. */
+    public boolean isInsideReply() {
+        return running != null;
+    }
+
+    /** Whether it waits in a blocking read, which may be for ever. */
+    public boolean isBlocked() {
+        return blocked;
+    }
+
+    /** Whether the connection ends after the replies written so far. */
+    public boolean isClosing() {
+        return closing || unanswered != null;
+    }
+
+    public long queuedBytes() {
+        return transaction == null ? 0 : transaction.bytes();
+    }
+
+    /** Whether it may have changed the store since this was last asked. */
+    public boolean takeWrote() {
+        boolean result = wrote;
+        wrote = false;
+        return result;
+    }
+
+    public void throwIfUnanswered() {
+        MillraceException failure = unanswered;
+        unanswered = null;
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    /** Null if it may make that request. */
+    @Nullable
+    Refusal refusalOf(Request request) {
+        Refusal refusal = Permissions.refusalOf(user, request);
+        return refusal == null && inWrongDatabase && request.command().writes()
+                ? Refusal.err(
+                        "this connection asked for a database other than 0, which is the only one. Use database 0, or send SELECT 0.")
+                : refusal;
+    }
+
+    /** For the commands that list keys, or that name one inside a value. */
+    public boolean mayUse(Name key, boolean writes) {
+        return user != null && user.mayUse(key, !writes, writes);
+    }
+
+    /** For EXEC, those of its transaction and those that are watched. */
+    Set<Name> keysOf(Request request) {
+        return transaction != null && request.command().isExec() ? keysOf(transaction) : request.keys();
+    }
+
+    Set<Name> keysOf(Transaction its) {
+        return Stream.concat(watched.keySet().stream(), its.queued.stream().flatMap(request -> request.keys().stream()))
+                .collect(Collectors.toSet());
+    }
+
+    void resume() {
+        waiting = false;
+        takeTurn();
+    }
+
+    /** Even if it is waiting again, since a read that has just blocked needs polling for. */
+    void takeTurn() {
+        onResume.run();
+    }
+}

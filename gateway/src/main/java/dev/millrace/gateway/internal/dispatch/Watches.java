@@ -1,0 +1,35 @@
+package dev.millrace.gateway.internal.dispatch;
+
+import dev.millrace.Name;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Who watches which key. Only this gateway's commands, and expiry, count as changes. */
+public final class Watches {
+
+    private final Map<Name, Set<Client>> byKey = new HashMap<>();
+
+    public void add(Client client, Name key, boolean exists) {
+        client.watched.putIfAbsent(key, exists);
+        byKey.computeIfAbsent(key, absent -> new HashSet<>()).add(client);
+    }
+
+    public boolean isEmpty() {
+        return byKey.isEmpty();
+    }
+
+    void touch(Name key) {
+        byKey.getOrDefault(key, Set.of()).forEach(client -> client.watchedKeyChanged = true);
+    }
+
+    public void clear(Client client) {
+        client.watched
+                .keySet()
+                .forEach(key -> byKey.computeIfPresent(
+                        key, (same, clients) -> clients.remove(client) && clients.isEmpty() ? null : clients));
+        client.watched.clear();
+        client.watchedKeyChanged = false;
+    }
+}
