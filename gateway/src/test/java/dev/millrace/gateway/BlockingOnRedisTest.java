@@ -7,7 +7,7 @@ import org.junit.jupiter.api.BeforeAll;
 class BlockingOnRedisTest extends BlockingContract {
     @BeforeAll
     static void requireRedis() {
-        RealRedis.require("redis-server", "Blocking reads are checked on the gateway only.");
+        RealRedis.require("redis-server");
     }
 
     @Override

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class RedisCliTest extends GatewayFixture {
     @BeforeAll
     static void requireRedisCli() {
-        RealRedis.require("redis-cli", "The gateway is not tried with it.");
+        RealRedis.require("redis-cli");
     }
 
     private String cli(String input, String... arguments) throws IOException {
