@@ -1,13 +1,19 @@
 package dev.millrace.gateway;
 
+import static dev.millrace.internal.settings.Check.atLeast;
+import static dev.millrace.internal.settings.Check.between;
+
+import dev.millrace.internal.settings.Option;
+import dev.millrace.internal.settings.Options;
+import dev.millrace.internal.settings.Schema;
+import dev.millrace.internal.text.Checks;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Where a gateway listens and what it allows. Immutable: each {@code with} method returns a copy. */
-public final class GatewayOptions {
+public final class GatewayOptions extends Options<GatewayOptions> {
     /**
      * The files of TLS, in PEM. They are read again when they change.
      *
@@ -17,27 +23,37 @@ public final class GatewayOptions {
      */
     public record Tls(Path certificates, Path key, @Nullable Path clientAuthorities) {}
 
-    private static final GatewayOptions DEFAULTS = new GatewayOptions();
     private static final int KIB = 1 << 10;
     private static final int MIB = 1 << 20;
+    private static final Schema<GatewayOptions> SCHEMA = new Schema<>(GatewayOptions::new);
 
-    // Set only on a fresh copy, before it is returned.
-    private String host = "127.0.0.1";
-    private int port = 6379;
-    private @Nullable String password;
-    private @Nullable Path usersFile;
-    private @Nullable Path unixSocket;
-    private @Nullable Tls tls;
-    private int maxConnections = 10_000;
-    private int maxArguments = MIB;
-    private int maxArgumentBytes = 16 * MIB;
-    private int maxRequestBytes = 64 * MIB;
-    private int maxReplyBytes = 64 * MIB;
-    private long maxBufferedBytes = Runtime.getRuntime().maxMemory() / 4;
-    private boolean replyAfterSync;
-    private Duration spin = Duration.ofNanos(50_000);
+    private static final Option<String> HOST = SCHEMA.declare("host", "127.0.0.1");
+    private static final Option<Integer> PORT = SCHEMA.declare("port", 6379, between(0, 65_535));
+    private static final Option<Optional<String>> PASSWORD =
+            SCHEMA.optional("password", GatewayOptions::usablePassword).secret();
+    private static final Option<Optional<Path>> USERS_FILE = SCHEMA.optional("usersFile");
+    private static final Option<Optional<Path>> UNIX_SOCKET = SCHEMA.optional("unixSocket");
+    private static final Option<Optional<Tls>> TLS = SCHEMA.optional("tls");
+    private static final Option<Integer> MAX_CONNECTIONS =
+            SCHEMA.declare("maxConnections", 10_000, between(1, Integer.MAX_VALUE));
+    private static final Option<Integer> MAX_ARGUMENTS = SCHEMA.declare("maxArguments", MIB, between(16, 64 * MIB));
+    private static final Option<Integer> MAX_ARGUMENT_BYTES =
+            SCHEMA.declare("maxArgumentBytes", 16 * MIB, between(KIB, 512 * MIB));
+    private static final Option<Integer> MAX_REQUEST_BYTES =
+            SCHEMA.declare("maxRequestBytes", 64 * MIB, between(KIB, 512 * MIB));
+    private static final Option<Integer> MAX_REPLY_BYTES =
+            SCHEMA.declare("maxReplyBytes", 64 * MIB, between(64 * KIB, 512 * MIB));
+    private static final Option<Long> MAX_BUFFERED_BYTES =
+            SCHEMA.declare("maxBufferedBytes", Runtime.getRuntime().maxMemory() / 4, atLeast(MIB));
+    private static final Option<Boolean> REPLY_AFTER_SYNC = SCHEMA.declare("replyAfterSync", false);
+    private static final Option<Duration> SPIN =
+            SCHEMA.declare("spin", Duration.ofNanos(50_000), GatewayOptions::upToOneSecond);
 
-    private GatewayOptions() {}
+    private static final GatewayOptions DEFAULTS = SCHEMA.defaults();
+
+    private GatewayOptions(Object[] values) {
+        super(SCHEMA, values);
+    }
 
     /** Port 6379 of 127.0.0.1, with no password. */
     public static GatewayOptions defaults() {
@@ -46,173 +62,153 @@ public final class GatewayOptions {
 
     /** Listens on this name or address. Any but a loopback address needs a password, users who all have one, or client certificates. */
     public GatewayOptions withHost(String host) {
-        return with(copy -> copy.host = host);
+        return with(HOST, host);
     }
 
     /** Listens on this port; 0 picks a free one. */
     public GatewayOptions withPort(int port) {
-        return with(copy -> copy.port = (int) between("The port", port, 0, 65_535));
+        return with(PORT, port);
     }
 
     /** Makes clients authenticate, as the user {@code default}. */
     public GatewayOptions withPassword(String password) {
-        between("The password's length", password.length(), 1, 4 * KIB);
-        return with(copy -> copy.password = password);
+        return with(PASSWORD, Optional.of(password));
     }
 
     /** Takes users from a file in Redis's ACL syntax, in place of a password. It is read again when it changes. */
     public GatewayOptions withUsersFile(Path file) {
-        return with(copy -> copy.usersFile = file);
+        return with(USERS_FILE, Optional.ofNullable(file));
     }
 
     /** Also listens on a Unix socket, without TLS. Whoever can write to the socket can connect. */
     public GatewayOptions withUnixSocket(Path socket) {
-        return with(copy -> copy.unixSocket = socket);
+        return with(UNIX_SOCKET, Optional.ofNullable(socket));
     }
 
     /** Speaks only TLS on its port. */
     public GatewayOptions withTls(Tls files) {
-        return with(copy -> copy.tls = files);
+        return with(TLS, Optional.ofNullable(files));
     }
 
     /** Refuses connections beyond this many. */
     public GatewayOptions withMaxConnections(int count) {
-        return with(copy -> copy.maxConnections = (int) between("maxConnections", count, 1, Integer.MAX_VALUE));
+        return with(MAX_CONNECTIONS, count);
     }
 
     /** Refuses a command of more words than this. */
     public GatewayOptions withMaxArguments(int count) {
-        return with(copy -> copy.maxArguments = (int) between("maxArguments", count, 16, 64 * MIB));
+        return with(MAX_ARGUMENTS, count);
     }
 
     /** Refuses a longer argument. */
     public GatewayOptions withMaxArgumentBytes(int bytes) {
-        return with(copy -> copy.maxArgumentBytes = (int) between("maxArgumentBytes", bytes, KIB, 512 * MIB));
+        return with(MAX_ARGUMENT_BYTES, bytes);
     }
 
     /** Refuses a larger command, transaction, or backlog behind a blocked read. Each argument counts 24 bytes extra. */
     public GatewayOptions withMaxRequestBytes(int bytes) {
-        return with(copy -> copy.maxRequestBytes = (int) between("maxRequestBytes", bytes, KIB, 512 * MIB));
+        return with(MAX_REQUEST_BYTES, bytes);
     }
 
     /** Bounds one reply, and the replies that a client has left unread. */
     public GatewayOptions withMaxReplyBytes(int bytes) {
-        return with(copy -> copy.maxReplyBytes = (int) between("maxReplyBytes", bytes, 64 * KIB, 512 * MIB));
+        return with(MAX_REPLY_BYTES, bytes);
     }
 
     /** Drops the client that holds the most whenever all clients' requests and replies together exceed this. */
     public GatewayOptions withMaxBufferedBytes(long bytes) {
-        return with(copy -> copy.maxBufferedBytes = between("maxBufferedBytes", bytes, MIB, Long.MAX_VALUE));
+        return with(MAX_BUFFERED_BYTES, bytes);
     }
 
     /** Answers a write only once it would survive a power loss. All the writes that are waiting share one sync. */
     public GatewayOptions withReplyAfterSync(boolean afterSync) {
-        return with(copy -> copy.replyAfterSync = afterSync);
+        return with(REPLY_AFTER_SYNC, afterSync);
     }
 
     /** Polls the sockets for this long after a request, up to a second, before sleeping. Zero saves the CPU time. */
     public GatewayOptions withSpin(Duration spin) {
-        if (spin.isNegative() || spin.compareTo(Duration.ofSeconds(1)) > 0) {
-            throw new IllegalArgumentException("The spin is %s. Give from zero to a second.".formatted(spin));
-        }
-        return with(copy -> copy.spin = spin);
+        return with(SPIN, spin);
     }
 
     /** The name or address to listen on. */
     public String host() {
-        return host;
+        return get(HOST);
     }
 
     /** The port to listen on. */
     public int port() {
-        return port;
+        return get(PORT);
     }
 
     /** The password, if clients need one. */
     public Optional<String> password() {
-        return Optional.ofNullable(password);
+        return get(PASSWORD);
     }
 
     /** The file of users, if there is one. */
     public Optional<Path> usersFile() {
-        return Optional.ofNullable(usersFile);
+        return get(USERS_FILE);
     }
 
     /** The Unix socket, if there is one. */
     public Optional<Path> unixSocket() {
-        return Optional.ofNullable(unixSocket);
+        return get(UNIX_SOCKET);
     }
 
     /** The files of TLS, if it is on. */
     public Optional<Tls> tls() {
-        return Optional.ofNullable(tls);
+        return get(TLS);
     }
 
     /** 10,000 by default. */
     public int maxConnections() {
-        return maxConnections;
+        return get(MAX_CONNECTIONS);
     }
 
     /** 1,048,576 by default. */
     public int maxArguments() {
-        return maxArguments;
+        return get(MAX_ARGUMENTS);
     }
 
     /** 16 MiB by default. */
     public int maxArgumentBytes() {
-        return maxArgumentBytes;
+        return get(MAX_ARGUMENT_BYTES);
     }
 
     /** 64 MiB by default. */
     public int maxRequestBytes() {
-        return maxRequestBytes;
+        return get(MAX_REQUEST_BYTES);
     }
 
     /** 64 MiB by default. */
     public int maxReplyBytes() {
-        return maxReplyBytes;
+        return get(MAX_REPLY_BYTES);
     }
 
     /** A quarter of the JVM's largest heap by default. */
     public long maxBufferedBytes() {
-        return maxBufferedBytes;
+        return get(MAX_BUFFERED_BYTES);
     }
 
     /** False by default. */
     public boolean replyAfterSync() {
-        return replyAfterSync;
+        return get(REPLY_AFTER_SYNC);
     }
 
     /** 50 microseconds by default. */
     public Duration spin() {
-        return spin;
+        return get(SPIN);
     }
 
-    private static long between(String what, long value, long least, long most) {
-        if (value < least || value > most) {
-            throw new IllegalArgumentException(
-                    "%s is %d. Give a value from %d to %d.".formatted(what, value, least, most));
+    private static String usablePassword(String name, String password) {
+        Checks.between("The password's length", password.length(), 1, 4 * KIB);
+        return password;
+    }
+
+    private static Duration upToOneSecond(String name, Duration spin) {
+        if (spin.isNegative() || spin.compareTo(Duration.ofSeconds(1)) > 0) {
+            throw new IllegalArgumentException("The spin is %s. Give from zero to a second.".formatted(spin));
         }
-        return value;
-    }
-
-    private GatewayOptions with(Consumer<GatewayOptions> change) {
-        GatewayOptions copy = new GatewayOptions();
-        copy.host = host;
-        copy.port = port;
-        copy.password = password;
-        copy.usersFile = usersFile;
-        copy.unixSocket = unixSocket;
-        copy.tls = tls;
-        copy.maxConnections = maxConnections;
-        copy.maxArguments = maxArguments;
-        copy.maxArgumentBytes = maxArgumentBytes;
-        copy.maxRequestBytes = maxRequestBytes;
-        copy.maxReplyBytes = maxReplyBytes;
-        copy.maxBufferedBytes = maxBufferedBytes;
-        copy.replyAfterSync = replyAfterSync;
-        copy.spin = spin;
-        change.accept(copy);
-        return copy;
+        return spin;
     }
 }

@@ -41,6 +41,16 @@ class SecurityTest extends GatewayFixture {
     }
 
     @Test
+    void optionsNeverShowThePassword() {
+        assertThat(GatewayOptions.defaults()
+                        .withPort(1234)
+                        .withPassword("sesame")
+                        .toString())
+                .contains("1234")
+                .doesNotContain("sesame");
+    }
+
+    @Test
     void busyPortIsExplained() {
         assertThatThrownBy(() -> Gateway.start(store, GatewayOptions.defaults().withPort(port)))
                 .isInstanceOf(UncheckedIOException.class)
