@@ -159,7 +159,9 @@ class RedriveTest extends StoreFixture {
         assertThat(letters)
                 .allMatch(letter ->
                         letter.fields().equals(Fields.of("n", letter.reason().substring(4))));
-        assertThat(bytesOnDisk("\\.reasons?")).as("only those at the cursor").isLessThan(10_000);
+        assertThat(bytesOnDisk("\\.reason\\.notes"))
+                .as("only those at the cursor")
+                .isLessThan(10_000);
         assertThat(group.redriveAll()).isEqualTo(40_000);
         assertThat(take(consumer)).isEqualTo(numbers(1, 40_000));
         assertThat(group.deadLetters(StreamId.MIN, 9)).isEmpty();

@@ -13,7 +13,6 @@ import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.inspect.StoredGroup;
 import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.Seats;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
@@ -133,10 +132,8 @@ final class StreamCheck {
     private void checkGroup(@Nullable StreamLog log, long groupSerial) {
         findings.groups++;
         Path groupDirectory = GroupFiles.directoryOf(directory, groupSerial);
-        long groupBytes = source.disk().size(groupDirectory.resolve(GroupControl.FILE_NAME));
-        if (groupBytes > 0
-                && names.list(Scope.consumersOf(groupSerial)).values().stream()
-                        .anyMatch(seat -> !Seats.fits(groupBytes, seat))) {
+        if (names.list(Scope.consumersOf(groupSerial)).values().stream()
+                .anyMatch(seat -> seat >= Seats.FIRST_OVERFLOW)) {
             CloseHelper.close(
                     damage.map(FileHeader.SEATS, source.disk(), groupDirectory.resolve(Seats.FILE_NAME), groupSerial));
         }

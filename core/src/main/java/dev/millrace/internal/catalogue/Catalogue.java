@@ -3,18 +3,15 @@ package dev.millrace.internal.catalogue;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.threads.Words;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
@@ -131,15 +128,13 @@ public final class Catalogue {
 
     /** Makes all these changes or none. */
     public void append(Binding... changes) {
-        ByteArrayOutputStream records = new ByteArrayOutputStream();
-        Arrays.stream(changes).forEach(binding -> records.writeBytes(binding.encode()));
-        byte[] record = records.toByteArray();
         flushNewStreams();
         long word = version();
         if (lengthOf(word) == 0 || isMostlyOutdated()) {
-            rewrite(word, record);
+            rewrite(word, changes);
             return;
         }
+        byte[] record = Binding.encode(List.of(changes));
 
         store.disk().write(fileOf(word), lengthOf(word), record);
         store.flusher().flush(fileOf(word));
@@ -148,11 +143,7 @@ public final class Catalogue {
 
     /** Whether {@link #bindUnflushed} may be used now. */
     public boolean mayDeferFlush() {
-        return store.flusher().isActive()
-                && store.format().version() > 1
-                && !store.isClustered()
-                && lengthOf(version()) > 0
-                && !isMostlyOutdated();
+        return store.flusher().isActive() && !store.isClustered() && lengthOf(version()) > 0 && !isMostlyOutdated();
     }
 
     /** Before the files of a stream that will be bound unflushed are made, so that recovery knows to look for them. */
@@ -169,7 +160,7 @@ public final class Catalogue {
 
     /** Names a stream whose files have not been flushed. The next sync, or the next other change, flushes all such at once. */
     public void bindUnflushed(long serial, Name name) {
-        byte[] record = new Binding(Scope.STREAMS, serial, name).encode();
+        byte[] record = Binding.encode(List.of(new Binding(Scope.STREAMS, serial, name)));
         long word = version();
         store.disk().write(fileOf(word), lengthOf(word), record);
         // Release: pairs with the acquire in version.
@@ -207,10 +198,9 @@ public final class Catalogue {
                 ? null
                 : store.disk().read(store.directory().resolve(FILE_PREFIX + (to >>> LENGTH_BITS)), lengthOf(from), (int)
                         Math.min(to - from, Integer.MAX_VALUE));
-        ByteBuffer records =
-                ByteBuffer.wrap(bytes == null ? new byte[0] : bytes).order(ByteOrder.LITTLE_ENDIAN);
+        PacketReader records = new PacketReader(bytes == null ? new byte[0] : bytes);
         for (Binding binding = Binding.decode(records); binding != null; binding = Binding.decode(records)) {
-            found.put(from + records.position(), binding);
+            found.put(from + records.offset(), binding);
         }
         return found;
     }
@@ -224,15 +214,15 @@ public final class Catalogue {
         return replayedRecords > 2 * inForce + SPARE_RECORDS;
     }
 
-    private void rewrite(long word, byte[] last) {
-        ByteArrayOutputStream records = new ByteArrayOutputStream();
+    private void rewrite(long word, Binding[] last) {
+        List<Binding> all;
         synchronized (this) {
-            current().all().forEach(binding -> records.writeBytes(binding.encode()));
+            all = current().all();
         }
-        records.writeBytes(last);
-        long next = ((word >>> LENGTH_BITS) + 1) << LENGTH_BITS | records.size();
-        store.disk()
-                .replace(fileOf(next), records.toByteArray(), store.flusher().isPromised());
+        all.addAll(List.of(last));
+        byte[] records = Binding.encode(all);
+        long next = ((word >>> LENGTH_BITS) + 1) << LENGTH_BITS | records.length;
+        store.disk().replace(fileOf(next), records, store.flusher().isPromised());
         store.flusher().flush(store.directory());
         publish(next);
         for (String name : store.disk().list(store.directory())) {
@@ -259,7 +249,7 @@ public final class Catalogue {
             byte[] bytes =
                     store.disk().read(fileOf(word), from, (int) Math.min(lengthOf(word) - from, Integer.MAX_VALUE));
             if (bytes != null) {
-                replay(word, from, ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN));
+                replay(word, from, new PacketReader(bytes));
             } else if (version() == word) {
                 throw Failures.missing(fileOf(word));
             }
@@ -267,13 +257,13 @@ public final class Catalogue {
         return bindings;
     }
 
-    private void replay(long word, long from, ByteBuffer records) {
+    private void replay(long word, long from, PacketReader records) {
         List<Binding> added = new ArrayList<>();
-        while (from + records.position() < lengthOf(word)) {
+        while (from + records.offset() < lengthOf(word)) {
             Binding binding = Binding.decode(records);
             if (binding == null) {
                 throw new DamagedStoreException(
-                        fileOf(word), from + records.position(), "a name is cut short or fails its checksum");
+                        fileOf(word), from + records.offset(), "a name is cut short or fails its checksum");
             }
             added.add(binding);
         }

@@ -3,7 +3,6 @@ package dev.millrace.internal.catalogue;
 /**
  * A set of names, such as a stream's groups. It goes when its parent does.
  *
- * @param kind a later release may add kinds, whose names this one keeps without looking at them
  * @param parent the serial of a stream, group or lane; 0 for the store
  */
 public record Scope(int kind, long parent) {
@@ -18,15 +17,9 @@ public record Scope(int kind, long parent) {
     public static final int SHELF = 9;
     public static final int POSITION = 10;
 
-    /** 0.1.0 knows the kinds up to this. */
-    static final int LAST_OF_FORMAT_1 = 5;
-
     public static final Scope STREAMS = new Scope(STREAM, 0);
     /** The streams with a setting that housekeepers enforce even if nobody uses them. Each is named by its serial. */
     public static final Scope WATCHED = new Scope(5, 0);
-    /** One name here keeps 0.1.0 from reading the catalogue of a store that has been upgraded. */
-    public static final Scope FENCE = new Scope(6, 0);
-
     /** The streams that were deleted together, until their directories have gone. Each is named by its serial. */
     public static final Scope DOOMED = new Scope(12, 0);
 

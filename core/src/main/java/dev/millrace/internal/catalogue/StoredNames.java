@@ -1,10 +1,9 @@
 package dev.millrace.internal.catalogue;
 
 import dev.millrace.Name;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.offheap.Disk;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +28,7 @@ public final class StoredNames {
         Path file = store.resolve(Catalogue.FILE_PREFIX + generation);
         byte[] bytes = damage.read(file, () -> disk.read(file, 0, (int) Math.min(length, Integer.MAX_VALUE)));
         if (bytes != null) {
-            names.replay(file, ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN), damage);
+            names.replay(file, new PacketReader(bytes), damage);
             if (word != null && bytes.length < length) {
                 damage.report(file, bytes.length, "it should be %d bytes long".formatted(length));
             }
@@ -39,17 +38,17 @@ public final class StoredNames {
         return names;
     }
 
-    private void replay(Path file, ByteBuffer records, DamageLog damage) {
+    private void replay(Path file, PacketReader records, DamageLog damage) {
         boolean inDamage = false;
-        while (records.hasRemaining()) {
+        while (records.hasMore()) {
             Binding binding = Binding.decode(records);
             if (binding != null) {
                 bindings.apply(binding);
             } else {
                 if (!inDamage) {
-                    damage.report(file, records.position(), "a name is cut short or fails its checksum");
+                    damage.report(file, records.offset(), "a name is cut short or fails its checksum");
                 }
-                records.position(records.position() + 1);
+                records.skip(1);
             }
             inDamage = binding == null;
         }

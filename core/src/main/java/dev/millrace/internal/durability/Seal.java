@@ -1,34 +1,29 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.codec.Checked;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.offheap.MappedRegion;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.zip.CRC32C;
 
 /**
  * The file {@code seal}, which the last process to use a stream leaves and the next removes. It says that everything was
  * flushed, and holds checksums of the words that change by CAS and so cannot carry their own.
  *
- * <pre>
- * for each span of at most a page:  path length u16, path from the stream's directory, offset i32, length i32, CRC32C i32
- * CRC32C of all the above, i32      all big-endian
- * </pre>
+ * <p>It is a {@link Checked} record. For each span of at most a page: its path from the stream's directory, offset, length and CRC32C.
  */
 final class Seal {
     private static final String FILE_NAME = "seal";
+
+    private record Span(Path file, int offset, int length, int checksum) {}
 
     private final StoreContext store;
     private final Path directory;
@@ -45,37 +40,30 @@ final class Seal {
     }
 
     void write(List<FileSpan> spans) {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (DataOutputStream out = new DataOutputStream(bytes)) {
-            for (FileSpan span : spans) {
-                byte[] content = read(span.file(), span.from(), span.to() - span.from());
-                for (int at = 0; at < content.length; at += MappedRegion.PAGE_BYTES) {
-                    int length = Math.min(MappedRegion.PAGE_BYTES, content.length - at);
-                    out.writeUTF(directory.relativize(span.file()).toString());
-                    out.writeInt(span.from() + at);
-                    out.writeInt(length);
-                    out.writeInt(checksum(content, at, length));
-                }
+        PacketWriter packet = new PacketWriter();
+        for (FileSpan span : spans) {
+            byte[] content = read(span.file(), span.from(), span.to() - span.from());
+            for (int at = 0; at < content.length; at += MappedRegion.PAGE_BYTES) {
+                byte[] page = Arrays.copyOfRange(content, at, Math.min(at + MappedRegion.PAGE_BYTES, content.length));
+                packet.put(directory.relativize(span.file()).toString())
+                        .put(span.from() + at)
+                        .put(page.length)
+                        .put(Integer.toUnsignedLong(Checked.checksum(page, page.length)));
             }
-            out.writeInt(checksum(bytes.toByteArray(), 0, bytes.size()));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
         // Not flushed: a seal that is lost or torn only means that recovery runs.
-        store.disk().replace(file, bytes.toByteArray(), false);
+        store.disk().replace(file, Checked.toBytes(packet), false);
     }
 
     /** Returns whether there is a whole seal, and throws if the files no longer match it. */
     boolean verify() {
         byte[] bytes = store.disk().read(file, 0, Integer.MAX_VALUE);
-        int end = bytes == null ? -1 : bytes.length - Integer.BYTES;
-        if (bytes == null || end <= 0 || ByteBuffer.wrap(bytes).getInt(end) != checksum(bytes, 0, end)) {
+        List<Span> spans = Checked.read(bytes, this::decode);
+        if (spans == null) {
             return false;
         }
-        try (DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes, 0, end))) {
-            while (in.available() > 0) {
-                verifySpan(directory.resolve(in.readUTF()), in.readInt(), in.readInt(), in.readInt());
-            }
+        try {
+            spans.forEach(this::verify);
             return true;
         } catch (DamagedStoreException e) {
             // A read-only opening holds no lock, so a writable one may have removed the seal and gone to work.
@@ -83,21 +71,31 @@ final class Seal {
                 throw e;
             }
             return false;
-        } catch (IOException e) {
-            throw new DamagedStoreException(file, 0, "it cannot be read as a seal");
         }
     }
 
-    private void verifySpan(Path sealed, int offset, int length, int expected) {
-        if (!sealed.normalize().startsWith(directory.normalize()) || offset < 0 || length < 0) {
+    private List<Span> decode(PacketReader packet) {
+        List<Span> spans = new ArrayList<>();
+        while (packet.hasMore()) {
+            spans.add(new Span(
+                    directory.resolve(packet.text()),
+                    packet.below(Integer.MAX_VALUE),
+                    packet.below(Integer.MAX_VALUE),
+                    (int) packet.number()));
+        }
+        return spans;
+    }
+
+    private void verify(Span span) {
+        if (!span.file.normalize().startsWith(directory.normalize())) {
             throw new DamagedStoreException(file, 0, "it names a place outside its stream");
         }
-        byte[] content = read(sealed, offset, length);
-        if (content.length != length || checksum(content, 0, length) != expected) {
+        byte[] content = read(span.file, span.offset, span.length);
+        if (content.length != span.length || Checked.checksum(content, span.length) != span.checksum) {
             throw new DamagedStoreException(
-                    sealed,
-                    offset,
-                    "the %d bytes from here have changed since the stream was closed".formatted(length));
+                    span.file,
+                    span.offset,
+                    "the %d bytes from here have changed since the stream was closed".formatted(span.length));
         }
     }
 
@@ -114,11 +112,5 @@ final class Seal {
             throw Failures.missing(sealed);
         }
         return content;
-    }
-
-    private static int checksum(byte[] bytes, int offset, int length) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, offset, length);
-        return (int) crc.getValue();
     }
 }

@@ -57,7 +57,7 @@ public final class Consumers implements AutoCloseable {
         this.groupDescription = groupDescription;
         this.scope = Scope.consumersOf(group);
         this.seats = new Seats(store, chunks.control().region(), group);
-        this.errors = new Notes(store.disk(), chunks.directory(), ".error");
+        this.errors = new Notes(store.disk(), chunks.directory(), Notes.Kind.ERROR);
     }
 
     /** Each consumer's last error, by seat. */
@@ -92,7 +92,7 @@ public final class Consumers implements AutoCloseable {
                         return false;
                     }
                     int seat = lowestFreeSeat();
-                    errors.delete(seat);
+                    errors.deletePage(seat);
                     seats.reset(seat);
                     catalogue.bind(scope, seat, name);
                     return true;
@@ -164,8 +164,8 @@ public final class Consumers implements AutoCloseable {
     /** For one call. The pending list is searched only if someone else may have given this consumer entries since the last. */
     public Allowance borrowAllowance(int seat, int limit) {
         long calls = seat(seat).countCall();
-        // 0.1.0 and attached consumers count no calls.
-        boolean counted = store.format().version() > 1 && !roleOf(seat).isClaimed();
+        // Attached consumers count no calls.
+        boolean counted = !roleOf(seat).isClaimed();
         long history = counted ? chunks.control().settingsVersion() + seat(seat).attachments() : -1;
         Allowance last = allowances.remove(seat);
         InFlight inFlight = counted && last != null && last.calls == calls && last.history == history

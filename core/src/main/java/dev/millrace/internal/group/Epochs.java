@@ -8,7 +8,6 @@ import dev.millrace.internal.group.pending.ChunkMover;
 import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
-import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotState;
 import java.util.Set;
@@ -115,7 +114,7 @@ public final class Epochs {
         close(group, lowest, settings, () -> {});
         long start = change.applyAsLong(CursorWord.ordinal(afterTakenSlots(group)));
         begin(group, new GroupControl.Start(start, floor), start);
-        if (!GroupSettingsCodec.areEqual(settings, group.settings())) {
+        if (!settings.equals(group.settings())) {
             group.control().write(group.store(), settings);
         }
         if (group.control().isOrdered()) {

@@ -76,9 +76,7 @@ public final class GroupFiles extends RefCounted {
         Path file = directory.resolve(GroupControl.FILE_NAME);
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
-        int format = store.format().version();
-        int length = Seats.groupFileBytes(format);
-        store.disk().create(file, GroupControl.newHead(format, length, serial, startAfter(log, after)), length);
+        store.disk().create(file, GroupControl.newHead(serial, startAfter(log, after)), Seats.GROUP_FILE_BYTES);
         List.of(file, directory, log.directory()).forEach(store.flusher()::flush);
     }
 

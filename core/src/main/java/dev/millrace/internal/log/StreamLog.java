@@ -93,10 +93,7 @@ public final class StreamLog extends RefCounted {
         disk.deleteTree(directory);
         disk.createDirectory(directory);
         disk.create(controlFile, LogControl.newFile(store, serial, settings, identity), MappedRegion.PAGE_BYTES);
-        disk.create(
-                firstSegment,
-                Segment.newHead(store.format().version(), serial, 0, Segment.SMALLEST_BYTES, true),
-                Segment.SMALLEST_BYTES);
+        disk.create(firstSegment, Segment.newHead(serial, 0, Segment.SMALLEST_BYTES, true), Segment.SMALLEST_BYTES);
     }
 
     /** From 2^48 up, which is above any serial. */

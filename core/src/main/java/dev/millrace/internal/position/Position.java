@@ -131,16 +131,16 @@ public final class Position extends RefCounted {
     }
 
     private Notes errors() {
-        return new Notes(log.store().disk(), directoryOf(log.directory(), serial), ".error");
+        return new Notes(log.store().disk(), directoryOf(log.directory(), serial), Notes.Kind.ERROR);
     }
 
     public @Nullable String lastError() {
-        return errors().read(0);
+        return errors().readText(0);
     }
 
     public void setLastError(@Nullable String error) {
-        if (error == null) {
-            errors().delete(0);
+        if (error == null || error.isEmpty()) {
+            errors().deletePage(0);
         } else {
             errors().write(0, error);
         }

@@ -102,7 +102,7 @@ public final class Lane extends RefCounted {
         int length = RECEIPTS_OFFSET + capacity * RECEIPT_BYTES;
         Path file = directory.resolve(FILE_NAME);
         UnsafeBuffer head = FileHeader.LANE.newHead(
-                store.format().version(),
+                FileHeader.FORMAT,
                 RECEIPTS_OFFSET,
                 length,
                 serial,

@@ -5,10 +5,12 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the catalogue keeps of a producer that has no lane, as the name {@code "<number> <id> <kind> <label>"}.
+ * What the catalogue keeps of a producer that has no lane, as a name that is a packet: its number, ID, kind and label.
  *
  * @param id that of its last entry; {@link StreamId#MIN} if it is not known
  */
@@ -32,20 +34,26 @@ public record Resting(Numbering numbering, long lastNumber, StreamId id) {
     }
 
     public static Resting parse(long producer, Name facts) {
-        String[] words = facts.toString().split(" ", -1);
+        PacketReader packet = new PacketReader(facts.toBytes());
+        long lastNumber = packet.number();
+        StreamId id = packet.id();
         return new Resting(
-                new Numbering(Numbering.Kind.valueOf(words[2]), producer, Long.parseLong(words[3])),
-                Long.parseLong(words[0]),
-                StreamId.parse(words[1]));
+                new Numbering(packet.oneOf(Numbering.Kind.values()), producer, packet.number()), lastNumber, id);
+    }
+
+    public Name facts() {
+        return Name.of(new PacketWriter()
+                .put(lastNumber)
+                .put(id)
+                .put(numbering.kind())
+                .put(numbering.label())
+                .toBytes());
     }
 
     public Binding[] toBindings(long stream, Name name) {
         return new Binding[] {
             new Binding(Scope.restingOf(stream), numbering.producer(), name),
-            new Binding(
-                    Scope.factsOf(numbering.producer()),
-                    0,
-                    Name.of(lastNumber + " " + id + " " + numbering.kind() + " " + numbering.label()))
+            new Binding(Scope.factsOf(numbering.producer()), 0, facts())
         };
     }
 }

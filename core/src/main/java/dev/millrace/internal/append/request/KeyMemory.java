@@ -67,7 +67,7 @@ public final class KeyMemory {
             spareCheckedAt = keyed.saved();
             spareBytes = log.store().disk().size(spare());
         }
-        long needed = KeyFile.EMPTY_BYTES + bytes + KeyFile.bytesOf(key);
+        long needed = KeyFile.MOST_EMPTY_BYTES + bytes + KeyFile.mostBytesOf(key);
         if (needed > spareBytes) {
             long size = Math.max(MappedRegion.PAGE_BYTES, 2 * Long.highestOneBit(needed));
 
@@ -146,10 +146,10 @@ public final class KeyMemory {
 
     private void remember(AppendRequest.Key key, Use use, int mostKeys) {
         LinkedHashMap<Name, Use> keys = producers.computeIfAbsent(key.producer(), absent -> new LinkedHashMap<>());
-        bytes += keys.remove(key.value()) == null ? KeyFile.bytesOf(key) : 0;
+        bytes += keys.remove(key.value()) == null ? KeyFile.mostBytesOf(key) : 0;
         keys.put(key.value(), use);
         for (Iterator<Name> oldest = keys.keySet().iterator(); keys.size() > mostKeys; oldest.remove()) {
-            bytes -= KeyFile.bytesOf(new AppendRequest.Key(key.producer(), oldest.next()));
+            bytes -= KeyFile.mostBytesOf(new AppendRequest.Key(key.producer(), oldest.next()));
         }
     }
 
@@ -165,7 +165,7 @@ public final class KeyMemory {
         producers.values().removeIf(Map::isEmpty);
         bytes = 0;
         producers.forEach((producer, keys) ->
-                keys.keySet().forEach(key -> bytes += KeyFile.bytesOf(new AppendRequest.Key(producer, key))));
+                keys.keySet().forEach(key -> bytes += KeyFile.mostBytesOf(new AppendRequest.Key(producer, key))));
         addedAtLastPurge = added;
     }
 

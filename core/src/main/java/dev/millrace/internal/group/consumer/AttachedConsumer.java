@@ -13,8 +13,8 @@ import dev.millrace.internal.group.delivery.DeliveryClock;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.pending.InFlight;
-import dev.millrace.internal.group.pending.Reasons;
 import dev.millrace.internal.group.pending.Seat;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.offheap.RefCounted;
@@ -242,15 +242,13 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
             if (!holds(entry)) {
                 return false;
             }
-            Reasons reasons = new Reasons(group.chunks());
-            reasons.write(entry.ordinal(), reason);
+            new GroupNotes(group.chunks()).writeReason(entry.ordinal(), reason);
             while (holds(entry)) {
                 if (steps.tryBury(true)) {
                     group.store().slowChores().wake();
                     return true;
                 }
             }
-            reasons.withdraw(entry.ordinal());
             return false;
         } finally {
             leaveIf(entered);

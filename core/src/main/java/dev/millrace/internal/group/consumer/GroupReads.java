@@ -106,10 +106,8 @@ public final class GroupReads {
     }
 
     private static void claimLongestIdle(GroupSteps steps, CallingConsumer consumer, long minIdleMillis, int count) {
-        if (steps.search().isIndexed()) {
-            steps.due().restart();
-            takeDue(steps, consumer, count, IfGone.KEEP);
-        }
+        steps.due().restart();
+        takeDue(steps, consumer, count, IfGone.KEEP);
         if (!consumer.wantsMore(count) || (!consumer.deliveries().isEmpty() && !consumer.hasRoom())) {
             return;
         }

@@ -30,7 +30,6 @@ public final class Redrives {
 
     private final GroupFiles group;
     private final GroupSteps steps;
-    private final boolean keeps;
     private final Set<Long> keptSegments;
 
     /** For one hold of the group's lock. It adds to {@code keptSegments} those that {@link #flush} must be given. */
@@ -38,14 +37,10 @@ public final class Redrives {
         this.keptSegments = keptSegments;
         this.group = group;
         this.steps = steps;
-        this.keeps = group.store().format().version() > 1;
     }
 
     /** An entry that was appended {@code afresh} is on its way to the group already, and is only kept. */
     public Outcome redrive(StreamId id, boolean afresh) {
-        if (afresh && !keeps) {
-            return Outcome.DONE;
-        }
         boolean ordered = group.control().isOrdered();
         if (ordered && !afresh) {
             Outcome inLine = redriveInLine(id);
@@ -55,12 +50,11 @@ public final class Redrives {
         }
         // Retention may have trimmed a fresh one already.
         boolean there = afresh ? steps.entry().loadStored(id) : steps.loadById(id);
-        if (!there || (keeps && !keep())) {
+        if (!there || !keep()) {
             return Outcome.GONE;
         }
         SlotCursor slots = steps.slots();
         long ordinal = steps.entry().ordinal();
-        long kept = keeps ? SlotState.KEPT : 0;
         // With the stamp, the cursor will step over it.
         int stamp = afresh ? CursorWord.stamp(group.control().cursor()) : 0;
         long now = steps.clock().now();
@@ -68,16 +62,16 @@ public final class Redrives {
         long revived = ordered
                 ? SlotState.of(SlotState.ORDERED, stamp, SlotState.WAITING, 0)
                 : SlotState.of(SlotState.RELEASED, stamp, 0, now);
-        while (!GroupClaims.reviveLocked(group, slots, ordinal, id, revived | kept, 0, Gates.NONE)) {
+        while (!GroupClaims.reviveLocked(group, slots, ordinal, id, revived | SlotState.KEPT, 0, Gates.NONE)) {
             long state = slots.state();
             boolean onItsWay = afresh || SlotState.kind(state) == SlotState.ORDERED;
-            if (onItsWay && (!SlotState.isRecord(state) || slots.change(state | kept))) {
+            if (onItsWay && (!SlotState.isRecord(state) || slots.change(state | SlotState.KEPT))) {
                 return Outcome.DONE;
             }
             if (!onItsWay && SlotState.kind(state) == SlotState.DEAD) {
                 return Outcome.BEING_SENT;
             }
-            if (!onItsWay && tryRelease(kept)) {
+            if (!onItsWay && tryRelease(SlotState.KEPT)) {
                 break;
             }
         }

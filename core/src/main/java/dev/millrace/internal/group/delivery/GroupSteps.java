@@ -7,10 +7,10 @@ import dev.millrace.internal.group.pending.DueSearch;
 import dev.millrace.internal.group.pending.Filter;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
-import dev.millrace.internal.group.pending.TrimmedPending;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
@@ -140,7 +140,7 @@ public final class GroupSteps implements AutoCloseable {
         AtomicCounter count =
                 control.counter(unread ? GroupControl.Counter.TRIMMED_UNREAD : GroupControl.Counter.TRIMMED_PENDING);
         if (!unread) {
-            TrimmedPending.note(chunks, slots.idMillis(), slots.idSequence());
+            new GroupNotes(chunks).noteTrimmed(slots.id());
         }
         count.increment();
         boolean finished = tryFinish();

@@ -117,7 +117,7 @@ public final class GroupReport {
                     group.consumers().seat(seat).seenAtMillis(),
                     group.consumers().seat(seat).activeAtMillis(),
                     group.consumers().roleOf(seat).holder(),
-                    group.consumers().errors().read(seat)));
+                    group.consumers().errors().readText(seat)));
         });
         return consumers;
     }

@@ -16,7 +16,7 @@ import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.GroupControl;
-import dev.millrace.internal.group.pending.Reasons;
+import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.pending.SlotCursor;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,13 +37,13 @@ public final class DeadLetters implements Outbox.Cargo {
     private final GroupFiles group;
     private final Name streamName;
     private final Name groupName;
-    private final Reasons reasons;
+    private final GroupNotes notes;
 
     public DeadLetters(GroupFiles group, Name streamName, Name groupName) {
         this.group = group;
         this.streamName = streamName;
         this.groupName = groupName;
-        this.reasons = new Reasons(group.chunks());
+        this.notes = new GroupNotes(group.chunks());
     }
 
     /** Sends some, and returns whether to go on at once. */
@@ -85,7 +85,7 @@ public final class DeadLetters implements Outbox.Cargo {
     public static void sweepReasons(GroupFiles group) {
         group.lock().tryRun(() -> {
             try (GroupSteps steps = group.borrowSteps()) {
-                new Reasons(group.chunks()).sweep(steps.slots());
+                new GroupNotes(group.chunks()).sweepReasons(steps.slots());
             }
         });
     }
@@ -124,7 +124,7 @@ public final class DeadLetters implements Outbox.Cargo {
 
     private List<byte[]> ownItems(GroupSteps steps) {
         SlotCursor slots = steps.slots();
-        String reason = reasons.read(slots.ordinal(), slots.state());
+        String reason = notes.reason(slots.ordinal(), slots.state());
         return new ArrayList<>(List.of(
                 STREAM.toBytes(),
                 streamName.toBytes(),
@@ -135,14 +135,15 @@ public final class DeadLetters implements Outbox.Cargo {
                 DELIVERIES.toBytes(),
                 Long.toString(slots.deliveries()).getBytes(UTF_8),
                 REASON.toBytes(),
-                (reason != null ? reason : "not acknowledged in %d deliveries".formatted(slots.deliveries()))
+                (reason != null && !reason.isEmpty()
+                                ? reason
+                                : "not acknowledged in %d deliveries".formatted(slots.deliveries()))
                         .getBytes(UTF_8)));
     }
 
     @Override
     public void onSettled(long ordinal) {
         group.control().counter(GroupControl.Counter.DEAD_LETTERS).increment();
-        reasons.onSent(ordinal);
     }
 
     /** The dead letter that this entry of a dead-letter stream is, without its fields; null if it is something else. */

@@ -63,8 +63,7 @@ public final class ChunkMover {
                 chunks.control().countChunkChange();
                 chunks.forget(chunk);
             } else {
-                byte[] file = PendingChunk.newPackedFile(
-                        store.format().version(), chunks.serial(), rank, survivors.toLongArray());
+                byte[] file = PendingChunk.newPackedFile(chunks.serial(), rank, survivors.toLongArray());
                 // A lost page would leave slots with no ordinal, in a file that looks whole.
                 if (store.flusher().isActive()) {
                     store.disk().createFlushed(chunks.successorOf(rank), file);

@@ -226,13 +226,9 @@ public final class Chunks {
 
     /** As {@link #create}, behind the cursor. Recovery would take a torn chunk there for lost records, and deliver all again. */
     public void createDurably(long rank) {
-        int format = store.format().version();
         if (store.flusher().isActive()) {
             disk.createFlushed(
-                    fileOf(rank),
-                    Arrays.copyOf(
-                            PendingChunk.newFullHead(format, serial, rank),
-                            PendingChunk.lengthFor(format, PendingChunk.fullSlotCount(rank))));
+                    fileOf(rank), Arrays.copyOf(PendingChunk.newFullHead(serial, rank), PendingChunk.fullLength(rank)));
         }
         if (!Files.exists(fileOf(rank))) {
             create(rank);
@@ -240,9 +236,7 @@ public final class Chunks {
     }
 
     void link(Path file, long rank) {
-        int format = store.format().version();
-        int length = PendingChunk.lengthFor(format, PendingChunk.fullSlotCount(rank));
-        if (!disk.create(file, PendingChunk.newFullHead(format, serial, rank), length)
+        if (!disk.create(file, PendingChunk.newFullHead(serial, rank), PendingChunk.fullLength(rank))
                 && !Files.isDirectory(directory)) {
             if (isDeleted()) {
                 throw Failures.deleted("group of " + log.description());

@@ -4,7 +4,7 @@ import java.util.Arrays;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * The end of a format 2 chunk: for each {@link DueQueue}, a tree of {@link Bounds} over the slots.
+ * The end of a chunk: for each {@link DueQueue}, a tree of {@link Bounds} over the slots.
  *
  * <pre>
  * +------+-------------+--------------------------+
@@ -45,6 +45,14 @@ final class DueIndex {
 
     private static int leavesFor(int slotCount) {
         return (slotCount + LEAF_SLOTS - 1) / LEAF_SLOTS;
+    }
+
+    /** After the slot has been given this state. */
+    void add(int slot, long state) {
+        DueQueue queue = DueQueue.of(state);
+        if (queue != null) {
+            add(queue, slot, queue.keyOf(state));
+        }
     }
 
     void add(DueQueue queue, int slot, long key) {

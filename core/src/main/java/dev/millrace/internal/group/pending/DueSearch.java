@@ -4,10 +4,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Searches a pending list by due time, for one thread. Above the chunks' own indexes are 32 {@link Bounds} in the group's
- * file, each for the chunks of one rank modulo 32. A chunk that has no index, or is being moved, is scanned.
+ * file, each for the chunks of one rank modulo 32. A chunk that is being moved is scanned.
  */
 public final class DueSearch {
-    private static final int EVERY_BUCKET = -1;
 
     private final Chunks chunks;
     private final GroupControl control;
@@ -20,11 +19,6 @@ public final class DueSearch {
         this.slots = slots;
     }
 
-    /** False in format 1, where 0.1.0 may release entries and index nothing. */
-    public boolean isIndexed() {
-        return chunks.log().store().format().version() > 1;
-    }
-
     /** Whether the last {@link #earliest} had to scan, so that asking again for each due time would be slow. */
     public boolean hasScanned() {
         return scanned;
@@ -33,9 +27,6 @@ public final class DueSearch {
     /** The lowest key in the queue, or {@link DueQueue#NEVER}. */
     public long earliest(DueQueue queue) {
         scanned = false;
-        if (!isIndexed()) {
-            return earliestIn(queue, EVERY_BUCKET, DueQueue.NEVER);
-        }
         Bounds buckets = control.dueBounds(queue);
         while (true) {
             long bound = buckets.lowest(0, GroupControl.BUCKETS);
@@ -58,10 +49,9 @@ public final class DueSearch {
         long earliest = DueQueue.NEVER;
         for (long rank = nextRank(0, buckets); rank != Chunks.NONE; rank = nextRank(rank + 1, buckets)) {
             PendingChunk chunk = enter(rank);
-            DueIndex index = chunk == null ? null : chunk.index();
-            long found = index == null ? DueQueue.NEVER : index.earliest(queue, upTo);
+            long found = chunk == null ? DueQueue.NEVER : chunk.index().earliest(queue, upTo);
             // Asked afterwards: a slot that has been frozen is in no queue.
-            if (chunk != null && needsScan(chunk)) {
+            if (chunk != null && chunk.isSuperseded()) {
                 found = DueQueue.NEVER;
                 long end = PendingChunk.firstOrdinalOf(rank + 1);
                 for (long ordinal = slots.nextBelow(chunk.firstOrdinal(), end);
@@ -76,10 +66,6 @@ public final class DueSearch {
         return earliest;
     }
 
-    private static boolean needsScan(PendingChunk chunk) {
-        return chunk.isSuperseded() || (chunk.index() == null && chunk.mayHaveReleased());
-    }
-
     private @Nullable PendingChunk enter(long rank) {
         PendingChunk chunk = slots.enter(rank);
         if (chunk == null || !chunk.isSuperseded() || chunks.stillHasName(chunk)) {
@@ -91,7 +77,7 @@ public final class DueSearch {
 
     /** Finds the queue's first record from {@code from} on whose key is at most {@code upTo}, as {@link SlotCursor#next} does. */
     public long next(DueQueue queue, long from, long upTo) {
-        int buckets = isIndexed() ? 0 : EVERY_BUCKET;
+        int buckets = 0;
         for (int bucket = 0; bucket < GroupControl.BUCKETS; bucket++) {
             buckets |= control.dueBounds(queue).key(bucket) <= upTo ? 1 << bucket : 0;
         }
@@ -115,9 +101,8 @@ public final class DueSearch {
         if (chunk == null) {
             return SlotCursor.NONE;
         }
-        DueIndex index = chunk.index();
-        int slot = index == null ? DueIndex.NONE : index.next(queue, chunk.slotFrom(from), upTo);
-        if (needsScan(chunk)) {
+        int slot = chunk.index().next(queue, chunk.slotFrom(from), upTo);
+        if (chunk.isSuperseded()) {
             return slots.nextBelow(Math.max(from, chunk.firstOrdinal()), chunk.endOrdinal());
         }
         if (slot == DueIndex.NONE) {

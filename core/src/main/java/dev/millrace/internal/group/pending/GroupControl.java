@@ -40,12 +40,11 @@ import org.jspecify.annotations.Nullable;
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
- *  768 settings             see {@link StoredSettings}
  * 1176  due bounds          anyone, by CAS: see {@link DueSearch}; zero means "not known"
  * 1944  keeps entries       the holder of the group's lock: there may be {@link KeptSegments}
- * 1952  trimmed IDs noted   anyone, by adding one: see {@link TrimmedPending}
+ * 1952  trimmed IDs noted   anyone, by adding one: see {@link GroupNotes}
  * 2048  Agrona counters
- * 2816 wide settings        the same
+ * 2816  settings            see {@link StoredSettings}
  * 4096  {@link Seats}
  * </pre>
  *
@@ -71,9 +70,8 @@ public final class GroupControl {
     private static final int CLOSED = 136;
     private static final int STARTS = 256;
     private static final int CHECKPOINT = 512;
-    private static final int SETTINGS = 768;
     private static final int COUNTERS = 2048;
-    private static final int WIDE_SETTINGS = 2816;
+
     static final int BUCKETS = Integer.SIZE;
 
     private static final int RECORD_WORDS = 8;
@@ -108,27 +106,26 @@ public final class GroupControl {
     /** With {@code mayBeTorn}, a power loss has gone unrecovered. */
     public GroupControl(Disk disk, MappedRegion region, boolean mayBeTorn) {
         this.region = region;
-        // 0.1.0 leaves one among the seats.
-        region.mayHaveHolesFrom(MappedRegion.PAGE_BYTES);
         words = region.buffer();
         cursorWord = new WatchedWord(words, CURSOR);
         closedWord = new WatchedWord(words, CLOSED);
         dueWord = new WatchedWord(words, NEXT_DUE);
         starts = new TwinRecord(words, STARTS, RECORD_WORDS);
         checkpoint = new TwinRecord(words, CHECKPOINT, RECORD_WORDS);
-        settings = new StoredSettings(disk, region, SETTINGS, WIDE_SETTINGS, mayBeTorn);
-        UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, WIDE_SETTINGS - COUNTERS);
+        settings = new StoredSettings(disk, region, mayBeTorn);
+        UnsafeBuffer values = new UnsafeBuffer(words, COUNTERS, StoredSettings.OFFSET - COUNTERS);
         Arrays.setAll(dueBounds, queue -> new Bounds(words, DUE_BOUNDS + queue * BUCKETS * Long.BYTES, 0));
         Arrays.setAll(counters, id -> new AtomicCounter(values, id));
     }
 
-    public static byte[] newHead(int format, int length, long serial, Start start) {
-        UnsafeBuffer head = FileHeader.GROUP.newHead(format, MappedRegion.PAGE_BYTES, length, serial);
+    public static byte[] newHead(long serial, Start start) {
+        UnsafeBuffer head =
+                FileHeader.GROUP.newHead(FileHeader.FORMAT, MappedRegion.PAGE_BYTES, Seats.GROUP_FILE_BYTES, serial);
         head.putLong(NEXT_DUE, NEVER_DUE << DUE_SHIFT);
         head.putLong(CURSOR, CursorWord.of(0, start.ordinal));
         TwinRecord.initialise(head, STARTS, RECORD_WORDS, start.ordinal, start.floor.millis(), start.floor.sequence());
         TwinRecord.initialise(head, CHECKPOINT, RECORD_WORDS, CursorWord.of(0, start.ordinal));
-        TwinRecord.initialise(head, SETTINGS, StoredSettings.NARROW_WORDS);
+        StoredSettings.initialise(head);
         return head.byteArray();
     }
 
@@ -230,6 +227,10 @@ public final class GroupControl {
         words.putLongVolatile(KEEPS_ENTRIES, keeps ? 1 : 0);
     }
 
+    long trimmedIds() {
+        return words.getLongVolatile(TRIMMED_NOTED);
+    }
+
     /** Returns the count before. */
     long countTrimmedId() {
         return words.getAndAddLong(TRIMMED_NOTED, 1);
@@ -307,7 +308,7 @@ public final class GroupControl {
 
     /** Needs the group's lock. */
     public void write(StoreContext store, GroupSettings changed) {
-        settings.write(store.format().version(), changed);
+        settings.write(changed);
         flush(store);
     }
 

@@ -15,7 +15,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One file of a pending list, {@code <rank>.pel}: the slots of one range of ordinals. A full chunk has them all. A packed
@@ -23,13 +22,13 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * header facts: group serial, chunk rank, a random word that tells this file from others of its name, 1 if packed,
- *               and in format 2 the number of slots
+ *               and the number of slots
  *  64 announced      the group's chunk list has been told of this file
  *  72 superseded     set before anything is frozen, linked as its successor, or unlinked
  *  80 has released   set before any slot becomes RELEASED, DEAD or ORDERED
  * 88   changed       a bit for each 512 ordinals, set after a record there is settled: see {@link PendingCount}
  * 128  slots: see {@link SlotLayout}
- * then, in format 2, a {@link DueIndex}, and in a packed chunk an i32 chain for each slot
+ * then a {@link DueIndex}, and in a packed chunk an i32 chain for each slot
  * </pre>
  */
 public final class PendingChunk extends MappedFiles.Member {
@@ -52,10 +51,9 @@ public final class PendingChunk extends MappedFiles.Member {
     private final long firstOrdinal;
     private final long endOrdinal;
     private final int slotCount;
-    // Zero in a packed chunk that has none.
     private final int chainsOffset;
     private final int chainStride;
-    private final @Nullable DueIndex index;
+    private final DueIndex index;
     private volatile long flushedFingerprint;
     private volatile long crowdedAtNs = System.nanoTime() - CROWDED_NS;
 
@@ -66,13 +64,9 @@ public final class PendingChunk extends MappedFiles.Member {
         packed = FileHeader.fact(buffer, 3) != 0;
         firstOrdinal = firstOrdinalOf(rank);
         endOrdinal = firstOrdinalOf(rank + 1);
-        int indexed = (int) FileHeader.fact(buffer, 4);
-        slotCount = indexed != 0 ? indexed : (buffer.capacity() - SlotLayout.FIRST_OFFSET) / SlotLayout.BYTES;
-        index = indexed != 0 ? new DueIndex(buffer, slotCount) : null;
-        int indexEnd = lengthFor(FileHeader.FORMAT, slotCount);
-        chainsOffset = !packed
-                ? offsetOf(0) + PLACE
-                : buffer.capacity() >= indexEnd + slotCount * Integer.BYTES ? indexEnd : 0;
+        slotCount = (int) FileHeader.fact(buffer, 4);
+        index = new DueIndex(buffer, slotCount);
+        chainsOffset = packed ? lengthFor(slotCount, false) : offsetOf(0) + PLACE;
         chainStride = packed ? Integer.BYTES : SlotLayout.BYTES;
     }
 
@@ -97,34 +91,47 @@ public final class PendingChunk extends MappedFiles.Member {
         return rank > GROWING_CHUNKS;
     }
 
-    static int lengthFor(int format, int slots) {
-        return offsetOf(slots) + (format == 1 ? 0 : DueIndex.bytesFor(slots));
+    public static int lengthFor(int slots, boolean packed) {
+        return offsetOf(slots) + DueIndex.bytesFor(slots) + (packed ? slots * Integer.BYTES : 0);
     }
 
-    static byte[] newFullHead(int format, long group, long rank) {
-        return newHead(format, fullSlotCount(rank), group, rank, false).byteArray();
+    static int fullLength(long rank) {
+        return lengthFor(fullSlotCount(rank), false);
+    }
+
+    static byte[] newFullHead(long group, long rank) {
+        return newHead(fullSlotCount(rank), group, rank, false).byteArray();
     }
 
     /** A whole packed file with a FREE slot for each of these ordinals. */
-    static byte[] newPackedFile(int format, long group, long rank, long[] ordinals) {
-        UnsafeBuffer file = newHead(format, ordinals.length, group, rank, true);
+    static byte[] newPackedFile(long group, long rank, long[] ordinals) {
+        UnsafeBuffer file = newHead(ordinals.length, group, rank, true);
         for (int slot = 0; slot < ordinals.length; slot++) {
             file.putInt(offsetOf(slot) + PLACE, (int) (ordinals[slot] - firstOrdinalOf(rank)));
         }
         return file.byteArray();
     }
 
-    private static UnsafeBuffer newHead(int format, int slots, long group, long rank, boolean packed) {
-        int length = lengthFor(format, slots) + (packed && format > 1 ? slots * Integer.BYTES : 0);
+    private static UnsafeBuffer newHead(int slots, long group, long rank, boolean packed) {
+        int length = lengthFor(slots, packed);
         return FileHeader.PENDING.newHead(
-                format,
+                FileHeader.FORMAT,
                 packed ? length : SlotLayout.FIRST_OFFSET,
                 length,
                 group,
                 rank,
                 ThreadLocalRandom.current().nextLong(),
                 packed ? 1 : 0,
-                format == 1 ? 0 : slots);
+                slots);
+    }
+
+    /** Fills in the index of a file that was put together from its slots alone. */
+    public static void buildIndex(UnsafeBuffer file) {
+        int slots = (int) FileHeader.fact(file, 4);
+        DueIndex index = new DueIndex(file, slots);
+        for (int slot = 0; slot < slots; slot++) {
+            index.add(slot, file.getLong(offsetOf(slot)));
+        }
     }
 
     static long identityOf(DirectBuffer head) {
@@ -227,17 +234,13 @@ public final class PendingChunk extends MappedFiles.Member {
         return buffer.getLongVolatile(HAS_RELEASED_OFFSET) != 0;
     }
 
-    @Nullable
     DueIndex index() {
         return index;
     }
 
     /** After the slot has been given this state. */
     void addToIndex(int slot, long state) {
-        DueQueue queue = DueQueue.of(state);
-        if (queue != null && index != null) {
-            index.add(queue, slot, queue.keyOf(state));
-        }
+        index.add(slot, state);
     }
 
     /** Returns whether any of these bits was clear. */
@@ -263,24 +266,20 @@ public final class PendingChunk extends MappedFiles.Member {
     }
 
     public int gate(int slot) {
-        return chainsOffset == 0 ? Gates.NONE : buffer.getChar(chainOffset(slot));
+        return buffer.getChar(chainOffset(slot));
     }
 
     /** The CAS on the state that follows publishes it. */
     void setGate(int slot, int gate) {
-        if (chainsOffset != 0) {
-            buffer.putChar(chainOffset(slot), (char) gate);
-        }
+        buffer.putChar(chainOffset(slot), (char) gate);
     }
 
     int link(int slot) {
-        return chainsOffset == 0 ? Links.NONE : buffer.getCharVolatile(chainOffset(slot) + Character.BYTES);
+        return buffer.getCharVolatile(chainOffset(slot) + Character.BYTES);
     }
 
     void setLink(int slot, int link) {
-        if (chainsOffset != 0) {
-            buffer.putCharVolatile(chainOffset(slot) + Character.BYTES, (char) link);
-        }
+        buffer.putCharVolatile(chainOffset(slot) + Character.BYTES, (char) link);
     }
 
     private int chainOffset(int slot) {

@@ -23,7 +23,6 @@ public final class PendingCount {
         int total;
     }
 
-    private final Chunks chunks;
     private final GroupControl control;
     private final SlotCursor slots;
     private final long token = ThreadLocalRandom.current().nextLong();
@@ -35,7 +34,6 @@ public final class PendingCount {
     private int turn;
 
     public PendingCount(Chunks chunks) {
-        this.chunks = chunks;
         this.control = chunks.control();
         this.slots = new SlotCursor(chunks);
     }
@@ -46,8 +44,7 @@ public final class PendingCount {
 
     public long count() {
         try {
-            // 0.1.0 sets no bits.
-            return chunks.log().store().format().version() == 1 ? slots.count(SlotState::isOwed) : update();
+            return update();
         } catch (RuntimeException | Error e) {
             history = -1;
             throw e;

@@ -37,7 +37,7 @@ public final class Seat {
         this.offset = offset;
     }
 
-    /** Clears it for a new consumer. Through the file, since 0.1.0 may have left a hole there and the disk may be full. */
+    /** Clears it for a new consumer. Through the file, so that a full disk is an exception. */
     void reset(StoreContext store, long nowMillis) {
         UnsafeBuffer fresh = new UnsafeBuffer(new byte[BYTES]);
         fresh.putLong(SEEN, nowMillis);

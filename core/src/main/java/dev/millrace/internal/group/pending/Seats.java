@@ -5,19 +5,23 @@ import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
-import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A group's table of consumers. It starts on the second page of the group's file. In format 2 that file ends after 32
+ * A group's table of consumers. It starts on the second page of the group's file. That file ends after 32
  * seats, and the rest are in the file {@code seats}, each at 128 times its number. Thread-safe.
  *
  * <p>Neither file has holes: with large folios, a store to any page can need disk space for those around it.
  */
 public final class Seats implements AutoCloseable {
     public static final String FILE_NAME = "seats";
+    public static final int GROUP_FILE_BYTES = 2 * MappedRegion.PAGE_BYTES;
+
+    /** The lowest seat that the group's own file has no room for. */
+    public static final int FIRST_OVERFLOW = MappedRegion.PAGE_BYTES / Seat.BYTES;
+
     private static final int ALL_BYTES = (ConsumerGroup.MAX_CONSUMERS + 1) * Seat.BYTES;
 
     private final StoreContext store;
@@ -31,32 +35,15 @@ public final class Seats implements AutoCloseable {
         this.serial = serial;
     }
 
-    public static int groupFileBytes(int format) {
-        return MappedRegion.PAGE_BYTES + (format == 1 ? ALL_BYTES : MappedRegion.PAGE_BYTES);
-    }
-
-    /** Whether a group file of this length has the seat. */
-    public static boolean fits(long groupFileBytes, long seat) {
-        return MappedRegion.PAGE_BYTES + seat * Seat.BYTES < groupFileBytes;
-    }
-
-    /** Fills the hole that 0.1.0 leaves after the highest seat in use. Needs the catalogue's lock. */
-    public static void fillHole(Disk disk, Path groupFile, long highestSeat) {
-        long bytes = disk.size(groupFile);
-        if (bytes == groupFileBytes(1)) {
-            disk.writeZeros(groupFile, MappedRegion.PAGE_BYTES + (highestSeat + 1) * Seat.BYTES, bytes);
-        }
-    }
-
     public Seat get(int seat) {
-        return fits(group.buffer().capacity(), seat)
+        return seat < FIRST_OVERFLOW
                 ? new Seat(group, MappedRegion.PAGE_BYTES + seat * Seat.BYTES)
                 : new Seat(overflow(), seat * Seat.BYTES);
     }
 
     /** Clears a seat for a new consumer. Needs the catalogue's lock. */
     public void reset(int seat) {
-        if (!fits(group.buffer().capacity(), seat) && fits(group.buffer().capacity(), seat - 1L)) {
+        if (seat == FIRST_OVERFLOW) {
             // With this seat free, a file that is there may be one that a power loss tore.
             if (DamageLog.IGNORED.read(file(), this::overflow) == null) {
                 store.disk().delete(file());

@@ -141,9 +141,9 @@ public abstract class SlotLocator {
     /** Indexes the slot found last, if whoever released it died first or a power loss took the index's page. */
     public void repairIndex() {
         DueQueue queue = DueQueue.of(state);
-        DueIndex index = file().index();
+
         if (queue != null
-                && ((index != null && index.hides(queue, slot, queue.keyOf(state)))
+                && (file().index().hides(queue, slot, queue.keyOf(state))
                         || chunks.control().dueBounds(queue).key(GroupControl.bucketOf(file().rank()))
                                 > queue.keyOf(state))) {
             addToIndex();

@@ -9,7 +9,7 @@ import dev.millrace.ConsumerGroup;
  *  63     62     17 16        5 4     3 2    0
  * +------+---------+-----------+-------+------+
  * | kept | time ms | consumer  | stamp | kind |    stamp: 1 + (epoch mod 2) at delivery; 0 for none or older
- * +------+---------+-----------+-------+------+    kept: redriven, so its entry outlives a trim (format 2)
+ * +------+---------+-----------+-------+------+    kept: redriven, so its entry outlives a trim
  * </pre>
  */
 public final class SlotState {

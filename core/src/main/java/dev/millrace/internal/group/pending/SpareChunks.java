@@ -1,7 +1,6 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.internal.context.StoreContext;
-import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.RankedFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +22,7 @@ public final class SpareChunks {
     }
 
     public static int bytesOf(long rank) {
-        return PendingChunk.lengthFor(FileHeader.FORMAT, PendingChunk.fullSlotCount(rank));
+        return PendingChunk.fullLength(rank);
     }
 
     public long[] ranks() {
@@ -36,7 +35,7 @@ public final class SpareChunks {
 
     public void make(long rank) {
         store.disk().createDirectory(directory);
-        store.disk().create(fileOf(rank), PendingChunk.newFullHead(FileHeader.FORMAT, group, rank), bytesOf(rank));
+        store.disk().create(fileOf(rank), PendingChunk.newFullHead(group, rank), bytesOf(rank));
     }
 
     /** Links the spare of this rank as {@code chunk}; false if there is none. No file is ever linked twice. */

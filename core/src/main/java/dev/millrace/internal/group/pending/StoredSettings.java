@@ -7,15 +7,16 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
 import dev.millrace.internal.offheap.WatchedWord;
-import java.util.Arrays;
-import java.util.List;
+import java.nio.file.Path;
 import java.util.Objects;
+import org.agrona.MutableDirectBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A group's settings: a twin record of 24 words and, once it has been written in format 2, one of 78 that stands in for it. */
-final class StoredSettings {
-    static final int NARROW_WORDS = 24;
-    private static final int WIDE_WORDS = 78;
+/** A group's settings: a twin record in its file, and the {@link RulesFile} that this names. */
+public final class StoredSettings {
+    static final int OFFSET = 2816;
+
+    private static final int WORDS = 78;
 
     private record Versioned(
             long version, GroupSettings settings, @Nullable Filter filter) {}
@@ -23,26 +24,33 @@ final class StoredSettings {
     private final Disk disk;
     private final RulesFile rules;
     private final MappedRegion region;
-    private final TwinRecord narrow;
-    private final TwinRecord wide;
-    private final WatchedWord narrowVersion;
-    private final WatchedWord wideVersion;
+    private final TwinRecord record;
+    private final WatchedWord version;
     private final boolean mayBeTorn;
     private volatile @Nullable Versioned known;
 
-    StoredSettings(Disk disk, MappedRegion region, int narrowOffset, int wideOffset, boolean mayBeTorn) {
+    StoredSettings(Disk disk, MappedRegion region, boolean mayBeTorn) {
         this.disk = disk;
         this.rules = new RulesFile(disk, Objects.requireNonNull(region.path().getParent()));
         this.region = region;
         this.mayBeTorn = mayBeTorn;
-        narrow = new TwinRecord(region.buffer(), narrowOffset, NARROW_WORDS);
-        wide = new TwinRecord(region.buffer(), wideOffset, WIDE_WORDS);
-        narrowVersion = narrow.watchVersion();
-        wideVersion = wide.watchVersion();
+        record = new TwinRecord(region.buffer(), OFFSET, WORDS);
+        version = record.watchVersion();
+    }
+
+    /** Puts the first settings into a group's file that is still being put together. */
+    public static void initialise(MutableDirectBuffer file, Disk disk, Path directory, GroupSettings settings) {
+        long id = new RulesFile(disk, directory).write(settings, RulesFile.NONE);
+        TwinRecord.initialise(file, OFFSET, WORDS, GroupSettingsCodec.encode(settings, id));
+    }
+
+    /** As above, with every setting off. */
+    static void initialise(MutableDirectBuffer file) {
+        TwinRecord.initialise(file, OFFSET, WORDS);
     }
 
     long version() {
-        return narrowVersion.peek() + wideVersion.get();
+        return version.get();
     }
 
     GroupSettings read() {
@@ -56,12 +64,12 @@ final class StoredSettings {
 
     private Versioned current() {
         Versioned last = known;
-        return last != null && last.version == narrowVersion.get() + wideVersion.get() ? last : load();
+        return last != null && last.version == version() ? last : load();
     }
 
     private Versioned load() {
         while (true) {
-            long version = narrowVersion.get() + wideVersion.get();
+            long before = version();
             long[] words = words();
             long id = GroupSettingsCodec.rulesOf(words);
             GroupSettings settings = rules.addTo(GroupSettingsCodec.decode(words), id);
@@ -69,32 +77,25 @@ final class StoredSettings {
                 Filter filter = settings.filterField()
                         .map(field -> new Filter(field, settings.filterPatterns()))
                         .orElse(null);
-                Versioned loaded = new Versioned(version, settings, filter);
+                Versioned loaded = new Versioned(before, settings, filter);
                 known = loaded;
                 return loaded;
             }
-            if (version == narrowVersion.get() + wideVersion.get()) {
+            if (before == version()) {
                 throw new DamagedStoreException(rules.fileOf(id), 0, "it is missing, or fails its checksum");
             }
         }
     }
 
     private long[] words() {
-        TwinRecord record =
-                wide.version() == 0 || (mayBeTorn && wide.version() == 1 && wide.read() == null) ? narrow : wide;
         long[] previous = mayBeTorn && record.read() == null ? record.readPrevious() : null;
         return previous != null ? previous : Failures.intact(record, region);
     }
 
-    void write(int format, GroupSettings settings) {
+    void write(GroupSettings settings) {
         long before = GroupSettingsCodec.rulesOf(words());
         long id = rules.write(settings, before);
-        long[] words = GroupSettingsCodec.encode(settings, id);
-        if (format == 1) {
-            narrow.write(Arrays.copyOf(words, GroupSettingsCodec.FORMAT_ONE_WORDS));
-        } else {
-            wide.write(words);
-        }
+        record.write(GroupSettingsCodec.encode(settings, id));
         if (id != before) {
             // Whatever the sync mode, or a power loss could leave settings that name a deleted file.
             disk.flush(region.path());
@@ -102,14 +103,10 @@ final class StoredSettings {
         }
     }
 
-    /** For recovery. The records span several sectors, so a write that was never flushed can have reached only some. */
+    /** For recovery. The record spans several sectors, so a write that was never flushed can have reached only some. */
     void undoTornWrite() {
-        for (TwinRecord record : List.of(narrow, wide)) {
-            if (record.version() > 0
-                    && record.read() == null
-                    && (record.readPrevious() != null || (record.equals(wide) && wide.version() == 1))) {
-                record.undoWrite();
-            }
+        if (record.read() == null && record.readPrevious() != null) {
+            record.undoWrite();
         }
     }
 }

@@ -7,7 +7,6 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.outbox.DeadLetters;
 import dev.millrace.internal.group.pending.CursorWord;
-import dev.millrace.internal.group.pending.GroupSettingsCodec;
 import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.node.Command;
@@ -197,7 +196,7 @@ public final class Home {
     }
 
     private static boolean adoptSettings(GroupFiles group, Plan plan) {
-        return GroupSettingsCodec.areEqual(group.settings(), plan.settings())
+        return group.settings().equals(plan.settings())
                 || group.lock().tryRun(() -> group.control().write(group.store(), plan.settings()));
     }
 

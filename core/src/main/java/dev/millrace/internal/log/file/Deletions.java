@@ -12,8 +12,6 @@ import org.agrona.concurrent.AtomicBuffer;
  * 16  changes                 by adding one, before and after setting one
  * trail: for each of the latest 128 changes, its count's low 24 bits &lt;&lt; 40 | its segment's rank
  * </pre>
- *
- * <p>0.1.0 counts a change only afterwards, and leaves no trail.
  */
 public final class Deletions {
     public static final long UNKNOWN = -1;

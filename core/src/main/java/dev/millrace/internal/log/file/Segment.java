@@ -82,8 +82,8 @@ public final class Segment extends MappedFiles.Member {
         tombstones = new Tombstones(region, TOMBSTONE_COUNT_OFFSET, BITMAP_OFFSET, recordsOffset);
     }
 
-    public static byte[] newHead(int format, long log, long rank, int capacity, boolean first) {
-        UnsafeBuffer head = FileHeader.SEGMENT.newHead(format, BITMAP_OFFSET, capacity, log, rank);
+    public static byte[] newHead(long log, long rank, int capacity, boolean first) {
+        UnsafeBuffer head = FileHeader.SEGMENT.newHead(FileHeader.FORMAT, BITMAP_OFFSET, capacity, log, rank);
         if (first) {
             writeStart(head, 1, 0, 0, 0);
         }

@@ -82,11 +82,7 @@ public final class Segments {
 
     /** Makes the file of a segment that the log has yet to reach, unless it is there. */
     void create(long rank, int capacity) {
-        store.disk()
-                .create(
-                        fileOf(rank),
-                        Segment.newHead(store.format().version(), serial, rank, capacity, false),
-                        capacity);
+        store.disk().create(fileOf(rank), Segment.newHead(serial, rank, capacity, false), capacity);
     }
 
     public Path fileOf(long rank) {

@@ -29,13 +29,11 @@ public final class TombstoneCensus {
 
     private final Segments segments;
     private final Deletions deletions;
-    private volatile @Nullable Tally known;
+    private volatile Tally known = NONE;
 
     public TombstoneCensus(Segments segments) {
         this.segments = segments;
         this.deletions = segments.control().deletions();
-        // 0.1.0's recovery can leave tombstones that the count of changes knows nothing of.
-        known = segments.control().wasCreatedInFormatOne() ? null : NONE;
     }
 
     /** The tombstones in these segments, both included. It allocates only if there has been a delete since the last call. */
@@ -51,11 +49,9 @@ public final class TombstoneCensus {
     private Tally current() {
         long changes = deletions.changes();
         Tally tally = known;
-        if (tally == null || tally.changes != changes || hasUnsettledChanged(tally)) {
-            long[] changed = tally == null ? null : changedSince(tally, changes);
-            tally = known = tally == null || changed == null
-                    ? recount(NONE, changes, everySegment())
-                    : recount(tally, changes, changed);
+        if (tally.changes != changes || hasUnsettledChanged(tally)) {
+            long[] changed = changedSince(tally, changes);
+            tally = known = changed == null ? recount(NONE, changes, everySegment()) : recount(tally, changes, changed);
         }
         return tally;
     }

@@ -31,8 +31,8 @@ import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.inspect.GroupReport;
 import dev.millrace.internal.group.inspect.WaitingKeys;
 import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.pending.SlotState;
-import dev.millrace.internal.group.pending.TrimmedPending;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.DeadLetterList;
 import dev.millrace.internal.store.stream.OpenStream;
@@ -236,7 +236,7 @@ public class GroupHandle implements ConsumerGroup {
 
     @Override
     public List<StreamId> trimmedPendingIds() {
-        return withFiles((open, group) -> TrimmedPending.read(group.chunks()));
+        return withFiles((open, group) -> new GroupNotes(group.chunks()).trimmedIds());
     }
 
     @Override
