@@ -89,6 +89,16 @@
       <version>1.14.1</version>
     </dependency>
     <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <version>1.12</version>
+    </dependency>
+    <dependency>
       <groupId>commons-io</groupId>
       <artifactId>commons-io</artifactId>
       <version>2.20.0</version>
@@ -152,6 +162,15 @@
                     <exclude>META-INF/INDEX.LIST</exclude>
                     <exclude>META-INF/io.netty.versions.properties</exclude>
                   </excludes>
+                </filter>
+                <filter>
+                  <artifact>net.java.dev.jna:jna</artifact>
+                  <includes>
+                    <include>META-INF/**</include>
+                    <include>com/sun/jna/**/*.class</include>
+                    <include>com/sun/jna/linux-x86-64/**</include>
+                    <include>com/sun/jna/linux-aarch64/**</include>
+                  </includes>
                 </filter>
                 <filter>
                   <artifact>com.github.luben:zstd-jni</artifact>

@@ -87,15 +87,6 @@
           </execution>
         </executions>
       </plugin>
-      <!-- jcstress brings JNA, and the tests must show that Chronicle Bytes works without it. -->
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <classpathDependencyExcludes>
-            <exclude>net.java.dev.jna:*</exclude>
-          </classpathDependencyExcludes>
-        </configuration>
-      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

@@ -109,7 +109,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/classpath/millrace</outputFile>
-              <includeGroupIds>${worker.groups},dev.millrace,org.agrona,io.aeron,com.github.luben</includeGroupIds>
+              <includeGroupIds>${worker.groups},dev.millrace,org.agrona,net.java.dev.jna,io.aeron,com.github.luben</includeGroupIds>
             </configuration>
           </execution>
           <execution>
@@ -153,7 +153,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/classpath/harness</outputFile>
-              <includeGroupIds>${worker.groups},dev.millrace,org.agrona,net.openhft,info.picocli,org.openjdk.jmh,net.sf.jopt-simple,org.apache.commons</includeGroupIds>
+              <includeGroupIds>${worker.groups},dev.millrace,org.agrona,net.java.dev.jna,net.openhft,info.picocli,org.openjdk.jmh,net.sf.jopt-simple,org.apache.commons</includeGroupIds>
             </configuration>
           </execution>
         </executions>

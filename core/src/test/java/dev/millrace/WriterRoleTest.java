@@ -1,6 +1,5 @@
 package dev.millrace;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceException.Reason;
@@ -8,13 +7,12 @@ import dev.millrace.support.Await;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Needs;
 import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
-import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 
 /** Who gets a stream's writer role, and who is told. */
@@ -83,8 +81,8 @@ class WriterRoleTest extends StoreFixture {
     }
 
     @Test
-    void ofTwoWritersThatAreEachPidOneExactlyOneGetsTheRole() throws InterruptedException {
-        List<String> unshare = namespaceLauncher();
+    void ofTwoWritersThatAreEachPidOneExactlyOneGetsTheRole() {
+        List<String> unshare = inNewPidNamespace();
         MappedStream stream = open().stream("orders");
         List<ChildJvm> rivals = Stream.generate(() -> closeLater(new ChildJvm(
                         Stream.concat(unshare.stream(), Jvm.command(Rival.class, directory).stream())
@@ -109,24 +107,15 @@ class WriterRoleTest extends StoreFixture {
         assertThat(stream.length()).isEqualTo(2);
     }
 
-    private static List<String> namespaceLauncher() throws InterruptedException {
-        String refusal = "";
-        for (String command : List.of("unshare --map-root-user --pid --fork", "unshare --pid --fork")) {
-            try {
-                Process probe = new ProcessBuilder((command + " true").split(" "))
-                        .redirectErrorStream(true)
-                        .start();
-                refusal = new String(probe.getInputStream().readAllBytes(), UTF_8);
-                if (probe.waitFor() == 0) {
-                    return List.of(command.split(" "));
-                }
-            } catch (IOException e) {
-                refusal = e.toString();
-            }
-        }
-        String message = "This test needs unshare and permission to make a PID namespace: " + refusal;
-        assertThat(System.getenv("CI")).as(message).isNotEqualTo("true");
-        return Assumptions.abort(message);
+    /** What to put before a command. Some systems allow it only in a user namespace, and some only outside one. */
+    static List<String> inNewPidNamespace() {
+        String flags = Needs.command(
+                "a PID namespace of its own",
+                List.of(
+                        "sh",
+                        "-c",
+                        "for f in -rpf -pf; do unshare $f true 2>/dev/null && echo $f && exit; done; exit 1"));
+        return List.of("unshare", flags);
     }
 
     static final class Rival {

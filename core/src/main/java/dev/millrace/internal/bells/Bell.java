@@ -1,10 +1,10 @@
 package dev.millrace.internal.bells;
 
+import dev.millrace.internal.offheap.LockFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedSelectorException;
-import java.nio.channels.FileLock;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
@@ -16,13 +16,13 @@ import org.agrona.CloseHelper;
 /** A Unix socket on which one thread sleeps. Whoever rings it connects once, and writes a byte each time. */
 public final class Bell {
     private final int number;
-    private final FileLock lock;
+    private final LockFile.Lock lock;
     private final Selector selector;
     private final ByteBuffer rings = ByteBuffer.allocateDirect(64);
     private final Consumer<SelectionKey> silencing = this::silence;
 
     /** Takes over {@code listener}. */
-    Bell(int number, FileLock lock, ServerSocketChannel listener) throws IOException {
+    Bell(int number, LockFile.Lock lock, ServerSocketChannel listener) throws IOException {
         this.number = number;
         this.lock = lock;
         selector = Selector.open();
@@ -33,7 +33,7 @@ public final class Bell {
         return number;
     }
 
-    FileLock lock() {
+    LockFile.Lock lock() {
         return lock;
     }
 

@@ -7,7 +7,6 @@ import dev.millrace.internal.offheap.LockFile;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileLock;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
@@ -28,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Bells {
     private static final int COUNT = Long.SIZE;
-    private static final int LOCKS_INDEX = 2;
+    private static final int LOCKS_INDEX = 0xFFFF;
     private static final int MOST_SPARE = 4;
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
 
@@ -57,12 +56,12 @@ public final class Bells {
             return spare.poll();
         }
         for (int number = 0; number < COUNT; number++) {
-            FileLock lock = lockFile.tryLock(lockOf(number));
+            LockFile.Lock lock = lockFile.tryLock(lockOf(number), 1);
             if (lock != null) {
                 try {
                     return hang(number, lock);
                 } catch (IOException | MillraceException e) {
-                    lockFile.unlock(lock);
+                    lock.close();
                     report(e);
                     break;
                 }
@@ -72,7 +71,7 @@ public final class Bells {
         return null;
     }
 
-    private Bell hang(int number, FileLock lock) throws IOException {
+    private Bell hang(int number, LockFile.Lock lock) throws IOException {
         disk.createDirectory(directory);
         disk.delete(fileOf(number));
         ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -111,7 +110,7 @@ public final class Bells {
         bell.close();
         // A socket that stays is replaced by its next owner.
         boolean unused = fileOf(bell.number()).toFile().delete();
-        lockFile.unlock(bell.lock());
+        bell.lock().close();
     }
 
     /** Rings each bell whose bit is set. It never waits or throws, whatever has become of their sleepers. */
@@ -147,7 +146,7 @@ public final class Bells {
     }
 
     private static long lockOf(int number) {
-        return Role.positionOf(0, LOCKS_INDEX) + number;
+        return Role.positionOf(number, LOCKS_INDEX);
     }
 
     private void withAddress(int number, Sockets.Use use) throws IOException {

@@ -12,15 +12,14 @@ import dev.millrace.internal.files.Space;
 import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.files.StoreFormat;
 import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.locks.LockFiles;
 import dev.millrace.internal.locks.Presence;
 import dev.millrace.internal.locks.Role;
-import dev.millrace.internal.locks.StreamLocks;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.LockFile;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.threads.ChoreQueue;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,7 +44,7 @@ public final class StoreContext extends RefCounted {
     private final StoreFormat format;
     private final Disk disk;
     private final LockFile lockFile;
-    private final StreamLocks streamLocks;
+    private final LockFile presenceFile;
     private final ChoreQueue promptChores = new ChoreQueue();
     private final ChoreQueue slowChores = new ChoreQueue();
     private final OpenHandles handles = new OpenHandles(promptChores);
@@ -68,18 +67,18 @@ public final class StoreContext extends RefCounted {
         this.format = new StoreFormat(directory, header);
         Disk files = StoreDirectory.disk(directory, readOnly, FileHeader.fact(header.buffer(), 0) != 0);
         this.disk = space.isInMemory() ? files.inMemory() : files;
-        Path lock = directory.resolve(StoreDirectory.LOCK_FILE_NAME);
+        LockFile roles = null;
         try {
-            lockFile = LockFile.open(lock);
-        } catch (IOException e) {
-            header.close();
-            throw Failures.ofIo(directory, "open", lock, e);
+            roles = LockFiles.open(directory, directory.resolve(StoreDirectory.LOCK_FILE_NAME), readOnly);
+            presenceFile = LockFiles.open(directory, header.path(), true);
+        } catch (MillraceException e) {
+            CloseHelper.closeAll(roles, header);
+            throw e;
         }
-
+        lockFile = roles;
         presence = presenceOf(0);
         bells = new Bells(directory, disk, lockFile, options.errorHandler());
         flusher = new Flusher(directory, disk, header, syncs(), space.isInMemory());
-        streamLocks = new StreamLocks(directory, disk, flusher, format);
     }
 
     public static StoreContext open(Path path, StoreOptions options, boolean readOnly) {
@@ -185,7 +184,7 @@ public final class StoreContext extends RefCounted {
     }
 
     public Presence presenceOf(long owner) {
-        return new Presence(lockFile, owner == 0 ? null : streamLocks, owner, options.lockTimeout(), directory);
+        return new Presence(presenceFile, owner, directory);
     }
 
     /** What a stream records once it needs no recovery. No stream has it while a reboot has gone unnoticed. */
@@ -330,8 +329,7 @@ public final class StoreContext extends RefCounted {
     protected void free() {
         CloseHelper.closeAll(dependants);
         bells.close();
-        presence.withdraw();
-        streamLocks.close();
+        presenceFile.close();
         lockFile.close();
         header.close();
     }

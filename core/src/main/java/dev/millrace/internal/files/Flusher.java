@@ -31,7 +31,7 @@ public final class Flusher {
     public void promise() {
         header.buffer().putLongVolatile(StoreHeader.SYNC_PROMISED_OFFSET, 1);
         if (isActive()) {
-            // Closing the lock file would drop this process's roles.
+            // The other names are sockets, which cannot be flushed, or are not the engine's.
             disk.list(directory).stream()
                     .filter(name -> name.matches("s[0-9]+|(catalogue|values)-[0-9]+"))
                     .forEach(name -> disk.flushTree(directory.resolve(name)));

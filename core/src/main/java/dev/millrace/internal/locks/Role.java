@@ -14,11 +14,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A role or lock of the store, with messages that name its holder.
  *
- * <p>Its place in the lock file is {@code (owner << 16 | index) << 12}, where the owner is a serial. Owner 0 is
- * the store itself.
+ * <p>Its byte of the lock file is {@code 1 << 62 | index << 46 | owner}, where the owner is a serial, or 0 for the store
+ * itself. The writer roles of streams that were made in a row are thus neighbours, which the kernel keeps as one lock.
  */
 public final class Role {
-    private static final int INDEX_BITS = 16;
+    private static final long FIRST_POSITION = 1L << 62;
+    private static final int OWNER_BITS = 46;
 
     // A new holder records itself just after it takes the lock.
     private static final Duration RECORD_DELAY = Duration.ofMillis(200);
@@ -41,7 +42,7 @@ public final class Role {
     }
 
     public static long positionOf(long owner, int index) {
-        return (owner << INDEX_BITS | index) * RoleLock.RANGE_BYTES;
+        return FIRST_POSITION | (long) index << OWNER_BITS | owner;
     }
 
     /** Takes it if it is free. With {@code yields}, the holder promises to give it up when asked. */

@@ -1,115 +1,201 @@
 package dev.millrace.internal.offheap;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.channels.FileChannel;
-import java.nio.channels.FileLock;
-import java.nio.channels.OverlappingFileLockException;
-import java.nio.file.Files;
+import java.net.URLDecoder;
+import java.nio.channels.ClosedChannelException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Byte-range locks that the kernel frees when their process dies.
+ * Locks on a file's bytes, which last until they are closed, this is closed, or the process dies. Thread-safe. No call
+ * waits for a lock or heeds an interrupt.
  *
- * <p>These are POSIX record locks: closing <em>any</em> descriptor of the file drops all that the process holds. So the
- * file is never read or mapped, and a JVM keeps one channel to it, shared by file key.
+ * <p>They are Linux's open-file-description locks. So they belong to this object's descriptor, and whatever else the
+ * process does with the file leaves them alone. The kernel tells one {@code LockFile} from another, in one JVM too. It
+ * cannot tell the threads that use one apart, so each keeps a table of what it holds.
  */
 public final class LockFile implements AutoCloseable {
-    private static final Map<Object, LockFile> OPEN = new HashMap<>();
+    private static final int O_RDONLY = 0;
+    private static final int O_RDWR = 2;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int F_OFD_GETLK = 36;
+    private static final int F_OFD_SETLK = 37;
+    private static final int ENOENT = 2;
+    private static final int EAGAIN = 11;
+    private static final int EACCES = 13;
 
-    private final Object key;
-    private final FileChannel channel;
-    private int users;
+    /** How bytes are locked. The codes are F_RDLCK, F_WRLCK and F_UNLCK. */
+    public enum Mode {
+        SHARED(0),
+        EXCLUSIVE(1),
+        FREE(2);
 
-    private LockFile(Object key, FileChannel channel) {
-        this.key = key;
-        this.channel = channel;
-    }
+        private final int code;
 
-    /** Opens an existing lock file. Each call needs its own {@link #close}. */
-    public static LockFile open(Path file) throws IOException {
-        Object key = Files.readAttributes(file, BasicFileAttributes.class).fileKey();
-        synchronized (OPEN) {
-            LockFile lockFile = OPEN.get(key);
-            if (lockFile == null) {
-                lockFile = new LockFile(key, openChannel(file, key));
-                OPEN.put(key, lockFile);
-            }
-            lockFile.users++;
-            return lockFile;
+        Mode(int code) {
+            this.code = code;
         }
     }
 
-    private static FileChannel openChannel(Path file, Object key) throws IOException {
-        // System properties are the one registry that all class loaders share.
-        if (System.getProperties().putIfAbsent(claimOf(key), "open") != null) {
-            throw new IOException("another class loader in this JVM has the store open, and two would drop each"
-                    + " other's locks; load Millrace from a shared class loader");
-        }
-        try {
-            return Files.isWritable(file)
-                    ? FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)
-                    : FileChannel.open(file, StandardOpenOption.READ);
-        } catch (IOException e) {
-            System.clearProperty(claimOf(key));
-            throw e;
-        }
+    private final Path file;
+    private final int descriptor;
+    private final TreeMap<Long, Range> held = new TreeMap<>();
+    private boolean closed;
+
+    private LockFile(Path file, int descriptor) {
+        this.file = file;
+        this.descriptor = descriptor;
     }
 
-    private static String claimOf(Object key) {
-        return "dev.millrace.lock." + key;
+    /** Opens an existing file. Only an exclusive lock needs more than {@code readOnly}. No child process inherits it. */
+    public static LockFile open(Path file, boolean readOnly) throws IOException {
+        int descriptor = Libc.open(nameOf(file), (readOnly ? O_RDONLY : O_RDWR) | O_CLOEXEC);
+        if (descriptor < 0) {
+            throw failure(file, Libc.errno());
+        }
+        return new LockFile(file, descriptor);
     }
 
-    /** Locks one byte; null if any process, this one included, holds it. Never waits, and survives an interrupt. */
-    public synchronized @Nullable FileLock tryLock(long position) {
-        try {
-            return channel.tryLock(position, 1, false);
-        } catch (OverlappingFileLockException heldInThisJvm) {
+    // Only a path's URI has its exact bytes, whatever the locale.
+    private static byte[] nameOf(Path file) {
+        String escaped = file.toUri().getRawPath().replace("+", "%2B");
+        return URLDecoder.decode(escaped + "%00", ISO_8859_1).getBytes(ISO_8859_1);
+    }
+
+    /** Locks bytes exclusively; null if anyone, this process included, has any of them locked. */
+    public synchronized @Nullable Lock tryLock(long position, long length) {
+        if (ownRangeIn(position, length) != null || !trySet(Mode.EXCLUSIVE, position, length)) {
             return null;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
+        Range range = new Range(position, length, Mode.EXCLUSIVE);
+        held.put(position, range);
+        return new Lock(range);
     }
 
-    /** Whether any process holds any of these bytes. The probe itself holds them, shared, for a moment. */
-    public synchronized boolean isLocked(long position, long length) {
-        try (FileLock probe = channel.tryLock(position, length, true)) {
-            return probe == null;
-        } catch (OverlappingFileLockException heldInThisJvm) {
+    /** Locks a byte together with any others who share it; null if someone has it exclusively. */
+    public synchronized @Nullable Lock tryShare(long position) {
+        Range range = ownRangeIn(position, 1);
+        if (range == null && trySet(Mode.SHARED, position, 1)) {
+            range = new Range(position, 1, Mode.SHARED);
+            held.put(position, range);
+        }
+        return range != null && range.mode == Mode.SHARED ? new Lock(range) : null;
+    }
+
+    /** Whether anyone, this process included, has any of these bytes locked. Asking takes no lock. */
+    public boolean isLocked(long position, long length) {
+        return modeOf(position, length) != Mode.FREE;
+    }
+
+    synchronized Mode modeOf(long position, long length) {
+        Range own = ownRangeIn(position, length);
+        if (own != null) {
+            return own.mode;
+        }
+        long[] flock = flock(Mode.EXCLUSIVE, position, length);
+        if (control(F_OFD_GETLK, flock) < 0) {
+            throw new UncheckedIOException(failure(file, Libc.errno()));
+        }
+        short type = (short) flock[0];
+        return type == Mode.FREE.code ? Mode.FREE : type == Mode.SHARED.code ? Mode.SHARED : Mode.EXCLUSIVE;
+    }
+
+    private @Nullable Range ownRangeIn(long position, long length) {
+        Map.Entry<Long, Range> last = held.floorEntry(position + length - 1);
+        return last != null && position - last.getKey() < last.getValue().length ? last.getValue() : null;
+    }
+
+    private boolean trySet(Mode mode, long position, long length) {
+        if (control(F_OFD_SETLK, flock(mode, position, length)) == 0) {
             return true;
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
         }
+        int errno = Libc.errno();
+        if (errno != EAGAIN && errno != EACCES) {
+            throw new UncheckedIOException(failure(file, errno));
+        }
+        return false;
     }
 
-    public synchronized void unlock(FileLock lock) {
-        try {
-            if (lock.isValid()) {
-                lock.release();
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    private int control(int command, long[] flock) {
+        // The descriptor's number may be another file's by now.
+        if (closed) {
+            throw new UncheckedIOException(new ClosedChannelException());
         }
+        return Libc.fcntl(descriptor, command, flock);
+    }
+
+    /** A little-endian {@code struct flock}: 16 bits of type and 16 of SEEK_SET; the start; the length; a PID of 0. */
+    private static long[] flock(Mode mode, long position, long length) {
+        return new long[] {mode.code, position, length, 0};
+    }
+
+    private static IOException failure(Path file, int errno) {
+        return switch (errno) {
+            case ENOENT -> new NoSuchFileException(file.toString());
+            case EACCES -> new AccessDeniedException(file.toString());
+            default -> new FileSystemException(file.toString(), null, Libc.strerror(errno));
+        };
     }
 
     @Override
-    public void close() {
-        synchronized (OPEN) {
-            if (--users > 0) {
-                return;
+    public synchronized void close() {
+        if (!closed) {
+            // A child that is being started shares the descriptor until it runs its program. A length of 0 means all.
+            control(F_OFD_SETLK, flock(Mode.FREE, 0, 0));
+            closed = true;
+            held.clear();
+            Libc.close(descriptor);
+        }
+    }
+
+    /** What the kernel holds for one or more {@link Lock}s. */
+    private static final class Range {
+        final long position;
+        final long length;
+        Mode mode;
+        int locks;
+
+        Range(long position, long length, Mode mode) {
+            this.position = position;
+            this.length = length;
+            this.mode = mode;
+        }
+    }
+
+    /** Any thread may close it, any number of times. */
+    public final class Lock implements AutoCloseable {
+        private final Range range;
+        private boolean released;
+
+        private Lock(Range range) {
+            this.range = range;
+            range.locks++;
+        }
+
+        /** Makes an exclusive lock a shared one, with no moment at which it is free. */
+        void downgrade() {
+            synchronized (LockFile.this) {
+                trySet(Mode.SHARED, range.position, range.length);
+                range.mode = Mode.SHARED;
             }
-            OPEN.remove(key);
-            try {
-                channel.close();
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            } finally {
-                System.clearProperty(claimOf(key));
+        }
+
+        @Override
+        public void close() {
+            synchronized (LockFile.this) {
+                if (!released && !closed && --range.locks == 0) {
+                    held.remove(range.position);
+                    trySet(Mode.FREE, range.position, range.length);
+                }
+                released = true;
             }
         }
     }

@@ -3,7 +3,6 @@ package dev.millrace.internal.offheap;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.invoke.VarHandle;
-import java.nio.channels.FileLock;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.agrona.concurrent.AtomicBuffer;
@@ -19,15 +18,17 @@ import org.jspecify.annotations.Nullable;
  * +-------+-----+----------+--------+-----------+
  * </pre>
  *
- * <p>The first byte of the role's range in the lock file is the role. The holder also locks a presence byte, chosen by
- * its epoch, and only that one is ever probed: so asking who is alive cannot make anyone miss the role, even if the asker
- * is paused in mid-probe.
+ * <p>The role is one byte of the lock file. A taker locks it exclusively, writes the record, and then makes its lock a
+ * shared one, which still keeps other takers out. So a probe of the byte says what the record means:
+ *
+ * <pre>
+ * free        its holder has given up, or died
+ * exclusive   nothing yet: it may still name a dead holder
+ * shared      its holder is alive
+ * </pre>
  */
 public final class RoleLock {
     public static final int RECORD_BYTES = 64;
-
-    /** The bytes of the lock file that one role uses. */
-    public static final int RANGE_BYTES = 1 << 12;
 
     private static final int PID_OFFSET = 8;
     private static final int SINCE_OFFSET = 16;
@@ -53,22 +54,20 @@ public final class RoleLock {
 
     /** Takes the role if it is free. The record must stay mapped until the result is closed. */
     public @Nullable Held tryAcquire(boolean yields) {
-        FileLock role = file.tryLock(position);
-        if (role == null) {
+        LockFile.Lock lock = file.tryLock(position, 1);
+        if (lock == null) {
             return null;
         }
-        long epoch = epoch();
-        FileLock presence;
-        do {
-            presence = file.tryLock(presenceOf(++epoch));
-        } while (presence == null);
+        long epoch = epoch() + 1;
+        // Release: pairs with the acquire in epochOf. It comes first, so that holder() notices the stores below.
+        buffer.putLongRelease(offset, epoch);
+        VarHandle.storeStoreFence();
         buffer.putLong(offset + SINCE_OFFSET, System.currentTimeMillis());
         buffer.putLong(offset + YIELDS_OFFSET, yields ? 1 : 0);
         buffer.putBytes(offset + HOST_OFFSET, HOST);
-        buffer.putLong(offset + PID_OFFSET, PID);
-        // Release: pairs with the acquire in epochOf.
-        buffer.putLongRelease(offset, epoch);
-        return new Held(role, presence, epoch);
+        buffer.putLongVolatile(offset + PID_OFFSET, PID);
+        lock.downgrade();
+        return new Held(lock, epoch);
     }
 
     /** Rises each time the role is taken. */
@@ -86,10 +85,11 @@ public final class RoleLock {
         return buffer.getLongVolatile(offset + PID_OFFSET) != 0;
     }
 
+    /** Null if it has been given up, or is just being taken. */
     public @Nullable Holder holder() {
         while (true) {
             long epoch = epoch();
-            boolean alive = file.isLocked(presenceOf(epoch), 1);
+            LockFile.Mode mode = file.modeOf(position, 1);
             long pid = buffer.getLongVolatile(offset + PID_OFFSET);
             byte[] host = new byte[HOST.length];
             buffer.getBytes(offset + HOST_OFFSET, host);
@@ -98,42 +98,36 @@ public final class RoleLock {
                     new String(host, StandardCharsets.ISO_8859_1).replaceAll("[^\\w.-]", ""),
                     buffer.getLong(offset + SINCE_OFFSET),
                     buffer.getLong(offset + YIELDS_OFFSET) != 0,
-                    alive);
+                    mode == LockFile.Mode.SHARED);
             VarHandle.loadLoadFence();
             if (epoch() == epoch) {
-                return pid == 0 ? null : holder;
+                return pid == 0 || mode == LockFile.Mode.EXCLUSIVE ? null : holder;
             }
         }
-    }
-
-    private long presenceOf(long epoch) {
-        return position + 1 + Math.floorMod(epoch, RANGE_BYTES - 1);
     }
 
     // Not InetAddress.getLocalHost, which may ask a name server.
     private static byte[] hostName() {
         try (RandomAccessFile source = new RandomAccessFile("/proc/sys/kernel/hostname", "r")) {
             return String.valueOf(source.readLine()).getBytes(StandardCharsets.ISO_8859_1);
-        } catch (IOException notLinux) {
+        } catch (IOException noProc) {
             return "localhost".getBytes(StandardCharsets.ISO_8859_1);
         }
     }
 
     /** The role, held. Any thread may close it, any number of times. */
     public final class Held implements AutoCloseable {
-        private final FileLock role;
-        private final FileLock presence;
+        private final LockFile.Lock lock;
         private final long epoch;
         private final WatchedWord currentEpoch = new WatchedWord(buffer, offset);
         private boolean closed;
 
-        private Held(FileLock role, FileLock presence, long epoch) {
-            this.role = role;
-            this.presence = presence;
+        private Held(LockFile.Lock lock, long epoch) {
+            this.lock = lock;
             this.epoch = epoch;
         }
 
-        /** False only if the lock was lost behind this process's back and another has taken the role. */
+        /** False only if the lock file was replaced while in use, and another has taken the role in the new one. */
         public boolean isCurrent() {
             return currentEpoch.peek() == epoch;
         }
@@ -147,8 +141,7 @@ public final class RoleLock {
             if (isCurrent()) {
                 buffer.putLongVolatile(offset + PID_OFFSET, 0);
             }
-            file.unlock(presence);
-            file.unlock(role);
+            lock.close();
         }
     }
 }

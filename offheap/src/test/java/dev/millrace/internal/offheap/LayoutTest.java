@@ -75,7 +75,6 @@ class LayoutTest {
         assertThat(RadixLayout.LEAF_BYTES).isEqualTo(24);
         assertThat(IntStream.of(4, 16, 64, 256).map(RadixLayout::branchBytes)).containsExactly(56, 112, 352, 1312);
         assertThat(RoleLock.RECORD_BYTES).isEqualTo(64);
-        assertThat(RoleLock.RANGE_BYTES).isEqualTo(4096);
         assertThat(TwinRecord.bytesFor(8)).isEqualTo(152);
         assertThat(RecordLayout.END_MARK).isEqualTo(0x8EA1_5EA1);
     }

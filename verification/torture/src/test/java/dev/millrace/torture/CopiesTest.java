@@ -35,7 +35,6 @@ class CopiesTest {
     @TempDir(factory = InMemory.class)
     Path root;
 
-    /** In a process of its own: reading the lock file here would drop this JVM's locks. */
     static Path copy(Path store, Path to) throws IOException, InterruptedException {
         // It may complain of temporary files that vanish.
         new ProcessBuilder("cp", "-r", store.toString(), to.toString())

@@ -19,6 +19,7 @@ import dev.millrace.bytes.BytesReader;
 import dev.millrace.support.Await;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Needs;
 import dev.millrace.support.Sandbox;
 import java.io.IOException;
 import java.net.DatagramSocket;
@@ -95,7 +96,7 @@ class SurroundingsTest {
         Path trace = root.resolve("trace");
         List<String> command = new ArrayList<>(List.of(
                 "strace", "-f", "-o", trace.toString(), "-e", "trace=connect,bind,listen,sendto,sendmsg,sendmmsg"));
-        Sandbox.requireWorking(
+        Needs.command(
                 "strace", Stream.concat(command.stream(), Stream.of("true")).toList());
         command.addAll(
                 Jvm.command(List.of("--add-opens=java.base/java.lang.reflect=ALL-UNNAMED"), EveryRole.class, root));
@@ -130,6 +131,36 @@ class SurroundingsTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"noexec", "ro", "size=4k"})
+    void aPlaceWhereJnaCannotUnpackGivesAnErrorWhoseRemedyWorks(String mountOption) throws Exception {
+        String script = "mount -o remount,%s \"$0\"; export XDG_CACHE_HOME=\"$0\"".formatted(mountOption);
+        Path refused = Files.createDirectory(root.resolve("refused"));
+        Path remedied = Files.createDirectory(root.resolve("remedied"));
+
+        assertThat(Sandbox.onTmpfs(refused, 16, script, List.of("-Djava.io.tmpdir=disk"), OpensTwice.class))
+                .containsPattern("(?s)(refused: Millrace's locks need JNA, .*-Djna.tmpdir=DIR.*){2}")
+                .doesNotContain("opened");
+        assertThat(Sandbox.onTmpfs(
+                        remedied, 16, script, List.of("-Djava.io.tmpdir=disk", "-Djna.tmpdir=jna"), OpensTwice.class))
+                .contains("opened")
+                .doesNotContain("refused");
+    }
+
+    static final class OpensTwice {
+        public static void main(String[] arguments) {
+            for (int attempt = 0; attempt < 2; attempt++) {
+                try {
+                    StreamStore.open(Path.of("store")).close();
+                    System.out.println("opened");
+                } catch (MillraceException e) {
+                    assertThat(e.reason()).isEqualTo(MillraceException.Reason.UNSUPPORTED_PLATFORM);
+                    System.out.println("refused: " + e.getMessage());
+                }
+            }
+        }
+    }
+
     @Test
     void nothingIsDurableOnceTheDirectoryIsRemoved() {
         StreamStore store =
@@ -147,7 +178,9 @@ class SurroundingsTest {
 
     @Test
     void aReadOnlyOpeningOfAnOverlaysLowerLayerSaysWhenItGoesStale() throws Exception {
-        Sandbox.onTmpfs(root, 16, List.of(), OnOverlay.class);
+        String probe = "mkdir \"$0/l\" \"$0/u\" \"$0/w\" \"$0/m\";"
+                + " mount -t overlay -o \"lowerdir=$0/l,upperdir=$0/u,workdir=$0/w\" overlay \"$0/m\"";
+        Sandbox.onTmpfs(root, 16, probe, List.of(), OnOverlay.class);
     }
 
     static final class OnOverlay {

@@ -1,6 +1,5 @@
 package dev.millrace.simulator.machine;
 
-import java.nio.channels.FileLock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +8,6 @@ import org.agrona.CloseHelper;
 /** One simulated process, and what the kernel would clear up after it. */
 public final class Actor {
     private final String name;
-    private final List<FileLock> locks = new ArrayList<>();
     private final List<AutoCloseable> lockFiles = new ArrayList<>();
     private long nanoTime;
     private int steps;
@@ -56,11 +54,6 @@ public final class Actor {
         nanoTime += time.toNanos();
     }
 
-    void holdLock(FileLock lock) {
-        locks.removeIf(earlier -> !earlier.isValid());
-        locks.add(lock);
-    }
-
     void holdLockFile(AutoCloseable lockFile) {
         lockFiles.add(lockFile);
     }
@@ -71,7 +64,6 @@ public final class Actor {
 
     void kill() {
         dead = true;
-        locks.stream().filter(FileLock::isValid).forEach(CloseHelper::close);
         lockFiles.forEach(CloseHelper::close);
         lockFiles.clear();
     }

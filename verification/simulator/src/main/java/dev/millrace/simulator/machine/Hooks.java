@@ -1,6 +1,5 @@
 package dev.millrace.simulator.machine;
 
-import java.nio.channels.FileLock;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -32,12 +31,6 @@ public final class Hooks {
     public static void store(DirectBuffer target) {
         if (target.byteArray() == null) {
             step();
-        }
-    }
-
-    public static void locked(@Nullable FileLock lock) {
-        if (lock != null) {
-            machine().scheduler().current().holdLock(lock);
         }
     }
 

@@ -36,16 +36,18 @@ final class Instrumenter {
     private static final Map<String, MethodInsnNode> STAND_INS = standIns(FileHooks.class, Surroundings.class);
 
     private final MethodNode method;
-    private final boolean inLockFile;
     private final boolean storesPrivately;
 
     private Instrumenter(MethodNode method, String owner) {
         this.method = method;
-        this.inLockFile = owner.startsWith(LOCK_FILE);
         this.storesPrivately = owner.endsWith("/ShortCopy") || owner.endsWith("/RunChecksum");
     }
 
     static void instrument(ClassNode type) {
+        if (type.name.startsWith(LOCK_FILE)) {
+            // No actor may stop in its monitor, which killing the actor needs. Its callers take the step instead.
+            return;
+        }
         for (MethodNode method : type.methods) {
             Instrumenter instrumenter = new Instrumenter(method, type.name);
             for (AbstractInsnNode instruction : method.instructions.toArray()) {
@@ -58,15 +60,12 @@ final class Instrumenter {
 
     private void instrument(MethodInsnNode call) {
         MethodInsnNode standIn = STAND_INS.get(keyOf(call));
-        if (inLockFile) {
-            // Actors share its monitors, so none may stop inside it. Its callers take the step instead.
-            if (call.name.equals("tryLock") && call.owner.startsWith("java/nio/")) {
-                passResult(call, "locked", "(Ljava/nio/channels/FileLock;)V");
-            }
-        } else if (standIn != null) {
+        if (standIn != null) {
             method.instructions.set(call, standIn.clone(Map.of()));
         } else if (call.owner.equals(LOCK_FILE)) {
             instrumentLock(call);
+        } else if (call.owner.equals(LOCK_FILE + "$Lock")) {
+            precede(call, "step");
         } else if (call.owner.equals("java/nio/file/Files") || call.owner.equals("java/nio/channels/FileChannel")) {
             instrumentFile(call);
         } else if (BUFFER.matcher(call.owner).matches()) {
