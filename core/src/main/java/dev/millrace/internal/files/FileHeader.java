@@ -36,7 +36,8 @@ public enum FileHeader {
     POSITION("mrpositn"),
     NODE("mrnode__"),
     SHARES("mrshares"),
-    VALUES("mrvalues");
+    VALUES("mrvalues"),
+    TIMERS("mrtimers");
 
     /** The latest format, which new stores have. */
     public static final int FORMAT = 2;

@@ -1,6 +1,7 @@
 package dev.millrace.compatibility;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,11 +25,21 @@ final class Archives {
         }
     }
 
+    /** What the release that wrote a fixture dumped. */
+    static String dumpOf(String fixture) throws IOException {
+        try (var dump = Archives.class.getResourceAsStream("/" + fixture + ".txt")) {
+            return new String(dump.readAllBytes(), StandardCharsets.UTF_8);
+        }
+    }
+
     /** Without its seals, the store is as after a power loss. Returns the names of all its files. */
     static List<String> unpack(String archive, Path directory, boolean withSeals) throws IOException {
         List<String> names = new ArrayList<>();
         try (ZipInputStream zip = new ZipInputStream(Archives.class.getResourceAsStream("/" + archive))) {
             for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
+                if (entry.isDirectory()) {
+                    continue;
+                }
                 Path file = directory.resolve(entry.getName());
                 Files.createDirectories(file.getParent());
                 if (withSeals || !file.endsWith("seal")) {

@@ -67,7 +67,7 @@ final class FormatOneStore {
         return order % 400 == 1;
     }
 
-    /** Uses only the API of 0.1.0, since {@link FirstRelease} compiles it against that. */
+    /** Uses only the API of 0.1.0. */
     static void write(StreamStore store) throws Exception {
         writeOrders(store);
         writeInbox(store);

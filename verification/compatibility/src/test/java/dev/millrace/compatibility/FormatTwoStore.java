@@ -27,8 +27,8 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * What {@code format-2.zip} holds: all that format 1's archive does, and each thing that only format 2 can store. Until
- * format 2 is released, a change that stores something new adds it here and writes the archive again.
+ * What {@code format-2.zip} holds: all that format 1's archive does, and each thing that only format 2 can store. It must
+ * never be written again.
  */
 final class FormatTwoStore {
     static final int SEATS = 40;

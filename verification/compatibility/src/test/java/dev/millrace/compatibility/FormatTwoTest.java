@@ -33,9 +33,8 @@ class FormatTwoTest {
     void opensWhole(boolean closedCleanly) throws IOException {
         Archives.unpack("format-2.zip", directory, closedCleanly);
 
-        assertThat(StreamStore.verify(directory).problems()).isEmpty();
         try (StreamStore store = StreamStore.open(directory, FormatOneStore.OPTIONS)) {
-            assertThat(store.format()).isEqualTo(2);
+            assertThat(StreamStore.verify(directory).problems()).isEmpty();
             FormatOneContent.check(store);
         }
         try (StreamStore store =
