@@ -13,7 +13,7 @@ import dev.millrace.archive.internal.Part;
 import dev.millrace.archive.internal.PartFile;
 import dev.millrace.archive.internal.Parts;
 import java.nio.file.Path;
-import java.util.Objects;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -114,25 +114,19 @@ public final class ArchivedStream {
 
     /** It opens every file. */
     public Extent extent() {
-        Extent[] sum = {new Extent(0, 0, 0, null)};
-        new Parts(directory).forEach(part -> {
-            Extent before = sum[0];
-            sum[0] = new Extent(
-                    before.files + 1,
-                    before.bytes + part.in(directory).toFile().length(),
-                    before.entries,
-                    before.firstId);
+        List<Part> parts = new Parts(directory).all();
+        long bytes = 0;
+        long entries = 0;
+        StreamId firstId = null;
+        for (Part part : parts) {
+            bytes += part.in(directory).toFile().length();
             try (PartFile file = new PartFile(directory, part)) {
-                sum[0] = new Extent(
-                        sum[0].files,
-                        sum[0].bytes,
-                        before.entries + file.contents().entries(),
-                        Objects.requireNonNullElse(
-                                before.firstId, file.contents().firstId()));
+                entries += file.contents().entries();
+                firstId = firstId == null ? file.contents().firstId() : firstId;
             } catch (DamagedStoreException forVerifyToReport) {
                 // It is counted, and its entries are not.
             }
-        });
-        return sum[0];
+        }
+        return new Extent(parts.size(), bytes, entries, firstId);
     }
 }

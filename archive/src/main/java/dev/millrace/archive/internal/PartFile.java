@@ -53,11 +53,15 @@ public final class PartFile implements AutoCloseable {
     }
 
     public static DamagedStoreException damage(Path stream, Part part, String problem) {
+        return lost(part.in(stream), 0, problem, part);
+    }
+
+    private static DamagedStoreException lost(Path file, long offset, String problem, Part entries) {
         return new DamagedStoreException(
-                part.in(stream),
-                0,
+                file,
+                offset,
                 "%s. It held the entries number %d to %d, up to ID %s"
-                        .formatted(problem, part.firstOrdinal(), part.lastOrdinal(), part.lastId()));
+                        .formatted(problem, entries.firstOrdinal(), entries.lastOrdinal(), entries.lastId()));
     }
 
     private Contents readContents() throws IOException {
@@ -114,17 +118,10 @@ public final class PartFile implements AutoCloseable {
         } catch (IOException e) {
             problem = "a block cannot be read (" + e.getMessage() + ")";
         }
-        throw new DamagedStoreException(
-                path,
-                block.offset(),
-                "%s. It held the entries number %d to %d, up to ID %s"
-                        .formatted(
-                                problem,
-                                index == 0
-                                        ? part.firstOrdinal()
-                                        : contents.blocks().get(index - 1).lastOrdinal() + 1,
-                                block.lastOrdinal(),
-                                block.lastId()));
+        long first = index == 0
+                ? part.firstOrdinal()
+                : contents.blocks().get(index - 1).lastOrdinal() + 1;
+        throw lost(path, block.offset(), problem, new Part(first, block.lastOrdinal(), block.lastId()));
     }
 
     @Override

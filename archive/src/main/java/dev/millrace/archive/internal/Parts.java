@@ -6,11 +6,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -53,26 +50,24 @@ public final class Parts {
         return listed;
     }
 
-    public void forEach(Consumer<Part> action) {
-        days().forEach(day -> of(day).forEach(action));
+    public List<Part> all() {
+        return days().stream().flatMap(day -> of(day).stream()).toList();
     }
 
     /** The first that has an ID above this one. */
     public @Nullable Part firstAfter(StreamId id) {
         Predicate<Part> isAfter = part -> part.lastId().compareTo(id) > 0;
         // Only among those listed can it be sure that none comes before.
-        Part found = listed.isEmpty() || isAfter.test(listed.get(0))
-                ? null
-                : listed.stream().filter(isAfter).findFirst().orElse(null);
-        String first = Part.directoryOf(id.millis());
-        for (Iterator<String> days = found != null ? Collections.emptyIterator() : days().iterator();
-                found == null && days.hasNext(); ) {
-            String day = days.next();
-            found = day.compareTo(first) < 0
-                    ? null
-                    : of(day).stream().filter(isAfter).findFirst().orElse(null);
+        if (listed.stream().anyMatch(isAfter) && !isAfter.test(listed.get(0))) {
+            return listed.stream().filter(isAfter).findFirst().orElseThrow();
         }
-        return found;
+        String firstDay = Part.directoryOf(id.millis());
+        return days().stream()
+                .filter(day -> day.compareTo(firstDay) >= 0)
+                .flatMap(day -> of(day).stream())
+                .filter(isAfter)
+                .findFirst()
+                .orElse(null);
     }
 
     /** The last that ends below this ordinal. */
