@@ -11,7 +11,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An entry's field/value pairs as an immutable value. Order is kept and names may repeat. */
@@ -32,13 +31,6 @@ public final class Fields {
         return new Fields(Arrays.stream(namesAndValues)
                 .map(text -> text.getBytes(StandardCharsets.UTF_8))
                 .toArray(byte[][]::new));
-    }
-
-    /** Pairs from a map, in its iteration order and in UTF-8. */
-    public static Fields of(Map<String, String> pairs) {
-        return of(pairs.entrySet().stream()
-                .flatMap(pair -> Stream.of(pair.getKey(), pair.getValue()))
-                .toArray(String[]::new));
     }
 
     /** Pairs from copies of alternating names and values. */

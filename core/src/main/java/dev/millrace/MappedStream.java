@@ -47,7 +47,7 @@ public interface MappedStream {
 
     /**
      * As {@link #producer(Name)}, in a numbering that the caller labels with a positive number, such as the date 20260302. If that is
-     * above the producer's present one, its numbers start again from 1, once its earlier entries are synced in the stream. That upgrades a store in format 1.
+     * above the producer's present one, its numbers start again from 1, once its earlier entries are synced in the stream.
      *
      * @throws IllegalArgumentException if it is below the present one
      * @throws IllegalStateException if the earlier entries are not drained within {@link StoreOptions#lockTimeout}
@@ -75,7 +75,7 @@ public interface MappedStream {
 
     /**
      * Forgets a producer or a stage, so that its numbers may start again from 1; false if there is none. An idle producer takes only
-     * some bytes of the catalogue, so this is for names that will never return. It upgrades a store in format 1.
+     * some bytes of the catalogue, so this is for names that will never return.
      *
      * @throws RoleHeldException if the producer is open
      * @throws IllegalStateException if its lane has entries that are not in the stream yet
@@ -90,7 +90,7 @@ public interface MappedStream {
 
     /**
      * Opens the reader of this name, whose position is kept in the store and moves as each handler returns. A new one starts at the oldest
-     * entry. It holds back {@link StreamSettings#keepUnacknowledged} and counts for {@link StreamSettings#maxBacklog}. The first upgrades a format 1 store.
+     * entry. It holds back {@link StreamSettings#keepUnacknowledged} and counts for {@link StreamSettings#maxBacklog}.
      *
      * @throws RoleHeldException if that reader is open elsewhere
      */
@@ -120,7 +120,7 @@ public interface MappedStream {
 
     /**
      * Opens the stage of this name, which writes to this stream. A new one starts at the oldest entry of {@code input}, which may be in
-     * another store. The name is that of a producer here and of a reader there. The first upgrades a format 1 store.
+     * another store. The name is that of a producer here and of a reader there.
      *
      * @throws RoleHeldException if that stage is open elsewhere
      */
@@ -164,7 +164,6 @@ public interface MappedStream {
     /**
      * Has an entry appended when it is due: exactly once, never early, and in order of due time. Any process that has the
      * store open does that, unless an application has the writer role, which must then {@linkplain StreamWriter#drain drain}.
-     * The first use upgrades a format 1 store.
      *
      * @return a ticket, which is positive
      */
@@ -287,7 +286,7 @@ public interface MappedStream {
     /**
      * Makes, fills and maps room for this many more bytes of entries, and for their records in the groups that exist now.
      * Room that is there already counts. Every process that writes or reads the stream maps it too, in the background. It
-     * lasts until it is used, the stream is deleted or the machine restarts. It upgrades a store in format 1.
+     * lasts until it is used, the stream is deleted or the machine restarts.
      *
      * @throws StoreFullException with nothing made, if the file system lacks the room
      * @throws IllegalArgumentException if it would take more than 2,048 segments
@@ -320,7 +319,7 @@ public interface MappedStream {
 
     /**
      * Has the stream deleted at this time, or with null never. From then on the store does not find it, and a housekeeper removes it. The time
-     * is as durable as an entry. Setting {@link StreamSettings#noDelete} clears it. It upgrades a store in format 1.
+     * is as durable as an entry. Setting {@link StreamSettings#noDelete} clears it.
      *
      * @throws MillraceException with {@code NO_DELETE} if the stream is protected
      */

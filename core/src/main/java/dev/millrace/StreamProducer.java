@@ -26,7 +26,7 @@ public interface StreamProducer extends AutoCloseable {
     /**
      * Holds back the entries committed from now on, until {@link #commitBatch} accepts them together. They reach the stream at once, with
      * nothing between them. A batch has at most {@link StreamSettings#laneCapacity} entries and 1 GiB, and fails as a {@linkplain
-     * StreamWriter#beginBatch writer's} does. A duplicate is left out, and is no failure. It upgrades a store in format 1.
+     * StreamWriter#beginBatch writer's} does. A duplicate is left out, and is no failure.
      */
     void beginBatch();
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.millrace.testing.StoreFixture;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -53,6 +54,18 @@ class MergedReaderTest extends StoreFixture {
 
     private static @Nullable String lastErrorOf(MappedStream stream) {
         return stream.readers().get(0).lastError();
+    }
+
+    @Test
+    void aSeekToATimeIncludesThatMillisecond() {
+        MappedStream stream = openDriven().stream("a");
+        add(stream, 1, 2, 3);
+        MergedReader merged = closeLater(new MergedReader(List.of(stream.readerAfter(StreamId.MIN))));
+
+        merged.seek(Instant.ofEpochMilli(2));
+        assertThat(drain(merged)).containsExactly("a2", "a3");
+        merged.seek(Instant.MIN);
+        assertThat(drain(merged)).containsExactly("a1", "a2", "a3");
     }
 
     @Test
