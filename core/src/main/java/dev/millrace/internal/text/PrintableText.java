@@ -26,14 +26,25 @@ public final class PrintableText {
         return text.toString();
     }
 
+    /** Whether a terminal may act on this character, or hide it, instead of showing it. */
+    public static boolean isActive(int codePoint) {
+        return switch (Character.getType(codePoint)) {
+            case Character.CONTROL,
+                    Character.FORMAT,
+                    Character.SURROGATE,
+                    Character.LINE_SEPARATOR,
+                    Character.PARAGRAPH_SEPARATOR -> true;
+            default -> false;
+        };
+    }
+
     private static void append(StringBuilder text, int codePoint) {
-        switch (Character.getType(codePoint)) {
-            case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> {
-                for (byte unit : Character.toString(codePoint).getBytes(StandardCharsets.UTF_8)) {
-                    escape(text, unit);
-                }
+        if (isActive(codePoint)) {
+            for (byte unit : Character.toString(codePoint).getBytes(StandardCharsets.UTF_8)) {
+                escape(text, unit);
             }
-            default -> text.append(codePoint == '\\' ? "\\" : "").appendCodePoint(codePoint);
+        } else {
+            text.append(codePoint == '\\' ? "\\" : "").appendCodePoint(codePoint);
         }
     }
 

@@ -48,7 +48,7 @@ public final class MoveStageCommand extends Subcommand {
             MappedStream input = Lookup.stream(store, inputName);
             Lookup.stream(other == null ? store : other, outputName).moveStage(stage, input, place.in(input));
             console().println(Place.describe(input, stage));
-        } catch (IllegalArgumentException | IllegalStateException refused) {
+        } catch (IllegalStateException refused) {
             throw new Failure(String.valueOf(refused.getMessage()));
         }
         return 0;

@@ -11,8 +11,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "remove-producer",
         header = "Forget a producer whose name will not be used again.",
-        description =
-                "Its numbers may then start again from 1. It must be closed, and its lane drained. This upgrades a store in format 1.",
+        description = "Its numbers may then start again from 1. It must be closed, and its lane drained.",
         footer = {"  millrace remove-producer orders gateway-7f9c"})
 public final class RemoveProducerCommand extends Subcommand {
     @Parameters(index = "0", paramLabel = "STREAM", description = "The stream that it feeds.")

@@ -15,7 +15,7 @@ import picocli.CommandLine.Parameters;
         name = "reserve",
         header = "Make the files for a day's entries before the open.",
         description =
-                "Room that is ready counts. Create the groups first, so that they get theirs. It lasts until it is used or the machine restarts, and cannot be given back. This upgrades a store in format 1.",
+                "Room that is ready counts. Create the groups first, so that they get theirs. It lasts until it is used or the machine restarts, and cannot be given back.",
         footer = {"  millrace reserve orders 2GiB"})
 public final class ReserveCommand extends Subcommand {
     @Parameters(index = "0", paramLabel = "STREAM", description = "The stream.")
@@ -36,8 +36,6 @@ public final class ReserveCommand extends Subcommand {
             console()
                     .println("Stream '%s' has room ready for %s of entries."
                             .formatted(stream, Units.size(found.reservedBytes())));
-        } catch (IllegalArgumentException tooLarge) {
-            throw new Failure(String.valueOf(tooLarge.getMessage()));
         }
         return 0;
     }

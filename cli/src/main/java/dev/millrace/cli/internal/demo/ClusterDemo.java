@@ -1,35 +1,26 @@
 package dev.millrace.cli.internal.demo;
 
 import dev.millrace.ConsumerGroup;
-import dev.millrace.Name;
 import dev.millrace.ShareInfo;
-import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.Table;
-import dev.millrace.cluster.internal.Node;
-import dev.millrace.cluster.internal.NodeSettings;
 import dev.millrace.cluster.internal.peers.Comparison;
 import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.agrona.concurrent.IdleStrategy;
-import org.agrona.concurrent.SleepingMillisIdleStrategy;
 
 /** Directs the demo of a cluster. A process stands for each machine, with its node and a worker, and this one sends the orders. */
 final class ClusterDemo {
     private static final int MEMBERS = 3;
-    private static final int SHARES = 6;
     private static final int ORDERS_PER_ACT = 10_000;
     private static final int ORDERS_PER_TURN = 100;
 
@@ -55,10 +46,6 @@ final class ClusterDemo {
         }
     }
 
-    private static Path storeOf(Path directory, int member) {
-        return directory.resolve("member-" + member);
-    }
-
     private void direct() throws IOException, InterruptedException {
         say.accept("Three temporary stores are in %s.".formatted(stage.directory()));
         for (int member = 0; member < MEMBERS; member++) {
@@ -67,7 +54,7 @@ final class ClusterDemo {
         stage.expect("the workers to attach", () -> ledger.get(Ledger.Word.WORKERS_READY) == MEMBERS);
         int leader = leaderOf(0);
         int survivor = (leader + 1) % MEMBERS;
-        try (StreamStore store = StreamStore.open(storeOf(stage.directory(), survivor));
+        try (StreamStore store = StreamStore.open(Machine.storeOf(stage.directory(), survivor));
                 StreamProducer producer = store.stream(Orders.STREAM).producer("feed")) {
             ConsumerGroup group = store.stream(Orders.STREAM).group(Orders.GROUP);
             awaitHomes(group, MEMBERS);
@@ -98,7 +85,7 @@ final class ClusterDemo {
     }
 
     private int leaderOf(int member) {
-        try (StreamStore store = StreamStore.open(storeOf(stage.directory(), member))) {
+        try (StreamStore store = StreamStore.open(Machine.storeOf(stage.directory(), member))) {
             int[] leader = {-1};
             stage.expect(
                     "a leader", () -> (leader[0] = store.cluster().orElseThrow().leader()) >= 0);
@@ -115,7 +102,7 @@ final class ClusterDemo {
                             && shares.stream()
                                             .filter(other -> other.home() == share.home())
                                             .count()
-                                    == SHARES / machines);
+                                    == Machine.SHARES / machines);
         });
         say.accept("The shares of group '%s' are at members %s."
                 .formatted(
@@ -140,7 +127,7 @@ final class ClusterDemo {
         long misplaced = 0;
         Comparison comparison = Comparison.of(members);
         for (int member = 0; member < MEMBERS; member++) {
-            try (StreamStore store = StreamStore.open(storeOf(stage.directory(), member))) {
+            try (StreamStore store = StreamStore.open(Machine.storeOf(stage.directory(), member))) {
                 long[] inPlace = {0};
                 int stored = store.stream(Orders.STREAM)
                         .range(
@@ -169,42 +156,5 @@ final class ClusterDemo {
             throw new Failure("The audit failed. " + String.join(" ", comparison.problems()));
         }
         say.accept("Each store has every order once, under the same ID, and each key's were handled in sequence.");
-    }
-
-    /** In a child process, which it never leaves. */
-    static void runMachine(Path directory, Ledger ledger, int member, Members members) throws IOException {
-        Node node = Node.start(
-                new NodeSettings(
-                        storeOf(directory, member),
-                        members,
-                        member,
-                        false,
-                        false,
-                        NodeSettings.SNAPSHOT_BYTES,
-                        NodeSettings.KEPT_LOG_BYTES),
-                StoreOptions.defaults(),
-                Node.News.of(line -> {}, error -> {}));
-        // An opening of its own, as an application would have, which outlasts the node's.
-        StreamStore store = StreamStore.open(
-                storeOf(directory, member), StoreOptions.defaults().withLockTimeout(Duration.ofMinutes(1)));
-        Runtime.getRuntime().addShutdownHook(new Thread(node::close));
-        IdleStrategy idle = new SleepingMillisIdleStrategy(1);
-        while (!store.cluster().orElseThrow().inTouch() || (member != 0 && !hasGroup(store))) {
-            idle.idle();
-        }
-        if (!hasGroup(store)) {
-            store.stream(Orders.STREAM)
-                    .createGroup(Orders.GROUP, StreamId.MIN)
-                    .configure(settings -> settings.withTakeoverOnDeath(true)
-                            .withOrderBy(Orders.KEY)
-                            .withShares(SHARES));
-        }
-        new Worker(store.stream(Orders.STREAM).group(Orders.GROUP), "worker-of-" + member, ledger).run(idle);
-    }
-
-    private static boolean hasGroup(StreamStore store) {
-        return store.findStream(Orders.STREAM)
-                .flatMap(stream -> stream.findGroup(Name.of(Orders.GROUP)))
-                .isPresent();
     }
 }

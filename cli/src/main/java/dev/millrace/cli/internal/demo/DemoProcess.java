@@ -22,7 +22,7 @@ public final class DemoProcess {
         Path directory = Path.of(args[0]);
         Ledger ledger = Ledger.open(directory);
         if (args.length > 2) {
-            ClusterDemo.runMachine(directory, ledger, Integer.parseInt(args[2]), Members.parse(args[3]));
+            Machine.run(directory, ledger, Integer.parseInt(args[2]), Members.parse(args[3]));
             return;
         }
         try (StreamStore store = Orders.openStore(directory)) {

@@ -19,11 +19,14 @@ public record ClusterSnapshot(ClusterStatus status) {
 
     /** How much less of the log it has applied than the member that is furthest on. A report is up to a quarter of a second old. */
     public long lagBytes(ClusterStatus.Member member) {
+        return furthestPosition() - member.position();
+    }
+
+    public long furthestPosition() {
         return status.members().stream()
-                        .mapToLong(ClusterStatus.Member::position)
-                        .max()
-                        .orElse(0)
-                - member.position();
+                .mapToLong(ClusterStatus.Member::position)
+                .max()
+                .orElse(0);
     }
 
     /** "leader", "follower", "silent", or "unknown" while this machine is out of touch. */

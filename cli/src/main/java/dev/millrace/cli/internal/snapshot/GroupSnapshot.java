@@ -11,9 +11,6 @@ import dev.millrace.PendingQuery;
 import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
 import dev.millrace.WaitingKey;
-import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.stream.Collectors;
@@ -40,18 +37,12 @@ public record GroupSnapshot(
         @Nullable StreamId nextUnread,
         @Nullable PendingEntry oldestPending) {
     private static final int KEYS_NAMED = 3;
-    private static final long EARLIEST_CLOCK_MILLIS =
-            Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
-    private static final long CLOCK_SKEW_MILLIS = Duration.ofDays(1).toMillis();
 
     static GroupSnapshot of(MappedStream stream, ConsumerGroup group, EpochClock clock) {
         // Read before the cursor, which can only have moved on since, so a group that keeps up never looks overtaken.
-        long removed = StreamSnapshot.removedFromStart(stream);
+        long removed = Probes.removedFromStart(stream);
         GroupInfo info = group.info();
-        List<StreamId> next = new ArrayList<>();
-        if (info.lag() > 0 && !info.lastDeliveredId().equals(StreamId.MAX)) {
-            stream.range(info.lastDeliveredId().next(), StreamId.MAX, 1, entry -> next.add(entry.id()));
-        }
+        StreamId next = Probes.nextUnread(stream, info.lastDeliveredId(), info.lag());
         List<PendingEntry> oldest = group.pending(PendingQuery.all().withCount(1));
         long waiting = group.waiting();
         return new GroupSnapshot(
@@ -64,7 +55,7 @@ public record GroupSnapshot(
                 waiting == 0 ? List.of() : group.waitingKeys(KEYS_NAMED),
                 group.consumers(),
                 group.shares(),
-                next.isEmpty() ? null : next.get(0),
+                next,
                 oldest.isEmpty() ? null : oldest.get(0));
     }
 
@@ -93,7 +84,7 @@ public record GroupSnapshot(
 
     /** As {@link #lagMillis}, without the entries that wait for their key. */
     public OptionalLong unreadMillis() {
-        return nextUnread == null ? OptionalLong.of(0) : ageOf(nextUnread);
+        return Probes.ageOf(nextUnread, takenAtMillis);
     }
 
     /** The age of the oldest pending entry: 0 if there is none. If its ID is not a time, the time since its delivery. */
@@ -102,13 +93,6 @@ public record GroupSnapshot(
     }
 
     public OptionalLong ageOf(StreamId id) {
-        return ageOf(id, takenAtMillis);
-    }
-
-    // A writer may choose IDs such as 1-0, which would otherwise pass for entries from 1970.
-    static OptionalLong ageOf(StreamId id, long takenAtMillis) {
-        return id.millis() >= EARLIEST_CLOCK_MILLIS && id.millis() <= takenAtMillis + CLOCK_SKEW_MILLIS
-                ? OptionalLong.of(Math.max(0, takenAtMillis - id.millis()))
-                : OptionalLong.empty();
+        return Probes.ageOf(id, takenAtMillis);
     }
 }

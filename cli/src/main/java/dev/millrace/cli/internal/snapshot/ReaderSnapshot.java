@@ -14,15 +14,8 @@ import org.agrona.concurrent.EpochClock;
  */
 public record ReaderSnapshot(ReaderInfo info, OptionalLong lagMillis) {
     static ReaderSnapshot of(MappedStream stream, ReaderInfo info, EpochClock clock) {
-        OptionalLong[] age = {OptionalLong.of(0)};
-        if (info.lag() > 0 && !info.lastId().equals(StreamId.MAX)) {
-            stream.range(
-                    info.lastId().next(),
-                    StreamId.MAX,
-                    1,
-                    entry -> age[0] = GroupSnapshot.ageOf(entry.id(), clock.time()));
-        }
-        return new ReaderSnapshot(info, age[0]);
+        StreamId next = Probes.nextUnread(stream, info.lastId(), info.lag());
+        return new ReaderSnapshot(info, Probes.ageOf(next, clock.time()));
     }
 
     public Name name() {
@@ -39,5 +32,10 @@ public record ReaderSnapshot(ReaderInfo info, OptionalLong lagMillis) {
 
     public boolean isAlive() {
         return info.holder() != null && info.holder().alive();
+    }
+
+    /** Whether its process died with it open. */
+    public boolean isDead() {
+        return info.holder() != null && !info.holder().alive();
     }
 }

@@ -1,14 +1,11 @@
 package dev.millrace.cli.internal.snapshot;
 
 import dev.millrace.ClusterStatus;
-import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
 import java.io.File;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 
 /**
  * A store at one moment. Processes carry on while it is taken, so its figures may be a few entries apart.
@@ -25,7 +22,7 @@ public record StoreSnapshot(
         List<StreamSnapshot> streams) {
     public static StoreSnapshot of(StreamStore store) {
         long takenAtNs = System.nanoTime();
-        List<StreamSnapshot> streams = surviving(
+        List<StreamSnapshot> streams = Probes.surviving(
                 store.streamNames(),
                 name -> store.findStream(name)
                         .map(stream -> StreamSnapshot.of(
@@ -44,20 +41,5 @@ public record StoreSnapshot(
 
     public long diskBytes() {
         return streams.stream().mapToLong(stream -> stream.stats().diskBytes()).sum();
-    }
-
-    /** Describes each item, leaving out those that are deleted meanwhile. */
-    static <T, R> List<R> surviving(List<T> items, Function<T, Optional<R>> describe) {
-        List<R> described = new ArrayList<>();
-        for (T item : items) {
-            try {
-                describe.apply(item).ifPresent(described::add);
-            } catch (MillraceException e) {
-                if (e.reason() != MillraceException.Reason.DELETED) {
-                    throw e;
-                }
-            }
-        }
-        return List.copyOf(described);
     }
 }

@@ -13,7 +13,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.concurrent.EpochClock;
 import org.jspecify.annotations.Nullable;
 
@@ -51,14 +50,7 @@ public record StreamSnapshot(
                 stream.readers().stream()
                         .map(reader -> ReaderSnapshot.of(stream, reader, clock))
                         .toList(),
-                StoreSnapshot.surviving(stream.groups(), group -> Optional.of(GroupSnapshot.of(stream, group, clock))));
-    }
-
-    /** How many entries were once ahead of the oldest that is left. */
-    public static long removedFromStart(MappedStream stream) {
-        AtomicLong removed = new AtomicLong(stream.lastOrdinal());
-        stream.range(StreamId.MIN, StreamId.MAX, 1, entry -> removed.set(entry.ordinal() - 1));
-        return removed.get();
+                Probes.surviving(stream.groups(), group -> Optional.of(GroupSnapshot.of(stream, group, clock))));
     }
 
     public long laneBacklog() {

@@ -2,6 +2,7 @@ package dev.millrace.cli.internal.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.internal.text.PrintableText;
 import java.util.Base64;
 import java.util.regex.Pattern;
 
@@ -28,7 +29,7 @@ public final class Cells {
     public static String encode(byte[] bytes) {
         String text = SafeText.decode(bytes).orElse(null);
         if (text == null
-                || text.codePoints().anyMatch(point -> point != '\n' && SafeText.isActive(point))
+                || text.codePoints().anyMatch(point -> point != '\n' && PrintableText.isActive(point))
                 || INNER_FORMULA.matcher(text).find()) {
             return BASE64 + Base64.getEncoder().encodeToString(bytes);
         }

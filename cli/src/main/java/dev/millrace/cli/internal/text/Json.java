@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.SerializableString;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.io.CharacterEscapes;
 import com.fasterxml.jackson.core.io.SerializedString;
+import dev.millrace.internal.text.PrintableText;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.Serial;
@@ -53,7 +54,7 @@ public final class Json {
 
         @Override
         public @Nullable SerializableString getEscapeSequence(int unit) {
-            return SafeText.isActive(unit)
+            return PrintableText.isActive(unit)
                     ? new SerializedString("\\u" + HexFormat.of().toHexDigits((char) unit))
                     : null;
         }

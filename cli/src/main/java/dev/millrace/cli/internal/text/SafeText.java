@@ -2,7 +2,7 @@ package dev.millrace.cli.internal.text;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.Name;
+import dev.millrace.internal.text.PrintableText;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -14,29 +14,18 @@ public final class SafeText {
 
     private SafeText() {}
 
-    /** Whether a terminal may act on this character, or hide it, instead of showing it. */
-    public static boolean isActive(int codePoint) {
-        return switch (Character.getType(codePoint)) {
-            case Character.CONTROL,
-                    Character.FORMAT,
-                    Character.SURROGATE,
-                    Character.LINE_SEPARATOR,
-                    Character.PARAGRAPH_SEPARATOR -> true;
-            default -> false;
-        };
-    }
-
     /** The text as one inert line. Text that is already safe stays as it is. */
     public static String line(String text) {
         return text.codePoints()
-                .mapToObj(point ->
-                        isActive(point) ? of(Character.toString(point).getBytes(UTF_8)) : Character.toString(point))
+                .mapToObj(point -> PrintableText.isActive(point)
+                        ? of(Character.toString(point).getBytes(UTF_8))
+                        : Character.toString(point))
                 .collect(Collectors.joining());
     }
 
     /** Any bytes, escaped as names are. */
     public static String of(byte[] bytes) {
-        return Name.of(bytes).toString();
+        return PrintableText.of(bytes);
     }
 
     /** The bytes as text, if they are well-formed UTF-8. */

@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 
 /** Is this machine's node in its cluster, and do the others keep up? */
 final class ClusterChecks {
-    private static final Finding.Subject STORE = new Finding.Subject(null, null, null);
     // Less than this is what the time between two reports explains.
     private static final long LEAST_LAG_BYTES = 1 << 20;
 
@@ -32,7 +31,7 @@ final class ClusterChecks {
             inquiry.add(new Finding(
                     Severity.CRITICAL,
                     Finding.Kind.DEAD_NODE,
-                    STORE,
+                    Finding.Subject.STORE,
                     (status.node() == null
                                     ? "This machine's node is not running."
                                     : "This machine's node (%s) died.".formatted(Inquiry.process(status.node())))
@@ -46,7 +45,7 @@ final class ClusterChecks {
             inquiry.add(new Finding(
                     Severity.CRITICAL,
                     Finding.Kind.NO_MAJORITY,
-                    STORE,
+                    Finding.Subject.STORE,
                     "This machine's node is not in touch with a majority of its cluster%s. Appends fail, and what is read may be old.%s"
                             .formatted(
                                     status.behind() == null
@@ -64,15 +63,11 @@ final class ClusterChecks {
 
     private void checkMember(ClusterStatus.Member member) {
         String name = "Member %d (%s)".formatted(member.id(), SafeText.line(member.address()));
-        long furthestBefore = before.status().members().stream()
-                .mapToLong(ClusterStatus.Member::position)
-                .max()
-                .orElse(0);
         if (now.isSilent(member)) {
             inquiry.add(new Finding(
                     Severity.WARNING,
                     Finding.Kind.MEMBER_SILENT,
-                    STORE,
+                    Finding.Subject.STORE,
                     "%s %s, and is %s of log behind. Another loss may stop the cluster."
                             .formatted(
                                     name,
@@ -84,11 +79,11 @@ final class ClusterChecks {
                                     Units.size(now.lagBytes(member))),
                     "It is down, cut off, or catching up. Run 'millrace why' on its machine. If it is gone for good, 'millrace cluster forget' drops its readers' holds.",
                     null));
-        } else if (furthestBefore - member.position() > LEAST_LAG_BYTES) {
+        } else if (before.furthestPosition() - member.position() > LEAST_LAG_BYTES) {
             inquiry.add(new Finding(
                     Severity.WARNING,
                     Finding.Kind.MEMBER_LAGS,
-                    STORE,
+                    Finding.Subject.STORE,
                     "%s is %s of log behind, so its readers see entries late."
                             .formatted(name, Units.size(now.lagBytes(member))),
                     "Check its disk, its network and its load.",

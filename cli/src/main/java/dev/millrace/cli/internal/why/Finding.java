@@ -53,5 +53,7 @@ record Finding(
     record Subject(
             @Nullable Name stream,
             @Nullable Name group,
-            @Nullable Name consumer) {}
+            @Nullable Name consumer) {
+        static final Subject STORE = new Subject(null, null, null);
+    }
 }

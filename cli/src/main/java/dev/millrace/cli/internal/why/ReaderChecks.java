@@ -74,12 +74,11 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
                     "has missed %s that a trim removed.".formatted(Units.entries(reader.missed())),
                     "Only retention waits for an archive. Use that in place of MAXLEN and XTRIM, or give those ACKED.",
                     null);
-        } else if ((reader.holder() != null && !reader.holder().alive())
-                || change.now().lagMillis().orElse(0) > LONGEST_ARCHIVE_LAG_MILLIS) {
+        } else if (change.now().isDead() || change.now().lagMillis().orElse(0) > LONGEST_ARCHIVE_LAG_MILLIS) {
             add(
                     Severity.WARNING,
                     Kind.ARCHIVE_BEHIND,
-                    (reader.holder() != null && !reader.holder().alive() ? "died. " : "is over a day behind. ") + holds,
+                    (change.now().isDead() ? "died. " : "is over a day behind. ") + holds,
                     "Run 'millrace archive' again." + unless,
                     forget);
         }

@@ -41,7 +41,7 @@ final class SpaceCheck {
             inquiry.add(new Finding(
                     Severity.CRITICAL,
                     Finding.Kind.STORE_FILLING,
-                    new Finding.Subject(null, null, null),
+                    Finding.Subject.STORE,
                     "The file system is full, so no stream can be created.",
                     "Free some space there.",
                     null));
