@@ -11,6 +11,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaField;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
@@ -19,6 +21,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -71,22 +75,27 @@ class ArchitectureTest {
                         "text shell snapshot admin archive cluster demo export load metrics migrate redis serve view why ."));
     }
 
-    @Test
-    void noTwoOfTheEnginesFilesUseEachOther() {
-        Set<List<String>> uses = membersOf(ENGINE_ROOT).stream()
+    @ParameterizedTest
+    @ValueSource(strings = {ENGINE_ROOT, "dev.millrace.archive", "dev.millrace.cli", "dev.millrace.cluster"})
+    void noTwoFilesUseEachOther(String root) {
+        Set<List<String>> uses = membersOf(root).stream()
                 .flatMap(member -> member.getDirectDependenciesFromSelf().stream())
                 .map(use -> List.of(fileOf(use.getOriginClass()), fileOf(use.getTargetClass())))
                 .filter(pair -> !pair.get(0).equals(pair.get(1)))
                 .collect(Collectors.toSet());
 
-        assertThat(uses).isNotEmpty().noneMatch(pair -> uses.contains(List.of(pair.get(1), pair.get(0))));
+        assertThat(uses)
+                .isNotEmpty()
+                .filteredOn(pair -> uses.contains(List.of(pair.get(1), pair.get(0))))
+                .isEmpty();
     }
 
     /** docs/design.md says what each is for. */
     @Test
-    void callsToAHigherPackageGoThroughTheseInterfaces() {
+    void onlyTheseTypesAreImplementedInALaterPackage() {
         assertThat(membersOf(ENGINE_ROOT).stream()
-                        .filter(JavaClass::isInterface)
+                        .filter(not(SHARED_TEXT))
+                        .filter(type -> type.getModifiers().contains(JavaModifier.ABSTRACT))
                         .filter(type -> type.getSubclasses().stream()
                                 .anyMatch(other -> !other.getPackageName().equals(type.getPackageName())))
                         .map(JavaClass::getSimpleName))
@@ -101,21 +110,62 @@ class ArchitectureTest {
                         "Destination",
                         "Pause",
                         "Timetable",
-                        "NumberedBatches");
+                        "NumberedBatches",
+                        "OwnedHandle",
+                        "RefCounted",
+                        "Member");
     }
 
-    /** A function that is kept, and called later, would be such a call in disguise. */
+    /**
+     * A function that is kept, and called later, can be such a call too, so docs/design.md lists these as well. It names
+     * the interface if that has a purpose, and the field if the JDK's name for it says nothing.
+     */
     @Test
-    void onlyThesePlacesKeepAFunction() {
-        assertThat(membersOf(ENGINE_ROOT).stream()
-                        .filter(not(SHARED_TEXT))
-                        .flatMap(member -> member.getFields().stream())
-                        .filter(field -> field.getRawType().getPackageName().equals("java.util.function")
-                                || field.getRawType().isEquivalentTo(Runnable.class))
-                        .filter(field ->
-                                !field.getName().toLowerCase(Locale.ROOT).endsWith("description"))
-                        .map(field -> field.getOwner().getSimpleName() + "." + field.getName()))
-                .containsExactlyInAnyOrder("Lazy.opener", "SoundPrefix.visitor", "Step.make", "Bell.silencing");
+    void onlyTheseFunctionsAreKept() {
+        Set<String> lambdas = Lambdas.interfacesIn(CLASSES);
+        Set<String> kept = new TreeSet<>();
+        for (JavaClass member :
+                membersOf(ENGINE_ROOT).stream().filter(not(SHARED_TEXT)).toList()) {
+            for (JavaField field : member.getFields()) {
+                field.getAllInvolvedRawTypes().stream()
+                        .filter(type -> lambdas.contains(type.getName())
+                                || type.getPackageName().equals("java.util.function"))
+                        .filter(type -> !isDescription(field, type))
+                        .map(type -> type.getName().startsWith("java.")
+                                ? nameOf(member) + "." + field.getName()
+                                : nameOf(type))
+                        .forEach(kept::add);
+            }
+        }
+
+        assertThat(kept)
+                .containsExactlyInAnyOrder(
+                        "ChoreQueue.Task",
+                        "Sweep.jobs",
+                        "Reserve.Step.make",
+                        "Lazy.opener",
+                        "Patience.Pause",
+                        "EntryWindow.Fence",
+                        "DamageLog",
+                        "IoFailures",
+                        "ErrorHandler",
+                        "StoredLog.Visitor",
+                        "SoundPrefix.visitor",
+                        "EntryHandler",
+                        "StoreContext.dependants",
+                        "StoreCopy.held",
+                        "ShelfWriter.pin",
+                        "Bell.silencing");
+    }
+
+    /** It only words an error's message. */
+    private static boolean isDescription(JavaField field, JavaClass type) {
+        return type.isEquivalentTo(Supplier.class)
+                && field.getName().toLowerCase(Locale.ROOT).endsWith("description");
+    }
+
+    private static String nameOf(JavaClass type) {
+        return type.getName().substring(type.getPackageName().length() + 1).replace('$', '.');
     }
 
     private static List<JavaClass> membersOf(String root) {
