@@ -69,14 +69,23 @@ class ArchitectureTest {
                         group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
                         store.names store.stream store.handle store.housekeeping store replica copy audit"""),
                 Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
-                Arguments.of("dev.millrace.gateway.internal", "resp command server"),
+                Arguments.of(
+                        "dev.millrace.gateway.internal",
+                        "resp request access dispatch command.key command.session command.stream command server"),
                 Arguments.of(
                         "dev.millrace.cli.internal",
                         "text shell snapshot admin archive cluster demo export load metrics migrate redis serve view why ."));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {ENGINE_ROOT, "dev.millrace.archive", "dev.millrace.cli", "dev.millrace.cluster"})
+    @ValueSource(
+            strings = {
+                ENGINE_ROOT,
+                "dev.millrace.archive",
+                "dev.millrace.cli",
+                "dev.millrace.gateway",
+                "dev.millrace.cluster"
+            })
     void noTwoFilesUseEachOther(String root) {
         Set<List<String>> uses = membersOf(root).stream()
                 .flatMap(member -> member.getDirectDependenciesFromSelf().stream())
