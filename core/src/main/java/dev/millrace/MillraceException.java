@@ -61,7 +61,9 @@ public class MillraceException extends RuntimeException {
         /** The store belongs to a cluster, where that cannot be done. */
         CLUSTERED,
         /** A share was taken from this machine before its latest acknowledgements were replicated. */
-        SHARE_LOST
+        SHARE_LOST,
+        /** An earlier release wrote the store, and it needs {@code millrace upgrade}. */
+        OLDER_FORMAT
     }
 
     private final Reason reason;
