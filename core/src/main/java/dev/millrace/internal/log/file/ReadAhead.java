@@ -46,6 +46,8 @@ public final class ReadAhead {
         if (rank != awaited) {
             awaited = rank;
             awaitedSinceNs = nowNs;
+            // Before anything can end this round: a reader that trimming has overtaken holds the most.
+            segments.forgetTrimmed();
         }
         if (segments.control().isDeleted() || rank < segments.first()) {
             return false;
@@ -64,7 +66,6 @@ public final class ReadAhead {
         } catch (DamagedStoreException theReadersToReport) {
             return false;
         }
-        segments.forgetTrimmed();
         return false;
     }
 
