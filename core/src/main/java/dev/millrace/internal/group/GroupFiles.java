@@ -26,7 +26,6 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -125,13 +124,14 @@ public final class GroupFiles extends RefCounted {
         return chunks;
     }
 
+    /** Whether a cluster's log decides where the group stands. */
     public boolean isShared() {
-        return chunks.shares() != null;
+        return chunks.territory() instanceof Shares;
     }
 
     /** Of a group in a cluster. */
     public Shares shares() {
-        return Objects.requireNonNull(chunks.shares());
+        return (Shares) chunks.territory();
     }
 
     public Consumers consumers() {

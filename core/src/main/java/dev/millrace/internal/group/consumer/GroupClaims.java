@@ -147,10 +147,10 @@ public final class GroupClaims {
                         "Forcing entry %s to be pending".formatted(id),
                         "To deliver it again, set the group's ID back.");
             }
-            boolean isHere = !group.isShared()
-                    || group.shares()
-                            .isTaking(Gates.shareOf(
-                                    Gates.NONE, ordinal, group.settings().shares()));
+            boolean isHere = group.chunks()
+                    .territory()
+                    .isTaking(
+                            Gates.shareOf(Gates.NONE, ordinal, group.settings().shares()));
             return isHere && reviveLocked(group, slots, ordinal, id, state, deliveries, Gates.NONE);
         });
     }

@@ -6,7 +6,6 @@ import dev.millrace.internal.group.Consumers;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.GroupControl;
-import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.locks.Role;
@@ -111,8 +110,7 @@ public final class GroupSupervisor {
 
     /** So that a trim of entries that were never for the group is no gap, even if no consumer is running. */
     public static void passUnmatched(GroupFiles group) {
-        if (group.control().filter() != null
-                && (!group.isShared() || group.shares().get(Shares.Word.TAKING) != 0)) {
+        if (group.control().filter() != null && group.chunks().territory().isTakingAny()) {
             try (GroupSteps steps = group.borrowSteps()) {
                 steps.deliverer().passUnmatched();
             }

@@ -12,7 +12,6 @@ import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.Seat;
-import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.LogCursor;
@@ -264,10 +263,7 @@ public final class Deliverer {
         }
         floor = control.startOf(cursor).floor();
         orderBy = control.settings().orderBy().orElse(null);
-        Shares shares = chunks.shares();
-        filter = shares == null
-                ? control.filter()
-                : shares.narrow(control.filter(), control.settings(), CursorWord.ordinal(cursor));
+        filter = chunks.territory().narrow(control.filter(), control.settings(), CursorWord.ordinal(cursor));
         if (CursorWord.epoch(control.cursor()) != CursorWord.epoch(cursor)) {
             return false;
         }

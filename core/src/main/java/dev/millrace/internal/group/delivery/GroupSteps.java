@@ -8,7 +8,6 @@ import dev.millrace.internal.group.pending.Filter;
 import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.GroupNotes;
-import dev.millrace.internal.group.pending.Shares;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.pending.SlotState;
 import dev.millrace.internal.log.EntryWindow;
@@ -222,12 +221,11 @@ public final class GroupSteps implements AutoCloseable {
 
     /** In a cluster: the token of a record that {@code consumer} holds, or 0. */
     public long fencingToken(long ordinal, int consumer) {
-        Shares shares = chunks.shares();
-        if (shares == null || ordinal <= 0 || !SlotState.isHeldBy(slots.locate(ordinal), consumer)) {
+        if (ordinal <= 0 || !SlotState.isHeldBy(slots.locate(ordinal), consumer)) {
             return 0;
         }
-        long token = shares.get(
-                Gates.shareOf(slots.gate(), ordinal, control.settings().shares()), Shares.Column.TOKEN);
+        long token = chunks.territory()
+                .token(Gates.shareOf(slots.gate(), ordinal, control.settings().shares()));
         // Again, since a share's records are withdrawn before it gets another token.
         return SlotState.isHeldBy(slots.locate(ordinal), consumer) ? token : 0;
     }

@@ -39,7 +39,7 @@ public final class Chunks {
     private volatile long wanted;
     private volatile boolean inUse;
     private volatile @Nullable Gates gates;
-    private final @Nullable Shares shares;
+    private final Territory territory;
     private volatile Listing listing = new Listing(-1, new LongArrayList());
 
     /** {@code owner} keeps the log and the control file mapped. */
@@ -52,7 +52,8 @@ public final class Chunks {
         this.disk = store.disk();
         this.kept = new KeptSegments(disk, directory, log.serial());
         this.spares = new SpareChunks(store, directory, serial);
-        this.shares = store.isClustered() && serial != log.serial() ? new Shares(disk, directory, serial) : null;
+        this.territory =
+                store.isClustered() && serial != log.serial() ? new Shares(disk, directory, serial) : Territory.WHOLE;
         this.preparing = store.promptChores().chore(owner, this::prepare);
     }
 
@@ -88,14 +89,12 @@ public final class Chunks {
         return mappedGates;
     }
 
-    /** Null outside a cluster. */
-    public @Nullable Shares shares() {
-        return shares;
+    public Territory territory() {
+        return territory;
     }
 
-    /** False while a cluster may be giving this machine's shares to another. */
     public boolean mayDeliver() {
-        return shares == null || shares.isLeased(store.incarnation());
+        return territory.mayDeliver(store);
     }
 
     long serial() {
@@ -343,7 +342,7 @@ public final class Chunks {
     public void closeAll() {
         mapped.closeAll();
         kept.unmap();
-        CloseHelper.closeAll(gates, shares);
+        CloseHelper.closeAll(gates, territory);
     }
 
     private @Nullable PendingChunk map(Path file, long rank) {

@@ -1,6 +1,7 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.GroupSettings;
+import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Crash: only the header and the number are flushed. After a reboot the node sets the group up again from the log.
  */
 @SuppressWarnings("EnumOrdinal")
-public final class Shares implements AutoCloseable {
+public final class Shares implements Territory {
     public static final String FILE_NAME = "shares";
     public static final int MOST = Long.SIZE;
 
@@ -99,10 +100,10 @@ public final class Shares implements AutoCloseable {
         disk.flush(directory);
     }
 
-    /** Asked before each delivery. */
-    public boolean isLeased(long incarnation) {
+    @Override
+    public boolean mayDeliver(StoreContext store) {
         // Acquire: pairs with the volatile stores in lease, which follow any change of shares.
-        return leasedIn.get() == incarnation && lease.get() - System.nanoTime() > 0;
+        return leasedIn.get() == store.incarnation() && lease.get() - System.nanoTime() > 0;
     }
 
     public void lease(long untilNs, long incarnation) {
@@ -141,11 +142,22 @@ public final class Shares implements AutoCloseable {
         return ROWS + share * ROW_BYTES + column.ordinal() * Long.BYTES;
     }
 
+    @Override
     public boolean isTaking(int share) {
         return (get(Word.TAKING) >>> share & 1) != 0;
     }
 
-    /** What the cursor takes from {@code ordinal} on. Null if that is every entry. */
+    @Override
+    public boolean isTakingAny() {
+        return get(Word.TAKING) != 0;
+    }
+
+    @Override
+    public long token(int share) {
+        return get(share, Column.TOKEN);
+    }
+
+    @Override
     public @Nullable Filter narrow(@Nullable Filter filter, GroupSettings settings, long ordinal) {
         long[] from = new long[settings.shares()];
         boolean all = true;
