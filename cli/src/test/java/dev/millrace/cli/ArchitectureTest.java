@@ -66,7 +66,7 @@ class ArchitectureTest {
                         offheap text settings codec threads files locks clock bells context node values catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
-                        group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
+                        group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
                         store.names store.stream store.handle store.housekeeping store replica copy audit"""),
                 Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
                 Arguments.of(

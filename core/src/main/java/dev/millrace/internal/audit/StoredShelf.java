@@ -6,7 +6,7 @@ import dev.millrace.ScheduledEntry;
 import dev.millrace.internal.copy.Restoration;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.group.inspect.StoredGroup;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.offheap.Disk;

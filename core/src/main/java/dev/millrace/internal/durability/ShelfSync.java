@@ -3,7 +3,7 @@ package dev.millrace.internal.durability;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.group.consumer.Redrives;
-import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.schedule.Shelf;
 import dev.millrace.internal.schedule.ShelfTrim;
 

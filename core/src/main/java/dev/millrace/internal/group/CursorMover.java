@@ -1,10 +1,10 @@
 package dev.millrace.internal.group;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.delivery.GroupSteps;
-import dev.millrace.internal.group.pending.CursorWord;
-import dev.millrace.internal.group.pending.GroupControl;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.IdMarks;
 

@@ -3,13 +3,13 @@ package dev.millrace.internal.group;
 import dev.millrace.GroupSettings;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.group.control.Gates;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.ChunkMover;
-import dev.millrace.internal.group.pending.CursorWord;
-import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingChunk;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.Set;
 import java.util.function.LongUnaryOperator;
 

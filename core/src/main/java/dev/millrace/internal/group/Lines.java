@@ -2,13 +2,13 @@ package dev.millrace.internal.group;
 
 import dev.millrace.Field;
 import dev.millrace.StreamId;
+import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.delivery.GroupSteps;
-import dev.millrace.internal.group.pending.CursorWord;
-import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.group.pending.Links;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.Links;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.Set;
 import java.util.function.LongConsumer;
 import org.agrona.collections.LongArrayList;

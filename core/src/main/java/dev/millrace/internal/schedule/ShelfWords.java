@@ -1,6 +1,6 @@
 package dev.millrace.internal.schedule;
 
-import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.control.GroupControl;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**

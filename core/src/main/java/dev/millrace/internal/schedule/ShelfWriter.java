@@ -7,7 +7,7 @@ import dev.millrace.StreamScheduler;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.write.Appender;

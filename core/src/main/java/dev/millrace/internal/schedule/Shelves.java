@@ -8,7 +8,7 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.threads.Independent;
 import java.time.Instant;

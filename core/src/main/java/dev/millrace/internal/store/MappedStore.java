@@ -18,7 +18,7 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.context.StoreContext;
-import dev.millrace.internal.group.pending.GroupSettingsCodec;
+import dev.millrace.internal.group.control.GroupSettingsCodec;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.store.handle.GroupHandle;

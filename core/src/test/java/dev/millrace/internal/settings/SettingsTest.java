@@ -10,7 +10,7 @@ import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.Trim;
-import dev.millrace.internal.group.pending.GroupSettingsCodec;
+import dev.millrace.internal.group.control.GroupSettingsCodec;
 import dev.millrace.internal.log.file.SettingsCodec;
 import java.time.Duration;
 import java.util.HexFormat;

@@ -7,7 +7,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.codec.PacketReader;
-import dev.millrace.internal.group.pending.GroupSettingsCodec;
+import dev.millrace.internal.group.control.GroupSettingsCodec;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.replica.Replica;

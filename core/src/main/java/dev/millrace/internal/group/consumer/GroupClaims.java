@@ -9,14 +9,14 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.CursorMover;
 import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery.IfGone;
 import dev.millrace.internal.group.delivery.Redelivery.Outcome;
 import dev.millrace.internal.group.pending.ChunkMover;
-import dev.millrace.internal.group.pending.Gates;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -14,7 +14,7 @@ import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery.IfGone;
 import dev.millrace.internal.group.delivery.Redelivery.Outcome;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -2,14 +2,14 @@ package dev.millrace.internal.group.consumer;
 
 import dev.millrace.EntryHandler;
 import dev.millrace.internal.context.OwnedHandle;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.delivery.Redelivery;
 import dev.millrace.internal.group.delivery.Taker;
 import dev.millrace.internal.group.pending.Chunks;
-import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.EntryWindow;
 import org.jspecify.annotations.Nullable;
 

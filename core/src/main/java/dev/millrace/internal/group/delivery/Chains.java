@@ -1,13 +1,13 @@
 package dev.millrace.internal.group.delivery;
 
+import dev.millrace.internal.group.control.Gates;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.pending.Chunks;
-import dev.millrace.internal.group.pending.CursorWord;
-import dev.millrace.internal.group.pending.DueQueue;
-import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.group.pending.GroupControl;
-import dev.millrace.internal.group.pending.Links;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.DueQueue;
+import dev.millrace.internal.group.slot.Links;
+import dev.millrace.internal.group.slot.SlotState;
 
 /**
  * The lines in which an ordered group's entries wait, one for each gate. These are {@code admit}, {@code settle}, {@code wake}

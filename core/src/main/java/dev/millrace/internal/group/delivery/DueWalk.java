@@ -1,10 +1,10 @@
 package dev.millrace.internal.group.delivery;
 
-import dev.millrace.internal.group.pending.DueQueue;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.pending.DueSearch;
-import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.DueQueue;
+import dev.millrace.internal.group.slot.SlotState;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,13 +1,13 @@
 package dev.millrace.internal.group.delivery;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.control.Seat;
 import dev.millrace.internal.group.pending.Chunks;
-import dev.millrace.internal.group.pending.CursorWord;
-import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.PendingChunk;
-import dev.millrace.internal.group.pending.Seat;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import org.jspecify.annotations.Nullable;

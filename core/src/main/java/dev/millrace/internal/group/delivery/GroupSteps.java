@@ -1,15 +1,15 @@
 package dev.millrace.internal.group.delivery;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.group.control.Filter;
+import dev.millrace.internal.group.control.Gates;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.pending.Chunks;
-import dev.millrace.internal.group.pending.CursorWord;
 import dev.millrace.internal.group.pending.DueSearch;
-import dev.millrace.internal.group.pending.Filter;
-import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.group.pending.GroupControl;
 import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;

@@ -1,10 +1,10 @@
 package dev.millrace.internal.group.delivery;
 
 import dev.millrace.ClaimOptions;
-import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.control.Gates;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.pending.SlotCursor;
-import dev.millrace.internal.group.pending.SlotState;
+import dev.millrace.internal.group.slot.SlotState;
 
 /**
  * The one step that takes a pending entry from its holder, or from nobody, to the next. Polls, reads, histories and claims

@@ -1,6 +1,6 @@
 package dev.millrace.internal.group.delivery;
 
-import dev.millrace.internal.group.pending.Filter;
+import dev.millrace.internal.group.control.Filter;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;

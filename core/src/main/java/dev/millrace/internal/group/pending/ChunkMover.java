@@ -1,6 +1,8 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.BitSet;
 import org.agrona.collections.LongArrayList;
 

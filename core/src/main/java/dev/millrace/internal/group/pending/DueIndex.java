@@ -1,5 +1,8 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.internal.group.slot.Bounds;
+import dev.millrace.internal.group.slot.DueQueue;
+import dev.millrace.internal.group.slot.SlotLayout;
 import java.util.Arrays;
 import org.agrona.concurrent.UnsafeBuffer;
 

@@ -1,5 +1,8 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.slot.Bounds;
+import dev.millrace.internal.group.slot.DueQueue;
 import org.jspecify.annotations.Nullable;
 
 /**

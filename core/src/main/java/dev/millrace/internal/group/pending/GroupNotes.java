@@ -5,6 +5,8 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Notes;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;

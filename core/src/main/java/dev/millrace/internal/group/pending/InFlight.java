@@ -1,5 +1,6 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.internal.group.slot.SlotState;
 import org.agrona.collections.LongHashSet;
 
 /**

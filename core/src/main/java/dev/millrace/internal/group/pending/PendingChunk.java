@@ -1,14 +1,16 @@
 package dev.millrace.internal.group.pending;
 
-import static dev.millrace.internal.group.pending.SlotLayout.ID_MILLIS;
-import static dev.millrace.internal.group.pending.SlotLayout.ID_SEQUENCE;
-import static dev.millrace.internal.group.pending.SlotLayout.PLACE;
-import static dev.millrace.internal.group.pending.SlotLayout.REDELIVERIES;
-import static dev.millrace.internal.group.pending.SlotLayout.offsetOf;
+import static dev.millrace.internal.group.slot.SlotLayout.ID_MILLIS;
+import static dev.millrace.internal.group.slot.SlotLayout.ID_SEQUENCE;
+import static dev.millrace.internal.group.slot.SlotLayout.PLACE;
+import static dev.millrace.internal.group.slot.SlotLayout.REDELIVERIES;
+import static dev.millrace.internal.group.slot.SlotLayout.offsetOf;
 
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.MappedFiles;
+import dev.millrace.internal.group.slot.SlotLayout;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.threads.Words;
 import java.util.concurrent.ThreadLocalRandom;

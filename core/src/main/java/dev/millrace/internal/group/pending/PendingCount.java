@@ -1,5 +1,8 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,5 +1,7 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.function.LongPredicate;
 
 /** Searches a pending list for its records, in order. For one thread. */

@@ -2,6 +2,10 @@ package dev.millrace.internal.group.pending;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.slot.DueQueue;
+import dev.millrace.internal.group.slot.SlotLayout;
+import dev.millrace.internal.group.slot.SlotState;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -1,4 +1,4 @@
-/** A group's files: its control page, and the pending list, whose slots are indexed by ordinal. */
+/** A group's pending list, whose slots are indexed by ordinal. */
 @NullMarked
 package dev.millrace.internal.group.pending;
 

@@ -2,7 +2,7 @@ package dev.millrace.internal.group.share;
 
 import dev.millrace.RoleHolder;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.pending.Seat;
+import dev.millrace.internal.group.control.Seat;
 import java.util.BitSet;
 
 /** Tells which of a group's consumers on this machine are at work, and so should have shares. */

@@ -2,8 +2,8 @@ package dev.millrace.internal.group.share;
 
 import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.pending.Gates;
-import dev.millrace.internal.group.pending.Shares;
+import dev.millrace.internal.group.control.Gates;
+import dev.millrace.internal.group.control.Shares;
 import java.util.stream.IntStream;
 
 /** Starts an epoch in which this machine delivers other shares, or from other places. It needs the group's lock. */

@@ -2,7 +2,7 @@ package dev.millrace.internal.group.share;
 
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
-import dev.millrace.internal.group.pending.Gates;
+import dev.millrace.internal.group.control.Gates;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
 

@@ -5,7 +5,7 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.pending.Shares;
+import dev.millrace.internal.group.control.Shares;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.store.stream.DeadLetterList;

@@ -5,7 +5,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.internal.bells.Bell;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.threads.Patience;

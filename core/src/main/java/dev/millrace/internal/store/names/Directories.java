@@ -12,7 +12,7 @@ import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.pending.GroupControl;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;

@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.slot;
 
 /**
  * A slot's hint of where the next entry of its gate waits, in 16 bits: {@code shift (4) | distance >>> shift (12)}. Up to

@@ -1,7 +1,7 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.slot;
 
 /**
- * A slot of a {@link PendingChunk}.
+ * A slot of a {@code PendingChunk}.
  *
  * <pre>
  * 0       8                    12                                     16      24            32
@@ -16,12 +16,12 @@ package dev.millrace.internal.group.pending;
  * <p>Owner: anyone, by CAS on the state. Whoever is about to make a slot a record writes its ID and gate first; all write the same.
  */
 public final class SlotLayout {
-    static final int FIRST_OFFSET = 128;
-    static final int BYTES = 32;
-    static final int REDELIVERIES = 8;
-    static final int PLACE = 12;
-    static final int ID_MILLIS = 16;
-    static final int ID_SEQUENCE = 24;
+    public static final int FIRST_OFFSET = 128;
+    public static final int BYTES = 32;
+    public static final int REDELIVERIES = 8;
+    public static final int PLACE = 12;
+    public static final int ID_MILLIS = 16;
+    public static final int ID_SEQUENCE = 24;
 
     private SlotLayout() {}
 

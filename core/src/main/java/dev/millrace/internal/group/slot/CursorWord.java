@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.slot;
 
 /** A group's cursor: {@code epoch (16 bits) | the next ordinal to deliver (48 bits)}. Each SETID raises the epoch. */
 public final class CursorWord {

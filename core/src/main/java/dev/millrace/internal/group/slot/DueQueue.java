@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.slot;
 
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +13,7 @@ public enum DueQueue {
     /** Later than any record. */
     public static final long NEVER = SlotState.LATEST_MILLIS + 1;
 
-    static final int COUNT = values().length;
+    public static final int COUNT = values().length;
 
     public static @Nullable DueQueue of(long state) {
         return switch (SlotState.kind(state)) {
@@ -25,12 +25,12 @@ public enum DueQueue {
     }
 
     /** {@link #NEVER} for a slot that is not in this queue. */
-    long keyOf(long state) {
+    public long keyOf(long state) {
         return of(state) != this ? NEVER : this == DEAD ? 0 : SlotState.millis(state);
     }
 
     @SuppressWarnings("EnumOrdinal")
-    int place() {
+    public int place() {
         return ordinal();
     }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.control;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.GroupSettings;
@@ -8,6 +8,10 @@ import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.FileSpan;
+import dev.millrace.internal.group.slot.Bounds;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.slot.DueQueue;
+import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -32,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  *   88 revivals             the holder of the group's lock, after making a record behind the cursor
  *   96 next due             anyone, by CAS: when a released entry is next due, ms &lt;&lt; 16 | a change count
  *  104 last outbox number   the holder of the group's lock
- *  112   changed chunks      anyone, by CAS: a bit for each rank modulo 64; see {@link PendingCount}
+ *  112   changed chunks      anyone, by CAS: a bit for each rank modulo 64; see {@code PendingCount}
  * 120   counted by          the holder of the stream's writer role
  * 128   cursor              anyone, by CAS
  * 136   closed              the holder of the group's lock: nothing new may be taken
@@ -40,9 +44,9 @@ import org.jspecify.annotations.Nullable;
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
- * 1176  due bounds          anyone, by CAS: see {@link DueSearch}; zero means "not known"
- * 1944  keeps entries       the holder of the group's lock: there may be {@link KeptSegments}
- * 1952  trimmed IDs noted   anyone, by adding one: see {@link GroupNotes}
+ * 1176  due bounds          anyone, by CAS: see {@code DueSearch}; zero means "not known"
+ * 1944  keeps entries       the holder of the group's lock: there may be {@code KeptSegments}
+ * 1952  trimmed IDs noted   anyone, by adding one: see {@code GroupNotes}
  * 2048  Agrona counters
  * 2816  settings            see {@link StoredSettings}
  * 4096  {@link Seats}
@@ -72,7 +76,7 @@ public final class GroupControl {
     private static final int CHECKPOINT = 512;
     private static final int COUNTERS = 2048;
 
-    static final int BUCKETS = Integer.SIZE;
+    public static final int BUCKETS = Integer.SIZE;
 
     private static final int RECORD_WORDS = 8;
 
@@ -198,24 +202,24 @@ public final class GroupControl {
         return words.getAndAddLong(LAST_OUTBOX_NUMBER, 1) + 1;
     }
 
-    Bounds dueBounds(DueQueue queue) {
+    public Bounds dueBounds(DueQueue queue) {
         return dueBounds[queue.place()];
     }
 
-    static int bucketOf(long rank) {
+    public static int bucketOf(long rank) {
         return (int) rank & (BUCKETS - 1);
     }
 
-    void markChanged(long rank) {
+    public void markChanged(long rank) {
         Words.setBits(words, CHANGED_CHUNKS, 1L << rank);
     }
 
-    long takeChanged() {
+    public long takeChanged() {
         return Words.takeBits(words, CHANGED_CHUNKS, -1);
     }
 
     /** Returns whether someone else was counting. */
-    boolean takeOverCounting(long token) {
+    public boolean takeOverCounting(long token) {
         return words.getLongVolatile(COUNTED_BY) != token && words.getAndSetLong(COUNTED_BY, token) != token;
     }
 
@@ -227,12 +231,12 @@ public final class GroupControl {
         words.putLongVolatile(KEEPS_ENTRIES, keeps ? 1 : 0);
     }
 
-    long trimmedIds() {
+    public long trimmedIds() {
         return words.getLongVolatile(TRIMMED_NOTED);
     }
 
     /** Returns the count before. */
-    long countTrimmedId() {
+    public long countTrimmedId() {
         return words.getAndAddLong(TRIMMED_NOTED, 1);
     }
 

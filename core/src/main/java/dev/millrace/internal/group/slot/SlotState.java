@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.slot;
 
 import dev.millrace.ConsumerGroup;
 

@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.slot;
 
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -9,7 +9,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * Whoever raises one does so by CAS from a word that was read before the keys. So no key is hidden once its owner is
  * done. The housekeeper makes up for an owner that dies first.
  */
-final class Bounds {
+public final class Bounds {
     private static final int KEY_SHIFT = 16;
 
     private final UnsafeBuffer words;
@@ -17,38 +17,38 @@ final class Bounds {
     private final long blank;
 
     /** A word of zero has the key {@code blank}. */
-    Bounds(UnsafeBuffer words, int offset, long blank) {
+    public Bounds(UnsafeBuffer words, int offset, long blank) {
         this.words = words;
         this.offset = offset;
         this.blank = blank;
     }
 
-    long word(int index) {
+    public long word(int index) {
         return words.getLongVolatile(offset + index * Long.BYTES);
     }
 
-    long keyOf(long word) {
+    public long keyOf(long word) {
         return Math.min((word >>> KEY_SHIFT) ^ blank, DueQueue.NEVER);
     }
 
-    long key(int index) {
+    public long key(int index) {
         return keyOf(word(index));
     }
 
-    void lower(int index, long key) {
+    public void lower(int index, long key) {
         long word;
         do {
             word = word(index);
         } while (!replace(index, word, Math.min(keyOf(word), key)));
     }
 
-    boolean replace(int index, long word, long key) {
+    public boolean replace(int index, long word, long key) {
         return words.compareAndSetLong(
                 offset + index * Long.BYTES, word, (key ^ blank) << KEY_SHIFT | ((word + 1) & ((1L << KEY_SHIFT) - 1)));
     }
 
     /** The lowest key from {@code from} up to, but not including, {@code to}. */
-    long lowest(int from, int to) {
+    public long lowest(int from, int to) {
         long lowest = DueQueue.NEVER;
         for (int index = from; index < to; index++) {
             lowest = Math.min(lowest, key(index));
@@ -57,7 +57,7 @@ final class Bounds {
     }
 
     /** The first of those whose key is at most this; -1 if there is none. */
-    int find(int from, int to, long key) {
+    public int find(int from, int to, long key) {
         for (int index = from; index < to; index++) {
             if (key(index) <= key) {
                 return index;

@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.control;
 
 import dev.millrace.Field;
 import dev.millrace.GroupSettings;

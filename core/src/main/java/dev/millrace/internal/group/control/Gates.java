@@ -1,4 +1,4 @@
-package dev.millrace.internal.group.pending;
+package dev.millrace.internal.group.control;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.EntryView;
@@ -7,6 +7,7 @@ import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.threads.Words;
