@@ -21,8 +21,11 @@ import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import dev.millrace.Verification;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -180,6 +183,20 @@ class ArchiveTest {
             assertThat(archiver.archive()).isEqualTo(3);
             assertThatThrownBy(() -> Archiver.open(stream, root, "second")).hasMessageContaining("Another archiver");
             assertThat(stream.readers()).hasSize(1);
+        }
+    }
+
+    @Test
+    void anArchiverKeepsItsClaimWhenItsProcessCopiesTheArchive() throws IOException {
+        try (Archiver archiver = Archiver.open(stream, root);
+                Stream<Path> files = Files.walk(root)) {
+            Path lock = files.filter(file -> file.endsWith(".lock")).findAny().orElseThrow();
+            Files.copy(lock, OutputStream.nullOutputStream());
+
+            try (FileChannel asAnotherProcessWould = FileChannel.open(lock, StandardOpenOption.WRITE)) {
+                assertThat(asAnotherProcessWould.tryLock()).isNull();
+            }
+            assertThat(archiver.archive()).isZero();
         }
     }
 

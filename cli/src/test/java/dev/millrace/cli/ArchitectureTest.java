@@ -63,7 +63,7 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap text settings codec threads files locks clock bells context node values catalogue
+                        offheap.kernel offheap text settings codec threads files locks clock bells context node values catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
@@ -194,7 +194,7 @@ class ArchitectureTest {
                 .resideInAPackage(OFFHEAP)
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage(OFFHEAP, "java..", "org.agrona..", "org.jspecify..")
+                .resideInAnyPackage(OFFHEAP, "java..", "org.agrona..", "com.sun.jna..", "org.jspecify..")
                 .check(CLASSES);
     }
 

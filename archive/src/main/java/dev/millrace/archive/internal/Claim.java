@@ -1,48 +1,34 @@
 package dev.millrace.archive.internal;
 
 import dev.millrace.Name;
+import dev.millrace.internal.offheap.kernel.LockFile;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.agrona.CloseHelper;
-import org.jspecify.annotations.Nullable;
 
 /** Keeps a second archiver, under another label or on another machine, out of a stream's directory. */
 public final class Claim implements AutoCloseable {
-    // Closing any channel to a file would drop this process's lock on it.
-    private static final Set<Path> HELD_HERE = ConcurrentHashMap.newKeySet();
-
-    private final Path file;
-    private @Nullable FileChannel channel;
+    private final LockFile file;
 
     public Claim(Path directory) throws IOException {
-        file = directory.toRealPath().resolve(".lock");
-        if (!HELD_HERE.add(file)) {
-            throw taken(directory);
-        }
+        Path path = directory.resolve(".lock");
+        Files.write(path, new byte[0], StandardOpenOption.CREATE);
+        file = LockFile.open(path, false);
         try {
-            channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-            if (channel.tryLock() == null) {
-                throw taken(directory);
+            if (file.tryLock(0, 1) == null) {
+                throw new IllegalArgumentException(
+                        "Another archiver is writing to %s. Give each label and each machine an archive of its own."
+                                .formatted(Name.of(directory.toString())));
             }
-        } catch (IOException | RuntimeException e) {
-            close();
+        } catch (RuntimeException e) {
+            file.close();
             throw e;
         }
     }
 
-    private static IllegalArgumentException taken(Path directory) {
-        return new IllegalArgumentException(
-                "Another archiver is writing to %s. Give each label and each machine an archive of its own."
-                        .formatted(Name.of(directory.toString())));
-    }
-
     @Override
     public void close() {
-        CloseHelper.quietClose(channel);
-        HELD_HERE.remove(file);
+        file.close();
     }
 }

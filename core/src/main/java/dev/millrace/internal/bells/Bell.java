@@ -1,6 +1,6 @@
 package dev.millrace.internal.bells;
 
-import dev.millrace.internal.offheap.LockFile;
+import dev.millrace.internal.offheap.kernel.LockFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -3,7 +3,7 @@ package dev.millrace.internal.bells;
 import dev.millrace.MillraceException;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.offheap.LockFile;
+import dev.millrace.internal.offheap.kernel.LockFile;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.nio.ByteBuffer;

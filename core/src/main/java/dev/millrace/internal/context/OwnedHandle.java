@@ -3,6 +3,7 @@ package dev.millrace.internal.context;
 import dev.millrace.MillraceException;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.offheap.WatchedWord;
+import dev.millrace.internal.offheap.kernel.ProcessBarrier;
 import dev.millrace.internal.threads.Patience;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -15,13 +16,18 @@ import org.jspecify.annotations.Nullable;
  * <p>Unmapping under a running call would crash the JVM, and freeing the writer role under a commit would let two
  * writers overlap. So the owner marks each call and then checks {@code closed}, while a closer sets {@code closed} and
  * then checks the mark; whichever comes second frees the resources. That needs a fence on both sides. The closer pays
- * for both, by stopping the owner at a safepoint, so that the hot path has only plain stores.
+ * for both with a {@link ProcessBarrier}. That orders the processor, and the mark's opaque store keeps the compiler to
+ * program order. Only where the barrier cannot be had does the owner fence for itself.
  */
 public abstract class OwnedHandle implements OpenHandles.Handle {
     private static final int IDLE = 0;
     private static final int IN_CALL = 1;
     private static final int HOLDING = 2;
     private static final Duration CALL_GRACE = Duration.ofSeconds(1);
+
+    // A constant, so the compiler leaves no trace of the other case.
+    private static final boolean OWNER_FENCES = !ProcessBarrier.isAvailable();
+
     private static final VarHandle STATE = handleOf("state", int.class);
     private static final VarHandle CLOSED = handleOf("closed", boolean.class);
 
@@ -59,6 +65,9 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
             owner = caller;
         }
         STATE.setOpaque(this, IN_CALL);
+        if (OWNER_FENCES) {
+            VarHandle.fullFence();
+        }
         if (closed) {
             leave();
             throw closedError();
@@ -134,7 +143,11 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
             }
             return;
         }
-        StackTraceElement[] unused = user.getStackTrace();
+        if (OWNER_FENCES) {
+            VarHandle.fullFence();
+        } else {
+            ProcessBarrier.fenceAllThreads();
+        }
         Patience patience = new Patience(CALL_GRACE);
         // Acquire: pairs with the releases in leave and hold.
         while ((int) STATE.getAcquire(this) != IDLE) {

@@ -116,7 +116,7 @@ public final class StoreDirectory {
     private static String bootId() {
         try (RandomAccessFile source = new RandomAccessFile("/proc/sys/kernel/random/boot_id", "r")) {
             return source.readLine();
-        } catch (IOException noProc) {
+        } catch (IOException notLinux) {
             // Then every first opener recovers, which is slower but safe.
             return UUID.randomUUID().toString();
         }

@@ -3,7 +3,7 @@ package dev.millrace.internal.locks;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.internal.files.Failures;
-import dev.millrace.internal.offheap.LockFile;
+import dev.millrace.internal.offheap.kernel.LockFile;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -13,10 +13,10 @@ public final class LockFiles {
 
     public static LockFile open(Path store, Path file, boolean readOnly) {
         String platform = System.getProperty("os.name") + " " + System.getProperty("os.arch");
-        if (!platform.matches("Linux (amd64|aarch64)")) {
+        if (!platform.matches("(Linux|Mac OS X) (amd64|x86_64|aarch64)")) {
             throw new MillraceException(
                     Reason.UNSUPPORTED_PLATFORM,
-                    "Millrace's locks need Linux on x86-64 or AArch64, and this is %s. Run it in a Linux container or virtual machine."
+                    "Millrace's locks need Linux or macOS, on x86-64 or AArch64, and this is %s. Run it in a Linux container or virtual machine."
                             .formatted(platform));
         }
         try {

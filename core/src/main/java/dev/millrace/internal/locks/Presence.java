@@ -1,7 +1,7 @@
 package dev.millrace.internal.locks;
 
 import dev.millrace.RoleHeldException;
-import dev.millrace.internal.offheap.LockFile;
+import dev.millrace.internal.offheap.kernel.LockFile;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package dev.millrace.internal.locks;
 
 import dev.millrace.RoleHeldException;
 import dev.millrace.RoleHolder;
-import dev.millrace.internal.offheap.LockFile;
 import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.offheap.kernel.LockFile;
 import dev.millrace.internal.threads.Patience;
 import java.time.Duration;
 import java.time.Instant;

@@ -16,7 +16,6 @@ public final class MappedRegion extends RefCounted {
     private final Path path;
     private final MappedByteBuffer mapping;
     private final UnsafeBuffer buffer;
-    private int solidBytes = Integer.MAX_VALUE;
 
     // The compiler drops a load whose value goes nowhere, even a volatile one.
     @SuppressWarnings("unused")
@@ -57,20 +56,11 @@ public final class MappedRegion extends RefCounted {
         }
     }
 
-    public void force() {
-        force(0, buffer.capacity());
-    }
-
     /** Has the next flush write every page. Linux takes a page that it failed to write for clean, and would skip it. */
     public void markDirty() {
-        for (int page = 0; page + Integer.BYTES <= Math.min(buffer.capacity(), solidBytes); page += PAGE_BYTES) {
+        for (int page = 0; page + Integer.BYTES <= buffer.capacity(); page += PAGE_BYTES) {
             buffer.getAndAddInt(page, 0);
         }
-    }
-
-    /** Keeps {@link #markDirty} from the rest of the file, where a store could need space that the disk lacks. */
-    public void mayHaveHolesFrom(int offset) {
-        solidBytes = offset;
     }
 
     /** Takes the page faults of reading this range now, on this thread. */

@@ -1,5 +1,6 @@
 package dev.millrace.internal.offheap;
 
+import dev.millrace.internal.offheap.kernel.LockFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.invoke.VarHandle;
@@ -110,7 +111,7 @@ public final class RoleLock {
     private static byte[] hostName() {
         try (RandomAccessFile source = new RandomAccessFile("/proc/sys/kernel/hostname", "r")) {
             return String.valueOf(source.readLine()).getBytes(StandardCharsets.ISO_8859_1);
-        } catch (IOException noProc) {
+        } catch (IOException notLinux) {
             return "localhost".getBytes(StandardCharsets.ISO_8859_1);
         }
     }

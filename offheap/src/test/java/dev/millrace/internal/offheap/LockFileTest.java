@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.internal.offheap.kernel.LockFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;

@@ -22,7 +22,7 @@ import org.objectweb.asm.tree.VarInsnNode;
 /** Makes an engine class tell the machine of all it does to shared memory, files and locks, and ask it for time and chance. */
 final class Instrumenter {
     private static final String HOOKS = Type.getInternalName(Hooks.class);
-    private static final String LOCK_FILE = "dev/millrace/internal/offheap/LockFile";
+    private static final String LOCK_FILE = "dev/millrace/internal/offheap/kernel/LockFile";
     private static final String UNSAFE = "org/agrona/UnsafeApi";
     private static final Pattern BUFFER = Pattern.compile("org/agrona/.*Buffer");
     private static final Pattern STORE =

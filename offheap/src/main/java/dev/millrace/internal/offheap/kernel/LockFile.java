@@ -1,7 +1,9 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.kernel;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.sun.jna.Native;
+import com.sun.jna.Platform;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URLDecoder;
@@ -18,24 +20,25 @@ import org.jspecify.annotations.Nullable;
  * Locks on a file's bytes, which last until they are closed, this is closed, or the process dies. Thread-safe. No call
  * waits for a lock or heeds an interrupt.
  *
- * <p>They are Linux's open-file-description locks. So they belong to this object's descriptor, and whatever else the
+ * <p>They are open-file-description locks. So they belong to this object's descriptor, and whatever else the
  * process does with the file leaves them alone. The kernel tells one {@code LockFile} from another, in one JVM too. It
  * cannot tell the threads that use one apart, so each keeps a table of what it holds.
  */
 public final class LockFile implements AutoCloseable {
+    private static final boolean MAC = Platform.isMac();
     private static final int O_RDONLY = 0;
     private static final int O_RDWR = 2;
-    private static final int O_CLOEXEC = 0x80000;
-    private static final int F_OFD_GETLK = 36;
-    private static final int F_OFD_SETLK = 37;
+    private static final int O_CLOEXEC = MAC ? 0x100_0000 : 0x8_0000;
+    private static final int F_OFD_GETLK = MAC ? 92 : 36;
+    private static final int F_OFD_SETLK = MAC ? 90 : 37;
     private static final int ENOENT = 2;
-    private static final int EAGAIN = 11;
+    private static final int EAGAIN = MAC ? 35 : 11;
     private static final int EACCES = 13;
 
     /** How bytes are locked. The codes are F_RDLCK, F_WRLCK and F_UNLCK. */
     public enum Mode {
-        SHARED(0),
-        EXCLUSIVE(1),
+        SHARED(MAC ? 1 : 0),
+        EXCLUSIVE(MAC ? 3 : 1),
         FREE(2);
 
         private final int code;
@@ -57,9 +60,9 @@ public final class LockFile implements AutoCloseable {
 
     /** Opens an existing file. Only an exclusive lock needs more than {@code readOnly}. No child process inherits it. */
     public static LockFile open(Path file, boolean readOnly) throws IOException {
-        int descriptor = Libc.open(nameOf(file), (readOnly ? O_RDONLY : O_RDWR) | O_CLOEXEC);
+        int descriptor = Libc.CALLS.open(nameOf(file), (readOnly ? O_RDONLY : O_RDWR) | O_CLOEXEC);
         if (descriptor < 0) {
-            throw failure(file, Libc.errno());
+            throw failure(file, Native.getLastError());
         }
         return new LockFile(file, descriptor);
     }
@@ -95,16 +98,16 @@ public final class LockFile implements AutoCloseable {
         return modeOf(position, length) != Mode.FREE;
     }
 
-    synchronized Mode modeOf(long position, long length) {
+    public synchronized Mode modeOf(long position, long length) {
         Range own = ownRangeIn(position, length);
         if (own != null) {
             return own.mode;
         }
         long[] flock = flock(Mode.EXCLUSIVE, position, length);
         if (control(F_OFD_GETLK, flock) < 0) {
-            throw new UncheckedIOException(failure(file, Libc.errno()));
+            throw new UncheckedIOException(failure(file, Native.getLastError()));
         }
-        short type = (short) flock[0];
+        short type = (short) (MAC ? flock[2] >> Integer.SIZE : flock[0]);
         return type == Mode.FREE.code ? Mode.FREE : type == Mode.SHARED.code ? Mode.SHARED : Mode.EXCLUSIVE;
     }
 
@@ -117,7 +120,7 @@ public final class LockFile implements AutoCloseable {
         if (control(F_OFD_SETLK, flock(mode, position, length)) == 0) {
             return true;
         }
-        int errno = Libc.errno();
+        int errno = Native.getLastError();
         if (errno != EAGAIN && errno != EACCES) {
             throw new UncheckedIOException(failure(file, errno));
         }
@@ -129,19 +132,21 @@ public final class LockFile implements AutoCloseable {
         if (closed) {
             throw new UncheckedIOException(new ClosedChannelException());
         }
-        return Libc.fcntl(descriptor, command, flock);
+        return Libc.CALLS.fcntl(descriptor, command, flock);
     }
 
-    /** A little-endian {@code struct flock}: 16 bits of type and 16 of SEEK_SET; the start; the length; a PID of 0. */
+    /** A little-endian {@code struct flock}, whose PID and whence are 0. Its type is 16 bits at byte 0, or at byte 20 on macOS. */
     private static long[] flock(Mode mode, long position, long length) {
-        return new long[] {mode.code, position, length, 0};
+        return MAC
+                ? new long[] {position, length, (long) mode.code << Integer.SIZE}
+                : new long[] {mode.code, position, length, 0};
     }
 
     private static IOException failure(Path file, int errno) {
         return switch (errno) {
             case ENOENT -> new NoSuchFileException(file.toString());
             case EACCES -> new AccessDeniedException(file.toString());
-            default -> new FileSystemException(file.toString(), null, Libc.strerror(errno));
+            default -> new FileSystemException(file.toString(), null, Libc.CALLS.strerror(errno));
         };
     }
 
@@ -152,7 +157,7 @@ public final class LockFile implements AutoCloseable {
             control(F_OFD_SETLK, flock(Mode.FREE, 0, 0));
             closed = true;
             held.clear();
-            Libc.close(descriptor);
+            Libc.CALLS.close(descriptor);
         }
     }
 
@@ -181,7 +186,7 @@ public final class LockFile implements AutoCloseable {
         }
 
         /** Makes an exclusive lock a shared one, with no moment at which it is free. */
-        void downgrade() {
+        public void downgrade() {
             synchronized (LockFile.this) {
                 trySet(Mode.SHARED, range.position, range.length);
                 range.mode = Mode.SHARED;
