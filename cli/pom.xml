@@ -20,33 +20,14 @@
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-gateway</artifactId>
-      <exclusions>
-        <!-- No command uses it. -->
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>chronicle-bytes</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-archive</artifactId>
-      <exclusions>
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>chronicle-bytes</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-cluster</artifactId>
-      <exclusions>
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>chronicle-bytes</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>redis.clients</groupId>
@@ -170,6 +151,7 @@
                     <include>com/sun/jna/**/*.class</include>
                     <include>com/sun/jna/linux-x86-64/**</include>
                     <include>com/sun/jna/linux-aarch64/**</include>
+                    <include>com/sun/jna/darwin-*/**</include>
                   </includes>
                 </filter>
                 <filter>

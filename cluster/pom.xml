@@ -20,12 +20,6 @@
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-core</artifactId>
-      <exclusions>
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>chronicle-bytes</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <!-- Before 1.50, a follower's service could be given an entry that never committed. -->
     <dependency>

@@ -31,23 +31,16 @@
       <groupId>org.agrona</groupId>
       <artifactId>agrona</artifactId>
     </dependency>
-    <!-- Only dev.millrace.bytes loads it. Views need no native calls, and nothing here may report usage. -->
+    <!-- Only dev.millrace.bytes loads it, and whoever uses that names it too. Nothing here may report usage. -->
     <dependency>
       <groupId>net.openhft</groupId>
       <artifactId>chronicle-bytes</artifactId>
       <version>2026.4</version>
+      <optional>true</optional>
       <exclusions>
         <exclusion>
           <groupId>net.openhft</groupId>
           <artifactId>chronicle-analytics</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>net.java.dev.jna</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.github.jnr</groupId>
-          <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
     </dependency>

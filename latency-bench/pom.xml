@@ -19,7 +19,7 @@
   </properties>
 
   <dependencies>
-    <!-- First, so that Chronicle Queue keeps the native libraries that core leaves out. -->
+    <!-- It brings Chronicle Bytes, which the marshalling benchmark uses too. -->
     <dependency>
       <groupId>net.openhft</groupId>
       <artifactId>chronicle-queue</artifactId>

@@ -32,12 +32,6 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-core</artifactId>
       <version>0.2.0</version>
-      <exclusions>
-        <exclusion>
-          <groupId>net.openhft</groupId>
-          <artifactId>chronicle-bytes</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
@@ -53,6 +47,7 @@
       <groupId>net.openhft</groupId>
       <artifactId>chronicle-queue</artifactId>
       <version>5.25ea17</version>
+      <!-- Only so that the check reports no usage. -->
       <exclusions>
         <exclusion>
           <groupId>net.openhft</groupId>
@@ -61,6 +56,25 @@
       </exclusions>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- As when another library's JNA wins. -->
+    <profile>
+      <id>other-jna</id>
+      <activation>
+        <property>
+          <name>jna.version</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>net.java.dev.jna</groupId>
+          <artifactId>jna</artifactId>
+          <version>${jna.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 
   <build>
     <plugins>
