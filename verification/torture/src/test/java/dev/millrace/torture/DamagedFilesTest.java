@@ -25,7 +25,18 @@ class DamagedFilesTest {
         DamageTrial trial = new DamageTrial(root);
         assertThat(trial.image().files().keySet())
                 .extracting(file -> file.replaceAll(".*/|[0-9]", ""))
-                .contains("store", "catalogue-", "stream", ".seg", "group", ".pel", "lane", "keys", "seal");
+                .contains(
+                        "store",
+                        "catalogue-",
+                        "stream",
+                        ".seg",
+                        "group",
+                        ".pel",
+                        "lane",
+                        "keys",
+                        "seal",
+                        ".rules",
+                        ".error.notes");
         SplittableRandom random = new SplittableRandom(Long.getLong("seed", 1));
         List<String> failures = new ArrayList<>();
         int trials = 0;

@@ -39,7 +39,7 @@ class SalvageTest {
     @Test
     void soundStoreVerifiesAndIsCopiedWhole() throws IOException {
         Image before = Image.of(store);
-        Verification expected = new Verification(List.of(), 2, 1, 1, Sample.ORDERS - Sample.TRIMMED + 1, 14);
+        Verification expected = new Verification(List.of(), 2, 2, 1, Sample.ORDERS - Sample.TRIMMED + 1, 14);
 
         assertThat(StreamStore.verify(store)).isEqualTo(expected);
         assertThat(StreamStore.salvage(store, rescued)).isEqualTo(expected);

@@ -6,6 +6,7 @@ import dev.millrace.Delivery;
 import dev.millrace.Entry;
 import dev.millrace.Field;
 import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.PendingQuery;
@@ -54,6 +55,7 @@ final class Sample {
             orders.trim(Trim.before(idOf(TRIMMED + 1)));
             orders.delete(DELETED);
             deliverSome(orders.createGroup("risk", StreamId.MIN));
+            orders.createGroup("cancels", StreamId.MAX).configure(group -> group.withFilter(Field.of("cancel"), "7*"));
             try (StreamProducer desk = orders.producer("desk")) {
                 desk.begin(10)
                         .putAll(Fields.of("from", "desk", "state", "sequenced"))
@@ -103,6 +105,9 @@ final class Sample {
                 risk.ack(taken.get(i).id());
             }
         }
+        try (GroupConsumer worker = risk.consumer("failing")) {
+            worker.recordError("lost the line");
+        }
         risk.release(taken.get(100).id(), ReleaseOptions.defaults().withDeliveries(3));
     }
 
@@ -127,8 +132,10 @@ final class Sample {
                         group.name(),
                         group.info().lastDeliveredId(),
                         group.info().lag()));
-                content.addAll(
-                        List.of(group.settings().maxInFlight(), group.settings().deadLetterStream()));
+                content.addAll(List.of(
+                        group.settings().maxInFlight(),
+                        group.settings().deadLetterStream(),
+                        group.settings().filterPatterns()));
                 group.pending(PendingQuery.all())
                         .forEach(record -> content.add(Arrays.asList(
                                 record.id(), record.owner(), record.deliveredAtMillis(), record.deliveries())));
