@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
@@ -33,6 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The boundaries of modules and packages. It is here because this module has the most of them on its class path. */
 class ArchitectureTest {
+    private static final int MOST_FILES_IN_A_PACKAGE = 24;
     private static final String ENGINE_ROOT = "dev.millrace.internal";
     private static final String ENGINE = ENGINE_ROOT + "..";
     private static final String OFFHEAP = "dev.millrace.internal.offheap..";
@@ -96,6 +98,19 @@ class ArchitectureTest {
         assertThat(uses)
                 .isNotEmpty()
                 .filteredOn(pair -> uses.contains(List.of(pair.get(1), pair.get(0))))
+                .isEmpty();
+    }
+
+    @Test
+    void noPackageButTheApiOutgrowsOneJob() {
+        Map<String, Long> files = CLASSES.stream()
+                .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+                .filter(type -> !type.getPackageName().equals("dev.millrace"))
+                .collect(Collectors.groupingBy(JavaClass::getPackageName, Collectors.counting()));
+
+        assertThat(files.entrySet())
+                .isNotEmpty()
+                .filteredOn(count -> count.getValue() > MOST_FILES_IN_A_PACKAGE)
                 .isEmpty();
     }
 
