@@ -20,7 +20,13 @@ import org.agrona.concurrent.EpochClock;
  * {@code lock} file from a process that has the store open: closing it would drop that process's roles.
  */
 public interface StreamStore extends AutoCloseable {
-    /** Opens the store in {@code directory}, creating it if the directory is absent or empty. */
+    /**
+     * Opens the store in {@code directory}, creating it if the directory is absent or empty. A store of an earlier release is upgraded
+     * first, for good.
+     *
+     * @throws MillraceException with {@code OLDER_FORMAT} if such a store has over 1 GiB: run {@code millrace upgrade}
+     * @throws RoleHeldException if a process of an earlier release has it open
+     */
     static StreamStore open(Path directory) {
         return open(directory, StoreOptions.defaults());
     }
@@ -30,7 +36,7 @@ public interface StreamStore extends AutoCloseable {
         return Stores.open(directory, options, false);
     }
 
-    /** Opens an existing store to look at it. Nothing in it is created or changed. */
+    /** Opens an existing store to look at it. Nothing in it is created or changed, so a store of an earlier release is refused. */
     static StreamStore openReadOnly(Path directory) {
         return Stores.open(directory, StoreOptions.defaults(), true);
     }
@@ -62,6 +68,7 @@ public interface StreamStore extends AutoCloseable {
      * @throws IllegalArgumentException if {@code to} is inside {@code from}, or is neither absent nor empty
      */
     static void backup(Path from, Path to) {
+        Stores.requireCurrent(from);
         Backup.run(from, to);
     }
 
@@ -79,17 +86,6 @@ public interface StreamStore extends AutoCloseable {
 
     /** The bytes that new entries may still take: the file system's free space, less a margin for consumers. */
     long freeBytes();
-
-    /** The format of the store's files: 2 for a new store, and 1 for one that 0.1.0 created and can still share. */
-    int format();
-
-    /**
-     * Takes the store to the latest format, for good; false if it is there already. Other processes of this release may go
-     * on working. If it is cut short, even by a power loss, the store stays whole: call it again.
-     *
-     * @throws RoleHeldException while a process of 0.1.0 has the store open for writing
-     */
-    boolean upgrade();
 
     /** The stream of this name, created with {@code settings} if it is absent. */
     MappedStream stream(Name name, StreamSettings settings);

@@ -15,7 +15,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first 64 bytes of each of a store's mapped files. Only an upgrade changes them, and only the format.
+ * The first 64 bytes of each of a store's mapped files. They never change.
  *
  * <pre>
  * 0       8        12         16            24                 64
@@ -39,8 +39,8 @@ public enum FileHeader {
     VALUES("mrvalues"),
     TIMERS("mrtimers");
 
-    /** The latest format, which new stores have. */
-    public static final int FORMAT = 2;
+    /** What the engine reads and writes. A file that an upgrade had no need to change still has its earlier number. */
+    public static final int FORMAT = 3;
 
     public static final int BYTES = 64;
 
@@ -58,10 +58,10 @@ public enum FileHeader {
     }
 
     /** The first {@code headBytes} of a new file, for the caller to complete. */
-    public UnsafeBuffer newHead(int format, int headBytes, int fileLength, long... facts) {
+    public UnsafeBuffer newHead(int headBytes, int fileLength, long... facts) {
         UnsafeBuffer head = new UnsafeBuffer(new byte[headBytes]);
         head.putLong(0, magic);
-        head.putInt(FORMAT_OFFSET, format);
+        head.putInt(FORMAT_OFFSET, FORMAT);
         head.putLong(LENGTH_OFFSET, fileLength);
         for (int i = 0; i < facts.length; i++) {
             head.putLong(FACTS_OFFSET + i * Long.BYTES, facts[i]);
@@ -76,21 +76,6 @@ public enum FileHeader {
 
     static boolean hasSameFacts(byte[] one, byte[] other) {
         return Arrays.equals(one, FACTS_OFFSET, BYTES, other, FACTS_OFFSET, BYTES);
-    }
-
-    public static int formatOf(DirectBuffer file) {
-        return file.getInt(FORMAT_OFFSET);
-    }
-
-    /** Has earlier releases refuse this file from now on. One that is missing or damaged is left as it is. */
-    public void fence(Disk disk, Path file) {
-        try (MappedRegion region = map(disk, file)) {
-            if (region != null) {
-                region.buffer().putIntVolatile(FORMAT_OFFSET, FORMAT);
-            }
-        } catch (DamagedStoreException refusedAlready) {
-            // No release maps it.
-        }
     }
 
     /** Maps a file of this kind whose first facts must be {@code expectedFacts}; null if there is no file. */

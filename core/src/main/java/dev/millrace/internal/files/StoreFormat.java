@@ -10,28 +10,18 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A store's format, and the features that a process must know to use it. Thread-safe.
+ * The features that a process must know to use a store. Thread-safe.
  *
  * <p>The features are a twin record in the store's header: 240 bytes of ASCII names with commas between, padded with
- * zeros. Its first write is what makes a store format 2. Until then the store is used as format 1, whatever its files say.
+ * zeros.
  */
 public final class StoreFormat {
-    public static final String ORDERED_GROUPS = "ordered-groups";
-    public static final String FILTERED_GROUPS = "filtered-groups";
-    public static final String SCHEDULED_ENTRIES = "scheduled-entries";
-    public static final String NAMED_READERS = "named-readers";
-    public static final String STAGES = "stages";
     public static final String CLUSTER = "cluster";
-
-    /** The optional features that this release knows. Format 2 itself needs no name. */
-    private static final Set<String> KNOWN =
-            Set.of(ORDERED_GROUPS, FILTERED_GROUPS, SCHEDULED_ENTRIES, NAMED_READERS, STAGES, CLUSTER);
 
     private final Path directory;
     private final MappedRegion header;
@@ -45,10 +35,6 @@ public final class StoreFormat {
         this.header = header;
         this.features = new TwinRecord(header.buffer(), StoreHeader.FEATURES_OFFSET, StoreHeader.FEATURES_WORDS);
         this.currentVersion = features.watchVersion();
-    }
-
-    public int version() {
-        return features.version() == 0 ? 1 : 2;
     }
 
     /** A word that changes whenever the features do. */
@@ -75,7 +61,7 @@ public final class StoreFormat {
     private void check() {
         long version = features.version();
         List<Name> unknown = names().stream()
-                .filter(name -> !KNOWN.contains(name))
+                .filter(name -> !name.equals(CLUSTER))
                 .map(Name::of)
                 .toList();
         if (!unknown.isEmpty()) {
@@ -88,9 +74,6 @@ public final class StoreFormat {
     }
 
     private List<String> names() {
-        if (features.version() == 0 && FileHeader.fact(header.buffer(), 1) == 0) {
-            return List.of();
-        }
         ByteBuffer names = newRecord();
         names.asLongBuffer().put(Failures.intact(features, header));
         return Pattern.compile("[,\0]")
@@ -107,7 +90,7 @@ public final class StoreFormat {
         return names().contains(feature);
     }
 
-    /** Needs format 2 and the catalogue's lock. */
+    /** Needs the catalogue's lock. */
     public void require(String feature) {
         write(Stream.concat(names().stream(), Stream.of(feature)).distinct());
     }
@@ -117,7 +100,7 @@ public final class StoreFormat {
         write(names().stream().filter(name -> !name.equals(feature)));
     }
 
-    private void write(Stream<String> names) {
+    public void write(Stream<String> names) {
         String all = names.collect(Collectors.joining(","));
         long[] words = new long[StoreHeader.FEATURES_WORDS];
         newRecord()
@@ -126,10 +109,5 @@ public final class StoreFormat {
                 .asLongBuffer()
                 .get(words);
         features.write(words);
-    }
-
-    /** The last step of an upgrade. Needs the catalogue's lock. */
-    public void commitUpgrade() {
-        features.write();
     }
 }

@@ -6,8 +6,8 @@ import dev.millrace.internal.offheap.TwinRecord;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * The file {@code store}, one page. Its header's facts: 1 if the store is shared with a group; the format that it
- * was created in, or 0 for format 1.
+ * The file {@code store}, one page. Its header's facts: 1 if the store is shared with a group; its format,
+ * which has a checksum here.
  *
  * <pre>
  *  64 catalogue word: generation (24 bits) | committed length (40 bits)
@@ -34,14 +34,14 @@ public final class StoreHeader {
     public static final int BOOT_TOKEN_OFFSET = 192;
     public static final int INCARNATION_OFFSET = 200;
     public static final int MOUNT_SESSION_OFFSET = 208;
-    static final int SYNC_PROMISED_OFFSET = 216;
+    public static final int SYNC_PROMISED_OFFSET = 216;
     public static final int CLOCK_OFFSET = 384;
     static final long SYNC_PROMISED = 2;
     public static final int CATALOGUE_LOCK_OFFSET = 256;
     public static final int OPENING_LOCK_OFFSET = 320;
 
-    static final int FEATURES_OFFSET = 512;
-    static final int FEATURES_WORDS = 30;
+    public static final int FEATURES_OFFSET = 512;
+    public static final int FEATURES_WORDS = 30;
 
     /** In a cluster, the log position of the latest change to names or settings that has been begun. Earlier ones are complete. */
     public static final int ATTEMPTED_OFFSET = 224;
@@ -57,11 +57,7 @@ public final class StoreHeader {
 
     static byte[] newFile(boolean groupAccess, boolean syncs) {
         UnsafeBuffer head = FileHeader.STORE.newHead(
-                FileHeader.FORMAT,
-                MappedRegion.PAGE_BYTES,
-                MappedRegion.PAGE_BYTES,
-                groupAccess ? 1 : 0,
-                FileHeader.FORMAT);
+                MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, groupAccess ? 1 : 0, FileHeader.FORMAT);
         TwinRecord.initialise(head, FEATURES_OFFSET, FEATURES_WORDS);
         head.putLong(NEXT_SERIAL_OFFSET, 1);
         head.putLong(SYNC_PROMISED_OFFSET, syncs ? SYNC_PROMISED : 0);

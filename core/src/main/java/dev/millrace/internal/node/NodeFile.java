@@ -77,7 +77,7 @@ public final class NodeFile implements AutoCloseable {
                 .createFlushed(
                         store.directory().resolve(FILE_NAME),
                         FileHeader.NODE
-                                .newHead(FileHeader.FORMAT, MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES)
+                                .newHead(MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES)
                                 .byteArray());
         store.disk().flush(store.directory());
     }

@@ -83,8 +83,7 @@ public final class Position extends RefCounted {
     public static void create(StreamLog log, long serial, long output, long next) {
         StoreContext store = log.store();
         Path directory = directoryOf(log.directory(), serial);
-        UnsafeBuffer head =
-                FileHeader.POSITION.newHead(FileHeader.FORMAT, HOLDER_OFFSET, MappedRegion.PAGE_BYTES, serial);
+        UnsafeBuffer head = FileHeader.POSITION.newHead(HOLDER_OFFSET, MappedRegion.PAGE_BYTES, serial);
         head.putLong(OUTPUT_OFFSET, output);
         IntStream.of(SAFE_OFFSET, NEXT_OFFSET, HISTORY_OFFSET, HISTORY_OFFSET + Long.BYTES)
                 .forEach(offset -> head.putLong(offset, next));

@@ -126,16 +126,6 @@ public final class MappedStore implements StreamStore {
     }
 
     @Override
-    public int format() {
-        return parts.call(context.format()::version);
-    }
-
-    @Override
-    public boolean upgrade() {
-        return false;
-    }
-
-    @Override
     public MappedStream stream(Name name, StreamSettings settings) {
         return handleOf(streams.findOrCreate(name, settings));
     }

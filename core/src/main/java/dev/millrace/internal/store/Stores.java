@@ -3,10 +3,16 @@ package dev.millrace.internal.store;
 import dev.millrace.MillraceException;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
+import dev.millrace.Verification;
+import dev.millrace.internal.upgrade.Upgrade;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.AtomicBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The way into the engine. It touches no Agrona buffer itself, so that it can say which flag is missing. */
 public final class Stores {
@@ -16,7 +22,25 @@ public final class Stores {
 
     public static StreamStore open(Path directory, StoreOptions options, boolean readOnly) {
         requirePlatform(directory);
+        if (readOnly) {
+            Upgrade.requireCurrent(directory.toAbsolutePath());
+        } else {
+            Upgrade.runIfSmall(directory.toAbsolutePath(), options);
+        }
         return MappedStore.open(directory, options, readOnly);
+    }
+
+    /** Throws {@code OLDER_FORMAT} for a store that opening would upgrade. */
+    public static void requireCurrent(Path directory) {
+        requirePlatform(directory);
+        Upgrade.requireCurrent(directory.toAbsolutePath());
+    }
+
+    /** Upgrades a store of any size, in place or into {@code to}. Returns the damage that it met; empty if the store was current already. */
+    public static Optional<List<Verification.Problem>> upgrade(
+            Path directory, @Nullable Path to, Consumer<String> progress) {
+        requirePlatform(directory);
+        return Upgrade.run(directory.toAbsolutePath(), to == null ? null : to.toAbsolutePath(), progress);
     }
 
     private static void requirePlatform(Path directory) {

@@ -87,7 +87,7 @@ final class ValueFile implements AutoCloseable {
 
     /** Makes a file with the live records of a sealed one, on the device. */
     static void create(StoreContext store, long id, int length, @Nullable ValueFile sealed, long nowMillis) {
-        UnsafeBuffer head = FileHeader.VALUES.newHead(FileHeader.FORMAT, FIRST_RECORD, length, id, store.incarnation());
+        UnsafeBuffer head = FileHeader.VALUES.newHead(FIRST_RECORD, length, id, store.incarnation());
         store.disk().create(pathOf(store, id), head.byteArray(), length);
         try (ValueFile file = open(store, id)) {
             if (file != null) {

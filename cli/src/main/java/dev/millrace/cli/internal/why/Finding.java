@@ -32,7 +32,6 @@ record Finding(
         IN_FLIGHT_LIMIT,
         TRIMMED_UNREAD,
         STORE_FILLING,
-        OLD_FORMAT,
         TRIMMED_PENDING,
         CLOCK_STEP,
         RESERVE_LOW,

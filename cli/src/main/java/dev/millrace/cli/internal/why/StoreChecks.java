@@ -20,15 +20,6 @@ final class StoreChecks {
     void run() {
         Instant since = Instant.ofEpochMilli(inquiry.store.clock().time()).minus(STEP_IS_NEWS_FOR);
         inquiry.store.lastClockStep().filter(step -> isNews(step, since)).ifPresent(this::reportClockStep);
-        if (inquiry.store.format() == 1) {
-            inquiry.add(new Finding(
-                    Severity.NOTE,
-                    Finding.Kind.OLD_FORMAT,
-                    STORE,
-                    "The store is in format 1, so that 0.1.0 can share it. Some fixes hold only in format 2: see docs/operations.md.",
-                    "Once no process runs 0.1.0:",
-                    inquiry.command("upgrade")));
-        }
     }
 
     private static boolean isNews(ClockStep step, Instant since) {

@@ -102,7 +102,6 @@ public final class Lane extends RefCounted {
         int length = RECEIPTS_OFFSET + capacity * RECEIPT_BYTES;
         Path file = directory.resolve(FILE_NAME);
         UnsafeBuffer head = FileHeader.LANE.newHead(
-                FileHeader.FORMAT,
                 RECEIPTS_OFFSET,
                 length,
                 serial,

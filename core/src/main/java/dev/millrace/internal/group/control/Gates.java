@@ -58,7 +58,7 @@ public final class Gates implements AutoCloseable {
         Path file = directory.resolve(FILE_NAME);
         try (MappedRegion whole = DamageLog.IGNORED.map(FileHeader.GATES, store.disk(), file, group)) {
             if (whole == null) {
-                UnsafeBuffer empty = FileHeader.GATES.newHead(FileHeader.FORMAT, BYTES, BYTES, group);
+                UnsafeBuffer empty = FileHeader.GATES.newHead(BYTES, BYTES, group);
                 store.disk().replace(file, empty.byteArray(), true);
                 store.disk().flush(directory);
             }

@@ -123,8 +123,7 @@ public final class GroupControl {
     }
 
     public static byte[] newHead(long serial, Start start) {
-        UnsafeBuffer head =
-                FileHeader.GROUP.newHead(FileHeader.FORMAT, MappedRegion.PAGE_BYTES, Seats.GROUP_FILE_BYTES, serial);
+        UnsafeBuffer head = FileHeader.GROUP.newHead(MappedRegion.PAGE_BYTES, Seats.GROUP_FILE_BYTES, serial);
         head.putLong(NEXT_DUE, NEVER_DUE << DUE_SHIFT);
         head.putLong(CURSOR, CursorWord.of(0, start.ordinal));
         TwinRecord.initialise(head, STARTS, RECORD_WORDS, start.ordinal, start.floor.millis(), start.floor.sequence());

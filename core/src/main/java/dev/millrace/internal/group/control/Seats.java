@@ -51,7 +51,7 @@ public final class Seats implements AutoCloseable {
                         .create(
                                 file(),
                                 FileHeader.SEATS
-                                        .newHead(FileHeader.FORMAT, FileHeader.BYTES, ALL_BYTES, serial)
+                                        .newHead(FileHeader.BYTES, ALL_BYTES, serial)
                                         .byteArray(),
                                 ALL_BYTES);
             }

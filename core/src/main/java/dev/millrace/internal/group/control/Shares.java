@@ -94,7 +94,7 @@ public final class Shares implements Territory {
 
     /** Nobody may have the group open as a cluster's. */
     public static void create(Disk disk, Path directory, long group, long number) {
-        UnsafeBuffer file = FileHeader.SHARES.newHead(FileHeader.FORMAT, BYTES, BYTES, group);
+        UnsafeBuffer file = FileHeader.SHARES.newHead(BYTES, BYTES, group);
         file.putLong(offsetOf(Word.NUMBER), number);
         disk.replace(directory.resolve(FILE_NAME), file.byteArray(), true);
         disk.flush(directory);

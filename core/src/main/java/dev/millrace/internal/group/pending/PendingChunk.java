@@ -117,7 +117,6 @@ public final class PendingChunk extends MappedFiles.Member {
     private static UnsafeBuffer newHead(int slots, long group, long rank, boolean packed) {
         int length = lengthFor(slots, packed);
         return FileHeader.PENDING.newHead(
-                FileHeader.FORMAT,
                 packed ? length : SlotLayout.FIRST_OFFSET,
                 length,
                 group,

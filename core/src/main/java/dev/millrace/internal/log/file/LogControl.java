@@ -134,13 +134,8 @@ public final class LogControl {
     }
 
     public static byte[] newFile(StoreContext store, long serial, StreamSettings settings, long identity) {
-        UnsafeBuffer head = FileHeader.STREAM.newHead(
-                store.format().version(),
-                MappedRegion.PAGE_BYTES,
-                MappedRegion.PAGE_BYTES,
-                serial,
-                identity,
-                store.format().version());
+        UnsafeBuffer head =
+                FileHeader.STREAM.newHead(MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, serial, identity);
         head.putLong(TRIMMED_BELOW, 1);
         head.putLong(DELETED_BELOW, 1);
         head.putLong(DURABLE_CHECKPOINT, 1);

@@ -83,7 +83,7 @@ public final class Segment extends MappedFiles.Member {
     }
 
     public static byte[] newHead(long log, long rank, int capacity, boolean first) {
-        UnsafeBuffer head = FileHeader.SEGMENT.newHead(FileHeader.FORMAT, BITMAP_OFFSET, capacity, log, rank);
+        UnsafeBuffer head = FileHeader.SEGMENT.newHead(BITMAP_OFFSET, capacity, log, rank);
         if (first) {
             writeStart(head, 1, 0, 0, 0);
         }

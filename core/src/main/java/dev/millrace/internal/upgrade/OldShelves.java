@@ -1,0 +1,93 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.MappedStream;
+import dev.millrace.ScheduledEntry;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.DamageLog;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.inspect.StoredLog;
+import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.schedule.ShelfWriter;
+import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.store.handle.StreamHandle;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.agrona.CloseHelper;
+
+/** Gives a stream the timers that still wait on its shelves, in order of ticket. It holds one from each shelf at a time. */
+final class OldShelves {
+    private final StoreContext readOnly;
+    private final Path stream;
+    private final long serial;
+    private final boolean unrecovered;
+    private final DamageLog lost;
+
+    OldShelves(StoreContext readOnly, Path stream, long serial, boolean unrecovered, DamageLog lost) {
+        this.readOnly = readOnly;
+        this.stream = stream;
+        this.serial = serial;
+        this.unrecovered = unrecovered;
+        this.lost = lost;
+    }
+
+    void copy(Set<Long> serials, MappedStream target) {
+        // A shelf's slot and the stream's entry can each have reached the device without the other.
+        Set<Long> appended = new HashSet<>();
+        long trusted = unrecovered ? findTickets(appended) : target.lastOrdinal();
+        List<OldShelf> shelves = new ArrayList<>();
+        try {
+            PriorityQueue<OldShelf> next = new PriorityQueue<>(
+                    Comparator.comparingLong(shelf -> shelf.timer().ticket()));
+            Consumer<OldShelf> advance = shelf -> lost.passes(stream, () -> {
+                if (shelf.advance(trusted)) {
+                    next.add(shelf);
+                }
+            });
+            for (long shelf : serials) {
+                lost.passes(stream, () -> shelves.add(new OldShelf(readOnly, stream, shelf, unrecovered)));
+            }
+            shelves.forEach(advance);
+            for (OldShelf shelf = next.poll(); shelf != null; shelf = next.poll()) {
+                if (!appended.contains(shelf.timer().ticket())) {
+                    restore(target, shelf.timer());
+                }
+                advance.accept(shelf);
+            }
+            target.sync();
+        } finally {
+            CloseHelper.closeAll(shelves);
+        }
+    }
+
+    private static void restore(MappedStream target, ScheduledEntry timer) {
+        try (ShelfWriter writer = ((StreamHandle) target)
+                .ref()
+                .change(open ->
+                        Objects.requireNonNull(open.schedules().tryTake(Tickets.shelfOf(timer.ticket()), false)))) {
+            writer.begin(timer.due().toEpochMilli(), timer.ticket())
+                    .putAll(timer.fields())
+                    .commit();
+        }
+    }
+
+    /** Finds those of the entries beyond the last sync, and returns the ordinal of that sync. */
+    private long findTickets(Set<Long> tickets) {
+        Disk disk = readOnly.disk();
+        long synced = OldShelf.checkpointOf(disk, stream.resolve("stream"), FileHeader.STREAM, 1024, 12)[2];
+        new StoredLog(disk, stream, serial, true, DamageLog.IGNORED).scan(true, (node, entry, live) -> {
+            if (node.ordinal() > synced) {
+                Arrays.stream(EntryTags.varints(node, EntryTags.TICKET)).forEach(tickets::add);
+            }
+        });
+        return synced;
+    }
+}

@@ -1,0 +1,228 @@
+package dev.millrace.internal.upgrade;
+
+import dev.millrace.MillraceException;
+import dev.millrace.Name;
+import dev.millrace.StreamId;
+import dev.millrace.Verification;
+import dev.millrace.internal.files.DamageLog;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.Space;
+import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.offheap.MappedRegion;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The directory in which the new store is put together. Each method takes the old file, and writes its counterpart. */
+final class Staging {
+    private static final String NODES_FILES = "cluster";
+
+    final Disk disk;
+    final Path from;
+    final Path to;
+    final Consumer<String> progress;
+
+    /** For damage that goes into the new store as it is, where verify and salvage will find it. */
+    final DamageLog carried;
+
+    /** For damage whose remains the new store cannot hold. */
+    final DamageLog lost;
+
+    private final boolean inPlace;
+    private final long totalBytes;
+    // A kept segment must stay one file with the log's own, or a later delete would not reach it.
+    private final Map<Object, Path> copiedLinks = new HashMap<>();
+    private long doneBytes;
+
+    Staging(Disk disk, Path from, Path to, Consumer<String> progress, List<Verification.Problem> problems) {
+        this.disk = disk;
+        this.from = from;
+        this.to = to;
+        this.inPlace = from.equals(to.getParent());
+        this.progress = progress;
+        this.totalBytes = bytesOf(disk, from) + (inPlace ? 0 : disk.size(from.resolve(NODES_FILES)));
+        this.carried = (file, offset, problem, lastGoodId) ->
+                problems.add(new Verification.Problem(file, offset, problem, null, lastGoodId));
+        this.lost = inPlace ? Staging::refuseToLose : carried;
+    }
+
+    private static void refuseToLose(Path file, long offset, String problem, @Nullable StreamId lastGoodId) {
+        throw new MillraceException(
+                MillraceException.Reason.OLDER_FORMAT,
+                ("Cannot upgrade in place, since %s is damaged at byte %d: %s. Nothing was changed. Restore a backup, or run"
+                                + " 'millrace upgrade --to DIR', which copies what is readable and lists the rest.")
+                        .formatted(Name.of(file.toString()), offset, problem));
+    }
+
+    /** Whether the new store takes the place of this file or directory of the old one. The rest are left alone. */
+    static boolean isReplaced(String name) {
+        return name.matches("s[0-9]+|(catalogue|values)-[0-9]+|node|open");
+    }
+
+    static long bytesOf(Disk disk, Path store) {
+        return disk.list(store).stream()
+                .filter(Staging::isReplaced)
+                .mapToLong(name -> disk.size(store.resolve(name)))
+                .sum();
+    }
+
+    static MillraceException noRoom(Path target, String needed) {
+        return new MillraceException(
+                MillraceException.Reason.FULL,
+                "The upgrade needs %s on the file system of %s. Nothing was changed. Free some space, or run 'millrace upgrade --to DIR' with a directory elsewhere."
+                        .formatted(needed, Name.of(target.toString())));
+    }
+
+    void requireRoom() {
+        long needed = inPlace
+                ? disk.list(from).stream()
+                        .filter(Staging::isReplaced)
+                        .mapToLong(name -> bytesToWrite(from.resolve(name)))
+                        .sum()
+                : totalBytes;
+        long room = new Space(to).roomForEntries();
+        if (needed > room) {
+            throw noRoom(to.resolveSibling(""), String.format(Locale.ROOT, "%,d more bytes", needed - room));
+        }
+    }
+
+    private long bytesToWrite(Path old) {
+        if (Files.isDirectory(old)) {
+            return disk.list(old).stream()
+                    .mapToLong(name -> bytesToWrite(old.resolve(name)))
+                    .sum();
+        }
+        return isSegment(old) ? 0 : disk.size(old);
+    }
+
+    private static boolean isSegment(Path file) {
+        return file.toString().endsWith(".seg") || file.toString().endsWith(".kept");
+    }
+
+    Path newPathOf(Path old) {
+        return to.resolve(from.relativize(old));
+    }
+
+    /** Makes the directory's counterpart, and gives {@code converter} each thing in it that means anything. */
+    void convertEach(Path directory, Consumer<Path> converter) {
+        disk.createDirectory(newPathOf(directory));
+        for (String name : disk.list(directory)) {
+            Path old = directory.resolve(name);
+            if (!name.startsWith(Disk.TEMPORARY_PREFIX) && !name.matches("keeping|keys\\.saving")) {
+                converter.accept(old);
+                doneBytes += Files.isDirectory(old) ? 0 : disk.size(old);
+                progress.accept("Converting: %d%%".formatted(Math.min(100, 100 * doneBytes / Math.max(1, totalBytes))));
+            }
+        }
+    }
+
+    /** Takes over a file or a tree unchanged. Segments are the same in every format, so in place they need only a second name. */
+    void carry(Path old) {
+        try {
+            if (Files.isDirectory(old)) {
+                convertEach(old, this::carry);
+            } else if (inPlace && isSegment(old)) {
+                disk.link(old, newPathOf(old));
+            } else if (Files.isRegularFile(old)) {
+                Path copy = (Integer) Files.getAttribute(old, "unix:nlink") > 1
+                        ? copiedLinks.putIfAbsent(Files.getAttribute(old, "fileKey"), newPathOf(old))
+                        : null;
+                if (copy != null) {
+                    disk.link(copy, newPathOf(old));
+                } else {
+                    Files.copy(old, newPathOf(old));
+                }
+            }
+        } catch (IOException e) {
+            throw Failures.ofIo(to, "copy", old, e);
+        }
+    }
+
+    /** Aeron's files, which an upgrade in place leaves where they are. */
+    void carryNodesFiles() {
+        if (!inPlace) {
+            carry(from.resolve(NODES_FILES));
+        }
+    }
+
+    void write(Path old, byte[] content) {
+        disk.replace(newPathOf(old), content, false);
+    }
+
+    /** A file's content; null if it is missing, or its header is not sound. */
+    static @Nullable UnsafeBuffer readIfSound(Disk disk, FileHeader kind, Path file) {
+        try (MappedRegion region = DamageLog.IGNORED.map(kind, disk, file)) {
+            byte[] content =
+                    region == null ? null : disk.read(file, 0, region.buffer().capacity());
+            return content == null ? null : new UnsafeBuffer(content);
+        }
+    }
+
+    /** The content for a converter to change; null once a file that is not sound has been carried as it is. */
+    @Nullable
+    UnsafeBuffer readOrCarry(FileHeader kind, Path old) {
+        UnsafeBuffer content = readIfSound(disk, kind, old);
+        if (content == null) {
+            carry(old);
+        }
+        return content;
+    }
+
+    static byte[] take(ByteBuffer from, int length) {
+        byte[] bytes = new byte[length];
+        from.get(bytes);
+        return bytes;
+    }
+
+    /** The same body, cut or padded with zeros, under a header of the current format. */
+    static UnsafeBuffer withNewHeader(FileHeader kind, UnsafeBuffer old, int length, long... facts) {
+        UnsafeBuffer file = kind.newHead(length, length, facts);
+        file.putBytes(FileHeader.BYTES, old, FileHeader.BYTES, Math.min(length, old.capacity()) - FileHeader.BYTES);
+        return file;
+    }
+
+    /** Gives each file the mode and owners of its counterpart or, if it has none, those of the store's header. */
+    void copyAccess(Path path) {
+        Path old = from.resolve(to.relativize(path));
+        boolean isDirectory = Files.isDirectory(path);
+        copyAccess(Files.exists(old) ? old : isDirectory ? from : from.resolve(StoreHeader.FILE_NAME), path);
+        if (isDirectory) {
+            disk.list(path).forEach(name -> copyAccess(path.resolve(name)));
+        }
+    }
+
+    static void copyAccess(Path like, Path path) {
+        try {
+            for (String attribute : List.of("unix:gid", "unix:mode", "unix:uid")) {
+                Object wanted = Files.getAttribute(like, attribute);
+                if (!wanted.equals(Files.getAttribute(path, attribute))) {
+                    trySet(path, attribute, wanted);
+                }
+            }
+        } catch (IOException e) {
+            throw Failures.ofIo(path, "set the owner and mode of", path, e);
+        }
+    }
+
+    private static void trySet(Path path, String attribute, Object value) throws IOException {
+        try {
+            Files.setAttribute(path, attribute, value);
+        } catch (FileSystemException notRoot) {
+            // Only root can give a file away. A member of the store's group keeps it, as with any file that it makes.
+            if (attribute.equals("unix:mode")) {
+                throw notRoot;
+            }
+        }
+    }
+}
