@@ -10,8 +10,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.EpochClock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A directory of streams, shared by every process on the machine that opens it. Thread-safe.
@@ -70,6 +72,18 @@ public interface StreamStore extends AutoCloseable {
     static void backup(Path from, Path to) {
         Stores.requireCurrent(from);
         Backup.run(from, to);
+    }
+
+    /**
+     * Takes a store of an earlier release, of any size, to the current format. If it is cut short, call it again.
+     *
+     * @param to an empty or absent directory for the upgraded store, which leaves the original alone; null to upgrade in place
+     * @param progress is told of each step, in words
+     * @return the damage that it met in the old files; empty if there was nothing to upgrade
+     * @throws RoleHeldException with nothing changed, while a process of an earlier release has the store open
+     */
+    static Optional<List<Verification.Problem>> upgrade(Path directory, @Nullable Path to, Consumer<String> progress) {
+        return Stores.upgrade(directory, to, progress);
     }
 
     /** The store's directory. */

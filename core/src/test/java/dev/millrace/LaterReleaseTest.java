@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What a later release may leave in a format 2 store. The engine's own parts stand in for it. */
+/** What a later release may leave in a store. The engine's own parts stand in for it. */
 class LaterReleaseTest extends StoreFixture {
     @Test
     void aStoreThatNeedsAnUnknownFeatureIsRefusedByName() {

@@ -69,7 +69,7 @@ class ArchitectureTest {
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
-                        store.names store.stream store.handle store.housekeeping store replica copy audit"""),
+                        store.names store.stream store.handle store.housekeeping upgrade store replica copy audit"""),
                 Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
                 Arguments.of(
                         "dev.millrace.gateway.internal",
@@ -178,6 +178,9 @@ class ArchitectureTest {
                         "EntryHandler",
                         "StoreContext.dependants",
                         "StoreCopy.held",
+                        "Upgrade.progress",
+                        "Staging.progress",
+                        "EpochClock",
                         "ShelfWriter.pin",
                         "Bell.silencing");
     }
@@ -223,6 +226,16 @@ class ArchitectureTest {
                         .and(not(SHARED_TEXT))
                         .and(not(
                                 nameMatching(".*\\.(store\\.Stores|copy\\.Backup|audit\\.Verifier|audit\\.Salvager)"))))
+                .check(CLASSES);
+    }
+
+    @Test
+    void onlyTheWayIntoTheEngineKnowsOfTheMigration() {
+        noClasses()
+                .that(not(resideInAPackage(ENGINE_ROOT + ".upgrade")).and(not(nameMatching(".*\\.store\\.Stores"))))
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(ENGINE_ROOT + ".upgrade")
                 .check(CLASSES);
     }
 

@@ -36,7 +36,7 @@ public final class Stores {
         Upgrade.requireCurrent(directory.toAbsolutePath());
     }
 
-    /** Upgrades a store of any size, in place or into {@code to}. Returns the damage that it met; empty if the store was current already. */
+    /** Upgrades a store of any size, in place or into {@code to}. */
     public static Optional<List<Verification.Problem>> upgrade(
             Path directory, @Nullable Path to, Consumer<String> progress) {
         requirePlatform(directory);

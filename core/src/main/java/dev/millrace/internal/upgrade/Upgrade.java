@@ -14,7 +14,7 @@ import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.locks.LockFiles;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.offheap.LockFile;
+import dev.millrace.internal.offheap.kernel.LockFile;
 import dev.millrace.internal.text.Warnings;
 import dev.millrace.internal.threads.Patience;
 import java.io.IOException;

@@ -1,10 +1,9 @@
 package dev.millrace.cli.internal.admin;
 
 import dev.millrace.Name;
+import dev.millrace.StreamStore;
 import dev.millrace.Verification;
 import dev.millrace.cli.internal.shell.Subcommand;
-import dev.millrace.internal.files.FileHeader;
-import dev.millrace.internal.store.Stores;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -35,17 +34,18 @@ public final class UpgradeCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        Optional<List<Verification.Problem>> damage = Stores.upgrade(directory().existing(), to, this::showProgress);
+        Optional<List<Verification.Problem>> damage =
+                StreamStore.upgrade(directory().existing(), to, this::showProgress);
         if (damage.isEmpty()) {
             // It may be no store at all, or one of a later release.
             directory().openReadOnly().close();
-            console().println("The store is in format %d already.".formatted(FileHeader.FORMAT));
+            console().println("The store is in the current format already.");
             return 0;
         }
         damage.get().forEach(problem -> console().println(problem.toString()));
         String what = to == null ? "the store" : "a copy in " + Name.of(to.toString());
         String caveat = damage.get().isEmpty() ? "." : ", but for the damage above. Run 'millrace verify' on it.";
-        console().println("Upgraded %s to format %d%s".formatted(what, FileHeader.FORMAT, caveat));
+        console().println("Upgraded %s to the current format%s".formatted(what, caveat));
         return damage.get().isEmpty() ? 0 : 1;
     }
 
