@@ -2,6 +2,7 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.store.Stores;
 import dev.millrace.support.Await;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
@@ -37,6 +38,30 @@ class DiskSpaceTest extends StoreFixture {
         Await.until("segments are unlinked", () -> bytesOnDisk("\\.seg") <= 3 * SEGMENT_BYTES);
         Await.until("segments are unmapped", () -> unlinkedSegmentsStillMapped() == 0);
         assertThat(numbersIn(stream)).isEqualTo(numbers(199_991, 200_000));
+    }
+
+    @Test
+    void anIdleOpeningsSweepHoldsNoSpaceOfAStreamThatIsBeingTrimmed() throws InterruptedException {
+        StreamStore store = openDriven();
+        MappedStream stream = store.stream(Name.of("orders"), SETTINGS);
+        StreamStore idle =
+                closeLater(Stores.open(directory, StoreOptions.defaults().withCallerHousekeeping(true), true));
+        idle.stream("orders");
+        fillAndTrim(store, stream);
+        // A sweep is due every second.
+        Thread.sleep(1100);
+        keepHouse(idle);
+
+        fillAndTrim(store, stream);
+
+        assertThat(unlinkedSegmentsStillMapped()).isZero();
+    }
+
+    private void fillAndTrim(StreamStore store, MappedStream stream) {
+        fill(stream, 60_000);
+        stream.trim(Trim.toLength(30_000));
+        keepHouse(store);
+        assertThat(directory.resolve("s1/0.seg")).doesNotExist();
     }
 
     @Test

@@ -6,7 +6,6 @@ import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
-import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.StreamSettings;
@@ -23,7 +22,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -37,7 +35,7 @@ class BoundedResourcesTest {
     @Test
     void trimmedStreamStaysSmallWhateverItsReadersDo(@TempDir Path root) throws Exception {
         int megabytes = Integer.getInteger("megabytes", 384);
-        // The file system is far smaller than what passes through, so a leak ends in a refusal that lasts.
+        // The file system is far smaller than what passes through, so a leak ends in a refused append.
         System.out.print(Sandbox.onTmpfs(root, megabytes / 4, NO_COLLECTOR, Writer.class, megabytes));
     }
 
@@ -62,7 +60,7 @@ class BoundedResourcesTest {
                         new Peaks(directory, List.of(ProcessHandle.current().pid(), live.pid(), idle.pid()));
                 StreamWriter writer = stream.writer();
                 for (long number = 2; number <= entries; number++) {
-                    append(writer, number);
+                    Numbered.fill(writer.begin(), number, ENTRY_BYTES).commit();
                     if (number % 4096 == 2) {
                         peaks.sample();
                     }
@@ -82,20 +80,6 @@ class BoundedResourcesTest {
                         arguments[1], retained >> 20, peaks.diskBytes >> 20, peaks.mappings, peaks.descriptors);
                 assertThat(peaks.mappings).isBetween(3L, 48L);
                 assertThat(peaks.descriptors).isBetween(1L, 8L);
-            }
-        }
-
-        /** On a busy machine, retention and the readers can be a moment late. */
-        private static void append(StreamWriter writer, long number) {
-            for (long deadline = System.nanoTime() + Await.DEADLINE.toNanos(); ; LockSupport.parkNanos(10_000_000)) {
-                try {
-                    Numbered.fill(writer.begin(), number, ENTRY_BYTES).commit();
-                    return;
-                } catch (StoreFullException full) {
-                    if (System.nanoTime() - deadline > 0) {
-                        throw full;
-                    }
-                }
             }
         }
 

@@ -49,6 +49,7 @@ public final class StreamUpkeep {
     private long restingActivity;
     private boolean hasNoParts;
     private long seenCheckpoint;
+    private long seenFirstSegment;
 
     public StreamUpkeep(
             StoreParts store,
@@ -187,10 +188,10 @@ public final class StreamUpkeep {
     private void doTheRound() {
         restingEnd = null;
         // Before the work, which can miss what changes meanwhile.
-
         restingActivity = activity();
         hasNoParts = false;
-        LogEnd end = stream.log().end();
+        // Looking for rest maps live segments. While they are being trimmed, that would hold their space for a round.
+        LogEnd end = hasLostSegments() ? null : stream.log().end();
         closeSpares();
         Independent.run(this::lookAfterGroups, () -> whileItExists(schedules::keepUp), () -> {
             if (tidy()) {
@@ -201,7 +202,13 @@ public final class StreamUpkeep {
                 && stream.lanes().serials().isEmpty()
                 && stream.shelves().isEmpty()
                 && stream.positions().all().isEmpty();
-        restingEnd = hasNoParts && !sync.hasChanged() ? end : null;
+        restingEnd = end != null && hasNoParts && !sync.hasChanged() ? end : null;
+    }
+
+    private boolean hasLostSegments() {
+        long before = seenFirstSegment;
+        seenFirstSegment = stream.log().firstSegment();
+        return seenFirstSegment != before;
     }
 
     /** On any thread. They keep the stream mapped. */
