@@ -3,10 +3,10 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
+import dev.millrace.internal.store.Stores;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.testing.StoreFixture;
-import java.io.File;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -28,8 +27,7 @@ class AllocationTest extends StoreFixture {
     void hotCallsAllocateNothingAcrossSegmentAndChunkRolls(String kind) {
         ChildJvm child = start(HotCalls.class, kind);
 
-        // Searching a shelf maps a chunk that has just changed, which takes about 2 KB. An object for each entry is 800
-        // KB.
+        // The writer maps each new chunk of a shelf itself.
         assertThat(child.await("bytes:").replaceFirst("what is due=[0-9]{1,4},", ""))
                 .startsWith("{acknowledge=0, append=0, ")
                 .doesNotContainPattern("=[1-9]")
@@ -59,6 +57,7 @@ class AllocationTest extends StoreFixture {
         private final StreamStore reading;
         // Each key comes three times in a round.
         private final int out;
+        private Set<String> chunks = Set.of();
         private int deliveredCount;
         private long checksum;
 
@@ -211,18 +210,22 @@ class AllocationTest extends StoreFixture {
             return bytes;
         }
 
-        /** A hot thread does the file work that they are late for. They look for changed chunks every 20 ms. */
+        /**
+         * A hot thread does the file work that they are late for. If one removes a finished chunk, the other keeps it
+         * mapped until its next sweep, and a search for due entries meanwhile asks the file system what became of it.
+         */
         private void letHousekeepersCatchUp() {
-            File group = writing.directory().resolve("s1/g2").toFile();
-            while (true) {
-                Set<String> chunks = Set.of(group.list());
-                keepHouse(writing);
-                keepHouse(reading);
-                if (chunks.equals(Set.of(group.list()))) {
-                    return;
-                }
-                LockSupport.parkNanos(25_000_000);
+            keepHouse(writing);
+            keepHouse(reading);
+            while (!chunks.equals(chunkFiles())) {
+                chunks = chunkFiles();
+                Stores.catchUp(writing);
+                Stores.catchUp(reading);
             }
+        }
+
+        private Set<String> chunkFiles() {
+            return Set.of(writing.directory().resolve("s1/g2").toFile().list());
         }
 
         private static long allocatedBy(Runnable call) {
@@ -236,18 +239,7 @@ class AllocationTest extends StoreFixture {
             MappedStream stream = hot.writing.stream("orders");
             Child.say("while warming up: " + hot.run());
             StreamStats before = stream.stats();
-            Map<String, Long> least = hot.run();
-            // On a busy machine a call can have to map one file itself. What it does for each entry or roll recurs in
-            // every run.
-            for (int again = 0;
-                    again < 2
-                            && least.entrySet().stream()
-                                    .anyMatch(call -> call.getValue() > 0
-                                            && !call.getKey().endsWith("due"));
-                    again++) {
-                hot.run().forEach((name, bytes) -> least.merge(name, bytes, Math::min));
-            }
-            Child.say("bytes: " + least);
+            Child.say("bytes: " + hot.run());
             Child.say("bytes of a copy: " + allocatedBy(() -> stream.range(StreamId.MIN, StreamId.MAX, 1)));
             Child.say("entries: " + (stream.stats().appends() - before.appends()));
             Child.say("log bytes: " + (stream.stats().appendedBytes() - before.appendedBytes()));

@@ -46,7 +46,7 @@ class DiskSpaceTest extends StoreFixture {
         MappedStream stream = store.stream(Name.of("orders"), SETTINGS);
         StreamStore idle =
                 closeLater(Stores.open(directory, StoreOptions.defaults().withCallerHousekeeping(true), true));
-        idle.stream("orders");
+        assertThat(idle.stream("orders").length()).isZero();
         fillAndTrim(store, stream);
         // A sweep is due every second.
         Thread.sleep(1100);
