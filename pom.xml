@@ -36,7 +36,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <millrace.jvm.flags>--add-opens java.base/jdk.internal.misc=ALL-UNNAMED</millrace.jvm.flags>
+    <millrace.jvm.flags>--add-opens java.base/jdk.internal.misc=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</millrace.jvm.flags>
     <!-- A module whose tests need more flags sets this. -->
     <millrace.test.flags/>
     <!-- Most tests end before the optimising compiler has paid for itself. -->

@@ -34,6 +34,7 @@ public final class Jvm {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(LIGHT_FLAGS);
+        command.add("--enable-native-access=ALL-UNNAMED");
         command.addAll(List.of("-cp", CLASS_PATH));
         command.addAll(flags);
         command.add(main);
