@@ -73,11 +73,6 @@ public final class Sandbox {
         run(Path.of("").toAbsolutePath(), List.of("sh", "-ec", script));
     }
 
-    /** As {@link Needs#command}. */
-    public static void requireWorking(String what, List<String> probe) {
-        Needs.command(what, probe);
-    }
-
     /** Returns what the command printed, and fails with that unless it succeeds. */
     public static String run(Path root, List<String> command) throws IOException, InterruptedException {
         Path log = Files.createTempFile(root, "child", ".log");

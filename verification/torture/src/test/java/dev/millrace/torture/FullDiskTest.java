@@ -83,7 +83,7 @@ class FullDiskTest {
 
     @Test
     void aTrimFreesAFullDiskThoughAKeyIsUnsaved() throws Exception {
-        Sandbox.onTmpfs(root, 48, List.of(), KeyUnsaved.class);
+        Sandbox.onTmpfs(root, 48, "export LC_ALL=C", List.of(), KeyUnsaved.class, "No space");
     }
 
     @Test
@@ -92,7 +92,7 @@ class FullDiskTest {
         Needs.command(
                 "the C library's messages in German",
                 List.of("sh", "-c", german + "; cat /dev/zero 2>&1 >/dev/full | grep -q Speicherplatz"));
-        Sandbox.onTmpfs(root, 48, german, List.of(), KeyUnsaved.class);
+        Sandbox.onTmpfs(root, 48, german, List.of(), KeyUnsaved.class, "Speicherplatz");
     }
 
     @Test
@@ -217,9 +217,7 @@ class FullDiskTest {
                 ConsumerGroup group = stream.createGroup("risk", StreamId.MAX);
                 long last = fill(writer, 1);
                 assertThatThrownBy(() -> Files.write(disk.resolve("hog"), new byte[48 << 20]))
-                        .message()
-                        .as("needs the C library's translations")
-                        .contains("Speicherplatz");
+                        .hasMessageContaining(arguments[1]);
                 assertThatThrownBy(() -> group.consumer("worker").recordError("needs a page"))
                         .isInstanceOf(StoreFullException.class);
 
