@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>millrace-compatibility</artifactId>
-  <description>Tests that hold the public API, the file format and the manual to what was released.</description>
+  <description>Tests that earlier releases' stores still open and their documented programs still run.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -35,12 +35,15 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-    </dependency>
-    <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-test-support</artifactId>
+    </dependency>
+    <!-- One of the previous release's samples uses it. -->
+    <dependency>
+      <groupId>redis.clients</groupId>
+      <artifactId>jedis</artifactId>
+      <version>8.0.2</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>

@@ -1,18 +1,14 @@
 package dev.millrace.compatibility;
 
+import static dev.millrace.compatibility.Examples.matches;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MappedStream;
 import dev.millrace.StreamStore;
 import java.io.IOException;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,30 +20,7 @@ class ManualTest {
     @Test
     @Timeout(120)
     void guideRunsAsWritten(@TempDir Path scratch) throws Exception {
-        String examples = String.join("", matches("(?s)```java\n(.*?)```", ROOT.resolve("docs/guide.md")));
-        Path source = Files.writeString(scratch.resolve("Guide.java"), """
-                import dev.millrace.*;
-                import java.nio.file.Path;
-                import java.time.*;
-                import java.util.*;
-                import org.agrona.concurrent.*;
-
-                public class Guide {
-                    public static void run(Path directory) {
-                        %s
-                        store.close();
-                    }
-                }
-                """.formatted(examples));
-        String classPath = System.getProperty("java.class.path");
-        assertThat(ToolProvider.getSystemJavaCompiler()
-                        .run(null, null, null, "-proc:none", "-cp", classPath, source.toString()))
-                .isZero();
-
-        try (URLClassLoader loader = new URLClassLoader(
-                new URL[] {scratch.toUri().toURL()}, getClass().getClassLoader())) {
-            loader.loadClass("Guide").getMethod("run", Path.class).invoke(null, scratch.resolve("store"));
-        }
+        Examples.run(Examples.in(ROOT.resolve("docs/guide.md")) + "store.close();", scratch);
 
         try (StreamStore store = StreamStore.openReadOnly(scratch.resolve("store"))) {
             MappedStream orders = store.findStream("orders").orElseThrow();
@@ -77,13 +50,5 @@ class ManualTest {
                                 link -> assertThat(page.resolveSibling(link)).exists());
             }
         }
-    }
-
-    private static List<String> matches(String regex, Path page) throws IOException {
-        return Pattern.compile(regex)
-                .matcher(Files.readString(page))
-                .results()
-                .map(match -> match.group(1))
-                .toList();
     }
 }

@@ -1,0 +1,67 @@
+package dev.millrace.compatibility;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.support.Jvm;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.tools.ToolProvider;
+
+/** Compiles and runs the Java in a manual's pages, against this build. */
+final class Examples {
+    private static final String PROGRAM = """
+            import dev.millrace.*;
+            import dev.millrace.archive.*;
+            import dev.millrace.gateway.*;
+            import java.nio.file.Path;
+            import java.time.*;
+            import java.util.*;
+            import org.agrona.concurrent.*;
+
+            public class Example {
+                interface Strategy { void on(int source, EntryView entry); }
+
+                public static void run(Path directory) throws Exception {
+                    %s
+                }
+            }
+            """;
+
+    private Examples() {}
+
+    static String in(Path page) throws IOException {
+        return String.join("", matches("(?s)```java\n(.*?)```", page));
+    }
+
+    /** Runs the statements with {@code scratch/store} as their {@code directory}. */
+    static void run(String statements, Path scratch) throws Exception {
+        compile(List.of(Files.writeString(scratch.resolve("Example.java"), PROGRAM.formatted(statements))), scratch);
+        try (URLClassLoader loader =
+                new URLClassLoader(new URL[] {scratch.toUri().toURL()}, Examples.class.getClassLoader())) {
+            loader.loadClass("Example").getMethod("run", Path.class).invoke(null, scratch.resolve("store"));
+        }
+    }
+
+    static void compile(List<Path> sources, Path classes) {
+        Stream<String> options =
+                Stream.of("-proc:none", "-encoding", "UTF-8", "-cp", Jvm.CLASS_PATH, "-d", classes.toString());
+        String[] arguments =
+                Stream.concat(options, sources.stream().map(Path::toString)).toArray(String[]::new);
+        assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, arguments))
+                .isZero();
+    }
+
+    static List<String> matches(String regex, Path page) throws IOException {
+        return Pattern.compile(regex)
+                .matcher(Files.readString(page))
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+}
