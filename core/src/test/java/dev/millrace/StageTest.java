@@ -66,7 +66,6 @@ class StageTest extends StoreFixture {
                 .toList();
     }
 
-    /** In another process, since closing the lock file here would drop this one's roles. */
     private static void copy(Path from, Path to) {
         try {
             assertThat(new ProcessBuilder("cp", "-r", from.toString(), to.toString())

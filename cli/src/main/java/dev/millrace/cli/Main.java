@@ -10,6 +10,8 @@ public final class Main {
 
     /** Runs one command and exits with its code. */
     public static void main(String[] args) {
+        // Or JNA would run ldconfig, to list places for libraries that no command loads.
+        System.getProperties().putIfAbsent("jna.platform.library.path", "");
         System.exit(Dispatcher.run(Console.system(), ArgumentBytes.recover(args)));
     }
 }

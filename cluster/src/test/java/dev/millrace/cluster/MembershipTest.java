@@ -58,7 +58,6 @@ class MembershipTest {
         assertThatThrownBy(() -> node.ended().get(90, TimeUnit.SECONDS)).hasMessageContainingAll(messageParts);
     }
 
-    /** In another process, since closing a lock file here would drop this one's roles. */
     private static void run(Object... command) throws IOException, InterruptedException {
         assertThat(new ProcessBuilder(Stream.of(command).map(String::valueOf).toList())
                         .inheritIO()

@@ -18,6 +18,7 @@ public final class Jvm {
             "-Xmx512m",
             "-XX:+UseParallelGC",
             "-XX:-UsePerfData",
+            "--enable-native-access=ALL-UNNAMED",
             "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED");
 
     private static final String OPEN_ZIP = "--add-opens=java.base/java.util.zip=ALL-UNNAMED";

@@ -45,6 +45,7 @@ final class Stage implements AutoCloseable {
                                                 .toString(),
                                         "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
                                         "--add-opens=java.base/java.util.zip=ALL-UNNAMED",
+                                        "--enable-native-access=ALL-UNNAMED",
                                         "-Xmx96m",
                                         "-XX:+UseSerialGC",
                                         // A killed JVM would leave its performance data file behind.
