@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.OnEachJdk;
 import dev.millrace.support.Thorough;
 import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
@@ -113,6 +114,7 @@ class QuietTest extends StoreFixture {
 
     @Test
     @Thorough
+    @OnEachJdk
     void warmingUpCompilesTheHotPathsAndLeavesNoTrace() {
         ChildJvm child = closeLater(new ChildJvm(
                 Jvm.command(List.of("-XX:+TieredCompilation", "-XX:TieredStopAtLevel=4"), WarmsUp.class, directory)));

@@ -16,6 +16,7 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
 import dev.millrace.Trim;
+import dev.millrace.support.OnEachJdk;
 import dev.millrace.support.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real file systems on loop devices, which fail and fill as the kernel has them do. */
+@OnEachJdk
 class FileSystemsTest {
     private static final StoreOptions DRIVEN =
             StoreOptions.defaults().withSyncMode(SyncMode.ON_DEMAND).withCallerHousekeeping(true);

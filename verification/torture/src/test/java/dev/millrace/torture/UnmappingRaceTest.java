@@ -20,6 +20,7 @@ import dev.millrace.SyncMode;
 import dev.millrace.Trim;
 import dev.millrace.support.Await;
 import dev.millrace.support.Effort;
+import dev.millrace.support.OnEachJdk;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.concurrent.CancellationException;
@@ -32,13 +33,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.concurrent.Agent;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Each race unmaps memory that another thread is using. Losing one would crash this JVM, and so fail the build. */
-@Tag("each-jdk")
+@OnEachJdk
 @Timeout(value = 10, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class UnmappingRaceTest {
     /** For each of close, trim and delete. */
