@@ -4,8 +4,6 @@ import java.time.Instant;
 
 /** Schedules entries without allocating. For one thread at a time; any thread may close it. */
 public interface StreamScheduler extends AutoCloseable {
-    /** How many a stream can have open. A process that is calling {@link MappedStream#schedule} uses one. */
-    int MOST_OPEN = 128;
 
     /** The latest due time: the end of the year 4000. */
     Instant LATEST = Instant.parse("4000-12-31T23:59:59.999Z");

@@ -27,8 +27,7 @@ class AllocationTest extends StoreFixture {
     void hotCallsAllocateNothingAcrossSegmentAndChunkRolls(String kind) {
         ChildJvm child = start(HotCalls.class, kind);
 
-        // The writer maps each new chunk of a shelf itself.
-        assertThat(child.await("bytes:").replaceFirst("what is due=[0-9]{1,4},", ""))
+        assertThat(child.await("bytes:"))
                 .startsWith("{acknowledge=0, append=0, ")
                 .doesNotContainPattern("=[1-9]")
                 .contains(kind.equals("ordered") ? "schedule=0" : "receipts=0");

@@ -27,6 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class ScheduleTest extends StoreFixture {
+    private static final String PAGES = "[.]timers";
     private static final String PADDING = "x".repeat(1000);
 
     private StreamStore store;
@@ -74,7 +75,7 @@ class ScheduleTest extends StoreFixture {
         assertThat(stream.cancel(early)).isTrue();
         assertThat(stream.cancel(early)).isFalse();
         assertThat(numbersAt(10)).containsExactly(2L);
-        assertThat(LongStream.of(late, 0, -1, late + 1, late + 128, Long.MAX_VALUE)
+        assertThat(LongStream.of(late, 0, -1, late + 1, late + 2, Long.MAX_VALUE)
                         .noneMatch(stream::cancel))
                 .isTrue();
     }
@@ -181,15 +182,13 @@ class ScheduleTest extends StoreFixture {
         long cancelled = schedule(0, 1_000_000);
         schedule(1, 1_000_000);
         LongStream.range(0, 5000).map(i -> schedule(-1, 10)).boxed().toList().forEach(stream::cancel);
-        assertThat(bytesOnDisk("/t[0-9]+/.*")).isGreaterThan(5_000_000);
-
-        keepHouseUntil(store, "the shelf has shrunk", () -> bytesOnDisk("/t[0-9]+/.*") < 1_000_000);
-        assertThat(bytesOnDisk("kept")).isPositive();
+        assertThat(bytesOnDisk(PAGES)).isGreaterThan(5_000_000);
+        clock.update(START_MILLIS + 11_000);
+        keepHouseUntil(store, "the queue has shrunk", () -> bytesOnDisk(PAGES) <= 8192);
         assertThat(StreamStore.verify(directory).problems()).isEmpty();
         schedule(2, 2_000_000);
         assertThat(stream.cancel(cancelled)).isTrue();
         assertThat(numbersAt(1_000_000)).containsExactly(1L);
-        keepHouseUntil(store, "the kept segment is gone", () -> bytesOnDisk("kept") == 0);
     }
 
     @Test
@@ -217,7 +216,7 @@ class ScheduleTest extends StoreFixture {
     void verifyFindsDamageToAnEntryThatWaits() throws IOException {
         schedule(1, 10);
         store.close();
-        Path segment = directory.resolve("s1/t2/0.seg");
+        Path segment = directory.resolve("s1/0-0-0.timers");
         String bytes = Files.readString(segment, ISO_8859_1);
         Files.writeString(segment, bytes.replaceFirst("xxxx", "xyxx"), ISO_8859_1);
 
@@ -235,11 +234,7 @@ class ScheduleTest extends StoreFixture {
                 () -> stream.schedule(Fields.of("text", PADDING.repeat(3)), Instant.EPOCH),
                 "maxEntryBytes");
         stream.schedule(fieldsOf(1), Instant.MIN);
-        for (int open = 1; open < StreamScheduler.MOST_OPEN; open++) {
-            closeLater(stream.scheduler());
-        }
 
-        assertRefused(Reason.TOO_LARGE, stream::scheduler, "128 schedulers");
         assertThat(numbersAt(0)).containsExactly(1L);
     }
 

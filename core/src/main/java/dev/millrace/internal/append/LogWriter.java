@@ -202,14 +202,14 @@ public final class LogWriter
     }
 
     @Override
-    public long openScheduled(NodeCursor source, long now) {
+    public long openScheduled(NodeCursor source, long ticket, long now) {
         entry.prepare();
         if (!backlog.admits(tail.nextOrdinal())) {
             return 0;
         }
         ids.chooseAutomatic(now);
         entry.open(ids.millis(), ids.sequence());
-        entry.putTags(tags.clear().add(EntryTags.TICKET, source.sequence()));
+        entry.putTags(tags.clear().add(EntryTags.TICKET, ticket));
         entry.putFieldsOf(source);
         return tail.nextOrdinal();
     }

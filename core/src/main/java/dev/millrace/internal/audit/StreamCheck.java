@@ -21,7 +21,7 @@ import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.position.Position;
-import dev.millrace.internal.schedule.Shelf;
+import dev.millrace.internal.schedule.StoredQueue;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -76,14 +76,17 @@ final class StreamCheck {
             for (long group : names.list(Scope.groupsOf(serial)).values()) {
                 checkGroup(sound, group);
             }
-            for (long shelf : names.list(Scope.shelvesOf(serial)).values()) {
-                new StoredShelf(source.disk(), directory, shelf, unrecovered, damage).check();
-            }
+            damage.passes(directory, () -> {
+                try (StoredQueue timers = new StoredQueue(
+                        source.disk(), directory, serial, condition.wordsIntact() ? log : null, unrecovered, damage)) {
+                    timers.check(damage);
+                }
+            });
             for (long position : names.list(Scope.positionsOf(serial)).values()) {
                 checkPosition(sound, position);
             }
             reportUnnamed(Position.PREFIX, Scope.positionsOf(serial));
-            reportUnnamed(Shelf.PREFIX, Scope.shelvesOf(serial));
+
             reportUnnamed("p", laneScopes);
             reportUnnamed("g", Scope.groupsOf(serial));
         }

@@ -22,7 +22,7 @@ import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.position.History;
 import dev.millrace.internal.position.Position;
-import dev.millrace.internal.schedule.Shelf;
+import dev.millrace.internal.schedule.StoredQueue;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,6 +33,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** Copies one stream: its entries under their IDs, then its groups, its producers, its readers and its settings. */
@@ -53,7 +54,7 @@ final class StreamSalvage {
     private long identity;
     private long trimmedBelow;
     private long lastOrdinal;
-    private final List<StoredShelf> shelves = new ArrayList<>();
+    private @Nullable StoredQueue timers;
     private long firstOrdinal = Long.MAX_VALUE;
 
     StreamSalvage(Source source, StoredNames names, Name name, long serial, StreamStore target) {
@@ -91,11 +92,19 @@ final class StreamSalvage {
             children(Position.PREFIX, Scope.positionsOf(serial), Scope.positionsOf(serial))
                     .forEach((reader, position) ->
                             readers.put(reader, Position.read(source.disk(), directory, position, damage)));
-            for (long shelf : children(Shelf.PREFIX, Scope.shelvesOf(serial), Scope.shelvesOf(serial))
-                    .values()) {
-                shelves.add(new StoredShelf(source.disk(), directory, shelf, condition.unrecovered(), damage));
+            timers = damage.read(
+                    directory,
+                    () -> new StoredQueue(
+                            source.disk(),
+                            directory,
+                            serial,
+                            condition.wordsIntact() ? log : null,
+                            condition.unrecovered(),
+                            damage));
+            if (timers != null) {
+                timers.check(damage);
+                timers.collect();
             }
-            shelves.forEach(StoredShelf::collect);
 
             MappedStream copy = target.stream(name, StreamSettings.defaults().withMaxEntryBytes(LARGEST_ENTRY_BYTES));
             // Not as recovery would see it: entries beyond a lost page are readable, so they are copied.
@@ -116,16 +125,20 @@ final class StreamSalvage {
                                     .formatted(reader, trimmedBelow - position.next()));
                 }
             });
-            // After a power loss, a slot can say that its entry went to an ordinal that another has.
+            // After a power loss, a fate can say that its entry went to an ordinal that another has.
             long appendedUpTo =
                     condition.unrecovered() ? Math.min(firstOrdinal - 1, stored.lastOrdinal()) : stored.lastOrdinal();
             StreamWriter keepsThemInOrder = copy.writer();
             try (keepsThemInOrder) {
-                shelves.forEach(shelf -> shelf.copyTo(copy, appendedUpTo));
+                if (timers != null) {
+                    timers.forEachOwed(appendedUpTo, entry -> Restoration.reschedule(copy, entry));
+                }
             }
             copy.configure(unused -> settings);
             // Its expiry is left behind, or what was rescued could go before anyone had looked at it.
             findings.streams = 1;
+        } finally {
+            CloseHelper.close(timers);
         }
         return findings;
     }
@@ -215,7 +228,9 @@ final class StreamSalvage {
                 }
                 firstOrdinal = Math.min(firstOrdinal, record.ordinal());
                 for (long ticket : EntryTags.varints(record, EntryTags.TICKET)) {
-                    shelves.forEach(shelf -> shelf.sawAppended(ticket));
+                    if (timers != null) {
+                        timers.sawAppended(ticket);
+                    }
                 }
                 StreamId id = entry.id();
                 groups.forEach(group -> group.see(record.ordinal(), id));

@@ -14,7 +14,7 @@ public record Scope(int kind, long parent) {
     public static final int RELAY = 4;
 
     static final int RESTING = 7;
-    public static final int SHELF = 9;
+    public static final int TIMERS = 9;
     public static final int POSITION = 10;
 
     public static final Scope STREAMS = new Scope(STREAM, 0);
@@ -49,9 +49,9 @@ public record Scope(int kind, long parent) {
         return new Scope(8, resting);
     }
 
-    /** Each is named by its index, in decimal. */
-    public static Scope shelvesOf(long stream) {
-        return new Scope(SHELF, stream);
+    /** One name, which has no directory, once something has been scheduled on the stream. */
+    public static Scope timersOf(long stream) {
+        return new Scope(TIMERS, stream);
     }
 
     /** Named readers, and the stages that read the stream. */
@@ -66,6 +66,11 @@ public record Scope(int kind, long parent) {
 
     /** Whether its names are bound to serials, which can be parents in turn. */
     boolean namesSerials() {
-        return kind == STREAM || kind == GROUP || kind == PRODUCER || kind == RELAY || kind == RESTING || kind == SHELF;
+        return kind == STREAM
+                || kind == GROUP
+                || kind == PRODUCER
+                || kind == RELAY
+                || kind == RESTING
+                || kind == TIMERS;
     }
 }

@@ -17,7 +17,6 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.replica.Replica;
-import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.store.handle.StreamHandle;
 import dev.millrace.internal.store.handle.ValuesHandle;
@@ -33,7 +32,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Makes a copy of a live store that can be used by itself. */
 public final class Backup {
@@ -63,7 +61,7 @@ public final class Backup {
                                                 .describe(Integer.MAX_VALUE))));
             }
             values = clustered ? ((ValuesHandle) store.values()).all() : Map.of();
-            StoreCopy.run(store, clustered ? "gr" : "gprt", StoreCopy.into(to));
+            StoreCopy.run(store, clustered ? "gr" : "gpr", StoreCopy.into(to));
         } catch (IOException e) {
             throw Failures.ofIo(to, "copy the store to", to, e);
         }
@@ -124,8 +122,6 @@ public final class Backup {
         known.scheduled().stream()
                 .filter(entry -> !appended.contains(entry.ticket()))
                 .sorted(Comparator.comparingLong(ScheduledEntry::ticket))
-                .collect(Collectors.groupingBy(entry -> Tickets.shelfOf(entry.ticket())))
-                .values()
-                .forEach(shelf -> Restoration.reschedule(stream, shelf));
+                .forEach(entry -> Restoration.reschedule(stream, entry));
     }
 }

@@ -9,11 +9,8 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.position.History;
 import dev.millrace.internal.position.Position;
-import dev.millrace.internal.schedule.ShelfWriter;
-import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.store.handle.GroupHandle;
 import dev.millrace.internal.store.handle.StreamHandle;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 
@@ -26,19 +23,11 @@ public final class Restoration {
         ((GroupHandle) group).putInOrder(settings, held);
     }
 
-    /** Schedules entries under the tickets that they have. They come from one shelf, lowest ticket first. */
-    public static void reschedule(MappedStream stream, List<ScheduledEntry> entries) {
-        if (entries.isEmpty()) {
-            return;
-        }
-        int shelf = Tickets.shelfOf(entries.get(0).ticket());
-        try (ShelfWriter writer = ((StreamHandle) stream)
+    /** Schedules an entry under the ticket that it has, which must be above the last. */
+    public static void reschedule(MappedStream stream, ScheduledEntry entry) {
+        ((StreamHandle) stream)
                 .ref()
-                .change(open -> Objects.requireNonNull(open.schedules().tryTake(shelf, false)))) {
-            entries.forEach(entry -> writer.begin(entry.due().toEpochMilli(), entry.ticket())
-                    .putAll(entry.fields())
-                    .commit());
-        }
+                .change(open -> open.schedules().add(entry.ticket(), entry.due().toEpochMilli(), entry.fields()));
     }
 
     /** Creates a producer that drops the numbers up to {@code lastNumber} as duplicates. */

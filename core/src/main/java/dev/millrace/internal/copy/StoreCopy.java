@@ -166,6 +166,13 @@ public final class StoreCopy {
             }
         }
         copyFiles(log.directory(), name -> name.equals(LogControl.FILE_NAME) || name.equals("keys"), sink);
+        for (Path page : stream.schedules().queue().files()) {
+            if (isSeed) {
+                later.add(new Opened(directory.relativize(page), FileChannel.open(page)));
+            } else {
+                copy(page, sink);
+            }
+        }
         long firstChanging = log.control().checkpoints().latest().segment();
         for (long rank = log.firstSegment(), tail = log.end().segment(); rank <= tail; rank++) {
             Path file = log.segments().fileOf(rank);
@@ -181,11 +188,6 @@ public final class StoreCopy {
     private void copyTree(Path tree, Sink sink) throws IOException {
         copyFiles(tree, name -> !name.contains("."), sink);
         copyFiles(tree, name -> name.contains("."), sink);
-        for (String name : store.context().disk().list(tree)) {
-            if (name.matches("g[0-9]+")) {
-                copyTree(tree.resolve(name), sink);
-            }
-        }
     }
 
     private void copyFiles(Path parent, Predicate<String> wanted, Sink sink) throws IOException {

@@ -11,6 +11,7 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.schedule.QueueSync;
 import dev.millrace.internal.text.Warnings;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ public final class StreamOpening {
     private final StreamLog log;
     private final StoreContext store;
     private final StreamSync sync;
+    private final QueueSync timers;
     private final Presence presence;
     private final Seal seal;
 
@@ -36,6 +38,7 @@ public final class StreamOpening {
         this.log = parts.log();
         this.store = log.store();
         this.sync = sync;
+        this.timers = new QueueSync(parts.timers());
         this.presence = store.presenceOf(log.serial());
         this.seal = new Seal(store, log.directory());
     }
@@ -67,7 +70,8 @@ public final class StreamOpening {
         boolean recovered = log.isRecovered();
         if (!recovered && closedCleanly) {
             forEachLog(LogRecovery::unlinkBeyondTail);
-            parts.forEachPendingList(GroupRecovery::deleteUnflushed);
+            parts.groups().forEach(GroupRecovery::deleteUnflushed);
+            timers.deleteUnflushed();
         }
         seal.remove(log.control().isSealing());
         log.control().setSealing(false);
@@ -76,7 +80,7 @@ public final class StreamOpening {
                 recover();
             }
             parts.positions().forEach(position -> position.recover(log.lastOrdinal() + 1));
-            parts.forEachPrivateLog(each -> each.control().markRecovered(store.incarnation()));
+            parts.lanes().forEach(lane -> lane.log().control().markRecovered(store.incarnation()));
             log.control().markRecovered(store.incarnation());
         }
     }
@@ -111,12 +115,7 @@ public final class StreamOpening {
                 lane.withdrawAll();
             }
         });
-        parts.shelves().forEach(shelf -> {
-            LogRecovery shelved = new LogRecovery(shelf.log(), entry -> {});
-            cutBytes[0] += shelved.cut();
-            GroupRecovery.recover(shelf.group(), shelved.end().lastOrdinal());
-            shelf.reconcile(durable, scheduled);
-        });
+        timers.recover(durable, scheduled);
         parts.keys().recover(last, firstKeyed[0]);
         parts.groups().forEach(group -> GroupRecovery.recover(group, last));
         log.control().write(new Recovery(Instant.now(), recovery.end().lastId(), cutBytes[0]));
@@ -167,7 +166,8 @@ public final class StreamOpening {
         forEachLog(each -> spans.addAll(each.control().sealedSpans()));
         parts.lanes().forEach(lane -> spans.add(lane.sealedSpan()));
         parts.positions().forEach(position -> spans.add(position.sealedSpan()));
-        parts.forEachPendingList(group -> spans.addAll(GroupSync.flushAll(group)));
+        parts.groups().forEach(group -> spans.addAll(GroupSync.flushAll(group)));
+        spans.addAll(timers.flushAll());
         try {
             seal.write(spans);
         } catch (StoreFullException unsealedIsSafeToo) {
@@ -177,6 +177,6 @@ public final class StreamOpening {
 
     private void forEachLog(Consumer<StreamLog> action) {
         action.accept(log);
-        parts.forEachPrivateLog(action);
+        parts.lanes().forEach(lane -> action.accept(lane.log()));
     }
 }

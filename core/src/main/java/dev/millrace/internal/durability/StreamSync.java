@@ -10,6 +10,7 @@ import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoints;
 import dev.millrace.internal.log.trim.Removal;
+import dev.millrace.internal.schedule.QueueSync;
 import dev.millrace.internal.threads.Independent;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,6 +41,7 @@ public final class StreamSync {
     private final Catalogue catalogue;
     private final StreamLog log;
     private final StoreContext store;
+    private final QueueSync timers;
 
     // Of each group, as of its last checkpoint by this process.
     private final Map<Long, Long> fingerprints = new ConcurrentHashMap<>();
@@ -54,6 +56,7 @@ public final class StreamSync {
         this.parts = parts;
         this.log = parts.log();
         this.store = log.store();
+        this.timers = new QueueSync(parts.timers());
     }
 
     /** Syncs, waiting for whoever else is doing so. */
@@ -106,12 +109,13 @@ public final class StreamSync {
                     || !log.control().checkpoints().isFlushed()
                     || log.control().checkpoints().isSyncing()
                     || !log.control().isExpiryFlushed()
+                    || timers.isNeeded()
         };
         parts.groups().forEach(group -> changed[0] = changed[0] || hasChanged(group, GroupSync.fingerprint(group)));
         parts.lanes()
                 .forEach(lane -> changed[0] =
                         changed[0] || !lane.isDurableUpTo(lane.sequenced()) || new LogSync(lane.log()).isNeeded());
-        parts.shelves().forEach(shelf -> changed[0] = changed[0] || ShelfSync.isNeeded(shelf));
+
         parts.positions().forEach(position -> changed[0] |= position.hasChanged());
         return changed[0];
     }
@@ -124,13 +128,13 @@ public final class StreamSync {
     public boolean wouldFreeSpace() {
         if (LogSync.firstNeededSegment(log) > log.firstSegment()
                 || !store.flusher().isPromised()
-                || store.space().isShort()) {
+                || store.space().isShort()
+                || timers.wouldFreeSpace()) {
             return true;
         }
         if (store.space().isInMemory()) {
             return store.options().syncMode() != SyncMode.PERIODIC
                     || !parts.lanes().serials().isEmpty()
-                    || !parts.shelves().isEmpty()
                     || anyGroupIsAhead(CROWDED_CHUNKS / 2);
         }
         boolean[] crowded = {false};
@@ -139,8 +143,9 @@ public final class StreamSync {
             // A stage's input is kept until its outputs are synced.
             parts.lanes()
                     .forEach(lane -> crowded[0] |= lane.numbering().isStage() && lane.durable() != lane.sequenced());
-            parts.forEachPrivateLog(
-                    each -> crowded[0] |= each.tailSegment() - each.firstSegment() > CROWDED_LANE_SEGMENTS);
+            parts.lanes()
+                    .forEach(lane ->
+                            crowded[0] |= lane.log().tailSegment() - lane.log().firstSegment() > CROWDED_LANE_SEGMENTS);
         }
         return crowded[0];
     }
@@ -164,13 +169,12 @@ public final class StreamSync {
         log.control().flushExpiry(store);
         Map<Long, Long> cursors = new HashMap<>();
         parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
-        List<ShelfSync> shelves = syncLog(rewrites);
+        syncLog(rewrites);
         long durable = store.flusher().isPromised()
                 ? checkpoints.latest().ordinal()
                 : log.control().knownOrdinal();
         Independent.run(
-                () -> parts.shelves().forEach(shelf -> shelf.settle(durable)),
-                () -> Independent.forEach(shelves, ShelfSync::giveSpaceBack),
+                () -> timers.pack(durable),
                 () -> parts.lanes().forEach(lane -> syncLane(lane, rewrites)),
                 () -> parts.positions().forEach(position -> {
                     if (position.hasChanged()) {
@@ -186,17 +190,10 @@ public final class StreamSync {
         checkpoints.setSyncing(false);
     }
 
-    /** Returns the shelves that it has flushed. */
-    private List<ShelfSync> syncLog(boolean rewrites) {
+    private void syncLog(boolean rewrites) {
         LogSync sync = new LogSync(log);
-        // Recovery looks for scheduled entries only beyond the checkpoint, so the slots of the others must be safe
-        // first.
-        List<ShelfSync> shelves = new ArrayList<>();
-        parts.shelves().forEach(shelf -> {
-            if (rewrites || ShelfSync.isNeeded(shelf)) {
-                shelves.add(new ShelfSync(shelf).flush(rewrites));
-            }
-        });
+        // Recovery looks for scheduled entries only beyond the checkpoint, so the others' fates must be safe first.
+        timers.flush(rewrites);
         Map<Long, Long> sequenced = new HashMap<>();
         parts.lanes().forEach(lane -> {
             long number = lane.sequenced();
@@ -216,7 +213,6 @@ public final class StreamSync {
             parts.keys().saveIfNeeded(sync.firstKeptOrdinal());
             sync.finish();
         }
-        return shelves;
     }
 
     private static void syncLane(Lane lane, boolean rewrites) {
@@ -265,11 +261,11 @@ public final class StreamSync {
     public Set<Path> sweep(Set<Path> temporaryLastTime) {
         List<Path> directories = new ArrayList<>(List.of(log.directory()));
         LogSync.unlinkTrimmed(log);
-        parts.forEachPrivateLog(each -> {
-            LogSync.unlinkTrimmed(each);
-            directories.add(each.directory());
+        parts.lanes().forEach(lane -> {
+            LogSync.unlinkTrimmed(lane.log());
+            directories.add(lane.log().directory());
         });
-        parts.forEachPendingList(group -> directories.add(group.directory()));
+        parts.groups().forEach(group -> directories.add(group.directory()));
         Set<Path> temporary = new HashSet<>();
         directories.forEach(
                 directory -> temporary.addAll(RankedFiles.deleteTemporary(store.disk(), directory, temporaryLastTime)));

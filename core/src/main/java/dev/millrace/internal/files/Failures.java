@@ -72,6 +72,13 @@ public final class Failures {
                 "%s would break the order of this group's keys. %s".formatted(what, remedy));
     }
 
+    public static MillraceException oversized(long bytes, int mostBytes, String stream) {
+        return new MillraceException(
+                MillraceException.Reason.TOO_LARGE,
+                "An entry of %d bytes or more is over the limit of %d for %s. Split the entry or raise maxEntryBytes, which a cluster holds to 4 MiB."
+                        .formatted(bytes, mostBytes, stream));
+    }
+
     public static MillraceException tooLargeForCluster(int mostBytes) {
         return new MillraceException(
                 MillraceException.Reason.TOO_LARGE,

@@ -60,7 +60,7 @@ public final class GroupFiles extends RefCounted {
         this.pendingCount = new PendingCount(chunks);
         this.writersMatches = new UnreadMatches(log);
         this.sharedMatches = new UnreadMatches(log);
-        this.lock = control.lock(log.store(), serial, serial == log.serial(), () -> "lock of " + description());
+        this.lock = control.lock(log.store(), serial, () -> "lock of " + description());
         log.retain();
     }
 

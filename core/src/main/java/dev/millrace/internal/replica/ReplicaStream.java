@@ -206,9 +206,9 @@ public final class ReplicaStream implements AutoCloseable {
         return Retention.isOn(log.settings()) ? Retention.boundOf(log) : 0;
     }
 
-    /** For a store that is becoming a cluster's: the entries on its shelves. */
+    /** For a store that is becoming a cluster's: its scheduled entries. */
     public List<ScheduledEntry> shelved() {
-        return stream.schedules().shelves().list(Integer.MAX_VALUE);
+        return stream.schedules().queue().first(Integer.MAX_VALUE);
     }
 
     /** For the same: its producers and stages. It throws if a lane has entries that are not in the stream. */

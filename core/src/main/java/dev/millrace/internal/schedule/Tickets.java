@@ -1,30 +1,39 @@
 package dev.millrace.internal.schedule;
 
 import dev.millrace.StreamScheduler;
+import java.time.Instant;
 
 /**
- * A ticket is also its entry's ID on the shelf, as {@code 0-<ticket>}. It has the time, and not just a count, so that one
- * whose entry a power loss took does not come to mean another.
- *
- * <pre>
- *  62     21 20       7 6     0
- * +---------+----------+-------+
- * | time ms | sequence | shelf |
- * +---------+----------+-------+
- * </pre>
+ * Tickets and due times. A ticket is the time in ms, shifted left by 21 bits, plus a count. It has the time so that one whose
+ * entry a power loss took does not come to mean another.
  */
 public final class Tickets {
     private static final int TIME_SHIFT = 21;
     private static final long LATEST_MILLIS = (1L << 42) - (1L << 32);
+    private static final long LATEST_DUE_MILLIS = StreamScheduler.LATEST.toEpochMilli();
 
     private Tickets() {}
 
-    public static int shelfOf(long ticket) {
-        return (int) (ticket & (StreamScheduler.MOST_OPEN - 1));
+    public static long after(long last, long nowMillis) {
+        return Math.max(last + 1, Math.max(1, Math.min(nowMillis, LATEST_MILLIS)) << TIME_SHIFT);
     }
 
-    public static long after(long last, long now, int shelf) {
-        return Math.max(
-                last + StreamScheduler.MOST_OPEN, Math.max(1, Math.min(now, LATEST_MILLIS)) << TIME_SHIFT | shelf);
+    static long millisOf(long ticket) {
+        return ticket >>> TIME_SHIFT;
+    }
+
+    /** Rounds up, so that nothing is early. */
+    public static long millisOf(Instant due) {
+        if (due.isAfter(StreamScheduler.LATEST)) {
+            return Long.MAX_VALUE;
+        }
+        return due.isBefore(Instant.EPOCH) ? 0 : due.plusNanos(999_999).toEpochMilli();
+    }
+
+    public static void checkDue(long dueMillis) {
+        if (dueMillis > LATEST_DUE_MILLIS) {
+            throw new IllegalArgumentException(
+                    "The due time is after the year 4000. Give it in milliseconds since 1970.");
+        }
     }
 }

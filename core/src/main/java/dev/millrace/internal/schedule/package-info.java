@@ -1,4 +1,4 @@
-/** Entries that wait on shelves until they are due. */
+/** Entries that wait in a queue until they are due. */
 @NullMarked
 package dev.millrace.internal.schedule;
 

@@ -8,8 +8,6 @@ import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.inspect.StoredLog;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.schedule.ShelfWriter;
-import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.store.handle.StreamHandle;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,7 +15,6 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -69,14 +66,9 @@ final class OldShelves {
     }
 
     private static void restore(MappedStream target, ScheduledEntry timer) {
-        try (ShelfWriter writer = ((StreamHandle) target)
+        ((StreamHandle) target)
                 .ref()
-                .change(open ->
-                        Objects.requireNonNull(open.schedules().tryTake(Tickets.shelfOf(timer.ticket()), false)))) {
-            writer.begin(timer.due().toEpochMilli(), timer.ticket())
-                    .putAll(timer.fields())
-                    .commit();
-        }
+                .change(open -> open.schedules().add(timer.ticket(), timer.due().toEpochMilli(), timer.fields()));
     }
 
     /** Finds those of the entries beyond the last sync, and returns the ordinal of that sync. */

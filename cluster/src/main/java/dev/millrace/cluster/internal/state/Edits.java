@@ -15,7 +15,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.node.RawFields;
-import dev.millrace.internal.schedule.ShelfWriter;
+import dev.millrace.internal.schedule.Tickets;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
@@ -115,7 +115,7 @@ record Edits(State state, Applier applier) {
         long dueMillis = command.number();
         stream.admit(fields);
         PacketReader.require(dueMillis >= 0);
-        ShelfWriter.checkDue(dueMillis);
+        Tickets.checkDue(dueMillis);
         if (state.scheduling.values().stream()
                         .mapToLong(each -> each.timetable.bytes())
                         .sum()

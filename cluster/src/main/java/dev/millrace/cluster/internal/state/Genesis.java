@@ -76,6 +76,6 @@ public final class Genesis {
             }
         }
         replica.dropLocalValues();
-        replica.removeAll(List.of(Scope::producersOf, Scope::relaysOf, Scope::shelvesOf));
+        replica.removeAll(List.of(Scope::producersOf, Scope::relaysOf));
     }
 }

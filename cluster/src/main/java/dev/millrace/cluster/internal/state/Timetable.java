@@ -33,7 +33,7 @@ final class Timetable {
     }
 
     long newTicket(long nowMillis) {
-        return Tickets.after(lastTicket - Tickets.shelfOf(lastTicket), nowMillis, 0);
+        return Tickets.after(lastTicket, nowMillis);
     }
 
     void add(ScheduledEntry entry) {

@@ -40,7 +40,6 @@ import org.jspecify.annotations.Nullable;
  * 120   counted by          the holder of the stream's writer role
  * 128   cursor              anyone, by CAS
  * 136   closed              the holder of the group's lock: nothing new may be taken
- *  144 three words of a shelf
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
@@ -136,9 +135,8 @@ public final class GroupControl {
         return region;
     }
 
-    /** A shelf's group has its log's serial, and so takes the lock after the log's three. */
-    public Role lock(StoreContext store, long serial, boolean ofShelf, Supplier<String> description) {
-        return store.role(serial, ofShelf ? 3 : 0, words, LOCK, description);
+    public Role lock(StoreContext store, long serial, Supplier<String> description) {
+        return store.role(serial, 0, words, LOCK, description);
     }
 
     public void flush(StoreContext store) {

@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * KEY       its idempotency key
  * ID        varint ms, then varint sequence unless only ms was given   in a relay lane: the ID that was asked for
  * TICKET    varint ticket                                              an entry that was scheduled
- * DUE       varint ms                                                  on a shelf: when it is due
  * LETTER    varint group, varint ordinal of its entry         a dead letter in a cluster
  * </pre>
  */
@@ -27,7 +26,7 @@ public final class EntryTags {
     public static final int KEY = 3;
     public static final int ID = 4;
     public static final int TICKET = 5;
-    public static final int DUE = 6;
+
     public static final int FIRST = 7;
     public static final int LETTER = 8;
 

@@ -23,8 +23,7 @@ import org.agrona.concurrent.status.AtomicCounter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A log's file {@code stream}: one page of shared words. Its header's facts: the log's serial; a random identity, and
- * the format that it was created in, both 0 if 0.1.0 created it.
+ * A log's file {@code stream}: one page of shared words. Its header's facts: the log's serial, and a random identity.
  *
  * <pre>
  * offset                        written by
@@ -49,6 +48,7 @@ import org.jspecify.annotations.Nullable;
  * 1024 checkpoint               a twin record, under the sync lock
  * 1280 ID marks                 a twin record, under the settings lock
  * 1536 last recovery            a twin record, under the sync lock
+ * 1792   scheduled entries      see {@code QueueWords}
  * 2048  Agrona counters
  * 3072  trail of deletions
  * </pre>
@@ -59,6 +59,9 @@ public final class LogControl {
     public static final String FILE_NAME = "stream";
     /** In place of a time, once the stream's deletion has begun. */
     public static final long EXPIRED = -1;
+
+    /** The offset of the words of the queue of scheduled entries. */
+    public static final int TIMERS = 1792;
 
     private static final int DELETED = 64;
     private static final int TRIMMED_BELOW = 72;
@@ -156,11 +159,7 @@ public final class LogControl {
     }
 
     public long identity() {
-        return FileHeader.fact(words, 1) != 0 ? FileHeader.fact(words, 1) : FileHeader.fact(words, 0);
-    }
-
-    boolean wasCreatedInFormatOne() {
-        return FileHeader.fact(words, 2) < 2;
+        return FileHeader.fact(words, 1);
     }
 
     public Role writerRole(StoreContext store, long serial) {
@@ -307,6 +306,7 @@ public final class LogControl {
         return List.of(
                 new FileSpan(region.path(), DELETED, INCARNATION),
                 new FileSpan(region.path(), FIRST_SEGMENT, SEALING),
+                new FileSpan(region.path(), TIMERS, COUNTERS),
                 new FileSpan(region.path(), DELETION_TRAIL, MappedRegion.PAGE_BYTES));
     }
 

@@ -4,8 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
-import dev.millrace.MillraceException;
-import dev.millrace.MillraceException.Reason;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.OriginTag;
@@ -269,10 +268,7 @@ public final class OpenEntry implements EntryBuilder {
         appender.enter();
         try {
             discard();
-            throw new MillraceException(
-                    Reason.TOO_LARGE,
-                    "An entry of %d bytes or more is over the limit of %d for %s. Split the entry or raise maxEntryBytes, which a cluster holds to 4 MiB."
-                            .formatted(bytes, appender.maxEntryBytes(), appender.describeStream()));
+            throw Failures.oversized(bytes, appender.maxEntryBytes(), appender.describeStream());
         } finally {
             appender.pause();
         }

@@ -127,7 +127,7 @@ public final class LaneSequencer implements Sequencer {
     private void findStreams() {
         Catalogue catalogue = store.catalogue();
         namesVersion = catalogue.version();
-        Set<Long> wanted = catalogue.parentsOf(Set.of(Scope.PRODUCER, Scope.RELAY, Scope.SHELF));
+        Set<Long> wanted = catalogue.parentsOf(Set.of(Scope.PRODUCER, Scope.RELAY, Scope.TIMERS));
         streams.forEach(stream -> wanted.remove(stream.log().serial()));
         for (long serial : wanted) {
             Name name = catalogue.nameOf(Scope.STREAMS, serial);

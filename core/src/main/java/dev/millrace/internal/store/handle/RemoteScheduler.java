@@ -8,7 +8,7 @@ import dev.millrace.Fields;
 import dev.millrace.StreamScheduler;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.schedule.ShelfWriter;
+import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.text.Checks;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class RemoteScheduler implements StreamScheduler, EntryBuilder {
             throw Failures.closed("scheduler");
         }
         abort();
-        ShelfWriter.checkDue(due);
+        Tickets.checkDue(due);
         dueMillis = due;
         open = true;
         return this;

@@ -10,6 +10,7 @@ import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.Reserve;
+import dev.millrace.internal.store.stream.Schedules;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
@@ -93,7 +94,7 @@ final class Sweep {
 
             return Reserve.isOwed(log)
                     || Retention.isExpired(log)
-                    || store.catalogue().serialsIn(Scope.shelvesOf(serial)).length > 0
+                    || Schedules.needUpkeep(log)
                     || LiveEntries.count(log, 0, Retention.boundOf(log) - 1) > 0
                     || (store.catalogue().serialsIn(Scope.groupsOf(serial)).length > 0 && hasLetters(log));
         } catch (MillraceException theOpeningsToReport) {

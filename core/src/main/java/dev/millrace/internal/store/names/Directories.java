@@ -18,7 +18,6 @@ import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.position.Position;
-import dev.millrace.internal.schedule.Shelf;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -258,12 +257,11 @@ public final class Directories {
                                 Scope.groupsOf(stream),
                                 Scope.producersOf(stream),
                                 Scope.relaysOf(stream),
-                                Scope.shelvesOf(stream),
                                 Scope.positionsOf(stream))
                         .allMatch(scope -> catalogue.nameOf(scope, child) == null)) {
             remove(GroupFiles.directoryOf(of(stream), child), GroupControl.FILE_NAME, GroupControl::markDeleted);
             remove(Lane.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
-            remove(Shelf.directoryOf(of(stream), child), LogControl.FILE_NAME, LogControl::markDeleted);
+
             // Nobody has a position open when it is removed.
             remove(Position.directoryOf(of(stream), child), Position.FILE_NAME, unmarked -> {});
             store.flusher().flush(of(stream));
@@ -287,17 +285,7 @@ public final class Directories {
     }
 
     void removeStream(long stream) {
-        remove(of(stream), LogControl.FILE_NAME, control -> {
-            LogControl.markDeleted(control);
-            removeShelves(of(stream));
-        });
-    }
-
-    /** Each is marked, so that whoever is making a file for one does not take its absence for damage. */
-    private void removeShelves(Path stream) {
-        store.disk().list(stream).stream()
-                .filter(name -> name.matches(Shelf.PREFIX + "[0-9]+"))
-                .forEach(name -> remove(stream.resolve(name), LogControl.FILE_NAME, LogControl::markDeleted));
+        remove(of(stream), LogControl.FILE_NAME, LogControl::markDeleted);
     }
 
     private void remove(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {

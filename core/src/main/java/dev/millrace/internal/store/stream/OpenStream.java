@@ -26,7 +26,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.schedule.DueEntries;
-import dev.millrace.internal.schedule.Shelves;
+import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.threads.ChoreQueue;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +40,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     private final StoreParts store;
     private final StreamLog log;
     private final Lanes lanes;
-    private final Shelves shelves;
+    private final TimerQueue timers;
     private final Groups groups;
     private final Positions positions;
     private final @Nullable RemoteStream remote;
@@ -66,11 +66,11 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         log = mapped;
         remote = store.node() == null ? null : new RemoteStream(store.node(), log);
         lanes = new Lanes(log, store.catalogue());
-        shelves = new Shelves(log, store.catalogue());
+        timers = new TimerQueue(log);
         groups = new Groups(log, store.catalogue());
         positions = new Positions(log, store.catalogue());
         keys = new KeyMemory(log);
-        StreamParts parts = new StreamParts(log, lanes, shelves, groups, positions, keys);
+        StreamParts parts = new StreamParts(log, lanes, timers, groups, positions, keys);
         sync = new StreamSync(parts, store.catalogue());
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
@@ -175,7 +175,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
 
     @Override
     public Timetable newTimetable() {
-        return new DueEntries(shelves);
+        return new DueEntries(timers);
     }
 
     public Reserve reserve() {
@@ -228,7 +228,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         upkeep.stopSupervising();
         try (log;
                 lanes;
-                shelves;
+                timers;
                 groups;
                 positions) {
             if (opened) {

@@ -21,7 +21,7 @@ import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.schedule.ShelfWriter;
+import dev.millrace.internal.schedule.Tickets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -155,7 +155,7 @@ public record RemoteStream(NodeLink node, StreamLog log) {
     }
 
     public long schedule(Fields fields, long dueMillis) {
-        ShelfWriter.checkDue(dueMillis);
+        Tickets.checkDue(dueMillis);
         return node.call(begin(Command.SCHEDULE).put(fields).put(Math.max(0, dueMillis)))
                 .number();
     }

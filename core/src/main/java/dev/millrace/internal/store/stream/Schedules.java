@@ -1,8 +1,7 @@
 package dev.millrace.internal.store.stream;
 
-import dev.millrace.DamagedStoreException;
 import dev.millrace.Fields;
-import dev.millrace.MillraceException;
+import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamScheduler;
 import dev.millrace.internal.append.SharedWriter;
@@ -10,11 +9,10 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RefCounted;
-import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.schedule.Shelf;
-import dev.millrace.internal.schedule.ShelfWriter;
-import dev.millrace.internal.schedule.Shelves;
+import dev.millrace.internal.schedule.QueueScheduler;
+import dev.millrace.internal.schedule.QueueWords;
 import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.threads.ChoreQueue;
 import java.time.Instant;
 import java.util.List;
@@ -26,17 +24,19 @@ import org.jspecify.annotations.Nullable;
 public final class Schedules {
     private static final long SHORTEST_WAIT_MS = 1;
     private static final long LONGEST_RETRY_MS = 20;
+    // Longer than the sweep takes to come round among many thousands of streams.
+    private static final long SOON_MS = 60_000;
 
     private final StoreParts store;
     private final StreamLog log;
-    private final Shelves shelves;
+    private final TimerQueue queue;
     private final SharedWriter sharedWriter;
     private final @Nullable RemoteStream remote;
     private final RefCounted owner;
     private final ChoreQueue.Chore watching;
     private final AtomicInteger schedulers = new AtomicInteger();
     private volatile long nextDueMillis = Long.MAX_VALUE;
-    private @Nullable ShelfWriter spare;
+    private volatile boolean enlisted;
 
     Schedules(
             StoreParts store,
@@ -47,36 +47,37 @@ public final class Schedules {
         this.remote = remote;
         this.store = store;
         this.log = stream.log();
-        this.shelves = stream.shelves();
+        this.queue = stream.timers();
         this.sharedWriter = sharedWriter;
         this.owner = owner;
         this.watching = log.store().promptChores().chore(owner, this::watch);
     }
 
-    public Shelves shelves() {
-        return shelves;
+    /** For a stream that is not open: whether an entry is due soon, or it may have pages to pack. */
+    public static boolean needUpkeep(StreamLog log) {
+        QueueWords words = new QueueWords(log.control().region().buffer());
+        return words.notBeforeMillis() - log.store().now() < SOON_MS || words.ranks() > 1;
+    }
+
+    public TimerQueue queue() {
+        return queue;
     }
 
     public List<ScheduledEntry> list(int count) {
-        return remote != null ? remote.describe(count).scheduled() : shelves.list(count);
+        return remote != null ? remote.describe(count).scheduled() : queue.first(count);
     }
 
     public long count() {
-        return remote != null ? remote.describe(0).scheduledCount() : shelves.count();
+        return remote != null ? remote.describe(0).scheduledCount() : queue.count();
     }
 
     public long schedule(Fields fields, Instant due) {
-        return remote != null
-                ? remote.schedule(fields, ShelfWriter.millisOf(due))
-                : shelve(fields, ShelfWriter.millisOf(due));
-    }
-
-    private synchronized long shelve(Fields fields, long dueMillis) {
-
-        if (spare == null) {
-            spare = takeAnyShelf(false);
+        long dueMillis = Tickets.millisOf(due);
+        if (remote != null) {
+            return remote.schedule(fields, dueMillis);
         }
-        long ticket = spare.begin(dueMillis).putAll(fields).commit();
+        enlist();
+        long ticket = queue.add(dueMillis, fields);
         if (dueMillis < nextDueMillis) {
             nextDueMillis = dueMillis;
             watchNow();
@@ -84,71 +85,48 @@ public final class Schedules {
         return ticket;
     }
 
-    synchronized void closeSpare() {
-        if (spare != null) {
-            spare.closeAsOwner();
-            spare = null;
-        }
+    /** As {@link TimerQueue#add(long, long, Fields)}, for an entry that has its ticket already. */
+    public boolean add(long ticket, long dueMillis, Fields fields) {
+        enlist();
+        return queue.add(ticket, dueMillis, fields);
     }
 
     public StreamScheduler scheduler() {
-        ShelfWriter writer = takeAnyShelf(true);
-        watchNow();
-        return writer;
-    }
-
-    private ShelfWriter takeAnyShelf(boolean polled) {
-        for (int index = 0; index < StreamScheduler.MOST_OPEN; index++) {
-            ShelfWriter writer = tryTake(index, polled);
-            if (writer != null) {
-                return writer;
-            }
-        }
-        throw new MillraceException(
-                MillraceException.Reason.TOO_LARGE,
-                "There are %d schedulers open on %s, which is the most. Close one, or share one between threads."
-                        .formatted(StreamScheduler.MOST_OPEN, log.description()));
-    }
-
-    /** Creates the shelf if need be. Null if it is in use. */
-    @Nullable
-    public ShelfWriter tryTake(int index, boolean polled) {
-        if (shelves.find(index) == null) {
-
-            store.directories().watch(log.serial());
-            store.directories()
-                    .createChild(
-                            log,
-                            Scope.shelvesOf(log.serial()),
-                            serial -> Shelves.nameOf(index),
-                            serial -> Shelf.create(log, serial));
-        }
-        Shelf shelf = shelves.get(index);
-        RoleLock.Held role = shelf.log().writerRole().tryTake(false);
-        if (role == null) {
-            return null;
-        }
+        enlist();
         owner.retain();
-        schedulers.addAndGet(polled ? 1 : 0);
-        return ShelfWriter.open(log, shelf, role, () -> {
-            schedulers.addAndGet(polled ? -1 : 0);
+        schedulers.incrementAndGet();
+        StreamScheduler scheduler = log.store().handles().add(new QueueScheduler(queue, () -> {
+            schedulers.decrementAndGet();
             owner.close();
-        });
+        }));
+        watchNow();
+        return scheduler;
+    }
+
+    /** Before the first entry: has every housekeeper and sequencer look after this stream. */
+    private void enlist() {
+        Scope scope = Scope.timersOf(log.serial());
+        if (!enlisted && store.catalogue().serialsIn(scope).length == 0) {
+            store.directories().watch(log.serial());
+            store.directories().createChild(log, scope, serial -> Name.of("timers"), serial -> {});
+        }
+        enlisted = true;
     }
 
     public boolean cancel(long ticket) {
         if (remote != null) {
             return remote.cancel(ticket);
         }
-        Shelf shelf = ticket > 0 ? shelves.find(Tickets.shelfOf(ticket)) : null;
-        return shelf != null && shelf.cancel(ticket);
+        return queue.cancel(ticket);
     }
 
     /** For the syncer, every second. */
     void keepUp() {
-        if (!shelves.isEmpty() && !log.store().isReadOnly() && remote == null) {
+        queue.keepUp();
+        if (queue.notBeforeMillis() != QueueWords.NEVER
+                && !log.store().isReadOnly()
+                && !log.store().isClustered()) {
             watchNow();
-            shelves.forEach(Shelf::fileAll);
         }
     }
 
@@ -164,12 +142,14 @@ public final class Schedules {
         }
         // First, so that an entry which this look misses finds it too late, and asks for another.
         nextDueMillis = Long.MAX_VALUE;
-        long due = Long.MAX_VALUE;
-        for (int index : shelves.indexes()) {
-            due = Math.min(due, notBeforeMillis(index));
-        }
+        long due = queue.notBeforeMillis();
         nextDueMillis = due;
         long untilMs = due - log.store().now();
+        if (untilMs < SOON_MS) {
+            // It counts as a use, so the stream is not closed as idle.
+            owner.retain();
+            owner.close();
+        }
         long waitMs = untilMs;
         if (untilMs <= 0) {
             // Whoever has the role may be slow to drain, or the stream may be refusing.
@@ -183,13 +163,5 @@ public final class Schedules {
                 .promptChores()
                 .runAgainWithin(TimeUnit.MILLISECONDS.toNanos(polls ? Math.min(waitMs, SHORTEST_WAIT_MS) : waitMs));
         return polls || due != Long.MAX_VALUE;
-    }
-
-    private long notBeforeMillis(int index) {
-        try {
-            return shelves.get(index).notBeforeMillis();
-        } catch (DamagedStoreException theSyncersToReport) {
-            return Long.MAX_VALUE;
-        }
     }
 }

@@ -17,6 +17,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.schedule.QueueSync;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.threads.Independent;
 import java.nio.file.Path;
@@ -142,7 +143,11 @@ public final class StreamUpkeep {
     /** Whether appends cannot have made anything ready to go since the last round. */
     private boolean isPlain() {
         StreamLog log = stream.log();
-        return hasNoParts && activity() == restingActivity && log.firstLive() == 1 && !Retention.isOn(log.settings());
+        return hasNoParts
+                && !stream.timers().exists()
+                && activity() == restingActivity
+                && log.firstLive() == 1
+                && !Retention.isOn(log.settings());
     }
 
     private void lookAfterGroups() {
@@ -164,7 +169,8 @@ public final class StreamUpkeep {
         return end != null
                 && !stream.log().isDeleted()
                 && activity() == restingActivity
-                && stream.log().stillEndsAt(end);
+                && stream.log().stillEndsAt(end)
+                && !new QueueSync(stream.timers()).isNeeded();
     }
 
     /** Whether all that has happened since the last round is appends that someone is syncing, and that no setting looks at. */
@@ -193,14 +199,13 @@ public final class StreamUpkeep {
         // Looking for rest maps live segments. While they are being trimmed, that would hold their space for a round.
         LogEnd end = hasLostSegments() ? null : stream.log().end();
         closeSpares();
-        Independent.run(this::lookAfterGroups, () -> whileItExists(schedules::keepUp), () -> {
+        Independent.run(this::lookAfterGroups, () -> {
             if (tidy()) {
                 stream.log().upkeep().requestTidying();
             }
         });
         hasNoParts = stream.groups().all().isEmpty()
                 && stream.lanes().serials().isEmpty()
-                && stream.shelves().isEmpty()
                 && stream.positions().all().isEmpty();
         restingEnd = end != null && hasNoParts && !sync.hasChanged() ? end : null;
     }
@@ -214,7 +219,6 @@ public final class StreamUpkeep {
     /** On any thread. They keep the stream mapped. */
     void closeSpares() {
         relay.closeSpare();
-        schedules.closeSpare();
     }
 
     public void everySecond() {
@@ -225,6 +229,10 @@ public final class StreamUpkeep {
         if (!store.context().isReadOnly() && !store.context().isClustered()) {
             whileItExists(() -> store.directories().deleteIfExpired(stream.log(), false));
         }
+        Independent.run(() -> whileItExists(schedules::keepUp), this::keepUp);
+    }
+
+    private void keepUp() {
         whileItExists(() -> {
             reserve.everySecond();
             if (reserve.mapNext()) {
@@ -293,7 +301,6 @@ public final class StreamUpkeep {
         stream.groups().unmap(idleToo);
         stream.log().segments().unmap(idleToo);
         stream.lanes().unmap(idleToo);
-        stream.shelves().unmap(idleToo);
     }
 
     private boolean sendDeadLetters(GroupFiles group) {

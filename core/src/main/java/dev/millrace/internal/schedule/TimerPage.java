@@ -1,0 +1,319 @@
+package dev.millrace.internal.schedule;
+
+import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.FileSpan;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.RecordChecksum;
+import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.RefCounted;
+import org.agrona.BitUtil;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * One file of a queue. Its header's facts: the stream's serial, its last rank, its generation, its number of slots and, if it
+ * is packed, the last ticket that its ranks ever had.
+ *
+ * <pre>
+ *  64 used       anyone, by CAS: the offset at which the next record goes
+ *  72 hint       anyone: at least this many slots are filled
+ * 128 finished   anyone, by adding: about how many bytes of records no longer wait
+ * 136 edited     anyone, after changing a fate; the holder of the sync lock clears it before a flush
+ * 144 synced     the holder of the sync lock: an {@link #end} that is on the device
+ * 152 moving     1 in a packed page until all its originals are frozen
+ * 192 bounds     a binary tree of i64, with its root at index 1 and a leaf for 16 slots; see {@link Search}
+ *     slots      i32 each: 0, then a record's offset or CLOSED, by one CAS. They fill in order, and tickets rise along them
+ *     records    i64 {@link Fate}, i64 ticket, then a master record whose ID's ms is the due time
+ * </pre>
+ *
+ * <p>Ordering: a record is written in space of its own, and the CAS of its slot publishes it. After that only its fate changes.
+ * The ticket stands in for the ordinal in the checksum, so an adder that loses a slot need not read its record again.
+ */
+final class TimerPage extends RefCounted {
+    static final int LEAF_SLOTS = 16;
+    static final int CLOSED = -1;
+
+    private static final int USED = 64;
+    private static final int HINT = 72;
+    private static final int FINISHED = 128;
+    private static final int EDITED = 136;
+    private static final int SYNCED = 144;
+    private static final int MOVING = 152;
+    private static final int BOUNDS = 192;
+    private static final int TICKET = 8;
+    private static final int ENTRY = 16;
+    private static final int LEAST_RECORD_BYTES = ENTRY + RecordLayout.LEAST_BYTES;
+    // Elements are read eight bytes at a time.
+    private static final int SLACK = Long.BYTES;
+
+    final PageName name;
+    final MappedRegion region;
+    final int slots;
+    final int leaves;
+    private final UnsafeBuffer bytes;
+    private final int slotsOffset;
+    private final int recordsOffset;
+    // Where recovery would end the page, while that has yet to run; otherwise 0.
+    private int soundEnd;
+
+    TimerPage(PageName name, MappedRegion region) {
+        this.name = name;
+        this.region = region;
+        bytes = region.buffer();
+        slots = (int) FileHeader.fact(bytes, 3);
+        leaves = leavesFor(slots);
+        slotsOffset = slotsOffsetFor(slots);
+        recordsOffset = recordsOffsetFor(slots);
+    }
+
+    private static int leavesFor(int slots) {
+        return BitUtil.findNextPositivePowerOfTwo(Math.max(1, (slots + LEAF_SLOTS - 1) / LEAF_SLOTS));
+    }
+
+    private static int slotsOffsetFor(int slots) {
+        return BOUNDS + 2 * leavesFor(slots) * Long.BYTES;
+    }
+
+    private static int recordsOffsetFor(int slots) {
+        return BitUtil.align(slotsOffsetFor(slots) + slots * Integer.BYTES, Long.BYTES);
+    }
+
+    static int recordBytesFor(int entryWord) {
+        return BitUtil.align(ENTRY + RecordLayout.lengthOf(entryWord), Long.BYTES);
+    }
+
+    static int capacityFor(int slots, int recordBytes) {
+        return BitUtil.align(recordsOffsetFor(slots) + recordBytes + SLACK, MappedRegion.PAGE_BYTES);
+    }
+
+    /** The start of an empty page. */
+    static UnsafeBuffer newHead(long serial, PageName name, int slots, int headBytes, int capacity, long lastTicket) {
+        UnsafeBuffer head = FileHeader.TIMERS.newHead(
+                Math.max(BOUNDS, headBytes), capacity, serial, name.last(), name.generation(), slots, lastTicket);
+        head.putInt(USED, recordsOffsetFor(slots));
+        return head;
+    }
+
+    /** Puts a copy of a record in the next slot of a packed page that is being built. */
+    void copyTo(UnsafeBuffer packed, int slot) {
+        int count = packed.getInt(HINT);
+        int offset = packed.getInt(USED);
+        packed.putBytes(offset, bytes, recordOf(slot), recordBytes(slot));
+        packed.putLong(offset, Fate.plain(fate(slot)) | Fate.COPIED);
+        packed.putInt(slotsOffsetFor((int) FileHeader.fact(packed, 3)) + count * Integer.BYTES, offset);
+        packed.putInt(USED, offset + recordBytes(slot));
+        packed.putInt(HINT, count + 1);
+        packed.putInt(SYNCED, closedAt(count + 1));
+        packed.putInt(MOVING, 1);
+    }
+
+    static int countOf(int end) {
+        return end >> 1;
+    }
+
+    static boolean isClosed(int end) {
+        return (end & 1) != 0;
+    }
+
+    static int closedAt(int count) {
+        return count << 1 | 1;
+    }
+
+    /** Twice the number of entries, plus one if there will never be more. */
+    int end() {
+        int settled = soundEnd != 0 ? soundEnd : syncedEnd();
+        if (isClosed(settled)) {
+            return settled;
+        }
+        int count = Math.max(0, bytes.getIntVolatile(HINT));
+        int offset = slotAt(count);
+        while (offset > 0) {
+            offset = slotAt(++count);
+        }
+        return offset == 0 ? count << 1 : closedAt(Math.min(count, slots));
+    }
+
+    int count() {
+        return countOf(end());
+    }
+
+    int slotAt(int slot) {
+        // Acquire: pairs with the CAS in fill.
+        return slot >= slots ? CLOSED : bytes.getIntVolatile(slotsOffset + slot * Integer.BYTES);
+    }
+
+    /** Takes space for a record, and writes its entry there. Returns its offset, or 0 if the page has no room. */
+    int write(UnsafeBuffer entry, long dueMillis) {
+        int length = recordBytesFor(entry.getInt(0));
+        while (true) {
+            int offset = bytes.getIntVolatile(USED);
+            if (offset < recordsOffset || length > bytes.capacity() - SLACK - offset || isClosed(end())) {
+                return 0;
+            }
+            if (bytes.compareAndSetInt(USED, offset, offset + length)) {
+                bytes.putLong(offset, Fate.WAITING | dueMillis);
+                bytes.putBytes(offset + ENTRY, entry, 0, RecordLayout.lengthOf(entry.getInt(0)));
+                return offset;
+            }
+        }
+    }
+
+    /** Publishes what {@link #write} wrote of this entry. False if someone else has had the slot. */
+    boolean tryPublish(int slot, int offset, UnsafeBuffer entry, long ticket) {
+        bytes.putLong(offset + TICKET, ticket);
+        bytes.putInt(
+                offset + ENTRY + RecordLayout.CHECKSUM_OFFSET,
+                entry.getInt(RecordLayout.CHECKSUM_OFFSET) ^ Long.hashCode(ticket));
+        boolean published = fill(slot, offset);
+        if (published) {
+            bytes.putIntRelease(HINT, slot + 1);
+        }
+        return published;
+    }
+
+    private boolean fill(int slot, int offset) {
+        return bytes.compareAndSetInt(slotsOffset + slot * Integer.BYTES, 0, offset);
+    }
+
+    /** Makes sure that the page gains no more entries. */
+    void shut() {
+        for (int end = end(); !isClosed(end); end = end()) {
+            fill(countOf(end), CLOSED);
+        }
+    }
+
+    private int recordOf(int slot) {
+        int offset = slotAt(slot);
+        if (offset < recordsOffset || offset > bytes.capacity() - LEAST_RECORD_BYTES || offset % Long.BYTES != 0) {
+            throw damage(slot, "a slot does not lead to a scheduled entry");
+        }
+        return offset;
+    }
+
+    DamagedStoreException damage(int slot, String problem) {
+        return new DamagedStoreException(region.path(), slotsOffset + (long) slot * Integer.BYTES, problem);
+    }
+
+    long ticket(int slot) {
+        return bytes.getLong(recordOf(slot) + TICKET);
+    }
+
+    /** 0 if its ranks never had an entry. */
+    long lastTicket() {
+        int count = count();
+        return name.generation() > 0 || count == 0 ? FileHeader.fact(bytes, 4) : ticket(count - 1);
+    }
+
+    long fate(int slot) {
+        long fate = bytes.getLongVolatile(recordOf(slot));
+        if (!Fate.isKnown(fate)) {
+            throw damage(slot, "what became of a scheduled entry cannot be read");
+        }
+        return fate;
+    }
+
+    boolean change(int slot, long from, long to) {
+        boolean changed = bytes.compareAndSetLong(recordOf(slot), from, to);
+        if (changed && !isEdited()) {
+            setEdited(true);
+        }
+        return changed;
+    }
+
+    int recordBytes(int slot) {
+        int offset = recordOf(slot);
+        int length = recordBytesFor(bytes.getInt(offset + ENTRY));
+        if (length < LEAST_RECORD_BYTES || length > bytes.capacity() - offset) {
+            throw damage(slot, "a scheduled entry does not fit its file");
+        }
+        return length;
+    }
+
+    /** Checks a record, and has {@code cursor} load its entry. */
+    void load(int slot, NodeCursor cursor, RecordChecksum checksum) {
+        int offset = recordOf(slot) + ENTRY;
+        int word = bytes.getInt(offset);
+        if (!checksum.matches(bytes, offset, word, Long.hashCode(ticket(slot)))) {
+            throw damage(slot, "a scheduled entry fails its checksum");
+        }
+        cursor.moveTo(bytes, offset, 0);
+        cursor.load(word);
+        long fate = fate(slot);
+        if (Fate.kind(fate) == Fate.WAITING && Fate.value(fate) != cursor.millis()) {
+            throw damage(slot, "a scheduled entry waits for another time than its own");
+        }
+    }
+
+    long bound(int node) {
+        return soundEnd != 0 ? 0 : bytes.getLongVolatile(BOUNDS + node * Long.BYTES);
+    }
+
+    void setBound(int node, long millis) {
+        // Release: pairs with the load in bound.
+        bytes.putLongRelease(BOUNDS + node * Long.BYTES, millis);
+    }
+
+    int capacity() {
+        return bytes.capacity();
+    }
+
+    int usedBytes() {
+        return bytes.getIntVolatile(USED) - recordsOffset;
+    }
+
+    /** An estimate of the bytes of the records that still wait. */
+    long liveBytes() {
+        return bound(1) == QueueWords.NEVER ? 0 : Math.max(0, usedBytes() - bytes.getLongVolatile(FINISHED));
+    }
+
+    void addFinished(long recordBytes) {
+        bytes.getAndAddLong(FINISHED, recordBytes);
+    }
+
+    void setLiveBytes(long recordBytes) {
+        bytes.putLongVolatile(FINISHED, usedBytes() - recordBytes);
+    }
+
+    boolean isEdited() {
+        return bytes.getIntVolatile(EDITED) != 0;
+    }
+
+    void setEdited(boolean edited) {
+        bytes.putIntVolatile(EDITED, edited ? 1 : 0);
+    }
+
+    int syncedEnd() {
+        return bytes.getIntVolatile(SYNCED);
+    }
+
+    void setSyncedEnd(int end) {
+        bytes.putIntVolatile(SYNCED, end);
+    }
+
+    boolean isMoving() {
+        return bytes.getIntVolatile(MOVING) != 0;
+    }
+
+    void markMoved() {
+        bytes.putIntVolatile(MOVING, 0);
+    }
+
+    /** Before the page is shared: has this process see only so many entries, and distrust the bounds. */
+    void showOnly(int count) {
+        soundEnd = closedAt(count);
+    }
+
+    FileSpan boundsSpan() {
+        return new FileSpan(region.path(), BOUNDS, slotsOffset);
+    }
+
+    FileSpan headSpan() {
+        return new FileSpan(region.path(), USED, recordsOffset);
+    }
+
+    @Override
+    protected void free() {
+        region.close();
+    }
+}

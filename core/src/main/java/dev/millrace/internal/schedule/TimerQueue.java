@@ -1,0 +1,276 @@
+package dev.millrace.internal.schedule;
+
+import dev.millrace.EntryBuilder;
+import dev.millrace.Fields;
+import dev.millrace.ScheduledEntry;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.LogControl;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * The scheduled entries of one stream, in order of ticket. Any thread of any process may add and cancel, and none waits for
+ * another process.
+ */
+public final class TimerQueue implements AutoCloseable {
+    final StreamLog log;
+    final QueueWords words;
+    final PageSupply supply;
+
+    public TimerQueue(StreamLog log) {
+        this.log = log;
+        this.words = new QueueWords(log.control().region().buffer());
+        this.supply = new PageSupply(log, words);
+    }
+
+    /** Whether anything was ever scheduled. */
+    public boolean exists() {
+        return words.ranks() != 0;
+    }
+
+    /** One load. Nothing is due before this, which is {@link QueueWords#NEVER} if nothing waits. Only a search raises it. */
+    public long notBeforeMillis() {
+        return words.notBeforeMillis();
+    }
+
+    /** 0 if there was none. */
+    public long lastTicket() {
+        try (Pages pages = supply.pin()) {
+            return pages.lastTicketBefore(pages.all.length);
+        }
+    }
+
+    /** Returns its ticket. */
+    public long add(long dueMillis, Fields fields) {
+        return add(0, dueMillis, fields, log.settings().maxEntryBytes());
+    }
+
+    /** Adds an entry under this ticket, of whatever size. False, with nothing done, unless the ticket is above the last. */
+    public boolean add(long ticket, long dueMillis, Fields fields) {
+        return ticket > lastTicket() && add(ticket, dueMillis, fields, Integer.MAX_VALUE) == ticket;
+    }
+
+    private long add(long ticket, long dueMillis, Fields fields, int maxEntryBytes) {
+        Draft draft = new Draft(log) {
+            @Override
+            protected long submit(UnsafeBuffer entry, long due, boolean throwsIfFull) {
+                return add(entry, due, ticket, throwsIfFull);
+            }
+        };
+        return draft.begin(dueMillis, maxEntryBytes).putAll(fields).commit();
+    }
+
+    /** Returns its ticket, which is the next if {@code wanted} is 0; or FULL; or DUPLICATE. */
+    long add(UnsafeBuffer entry, long dueMillis, long wanted, boolean throwsIfFull) {
+        while (true) {
+            try (Pages pages = supply.pin()) {
+                for (int index = pages.firstOpen(); index < pages.all.length; index++) {
+                    int offset = pages.all[index].write(entry, dueMillis);
+                    long ticket = offset == 0 ? 0 : publish(pages, index, offset, entry, wanted);
+                    if (ticket != 0) {
+                        words.announce(dueMillis);
+                        supply.lookAhead(pages, index);
+                        return ticket;
+                    }
+                }
+                int recordBytes = TimerPage.recordBytesFor(entry.getInt(0));
+                if (!supply.tryExtend(pages, recordBytes)) {
+                    log.control().counter(LogControl.Counter.REFUSED_FULL).increment();
+                    if (throwsIfFull) {
+                        throw log.store().space().full(TimerPage.capacityFor(1, recordBytes));
+                    }
+                    return EntryBuilder.FULL;
+                }
+            }
+        }
+    }
+
+    /** Returns 0 if the page was closed first. */
+    private long publish(Pages pages, int index, int offset, UnsafeBuffer entry, long wanted) {
+        TimerPage page = pages.all[index];
+        pages.shutBefore(index);
+        words.raiseRanks(page.name.last() + 1);
+        long now = log.store().now();
+        long ticket = 0;
+        for (int end = page.end(); !TimerPage.isClosed(end) && ticket == 0; end = page.end()) {
+            int slot = TimerPage.countOf(end);
+            long last = slot == 0 ? pages.lastTicketBefore(index) : page.ticket(slot - 1);
+            long next = wanted == 0 ? Tickets.after(last, now) : wanted;
+            if (next <= last) {
+                ticket = EntryBuilder.DUPLICATE;
+            } else if (page.tryPublish(slot, offset, entry, next)) {
+                return next;
+            }
+        }
+        page.addFinished(TimerPage.recordBytesFor(entry.getInt(0)));
+        return ticket;
+    }
+
+    /** Returns whether it was in time. */
+    public boolean cancel(long ticket) {
+        return change(ticket, Fate.WAITING, Fate.CANCELLED);
+    }
+
+    /**
+     * For the stream's writer, just before it appends the entry under this ordinal, with its ticket as a tag. False if the entry
+     * does not wait. It marks the page, so a sync that covers the append flushes the fate.
+     */
+    public boolean take(long ticket, long ordinal) {
+        words.setIntent(ticket);
+        boolean taken = change(ticket, Fate.WAITING, Fate.TAKEN | ordinal);
+        if (!taken) {
+            words.setIntent(0);
+        }
+        return taken;
+    }
+
+    /**
+     * For the stream's writer after a {@link #take}, and for the next writer before it appends anything. The entry is fired if
+     * the stream has reached its ordinal, and otherwise waits again.
+     */
+    public void finishTaking(long lastOrdinal) {
+        long ticket = words.intent();
+        if (ticket == 0) {
+            return;
+        }
+        try (Pages pages = supply.pin()) {
+            long position = pages.find(ticket);
+            if (position != Pages.NONE) {
+                TimerPage page = pages.pageOf(position);
+                long ordinal = Fate.value(pages.fate(position));
+                long fate = ordinal <= lastOrdinal
+                        ? Fate.FIRED | ordinal
+                        : Fate.WAITING | new TimerReader().dueMillis(page, Pages.slotOf(position));
+                if (!change(ticket, Fate.TAKEN, fate)) {
+                    // The last writer may have died between changing the fate and marking the page.
+                    page.setEdited(true);
+                }
+            }
+        }
+        words.setIntent(0);
+    }
+
+    /** Gives an entry this fate. False if its present one is not of the kind {@code from}. */
+    private boolean change(long ticket, long from, long to) {
+        while (true) {
+            try (Pages pages = supply.pin()) {
+                long position = pages.find(ticket);
+                long fate = position == Pages.NONE ? 0 : pages.fate(position);
+                if (fate != Fate.plain(fate)) {
+                    followMove(pages, position);
+                } else if (Fate.kind(fate) != from) {
+                    return false;
+                } else {
+                    TimerPage page = pages.pageOf(position);
+                    if (Fate.isFinal(to, Long.MAX_VALUE)) {
+                        // First, since packing corrects an estimate that is too hopeful, and never looks at one that is
+                        // not.
+                        page.addFinished(page.recordBytes(Pages.slotOf(position)));
+                    }
+                    if (page.change(Pages.slotOf(position), fate, to)) {
+                        return true;
+                    }
+                }
+            }
+        }
+    }
+
+    /** Finishes the move that has frozen this entry, rather than wait for whoever began it. */
+    private void followMove(Pages pages, long position) {
+        try (Pages after = supply.load(true)) {
+            if (after.generation == pages.generation) {
+                throw pages.pageOf(position).damage(Pages.slotOf(position), "a scheduled entry has moved to no file");
+            }
+        }
+    }
+
+    /** Runs a search, and returns the pages that its positions are in, for the caller to close. */
+    Pages search(Search search, long dueByMillis) {
+        // Before the pages: an entry that the search can miss is announced after this.
+        long seen = words.dueWord();
+        Pages pages = supply.pin();
+        try {
+            long notBefore = search.run(pages, dueByMillis);
+            if (!log.store().isReadOnly()) {
+                words.correct(seen, notBefore);
+            }
+            return pages;
+        } catch (RuntimeException | Error e) {
+            pages.close();
+            throw e;
+        }
+    }
+
+    /** The first {@code count} that wait, in the order in which they will be appended. */
+    public List<ScheduledEntry> first(int count) {
+        List<ScheduledEntry> entries = new ArrayList<>();
+        visitFirst(count, QueueWords.NEVER, entries::add);
+        return entries;
+    }
+
+    /** Shows the {@link #first} of those that are due by this time, one at a time, until {@code visitor} returns false. */
+    public void visitFirst(int count, long dueByMillis, Predicate<ScheduledEntry> visitor) {
+        if (count == 0) {
+            return;
+        }
+        Search search = new Search(count, !log.store().isReadOnly());
+        TimerReader reader = new TimerReader();
+        try (Pages pages = search(search, dueByMillis)) {
+            for (long position : search.positions()) {
+                if (!visitor.test(reader.read(pages.pageOf(position), Pages.slotOf(position)))) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /** Shows each entry that waits, in order of ticket. */
+    public void forEach(Consumer<ScheduledEntry> visitor) {
+        TimerReader reader = new TimerReader();
+        try (Pages pages = supply.pin()) {
+            waiting(pages).forEach(at -> visitor.accept(reader.read(pages.pageOf(at), Pages.slotOf(at))));
+        }
+    }
+
+    public long count() {
+        try (Pages pages = supply.pin()) {
+            return waiting(pages).count();
+        }
+    }
+
+    private static LongStream waiting(Pages pages) {
+        return LongStream.iterate(pages.next(Pages.NONE), position -> position != Pages.NONE, pages::next)
+                .filter(position -> Fate.kind(pages.fate(position)) == Fate.WAITING);
+    }
+
+    /**
+     * For the syncer, every second. It unmaps the pages that have gone, and makes up for an adder that died before it had
+     * announced its entry.
+     */
+    public void keepUp() {
+        if (exists()) {
+            search(new Search(1, !log.store().isReadOnly()), QueueWords.NEVER).close();
+            if (!log.store().isReadOnly()) {
+                supply.shrinkIfQuiet();
+            }
+        }
+    }
+
+    /** The files that a copy needs, in order. The caller holds the stream's sync lock. */
+    public List<Path> files() {
+        try (Pages pages = supply.load(true)) {
+            return Arrays.stream(pages.all).map(page -> page.region.path()).toList();
+        }
+    }
+
+    @Override
+    public void close() {
+        supply.close();
+    }
+}
