@@ -9,6 +9,7 @@ import dev.millrace.internal.node.NodeFile;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.OnEachJdk;
 import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
 import java.io.File;
@@ -36,6 +37,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A role lasts exactly as long as its holder, whatever else goes on in the holder's process. */
+@OnEachJdk
 class LastingRolesTest extends StoreFixture {
     private static final long FAR_AHEAD_MILLIS = 4_000_000_000_000L;
 

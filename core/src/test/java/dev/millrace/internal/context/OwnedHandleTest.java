@@ -9,6 +9,7 @@ import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Effort;
 import dev.millrace.support.Jvm;
 import dev.millrace.support.Needs;
+import dev.millrace.support.OnEachJdk;
 import dev.millrace.testing.StoreFixture;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Races a close against calls, in code from the optimising compiler: the other tiers fence where it does not. */
+@OnEachJdk
 class OwnedHandleTest extends StoreFixture {
     private static final int SECONDS = Effort.of(1, 5, 60);
 
