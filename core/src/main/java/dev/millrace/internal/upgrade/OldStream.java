@@ -12,6 +12,7 @@ import dev.millrace.internal.offheap.Disk;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Objects;
@@ -22,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class OldStream {
     private static final String SEAL = "seal";
     private static final String SHELF = "t[0-9]+";
+    private static final int DELETED_OFFSET = 64;
     private static final int INCARNATION_OFFSET = 88;
     private static final int TOMBSTONE_CHANGES_OFFSET = 208;
     private static final int LONGER_THAN_THE_TRAIL = 256;
@@ -38,6 +40,13 @@ final class OldStream {
         this.seal = readChecked(staging.disk, directory.resolve(SEAL), ByteOrder.BIG_ENDIAN);
         UnsafeBuffer control = Staging.readIfSound(staging.disk, FileHeader.STREAM, directory.resolve("stream"));
         this.awaitsRecovery = seal == null && (control == null || control.getLong(INCARNATION_OFFSET) != incarnation);
+    }
+
+    /** A read-only opening of 0.1.0 holds no lock and knows no features. It would go on showing the old files for ever. */
+    static void stopReaders(Disk disk, Path directory) {
+        if (Files.exists(directory.resolve("stream"))) {
+            disk.write(directory.resolve("stream"), DELETED_OFFSET, new byte[] {1});
+        }
     }
 
     /** Whether a power loss may have torn what came after its last sync. The engine recovers it when it is first used. */

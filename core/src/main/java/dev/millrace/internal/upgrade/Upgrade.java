@@ -197,6 +197,7 @@ public final class Upgrade {
         if (Files.exists(target.resolve(STAGED))) {
             for (String name : disk.list(target)) {
                 if (Staging.isReplaced(name)) {
+                    OldStream.stopReaders(disk, target.resolve(name));
                     disk.deleteTree(target.resolve(name));
                     progress.accept("Removing the old files");
                 }

@@ -21,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -107,6 +108,33 @@ class UpgradeRulesTest {
             upgrader.go();
             assertThat(length.get()).isEqualTo(1796);
         }
+    }
+
+    @Test
+    void untilTheCommitTheOldFilesAreAsTheyWere() throws IOException {
+        Path directory = unpack(Fixture.SECOND_KILLED);
+        ThrowingCallable failsLate = () -> StreamStore.upgrade(directory, null, step -> {
+            if (step.startsWith("Flushed")) {
+                throw new MillraceException(Reason.IO, "The device has failed.");
+            }
+        });
+
+        assertRefusedUnchanged(directory, failsLate, Reason.IO, "device");
+    }
+
+    @Test
+    void theWordsThatOldReadersWatchTellThemToStop() throws IOException {
+        Path directory = unpack(Fixture.FIRST_CLOSED);
+        Path header = Files.createLink(root.resolve("mapped-header"), directory.resolve("store"));
+        Path control = Files.createLink(root.resolve("mapped-control"), directory.resolve("s1/stream"));
+
+        StreamStore.open(directory).close();
+
+        assertThat(header)
+                .content(StandardCharsets.ISO_8859_1)
+                .as("a required feature")
+                .contains("format-3");
+        assertThat(Files.readAllBytes(control)[64]).as("deleted, for 0.1.0").isOne();
     }
 
     @Test
