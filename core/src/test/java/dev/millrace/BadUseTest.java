@@ -138,10 +138,10 @@ class BadUseTest extends StoreFixture {
         openDriven().close();
         Path header = directory.resolve("store");
         byte[] bytes = Files.readAllBytes(header);
-        bytes[8] = 3;
+        bytes[8] = 4;
         Files.write(header, bytes);
 
-        assertRefused(Reason.NEWER_FORMAT, this::open, "format 3", "up to format 2", "Upgrade");
+        assertRefused(Reason.NEWER_FORMAT, this::open, "format 4", "up to format 3", "Upgrade");
 
         assertThat(header).hasBinaryContent(bytes);
     }

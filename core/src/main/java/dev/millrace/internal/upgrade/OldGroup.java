@@ -113,10 +113,11 @@ final class OldGroup {
         UnsafeBuffer control = Staging.withNewHeader(FileHeader.GROUP, old, GROUP_BYTES, serial);
         control.setMemory(NARROW_SETTINGS_OFFSET, BOUNDS_END - NARROW_SETTINGS_OFFSET, (byte) 0);
         control.setMemory(WIDE_SETTINGS_OFFSET, FIRST_SEAT_OFFSET - WIDE_SETTINGS_OFFSET, (byte) 0);
-        // Without them, the new group fails its checksum as the old one did.
-        GroupSettings settings = staging.carried.read(file, () -> settingsIn(old, file));
-        if (settings != null) {
-            StoredSettings.initialise(control, disk, staging.newPathOf(directory), settings);
+        try {
+            StoredSettings.initialise(control, disk, staging.newPathOf(directory), settingsIn(old, file));
+        } catch (DamagedStoreException e) {
+            // With no settings, the new group fails its checksum as the old one did.
+            staging.carried.report(e.file(), e.offset(), e.problem());
         }
         control.putLong(TRIMMED_ROWS_OFFSET, convertTrimmed(old.getLong(TRIMMED_ROWS_OFFSET)));
         staging.write(file, control.byteArray());

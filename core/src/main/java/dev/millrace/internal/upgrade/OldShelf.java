@@ -4,7 +4,6 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.internal.context.StoreContext;
-import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.MappedFiles;
@@ -135,7 +134,7 @@ final class OldShelf implements AutoCloseable {
         Path file = group.resolve(rank + suffix);
         boolean mayBeTorn = unrecovered && (ordinal >= firstUnsynced || suffix.equals(PendingChunk.SUCCESSOR_SUFFIX));
         MappedRegion region = mayBeTorn
-                ? DamageLog.IGNORED.map(FileHeader.PENDING, disk, file, serial, rank)
+                ? Staging.mapIfSound(disk, FileHeader.PENDING, file, serial, rank)
                 : FileHeader.PENDING.map(disk, file, serial, rank);
         return region == null ? null : mapped.addAndPin(new PendingChunk(rank, region));
     }

@@ -75,7 +75,7 @@ final class OldShelves {
     private long findTickets(Set<Long> tickets) {
         Disk disk = readOnly.disk();
         long synced = OldShelf.checkpointOf(disk, stream.resolve("stream"), FileHeader.STREAM, 1024, 12)[2];
-        new StoredLog(disk, stream, serial, true, DamageLog.IGNORED).scan(true, (node, entry, live) -> {
+        new StoredLog(disk, stream, serial, true, lost).scan(true, (node, entry, live) -> {
             if (node.ordinal() > synced) {
                 Arrays.stream(EntryTags.varints(node, EntryTags.TICKET)).forEach(tickets::add);
             }

@@ -38,7 +38,7 @@ final class OldStream {
         this.staging = staging;
         this.directory = directory;
         this.seal = readChecked(staging.disk, directory.resolve(SEAL), ByteOrder.BIG_ENDIAN);
-        UnsafeBuffer control = Staging.readIfSound(staging.disk, FileHeader.STREAM, directory.resolve("stream"));
+        UnsafeBuffer control = Staging.readIfSound(staging.readOnly, FileHeader.STREAM, directory.resolve("stream"));
         this.awaitsRecovery = seal == null && (control == null || control.getLong(INCARNATION_OFFSET) != incarnation);
     }
 

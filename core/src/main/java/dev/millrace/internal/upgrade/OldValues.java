@@ -33,7 +33,7 @@ final class OldValues {
 
     static void copy(Staging staging, long id, StoreContext store) {
         Path file = staging.from.resolve("values-" + id);
-        try (MappedRegion region = id == 0 ? null : staging.lost.map(FileHeader.VALUES, staging.disk, file, id);
+        try (MappedRegion region = id == 0 ? null : staging.lost.map(FileHeader.VALUES, staging.readOnly, file, id);
                 ValueStore values = new ValueStore(store)) {
             if (region != null) {
                 UnsafeBuffer old = region.buffer();

@@ -1,5 +1,6 @@
 package dev.millrace.internal.upgrade;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -8,6 +9,7 @@ import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Space;
+import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -29,6 +31,7 @@ final class Staging {
     private static final String NODES_FILES = "cluster";
 
     final Disk disk;
+    final Disk readOnly;
     final Path from;
     final Path to;
     final Consumer<String> progress;
@@ -47,6 +50,7 @@ final class Staging {
 
     Staging(Disk disk, Path from, Path to, Consumer<String> progress, List<Verification.Problem> problems) {
         this.disk = disk;
+        this.readOnly = StoreDirectory.disk(from, true, false);
         this.from = from;
         this.to = to;
         this.inPlace = from.equals(to.getParent());
@@ -160,11 +164,22 @@ final class Staging {
         disk.replace(newPathOf(old), content, false);
     }
 
-    /** A file's content; null if it is missing, or its header is not sound. */
-    static @Nullable UnsafeBuffer readIfSound(Disk disk, FileHeader kind, Path file) {
-        try (MappedRegion region = DamageLog.IGNORED.map(kind, disk, file)) {
-            byte[] content =
-                    region == null ? null : disk.read(file, 0, region.buffer().capacity());
+    /** Null if the file is missing, or its header is not sound. A failure to read it is not taken for either. */
+    static @Nullable MappedRegion mapIfSound(Disk readOnly, FileHeader kind, Path file, long... facts) {
+        try {
+            return kind.map(readOnly, file, facts);
+        } catch (MillraceException e) {
+            if (e instanceof DamagedStoreException || e.reason() == MillraceException.Reason.NEWER_FORMAT) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    /** As {@link #mapIfSound}, but a copy on the heap. */
+    static @Nullable UnsafeBuffer readIfSound(Disk readOnly, FileHeader kind, Path file) {
+        try (MappedRegion region = mapIfSound(readOnly, kind, file)) {
+            byte[] content = region == null ? null : readOnly.read(file, 0, Integer.MAX_VALUE);
             return content == null ? null : new UnsafeBuffer(content);
         }
     }
@@ -172,7 +187,7 @@ final class Staging {
     /** The content for a converter to change; null once a file that is not sound has been carried as it is. */
     @Nullable
     UnsafeBuffer readOrCarry(FileHeader kind, Path old) {
-        UnsafeBuffer content = readIfSound(disk, kind, old);
+        UnsafeBuffer content = readIfSound(readOnly, kind, old);
         if (content == null) {
             carry(old);
         }

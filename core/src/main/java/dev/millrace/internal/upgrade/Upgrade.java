@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -108,8 +109,14 @@ public final class Upgrade {
     /** False if there was nothing to do. */
     private boolean runLocked(@Nullable Path to, long mostBytes) {
         StoreDirectory.ensure(directory, StoreOptions.defaults(), false);
-        try (LockFile locks = LockFiles.open(directory, directory.resolve(StoreDirectory.LOCK_FILE_NAME), false)) {
-            await(locks, OWN_BYTE, 1, FOR_EVER, "Another process is upgrading %s. If it is paused, resume or kill it.");
+        Path lock = directory.resolve(StoreDirectory.LOCK_FILE_NAME);
+        // A backup on a read-only volume can still be copied.
+        boolean onlyLooks = to != null && !Files.isWritable(lock);
+        try (LockFile locks = LockFiles.open(directory, lock, onlyLooks)) {
+            await(
+                    () -> onlyLooks || locks.tryLock(OWN_BYTE, 1) != null,
+                    FOR_EVER,
+                    "Another process is upgrading %s. If it is paused, resume or kill it.");
             OldHeader header = OldHeader.read(directory);
             if (to != null && (header == null || header.isMarked())) {
                 throw new IllegalArgumentException(
@@ -118,23 +125,20 @@ public final class Upgrade {
             }
             if (header != null) {
                 await(
-                        locks,
-                        0,
-                        OWN_BYTE,
+                        () -> onlyLooks ? !locks.isLocked(0, OWN_BYTE) : locks.tryLock(0, OWN_BYTE) != null,
                         SETTLING,
                         "Cannot upgrade %s while a process of an earlier release has it open. Nothing was changed. Stop that process, and try again.");
                 // Again, since such a process may have changed it until now.
                 upgrade(Objects.requireNonNull(OldHeader.read(directory)), to, mostBytes);
             }
-            disk.delete(directory.resolve(MOVING));
+            disk.delete((to == null ? directory : to).resolve(MOVING));
             return header != null;
         }
     }
 
-    /** The lock lasts until the file is closed. */
-    private void await(LockFile locks, long position, long length, Duration timeout, String refusal) {
+    private void await(BooleanSupplier isLocked, Duration timeout, String refusal) {
         Patience patience = new Patience(timeout);
-        while (locks.tryLock(position, length) == null) {
+        while (!isLocked.getAsBoolean()) {
             if (!patience.await()) {
                 throw new RoleHeldException(refusal.formatted(Name.of(directory.toString())));
             }
@@ -147,7 +151,6 @@ public final class Upgrade {
             createEmpty(to);
             stage(header, to);
             moveUp(to);
-            disk.delete(to.resolve(MOVING));
             return;
         }
         if (!header.isMarked()) {

@@ -251,6 +251,26 @@ class UpgradeRulesTest {
 
     @Thorough
     @Test
+    void aBackupOnAReadOnlyVolumeIsUpgradedToACopy() throws Exception {
+        assertThat(Sandbox.onTmpfs(root, 16, List.of(), ReadOnlyVolume.class)).contains("whole");
+    }
+
+    static final class ReadOnlyVolume {
+        public static void main(String[] args) throws Exception {
+            Path directory = Fixture.SECOND_KILLED.unpack(Path.of(args[0], "store"));
+            Sandbox.shell("mount -o remount,ro,bind disk");
+            assertThat(Files.isWritable(directory)).isFalse();
+
+            assertThat(StreamStore.upgrade(directory, Path.of("copy"), step -> {}))
+                    .contains(List.of());
+
+            Fixture.SECOND_KILLED.assertWhole(Path.of("copy"));
+            System.out.println("whole");
+        }
+    }
+
+    @Thorough
+    @Test
     void rootLeavesEachFileToItsOwner() throws Exception {
         assertThat(Sandbox.asRoot(root, List.of(), Owned.class)).contains("kept");
     }
