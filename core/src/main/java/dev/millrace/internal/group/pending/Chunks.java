@@ -57,8 +57,7 @@ public final class Chunks {
         this.disk = store.disk();
         this.kept = new KeptSegments(disk, directory, log.serial());
         this.spares = new SpareChunks(store, directory, serial);
-        this.territory =
-                store.isClustered() && serial != log.serial() ? new Shares(disk, directory, serial) : Territory.WHOLE;
+        this.territory = store.isClustered() ? new Shares(disk, directory, serial) : Territory.WHOLE;
         this.preparing = store.promptChores().chore(owner, this::prepare);
     }
 
