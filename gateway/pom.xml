@@ -12,6 +12,11 @@
   <artifactId>millrace-gateway</artifactId>
   <description>The Redis protocol over the public API.</description>
 
+  <properties>
+    <!-- For Aeron, in the comparison of a cluster with Redis. -->
+    <millrace.test.flags>--add-opens java.base/java.util.zip=ALL-UNNAMED</millrace.test.flags>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -41,6 +46,11 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <version>2.0.20</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-cluster</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.redisson</groupId>

@@ -10,7 +10,7 @@ import java.util.function.UnaryOperator;
  * each. Thread-safe; it allocates.
  */
 public interface Values {
-    /** In a cluster it asks this machine's node, which may be a moment behind the others. */
+    /** In a cluster it reads this machine's copy, which may be a moment behind the others. */
     Optional<Value> get(Name key);
 
     /** Replaces a value by what {@code change} makes of it, where empty is absent, and returns the one before. It may call {@code change} again. */

@@ -69,7 +69,7 @@ class ArchitectureTest {
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
-                        store.names store.stream store.handle store.housekeeping upgrade store replica copy audit"""),
+                        store.names store.stream store.handle store.local store.replicated store.housekeeping upgrade store replica copy audit"""),
                 Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
                 Arguments.of(
                         "dev.millrace.gateway.internal",
@@ -135,6 +135,12 @@ class ArchitectureTest {
                         "Pause",
                         "Timetable",
                         "NumberedBatches",
+                        "Engine",
+                        "OfStream",
+                        "Producers",
+                        "GroupHandle",
+                        "DeadLetterList",
+                        "RisingId",
                         "OwnedHandle",
                         "RefCounted",
                         "Member");

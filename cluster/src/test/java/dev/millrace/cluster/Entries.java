@@ -61,6 +61,6 @@ final class Entries {
                         refusal -> assertThat(refusal.reason())
                                 .as(refusal.getMessage())
                                 .isEqualTo(reason))
-                .hasMessageContainingAll(messageParts);
+                .satisfies(refusal -> List.of(messageParts).forEach(assertThat(refusal)::hasMessageContaining));
     }
 }

@@ -106,7 +106,7 @@ final class Attendance implements AutoCloseable {
             throw notJoined();
         }
         return kind != Command.SYNC_GROUPS
-                ? machine.answer(kind, query, replica.context().now())
+                ? machine.describe(query)
                 : Replies.result().put(steward.sync(query.number(), query.flag(), timeout));
     }
 
@@ -134,7 +134,8 @@ final class Attendance implements AutoCloseable {
                         .mapToObj(member -> member == settings.id()
                                 ? service.applied()
                                 : machine.member(member).position())
-                        .toList());
+                        .toList(),
+                Machine.VERSION);
     }
 
     /** Returns why it ended; null if it was stopped. {@code news} is told whether the node is in touch. */

@@ -45,7 +45,9 @@ final class Callers {
                 Duration timeout = Duration.ofMillis(request.number());
                 PacketReader command = request.copy();
                 Command kind = command.oneOf(Command.values());
-                if (kind.compareTo(Command.DESCRIBE) >= 0) {
+                // Only a node may send these, which every member must trust.
+                PacketReader.require(kind != Command.ADOPT_VERSION && kind != Command.APPEND_DUE);
+                if (!kind.isLogged()) {
                     reply = queries.answer(kind, command, timeout);
                 } else if (requests.isShortOfSpace() && (kind == Command.APPEND || kind == Command.SCHEDULE)) {
                     throw new MillraceException(

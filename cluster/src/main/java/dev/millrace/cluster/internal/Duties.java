@@ -8,6 +8,7 @@ import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.threads.Independent;
 import java.util.HashMap;
 import java.util.List;
@@ -65,7 +66,7 @@ final class Duties {
                     && stream.expiresAtMillis() <= replica.context().now()) {
                 lastSent = requests.submit(Command.DROP_EXPIRED.begin(stream.identity()));
             }
-            if (sweeps && leads && Replica.retains(stream.settings())) {
+            if (sweeps && leads && Retention.isOn(stream.settings())) {
                 retain(stream, earlierBounds.getOrDefault(stream.identity(), 0L));
             }
         });

@@ -15,6 +15,7 @@ import dev.millrace.cluster.internal.peers.PeerServer;
 import dev.millrace.cluster.internal.peers.Refused;
 import dev.millrace.cluster.internal.state.CannotApply;
 import dev.millrace.cluster.internal.state.Genesis;
+import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.context.StoreContext;
@@ -304,7 +305,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
         return stay != null
                 ? stay.greeting()
                 : new Greeting(
-                        own, false, 0, Collections.nCopies(settings.members().count(), 0L));
+                        own, false, 0, Collections.nCopies(settings.members().count(), 0L), Machine.VERSION);
     }
 
     @Override

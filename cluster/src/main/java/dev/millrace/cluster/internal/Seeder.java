@@ -6,6 +6,7 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.aeron.Stack;
+import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Greeting;
 import dev.millrace.cluster.internal.peers.Members;
@@ -51,6 +52,7 @@ public final class Seeder {
                     .orElseThrow(() -> new Refused(
                             "No member of %s leads a majority. Start the others, and try again.".formatted(members)));
             Card theirs = leader.getValue().card();
+            new Admission(members, theirs).requireSameVersion(leader.getKey(), leader.getValue());
             if (!theirs.members().equals(members.toString())) {
                 throw new Refused("The cluster's member list is %s. Give that.".formatted(Name.of(theirs.members())));
             }

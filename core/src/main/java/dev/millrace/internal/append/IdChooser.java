@@ -1,21 +1,19 @@
 package dev.millrace.internal.append;
 
-import dev.millrace.MillraceException;
-import dev.millrace.MillraceException.Reason;
 import dev.millrace.StreamId;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.RisingId;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.write.LogTail;
 import org.agrona.concurrent.EpochClock;
 
-/** Picks each entry's ID, so that IDs rise whatever the clock or the caller does. For one thread. */
-final class IdChooser {
+/** Picks each entry's ID for the stream's writer, going on from the log's tail. For one thread. */
+final class IdChooser extends RisingId {
     private final StreamLog log;
     private final LogTail tail;
     private final EpochClock clock;
     private StreamId floor = StreamId.MIN;
     private long floorMillis;
-    private long millis;
-    private long sequence;
 
     IdChooser(StreamLog log, LogTail tail) {
         this.log = log;
@@ -29,12 +27,9 @@ final class IdChooser {
         floorMillis = id.millis() < 0 ? Long.MAX_VALUE : id.millis();
     }
 
-    long millis() {
-        return millis;
-    }
-
-    long sequence() {
-        return sequence;
+    @Override
+    protected String description() {
+        return log.description();
     }
 
     long now() {
@@ -53,41 +48,25 @@ final class IdChooser {
             millis = now;
             sequence = now == lastMillis ? nextSequence : 0;
         } else {
-            chooseCarefully(now);
-        }
-    }
-
-    private void chooseCarefully(long now) {
-        startFromLast();
-        if (Long.compareUnsigned(now, millis) > 0) {
-            millis = now;
-            sequence = 0;
-        } else if (++sequence == 0) {
-            millis++;
+            startFromLast();
+            advance(now);
         }
     }
 
     /** As an {@link AppendRequest} asks. */
     void choose(long[] asked) {
-        switch (asked.length) {
-            case 0 -> chooseAutomatic();
-            case 1 -> chooseIn(asked[0]);
-            default -> choose(asked[0], asked[1]);
-        }
+        startFromLast();
+        advance(asked, now());
     }
 
     void chooseIn(long idMillis) {
         startFromLast();
-        choose(idMillis, idMillis == millis && sequence != -1 ? sequence + 1 : 0);
+        advanceIn(idMillis);
     }
 
     void choose(long idMillis, long idSequence) {
         startFromLast();
-        if (StreamId.compare(idMillis, idSequence, millis, sequence) <= 0) {
-            throw tooSmall(log, new StreamId(millis, sequence));
-        }
-        millis = idMillis;
-        sequence = idSequence;
+        advanceTo(idMillis, idSequence);
     }
 
     private void startFromLast() {
@@ -96,9 +75,6 @@ final class IdChooser {
         if (StreamId.compare(millis, sequence, floor.millis(), floor.sequence()) < 0) {
             millis = floor.millis();
             sequence = floor.sequence();
-        }
-        if ((millis & sequence) == -1) {
-            throw exhausted(log);
         }
     }
 
@@ -113,18 +89,5 @@ final class IdChooser {
 
     private boolean isFloorOnTop() {
         return StreamId.compare(tail.committedMillis(), tail.committedSequence(), floor.millis(), floor.sequence()) < 0;
-    }
-
-    static MillraceException tooSmall(StreamLog log, StreamId last) {
-        return new MillraceException(
-                Reason.ID_TOO_SMALL,
-                "The ID is not above %s, the last of %s. Give a higher one, or let the writer choose."
-                        .formatted(last, log.description()));
-    }
-
-    static MillraceException exhausted(StreamLog log) {
-        return new MillraceException(
-                Reason.IDS_EXHAUSTED,
-                "The last ID of %s is the highest there is. Append to another stream.".formatted(log.description()));
     }
 }

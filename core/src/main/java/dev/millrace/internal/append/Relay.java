@@ -8,6 +8,7 @@ import dev.millrace.internal.append.lane.LaneWriter;
 import dev.millrace.internal.append.lane.RelayRefusal;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
+import dev.millrace.internal.append.request.RisingId;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.RoleLock;
@@ -122,8 +123,8 @@ public final class Relay {
             return new Appended(lane.receiptId(ordinal), outcome == Lane.REPEATED);
         }
         throw switch (RelayRefusal.ofOutcome(outcome)) {
-            case ID_TOO_SMALL -> IdChooser.tooSmall(log, lane.receiptId(ordinal));
-            case IDS_EXHAUSTED -> IdChooser.exhausted(log);
+            case ID_TOO_SMALL -> RisingId.tooSmall(log.description(), lane.receiptId(ordinal));
+            case IDS_EXHAUSTED -> RisingId.exhausted(log.description());
             case FULL ->
                 log.store()
                         .space()

@@ -51,6 +51,11 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
         return tags.clear();
     }
 
+    /** As XADD does, so that approximate trims take the same entries. */
+    public void closeNodeIfDead() {
+        tail.closeNodeIfDead();
+    }
+
     public void expectKey(AppendRequest.Key key) {
         keys.reserveRoomFor(key);
         keys.announce(tail.nextOrdinal());

@@ -143,7 +143,7 @@ final class Source implements AutoCloseable {
         StoreContext store = context;
         if (store != null) {
             try (ValueStore values = new ValueStore(store)) {
-                damage.passes(directory, () -> values.copyInto(found, store.now()));
+                damage.passes(directory, () -> values.forEach(store.now(), found::put));
             }
         }
         return found;

@@ -2,36 +2,30 @@ package dev.millrace.internal.copy;
 
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
-import dev.millrace.ScheduledEntry;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
-import dev.millrace.Value;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FreshDirectory;
 import dev.millrace.internal.files.StoreFormat;
 import dev.millrace.internal.group.share.Home;
 import dev.millrace.internal.log.LogCursor;
-import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.store.handle.StreamHandle;
-import dev.millrace.internal.store.handle.ValuesHandle;
-import dev.millrace.internal.store.stream.RemoteStream;
+import dev.millrace.internal.store.replicated.KnownSender;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 
 /** Makes a copy of a live store that can be used by itself. */
 public final class Backup {
@@ -41,26 +35,21 @@ public final class Backup {
             .withSyncMode(SyncMode.ON_DEMAND)
             .withNetworkFileSystem(true);
 
+    /** A stream's producers and stages, which a cluster keeps outside the store, as of {@code lastOrdinal}. */
+    private record Senders(long lastOrdinal, Map<Name, KnownSender> byName) {}
+
     private Backup() {}
 
     public static void run(Path from, Path to) {
-        Map<Long, RemoteStream.Description> described = new HashMap<>();
-        Map<Name, Value> values;
+        Map<Long, Senders> described = new HashMap<>();
         boolean clustered;
         try (StreamStore store = Stores.open(from, OPTIONS, false)) {
             FreshDirectory.require(store.directory(), to.toAbsolutePath());
             clustered = store.cluster().isPresent();
-            // Before the files, which then have all that this knows of.
-            for (Name name : clustered ? store.streamNames() : List.<Name>of()) {
-                store.findStream(name)
-                        .ifPresent(stream -> described.put(
-                                stream.identity(),
-                                ((StreamHandle) stream)
-                                        .ref()
-                                        .call(open -> Objects.requireNonNull(open.remote())
-                                                .describe(Integer.MAX_VALUE))));
+            if (clustered) {
+                // Before the files, which then have all that this knows of.
+                described.putAll(askForSenders(store));
             }
-            values = clustered ? ((ValuesHandle) store.values()).all() : Map.of();
             StoreCopy.run(store, clustered ? "gr" : "gpr", StoreCopy.into(to));
         } catch (IOException e) {
             throw Failures.ofIo(to, "copy the store to", to, e);
@@ -88,15 +77,32 @@ public final class Backup {
                     .map(copy::stream)
                     .forEach(stream -> Optional.ofNullable(described.get(stream.identity()))
                             .ifPresent(known -> restore(stream, known)));
-            values.forEach(copy.values()::setIfAbsent);
+
             files.context().disk().flushTree(to);
         }
     }
 
-    /** Puts into the copy what the node keeps outside its store, brought up to date from the entries that came since. */
-    private static void restore(MappedStream stream, RemoteStream.Description known) {
+    private static Map<Long, Senders> askForSenders(StreamStore store) {
+        NodeLink node = Replica.linkOf(store);
+        node.requireSettled();
+        Map<Long, Senders> described = new HashMap<>();
+        for (Name name : store.streamNames()) {
+            store.findStream(name).map(MappedStream::identity).ifPresent(identity -> {
+                PacketReader reply = node.ask(Command.DESCRIBE.begin(identity), node.timeout());
+                Senders senders = new Senders(reply.number(), new HashMap<>());
+                while (reply.hasMore()) {
+                    senders.byName.put(reply.name(), KnownSender.read(reply));
+                }
+                described.put(identity, senders);
+            });
+        }
+        return described;
+    }
+
+    /** Puts the senders into the copy, brought up to date from the entries that came since. */
+    private static void restore(MappedStream stream, Senders known) {
         Map<Long, Long> lastNumbers = new HashMap<>();
-        Set<Long> appended = new HashSet<>();
+
         ((StreamHandle) stream).ref().change(open -> {
             Origin origin = new Origin();
             try (LogCursor cursor = open.log().borrowCursor()) {
@@ -104,24 +110,17 @@ public final class Backup {
                     if (origin.read(cursor.node())) {
                         lastNumbers.put(origin.producer(), origin.number());
                     }
-                    Arrays.stream(EntryTags.varints(cursor.node(), EntryTags.TICKET))
-                            .forEach(appended::add);
                 }
             }
-            known.senders()
-                    .forEach((name, sender) -> open.producers()
-                            .restart(
-                                    name,
-                                    0,
-                                    sender.numbering().kind(),
-                                    sender.numbering().label(),
-                                    lastNumbers.getOrDefault(sender.numbering().producer(), sender.lastNumber()),
-                                    true));
+            known.byName.forEach((name, sender) -> open.producers()
+                    .restart(
+                            name,
+                            0,
+                            sender.numbering().kind(),
+                            sender.numbering().label(),
+                            lastNumbers.getOrDefault(sender.numbering().producer(), sender.lastNumber()),
+                            true));
             return true;
         });
-        known.scheduled().stream()
-                .filter(entry -> !appended.contains(entry.ticket()))
-                .sorted(Comparator.comparingLong(ScheduledEntry::ticket))
-                .forEach(entry -> Restoration.reschedule(stream, entry));
     }
 }

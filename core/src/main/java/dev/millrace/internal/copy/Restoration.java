@@ -9,8 +9,8 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.position.History;
 import dev.millrace.internal.position.Position;
-import dev.millrace.internal.store.handle.GroupHandle;
 import dev.millrace.internal.store.handle.StreamHandle;
+import dev.millrace.internal.store.local.LocalGroup;
 import java.util.Objects;
 import java.util.Set;
 
@@ -20,7 +20,7 @@ public final class Restoration {
 
     /** Writes ordered settings, and puts the records that there are in line. */
     public static void putInOrder(ConsumerGroup group, GroupSettings settings, Set<StreamId> held) {
-        ((GroupHandle) group).putInOrder(settings, held);
+        ((LocalGroup) group).putInOrder(settings, held);
     }
 
     /** Schedules an entry under the ticket that it has, which must be above the last. */

@@ -99,7 +99,7 @@ public final class StoreCopy {
     private void capture(Sink sink) throws IOException {
         held.push(store.catalogue().lock().await());
         store.catalogue().flushNames();
-        byte[] header = readHeaderAndOpenValues();
+        byte[] header = readHeaderAndValues(sink);
         copyFiles(directory, name -> name.startsWith("catalogue-"), sink);
         Map<Long, OpenStream> byIdentity = new HashMap<>();
         for (long serial : store.catalogue().serialsIn(Scope.STREAMS)) {
@@ -116,14 +116,17 @@ public final class StoreCopy {
     }
 
     /** The values' file is replaced without a lock, but what is open stays readable. */
-    private byte[] readHeaderAndOpenValues() throws IOException {
+    private byte[] readHeaderAndValues(Sink sink) throws IOException {
         for (long missing = 0; ; ) {
             byte[] header = Files.readAllBytes(store.context().header().path());
             long id = new UnsafeBuffer(header).getLong(StoreHeader.VALUES_OFFSET);
             Path file = ValueStore.fileOf(store.context(), id);
             try {
-                if (id != 0) {
+                if (id != 0 && isSeed) {
                     later.add(new Opened(directory.relativize(file), FileChannel.open(file)));
+                } else if (id != 0) {
+                    // Before the streams, so that a mark that was set after its entry is not copied without it.
+                    copy(file, sink);
                 }
                 return header;
             } catch (NoSuchFileException replaced) {

@@ -2,7 +2,7 @@ package dev.millrace.internal.node;
 
 import dev.millrace.internal.codec.PacketWriter;
 
-/** What a cluster can be asked. From CONFIGURE to SYNC_GROUPS they go on with a stream's identity. Their places are stored, so a new one goes last. */
+/** What a cluster can be asked. From CONFIGURE to SYNC_GROUPS they go on with a stream's identity. The places of those that are logged are stored, so a new one goes after them, and needs a new version of the log. */
 public enum Command {
     CREATE,
     DROP,
@@ -34,12 +34,12 @@ public enum Command {
     ACK,
     BURY,
     SETTLE_LETTERS,
+    // Takes the log to a later version of its rules.
+    ADOPT_VERSION,
     // The node answers these alone, so they are never logged.
     DESCRIBE,
     SYNC_GROUPS,
-    DRAIN,
-    GET_VALUE,
-    LIST_VALUES;
+    DRAIN;
 
     /** What {@link #ACK} and {@link #CONFIGURE_GROUP} answer. */
     public enum Verdict {
@@ -64,6 +64,10 @@ public enum Command {
 
     public static final int ENTRY_OVERHEAD = 24;
     public static final int MOST_BYTES = 2 * MOST_BATCH_BYTES;
+
+    public boolean isLogged() {
+        return compareTo(DESCRIBE) < 0;
+    }
 
     public PacketWriter begin() {
         return new PacketWriter().put(this);

@@ -67,6 +67,13 @@ public final class NodeLink implements AutoCloseable {
         return producer;
     }
 
+    /** Before values or scheduled entries are read, which a power loss or an upgrade may have left behind the log. */
+    public void requireSettled() {
+        if (!file.isSettled()) {
+            throw Replies.unavailable("The node has not caught up with its cluster since this machine started.");
+        }
+    }
+
     /** Before a lane is written to. */
     public void awaitSettled() {
         for (Patience patience = new Patience(timeout); !file.isSettled(); ) {

@@ -4,7 +4,6 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
-import dev.millrace.Value;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
@@ -19,7 +18,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.store.MappedStore;
-import dev.millrace.internal.store.names.Retention;
+import dev.millrace.internal.store.replicated.ReplicatedEngine;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamTable;
 import dev.millrace.internal.values.ValueStore;
@@ -30,7 +29,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongFunction;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -88,16 +86,6 @@ public final class Replica {
         }
     }
 
-    /** Throws for settings that no stream may have. */
-    public static StreamSettings checked(StreamSettings settings) {
-        Retention.checkSettings(settings);
-        return settings;
-    }
-
-    public static boolean retains(StreamSettings settings) {
-        return Retention.isOn(settings);
-    }
-
     public StreamStore opened() {
         return opened;
     }
@@ -112,21 +100,11 @@ public final class Replica {
 
     /** Of a store that is a cluster's. */
     public static NodeLink linkOf(StreamStore opened) {
-        return Objects.requireNonNull(((MappedStore) opened).streams().parts().node());
+        return ((ReplicatedEngine) ((MappedStore) opened).streams().parts().engine()).node();
     }
 
-    /** For a store that is becoming a cluster's. Those that have expired since it was copied would make its copies differ, so they are left in. */
-    public Map<Name, Value> localValues() {
-        Map<Name, Value> values = new TreeMap<>();
-        store.values().copyInto(values, 0);
-        return values;
-    }
-
-    /** Once the cluster has them. */
-    public void dropLocalValues() {
-        long id = header.getAndSetLong(StoreHeader.VALUES_OFFSET, 0);
-        store.context().flusher().flush(store.context().header());
-        store.context().disk().delete(ValueStore.fileOf(store.context(), id));
+    public ValueStore values() {
+        return store.values();
     }
 
     /** Changes whenever a name does. */

@@ -1,7 +1,6 @@
 package dev.millrace.internal.replica;
 
 import dev.millrace.Name;
-import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.LastIdChange;
@@ -26,6 +25,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.OpenStream;
+import dev.millrace.internal.store.stream.Schedules;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamEdits;
 import dev.millrace.internal.store.stream.StreamRef;
@@ -84,11 +84,11 @@ public final class ReplicaStream implements AutoCloseable {
     }
 
     public void configure(StreamSettings settings) {
-        StreamEdits.configureHere(stream, store, before -> settings);
+        StreamEdits.saveSettings(log, store, before -> settings);
     }
 
     public void setExpiry(long millis) {
-        StreamEdits.setExpiryHere(log, store, millis);
+        StreamEdits.saveExpiry(log, store, millis);
     }
 
     public long remove(Removal removal) {
@@ -206,9 +206,8 @@ public final class ReplicaStream implements AutoCloseable {
         return Retention.isOn(log.settings()) ? Retention.boundOf(log) : 0;
     }
 
-    /** For a store that is becoming a cluster's: its scheduled entries. */
-    public List<ScheduledEntry> shelved() {
-        return stream.schedules().queue().first(Integer.MAX_VALUE);
+    public Schedules schedules() {
+        return stream.schedules();
     }
 
     /** For the same: its producers and stages. It throws if a lane has entries that are not in the stream. */

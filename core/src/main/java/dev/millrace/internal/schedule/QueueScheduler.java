@@ -8,8 +8,9 @@ import org.agrona.CloseHelper;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** One thread's way to add to a queue. It holds no role, and no page between calls. */
-public final class QueueScheduler extends OwnedHandle implements StreamScheduler {
+public class QueueScheduler extends OwnedHandle implements StreamScheduler {
     private final StreamLog log;
+    private final TimerQueue queue;
     private final Draft draft;
     private final AutoCloseable pin;
 
@@ -17,6 +18,7 @@ public final class QueueScheduler extends OwnedHandle implements StreamScheduler
     public QueueScheduler(TimerQueue queue, AutoCloseable pin) {
         super(queue.log.store(), "scheduler");
         this.log = queue.log;
+        this.queue = queue;
         this.pin = pin;
         this.draft = new Draft(log) {
             @Override
@@ -24,12 +26,17 @@ public final class QueueScheduler extends OwnedHandle implements StreamScheduler
                 enter();
                 try {
                     log.requireNotDeleted();
-                    return queue.add(entry, dueMillis, 0, throwsIfFull);
+                    return add(entry, dueMillis, throwsIfFull);
                 } finally {
                     leave();
                 }
             }
         };
+    }
+
+    /** Takes the finished record, and returns what the commit does. */
+    protected long add(UnsafeBuffer entry, long dueMillis, boolean throwsIfFull) {
+        return queue.add(entry, dueMillis, 0, throwsIfFull);
     }
 
     @Override

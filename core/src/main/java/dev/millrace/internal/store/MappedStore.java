@@ -13,21 +13,19 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.Values;
-import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.context.StoreContext;
-import dev.millrace.internal.group.control.GroupSettingsCodec;
-import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
-import dev.millrace.internal.store.handle.GroupHandle;
 import dev.millrace.internal.store.handle.LaneSequencer;
 import dev.millrace.internal.store.handle.Sleeper;
 import dev.millrace.internal.store.handle.StreamHandle;
 import dev.millrace.internal.store.handle.ValuesHandle;
 import dev.millrace.internal.store.housekeeping.Housekeeping;
+import dev.millrace.internal.store.local.LocalEngine;
 import dev.millrace.internal.store.names.NewStreams;
+import dev.millrace.internal.store.replicated.ReplicatedEngine;
+import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
@@ -39,12 +37,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Stream;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.EpochClock;
-import org.jspecify.annotations.Nullable;
 
 /** An open store. */
 public final class MappedStore implements StreamStore {
@@ -53,16 +48,20 @@ public final class MappedStore implements StreamStore {
 
     private final StreamTable streams;
     private final StoreParts parts;
-    private final @Nullable NodeLink node;
+    private final Engine engine;
 
     private final Housekeeping housekeeping;
     private final AtomicBoolean closing = new AtomicBoolean();
 
     private MappedStore(StoreContext context, Duration sweepInterval) {
         this.context = context;
-        this.streams = new StreamTable(context);
+        this.streams = new StreamTable(
+                context,
+                table -> context.isClustered()
+                        ? new ReplicatedEngine(table, new NodeLink(context))
+                        : new LocalEngine(table));
         this.parts = streams.parts();
-        this.node = parts.node();
+        this.engine = parts.engine();
         this.catalogue = parts.catalogue();
         this.housekeeping = new Housekeeping(streams, sweepInterval);
     }
@@ -111,8 +110,7 @@ public final class MappedStore implements StreamStore {
 
     @Override
     public Optional<ClusterStatus> cluster() {
-        return parts.call(
-                () -> Optional.ofNullable(node).map(link -> link.file().status()));
+        return parts.call(engine::cluster);
     }
 
     public StreamTable streams() {
@@ -149,13 +147,7 @@ public final class MappedStore implements StreamStore {
     public int deleteStreams(Collection<Name> names) {
         context.requireOpen();
         context.requireWritable();
-        names.forEach(streams::deleteIfExpired);
-        PacketWriter command = Command.DROP.begin();
-        names.forEach(command::put);
-        return parts.call(() -> dropDeleted(
-                node != null
-                        ? (int) node.call(command).number()
-                        : parts.directories().deleteStreams(names)));
+        return parts.call(() -> dropDeleted(engine.deleteStreams(names)));
     }
 
     @Override
@@ -176,37 +168,7 @@ public final class MappedStore implements StreamStore {
     private boolean rename(Name from, Name to, boolean replaces) {
         context.requireOpen();
         context.requireWritable();
-        Stream.of(from, to).forEach(streams::deleteIfExpired);
-        boolean renamed = parts.call(() -> dropDeleted(
-                node != null
-                        ? node.call(Command.RENAME.begin().put(from).put(to).put(replaces))
-                                .flag()
-                        : parts.directories().renameStream(from, to, replaces)));
-        if (renamed && node == null && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
-            redirectDeadLetters(from, to);
-        }
-        return renamed;
-    }
-
-    /** Has the groups that have sent letters to a stream follow it to its new name. */
-    private void redirectDeadLetters(Name from, Name to) {
-        Set<Name> lanes = parts.call(() -> Optional.ofNullable(catalogue.serialOf(Scope.STREAMS, to))
-                .map(stream -> catalogue.list(Scope.producersOf(stream)).keySet())
-                .orElse(Set.of()));
-        for (long group : lanes.stream().mapToLong(LetterLanes::groupOf).toArray()) {
-            try {
-                parts.call(() -> Optional.ofNullable(catalogue.streamOf(group)).flatMap(streams::find))
-                        .ifPresent(source -> new GroupHandle(streams, source, group, Name.of(""))
-                                .configure(
-                                        settings -> settings.deadLetterStream().equals(Optional.of(from))
-                                                ? settings.withDeadLetterStream(to)
-                                                : settings));
-            } catch (MillraceException e) {
-                if (e.reason() != MillraceException.Reason.DELETED) {
-                    throw e;
-                }
-            }
-        }
+        return parts.call(() -> dropDeleted(engine.renameStream(from, to, replaces)));
     }
 
     private <T> T dropDeleted(T result) {

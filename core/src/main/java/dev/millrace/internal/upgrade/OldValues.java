@@ -38,7 +38,8 @@ final class OldValues {
             if (region != null) {
                 UnsafeBuffer old = region.buffer();
                 lastPlaces(old, FileHeader.fact(old, 1) != store.incarnation(), file, staging.lost)
-                        .forEach((key, place) -> values.compareAndExchange(key, Optional.empty(), valueAt(old, place)));
+                        .forEach((key, place) ->
+                                values.compareAndExchange(key, Optional.empty(), valueAt(old, place), 0, 0));
                 values.sync();
             }
         }

@@ -21,19 +21,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One generation of the small values, {@code values-<id>}: a chain of records, of which the last for a key counts. Its header's facts: its ID,
- * and the incarnation that made it. For one thread at a time.
+ * the incarnation that made it, and the stamp of the file before. For one thread at a time.
  *
  * <pre>
  *  64 reserved   anyone, by adding: where the next record goes
  *  72 linked     anyone, by adding one after a link, so it may lag
  *  80 synced     whoever syncs: so many records are on the device
- *   88 flushing    whoever syncs: it stays 1 if that fails, since the kernel then takes the pages for clean
+ *  88 flushing   whoever syncs: it stays 1 if that fails, since the kernel then takes the pages for clean
+ *  96 copied     its maker: where the records from the file before end
  * 128 first link
  *
- * 0      4          8            16           20                   24
- * +------+----------+------------+------------+--------------------+-----+-------+
- * | link | checksum | expires ms | key length | value length or -1 | key | value |
- * +------+----------+------------+------------+--------------------+-----+-------+
+ * 0      4          8            16      24           28                   32
+ * +------+----------+------------+-------+------------+--------------------+-----+-------+
+ * | link | checksum | expires ms | stamp | key length | value length or -1 | key | value |
+ * +------+----------+------------+-------+------------+--------------------+-----+-------+
  * </pre>
  *
  * <p>Owner: a process writes a record in the space that it has reserved, and then links it to the last by CAS. So one that is paused or
@@ -49,12 +50,14 @@ final class ValueFile implements AutoCloseable {
     private static final int LINKED = 72;
     private static final int SYNCED = 80;
     private static final int FLUSHING = 88;
+    private static final int COPIED = 96;
     private static final int FIRST_LINK = 128;
     private static final int CHECKSUM = 4;
     private static final int EXPIRES = 8;
-    private static final int KEY_LENGTH = 16;
-    private static final int VALUE_LENGTH = 20;
-    private static final int KEY = 24;
+    private static final int STAMP = 16;
+    private static final int KEY_LENGTH = 24;
+    private static final int VALUE_LENGTH = 28;
+    private static final int KEY = 32;
     private static final int SEALED = -1;
 
     private final StoreContext store;
@@ -67,12 +70,16 @@ final class ValueFile implements AutoCloseable {
     private int keys;
     private int last = FIRST_LINK;
     private long records;
+    private long stamp;
     private long flushedAt = -1;
+    // Of each key's last record, unless that removes it.
+    private long storedBytes;
 
     private ValueFile(StoreContext store, MappedRegion region) {
         this.store = store;
         this.region = region;
         this.bytes = region.buffer();
+        this.stamp = FileHeader.fact(bytes, 2);
     }
 
     static Path pathOf(StoreContext store, long id) {
@@ -86,8 +93,9 @@ final class ValueFile implements AutoCloseable {
     }
 
     /** Makes a file with the live records of a sealed one, on the device. */
-    static void create(StoreContext store, long id, int length, @Nullable ValueFile sealed, long nowMillis) {
-        UnsafeBuffer head = FileHeader.VALUES.newHead(FIRST_RECORD, length, id, store.incarnation());
+    static void create(
+            StoreContext store, long id, int length, @Nullable ValueFile sealed, long nowMillis, long stamp) {
+        UnsafeBuffer head = FileHeader.VALUES.newHead(FIRST_RECORD, length, id, store.incarnation(), stamp);
         store.disk().create(pathOf(store, id), head.byteArray(), length);
         try (ValueFile file = open(store, id)) {
             if (file != null) {
@@ -109,12 +117,27 @@ final class ValueFile implements AutoCloseable {
             records++;
         }
         bytes.putLong(RESERVED, end);
+        bytes.putLong(COPIED, end);
         bytes.putLong(LINKED, records);
         bytes.putLong(SYNCED, records);
     }
 
     long id() {
         return FileHeader.fact(bytes, 0);
+    }
+
+    /** Of the latest change, as of the last {@link #catchUp}. */
+    long stamp() {
+        return stamp;
+    }
+
+    /** As {@link #liveBytes}, but with the values that have expired. It costs nothing. */
+    long storedBytes() {
+        return storedBytes;
+    }
+
+    long capacity() {
+        return bytes.capacity();
     }
 
     private boolean isStale() {
@@ -128,6 +151,8 @@ final class ValueFile implements AutoCloseable {
         int next = bytes.getIntVolatile(last);
         for (; next > 0 && isWhole(next); next = bytes.getIntVolatile(last)) {
             index(next);
+            // Those that were copied from the file before come in any order.
+            stamp = next < bytes.getLong(COPIED) ? stamp : bytes.getLong(next + STAMP);
             last = next;
             records++;
         }
@@ -177,7 +202,12 @@ final class ValueFile implements AutoCloseable {
         }
         int slot = slotOf(keyAt(place));
         keys += places[slot] == 0 ? 1 : 0;
+        storedBytes += spaceOf(place) - spaceOf(places[slot]);
         places[slot] = place;
+    }
+
+    private int spaceOf(int place) {
+        return isLive(place, 0) ? BitUtil.align(lengthAt(place), Long.BYTES) : 0;
     }
 
     private int slotOf(byte[] key) {
@@ -205,9 +235,7 @@ final class ValueFile implements AutoCloseable {
     }
 
     long liveBytes(long nowMillis) {
-        return live(nowMillis)
-                .mapToLong(place -> BitUtil.align(lengthAt(place), Long.BYTES))
-                .sum();
+        return live(nowMillis).mapToLong(this::spaceOf).sum();
     }
 
     Optional<Value> get(byte[] key, long nowMillis) {
@@ -223,7 +251,7 @@ final class ValueFile implements AutoCloseable {
     }
 
     /** Writes a record that is not yet linked, and returns its place; 0 if the file is full. */
-    int write(byte[] key, @Nullable Value value) {
+    int write(byte[] key, @Nullable Value value, long stampOfChange) {
         byte[] content = value == null ? new byte[0] : value.bytes();
         int length = BitUtil.align(KEY + key.length + content.length, Long.BYTES);
         long reserved = bytes.getAndAddLong(RESERVED, length);
@@ -234,6 +262,7 @@ final class ValueFile implements AutoCloseable {
         bytes.putLong(
                 place + EXPIRES,
                 value == null ? 0 : value.expiresAt().map(Instant::toEpochMilli).orElse(0L));
+        bytes.putLong(place + STAMP, stampOfChange);
         bytes.putInt(place + KEY_LENGTH, key.length);
         bytes.putInt(place + VALUE_LENGTH, value == null ? -1 : content.length);
         bytes.putBytes(place + KEY, key);

@@ -9,10 +9,10 @@ import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.agrona.BitUtil;
 import org.agrona.CloseHelper;
@@ -20,7 +20,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The small values of a store that is not a cluster's. When their file is full, whoever finds that seals it, copies what is live to a new one,
+ * A store's small values. When their file is full, whoever finds that seals it, copies what is live to a new one,
  * and names that in the store's header by CAS. Several may race to. Thread-safe.
  */
 public final class ValueStore implements AutoCloseable {
@@ -35,7 +35,10 @@ public final class ValueStore implements AutoCloseable {
     private final Current used = new Current();
     private final Current flushed = new Current();
     private final Object renewing = new Object();
-    private long fullUntilNs = System.nanoTime();
+    // Under the monitor of the file that is used.
+    private long expiredBytes;
+    private long countedIn;
+    private long countedAtNs;
 
     /** The file that the header names. Use it only under its own monitor. */
     private final class Current {
@@ -100,22 +103,61 @@ public final class ValueStore implements AutoCloseable {
         return read(0L, file -> file.live(store.now()).count());
     }
 
-    /** If it throws, {@code found} has what came before the damage. */
-    public void copyInto(Map<Name, Value> found, long nowMillis) {
+    /** If it throws, {@code action} has had what came before the damage. */
+    public void forEach(long nowMillis, BiConsumer<Name, Value> action) {
         synchronized (used) {
             ValueFile file = used.get();
             if (file != null) {
                 try {
                     file.catchUp();
                 } finally {
-                    file.live(nowMillis).forEach(place -> found.put(Name.of(file.keyAt(place)), file.valueAt(place)));
+                    file.live(nowMillis)
+                            .forEach(place -> action.accept(Name.of(file.keyAt(place)), file.valueAt(place)));
                 }
             }
         }
     }
 
-    /** Stores {@code next} if the key has {@code expected}, and returns what it had. */
-    public Optional<Value> compareAndExchange(Name key, Optional<Value> expected, Optional<Value> next) {
+    /** What the latest change was stamped with. After a power loss, all changes up to that one are there, and no other. */
+    public long stamp() {
+        return read(0L, ValueFile::stamp);
+    }
+
+    /** For a store that joins another cluster, whose commands count from the start again. Nobody else may be changing values. */
+    public void clearStamp() {
+        if (stamp() != 0) {
+            renew(id(), 0, false);
+        }
+    }
+
+    /** Throws if the store has all the values that it may, unless this one takes the place of one as large. */
+    public void requireRoomFor(Name key, Value value) {
+        synchronized (used) {
+            ValueFile file = used.get();
+            if (file == null || file.capacity() <= MOST_LIVE_BYTES) {
+                return;
+            }
+            file.catchUp();
+            if (file.storedBytes() > MOST_LIVE_BYTES
+                    && (countedIn != file.id() || System.nanoTime() - countedAtNs > RECOUNT_NS)) {
+                expiredBytes = file.storedBytes() - file.liveBytes(store.now());
+                countedIn = file.id();
+                countedAtNs = System.nanoTime();
+            }
+            if (file.storedBytes() - expiredBytes > MOST_LIVE_BYTES
+                    && file.get(key.toBytes(), store.now())
+                            .filter(present -> present.bytes().length >= value.bytes().length)
+                            .isEmpty()) {
+                throw new MillraceException(
+                        MillraceException.Reason.TOO_LARGE,
+                        "A store holds 256 MiB of small values, and has that. Delete some, or give them a shorter life.");
+            }
+        }
+    }
+
+    /** Stores {@code next} if the key has {@code expected} at this time, and returns what it had. */
+    public Optional<Value> compareAndExchange(
+            Name key, Optional<Value> expected, Optional<Value> next, long nowMillis, long stamp) {
         byte[] name = key.toBytes();
         while (true) {
             long id;
@@ -124,7 +166,7 @@ public final class ValueStore implements AutoCloseable {
                 id = file == null ? 0 : file.id();
                 for (int place = 0; ; ) {
                     boolean sealed = file == null || file.catchUp();
-                    Optional<Value> present = file == null ? Optional.empty() : file.get(name, store.now());
+                    Optional<Value> present = file == null ? Optional.empty() : file.get(name, nowMillis);
                     // What a sealed file says is stale once the next is in use.
                     if (id != id()) {
                         break;
@@ -132,7 +174,7 @@ public final class ValueStore implements AutoCloseable {
                     if (!present.equals(expected) || present.equals(next)) {
                         return present;
                     }
-                    place = place != 0 || sealed || file == null ? place : file.write(name, next.orElse(null));
+                    place = place != 0 || sealed || file == null ? place : file.write(name, next.orElse(null), stamp);
                     if (place == 0 || sealed || file == null) {
                         break;
                     }
@@ -141,33 +183,21 @@ public final class ValueStore implements AutoCloseable {
                     }
                 }
             }
-            renew(
-                    id,
-                    next.map(value -> value.bytes().length).orElse(-1)
-                            > expected.map(value -> value.bytes().length).orElse(-1));
+            renew(id, nowMillis, true);
         }
     }
 
-    private void renew(long id, boolean grows) {
+    private void renew(long id, long now, boolean keepsStamp) {
         synchronized (renewing) {
-            if (id == id() && grows && System.nanoTime() - fullUntilNs < 0) {
-                throw full();
-            }
             try (ValueFile old = id == 0 || id != id() ? null : ValueFile.open(store, id)) {
                 if (id == id()) {
-                    replace(id, old, grows);
+                    replace(id, old, now, keepsStamp);
                 }
             }
         }
     }
 
-    private void replace(long id, @Nullable ValueFile old, boolean grows) {
-        long now = store.now();
-        Optional.ofNullable(old).ifPresent(ValueFile::catchUp);
-        if (old != null && grows && old.liveBytes(now) > MOST_LIVE_BYTES) {
-            fullUntilNs = System.nanoTime() + RECOUNT_NS;
-            throw full();
-        }
+    private void replace(long id, @Nullable ValueFile old, long now, boolean keepsStamp) {
         Optional.ofNullable(old).ifPresent(ValueFile::seal);
         long live = old == null ? 0 : old.liveBytes(now);
 
@@ -178,7 +208,7 @@ public final class ValueStore implements AutoCloseable {
         }
         long next = ((id >>> GENERATION_SHIFT) + 1) << GENERATION_SHIFT
                 | ThreadLocalRandom.current().nextInt(1 << GENERATION_SHIFT);
-        ValueFile.create(store, next, length, old, now);
+        ValueFile.create(store, next, length, old, now, keepsStamp && old != null ? old.stamp() : 0);
         header.compareAndSetLong(StoreHeader.VALUES_OFFSET, id, next);
         long current = id();
         store.flusher().flush(store.header());
@@ -187,12 +217,6 @@ public final class ValueStore implements AutoCloseable {
                 .map(name -> Long.parseLong(name.substring(ValueFile.PREFIX.length())))
                 .filter(other -> other != current && other >>> GENERATION_SHIFT <= current >>> GENERATION_SHIFT)
                 .forEach(other -> store.disk().delete(ValueFile.pathOf(store, other)));
-    }
-
-    private static MillraceException full() {
-        return new MillraceException(
-                MillraceException.Reason.TOO_LARGE,
-                "A store holds 256 MiB of small values, and has that. Delete some, or give them a shorter life.");
     }
 
     public void sync() {

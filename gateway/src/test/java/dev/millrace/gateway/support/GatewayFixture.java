@@ -25,8 +25,8 @@ public abstract class GatewayFixture {
     protected int port;
 
     @BeforeEach
-    final void startGateway() {
-        store = closing(StreamStore.open(storeDirectory(), storeOptions()));
+    final void startGateway() throws IOException {
+        store = closing(openStore());
         serve(GatewayOptions.defaults());
     }
 
@@ -35,6 +35,10 @@ public abstract class GatewayFixture {
         while (!opened.isEmpty()) {
             opened.pop().close();
         }
+    }
+
+    protected StreamStore openStore() throws IOException {
+        return StreamStore.open(storeDirectory(), storeOptions());
     }
 
     protected StoreOptions storeOptions() {

@@ -1,6 +1,5 @@
 package dev.millrace.cli.internal.snapshot;
 
-import dev.millrace.ClusterStatus;
 import dev.millrace.StreamStore;
 import java.io.File;
 import java.nio.file.Path;
@@ -24,11 +23,7 @@ public record StoreSnapshot(
         long takenAtNs = System.nanoTime();
         List<StreamSnapshot> streams = Probes.surviving(
                 store.streamNames(),
-                name -> store.findStream(name)
-                        .map(stream -> StreamSnapshot.of(
-                                stream,
-                                store.clock(),
-                                store.cluster().map(ClusterStatus::inTouch).orElse(true))));
+                name -> store.findStream(name).map(stream -> StreamSnapshot.of(stream, store.clock())));
         File directory = store.directory().toFile();
         return new StoreSnapshot(
                 store.directory(),

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A stream at one moment.
  *
- * @param scheduled empty if only a cluster's node knows, and it is out of touch
+ * @param scheduled empty in a cluster whose node has not caught up since this machine started
  */
 public record StreamSnapshot(
         Name name,
@@ -34,8 +34,8 @@ public record StreamSnapshot(
         List<ProducerInfo> producers,
         List<ReaderSnapshot> readers,
         List<GroupSnapshot> groups) {
-    static StreamSnapshot of(MappedStream stream, EpochClock clock, boolean inTouch) {
-        Optional<Schedule> schedule = inTouch ? Schedule.of(stream) : Optional.empty();
+    static StreamSnapshot of(MappedStream stream, EpochClock clock) {
+        Optional<Schedule> schedule = Schedule.of(stream);
         return new StreamSnapshot(
                 stream.name(),
                 clock.time(),
@@ -86,8 +86,7 @@ public record StreamSnapshot(
                 return Optional.of(new Schedule(
                         count, first.isEmpty() ? null : first.get(0).due()));
             } catch (MillraceException e) {
-                if (e.reason() != MillraceException.Reason.UNAVAILABLE
-                        && e.reason() != MillraceException.Reason.OUTCOME_UNKNOWN) {
+                if (e.reason() != MillraceException.Reason.UNAVAILABLE) {
                     throw e;
                 }
                 return Optional.empty();

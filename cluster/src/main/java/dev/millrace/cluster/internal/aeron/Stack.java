@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.cluster.internal.peers.Members.Port;
+import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.offheap.MappedRegion;
 import io.aeron.Aeron;
 import io.aeron.archive.Archive;
@@ -204,7 +205,7 @@ public final class Stack implements AutoCloseable {
                 .ingressChannel(INGRESS)
                 .ingressStreamId(clusterStream)
                 .consensusChannel(SMALL_UDP)
-                .consensusStreamId(clusterStream + 1)
+                .consensusStreamId(consensusStream())
                 .logChannel("aeron:udp?term-length=" + LOG_TERM_BYTES)
                 .replicationChannel("aeron:udp?endpoint=" + members.endpoint(self, Port.REPLICATION))
                 .archiveContext(localArchive())
@@ -275,7 +276,7 @@ public final class Stack implements AutoCloseable {
                 .clusterDir(consensusDirectory())
                 .clusterConsensusEndpoints(members.endpoint(leader, Port.CONSENSUS))
                 .consensusChannel(udp(Port.CONSENSUS))
-                .consensusStreamId(clusterStream + 1)
+                .consensusStreamId(consensusStream())
                 .catchupEndpoint(members.endpoint(self, Port.CATCH_UP))
                 .sourceType(ClusterBackup.SourceType.LEADER)
                 .archiveContext(localArchive())
@@ -303,5 +304,10 @@ public final class Stack implements AutoCloseable {
     public void close() {
         CloseHelper.closeAll(errors, parts);
         parts.clear();
+    }
+
+    /** Members whose logs' versions differ do not hear each other, since 0.2.0 would pass over what it does not know. */
+    private int consensusStream() {
+        return clusterStream + Machine.VERSION;
     }
 }

@@ -36,6 +36,7 @@ public final class Forwarder implements Agent {
     private final PacketWriter message = new PacketWriter();
     private CompletableFuture<?> report = CompletableFuture.completedFuture(null);
     private CompletableFuture<?> tick = report;
+    private boolean hasAdopted;
     private long reportedAtNs = System.nanoTime() - REPORT_NS;
 
     public Forwarder(
@@ -69,6 +70,11 @@ public final class Forwarder implements Agent {
             return work;
         }
         message.clear();
+        if (!hasAdopted) {
+            // Before the first report, which tells applications that the store has everything.
+            hasAdopted = true;
+            report = requests.addTo(message, Command.ADOPT_VERSION.begin().put(Machine.VERSION));
+        }
         if (report.isDone() && nowNs - reportedAtNs >= REPORT_NS) {
             reportedAtNs = nowNs;
             report = requests.addTo(
@@ -82,8 +88,11 @@ public final class Forwarder implements Agent {
                     });
         }
 
-        if (service.leads() && tick.isDone() && machine.nextDueMillis() <= clock.time()) {
-            tick = requests.addTo(message, Command.APPEND_DUE.begin());
+        PacketWriter due = service.leads() && tick.isDone() && machine.nextDueMillis() <= clock.time()
+                ? machine.proposeDue(clock.time())
+                : null;
+        if (due != null) {
+            tick = requests.addTo(message, due);
         }
         // While nothing gets through, a caller can still be told for certain that its command was not carried out.
         boolean more = channel.isFlowing(nowNs);

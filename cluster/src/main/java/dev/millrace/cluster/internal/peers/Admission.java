@@ -1,6 +1,7 @@
 package dev.millrace.cluster.internal.peers;
 
 import dev.millrace.Name;
+import dev.millrace.cluster.internal.state.Machine;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -19,6 +20,7 @@ public record Admission(Members members, Card own) {
      * @return null while it must wait for others
      */
     public @Nullable Card found(Map<Integer, Greeting> others) {
+        others.forEach(this::requireSameVersion);
         for (Map.Entry<Integer, Greeting> other : others.entrySet()) {
             Card card = other.getValue().card();
             requireSameList(other.getKey(), card);
@@ -47,6 +49,14 @@ public record Admission(Members members, Card own) {
                         .toList());
     }
 
+    public void requireSameVersion(int place, Greeting other) {
+        if (other.version() != Machine.VERSION) {
+            throw new Refused(
+                    "%s runs another release of Millrace, with which this one cannot share a log. Stop every member, and start them all with one release."
+                            .formatted(members.describe(place)));
+        }
+    }
+
     private void requireSameList(int place, Card card) {
         if (!card.members().equals(own.members())) {
             throw new Refused("The member list is %s here, and %s at %s. Give every member the same."
@@ -56,6 +66,7 @@ public record Admission(Members members, Card own) {
 
     /** For a founded member whose own log ends at {@code logEnd}. */
     public void check(Map<Integer, Greeting> others, long logEnd) {
+        others.forEach(this::requireSameVersion);
         Map<Boolean, List<Integer>> byAgreement = others.keySet().stream()
                 .filter(member ->
                         Objects.requireNonNull(others.get(member)).card().isFounded())

@@ -12,13 +12,15 @@ import java.util.List;
  * @param leads whether it is the leader, and in touch with a majority
  * @param logStart the oldest position that it can still send to another
  * @param positions how much of the log each member has said that it has applied; its own is the latest
+ * @param version of the log that its release writes
  */
-public record Greeting(Card card, boolean leads, long logStart, List<Long> positions) {
+public record Greeting(Card card, boolean leads, long logStart, List<Long> positions, long version) {
     PacketWriter toPacket() {
         return card.writeTo(Replies.result())
                 .put(leads)
                 .put(logStart)
-                .put(positions.stream().mapToLong(Long::longValue).toArray());
+                .put(positions.stream().mapToLong(Long::longValue).toArray())
+                .put(version);
     }
 
     static Greeting read(PacketReader packet) {
@@ -26,6 +28,7 @@ public record Greeting(Card card, boolean leads, long logStart, List<Long> posit
                 Card.read(packet),
                 packet.flag(),
                 packet.number(),
-                Arrays.stream(packet.numbers()).boxed().toList());
+                Arrays.stream(packet.numbers()).boxed().toList(),
+                packet.hasMore() ? packet.number() : 1);
     }
 }

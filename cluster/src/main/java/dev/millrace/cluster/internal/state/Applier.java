@@ -1,13 +1,17 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.Fields;
 import dev.millrace.StreamId;
 import dev.millrace.internal.append.ReplicaWriter;
 import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.values.ValueStore;
 import java.util.HashSet;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.agrona.CloseHelper;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.agrona.collections.LongHashSet;
@@ -63,19 +67,48 @@ final class Applier implements AutoCloseable {
         }
     }
 
+    /** Appends an entry of the cluster's own, under the next ID. */
+    void append(StreamState stream, RawFields fields, Consumer<EntryTags.Builder> tagging) {
+        stream.next(state.nowMillis);
+        on(stream, local -> {
+            tagging.accept(local.writer().tags());
+            append(local, stream, fields, false);
+        });
+    }
+
+    void appendScheduled(StreamState stream, long ticket, Fields fields) {
+        on(stream, local -> {
+            // A node that died may have left one taken.
+            local.schedules().queue().finishTaking(local.writer().lastOrdinal());
+            local.schedules().queue().take(ticket, stream.lastOrdinal + 1);
+        });
+        append(stream, RawFields.of(fields), tags -> tags.add(EntryTags.TICKET, ticket));
+        on(
+                stream,
+                local -> local.schedules().queue().finishTaking(local.writer().lastOrdinal()));
+    }
+
+    <T> T onValues(Function<ValueStore, T> change) {
+        try {
+            return change.apply(replica.values());
+        } catch (RuntimeException e) {
+            throw new CannotApply(e);
+        }
+    }
+
     /** The stream's latest entry, with the writer's tags. */
     static void append(ReplicaStream local, StreamState stream, RawFields fields, boolean batchGoesOn) {
         ReplicaWriter writer = local.writer();
         if (stream.lastOrdinal > writer.lastOrdinal()) {
             require(stream.lastOrdinal == writer.nextOrdinal(), stream, "ends too early");
-            writer.append(stream.millis, stream.sequence, fields, batchGoesOn);
+            writer.append(stream.millis(), stream.sequence(), fields, batchGoesOn);
             return;
         }
         LogCursor cursor = local.cursor();
         cursor.seekOrdinal(stream.lastOrdinal);
         if (cursor.load() && cursor.ordinal() == stream.lastOrdinal) {
             require(
-                    cursor.compareTo(stream.millis, stream.sequence) == 0 && fields.isSameAs(cursor.node()),
+                    cursor.compareTo(stream.millis(), stream.sequence()) == 0 && fields.isSameAs(cursor.node()),
                     stream,
                     "has another last entry");
         }

@@ -17,9 +17,20 @@ public final class CannotApply extends RuntimeException {
 
     /** The store does not fit the log. */
     CannotApply(String mismatch) {
-        super("The store does not fit the cluster's log: %s. Replace it with 'millrace cluster seed'."
-                .formatted(mismatch));
-        permanent = true;
+        this(
+                "The store does not fit the cluster's log: %s. Replace it with 'millrace cluster seed'."
+                        .formatted(mismatch),
+                true);
+    }
+
+    private CannotApply(String message, boolean permanent) {
+        super(message);
+        this.permanent = permanent;
+    }
+
+    static CannotApply laterRelease() {
+        return new CannotApply(
+                "The cluster's log has been written by a later release. Upgrade Millrace on this machine.", true);
     }
 
     public boolean isPermanent() {

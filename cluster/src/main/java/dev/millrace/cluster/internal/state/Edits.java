@@ -7,10 +7,10 @@ import dev.millrace.References;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
-import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.log.trim.Removal;
@@ -25,16 +25,15 @@ import java.util.stream.Stream;
 
 /** The commands that append, schedule and remove single entries. */
 record Edits(State state, Applier applier) {
-    private static final long MOST_SCHEDULED_BYTES = 256 << 20;
-    private static final int MOST_DUE_AT_ONCE = 1024;
 
     void append(StreamState stream, PacketReader command, PacketWriter reply) {
         RawFields fields = stream.admit(command.fields());
         AppendRequest request = new AppendRequest(
                 command.numbers(), command.flag() ? new AppendRequest.Key(command.name(), command.name()) : null);
         AppendRequest.Key key = request.key();
-        long expiredUpTo = state.nowMillis - stream.settings.idempotenceWindow().toMillis();
-        StreamId earlier = key == null ? null : stream.keys.find(key, expiredUpTo);
+
+        StreamId earlier =
+                key == null ? null : stream.keys.find(key, RecentKeys.expiry(stream.settings, state.nowMillis));
         if (earlier != null) {
             reply.put(earlier).put(true);
             applier.on(
@@ -56,14 +55,16 @@ record Edits(State state, Applier applier) {
         }
         stream.next(request.id(), state.nowMillis);
         if (key != null) {
-            stream.keys.forgetExpired(expiredUpTo);
-            stream.keys.remember(key, stream.lastId(), stream.settings.idempotenceKeys());
+
+            stream.keys.remember(
+                    key, new RecentKeys.Use(stream.lastOrdinal, stream.lastId()), stream.settings.idempotenceKeys());
         }
         reply.put(stream.lastId()).put(false);
         applier.on(stream, local -> {
             if (key != null && stream.lastOrdinal > local.writer().lastOrdinal()) {
                 local.writer().expectKey(key);
             }
+            local.writer().closeNodeIfDead();
             request.addKeyTo(local.writer().tags());
             Applier.append(local, stream, fields, false);
         });
@@ -110,48 +111,15 @@ record Edits(State state, Applier applier) {
         }
     }
 
-    long schedule(StreamState stream, PacketReader command) {
+    static long schedule(StreamState stream, PacketReader command, Rules rules) {
         Fields fields = command.fields();
         long dueMillis = command.number();
         stream.admit(fields);
         PacketReader.require(dueMillis >= 0);
         Tickets.checkDue(dueMillis);
-        if (state.scheduling.values().stream()
-                        .mapToLong(each -> each.timetable.bytes())
-                        .sum()
-                > MOST_SCHEDULED_BYTES) {
-            throw new MillraceException(
-                    Reason.TOO_LARGE,
-                    "A cluster holds 256 MiB of scheduled entries, and has that. Cancel some, or wait until they are due.");
-        }
-        long ticket = stream.timetable.newTicket(state.nowMillis);
-        stream.timetable.add(new ScheduledEntry(ticket, Instant.ofEpochMilli(dueMillis), fields));
-        state.noteTimetable(stream);
+        long ticket = rules.nextTicket(stream);
+        rules.schedule(stream, new ScheduledEntry(ticket, Instant.ofEpochMilli(dueMillis), fields));
+        stream.lastTicket = ticket;
         return ticket;
-    }
-
-    boolean cancel(StreamState stream, PacketReader command) {
-        boolean inTime = stream.timetable.remove(command.number());
-        state.noteTimetable(stream);
-        return inTime;
-    }
-
-    void appendDue() {
-        for (StreamState stream : List.copyOf(state.scheduling.values())) {
-            for (int left = MOST_DUE_AT_ONCE; left > 0 && nextDueMillis(stream) <= state.nowMillis; left--) {
-                ScheduledEntry entry = stream.timetable.removeFirst();
-                stream.next(state.nowMillis);
-                applier.on(stream, local -> {
-                    local.writer().tags().add(EntryTags.TICKET, entry.ticket());
-                    Applier.append(local, stream, RawFields.of(entry.fields()), false);
-                });
-            }
-            state.noteTimetable(stream);
-        }
-    }
-
-    /** Never, while the stream can take no entry. */
-    static long nextDueMillis(StreamState stream) {
-        return stream.room() <= 0 || stream.isNearlyExhausted() ? Timetable.NEVER : stream.timetable.nextDueMillis();
     }
 }

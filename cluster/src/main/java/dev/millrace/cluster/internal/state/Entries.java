@@ -3,6 +3,7 @@ package dev.millrace.cluster.internal.state;
 import dev.millrace.StreamId;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.NumberSearch;
+import dev.millrace.internal.append.request.RisingId;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
@@ -51,7 +52,7 @@ public final class Entries {
         } else if ((sender.diverged & 1L << member) != 0) {
             return;
         } else if (stream.isNearlyExhausted()) {
-            throw stream.exhausted();
+            throw RisingId.exhausted(stream.description());
         }
         check(sender, command.copy());
         boolean[] stored = {false};
@@ -161,7 +162,7 @@ public final class Entries {
             @Nullable ReplicaStream searched,
             @Nullable Lane own) {
         if (searched == null || own == null || sender.isStage() || !receipts.needs(number)) {
-            receipts.write(number, stream.millis, stream.sequence);
+            receipts.write(number, stream.millis(), stream.sequence());
         } else {
             StreamId first = Objects.requireNonNullElse(
                     NumberSearch.run(searched.log(), own.numbering(), number).id(), StreamId.MIN);

@@ -6,10 +6,15 @@ import dev.millrace.internal.group.share.Ledger;
 import dev.millrace.internal.group.share.Plan;
 import dev.millrace.internal.group.share.Share;
 import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.threads.Words;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
@@ -21,6 +26,8 @@ public final class Genesis {
     public static byte[] of(Replica replica, int members) {
         State state = new State(members);
         long[] groupNumbers = {0};
+        // Values and scheduled entries stay in the files, but the members must still agree on them.
+        long[] digest = {0};
         for (long identity : new TreeSet<>(replica.identities())) {
             try (ReplicaStream local = Objects.requireNonNull(replica.pin(identity))) {
                 StreamState stream = stateOf(identity, local, members);
@@ -34,6 +41,18 @@ public final class Genesis {
                                     .forEach(index -> group.kept.add(ledger.ordinal(index))));
                     stream.groups.put(plan.name(), group);
                 }
+                local.schedules().queue().forEach(entry -> {
+                    if (RawFields.of(entry.fields()).bytes() > Command.MOST_BATCH_BYTES) {
+                        throw new IllegalStateException(
+                                "The entry with ticket %d is scheduled for %s, and is over a cluster's 4 MiB. Cancel it, and copy the store again."
+                                        .formatted(entry.ticket(), stream.description()));
+                    }
+                    digest[0] += hashOf(new PacketWriter()
+                            .put(identity)
+                            .put(entry.ticket())
+                            .put(entry.due().toEpochMilli())
+                            .put(entry.fields()));
+                });
                 state.add(stream);
             }
         }
@@ -42,10 +61,19 @@ public final class Genesis {
                 .mapToLong(stream -> Math.max(stream.lastSender, groupNumbers[0]))
                 .max()
                 .orElse(0);
-        replica.localValues().forEach(state.values::put);
+        // With those that have expired, or the members' digests would depend on when each was started.
+        replica.values()
+                .forEach(
+                        0,
+                        (key, value) ->
+                                digest[0] += hashOf(new PacketWriter().put(key).put(Optional.of(value))));
         PacketWriter snapshot = new PacketWriter();
-        state.save(snapshot);
-        return snapshot.toBytes();
+        state.save(snapshot, new CurrentRules(state, new Applier(replica, state)));
+        return snapshot.put(digest[0]).toBytes();
+    }
+
+    private static long hashOf(PacketWriter packet) {
+        return Words.mix(1, Arrays.hashCode(packet.toBytes()));
     }
 
     private static StreamState stateOf(long identity, ReplicaStream local, int members) {
@@ -56,7 +84,7 @@ public final class Genesis {
         stream.lastSender = local.highestSender();
         stream.expiresAtMillis = local.log().control().expiresAtMillis();
         stream.trimmedBelow = local.log().firstLive();
-        local.shelved().forEach(stream.timetable::add);
+        stream.lastTicket = local.schedules().queue().lastTicket();
         local.localSenders().forEach((name, known) -> {
             long number = ++stream.lastSender;
             Sender sender = new Sender(
@@ -75,7 +103,7 @@ public final class Genesis {
                 local.rememberSenders();
             }
         }
-        replica.dropLocalValues();
+        replica.values().clearStamp();
         replica.removeAll(List.of(Scope::producersOf, Scope::relaysOf));
     }
 }

@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -51,10 +50,7 @@ record Letters(State state, Applier applier) {
                     .filter(target::admits)
                     .findFirst()
                     .orElse(null);
-            if (ledger.stageOf(ordinal) == Ledger.Stage.DEAD
-                    && fields != null
-                    && target.room() > 0
-                    && !target.isNearlyExhausted()) {
+            if (ledger.stageOf(ordinal) == Ledger.Stage.DEAD && fields != null && target.hasRoom()) {
                 int place = ledger.indexFrom(ordinal);
                 boolean holds = group.settings.holdKey() && ledger.gate(place) != Gates.NONE;
                 sent.add(
@@ -66,20 +62,12 @@ record Letters(State state, Applier applier) {
                 if (holds) {
                     group.kept.add(ordinal);
                 }
-                append(target, fields, tags -> tags.add(EntryTags.LETTER, group.number, ordinal));
+                applier.append(target, fields, tags -> tags.add(EntryTags.LETTER, group.number, ordinal));
             }
         });
         Ledger changes = sent.build();
         group.shares.set(index, share.changedTo(share.next(), ledger.with(changes)));
         return changes.size() > 0;
-    }
-
-    private void append(StreamState stream, RawFields fields, Consumer<EntryTags.Builder> tagging) {
-        stream.next(state.nowMillis);
-        applier.on(stream, local -> {
-            tagging.accept(local.writer().tags());
-            Applier.append(local, stream, fields, false);
-        });
     }
 
     /** Answers false if the caller must look again, and else how many letters it has settled. */
@@ -155,7 +143,7 @@ record Letters(State state, Applier applier) {
         if (copy == null || !stream.admits(copy) || stream.isNearlyExhausted()) {
             return false;
         }
-        append(stream, copy, tags -> {});
+        applier.append(stream, copy, tags -> {});
         group.kept.add(stream.lastOrdinal);
         return true;
     }

@@ -1,6 +1,9 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.Name;
 import dev.millrace.StreamSettings;
+import dev.millrace.Value;
+import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.share.Plan;
@@ -9,9 +12,11 @@ import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.replica.Replica;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Applies the cluster's log. A command that is refused or malformed is so on every member, and changes nothing. Thread-safe. */
+/** Applies the cluster's log. A command that is refused or malformed is so on every member, and changes nothing. One that this release does not know stops it. Thread-safe. */
 public final class Machine implements AutoCloseable {
     /** Learns the outcomes of this member's own commands. */
     public interface Listener {
@@ -31,6 +36,9 @@ public final class Machine implements AutoCloseable {
     /** A stream's groups. {@code changes} rises whenever they need more than the usual attention. */
     public record Groups(long changes, List<Plan> plans) {}
 
+    /** The version of the log that this release writes. */
+    public static final int VERSION = CurrentRules.VERSION;
+
     private static final Command[] COMMANDS = Command.values();
 
     private final int self;
@@ -44,7 +52,8 @@ public final class Machine implements AutoCloseable {
     private final Senders senders;
     private final Entries entries;
     private final Listener listener;
-    private volatile long nextDueMillis = Timetable.NEVER;
+    private Rules rules;
+    private volatile long nextDueMillis = Long.MAX_VALUE;
     private boolean isRoutine;
 
     /** {@code seed} is the same on every member, and differs between clusters. */
@@ -60,17 +69,34 @@ public final class Machine implements AutoCloseable {
         this.senders = new Senders(state, applier);
         this.entries = new Entries(state, applier, self);
         this.listener = listener;
+        this.rules = new CurrentRules(state, applier);
     }
 
     public synchronized void load(PacketReader snapshot) {
-        state.load(snapshot);
+        rules = rulesOf(snapshot.number());
+        state.load(snapshot, rules);
         applier.check();
+    }
+
+    private Rules rulesOf(long version) {
+        if (version > VERSION) {
+            throw CannotApply.laterRelease();
+        }
+        return version == FirstRules.VERSION ? new FirstRules(state, applier) : new CurrentRules(state, applier);
+    }
+
+    private void adopt(long version) {
+        Rules next = rulesOf(version);
+        if (version == VERSION && rules instanceof FirstRules first) {
+            first.moveTo(next);
+            rules = next;
+        }
     }
 
     /** It syncs first, since the log before a snapshot is not replayed. */
     public synchronized void save(PacketWriter snapshot) {
         applier.sync();
-        state.save(snapshot);
+        state.save(snapshot, rules);
     }
 
     /** Returns whether it had more than the members' routine in it. Throws only {@link CannotApply}. */
@@ -89,12 +115,7 @@ public final class Machine implements AutoCloseable {
         } catch (IllegalArgumentException malformed) {
             // The rest of the message is dropped on every member.
         }
-        nextDueMillis = state.scheduling.isEmpty()
-                ? Timetable.NEVER
-                : state.scheduling.values().stream()
-                        .mapToLong(Edits::nextDueMillis)
-                        .min()
-                        .orElseThrow();
+        nextDueMillis = state.notBeforeMillis;
         return !isRoutine;
     }
 
@@ -102,7 +123,12 @@ public final class Machine implements AutoCloseable {
         state.commands++;
         PacketWriter reply = Replies.result();
         try {
-            Command kind = command.oneOf(COMMANDS);
+            long number = command.number();
+            if (number < 0 || number >= COMMANDS.length || !COMMANDS[(int) number].isLogged()) {
+                // The members that know it have applied it.
+                throw CannotApply.laterRelease();
+            }
+            Command kind = COMMANDS[(int) number];
             isRoutine &= kind == Command.REPORT || kind == Command.PROGRESS || kind == Command.HOLD;
             switch (kind) {
                 case CREATE -> names.create(command);
@@ -111,8 +137,9 @@ public final class Machine implements AutoCloseable {
                 case REPORT -> roll.report(member, command);
                 case EXPIRE_MEMBER -> roll.expire(member, command);
                 case FORGET_MEMBER -> reply.put(roll.forget(command));
-                case EXCHANGE_VALUE -> reply.put(state.values.exchange(command, state.nowMillis));
-                case APPEND_DUE -> edits.appendDue();
+                case EXCHANGE_VALUE -> reply.put(exchange(command));
+                case APPEND_DUE -> rules.appendDue(command);
+                case ADOPT_VERSION -> adopt(command.number());
                 default -> execute(kind, state.stream(command.number()), member, command, reply);
             }
             return reply;
@@ -132,8 +159,8 @@ public final class Machine implements AutoCloseable {
             case RETAIN -> edits.retain(stream, command);
             case SET_LAST_ID -> names.setLastId(stream, command);
             case PRODUCER -> senders.apply(stream, member, command, reply);
-            case SCHEDULE -> reply.put(edits.schedule(stream, command));
-            case CANCEL -> reply.put(edits.cancel(stream, command));
+            case SCHEDULE -> reply.put(Edits.schedule(stream, command, rules));
+            case CANCEL -> reply.put(rules.cancel(stream, command.number()));
             case HOLD -> stream.holds[command.below(stream.holds.length)] = Hold.read(command);
             case SET_EXPIRY -> names.setExpiry(stream, command.number());
             case DROP_EXPIRED -> names.dropIfExpired(stream);
@@ -157,20 +184,24 @@ public final class Machine implements AutoCloseable {
         }
     }
 
-    /** Answers a query. The log's time moves only with its messages, so values expire by this machine's if that is later. */
-    public synchronized PacketWriter answer(Command kind, PacketReader query, long nowMillis) {
-        return switch (kind) {
-            case GET_VALUE ->
-                Replies.result().put(state.values.get(query.name(), Math.max(nowMillis, state.nowMillis)));
-            case LIST_VALUES -> state.values.list(Replies.result(), Math.max(nowMillis, state.nowMillis));
-            default -> describe(query);
-        };
+    private Optional<Value> exchange(PacketReader command) {
+        Name key = command.name();
+        Catalogue.checkName(key);
+        return rules.exchange(key, command.value(), command.value());
     }
 
-    private PacketWriter describe(PacketReader query) {
+    /** For the leader, once {@link #nextDueMillis} has come. Null if nothing is due after all. */
+    public synchronized @Nullable PacketWriter proposeDue(long nowMillis) {
+        PacketWriter command = rules.proposeDue(nowMillis);
+        nextDueMillis = state.notBeforeMillis;
+        return command;
+    }
+
+    /** A stream's producers and stages, and the last ordinal at which they stood so. */
+    public synchronized PacketWriter describe(PacketReader query) {
         StreamState stream = state.stream(query.number());
         PacketWriter reply = Replies.result().put(stream.lastOrdinal);
-        stream.timetable.describe((int) query.number(), reply);
+
         stream.senders.values().forEach(sender -> sender.describe(reply.put(sender.name)));
         return reply;
     }

@@ -1,16 +1,18 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.GroupSettings;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.codec.PacketReader;
-import dev.millrace.internal.group.control.GroupSettingsCodec;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.SettingsCodec;
-import dev.millrace.internal.replica.Replica;
+import dev.millrace.internal.store.handle.DeadLetterList;
+import dev.millrace.internal.store.names.Retention;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 record Names(State state, Applier applier, long seed) {
     void create(PacketReader command) {
         Name name = command.name();
-        StreamSettings settings = Replica.checked(SettingsCodec.decode(command.numbers()));
+        StreamSettings settings = settingsIn(command);
         Catalogue.checkName(name);
         StreamState expired = forgetIfExpired(name);
         if (!state.byName.containsKey(name)) {
@@ -118,12 +120,10 @@ record Names(State state, Applier applier, long seed) {
     private void redirectLetters(Name from, Name to) {
         for (StreamState source : state.byName.values()) {
             for (GroupState group : source.groups.values()) {
-                if (group.settings.deadLetterStream().equals(Optional.of(from))
-                        && to.toBytes().length <= GroupSettingsCodec.MOST_NAME_BYTES) {
-                    group.settings = group.settings.withDeadLetterStream(to);
-                    if (group.wanted != null && group.wanted.deadLetterStream().equals(Optional.of(from))) {
-                        group.wanted = group.wanted.withDeadLetterStream(to);
-                    }
+                GroupSettings redirected = DeadLetterList.redirected(group.settings, from, to);
+                if (!redirected.equals(group.settings)) {
+                    group.settings = redirected;
+                    group.wanted = group.wanted == null ? null : DeadLetterList.redirected(group.wanted, from, to);
                     source.groupChanges++;
                 }
             }
@@ -133,13 +133,12 @@ record Names(State state, Applier applier, long seed) {
     /** False if the settings are no longer those that the caller changed. */
     boolean configure(StreamState stream, PacketReader command) {
         long[] expected = command.numbers();
-        StreamSettings settings = Replica.checked(SettingsCodec.decode(command.numbers()));
+        StreamSettings settings = settingsIn(command);
         if (!Arrays.equals(expected, SettingsCodec.encode(stream.settings))) {
             return false;
         }
-        if (settings.idempotenceKeys() != stream.settings.idempotenceKeys()
-                || !settings.idempotenceWindow().equals(stream.settings.idempotenceWindow())) {
-            stream.keys.clear();
+        if (RecentKeys.areForgottenBy(stream.settings, settings)) {
+            stream.keys.forget(use -> true);
         }
         stream.settings = settings;
         if (settings.noDelete()) {
@@ -170,5 +169,11 @@ record Names(State state, Applier applier, long seed) {
                 stream,
                 local ->
                         local.setLastId(stream.lastOrdinal, id, entriesAdded < 0 ? null : entriesAdded, maxDeletedId)));
+    }
+
+    private static StreamSettings settingsIn(PacketReader command) {
+        StreamSettings settings = SettingsCodec.decode(command.numbers());
+        Retention.checkSettings(settings);
+        return settings;
     }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.Name;
+import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
@@ -12,15 +13,12 @@ import org.agrona.collections.Long2ObjectHashMap;
 
 /** What a snapshot holds. It is the same on every member after the same commands. */
 final class State {
-    private static final int FORMAT = 1;
 
     final List<Member> members;
     final NavigableMap<Name, StreamState> byName = new TreeMap<>();
     final Long2ObjectHashMap<StreamState> byIdentity = new Long2ObjectHashMap<>();
-    /** The streams that have scheduled entries, by identity. */
-    final NavigableMap<Long, StreamState> scheduling = new TreeMap<>();
-
-    final ValueState values = new ValueState();
+    /** No scheduled entry is due before this. It decides nothing, so no snapshot has it. */
+    long notBeforeMillis;
     /** The highest time so far. */
     long nowMillis;
     /** How many commands there have been. A message can have several, so this and not its position tells them apart. */
@@ -41,39 +39,37 @@ final class State {
     void add(StreamState stream) {
         byName.put(stream.name, stream);
         byIdentity.put(stream.identity, stream);
-        noteTimetable(stream);
     }
 
     void remove(StreamState stream) {
         byName.remove(stream.name);
         byIdentity.remove(stream.identity);
-        scheduling.remove(stream.identity);
     }
 
-    void noteTimetable(StreamState stream) {
-        scheduling.compute(
-                stream.identity,
-                (identity, listed) -> stream.timetable.nextDueMillis() == Timetable.NEVER ? null : stream);
+    void expectDue(StreamState stream, long dueMillis) {
+        stream.notBeforeMillis = Math.min(stream.notBeforeMillis, dueMillis);
+        notBeforeMillis = Math.min(notBeforeMillis, dueMillis);
     }
 
-    void save(PacketWriter snapshot) {
-        snapshot.put(FORMAT).put(nowMillis).put(commands).put(byName.size());
+    /** It starts with the log's version, which its reader needs first. */
+    void save(PacketWriter snapshot, Rules rules) {
+        snapshot.put(rules.version()).put(nowMillis).put(commands).put(byName.size());
         members.forEach(member -> member.save(snapshot));
-        byName.values().forEach(stream -> stream.save(snapshot));
-        values.save(snapshot);
+        byName.values().forEach(stream -> {
+            stream.keys.forget(RecentKeys.expiry(stream.settings, nowMillis));
+            stream.save(snapshot, () -> rules.saveStream(stream, snapshot));
+        });
+        rules.save(snapshot);
     }
 
-    void load(PacketReader snapshot) {
-        if (snapshot.number() != FORMAT) {
-            throw new CannotApply("its snapshot is from a later release");
-        }
+    void load(PacketReader snapshot, Rules rules) {
         nowMillis = snapshot.number();
         commands = snapshot.number();
         int streams = snapshot.count();
         members.forEach(member -> member.load(snapshot));
         for (int left = streams; left > 0; left--) {
-            add(StreamState.load(snapshot, members.size()));
+            add(StreamState.load(snapshot, members.size(), stream -> rules.loadStream(stream, snapshot)));
         }
-        values.load(snapshot);
+        rules.load(snapshot);
     }
 }

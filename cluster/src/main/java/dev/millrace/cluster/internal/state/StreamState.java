@@ -6,29 +6,33 @@ import dev.millrace.MillraceException.Reason;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.append.request.RecentKeys;
+import dev.millrace.internal.append.request.RisingId;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.RawFields;
+import dev.millrace.internal.store.names.Retention;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** All that decides the outcome of a command to one stream. */
-final class StreamState {
+final class StreamState extends RisingId {
     final long identity;
     final Map<Name, Sender> senders = new TreeMap<>();
     final Long2ObjectHashMap<Sender> sendersByKey = new Long2ObjectHashMap<>();
-    final Keys keys = new Keys();
-    final Timetable timetable = new Timetable();
+    final RecentKeys keys = new RecentKeys();
     final NavigableMap<Name, GroupState> groups = new TreeMap<>();
     /** By member. One more is for the groups' backlog. */
     final Hold[] holds;
@@ -37,14 +41,15 @@ final class StreamState {
     StreamSettings settings;
     long lastOrdinal;
     long lastSender;
+    long lastTicket;
     long trimmedBelow;
     /** 0 for never. */
     long expiresAtMillis;
     /** Rises with each change to a group that its machines must act on soon. It is not in a snapshot. */
     long groupChanges;
-    // The ID that the next must exceed, and the last entry's if SET_LAST_ID has moved that on.
-    long millis;
-    long sequence;
+    /** When to look next for scheduled entries that are due. It is not in a snapshot. */
+    long notBeforeMillis = Long.MAX_VALUE;
+    // The last entry's ID, if SET_LAST_ID has moved the stream's on.
     private @Nullable StreamId lastEntry;
 
     StreamState(long identity, Name name, StreamSettings settings, int members) {
@@ -54,7 +59,8 @@ final class StreamState {
         this.holds = Stream.generate(() -> Hold.NONE).limit(members + 1L).toArray(Hold[]::new);
     }
 
-    String description() {
+    @Override
+    protected String description() {
         return "stream '" + name + "'";
     }
 
@@ -74,34 +80,17 @@ final class StreamState {
 
     /** Counts an entry under the next ID by the clock. There must be one. */
     void next(long nowMillis) {
-        if (Long.compareUnsigned(nowMillis, millis) > 0) {
-            count(nowMillis, 0);
-        } else {
-            count(sequence == -1 ? millis + 1 : millis, sequence + 1);
-        }
+        advance(nowMillis);
+        count();
     }
 
     /** Counts an entry under the ID that was asked for, as an {@link AppendRequest} has it, or throws. */
     void next(long[] asked, long nowMillis) {
-        if ((millis & sequence) == -1) {
-            throw exhausted();
-        } else if (asked.length == 0) {
-            next(nowMillis);
-            return;
-        }
-        long askedSequence = asked.length > 1 ? asked[1] : asked[0] == millis ? sequence + 1 : 0;
-        if (StreamId.compare(asked[0], askedSequence, millis, sequence) <= 0) {
-            throw new MillraceException(
-                    Reason.ID_TOO_SMALL,
-                    "The ID is not above %s, the last of %s. Give a higher one, or let the cluster choose."
-                            .formatted(lastId(), description()));
-        }
-        count(asked[0], askedSequence);
+        advance(asked, nowMillis);
+        count();
     }
 
-    private void count(long idMillis, long idSequence) {
-        millis = idMillis;
-        sequence = idSequence;
+    private void count() {
         lastEntry = null;
         lastOrdinal++;
     }
@@ -111,10 +100,9 @@ final class StreamState {
         return millis == -1;
     }
 
-    MillraceException exhausted() {
-        return new MillraceException(
-                Reason.IDS_EXHAUSTED,
-                "The last ID of %s is the highest there is. Append to another stream.".formatted(description()));
+    /** For an entry that nobody waits to be told of. */
+    boolean hasRoom() {
+        return room() > 0 && !isNearlyExhausted();
     }
 
     /** How many more entries the backlog limit allows, by the members' latest reports. */
@@ -175,9 +163,7 @@ final class StreamState {
 
     void requireDeletable() {
         if (settings.noDelete()) {
-            throw new MillraceException(
-                    Reason.NO_DELETE,
-                    "The %s is set to keep every entry. Turn noDelete off first.".formatted(description()));
+            throw Retention.undeletable(description());
         }
     }
 
@@ -203,7 +189,7 @@ final class StreamState {
         Optional.ofNullable(senders.remove(sender)).ifPresent(removed -> sendersByKey.remove(removed.key));
     }
 
-    void save(PacketWriter snapshot) {
+    void save(PacketWriter snapshot, Runnable saveSchedule) {
         snapshot.put(identity)
                 .put(name)
                 .put(SettingsCodec.encode(settings))
@@ -214,13 +200,15 @@ final class StreamState {
         Stream.of(holds).forEach(hold -> hold.writeTo(snapshot));
         snapshot.put(senders.size());
         senders.values().forEach(sender -> sender.save(snapshot));
-        keys.save(snapshot);
-        timetable.save(snapshot);
+        snapshot.put(keys.count());
+        keys.forEach((key, use) -> snapshot.put(key.producer()).put(key.value()).put(use.id()));
+        snapshot.put(lastTicket);
+        saveSchedule.run();
         snapshot.put(expiresAtMillis).put(trimmedBelow).put(groups.size());
         groups.values().forEach(group -> group.save(snapshot));
     }
 
-    static StreamState load(PacketReader snapshot, int members) {
+    static StreamState load(PacketReader snapshot, int members, Consumer<StreamState> loadSchedule) {
         StreamState stream =
                 new StreamState(snapshot.number(), snapshot.name(), SettingsCodec.decode(snapshot.numbers()), members);
         stream.lastOrdinal = snapshot.number();
@@ -230,8 +218,15 @@ final class StreamState {
         for (int left = snapshot.count(); left > 0; left--) {
             stream.put(Sender.load(snapshot));
         }
-        stream.keys.load(snapshot);
-        stream.timetable.load(snapshot);
+        for (int left = snapshot.count(); left > 0; left--) {
+            stream.keys.remember(
+                    new AppendRequest.Key(snapshot.name(), snapshot.name()),
+                    new RecentKeys.Use(0, snapshot.id()),
+                    Integer.MAX_VALUE);
+        }
+        stream.lastTicket = snapshot.number();
+        stream.notBeforeMillis = stream.lastTicket == 0 ? Long.MAX_VALUE : 0;
+        loadSchedule.accept(stream);
         stream.expiresAtMillis = snapshot.number();
         stream.trimmedBelow = snapshot.number();
         for (int left = snapshot.count(); left > 0; left--) {

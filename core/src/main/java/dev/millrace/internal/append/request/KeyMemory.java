@@ -1,6 +1,5 @@
 package dev.millrace.internal.append.request;
 
-import dev.millrace.Name;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.files.Failures;
@@ -10,11 +9,7 @@ import dev.millrace.internal.log.file.KeyedOrdinals;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -31,19 +26,15 @@ public final class KeyMemory {
     // The most entries that a new writer should have to replay.
     private static final long SAVE_EVERY = 100_000;
 
-    private record Use(long ordinal, StreamId id) {}
-
     /** What XINFO STREAM reports. */
     public record Counts(long producers, long keys, long added) {}
 
     private final StreamLog log;
     private final KeyedOrdinals keyed;
-    private final Map<Name, LinkedHashMap<Name, Use>> producers = new HashMap<>();
+    private final RecentKeys recent = new RecentKeys();
     private long replayedUpTo;
     private long added;
-    private long addedAtLastPurge;
-    // At least what saving would take.
-    private long bytes;
+
     private long spareBytes;
     private long spareCheckedAt = -1;
 
@@ -56,9 +47,7 @@ public final class KeyMemory {
     public synchronized @Nullable StreamId find(AppendRequest.Key key, long lastOrdinal) {
         catchUp();
         replayedUpTo = lastOrdinal;
-        Map<Name, Use> keys = producers.get(key.producer());
-        Use use = keys == null ? null : keys.get(key.value());
-        return use == null || expiry().test(use) ? null : use.id;
+        return recent.find(key, expiry());
     }
 
     /** For the writer, after {@link #find}: makes sure that there will be room to save this key too, or throws. */
@@ -67,7 +56,7 @@ public final class KeyMemory {
             spareCheckedAt = keyed.saved();
             spareBytes = log.store().disk().size(spare());
         }
-        long needed = KeyFile.MOST_EMPTY_BYTES + bytes + KeyFile.mostBytesOf(key);
+        long needed = KeyFile.MOST_EMPTY_BYTES + recent.bytes() + KeyFile.mostBytesOf(key);
         if (needed > spareBytes) {
             long size = Math.max(MappedRegion.PAGE_BYTES, 2 * Long.highestOneBit(needed));
 
@@ -83,11 +72,8 @@ public final class KeyMemory {
 
     public synchronized Counts counts() {
         catchUp();
-        purge();
-        return new Counts(
-                producers.size(),
-                producers.values().stream().mapToLong(Map::size).sum(),
-                added);
+        recent.forget(expiry());
+        return new Counts(recent.producerCount(), recent.count(), added);
     }
 
     /** Under the sync lock: saves the keys if entries below {@code unlinkingBelow} have some, or many are unsaved. */
@@ -108,7 +94,7 @@ public final class KeyMemory {
         }
         keyed.cutTo(lastOrdinal);
         if (load() && replayedUpTo > lastOrdinal) {
-            producers.values().forEach(keys -> keys.values().removeIf(use -> use.ordinal > lastOrdinal));
+            recent.forget(use -> use.ordinal() > lastOrdinal);
             replayedUpTo = lastOrdinal;
             save();
         }
@@ -133,50 +119,29 @@ public final class KeyMemory {
                 }
                 AppendRequest.Key key = AppendRequest.Key.of(cursor.node());
                 if (key != null) {
-                    remember(key, new Use(cursor.ordinal(), cursor.view().id()), mostKeys);
+                    recent.remember(
+                            key,
+                            new RecentKeys.Use(cursor.ordinal(), cursor.view().id()),
+                            mostKeys);
                     added++;
                 }
                 replayedUpTo = cursor.ordinal();
             }
         }
-        if (added - addedAtLastPurge > SAVE_EVERY) {
-            purge();
-        }
     }
 
-    private void remember(AppendRequest.Key key, Use use, int mostKeys) {
-        LinkedHashMap<Name, Use> keys = producers.computeIfAbsent(key.producer(), absent -> new LinkedHashMap<>());
-        bytes += keys.remove(key.value()) == null ? KeyFile.mostBytesOf(key) : 0;
-        keys.put(key.value(), use);
-        for (Iterator<Name> oldest = keys.keySet().iterator(); keys.size() > mostKeys; oldest.remove()) {
-            bytes -= KeyFile.mostBytesOf(new AppendRequest.Key(key.producer(), oldest.next()));
-        }
-    }
-
-    private Predicate<Use> expiry() {
+    private Predicate<RecentKeys.Use> expiry() {
         long forgotten = log.control().idMarks().keysForgottenUpTo();
-        long oldest = log.store().now() - log.settings().idempotenceWindow().toMillis();
-        return use -> use.ordinal <= forgotten || (oldest >= 0 && Long.compareUnsigned(use.id.millis(), oldest) <= 0);
-    }
-
-    private void purge() {
-        Predicate<Use> expired = expiry();
-        producers.values().forEach(keys -> keys.values().removeIf(expired));
-        producers.values().removeIf(Map::isEmpty);
-        bytes = 0;
-        producers.forEach((producer, keys) ->
-                keys.keySet().forEach(key -> bytes += KeyFile.mostBytesOf(new AppendRequest.Key(producer, key))));
-        addedAtLastPurge = added;
+        return RecentKeys.expiry(log.settings(), log.store().now()).or(use -> use.ordinal() <= forgotten);
     }
 
     private void save() {
         KeyFile.Saved saved;
         synchronized (this) {
             catchUp();
-            purge();
+            recent.forget(expiry());
             List<KeyFile.Row> rows = new ArrayList<>();
-            producers.forEach((producer, keys) -> keys.forEach((key, use) ->
-                    rows.add(new KeyFile.Row(use.ordinal, use.id, new AppendRequest.Key(producer, key)))));
+            recent.forEach((key, use) -> rows.add(new KeyFile.Row(use.ordinal(), use.id(), key)));
             saved = new KeyFile.Saved(replayedUpTo, added, rows);
         }
         byte[] content = KeyFile.encode(saved);
@@ -209,9 +174,10 @@ public final class KeyMemory {
             return false;
         }
         KeyFile.Saved saved = KeyFile.decode(file(), content);
-        producers.clear();
-        bytes = 0;
-        saved.rows().forEach(row -> remember(row.key(), new Use(row.ordinal(), row.id()), Integer.MAX_VALUE));
+        recent.forget(use -> true);
+        saved.rows()
+                .forEach(row ->
+                        recent.remember(row.key(), new RecentKeys.Use(row.ordinal(), row.id()), Integer.MAX_VALUE));
         replayedUpTo = saved.replayedUpTo();
         added = saved.added();
         return true;

@@ -4,6 +4,7 @@ import dev.millrace.GroupInfo;
 import dev.millrace.PendingSummary;
 import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
+import dev.millrace.internal.group.CursorMover;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.Filter;
 import dev.millrace.internal.group.control.Gates;
@@ -155,6 +156,12 @@ public final class Summary {
     }
 
     /** Its position is that of the slowest share. Its consumers and counters are this machine's. */
+    public StreamId lastDelivered() {
+        return next.length == 1 && shares.isTaking(0)
+                ? CursorMover.positionOf(group).lastDelivered()
+                : lastDeliveredBefore(slowest());
+    }
+
     public GroupInfo info(GroupInfo own) {
         if (next.length == 1 && shares.isTaking(0)) {
             return own;

@@ -21,8 +21,6 @@ import dev.millrace.ReleaseOptions;
 import dev.millrace.StreamId;
 import dev.millrace.WaitingKey;
 import dev.millrace.internal.files.Failures;
-import dev.millrace.internal.group.CursorMover;
-import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.AttachedConsumer;
 import dev.millrace.internal.group.consumer.GroupClaims;
@@ -34,7 +32,6 @@ import dev.millrace.internal.group.inspect.WaitingKeys;
 import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.store.names.Retention;
-import dev.millrace.internal.store.stream.DeadLetterList;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamEdits;
@@ -44,21 +41,19 @@ import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A group as callers hold it. It pins the group's files for each call. */
-public class GroupHandle implements ConsumerGroup {
-    private final StreamTable streams;
+public abstract class GroupHandle implements ConsumerGroup {
+    protected final StreamTable streams;
     private final StoreParts store;
-    private final StreamRef stream;
+    protected final StreamRef stream;
     private final long serial;
     private final Name name;
 
-    public GroupHandle(StreamTable streams, StreamRef stream, long serial, Name name) {
+    protected GroupHandle(StreamTable streams, StreamRef stream, long serial, Name name) {
         this.streams = streams;
         this.store = streams.parts();
         this.stream = stream;
@@ -66,7 +61,7 @@ public class GroupHandle implements ConsumerGroup {
         this.name = name;
     }
 
-    final <T> T withFiles(BiFunction<OpenStream, GroupFiles, T> action) {
+    protected final <T> T withFiles(BiFunction<OpenStream, GroupFiles, T> action) {
         try (OpenStream open = stream.pin();
                 GroupFiles group = open.groups().pin(serial)) {
             if (group == null) {
@@ -84,13 +79,13 @@ public class GroupHandle implements ConsumerGroup {
         return Failures.deleted("group '%s' of %s".formatted(name, open.log().description()));
     }
 
-    final <T> T changeFiles(BiFunction<OpenStream, GroupFiles, T> action) {
+    protected final <T> T changeFiles(BiFunction<OpenStream, GroupFiles, T> action) {
         store.context().requireOpen();
         store.context().requireWritable();
         return withFiles(action);
     }
 
-    final <T> T look(BiFunction<GroupFiles, GroupSteps, T> action) {
+    protected final <T> T look(BiFunction<GroupFiles, GroupSteps, T> action) {
         return withFiles((open, group) -> withSteps(group, action));
     }
 
@@ -215,15 +210,6 @@ public class GroupHandle implements ConsumerGroup {
     }
 
     @Override
-    public void setId(StreamId after) {
-        changeFiles((open, group) -> {
-            CursorMover.set(group, after);
-            group.log().wakeSleepers();
-            return true;
-        });
-    }
-
-    @Override
     public GroupInfo info() {
         return look((group, steps) -> GroupReport.info(group, steps, name));
     }
@@ -249,21 +235,7 @@ public class GroupHandle implements ConsumerGroup {
         return withFiles((open, group) -> group.settings());
     }
 
-    @Override
-    public GroupSettings configure(UnaryOperator<GroupSettings> change) {
-        return changeFiles((open, group) -> {
-            GroupSettings written = group.lock().call(() -> {
-                GroupSettings settings = checked(change.apply(group.settings()));
-                watchIfNeeded(settings);
-                Epochs.configure(group, settings);
-                return settings;
-            });
-            open.upkeep().startSupervising();
-            return written;
-        });
-    }
-
-    final GroupSettings checked(GroupSettings settings) {
+    protected final GroupSettings checked(GroupSettings settings) {
         if (settings.maxDeliveries() > 0 && settings.deadLetterStream().isEmpty()) {
             throw new IllegalArgumentException(
                     "maxDeliveries needs somewhere to send entries. Set a dead-letter stream too.");
@@ -279,24 +251,7 @@ public class GroupHandle implements ConsumerGroup {
         return settings;
     }
 
-    private void watchIfNeeded(GroupSettings settings) {
-        if (settings.deadLetterStream().isPresent()) {
-            store.directories().watch(stream.serial());
-        }
-    }
-
-    final DeadLetterList letters(OpenStream open, GroupFiles group) {
-        return new DeadLetterList(streams, stream, open, group);
-    }
-
-    public void putInOrder(GroupSettings settings, Set<StreamId> held) {
-
-        watchIfNeeded(settings);
-        changeFiles((open, group) -> group.lock().call(() -> {
-            Epochs.adopt(group, settings, held);
-            return true;
-        }));
-    }
+    protected abstract DeadLetterList letters(OpenStream open, GroupFiles group);
 
     @Override
     public List<DeadLetter> deadLetters(StreamId after, int count) {
@@ -305,22 +260,22 @@ public class GroupHandle implements ConsumerGroup {
 
     @Override
     public boolean redrive(StreamId deadLetterId) {
-        return changeFiles((open, group) -> letters(open, group).redrive(deadLetterId));
+        return changeFiles((open, group) -> letters(open, group).settle(deadLetterId, true));
     }
 
     @Override
     public long redriveAll() {
-        return changeFiles((open, group) -> letters(open, group).redriveAll());
+        return changeFiles((open, group) -> letters(open, group).settleAll(true));
     }
 
     @Override
     public boolean discard(StreamId deadLetterId) {
-        return changeFiles((open, group) -> letters(open, group).discard(deadLetterId));
+        return changeFiles((open, group) -> letters(open, group).settle(deadLetterId, false));
     }
 
     @Override
     public long discardAll() {
-        return changeFiles((open, group) -> letters(open, group).discardAll());
+        return changeFiles((open, group) -> letters(open, group).settleAll(false));
     }
 
     @Override

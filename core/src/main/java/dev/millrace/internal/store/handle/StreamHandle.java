@@ -30,6 +30,10 @@ import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.read.LogReader;
 import dev.millrace.internal.log.read.Ranges;
+import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.schedule.TimerQueue;
+import dev.millrace.internal.store.names.Retention;
+import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.Producers;
 import dev.millrace.internal.store.stream.Readers;
 import dev.millrace.internal.store.stream.Reserve;
@@ -120,7 +124,7 @@ public final class StreamHandle implements MappedStream {
     @Override
     public boolean removeProducer(Name name) {
         return ref.change(stream -> stream.producers().remove(stream.producers().ownName(name))
-                || (stream.remote() != null && stream.producers().remove(name)));
+                || stream.producers().remove(name));
     }
 
     @Override
@@ -196,30 +200,35 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public long schedule(Fields fields, Instant due) {
-        return ref.change(stream -> stream.schedules().schedule(fields, due));
+        long dueMillis = Tickets.millisOf(due);
+        Tickets.checkDue(dueMillis);
+        return ref.change(stream -> stream.engine().schedule(fields, dueMillis));
     }
 
     @Override
     public StreamScheduler scheduler() {
-        return ref.change(stream -> stream.remote() != null
-                ? new RemoteScheduler(ref)
-                : stream.schedules().scheduler());
+        return store.engine().scheduler(ref);
     }
 
     @Override
     public boolean cancel(long ticket) {
-        return ref.change(stream -> stream.schedules().cancel(ticket));
+        return ref.change(stream -> stream.engine().cancel(ticket));
     }
 
     @Override
     public List<ScheduledEntry> scheduled(int count) {
         Checks.atLeast("count", count, 0);
-        return ref.call(stream -> stream.schedules().list(count));
+        return ref.call(stream -> timersOf(stream).first(count));
     }
 
     @Override
     public long scheduledCount() {
-        return ref.call(stream -> stream.schedules().count());
+        return ref.call(stream -> timersOf(stream).count());
+    }
+
+    private TimerQueue timersOf(OpenStream stream) {
+        store.engine().requireCurrent();
+        return stream.schedules().queue();
     }
 
     @Override
@@ -285,7 +294,10 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public void setLastId(StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
-        ref.change(stream -> StreamEdits.setLastId(stream, id, entriesAdded, maxDeletedId));
+        ref.change(stream -> {
+            stream.engine().setLastId(id, entriesAdded, maxDeletedId);
+            return true;
+        });
     }
 
     @Override
@@ -324,7 +336,7 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public StreamSettings configure(UnaryOperator<StreamSettings> change) {
-        return ref.change(stream -> StreamEdits.configure(stream, store, change));
+        return ref.change(stream -> stream.engine().configure(change));
     }
 
     @Override
@@ -336,7 +348,13 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public void expireAt(@Nullable Instant time) {
-        ref.change(stream -> StreamEdits.setExpiry(stream, store, time == null ? 0 : Math.max(1, time.toEpochMilli())));
+        ref.change(stream -> {
+            if (time != null) {
+                Retention.requireDeletable(stream.log());
+            }
+            stream.engine().setExpiry(time == null ? 0 : Math.max(1, time.toEpochMilli()));
+            return true;
+        });
     }
 
     @Override

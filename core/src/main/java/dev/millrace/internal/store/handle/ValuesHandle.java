@@ -4,25 +4,25 @@ import dev.millrace.Name;
 import dev.millrace.Value;
 import dev.millrace.Values;
 import dev.millrace.internal.catalogue.Catalogue;
-import dev.millrace.internal.codec.PacketReader;
-import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.store.stream.StoreParts;
-import java.util.HashMap;
+import dev.millrace.internal.values.ValueStore;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** The small values as callers hold them: in the store's files or, in a cluster, at its node. */
+/** The small values as callers hold them. */
 public record ValuesHandle(StoreParts store) implements Values {
+    private <T> T read(Function<ValueStore, T> look) {
+        return store.call(() -> {
+            store.engine().requireCurrent();
+            return look.apply(store.values());
+        });
+    }
+
     @Override
     public Optional<Value> get(Name key) {
-        NodeLink node = store.node();
-        return store.call(() -> node == null
-                ? store.values().get(key)
-                : node.ask(Command.GET_VALUE.begin().put(key), node.timeout()).value());
+        return read(values -> values.get(key));
     }
 
     @Override
@@ -41,39 +41,20 @@ public record ValuesHandle(StoreParts store) implements Values {
     }
 
     private Optional<Value> exchange(Name key, Optional<Value> expected, Optional<Value> next) {
-        NodeLink node = store.node();
         return store.call(() -> {
-            if (node != null) {
-                return node.call(Command.EXCHANGE_VALUE
-                                .begin()
-                                .put(key)
-                                .put(expected)
-                                .put(next))
-                        .value();
-            }
-
-            return store.values().compareAndExchange(key, expected, next);
+            // Here, since the members of a cluster might not agree on it.
+            next.ifPresent(value -> store.values().requireRoomFor(key, value));
+            return store.engine().exchangeValue(key, expected, next);
         });
     }
 
     @Override
     public List<Name> keys() {
-        return store.node() == null ? store.call(store.values()::keys) : List.copyOf(all().keySet());
+        return read(ValueStore::keys);
     }
 
     @Override
     public long count() {
-        return store.node() == null ? store.call(store.values()::count) : all().size();
-    }
-
-    /** Of a cluster. */
-    public Map<Name, Value> all() {
-        NodeLink node = Objects.requireNonNull(store.node());
-        Map<Name, Value> all = new HashMap<>();
-        for (PacketReader reply = store.call(() -> node.ask(Command.LIST_VALUES.begin(), node.timeout()));
-                reply.hasMore(); ) {
-            all.put(reply.name(), reply.value().orElseThrow());
-        }
-        return all;
+        return read(ValueStore::count);
     }
 }

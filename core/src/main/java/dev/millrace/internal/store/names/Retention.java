@@ -43,10 +43,14 @@ public final class Retention {
 
     public static void requireDeletable(StreamLog log) {
         if (log.settings().noDelete()) {
-            throw new MillraceException(
-                    MillraceException.Reason.NO_DELETE,
-                    "The %s is set to keep every entry. Turn noDelete off first.".formatted(log.description()));
+            throw undeletable(log.description());
         }
+    }
+
+    public static MillraceException undeletable(String description) {
+        return new MillraceException(
+                MillraceException.Reason.NO_DELETE,
+                "The %s is set to keep every entry. Turn noDelete off first.".formatted(description));
     }
 
     public static boolean isExpired(StreamLog log) {
@@ -63,7 +67,7 @@ public final class Retention {
     public static void enforce(StreamParts stream) {
         StreamLog log = stream.log();
         StreamSettings settings = log.settings();
-        if (!isOn(settings) || log.store().isClustered()) {
+        if (!isOn(settings)) {
             return;
         }
         long bound = boundOf(log);

@@ -5,7 +5,6 @@ import dev.millrace.RoleHolder;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Lanes;
 import dev.millrace.internal.append.lane.LetterLanes;
-import dev.millrace.internal.append.lane.Resting;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
@@ -30,11 +29,13 @@ final class IdleLanes {
     private final StreamLog log;
     private final Lanes lanes;
     private final StreamSync sync;
+    private final Producers producers;
     private final Scope scope;
     // Each lane's last number at the previous sweep.
     private Map<Long, Long> sweptNumbers = Map.of();
 
-    IdleLanes(StoreParts store, StreamParts stream, StreamSync sync) {
+    IdleLanes(StoreParts store, StreamParts stream, StreamSync sync, Producers producers) {
+        this.producers = producers;
         this.store = store;
         this.catalogue = store.catalogue();
         this.log = stream.log();
@@ -50,8 +51,7 @@ final class IdleLanes {
         Map<Long, Long> before = sweptNumbers;
         sweptNumbers = numbers;
         // The death of a holder stays on record for as long as there is room.
-        // In a cluster it stays, since its next opening would need the node.
-        retire(lane -> store.node() == null
+        retire(lane -> !producers.keepsIdleLanes()
                 && !lane.log().writerRole().isClaimed()
                 && Objects.equals(before.get(lane.log().serial()), lane.sequenced()));
     }
@@ -97,15 +97,9 @@ final class IdleLanes {
                         if (role == null || !lane.isSpent() || !lanes.isNamed(serial)) {
                             return false;
                         }
-                        Resting earlier = Resting.find(catalogue, log.serial(), name);
-                        boolean isNews = remembers
-                                && store.node() == null
-                                && (earlier == null || earlier.lastNumber() != lane.sequenced());
                         store.directories()
                                 .removeChild(
-                                        scope,
-                                        serial,
-                                        isNews ? Resting.of(lane).toBindings(log.serial(), name) : new Binding[0]);
+                                        scope, serial, remembers ? producers.memoryOf(name, lane) : new Binding[0]);
                         return true;
                     }
                 });

@@ -33,7 +33,6 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /** One stream while this process has it mapped. Each handle and each call holds a reference. Thread-safe. */
 public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Destination {
@@ -43,13 +42,13 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     private final TimerQueue timers;
     private final Groups groups;
     private final Positions positions;
-    private final @Nullable RemoteStream remote;
+
     private final KeyMemory keys;
     private final StreamSync sync;
     private final StreamOpening opening;
     private final SharedWriter sharedWriter;
     private final Relay relay;
-    private final Producers producers;
+    private final Engine.OfStream engine;
     private final Reserve reserve;
     private final Schedules schedules;
     private final StreamUpkeep upkeep;
@@ -64,7 +63,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         }
         this.store = store;
         log = mapped;
-        remote = store.node() == null ? null : new RemoteStream(store.node(), log);
+
         lanes = new Lanes(log, store.catalogue());
         timers = new TimerQueue(log);
         groups = new Groups(log, store.catalogue());
@@ -75,10 +74,11 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
         relay = new Relay(this, sharedWriter);
-        producers = new Producers(store, parts, sync, sharedWriter, remote);
+
         reserve = new Reserve(store, parts, this);
-        schedules = new Schedules(store, parts, sharedWriter, remote, this);
-        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, reserve, schedules, this);
+        schedules = new Schedules(store, parts, sharedWriter, this);
+        engine = store.engine().open(parts, sync, sharedWriter, relay, schedules);
+        upkeep = new StreamUpkeep(store, supervised, parts, sync, relay, reserve, engine, this);
         tidying = store.context().slowChores().chore(this, upkeep::tidyIfWorthIt);
     }
 
@@ -150,10 +150,8 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         return groups;
     }
 
-    /** Null outside a cluster. */
-    @Nullable
-    public RemoteStream remote() {
-        return remote;
+    public Engine.OfStream engine() {
+        return engine;
     }
 
     public Positions positions() {
@@ -162,11 +160,11 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
 
     @Override
     public Optional<Name> producerName(long producer) {
-        return producers.nameOf(producer);
+        return producers().nameOf(producer);
     }
 
     public Producers producers() {
-        return producers;
+        return engine.producers();
     }
 
     public Schedules schedules() {
@@ -190,17 +188,13 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         return sharedWriter;
     }
 
-    Relay relay() {
-        return relay;
-    }
-
     public StreamUpkeep upkeep() {
         return upkeep;
     }
 
     @Override
     public StreamProducer producer(Name name) {
-        return producers.open(producers.ownName(name), Producers.PRESENT_NUMBERING, this);
+        return producers().open(producers().ownName(name), Producers.PRESENT_NUMBERING, this);
     }
 
     @Override

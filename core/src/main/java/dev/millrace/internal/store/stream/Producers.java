@@ -4,7 +4,6 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
-import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.append.SharedWriter;
 import dev.millrace.internal.append.lane.Lane;
@@ -21,8 +20,6 @@ import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
-import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.threads.Patience;
@@ -35,22 +32,19 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Opens, lists and removes the named producers of one stream. Thread-safe. */
-public final class Producers {
+/** Opens, lists and removes the named producers of one stream. Each engine has its own place for their numbers. Thread-safe. */
+public abstract class Producers {
     public static final long PRESENT_NUMBERING = -1;
 
-    private final StoreParts store;
-    private final Catalogue catalogue;
-    private final StreamLog log;
+    protected final StoreParts store;
+    protected final Catalogue catalogue;
+    protected final StreamLog log;
+    protected final Scope scope;
     private final Lanes lanes;
     private final StreamSync sync;
     private final SharedWriter writer;
-    private final @Nullable RemoteStream remote;
-    private final Scope scope;
 
-    public Producers(
-            StoreParts store, StreamParts stream, StreamSync sync, SharedWriter writer, @Nullable RemoteStream remote) {
-        this.remote = remote;
+    protected Producers(StoreParts store, StreamParts stream, StreamSync sync, SharedWriter writer) {
         this.writer = writer;
         this.store = store;
         this.catalogue = store.catalogue();
@@ -59,6 +53,36 @@ public final class Producers {
         this.sync = sync;
         this.scope = Scope.producersOf(log.serial());
     }
+
+    /** The name that is stored for a producer which belongs to this machine. */
+    public abstract Name ownName(Name name);
+
+    /** The name that is stored for one which any machine may run. */
+    public abstract Name sharedName(Name name);
+
+    /** Whether a stage with this input may be running on other machines too. */
+    protected abstract boolean isEverywhere(StreamLog input);
+
+    protected abstract boolean exists(Name name);
+
+    /** Makes its lane, unless that is there. */
+    protected abstract void create(Name name);
+
+    /** As {@link #restart}, once the lane has been drained and synced. */
+    protected abstract boolean renumber(
+            Name name, long serial, Numbering.Kind kind, long label, long lastNumber, boolean moves);
+
+    /** As {@link #remove}, once the stream has been synced. */
+    protected abstract boolean forget(Name name);
+
+    /** What is remembered here of a producer whose lane has been removed. */
+    protected abstract @Nullable Resting restingOf(Name name);
+
+    /** What the catalogue must be told as this lane is removed. */
+    protected abstract Binding[] memoryOf(Name name, Lane lane);
+
+    /** Whether a lane stays although its producer has long been closed. */
+    protected abstract boolean keepsIdleLanes();
 
     /** {@code owner} keeps the stream mapped. */
     public StreamProducer open(Name name, long numbering, RefCounted owner) {
@@ -97,10 +121,7 @@ public final class Producers {
     }
 
     /** The lane of this name, made if need be, with a reference that the caller must close. */
-    Lane pin(Name name) {
-        if (remote != null) {
-            remote.node().awaitSettled();
-        }
+    protected Lane pin(Name name) {
         while (true) {
             Long serial = catalogue.serialOf(scope, name);
             Lane lane = serial == null ? null : lanes.pin(serial);
@@ -117,25 +138,11 @@ public final class Producers {
         }
     }
 
-    private void discard(long serial) {
+    protected final void discard(long serial) {
         store.directories().change(() -> {
             whileHeld(serial, lane -> store.directories().removeChild(scope, serial));
             return true;
         });
-    }
-
-    public Name ownName(Name name) {
-        return remote == null ? name : remote.node().ownName(name);
-    }
-
-    public Name sharedName(Name name) {
-        return remote == null ? name : NodeLink.sharedName(name);
-    }
-
-    boolean exists(Name name) {
-        return remote != null
-                ? catalogue.serialOf(Scope.sendersOf(log.serial()), name) != null
-                : laneOf(name) != 0 || restingOf(name) != null;
     }
 
     /** Its serial, or 0. */
@@ -163,37 +170,7 @@ public final class Producers {
             whileHeld(serial, this::drain);
             sync.sync();
         }
-        if (remote != null) {
-            // The node stops the old lane as it applies this, and the next opening replaces that.
-            whileSpent(
-                    serial == 0 ? null : serial,
-                    () -> remote.producer(
-                            kind == Numbering.Kind.PRODUCER
-                                    ? Command.Opening.RENUMBER
-                                    : moves ? Command.Opening.MOVE : Command.Opening.JOIN,
-                            name,
-                            kind,
-                            label,
-                            lastNumber));
-            return true;
-        }
-        return store.directories().change(() -> {
-            log.requireNotDeleted();
-            if (laneOf(name) != serial) {
-                return false;
-            }
-            Resting earlier = restingOf(name);
-            long producer =
-                    earlier != null ? earlier.numbering().producer() : serial != 0 ? serial : catalogue.newSerial();
-            Binding[] memory = new Resting(new Numbering(kind, producer, label), lastNumber, StreamId.MIN)
-                    .toBindings(log.serial(), name);
-            if (serial == 0) {
-                catalogue.append(memory);
-            } else {
-                whileSpent(serial, () -> store.directories().removeChild(scope, serial, memory));
-            }
-            return true;
-        });
+        return renumber(name, serial, kind, label, lastNumber, moves);
     }
 
     private void drain(Lane lane) {
@@ -213,25 +190,6 @@ public final class Producers {
                     FileHeader.BYTES,
                     "it is marked as deleted, but still has a name");
         }
-    }
-
-    private void create(Name name) {
-        RemoteStream.Sender sender =
-                remote == null ? null : remote.producer(Command.Opening.JOIN, name, Numbering.Kind.PRODUCER, 0, 0);
-        store.directories().createChild(log, scope, created -> name, created -> {
-            Resting earlier = restingOf(name);
-            if (sender != null) {
-                Lane.create(log, created, sender.numbering(), sender.start(), sender.lastNumber());
-            } else if (earlier != null) {
-                Lane.create(log, created, earlier.numbering(), 0, earlier.lastNumber());
-            } else {
-                Lane.create(log, created, new Numbering(Numbering.Kind.PRODUCER, created, 0), 0, 0);
-            }
-        });
-    }
-
-    private @Nullable Resting restingOf(Name name) {
-        return remote != null ? null : Resting.find(catalogue, log.serial(), name);
     }
 
     public List<ProducerInfo> list() {
@@ -272,33 +230,12 @@ public final class Producers {
         }
         // Or a power loss could cut entries from the stream that the lane would have sent again.
         sync.sync();
-        if (remote != null) {
-            long serial = laneOf(name);
-            whileSpent(
-                    serial == 0 ? null : serial,
-                    () -> remote.producer(Command.Opening.REMOVE, name, Numbering.Kind.PRODUCER, 0, 0));
-            if (serial != 0) {
-                discard(serial);
-            }
-            return true;
-        }
-
-        return store.directories().change(() -> {
-            Long serial = catalogue.serialOf(scope, name);
-            Long resting = catalogue.serialOf(Scope.restingOf(log.serial()), name);
-            Binding forgetting = new Binding(Scope.restingOf(log.serial()), resting == null ? 0 : resting, null);
-            if (serial == null) {
-                catalogue.append(forgetting);
-                return resting != null;
-            }
-            whileSpent(serial, () -> store.directories().removeChild(scope, serial, forgetting));
-            return true;
-        });
+        return forget(name);
     }
 
     /** Runs {@code action} with the role of this lane, if there is one. Throws if it is open or undrained. */
-    private void whileSpent(@Nullable Long serial, Runnable action) {
-        if (serial == null) {
+    protected final void whileSpent(long serial, Runnable action) {
+        if (serial == 0) {
             action.run();
             return;
         }

@@ -2,7 +2,6 @@ package dev.millrace.internal.store.stream;
 
 import dev.millrace.Fields;
 import dev.millrace.Name;
-import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamScheduler;
 import dev.millrace.internal.append.SharedWriter;
 import dev.millrace.internal.catalogue.Scope;
@@ -11,14 +10,10 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.schedule.QueueScheduler;
 import dev.millrace.internal.schedule.QueueWords;
-import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.threads.ChoreQueue;
-import java.time.Instant;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 
 /** One open stream's scheduled entries: the ways to them, and the housekeeper's watch on the time. Thread-safe. */
 public final class Schedules {
@@ -31,20 +26,15 @@ public final class Schedules {
     private final StreamLog log;
     private final TimerQueue queue;
     private final SharedWriter sharedWriter;
-    private final @Nullable RemoteStream remote;
+
     private final RefCounted owner;
     private final ChoreQueue.Chore watching;
     private final AtomicInteger schedulers = new AtomicInteger();
     private volatile long nextDueMillis = Long.MAX_VALUE;
     private volatile boolean enlisted;
 
-    Schedules(
-            StoreParts store,
-            StreamParts stream,
-            SharedWriter sharedWriter,
-            @Nullable RemoteStream remote,
-            RefCounted owner) {
-        this.remote = remote;
+    Schedules(StoreParts store, StreamParts stream, SharedWriter sharedWriter, RefCounted owner) {
+
         this.store = store;
         this.log = stream.log();
         this.queue = stream.timers();
@@ -63,19 +53,7 @@ public final class Schedules {
         return queue;
     }
 
-    public List<ScheduledEntry> list(int count) {
-        return remote != null ? remote.describe(count).scheduled() : queue.first(count);
-    }
-
-    public long count() {
-        return remote != null ? remote.describe(0).scheduledCount() : queue.count();
-    }
-
-    public long schedule(Fields fields, Instant due) {
-        long dueMillis = Tickets.millisOf(due);
-        if (remote != null) {
-            return remote.schedule(fields, dueMillis);
-        }
+    public long schedule(Fields fields, long dueMillis) {
         enlist();
         long ticket = queue.add(dueMillis, fields);
         if (dueMillis < nextDueMillis) {
@@ -113,19 +91,9 @@ public final class Schedules {
         enlisted = true;
     }
 
-    public boolean cancel(long ticket) {
-        if (remote != null) {
-            return remote.cancel(ticket);
-        }
-        return queue.cancel(ticket);
-    }
-
-    /** For the syncer, every second. */
-    void keepUp() {
-        queue.keepUp();
-        if (queue.notBeforeMillis() != QueueWords.NEVER
-                && !log.store().isReadOnly()
-                && !log.store().isClustered()) {
+    /** For the syncer, every second: has what falls due appended. */
+    public void keepWatch() {
+        if (queue.notBeforeMillis() != QueueWords.NEVER && !log.store().isReadOnly()) {
             watchNow();
         }
     }

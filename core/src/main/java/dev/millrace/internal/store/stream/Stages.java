@@ -36,8 +36,7 @@ public final class Stages {
         this.readers = readers;
         this.input = readers.stream();
         this.output = output;
-        this.shared = output.remote() != null
-                && input.log().store().directory().equals(output.log().store().directory());
+        this.shared = output.producers().isEverywhere(input.log());
         this.laneName = shared
                 ? output.producers().sharedName(name)
                 : output.producers().ownName(name);

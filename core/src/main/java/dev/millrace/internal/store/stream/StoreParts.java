@@ -4,12 +4,10 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.MappedStreams;
-import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.values.ValueStore;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the streams of one open store share.
@@ -20,11 +18,11 @@ public record StoreParts(
         StoreContext context,
         Catalogue catalogue,
         Directories directories,
-        Destinations destinations,
+
         MappedStreams mapped,
         Set<Long> unsynced,
         ValueStore values,
-        @Nullable NodeLink node) {
+        Engine engine) {
     /** Syncs what belongs to no stream. */
     public void syncNamesAndValues() {
         if (!context.isReadOnly() && context.format().isKnown()) {

@@ -8,10 +8,9 @@ import dev.millrace.References;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.Trim;
-import dev.millrace.internal.append.LastIdChange;
-import dev.millrace.internal.append.LogWriter;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
+import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
@@ -22,7 +21,6 @@ import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 
 /** The convenient level's changes to a stream, which combine the log, the groups and the settings. */
 public final class StreamEdits {
@@ -35,15 +33,9 @@ public final class StreamEdits {
         if (trim != null) {
             Retention.requireDeletable(stream.log());
         }
-        RemoteStream remote = stream.remote();
-        Appended appended = remote != null ? null : stream.sharedWriter().tryAppend(fields, request);
+        Appended appended = stream.engine().append(fields, request, wait);
         if (appended == null) {
-            if (!wait) {
-                return Optional.empty();
-            }
-            appended = remote != null
-                    ? remote.append(fields, request)
-                    : stream.relay().append(fields, request);
+            return Optional.empty();
         }
         if (trim != null && !appended.repeat()) {
             try {
@@ -60,17 +52,12 @@ public final class StreamEdits {
 
     public static long trim(OpenStream stream, Trim trim) {
         Retention.requireDeletable(stream.log());
-        return Trimmer.trim(stream.log(), trim, () -> referencesOf(stream), removal -> remove(stream, removal));
-    }
-
-    private static long remove(OpenStream stream, Removal removal) {
-        RemoteStream remote = stream.remote();
-        return remote != null ? remote.remove(removal) : removal.applyTo(stream.log(), stream.groups()::references);
+        return Trimmer.trim(stream.log(), trim, () -> referencesOf(stream), stream.engine()::remove);
     }
 
     /** What the groups hold, and what a named reader or stage still needs. */
     private static GroupReferences referencesOf(OpenStream stream) {
-        GroupReferences groups = stream.groups().references();
+        GroupReferences groups = stream.engine().references();
         long needed = stream.positions().holdBack(Long.MAX_VALUE);
         StreamId lastUnneeded =
                 needed == Long.MAX_VALUE ? StreamId.MAX : stream.log().idBefore(needed);
@@ -98,7 +85,7 @@ public final class StreamEdits {
             if (!cursor.loadStored(id) || !cursor.isLive()) {
                 return Deletion.ABSENT;
             }
-            if (remove(stream, new Removal(0, new long[] {cursor.ordinal()}, true, references)) > 0) {
+            if (stream.engine().remove(new Removal(0, new long[] {cursor.ordinal()}, true, references)) > 0) {
                 return Deletion.DELETED;
             }
             // A cluster spares what another machine needs.
@@ -106,44 +93,7 @@ public final class StreamEdits {
         }
     }
 
-    public static StreamId setLastId(
-            OpenStream stream, StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
-        RemoteStream remote = stream.remote();
-        if (remote != null) {
-            // Whether any machine is reading it cannot be known here.
-            LastIdChange.check(stream.log(), true, id, entriesAdded, maxDeletedId);
-            remote.setLastId(id, entriesAdded, maxDeletedId);
-            return id;
-        }
-        try (LogWriter writer = stream.sharedWriter().takeForApplication()) {
-            LastIdChange.apply(
-                    stream.log(),
-                    writer,
-                    !stream.groups().all().isEmpty()
-                            || !stream.positions().all().isEmpty(),
-                    id,
-                    entriesAdded,
-                    maxDeletedId);
-        }
-        stream.sync().sync();
-        stream.log().store().flusher().flush(stream.log().control().region());
-        return id;
-    }
-
-    public static boolean setExpiry(OpenStream stream, StoreParts store, long millis) {
-        if (millis != 0) {
-            Retention.requireDeletable(stream.log());
-        }
-        RemoteStream remote = stream.remote();
-        if (remote != null) {
-            remote.setExpiry(millis);
-        } else {
-            setExpiryHere(stream.log(), store, millis);
-        }
-        return true;
-    }
-
-    public static void setExpiryHere(StreamLog log, StoreParts store, long millis) {
+    public static void saveExpiry(StreamLog log, StoreParts store, long millis) {
         if (millis != 0) {
 
             store.directories().watch(log.serial());
@@ -153,14 +103,7 @@ public final class StreamEdits {
         }
     }
 
-    public static StreamSettings configure(OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
-        RemoteStream remote = stream.remote();
-        return remote != null ? remote.configure(change) : configureHere(stream, store, change);
-    }
-
-    public static StreamSettings configureHere(
-            OpenStream stream, StoreParts store, UnaryOperator<StreamSettings> change) {
-        StreamLog log = stream.log();
+    public static StreamSettings saveSettings(StreamLog log, StoreParts store, UnaryOperator<StreamSettings> change) {
         StreamSettings result = log.settingsLock().call(() -> {
             StreamSettings before = log.settings();
             StreamSettings after = change.apply(before);
@@ -169,12 +112,11 @@ public final class StreamEdits {
             if (Directories.needsWatching(after)) {
                 store.directories().watch(log.serial());
             }
-            if (after.idempotenceKeys() != before.idempotenceKeys()
-                    || !after.idempotenceWindow().equals(before.idempotenceWindow())) {
+            if (RecentKeys.areForgottenBy(before, after)) {
                 log.control().write(log.control().idMarks().withKeysForgottenUpTo(log.lastOrdinal()));
             }
             if (after.noDelete() || before.noDelete()) {
-                setExpiryHere(log, store, 0);
+                saveExpiry(log, store, 0);
             }
             store.catalogue().flushNames();
             log.control().write(after);

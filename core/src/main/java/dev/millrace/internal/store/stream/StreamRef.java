@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A stream that this process knows of. It maps the stream's files when they are needed, and pins them for each call. */
 public final class StreamRef {
     private final StoreParts store;
+
     private final StoreContext context;
     private final Set<StreamUpkeep> supervised;
     private final long serial;

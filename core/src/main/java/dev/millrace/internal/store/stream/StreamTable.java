@@ -8,11 +8,6 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.MappedStreams;
-import dev.millrace.internal.group.outbox.Outbox;
-import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.file.SettingsCodec;
-import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.values.ValueStore;
@@ -21,31 +16,28 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
 
 /** The streams that one opening of a store knows of. Thread-safe. */
-public final class StreamTable implements Destinations {
+public final class StreamTable {
     private final StoreParts store;
+
     private final Map<Long, StreamRef> streams = new ConcurrentHashMap<>();
     private final Set<StreamUpkeep> supervised = ConcurrentHashMap.newKeySet();
     private final Set<Sequencer> sequencers = ConcurrentHashMap.newKeySet();
 
-    public StreamTable(StoreContext context) {
+    public StreamTable(StoreContext context, Function<StreamTable, Engine> choice) {
         Catalogue catalogue = new Catalogue(context);
-        NodeLink node = context.isClustered() ? new NodeLink(context) : null;
         store = new StoreParts(
                 context,
                 catalogue,
                 new Directories(context, catalogue),
-                this,
                 new MappedStreams(),
                 ConcurrentHashMap.newKeySet(),
                 new ValueStore(context),
-                node);
+                choice.apply(this));
         context.closeWith(store.values());
-        if (node != null) {
-            context.closeWith(node);
-        }
+        context.closeWith(store.engine());
     }
 
     public StoreParts parts() {
@@ -92,45 +84,17 @@ public final class StreamTable implements Destinations {
         }
     }
 
-    /** Before a change to its name. A cluster's log does this itself. */
-    public void deleteIfExpired(Name name) {
-        find(name).filter(stream -> store.node() == null && isExpired(stream)).ifPresent(stream -> {
-            try (OpenStream open = stream.files().pin()) {
-                store.directories().deleteIfExpired(open.log(), true);
-            }
-        });
-    }
-
     public StreamRef findOrCreate(Name name, StreamSettings settings) {
         return store.call(() -> {
-            deleteIfExpired(name);
-            Long serial = find(name)
-                    .filter(stream -> !isExpired(stream))
-                    .map(StreamRef::serial)
-                    .orElse(null);
-            NodeLink node = store.node();
+            Optional<StreamRef> found = find(name).filter(stream -> !isExpired(stream));
             // It can be deleted again before it is looked up.
-            while (serial == null && node != null) {
-                store.context().requireWritable();
-                node.call(Command.CREATE.begin().put(name).put(SettingsCodec.encode(settings)));
-                serial = store.catalogue().serialOf(Scope.STREAMS, name);
-            }
-            if (serial == null) {
+            while (found.isEmpty()) {
                 Retention.checkSettings(settings);
-
-                serial = store.directories()
-                        .createStream(
-                                name,
-                                settings,
-                                StreamLog.identityFrom(
-                                        ThreadLocalRandom.current().nextLong()));
+                store.context().requireWritable();
+                store.engine().createStream(name, settings);
+                found = find(name);
             }
-            return get(serial, name);
+            return found.orElseThrow();
         });
-    }
-
-    @Override
-    public Outbox.Destination open(Name name, StreamSettings settings) {
-        return findOrCreate(name, settings).pin();
     }
 }

@@ -1,9 +1,7 @@
 package dev.millrace.internal.store.stream;
 
 import dev.millrace.MillraceException;
-import dev.millrace.Name;
 import dev.millrace.internal.append.Relay;
-import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.group.Epochs;
@@ -11,7 +9,6 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.GroupSupervisor;
 import dev.millrace.internal.group.consumer.Redrives;
 import dev.millrace.internal.group.outbox.DeadLetters;
-import dev.millrace.internal.group.outbox.Outbox;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
@@ -39,7 +36,8 @@ public final class StreamUpkeep {
     private final Relay relay;
     private final IdleLanes idleLanes;
     private final Reserve reserve;
-    private final Schedules schedules;
+
+    private final Engine.OfStream engine;
     private final RefCounted owner;
     // The prompt thread's own.
     private final Map<GroupFiles, GroupSupervisor> supervisors = new HashMap<>();
@@ -59,16 +57,17 @@ public final class StreamUpkeep {
             StreamSync sync,
             Relay relay,
             Reserve reserve,
-            Schedules schedules,
+            Engine.OfStream engine,
             RefCounted owner) {
-        this.schedules = schedules;
+        this.engine = engine;
+
         this.reserve = reserve;
         this.store = store;
         this.supervised = supervised;
         this.stream = stream;
         this.sync = sync;
         this.relay = relay;
-        this.idleLanes = new IdleLanes(store, stream, sync);
+        this.idleLanes = new IdleLanes(store, stream, sync, engine.producers());
         this.owner = owner;
     }
 
@@ -115,9 +114,9 @@ public final class StreamUpkeep {
         // Letters go before a trim can take their entries.
         whileItExists(() -> Independent.run(
                 () -> stream.groups().forEach(Epochs::finishAbandoned),
-                () -> stream.groups().forEach(group -> more[0] |= sendDeadLetters(group)),
+                () -> stream.groups().forEach(group -> more[0] |= engine.sendDeadLetters(group)),
                 () -> stream.groups().forEach(GroupSupervisor::passUnmatched),
-                () -> Retention.enforce(stream),
+                engine::enforceRetention,
                 () -> {
                     if (sync.wouldFreeSpace()) {
                         sync.syncIfChanged();
@@ -226,10 +225,10 @@ public final class StreamUpkeep {
         if (stream.log().isDeleted()) {
             closeSpares();
         }
-        if (!store.context().isReadOnly() && !store.context().isClustered()) {
-            whileItExists(() -> store.directories().deleteIfExpired(stream.log(), false));
+        if (!store.context().isReadOnly()) {
+            whileItExists(engine::deleteIfExpired);
         }
-        Independent.run(() -> whileItExists(schedules::keepUp), this::keepUp);
+        Independent.run(() -> whileItExists(stream.timers()::keepUp), engine::watchSchedule, this::keepUp);
     }
 
     private void keepUp() {
@@ -244,7 +243,7 @@ public final class StreamUpkeep {
             if (isAtRest()
                     && !store.context().isReadOnly()
                     && !stream.log().settings().retainAge().isZero()) {
-                Retention.enforce(stream);
+                engine.enforceRetention();
             }
             if (!isOnlyAppendedTo() && !isAtRest()) {
                 doTheRound();
@@ -301,34 +300,6 @@ public final class StreamUpkeep {
         stream.groups().unmap(idleToo);
         stream.log().segments().unmap(idleToo);
         stream.lanes().unmap(idleToo);
-    }
-
-    private boolean sendDeadLetters(GroupFiles group) {
-        Name target = group.settings().deadLetterStream().orElse(null);
-        Name source = target == null
-                ? null
-                : store.catalogue().nameOf(Scope.STREAMS, stream.log().serial());
-        if (target == null || source == null || group.isShared() || Outbox.isEmpty(group)) {
-            return false;
-        }
-        if (target.equals(source)) {
-            throw new IllegalStateException(
-                    "The %s now has its own stream for dead letters, so they wait. Give it another."
-                            .formatted(group.description()));
-        }
-        try (Outbox.Destination destination = store.destinations()
-                .open(target, DeadLetters.settingsFor(stream.log().settings()))) {
-            try {
-                boolean more = DeadLetters.send(group, source, destination);
-                DeadLetters.sweepReasons(group);
-                return more;
-            } catch (MillraceException e) {
-                if (!destination.isDeleted()) {
-                    throw e;
-                }
-                return true;
-            }
-        }
     }
 
     private void whileItExists(Runnable work) {

@@ -123,28 +123,28 @@ public final class CommandTable {
     private static void addKeyCommands() {
         add("del", -2, KEY_WRITE, ALL, slow(KeyCommands::delete));
         add("unlink", -2, FAST_KEY_WRITE, ALL, slow(KeyCommands::delete));
-        add("exists", -2, KEY_READ, ALL, slowInCluster(KeyCommands::exists));
-        add("type", 2, KEY_READ, FIRST, slowInCluster(KeyCommands::type));
+        add("exists", -2, KEY_READ, ALL, KeyCommands::exists);
+        add("type", 2, KEY_READ, FIRST, KeyCommands::type);
         add("rename", 3, KEY_WRITE, FIRST_TWO, slow(KeyCommands::rename));
         add("renamenx", 3, FAST_KEY_WRITE, FIRST_TWO, slow(KeyCommands::rename));
         Stream.of("expire", "pexpire", "expireat", "pexpireat")
                 .forEach(name -> add(name, -3, FAST_KEY_WRITE, FIRST, ExpiryCommands::expire));
         Stream.of("ttl", "pttl", "expiretime", "pexpiretime")
-                .forEach(name -> add(name, 2, KEY_READ, FIRST, slowInCluster(ExpiryCommands::timeLeft)));
+                .forEach(name -> add(name, 2, KEY_READ, FIRST, ExpiryCommands::timeLeft));
         add("persist", 2, FAST_KEY_WRITE, FIRST, ExpiryCommands::persist);
         add("keys", 2, "readonly @keyspace @read @slow @dangerous", NONE, slow(KeyCommands::keys));
         add("scan", -2, "readonly @keyspace @read @slow", NONE, slow(KeyCommands::scan));
         add("dbsize", 1, KEY_READ, NONE, slow(KeyCommands::dbsize));
         add("flushdb", -1, KEY_WRITE + " @dangerous", NONE, KeyCommands::flush);
         add("flushall", -1, KEY_WRITE + " @dangerous", NONE, KeyCommands::flush);
-        add("memory|usage", -3, "readonly @read @slow", SECOND, slowInCluster(KeyCommands::memoryUsage));
+        add("memory|usage", -3, "readonly @read @slow", SECOND, KeyCommands::memoryUsage);
         add("memory|help", 2, "loading stale @slow", NONE, Help::reply);
         add("function|flush", -2, "write noscript @write @slow @scripting", NONE, KeyCommands::flushFunctions);
         add("function|help", 2, "loading stale @slow @scripting", NONE, Help::reply);
     }
 
     private static void addValueCommands() {
-        add("get", 2, "readonly fast @read @string @fast", FIRST, slowInCluster(ValueCommands::get));
+        add("get", 2, "readonly fast @read @string @fast", FIRST, ValueCommands::get);
         add("set", -3, VALUE_WRITE, FIRST, slow(ValueCommands::set));
         add("setnx", 3, "write denyoom fast @write @string @fast", FIRST, slow(ValueCommands::setIfAbsent));
         Stream.of("setex", "psetex")

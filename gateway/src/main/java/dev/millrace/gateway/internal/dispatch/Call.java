@@ -152,11 +152,11 @@ public final class Call {
         }
     }
 
-    /** It refuses a key that has a value. In a cluster that is asked only where waiting is allowed. */
+    /** It refuses a key that has a value. */
     public Optional<MappedStream> findStream(int keyIndex) {
         Optional<MappedStream> stream = store.findStream(args.name(keyIndex));
         if (stream.isEmpty()
-                && (!shared.clustered || effects != null)
+                && shared.canReadValues()
                 && store.values().get(args.name(keyIndex)).isPresent()) {
             throw Refusal.wrongType();
         }

@@ -19,6 +19,7 @@ public final class Shared {
     public final GatewayOptions options;
     public final Commands commands;
     public final boolean clustered;
+    private volatile boolean hasCaughtUp;
     public final Config config = new Config();
     public final Statistics statistics = new Statistics();
     public final Watches watches = new Watches();
@@ -101,5 +102,12 @@ public final class Shared {
 
     public GatewayMetrics metrics() {
         return statistics.toMetrics(clients.size(), waiters.all().size());
+    }
+
+    /** False from a member's start until its node has caught up. Its streams can be read meanwhile. */
+    public boolean canReadValues() {
+        hasCaughtUp = hasCaughtUp
+                || store.cluster().map(status -> status.behind() != null).orElse(true);
+        return hasCaughtUp;
     }
 }

@@ -17,7 +17,7 @@ public enum PlantedBug {
     PENDING_LIST_NOT_FLUSHED("group.pending.PendingChunk", "flushIfChanged", Edits.skip("flush(Start)?")),
     COPIES_NOT_FLUSHED("group.pending.ChunkMover", "move", Edits.skip("flush(Start)?")),
     CATALOGUE_NOT_FLUSHED("catalogue.Catalogue", "append", Edits.skip("flush(Start)?")),
-    REDRIVE_NOT_SYNCED("store.stream.DeadLetterList", "deleteFrom", Edits.skip("syncSource")),
+    REDRIVE_NOT_SYNCED("store.local.LocalLetters", "deleteFrom", Edits.skip("syncSource")),
     FAILED_FLUSH_BELIEVED("offheap.MappedRegion", "markDirty", Edits::doNothing),
     REDRIVE_NOT_KEPT("group.consumer.Redrives", "keep", Edits::doNothing),
     CLOCK_STEP_BELIEVED("clock.ClockBaseline", "believes", Edits::doNothing),

@@ -161,9 +161,9 @@ public final class InfoCommand {
     }
 
     private void keyspace() {
-        // A cluster's values are at its node, which this must not wait for.
+
         long keys = shared.store.streamNames().size()
-                + (shared.clustered ? 0 : shared.store.values().count());
+                + (shared.canReadValues() ? shared.store.values().count() : 0);
         if (keys > 0) {
             field("db0", "keys=" + keys + ",expires=0,avg_ttl=0,subexpiry=0");
         }

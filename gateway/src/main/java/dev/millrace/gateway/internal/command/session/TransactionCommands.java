@@ -64,7 +64,7 @@ public final class TransactionCommands {
 
     private static boolean exists(Call call, Name key) {
         return call.store.findStream(key).isPresent()
-                || (!call.shared.clustered && call.store.values().get(key).isPresent());
+                || (call.shared.canReadValues() && call.store.values().get(key).isPresent());
     }
 
     private static boolean isSpoilt(Call exec) {

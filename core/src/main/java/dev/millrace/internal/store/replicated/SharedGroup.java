@@ -1,4 +1,4 @@
-package dev.millrace.internal.store.handle;
+package dev.millrace.internal.store.replicated;
 
 import dev.millrace.AutoClaim;
 import dev.millrace.ClaimOptions;
@@ -23,17 +23,17 @@ import dev.millrace.internal.group.share.Summary;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.store.stream.RemoteStream;
+import dev.millrace.internal.store.handle.DeadLetterList;
+import dev.millrace.internal.store.handle.GroupHandle;
+import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
 import dev.millrace.internal.threads.Patience;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** A group in a cluster. Delivering and acknowledging are local, and what concerns the whole group goes through the log. */
@@ -49,7 +49,7 @@ final class SharedGroup extends GroupHandle {
     }
 
     private <T> T remotely(BiFunction<RemoteStream, GroupFiles, T> action) {
-        return changeFiles((open, group) -> action.apply(Objects.requireNonNull(open.remote()), group));
+        return changeFiles((open, group) -> action.apply((RemoteStream) open.engine(), group));
     }
 
     @Override
@@ -229,28 +229,8 @@ final class SharedGroup extends GroupHandle {
         return withFiles((open, group) -> new Summary(group).shares());
     }
 
-    private <T> T onLetters(boolean redrives, Function<RemoteLetters, T> action) {
-        return changeFiles((open, group) -> action.apply(
-                new RemoteLetters(Objects.requireNonNull(open.remote()), group, letters(open, group), redrives)));
-    }
-
     @Override
-    public boolean redrive(StreamId deadLetterId) {
-        return onLetters(true, letters -> letters.settle(deadLetterId));
-    }
-
-    @Override
-    public long redriveAll() {
-        return onLetters(true, RemoteLetters::settleAll);
-    }
-
-    @Override
-    public boolean discard(StreamId deadLetterId) {
-        return onLetters(false, letters -> letters.settle(deadLetterId));
-    }
-
-    @Override
-    public long discardAll() {
-        return onLetters(false, RemoteLetters::settleAll);
+    protected DeadLetterList letters(OpenStream open, GroupFiles group) {
+        return new RemoteLetters(streams, stream, open, group);
     }
 }

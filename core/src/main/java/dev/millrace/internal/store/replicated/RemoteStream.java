@@ -1,58 +1,42 @@
-package dev.millrace.internal.store.stream;
+package dev.millrace.internal.store.replicated;
 
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.References;
-import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
-import dev.millrace.internal.append.lane.Numbering;
+import dev.millrace.internal.append.LastIdChange;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.control.Shares;
+import dev.millrace.internal.group.share.Summary;
+import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.SettingsCodec;
+import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.store.stream.Engine;
+import dev.millrace.internal.store.stream.Producers;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The changes to one stream that go through its cluster's log. Each returns once this machine's store has it. */
-public record RemoteStream(NodeLink node, StreamLog log) {
-    /** A producer or stage as the cluster has it. {@code start} is the number that its numbering began after. */
-    public record Sender(Numbering numbering, long start, long lastNumber) {
-        static Sender read(PacketReader reply) {
-            return new Sender(
-                    new Numbering(
-                            reply.oneOf(Numbering.Kind.values()), -reply.number(), reply.number(), reply.number()),
-                    reply.number(),
-                    reply.number());
-        }
-    }
-
-    /** What the node keeps of the stream outside the store, as of {@code lastOrdinal}. */
-    public record Description(
-            long lastOrdinal, long scheduledCount, List<ScheduledEntry> scheduled, Map<Name, Sender> senders) {}
+record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers producers) implements Engine.OfStream {
 
     private PacketWriter begin(Command command) {
         return command.begin(log.control().identity());
     }
 
-    public PacketWriter begin(Command command, GroupFiles group) {
+    PacketWriter begin(Command command, GroupFiles group) {
         if (group.shares().get(Shares.Word.NUMBER) == 0) {
             syncGroups();
         }
@@ -60,20 +44,20 @@ public record RemoteStream(NodeLink node, StreamLog log) {
     }
 
     /** Returns once this machine's groups show the change. */
-    public PacketReader changeGroups(PacketWriter command) {
+    PacketReader changeGroups(PacketWriter command) {
         PacketReader reply = node.call(command);
         syncGroups();
         return reply;
     }
 
-    public void syncGroups() {
+    void syncGroups() {
         if (!trySyncGroups(true, node.timeout())) {
             throw Replies.unknown("The node has not brought the groups of %s up to date.".formatted(log.description()));
         }
     }
 
     /** Has the node log its groups' progress, and their files follow the log. With {@code awaitsMoves} it gives their shares a moment to arrive. */
-    public boolean trySyncGroups(boolean awaitsMoves, Duration timeout) {
+    boolean trySyncGroups(boolean awaitsMoves, Duration timeout) {
         try {
             return node.ask(begin(Command.SYNC_GROUPS).put(awaitsMoves), timeout)
                     .flag();
@@ -86,6 +70,7 @@ public record RemoteStream(NodeLink node, StreamLog log) {
         }
     }
 
+    @Override
     public boolean createGroup(Name name, StreamId after) {
         GroupControl.Start start = GroupFiles.startAfter(log, after);
         return changeGroups(begin(Command.CREATE_GROUP)
@@ -95,11 +80,16 @@ public record RemoteStream(NodeLink node, StreamLog log) {
                 .flag();
     }
 
+    @Override
     public boolean deleteGroup(Name name) {
         return changeGroups(begin(Command.DROP_GROUP).put(name)).flag();
     }
 
-    Appended append(Fields fields, AppendRequest request) {
+    @Override
+    public @Nullable Appended append(Fields fields, AppendRequest request, boolean waits) {
+        if (!waits) {
+            return null;
+        }
         PacketWriter command =
                 begin(Command.APPEND).put(fields).put(request.id()).put(request.key() != null);
         if (request.key() != null) {
@@ -109,11 +99,9 @@ public record RemoteStream(NodeLink node, StreamLog log) {
         return new Appended(reply.id(), reply.flag());
     }
 
-    long remove(Removal removal) {
-        if (removal.references() == References.ACKED) {
-            // What has been acknowledged here counts only once it is logged.
-            trySyncGroups(false, node.timeout());
-        }
+    @Override
+    public long remove(Removal removal) {
+
         return node.call(begin(Command.REMOVE)
                         .put(removal.below())
                         .put(removal.holes())
@@ -122,14 +110,49 @@ public record RemoteStream(NodeLink node, StreamLog log) {
                 .number();
     }
 
-    void setLastId(StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
+    /** The log knows where each share stands, and spares the entries that it needs. It knows no IDs but theirs. */
+    @Override
+    public GroupReferences references() {
+        // What has been acknowledged here counts only once it is logged.
+        trySyncGroups(false, node.timeout());
+        GroupReferences here = groups.references();
+        return new GroupReferences() {
+            @Override
+            public boolean isReferenced(StreamId id) {
+                return here.isReferenced(id) || (!isLive(id) && isAheadOfAGroup(id));
+            }
+
+            @Override
+            public void drop(StreamId id) {
+                here.drop(id);
+            }
+        };
+    }
+
+    private boolean isAheadOfAGroup(StreamId id) {
+        boolean[] isAhead = {false};
+        groups.forEach(group -> isAhead[0] |= new Summary(group).lastDelivered().compareTo(id) < 0);
+        return isAhead[0];
+    }
+
+    private boolean isLive(StreamId id) {
+        try (LogCursor cursor = log.borrowCursor()) {
+            return cursor.loadStored(id) && cursor.isLive();
+        }
+    }
+
+    @Override
+    public void setLastId(StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
+        // Whether any machine is reading it cannot be known here.
+        LastIdChange.check(log, true, id, entriesAdded, maxDeletedId);
         node.call(begin(Command.SET_LAST_ID)
                 .put(id)
                 .put(entriesAdded == null ? -1 : entriesAdded)
                 .put(maxDeletedId == null ? StreamId.MIN : maxDeletedId));
     }
 
-    StreamSettings configure(UnaryOperator<StreamSettings> change) {
+    @Override
+    public StreamSettings configure(UnaryOperator<StreamSettings> change) {
         while (true) {
             StreamSettings before = log.settings();
             StreamSettings after = change.apply(before);
@@ -142,42 +165,20 @@ public record RemoteStream(NodeLink node, StreamLog log) {
         }
     }
 
-    /** Null if there is none, or with REMOVE if there was none. */
-    @Nullable
-    Sender producer(Command.Opening opening, Name name, Numbering.Kind kind, long label, long lastNumber) {
-        PacketReader reply = node.call(begin(Command.PRODUCER)
-                .put(opening)
-                .put(name)
-                .put(kind)
-                .put(label)
-                .put(lastNumber));
-        return reply.hasMore() ? Sender.read(reply) : null;
-    }
-
+    @Override
     public long schedule(Fields fields, long dueMillis) {
-        Tickets.checkDue(dueMillis);
+
         return node.call(begin(Command.SCHEDULE).put(fields).put(Math.max(0, dueMillis)))
                 .number();
     }
 
-    void setExpiry(long millis) {
+    @Override
+    public void setExpiry(long millis) {
         node.call(begin(Command.SET_EXPIRY).put(millis));
     }
 
-    boolean cancel(long ticket) {
+    @Override
+    public boolean cancel(long ticket) {
         return node.call(begin(Command.CANCEL).put(ticket)).flag();
-    }
-
-    public Description describe(int mostScheduled) {
-        PacketReader reply = node.ask(begin(Command.DESCRIBE).put(mostScheduled), node.timeout());
-        Description description = new Description(reply.number(), reply.number(), new ArrayList<>(), new HashMap<>());
-        for (int left = reply.count(); left > 0; left--) {
-            description.scheduled.add(
-                    new ScheduledEntry(reply.number(), Instant.ofEpochMilli(reply.number()), reply.fields()));
-        }
-        while (reply.hasMore()) {
-            description.senders.put(reply.name(), Sender.read(reply));
-        }
-        return description;
     }
 }
