@@ -36,6 +36,7 @@ class DamagedFilesTest {
                         "keys",
                         "seal",
                         ".rules",
+                        "--.timers",
                         ".error.notes");
         SplittableRandom random = new SplittableRandom(Long.getLong("seed", 1));
         List<String> failures = new ArrayList<>();

@@ -22,6 +22,8 @@ import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -68,6 +70,8 @@ final class Sample {
                         .commit();
             }
             keepOneFill(store.stream("fills"));
+            orders.schedule(
+                    Fields.of("due", "tomorrow"), Instant.ofEpochMilli(NOW).plus(Duration.ofDays(1)));
         }
         return directory;
     }
@@ -127,6 +131,7 @@ final class Sample {
             content.addAll(List.of(
                     stream.settings().nodeMaxEntries(), stream.settings().laneCapacity()));
             content.addAll(stream.producers());
+            content.addAll(stream.scheduled(Integer.MAX_VALUE));
             for (ConsumerGroup group : stream.groups()) {
                 content.addAll(List.of(
                         group.name(),
