@@ -34,7 +34,7 @@ class FileLayoutTest extends StoreFixture {
 
         assertThat(file.capacity()).isEqualTo(length);
         assertThat(US_ASCII.decode(file.slice(0, 8)).toString()).isEqualTo(magic);
-        assertThat(file.getInt(8)).isEqualTo(2);
+        assertThat(file.getInt(8)).isEqualTo(3);
         assertThat(file.getLong(16)).isEqualTo(length);
     }
 
