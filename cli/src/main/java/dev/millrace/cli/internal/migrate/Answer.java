@@ -33,6 +33,14 @@ record Answer(@Nullable Object value) {
         return (Answer) ((List<?>) Objects.requireNonNull(value)).get(index);
     }
 
+    long bytes() {
+        return value instanceof Name name
+                ? name.toBytes().length
+                : value instanceof List<?>
+                        ? items().stream().mapToLong(Answer::bytes).sum()
+                        : 0;
+    }
+
     /** From names and values in turn. An older Redis leaves some out. */
     Optional<Answer> find(String field) {
         List<Answer> items = items();

@@ -2,104 +2,116 @@ package dev.millrace.cli.internal.migrate;
 
 import dev.millrace.Name;
 import dev.millrace.StreamId;
-import java.util.Map;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes the groups of one stream at the target like those at the source. */
-record GroupCopy(Side source, Side target, Name key) {
-    static Map<Name, Answer> byName(Answer list) {
-        return list.items().stream()
-                .collect(Collectors.toMap(item -> item.get("name").name(), item -> item));
+/** Makes one group at the target like that at the source, by commands that each change one fact. */
+record GroupCopy(StreamAt source, StreamAt target, Name group, Changes changes) {
+    /** Holds released entries at a target without XNACK, idle for so long that any XAUTOCLAIM takes them. */
+    static final Name KEEPER = Name.of("millrace.released");
+
+    private static Digest digestOf(@Nullable Answer info) {
+        return info == null
+                ? Digest.NONE
+                : Digest.of(
+                        "group",
+                        info.get("name").name(),
+                        info.get("last-delivered-id").name());
     }
 
-    static Map<Name, Answer> groupsAt(Side side, Name key) {
-        return byName(side.run("XINFO", "GROUPS", key));
-    }
-
-    static Set<Name> consumersAt(Side side, Name key, Name group) {
-        return byName(side.run("XINFO", "CONSUMERS", key, group)).keySet();
-    }
-
-    /** Idle times run on, so they are left out. */
-    static boolean isSameRecord(@Nullable Answer one, @Nullable Answer other) {
-        return one != null
-                && other != null
-                && one.get(1).equals(other.get(1))
-                && one.get(3).equals(other.get(3));
-    }
-
-    /** Returns how many changes it made. */
-    long run() {
-        Map<Name, Answer> wanted = groupsAt(source, key);
-        Map<Name, Answer> present = groupsAt(target, key);
-        try (Batch changes = new Batch(target)) {
-            present.keySet().stream()
-                    .filter(group -> !wanted.containsKey(group))
-                    .forEach(group -> changes.add("XGROUP", "DESTROY", key, group));
-            wanted.forEach((group, info) -> copy(group, info, present.get(group), changes));
-            return changes.count();
+    /** {@code info} is null for a group that the source has not. The copy has the entries up to {@code last}. */
+    void run(@Nullable Answer info, @Nullable Answer present, StreamId last) {
+        if (info != null && !digestOf(info).equals(digestOf(present))) {
+            changes.add(
+                    digestOf(present),
+                    digestOf(info),
+                    Stream.concat(
+                                    Stream.of(
+                                            "XGROUP",
+                                            present == null ? "CREATE" : "SETID",
+                                            target.key(),
+                                            group,
+                                            info.get("last-delivered-id").name()),
+                                    info.find("entries-read").filter(read -> StreamAt.isRedis7(target.info())).stream()
+                                            .flatMap(read -> Stream.of("ENTRIESREAD", read.number())))
+                            .toArray());
         }
-    }
-
-    private void copy(Name group, Answer info, @Nullable Answer present, Batch changes) {
-        Name cursor = info.get("last-delivered-id").name();
-        if (present == null || !present.get("last-delivered-id").name().equals(cursor)) {
-            changes.add(Stream.concat(
-                            Stream.of("XGROUP", present == null ? "CREATE" : "SETID", key, group, cursor),
-                            info.find("entries-read").stream().flatMap(read -> Stream.of("ENTRIESREAD", read.number())))
-                    .toArray());
-            changes.close();
-        }
-        Set<Name> wanted = consumersAt(source, key, group);
-        Set<Name> there = consumersAt(target, key, group);
-        wanted.stream()
-                .filter(name -> !there.contains(name))
-                .forEach(name -> changes.add("XGROUP", "CREATECONSUMER", key, group, name));
-        there.stream()
-                .filter(name -> !wanted.contains(name))
-                .forEach(name -> changes.add("XGROUP", "DELCONSUMER", key, group, name));
-        changes.close();
+        Set<Name> there = new HashSet<>(
+                present == null ? Set.of() : target.consumers(group).keySet());
+        Set<Name> wanted =
+                new HashSet<>(info == null ? Set.of() : source.consumers(group).keySet());
+        wanted.forEach(consumer -> create(consumer, there));
         Pages.zip(
-                Pages.ofPending(source, key, group, StreamId.MIN),
-                Pages.ofPending(target, key, group, StreamId.MIN),
-                (record, copied) -> {
-                    if (record == null) {
-                        changes.add(
-                                "XACK",
-                                key,
-                                group,
-                                Objects.requireNonNull(copied).get(0).name());
-                    } else if (!isSameRecord(record, copied) && record.get(2).number() < 0) {
-                        changes.add(
-                                "XNACK",
-                                key,
-                                group,
-                                "FAIL",
-                                "IDS",
-                                1,
-                                record.get(0).name(),
-                                "RETRYCOUNT",
-                                record.get(3).number(),
-                                "FORCE");
-                    } else if (!isSameRecord(record, copied)) {
-                        changes.add(
-                                "XCLAIM",
-                                key,
-                                group,
-                                record.get(1).name(),
-                                0,
-                                record.get(0).name(),
-                                "IDLE",
-                                record.get(2).number(),
-                                "RETRYCOUNT",
-                                record.get(3).number(),
-                                "FORCE",
-                                "JUSTID");
+                source.pending(group, StreamId.MIN, info == null ? StreamId.MIN : last),
+                target.pending(group, StreamId.MIN, present == null ? StreamId.MIN : StreamId.MAX),
+                (original, copied) -> {
+                    Answer record = original == null ? null : asHeld(original);
+                    if (record != null && record.get(2).number() >= 0) {
+                        wanted.add(record.get(1).name());
+                        create(record.get(1).name(), there);
                     }
+                    copyRecord(record, copied);
                 });
+        there.removeAll(wanted);
+        there.forEach(consumer -> changes.add(
+                Digest.of("consumer", group, consumer),
+                Digest.NONE,
+                "XGROUP",
+                "DELCONSUMER",
+                target.key(),
+                group,
+                consumer));
+        if (info == null) {
+            changes.add(digestOf(present), Digest.NONE, "XGROUP", "DESTROY", target.key(), group);
+        }
+    }
+
+    private void create(Name consumer, Set<Name> there) {
+        if (there.add(consumer)) {
+            changes.add(
+                    Digest.NONE,
+                    Digest.of("consumer", group, consumer),
+                    "XGROUP",
+                    "CREATECONSUMER",
+                    target.key(),
+                    group,
+                    consumer);
+        }
+    }
+
+    private Answer asHeld(Answer record) {
+        return record.get(2).number() >= 0 || target.side().canRelease()
+                ? record
+                : new Answer(List.of(
+                        record.get(0), new Answer(KEEPER), new Answer(System.currentTimeMillis() / 2), record.get(3)));
+    }
+
+    private void copyRecord(@Nullable Answer record, @Nullable Answer copied) {
+        Digest before = Digest.ofPending(group, copied);
+        Digest after = Digest.ofPending(group, record);
+        if (before.equals(after)) {
+            return;
+        }
+        Name key = target.key();
+        Name id = Objects.requireNonNullElse(record, copied).get(0).name();
+        if (record == null) {
+            changes.add(before, after, "XACK", key, group, id);
+            return;
+        }
+        long idleMillis = record.get(2).number();
+        List<Object> command = idleMillis < 0
+                ? List.of("XNACK", key, group, "FAIL", "IDS", 1, id)
+                : List.of("XCLAIM", key, group, record.get(1).name(), 0, id, "IDLE", idleMillis, "JUSTID");
+        changes.add(
+                before,
+                after,
+                Stream.concat(
+                                command.stream(),
+                                Stream.of("RETRYCOUNT", record.get(3).number(), "FORCE"))
+                        .toArray());
     }
 }

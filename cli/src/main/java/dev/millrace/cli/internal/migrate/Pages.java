@@ -1,72 +1,62 @@
 package dev.millrace.cli.internal.migrate;
 
-import dev.millrace.Name;
 import dev.millrace.StreamId;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a long list, whose items start with their IDs, a page at a time. */
 final class Pages {
-    private static final int MOST_ITEMS = 2048;
-    private static final long ENOUGH_BYTES = 4 << 20;
+    private static final int MOST_ITEMS = 512;
 
-    private final Side side;
-    private final List<Object> command;
-    private final boolean namesCount;
+    private final BiFunction<StreamId, Integer, List<Answer>> itemsAfter;
     private final StreamId last;
     private final Deque<Answer> page = new ArrayDeque<>();
     private StreamId after;
-    private int count = 4;
-    private boolean ended;
+    private int count = 16;
 
-    private Pages(Side side, List<Object> command, boolean namesCount, StreamId after, StreamId last) {
-        this.side = side;
-        this.command = command;
-        this.namesCount = namesCount;
+    Pages(StreamId after, StreamId last, BiFunction<StreamId, Integer, List<Answer>> itemsAfter) {
         this.after = after;
         this.last = last;
+        this.itemsAfter = itemsAfter;
     }
 
-    /** Each is an ID and its fields. */
-    static Pages ofEntries(Side side, Name key, StreamId after, StreamId last) {
-        return new Pages(side, List.of("XRANGE", key), true, after, last);
+    /** Empty at the end. */
+    List<Answer> nextPage() {
+        List<Answer> items = after.compareTo(last) < 0 ? itemsAfter.apply(after, count) : List.of();
+        after = items.isEmpty() ? last : items.get(items.size() - 1).get(0).id();
+        count = items.size() < count ? items.size() + 1 : Math.min(2 * count, MOST_ITEMS);
+        return after.compareTo(last) <= 0
+                ? items
+                : items.stream()
+                        .filter(item -> item.get(0).id().compareTo(last) <= 0)
+                        .toList();
     }
 
-    /** Each is an ID, its owner, its idle time and its deliveries. */
-    static Pages ofPending(Side side, Name key, Name group, StreamId after) {
-        return new Pages(side, List.of("XPENDING", key, group), false, after, StreamId.MAX);
+    void forEach(Consumer<Answer> visitor) {
+        for (List<Answer> items = nextPage(); !items.isEmpty(); items = nextPage()) {
+            items.forEach(visitor);
+        }
     }
 
-    @Nullable
-    Answer peek() {
-        if (page.isEmpty() && !ended && after.compareTo(last) < 0) {
-            page.addAll(side.run(Stream.of(
-                                    command,
-                                    List.of(after.next(), last),
-                                    namesCount ? List.of("COUNT", count) : List.of(count))
-                            .flatMap(List::stream)
-                            .toArray())
-                    .items());
-            ended = page.size() < count;
-            after = page.isEmpty() ? after : page.getLast().get(0).id();
-            long bytes = namesCount
-                    ? page.stream()
-                            .flatMap(entry -> entry.get(1).items().stream())
-                            .mapToLong(word -> word.name().toBytes().length)
-                            .sum()
-                    : 0;
-            count = bytes > ENOUGH_BYTES ? Math.max(1, count / 2) : Math.min(2 * count, MOST_ITEMS);
+    Digest sum(Function<Answer, Digest> digestOf) {
+        Digest sum = Digest.NONE;
+        for (List<Answer> items = nextPage(); !items.isEmpty(); items = nextPage()) {
+            sum = items.stream().map(digestOf).reduce(sum, Digest::plus);
+        }
+        return sum;
+    }
+
+    private @Nullable Answer peek() {
+        if (page.isEmpty()) {
+            page.addAll(nextPage());
         }
         return page.peek();
-    }
-
-    @Nullable
-    Answer next() {
-        return peek() == null ? null : page.remove();
     }
 
     /** Walks two lists together. Each call of {@code visitor} has the items with one ID, of which one may be null. */
@@ -81,7 +71,7 @@ final class Pages {
                             : one.get(0).equals(other.get(0))
                                     ? 0
                                     : one.get(0).id().compareTo(other.get(0).id());
-            visitor.accept(order <= 0 ? first.next() : null, order >= 0 ? second.next() : null);
+            visitor.accept(order <= 0 ? first.page.remove() : null, order >= 0 ? second.page.remove() : null);
         }
     }
 }

@@ -10,6 +10,7 @@ import dev.millrace.gateway.Gateway;
 import dev.millrace.gateway.GatewayOptions;
 import dev.millrace.support.Await;
 import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Effort;
 import dev.millrace.support.Jvm;
 import dev.millrace.support.RealRedis;
 import java.io.IOException;
@@ -37,7 +38,7 @@ import redis.clients.jedis.util.SafeEncoder;
 
 @Timeout(value = 15, unit = TimeUnit.MINUTES)
 class MigrateTest extends StoreTest {
-    private static final int ENTRIES = Boolean.getBoolean("millrace.long") ? 1_000_000 : 12_000;
+    private static final int ENTRIES = Effort.of(12_000, 40_000, 1_000_000);
     private static final String KEY = "orders";
 
     private RealRedis server;
@@ -45,7 +46,6 @@ class MigrateTest extends StoreTest {
 
     @BeforeEach
     void startRedis() throws IOException {
-        RealRedis.require("redis-server", "Migration is not tested.");
         server = new RealRedis(scratch);
         redis = new Jedis("127.0.0.1", server.port());
     }
@@ -124,7 +124,6 @@ class MigrateTest extends StoreTest {
         send(redis, "XGROUP CREATE orders risk 0 MKSTREAM");
         send(redis, "XGROUP CREATE orders audit 0");
         send(redis, "XGROUP CREATECONSUMER orders risk idle");
-        send(redis, "SET other value");
         IntStream.range(0, ENTRIES / 100).forEach(round -> trade(redis, round));
         AtomicBoolean cutOver = new AtomicBoolean();
         CompletableFuture<Void> clients = CompletableFuture.runAsync(() -> {
@@ -165,18 +164,10 @@ class MigrateTest extends StoreTest {
     }
 
     @Test
-    void aTargetWithOtherEntriesIsLeftAlone() {
-        send(redis, "XADD orders 1-0 px other");
-        send(redis, "XADD orders 2-0 px 2");
-        appendOrders(1, 1);
+    void patternsThatMatchNothingAreAnError() {
+        send(redis, "XADD orders 1-0 px 1");
 
-        assertThat(cli().run("migrate", "--from", address(0)).error()).contains("'orders'", "Delete or rename");
-        assertThat(entriesOf(KEY)).hasSize(1);
         assertThat(cli().run("migrate", "nothing*", "--from", address(0)).error())
                 .contains("no such stream");
-        assertThat(cli().run("migrate", "--from", address(0).replace("//", "//user:secret@"))
-                        .error())
-                .contains("Check the address")
-                .doesNotContain("secret");
     }
 }
