@@ -11,15 +11,19 @@ import java.util.PriorityQueue;
  * any order, and adding or cancelling touches no bound. A taken entry may come back, so no bound rises past it.
  */
 final class Search {
-    private record Found(long dueMillis, long position) {}
-
-    private static final Comparator<Found> IN_ORDER =
-            Comparator.comparingLong(Found::dueMillis).thenComparingLong(Found::position);
+    private record Found(long dueMillis, long position) implements Comparable<Found> {
+        @Override
+        public int compareTo(Found other) {
+            return dueMillis != other.dueMillis
+                    ? Long.compare(dueMillis, other.dueMillis)
+                    : Long.compare(position, other.position);
+        }
+    }
 
     private final int wanted;
     private final boolean raisesBounds;
     // The latest first. A search for one entry does without, and so allocates nothing.
-    private final PriorityQueue<Found> found = new PriorityQueue<>(IN_ORDER.reversed());
+    private final PriorityQueue<Found> found = new PriorityQueue<>(Comparator.reverseOrder());
 
     // Only what comes before this is of interest.
     private long limitMillis;
@@ -56,7 +60,7 @@ final class Search {
     long[] positions() {
         return wanted == 1 && position() != Pages.NONE
                 ? new long[] {position()}
-                : found.stream().sorted(IN_ORDER).mapToLong(Found::position).toArray();
+                : found.stream().sorted().mapToLong(Found::position).toArray();
     }
 
     private long visit(TimerPage page, int end, int node, long from, int slots) {

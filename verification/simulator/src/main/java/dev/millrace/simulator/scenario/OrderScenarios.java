@@ -14,6 +14,9 @@ import java.util.Map;
 
 /** The scenarios of ordered groups and scheduled entries. */
 final class OrderScenarios {
+    private static final int PART_OF_A_PAGE = 1500;
+    private static final int SEVERAL_PAGES = 9000;
+
     private OrderScenarios() {}
 
     static void addTo(Map<String, Scenario> all) {
@@ -44,7 +47,7 @@ final class OrderScenarios {
                         .race("writer", drainAfter(2), ScheduleOps.syncAndTrim(), drainAfter(1))
                         .race("other", cancel(3), housekeep(1), syncAll()));
         all.put(
-                "sparse-shelf",
+                "sparse-queue",
                 given(
                                 "admin",
                                 ScheduleOps.create(),
@@ -52,5 +55,43 @@ final class OrderScenarios {
                                 cancel(1, 2, 3, 4, 5, 6, 7, 8))
                         .race("keeper", syncAll(), cancel(9, 10), drainAfter(1), syncAll(), syncAll())
                         .race("writer", drainAfter(60), syncAll(), syncAll()));
+        all.put(
+                "schedule-roll",
+                given("admin", ScheduleOps.create(), schedule(PART_OF_A_PAGE, 4, 3), syncAll())
+                        .race("scheduler", schedule(PART_OF_A_PAGE, 2, 50, 2), cancel(0), syncAll(), schedule(SMALL, 5))
+                        .race("large", schedule(SEVERAL_PAGES, 3), schedule(SMALL, 1), syncAll())
+                        .race("keeper", housekeep(1), cancel(1), drainAfter(2), syncAll()));
+        all.put(
+                "schedule-pack",
+                given(
+                                "admin",
+                                ScheduleOps.create(),
+                                schedule(SMALL, 12, 13, 14, 60, 61),
+                                schedule(SEVERAL_PAGES, 70, 70),
+                                schedule(SMALL, 12, 62),
+                                syncAll(),
+                                cancel(5, 6))
+                        .race("packer", housekeep(11), syncAll(), cancel(4), syncAll())
+                        .race("canceller", cancel(1, 3), syncAll(), schedule(SMALL, 20), cancel(8))
+                        .race("writer", drainAfter(12), ScheduleOps.syncAndTrim(), drainAfter(2), syncAll()));
+        all.put(
+                "schedule-move",
+                given(
+                                "admin",
+                                ScheduleOps.create(),
+                                schedule(SMALL, 1, 2, 3, 60, 61),
+                                schedule(SEVERAL_PAGES, 70, 70, 70),
+                                syncAll(),
+                                schedule(4 * SEVERAL_PAGES, 80),
+                                cancel(5, 6, 7))
+                        .race("packer", syncAll())
+                        .race(
+                                "user",
+                                cancel(3),
+                                drainAfter(1),
+                                ScheduleOps.syncAndTrim(),
+                                cancel(2),
+                                drainAfter(1),
+                                syncAll()));
     }
 }
