@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 /** Processes that schedule, cancel and append what is due are killed at random. A ledger outside the store has what they were told. */
 class ScheduleKillTest extends StoreFixture {
     private static final Field DUE = Field.of("due");
+    private static final Field PADDING = Field.of("padding");
     private static final int LAST_NUMBER = 0;
     private static final int SCHEDULED = 1;
     private static final int CANCELLING = 2;
@@ -67,19 +68,28 @@ class ScheduleKillTest extends StoreFixture {
             MappedStream stream = ChildStore.open(arguments[0]).stream("orders");
             StreamScheduler scheduler = stream.scheduler();
             Sequencer sequencer = stream.sequencer();
+            byte[] padding = new byte[2000];
             Child.say("running");
             ChildStore.repeat(() -> {
                 ledger.increment(LAST_NUMBER + place);
                 long number = ledger.get(LAST_NUMBER + place) * CREW + place;
                 long due =
-                        System.currentTimeMillis() + ThreadLocalRandom.current().nextInt(3);
-                long ticket =
-                        scheduler.begin(due).put(NUMBER, number).put(DUE, due).commit();
+                        System.currentTimeMillis() + ThreadLocalRandom.current().nextInt(number % 7 == 0 ? 1500 : 3);
+                long ticket = scheduler
+                        .begin(due)
+                        .put(NUMBER, number)
+                        .put(DUE, due)
+                        .put(PADDING, padding)
+                        .commit();
                 ledger.set(number, SCHEDULED);
                 LockSupport.parkNanos(200_000);
                 if (number % 2 == 0) {
                     ledger.set(number, CANCELLING);
                     ledger.set(number, stream.cancel(ticket) ? CANCELLED : SCHEDULED);
+                }
+                if (number % 101 == 0) {
+                    // So that a kill can land in the packing of pages.
+                    stream.sync();
                 }
                 return 1 + sequencer.doWork();
             });

@@ -20,6 +20,7 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -223,6 +224,116 @@ class ScheduleTest extends StoreFixture {
         assertThat(StreamStore.verify(directory).problems())
                 .extracting(Verification.Problem::file)
                 .contains(segment);
+    }
+
+    @Test
+    void noDamageToAPageGoesUnnoticedOrChangesWhatWaits() throws IOException {
+        stream.schedule(Fields.of("type", "EXPIRE"), Instant.ofEpochMilli(START_MILLIS + 10));
+        stream.cancel(stream.schedule(Fields.of("type", "NEVER"), Instant.ofEpochMilli(START_MILLIS + 10)));
+        List<ScheduledEntry> waiting = stream.scheduled(9);
+        store.close();
+        Path page = directory.resolve("s1/0-0-0.timers");
+        byte[] sound = Files.readAllBytes(page);
+
+        for (int offset = 0; offset < 700; offset += LONG_RUN ? 1 : 7) {
+            byte[] damaged = sound.clone();
+            damaged[offset] ^= (byte) (1 << offset % 8);
+            Files.write(page, damaged);
+            if (StreamStore.verify(directory).problems().isEmpty()) {
+                try (StreamStore reading = StreamStore.openReadOnly(directory)) {
+                    assertThat(reading.findStream("orders").orElseThrow().scheduled(9))
+                            .as("offset %d", offset)
+                            .isEqualTo(waiting);
+                }
+            }
+        }
+
+        Files.delete(page);
+        assertThat(StreamStore.verify(directory).problems())
+                .extracting(Verification.Problem::file)
+                .contains(page);
+    }
+
+    @Test
+    void entriesThatAreDueTogetherGoInOrderOfTicket() {
+        LongStream.rangeClosed(1, 300).forEach(number -> schedule(number, 10));
+
+        assertThat(stream.scheduled(100))
+                .extracting(ScheduledEntry::fields)
+                .isEqualTo(LongStream.rangeClosed(1, 100)
+                        .mapToObj(ScheduleTest::fieldsOf)
+                        .toList());
+        clock.update(START_MILLIS + 10);
+        keepHouseUntil(store, "all are appended", () -> stream.scheduledCount() == 0);
+        assertThat(numbersIn(stream)).isEqualTo(numbers(1, 300));
+    }
+
+    @Test
+    void aTicketIsNotGivenAgainOnceItsPageHasGone() {
+        long last = 0;
+        for (int i = 0; i < 100; i++) {
+            last = schedule(i, 10);
+            stream.cancel(last);
+        }
+        clock.update(START_MILLIS + 11_000);
+        keepHouseUntil(store, "the queue has shrunk", () -> bytesOnDisk(PAGES) <= 5 * 4096);
+        store.close();
+        clock.update(START_MILLIS);
+        stream = openDriven().stream("orders");
+
+        assertThat(schedule(1, 10)).isEqualTo(last + 1);
+    }
+
+    @Test
+    void aSchedulerTakesEveryKindOfValueAndDiscardsAnEntryAtWhichItThrows() {
+        Field text = Field.of("text");
+        StreamScheduler scheduler = closeLater(stream.scheduler());
+        EntryBuilder entry = scheduler.begin(0).put(NUMBER, 1);
+        assertThatThrownBy(() -> entry.put(text, new UnsafeBuffer(new byte[1]), 0, 2))
+                .isInstanceOf(IndexOutOfBoundsException.class);
+        assertThatThrownBy(entry::commit).hasMessageContaining("No entry is open");
+        assertThatThrownBy(() -> scheduler.begin(0).commit()).hasMessageContaining("at least one field");
+
+        scheduler
+                .begin(0)
+                .put(NUMBER, -7)
+                .put(text, 'B')
+                .put(text, "é" + PADDING)
+                .putDecimal(text, 601225, 2)
+                .put(text, new UnsafeBuffer("abc".getBytes(UTF_8)), 1, 2)
+                .claim(text, 70_000)
+                .putBytes(0, "claimed".getBytes(UTF_8));
+        entry.shrinkClaim(5).commit();
+        numbersAt(0);
+        stream.range(
+                StreamId.MIN,
+                StreamId.MAX,
+                1,
+                view -> scheduler.begin(0).putAll(view).commit());
+        numbersAt(1);
+
+        Fields expected = Fields.of(
+                "n", "-7", "text", "B", "text", "é" + PADDING, "text", "6012.25", "text", "bc", "text", "claim");
+        assertThat(stream.range(StreamId.MIN, StreamId.MAX, 9))
+                .extracting(Entry::fields)
+                .containsExactly(expected, expected);
+    }
+
+    @Test
+    void aLimitThatIsLoweredLaterHoldsNothingUp() {
+        schedule(1, 10);
+        stream.configure(settings -> settings.withMaxEntryBytes(100));
+
+        assertThat(numbersAt(10)).containsExactly(1L);
+    }
+
+    @Test
+    void aSequencerOfEveryStreamFindsOneThatHasOnlyTimers() throws Exception {
+        Sequencer sequencer = closeLater(store.sequencer());
+        sequencer.doWork();
+        schedule(1, 0);
+
+        Await.until("it is appended", () -> sequencer.doWork() == 1);
     }
 
     @Test

@@ -31,7 +31,8 @@ record Packing(Pages pages, int from, int to) {
                 live += bytes;
             }
             Packing run = new Packing(pages, from, to);
-            if (run.halves(TimerPage.capacityFor(0, (int) live))) {
+            // With the most slots that it could need, so that a run is never found again and again in vain.
+            if (run.halves(TimerPage.capacityFor((int) live / TimerPage.LEAST_RECORD_BYTES, (int) live))) {
                 return run;
             }
         }

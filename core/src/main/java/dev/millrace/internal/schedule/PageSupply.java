@@ -107,12 +107,13 @@ final class PageSupply implements AutoCloseable {
         if (current.ranks() > pages.ranks()) {
             return true;
         }
-        int usual = wantedBytes(pages);
+        long room = store.space().roomForEntries();
+        int usual = BitUtil.align((int) Math.max(1, Math.min(wantedBytes(pages), room / 2)), MappedRegion.PAGE_BYTES);
         // With room to spare, or smaller entries could keep filling the page while a large one is being written.
         int capacity = recordBytes <= usual / 2
                 ? usual
                 : BitUtil.align(usual + recordBytes + recordBytes / 4, MappedRegion.PAGE_BYTES);
-        if (store.space().roomForEntries() < capacity) {
+        if (room < capacity) {
             return false;
         }
         PageName name = new PageName(pages.ranks(), pages.ranks(), 0);

@@ -94,6 +94,9 @@ public final class QueueSync {
         if (end != page.syncedEnd()) {
             page.setSyncedEnd(end);
             flusher.flush(page.region, 0, MappedRegion.PAGE_BYTES);
+            if (TimerPage.isClosed(end)) {
+                page.finishUnpublished();
+            }
         }
     }
 

@@ -8,6 +8,7 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.offheap.RefCounted;
+import java.util.stream.IntStream;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -43,7 +44,7 @@ final class TimerPage extends RefCounted {
     private static final int BOUNDS = 192;
     private static final int TICKET = 8;
     private static final int ENTRY = 16;
-    private static final int LEAST_RECORD_BYTES = ENTRY + RecordLayout.LEAST_BYTES;
+    static final int LEAST_RECORD_BYTES = ENTRY + RecordLayout.LEAST_BYTES;
     // Elements are read eight bytes at a time.
     private static final int SLACK = Long.BYTES;
 
@@ -269,6 +270,12 @@ final class TimerPage extends RefCounted {
 
     void addFinished(long recordBytes) {
         bytes.getAndAddLong(FINISHED, recordBytes);
+    }
+
+    /** Once the page is closed: gives up the space of adders that came too late, or died. */
+    void finishUnpublished() {
+        addFinished(usedBytes()
+                - IntStream.range(0, count()).mapToLong(this::recordBytes).sum());
     }
 
     void setLiveBytes(long recordBytes) {

@@ -79,6 +79,9 @@ public final class TimerQueue implements AutoCloseable {
                         return ticket;
                     }
                 }
+                if (pages.all.length > 0) {
+                    log.control().counter(LogControl.Counter.HOT_THREAD_STALLS).increment();
+                }
                 int recordBytes = TimerPage.recordBytesFor(entry.getInt(0));
                 if (!supply.tryExtend(pages, recordBytes)) {
                     log.control().counter(LogControl.Counter.REFUSED_FULL).increment();
@@ -97,19 +100,18 @@ public final class TimerQueue implements AutoCloseable {
         pages.shutBefore(index);
         words.raiseRanks(page.name.last() + 1);
         long now = log.store().now();
-        long ticket = 0;
-        for (int end = page.end(); !TimerPage.isClosed(end) && ticket == 0; end = page.end()) {
+        for (int end = page.end(); !TimerPage.isClosed(end); end = page.end()) {
             int slot = TimerPage.countOf(end);
             long last = slot == 0 ? pages.lastTicketBefore(index) : page.ticket(slot - 1);
-            long next = wanted == 0 ? Tickets.after(last, now) : wanted;
-            if (next <= last) {
-                ticket = EntryBuilder.DUPLICATE;
-            } else if (page.tryPublish(slot, offset, entry, next)) {
-                return next;
+            long ticket = wanted == 0 ? Tickets.after(last, now) : wanted;
+            if (ticket <= last) {
+                return EntryBuilder.DUPLICATE;
+            }
+            if (page.tryPublish(slot, offset, entry, ticket)) {
+                return ticket;
             }
         }
-        page.addFinished(TimerPage.recordBytesFor(entry.getInt(0)));
-        return ticket;
+        return 0;
     }
 
     /** Returns whether it was in time. */
