@@ -93,8 +93,13 @@ public final class Schedules {
 
     /** For the syncer, every second: has what falls due appended. */
     public void keepWatch() {
-        if (queue.notBeforeMillis() != QueueWords.NEVER && !log.store().isReadOnly()) {
-            watchNow();
+        long due = queue.notBeforeMillis();
+        if (due != QueueWords.NEVER && !log.store().isReadOnly()) {
+            watching.request();
+            // Each waking runs the watch of every stream, so it is only for news.
+            if (due < nextDueMillis) {
+                log.store().promptChores().wake();
+            }
         }
     }
 

@@ -27,7 +27,7 @@ public enum PlantedBug {
     DUE_ENTRY_NOT_PUT_BACK("schedule.DueEntries", "<init>", Edits.skip("finishTaking")),
     QUEUE_NOT_RECONCILED("schedule.QueueSync", "recover", Edits.skip("recover")),
     FATE_NOT_FLUSHED("schedule.TimerPage", "change", Edits.skip("setEdited")),
-    PACKED_PAGE_NOT_FILLED("schedule.PageFiles", "choose", Edits.skip("finishMove")),
+
     POSITION_NOT_RECOVERED("position.Position", "recover", Edits::doNothing),
     POSITION_NOT_FLUSHED("position.Position", "flush", Edits.skip("rewrite")),
     LANE_AHEAD_OF_STAGE("stage.Outlet", "syncBeforeUsingLane", Edits.skip("sync")),

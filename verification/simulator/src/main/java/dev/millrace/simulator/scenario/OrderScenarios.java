@@ -56,6 +56,11 @@ final class OrderScenarios {
                         .race("keeper", syncAll(), cancel(9, 10), drainAfter(1), syncAll(), syncAll())
                         .race("writer", drainAfter(60), syncAll(), syncAll()));
         all.put(
+                "schedule-synced",
+                given("admin", ScheduleOps.create(), schedule(SMALL, 1, 2, 60), syncAll())
+                        .race("writer", drainAfter(1), ScheduleOps.syncAndTrim(), drainAfter(1))
+                        .race("canceller", cancel(2), syncAll(), cancel(1)));
+        all.put(
                 "schedule-roll",
                 given("admin", ScheduleOps.create(), schedule(PART_OF_A_PAGE, 4, 3), syncAll())
                         .race("scheduler", schedule(PART_OF_A_PAGE, 2, 50, 2), cancel(0), syncAll(), schedule(SMALL, 5))
