@@ -31,6 +31,7 @@ public final class CommandSession {
         GatewayOptions options = GatewayOptions.defaults().withPort(0).withMaxReplyBytes(512 << 20);
         dispatcher = CommandTable.dispatcher(store, options, Users.of(options, CommandTable.COMMANDS), null);
         client = dispatcher.shared.connect("local:0", "local:0", () -> {});
+        dispatcher.shared.admit(client, null);
         client.out().alwaysMarkVerbatim();
     }
 

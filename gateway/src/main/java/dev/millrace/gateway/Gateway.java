@@ -31,7 +31,7 @@ public final class Gateway implements AutoCloseable {
         return new Gateway(new Server(store, options));
     }
 
-    /** Where it listens, with the port that was picked if 0 was asked for. */
+    /** Where it listens, with the port that was picked if 0 was asked for. It throws if it has only a Unix socket. */
     public InetSocketAddress address() {
         return server.address();
     }

@@ -18,7 +18,7 @@ public final class GatewayOptions extends Options<GatewayOptions> {
      * The files of TLS, in PEM. They are read again when they change.
      *
      * @param certificates the server's, followed by any intermediate ones
-     * @param key its private key, in PKCS #8 and not encrypted
+     * @param key its private key, not encrypted
      * @param clientAuthorities if not null, each client must show a certificate that one of these has signed
      */
     public record Tls(Path certificates, Path key, @Nullable Path clientAuthorities) {}
@@ -27,8 +27,8 @@ public final class GatewayOptions extends Options<GatewayOptions> {
     private static final int MIB = 1 << 20;
     private static final Schema<GatewayOptions> SCHEMA = new Schema<>(GatewayOptions::new);
 
-    private static final Option<String> HOST = SCHEMA.declare("host", "127.0.0.1");
-    private static final Option<Integer> PORT = SCHEMA.declare("port", 6379, between(0, 65_535));
+    private static final Option<Optional<String>> HOST = SCHEMA.optional("host");
+    private static final Option<Optional<Integer>> PORT = SCHEMA.optional("port", between(0, 65_535));
     private static final Option<Optional<String>> PASSWORD =
             SCHEMA.optional("password", GatewayOptions::usablePassword).secret();
     private static final Option<Optional<Path>> USERS_FILE = SCHEMA.optional("usersFile");
@@ -55,19 +55,19 @@ public final class GatewayOptions extends Options<GatewayOptions> {
         super(SCHEMA, values);
     }
 
-    /** Port 6379 of 127.0.0.1, with no password. */
+    /** Port 6379 of 127.0.0.1, with no password, for the users of this machine who could open the store. */
     public static GatewayOptions defaults() {
         return DEFAULTS;
     }
 
     /** Listens on this name or address. Any but a loopback address needs a password, users who all have one, or client certificates. */
     public GatewayOptions withHost(String host) {
-        return with(HOST, host);
+        return with(HOST, Optional.of(host));
     }
 
     /** Listens on this port; 0 picks a free one. */
     public GatewayOptions withPort(int port) {
-        return with(PORT, port);
+        return with(PORT, Optional.of(port));
     }
 
     /** Makes clients authenticate, as the user {@code default}. */
@@ -80,7 +80,7 @@ public final class GatewayOptions extends Options<GatewayOptions> {
         return with(USERS_FILE, Optional.ofNullable(file));
     }
 
-    /** Also listens on a Unix socket, without TLS. Whoever can write to the socket can connect. */
+    /** Listens on a Unix socket, without TLS. It then opens a port only if it is given a host, a port or TLS too. */
     public GatewayOptions withUnixSocket(Path socket) {
         return with(UNIX_SOCKET, Optional.ofNullable(socket));
     }
@@ -132,12 +132,17 @@ public final class GatewayOptions extends Options<GatewayOptions> {
 
     /** The name or address to listen on. */
     public String host() {
-        return get(HOST);
+        return get(HOST).orElse("127.0.0.1");
     }
 
     /** The port to listen on. */
     public int port() {
-        return get(PORT);
+        return get(PORT).orElse(6379);
+    }
+
+    /** False if it has a Unix socket, and was given no host, port or TLS. */
+    public boolean opensPort() {
+        return unixSocket().isEmpty() || get(HOST).isPresent() || get(PORT).isPresent() || tls().isPresent();
     }
 
     /** The password, if clients need one. */

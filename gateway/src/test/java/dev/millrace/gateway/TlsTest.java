@@ -9,6 +9,9 @@ import dev.millrace.gateway.support.Certificates;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.Resp;
 import dev.millrace.gateway.support.Wire;
+import dev.millrace.support.Needs;
+import dev.millrace.support.Sandbox;
+import dev.millrace.support.Thorough;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
@@ -25,10 +28,16 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
+import java.util.List;
 import java.util.Map;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
+import org.agrona.CloseHelper;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.exceptions.JedisConnectionException;
@@ -51,13 +60,16 @@ class TlsTest extends GatewayFixture {
     private Jedis jedis(Certificates trusted, KeyManager... shown) throws Exception {
         SSLContext context = SSLContext.getInstance("TLS");
         context.init(shown, trusted.trusting().getTrustManagers(), null);
-        return closing(new Jedis(() -> {
+        Jedis jedis = new Jedis(() -> {
             try {
                 return context.getSocketFactory().createSocket("127.0.0.1", port);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-        }));
+        });
+        // Closing throws if the gateway has dropped it.
+        AutoCloseable unused = closing(() -> CloseHelper.quietClose(jedis));
+        return jedis;
     }
 
     @Test
@@ -97,6 +109,73 @@ class TlsTest extends GatewayFixture {
                 .until(() ->
                         jedis(second, client.showing().getKeyManagers()).ping().equals("PONG"));
         assertThat(jedis.xlen("orders")).isOne();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "openssl genrsa -traditional 2048, BEGIN RSA PRIVATE KEY",
+        "openssl ecparam -name prime256v1 -genkey, BEGIN EC PRIVATE KEY",
+        "openssl genpkey -algorithm ed25519, BEGIN PRIVATE KEY"
+    })
+    void eachFormOfKeyServesButOnlyWithItsOwnCertificate(String generate, String form) throws Exception {
+        Needs.programs("openssl");
+        Sandbox.run(
+                directory,
+                List.of(
+                        "sh",
+                        "-ec",
+                        "$0 >key; $0 >other; openssl req -x509 -key key -subj /CN=test -config /dev/null -out crt; cat key crt >both",
+                        generate));
+        Path certificate = directory.resolve("crt");
+        KeyStore trusted = KeyStore.getInstance("PKCS12");
+        trusted.load(null, null);
+        trusted.setCertificateEntry(
+                "server",
+                CertificateFactory.getInstance("X.509")
+                        .generateCertificate(closing(Files.newInputStream(certificate))));
+        assertThat(directory.resolve("key")).content().contains(form);
+
+        serve(GatewayOptions.defaults()
+                .withTls(new GatewayOptions.Tls(directory.resolve("both"), directory.resolve("both"), null)));
+
+        assertThat(jedis(new Certificates(certificate, certificate, trusted)).ping())
+                .isEqualTo("PONG");
+        assertThatThrownBy(() -> serve(GatewayOptions.defaults()
+                        .withTls(new GatewayOptions.Tls(certificate, directory.resolve("other"), null))))
+                .hasMessageContaining("is not that of the first certificate");
+    }
+
+    @Test
+    @Thorough
+    void aRefusedCertificateStaysOutAndKeepsNoRevokedAuthorityIn() throws Exception {
+        Certificates server = Certificates.make(directory, "server");
+        Certificates revoked = Certificates.make(directory, "revoked");
+        Certificates next = Certificates.make(directory, "next");
+        serve(GatewayOptions.defaults()
+                .withTls(new GatewayOptions.Tls(server.certificate(), server.key(), revoked.certificate())));
+        Jedis before = jedis(server, revoked.showing().getKeyManagers());
+        assertThat(before.ping()).isEqualTo("PONG");
+
+        Files.copy(next.certificate(), server.certificate(), StandardCopyOption.REPLACE_EXISTING);
+        Files.copy(next.certificate(), revoked.certificate(), StandardCopyOption.REPLACE_EXISTING);
+
+        await().atMost(Wire.PATIENCE)
+                .untilAsserted(() -> assertThatThrownBy(before::ping).isInstanceOf(JedisConnectionException.class));
+        assertThatThrownBy(
+                        () -> jedis(server, revoked.showing().getKeyManagers()).ping())
+                .isInstanceOf(JedisConnectionException.class);
+        Jedis after = await().atMost(Wire.PATIENCE)
+                .ignoreExceptions()
+                .until(
+                        () -> jedis(server, next.showing().getKeyManagers()),
+                        jedis -> jedis.ping().equals("PONG"));
+
+        Files.writeString(revoked.certificate(), "");
+
+        await().atMost(Wire.PATIENCE)
+                .untilAsserted(() -> assertThatThrownBy(after::ping).isInstanceOf(JedisConnectionException.class));
+        assertThatThrownBy(() -> jedis(server, next.showing().getKeyManagers()).ping())
+                .isInstanceOf(JedisConnectionException.class);
     }
 
     @Test

@@ -25,14 +25,14 @@ final class ListenOptions {
     private static final int MAX_PASSWORD_FILE_BYTES = 8192;
 
     @Option(names = "--port", paramLabel = "N", description = "Default: 6379. 0 picks a free one.")
-    private int port = DEFAULTS.port();
+    private @Nullable Integer port;
 
     @Option(
             names = "--bind",
             paramLabel = "ADDRESS",
             description =
                     "Default: 127.0.0.1. Any but a loopback address needs a password, --users or --tls-client-ca.")
-    private String host = DEFAULTS.host();
+    private @Nullable String host;
 
     @Option(
             names = "--password-file",
@@ -43,16 +43,19 @@ final class ListenOptions {
     @Option(
             names = "--users",
             paramLabel = "FILE",
-            description = "Users in Redis's ACL syntax. A password then guards only /metrics.")
+            description = "Users in Redis's ACL syntax. , in place of a password.")
     private @Nullable Path users;
 
-    @Option(names = "--unix-socket", paramLabel = "PATH", description = "Also listen there.")
+    @Option(
+            names = "--unix-socket",
+            paramLabel = "PATH",
+            description = "Listen there, and on no port unless --port, --bind or TLS is given.")
     private @Nullable Path unixSocket;
 
     @Option(names = "--tls-cert", paramLabel = "FILE", description = "Speak TLS, with these certificates in PEM.")
     private @Nullable Path certificates;
 
-    @Option(names = "--tls-key", paramLabel = "FILE", description = "Their private key, in PKCS #8.")
+    @Option(names = "--tls-key", paramLabel = "FILE", description = "Their private key, in PEM.")
     private @Nullable Path key;
 
     @Option(
@@ -91,9 +94,7 @@ final class ListenOptions {
     }
 
     GatewayOptions resolve(Console console) throws IOException {
-        GatewayOptions options = DEFAULTS.withHost(host)
-                .withPort(port)
-                .withMaxConnections(maxConnections)
+        GatewayOptions options = DEFAULTS.withMaxConnections(maxConnections)
                 .withMaxArgumentBytes(maxArgumentBytes)
                 .withMaxRequestBytes(maxRequestBytes)
                 .withMaxReplyBytes(maxReplyBytes)
@@ -104,33 +105,31 @@ final class ListenOptions {
         options = certificates == null || key == null
                 ? options
                 : options.withTls(new GatewayOptions.Tls(certificates, key, authorities));
+        options = host == null ? options : options.withHost(host);
+        options = port == null ? options : options.withPort(port);
         options = unixSocket == null ? options : options.withUnixSocket(unixSocket);
-        if (users != null) {
-            return options.withUsersFile(users);
+        Optional<String> password = password(console);
+        // The gateway checks these too, but only once the store exists.
+        if (users != null && password.isPresent()) {
+            throw new Failure(
+                    "--users cannot go with a password. Unset MILLRACE_PASSWORD, leave --password-file out, and add a user for /metrics.");
         }
-        // The gateway checks this too, but only once the store exists.
-        return (authorities == null ? requiredPassword(console) : password(console))
-                .map(options::withPassword)
-                .orElse(options);
+        if (!address().isLoopbackAddress() && password.isEmpty() && users == null && authorities == null) {
+            throw new Failure("Listening on %s needs a password. Pass --password-file FILE, or set MILLRACE_PASSWORD."
+                    .formatted(host));
+        }
+        return users != null
+                ? options.withUsersFile(users)
+                : password.map(options::withPassword).orElse(options);
     }
 
     private Optional<String> password(Console console) throws IOException {
         return passwordFile == null ? console.variable("MILLRACE_PASSWORD") : Optional.of(readPassword(passwordFile));
     }
 
-    /** Empty only on loopback. */
-    Optional<String> requiredPassword(Console console) throws IOException {
-        Optional<String> password = password(console);
-        if (!address().isLoopbackAddress() && password.isEmpty()) {
-            throw new Failure("Listening on %s needs a password. Pass --password-file FILE, or set MILLRACE_PASSWORD."
-                    .formatted(host));
-        }
-        return password;
-    }
-
     InetAddress address() {
         try {
-            return InetAddress.getByName(host);
+            return InetAddress.getByName(host == null ? DEFAULTS.host() : host);
         } catch (UnknownHostException e) {
             throw new Failure("'%s' is not a known address. Give --bind one of this machine's.".formatted(host), e);
         }

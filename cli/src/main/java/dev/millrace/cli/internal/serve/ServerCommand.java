@@ -13,6 +13,7 @@ import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.gateway.Gateway;
 import dev.millrace.gateway.GatewayOptions;
+import dev.millrace.gateway.HttpAccess;
 import dev.millrace.gateway.TransactionClock;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -39,7 +40,7 @@ abstract class ServerCommand extends Subcommand {
             names = "--metrics-port",
             paramLabel = "N",
             description =
-                    "Also serve /metrics, /healthz and /readyz over HTTP, on the same address. /metrics needs the password.")
+                    "Also serve /metrics, /healthz and /readyz over HTTP, on the same address. /metrics follows the gateway's logins and TLS.")
     private @Nullable Integer metricsPort;
 
     @Option(names = "--sync", paramLabel = "MODE", description = "periodic (the default), on-demand or never.")
@@ -89,17 +90,20 @@ abstract class ServerCommand extends Subcommand {
     final void serve(StreamStore store, GatewayOptions options, boolean withGateway, CompletableFuture<?> end) {
         InetAddress address = listen.address();
         try (Gateway gateway = withGateway ? Gateway.start(store, options) : null;
-                MetricsServer metrics = startMetrics(store, gateway, address);
+                HttpAccess access = metricsPort == null ? null : new HttpAccess(store, options);
+                MetricsServer metrics = startMetrics(store, gateway, address, access);
                 Follower follower =
                         archive == null ? null : new Follower(store, archived, archive, "", Follower.INTERVAL)) {
             Optional.ofNullable(follower).ifPresent(Follower::start);
             String host = address.getHostAddress().replaceFirst(".*:.*", "[$0]");
-            if (gateway != null) {
+            if (gateway != null && options.opensPort()) {
                 say("Serving %s on %s:%d"
                         .formatted(store.directory(), host, gateway.address().getPort()));
             }
+            options.unixSocket().ifPresent(socket -> say("Serving %s on %s".formatted(store.directory(), socket)));
             if (metrics != null) {
-                say("Metrics are at http://%s:%d/metrics".formatted(host, metrics.port()));
+                say("Metrics are at %s://%s:%d/metrics"
+                        .formatted(options.tls().isPresent() ? "https" : "http", host, metrics.port()));
             }
             end.join();
         }
@@ -120,15 +124,12 @@ abstract class ServerCommand extends Subcommand {
                 .withErrorHandler(errors);
     }
 
-    private @Nullable MetricsServer startMetrics(StreamStore store, @Nullable Gateway gateway, InetAddress address) {
+    private @Nullable MetricsServer startMetrics(
+            StreamStore store, @Nullable Gateway gateway, InetAddress address, @Nullable HttpAccess access) {
         try {
-            return metricsPort == null
+            return metricsPort == null || access == null
                     ? null
-                    : new MetricsServer(
-                            store,
-                            gateway,
-                            new InetSocketAddress(address, metricsPort),
-                            listen.requiredPassword(console()).orElse(null));
+                    : new MetricsServer(store, gateway, new InetSocketAddress(address, metricsPort), access);
         } catch (IOException e) {
             throw new Failure(
                     "Cannot serve metrics on port %d (%s). Choose another --metrics-port."

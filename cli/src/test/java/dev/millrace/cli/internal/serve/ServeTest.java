@@ -70,7 +70,7 @@ class ServeTest extends StoreTest {
         server.toHandle().destroy();
 
         assertThat(server.waitFor()).isZero();
-        assertThat(server.errorReader(UTF_8).lines()).isEmpty();
+        assertThat(server.errorReader(UTF_8).lines()).singleElement().asString().endsWith("failed, as 'default'.");
         assertThat(orders.stats().writer()).isNull();
         assertThat(orders.stats().unsyncedEntries()).isZero();
     }

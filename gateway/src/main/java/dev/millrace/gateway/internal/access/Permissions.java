@@ -18,8 +18,17 @@ public final class Permissions {
 
     /** {@code user} is null for a client that has not logged in. */
     public static @Nullable Refusal refusalOf(@Nullable User user, Request request) {
+        Refusal refusal = refusalByOwnRules(user, request);
+        return refusal != null
+                        && user != null
+                        && user.selectors().stream().anyMatch(selector -> refusalOf(selector, request) == null)
+                ? null
+                : refusal;
+    }
+
+    private static @Nullable Refusal refusalByOwnRules(@Nullable User user, Request request) {
         Command command = request.command();
-        if (user == null || !user.mayRun(command)) {
+        if (user == null || !user.mayRun(command.name())) {
             return command.traits().contains("no_auth")
                     ? null
                     : user == null

@@ -7,6 +7,9 @@ import dev.millrace.gateway.internal.request.Command;
 import dev.millrace.gateway.internal.request.Commands;
 import dev.millrace.gateway.internal.request.KeyPattern;
 import dev.millrace.internal.text.Glob;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
@@ -14,7 +17,9 @@ import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -22,30 +27,45 @@ import java.util.stream.Stream;
 public final class User {
     public static final String DEFAULT = "default";
 
-    // Redis's, of which many have no command here.
-    private static final Set<String> CATEGORIES = Set.of(
-            ("keyspace read write set sortedset list hash string array bitmap hyperloglog geo stream pubsub admin fast slow blocking"
-                            + " dangerous connection transaction scripting")
-                    .split(" "));
+    // A rule may name what only Redis has. Any other unknown name is a slip, which could leave a command allowed.
+    private static final Set<String> REDIS_NAMES = redisNames();
+    private static final String MODULE_NAMES =
+            "@(json|search|timeseries|bloom|cuckoo|cms|topk|tdigest)|(json|_?ft|ts|bf|cf|cms|topk|tdigest)\\..+";
+    private static final Pattern SELECTOR_OR_WORD = Pattern.compile("\\((.*?)\\)(?= |$)|\\S+");
 
-    private record KeyRule(KeyPattern pattern, boolean reads, boolean writes) {}
+    private record KeyRule(KeyPattern pattern, boolean isAll, boolean reads, boolean writes) {}
 
     private final String name;
     private final Commands known;
     private final Set<String> passwordHashes = new HashSet<>();
     private final Set<String> commands = new HashSet<>();
     private final List<KeyRule> keys = new ArrayList<>();
+    private final List<User> selectors = new ArrayList<>();
     private boolean enabled;
     private boolean needsNoPassword;
     private boolean hasAllKeys;
     private boolean hasAllCommands;
 
     /** Throws {@link IllegalArgumentException} for a rule that cannot be honoured. */
-    User(String name, List<String> rules, Commands known) {
+    User(String name, String rules, Commands known) {
         this.name = name;
         this.known = known;
-        rules.forEach(this::apply);
+        SELECTOR_OR_WORD.matcher(rules).results().forEach(rule -> {
+            if (rule.group(1) == null) {
+                apply(rule.group());
+            } else {
+                selectors.add(new User(name, rule.group(1), known));
+            }
+        });
         hasAllCommands = commands.size() == known.allWithSubcommands().count();
+    }
+
+    private static Set<String> redisNames() {
+        try (InputStream in = Objects.requireNonNull(User.class.getResourceAsStream("redis-names.txt"))) {
+            return Set.of(new String(in.readAllBytes(), ISO_8859_1).split("\\s+"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private void apply(String rule) {
@@ -62,9 +82,14 @@ public final class User {
             }
             case "allcommands" -> apply("+@all");
             case "nocommands" -> apply("-@all");
-            case "reset" -> Stream.of("resetpass", "resetkeys", "off", "-@all").forEach(this::apply);
-            // There are no channels, selectors or RESTORE for these to allow.
-            case "allchannels", "resetchannels", "clearselectors", "sanitize-payload", "skip-sanitize-payload" -> {}
+            case "reset" ->
+                Stream.of("resetpass", "resetkeys", "off", "-@all", "clearselectors")
+                        .forEach(this::apply);
+            case "clearselectors" -> selectors.clear();
+            // There is only that database.
+            case "+select|0" -> apply("+select");
+            // There are no channels or RESTORE for these to allow.
+            case "allchannels", "resetchannels", "sanitize-payload", "skip-sanitize-payload" -> {}
             default -> applyWithArgument(rule.charAt(0), rule.substring(1), rule);
         }
     }
@@ -91,7 +116,7 @@ public final class User {
             case '&' -> {}
             case '+' -> commands.addAll(commandsOf(argument.toLowerCase(Locale.ROOT), rule));
             case '-' -> commands.removeAll(commandsOf(argument.toLowerCase(Locale.ROOT), rule));
-            case '(' -> throw cannotHonour("(", "There are no selectors. Make a user for each.");
+            case '(' -> throw cannotHonour("(", "End the selector with a closing bracket.");
             // It may be a password whose sign was left out.
             default ->
                 throw new IllegalArgumentException(
@@ -108,7 +133,7 @@ public final class User {
         if (pattern.length() > Glob.LONGEST) {
             throw new IllegalArgumentException("A key pattern is over " + Glob.LONGEST + " bytes.");
         }
-        keys.add(new KeyRule(new KeyPattern(pattern), reads, writes));
+        keys.add(new KeyRule(new KeyPattern(pattern), pattern.equals("*"), reads, writes));
         hasAllKeys |= reads && writes && pattern.equals("*");
     }
 
@@ -120,8 +145,9 @@ public final class User {
                         || command.name().startsWith(name + "|"))
                 .map(Command::name)
                 .collect(Collectors.toSet());
-        if (found.isEmpty() && !(name.startsWith("@") && CATEGORIES.contains(name.substring(1)))) {
-            throw cannotHonour(rule, "There is no such command or category here. Correct it, or leave it out.");
+        if (found.isEmpty() && !REDIS_NAMES.contains(name) && !name.matches(MODULE_NAMES)) {
+            throw cannotHonour(
+                    rule, "There is no such command or category, here or in Redis. Correct it, or leave it out.");
         }
         return found;
     }
@@ -152,12 +178,28 @@ public final class User {
     }
 
     /** Hashes are compared, so the time that it takes tells nothing of the password. */
-    public boolean accepts(byte[] password) {
-        return enabled && (needsNoPassword || passwordHashes.contains(hashOf(password)));
+    public boolean accepts(byte[] password, boolean isTrusted) {
+        return needsNoPassword ? isTrusted : passwordHashes.contains(hashOf(password));
     }
 
-    boolean mayRun(Command command) {
-        return hasAllCommands || commands.contains(command.name());
+    boolean mayRun(String command) {
+        return hasAllCommands || commands.contains(command);
+    }
+
+    /** Each is a further set of commands and keys. */
+    List<User> selectors() {
+        return selectors;
+    }
+
+    /** Whether its rules, or one of its selectors, let it change the key with that command. */
+    public boolean mayRunOn(String command, Name key) {
+        return (mayRun(command) && mayUse(key, false, true))
+                || selectors.stream().anyMatch(selector -> selector.mayRunOn(command, key));
+    }
+
+    /** The metrics tell what INFO does, and name every stream. */
+    public boolean maySeeMetrics() {
+        return mayRun("info") && keys.stream().anyMatch(rule -> rule.reads && rule.isAll);
     }
 
     boolean hasAllKeys() {

@@ -46,6 +46,12 @@ public final class Client {
     public volatile boolean closing;
     public boolean wrote;
 
+    /** Whether it may be a user who has no password: it has shown a certificate, or could open the store's files. */
+    public boolean trusted;
+
+    /** Why it is not trusted. */
+    String objection = "";
+
     /** Null until it has logged in. */
     public @Nullable User user;
     /** The one that it is queueing. */
@@ -127,6 +133,15 @@ public final class Client {
     /** For the commands that list keys, or that name one inside a value. */
     public boolean mayUse(Name key, boolean writes) {
         return user != null && user.mayUse(key, !writes, writes);
+    }
+
+    /** For a command that would do what {@code command} does, to a user who may be denied that one. */
+    public void requireRightTo(String command, Name key) {
+        if (user == null || !user.mayRunOn(command, key)) {
+            throw new Refusal(
+                    "NOPERM This could remove entries, so it needs permission to run the '%s' command on the key"
+                            .formatted(command));
+        }
     }
 
     /** For EXEC, those of its transaction and those that are watched. */

@@ -26,6 +26,11 @@ public final class Dispatcher {
         Args args = new Args(words);
         Command command = shared.commands.find(args);
         client.out().beginReply();
+        if (client.user == null && !client.trusted && !shared.logins.users().hasPasswords()) {
+            Log.warn("Refused the client at %s. %s".formatted(client.address, client.objection), null);
+            refuseAndClose(client, "DENIED " + client.objection);
+            return;
+        }
         if (command == null || (command.name().equals("get") && isHttp(args))) {
             if (isHttp(args)) {
                 client.closing = true;

@@ -26,7 +26,7 @@ public final class Logins {
     private final Statistics statistics;
     private Users users;
 
-    Logins(Users users, Statistics statistics) {
+    public Logins(Users users, Statistics statistics) {
         this.users = users;
         this.statistics = statistics;
     }
@@ -35,7 +35,7 @@ public final class Logins {
         return users;
     }
 
-    void replace(Users newer) {
+    public void replace(Users newer) {
         users = newer;
     }
 
@@ -46,9 +46,9 @@ public final class Logins {
     }
 
     /** Null if the name or the password is wrong. */
-    public @Nullable User logIn(String address, String name, byte[] password) {
+    public @Nullable User logIn(String address, String name, byte[] password, boolean isTrusted) {
         User user = users.find(name);
-        if (user != null && user.accepts(password)) {
+        if (user != null && user.accepts(password, isTrusted)) {
             return user;
         }
         long nowNs = System.nanoTime();

@@ -11,6 +11,7 @@ import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What all of one gateway's clients share. It belongs to the dispatcher's thread. */
@@ -52,10 +53,21 @@ public final class Shared {
     public Client connect(String address, String localAddress, Runnable onResume) {
         ReplyWriter out = new ReplyWriter(options.maxReplyBytes());
         Client client = new Client(++lastClientId, address, localAddress, out, onResume);
-        client.user = logins.users().forNewClient();
+
         clients.put(client.id, client);
         statistics.connections++;
         return client;
+    }
+
+    /** Lets a new client be a user who has no password, unless there is an objection. */
+    public void admit(Client client, @Nullable String objection) {
+        client.objection = Objects.requireNonNullElse(objection, "");
+        client.trusted = objection == null;
+        logOut(client);
+    }
+
+    public void logOut(Client client) {
+        client.user = client.trusted ? logins.users().forNewClient() : null;
     }
 
     public void disconnect(Client client) {

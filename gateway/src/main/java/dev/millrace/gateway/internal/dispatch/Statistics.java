@@ -30,8 +30,6 @@ public final class Statistics {
     public long inputBytes;
     public long outputBytes;
 
-    Statistics() {}
-
     public PerCommand of(Command command) {
         return byCommand.computeIfAbsent(command.name(), unused -> new PerCommand());
     }

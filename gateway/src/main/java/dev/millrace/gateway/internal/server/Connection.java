@@ -17,6 +17,7 @@ import java.net.SocketAddress;
 import java.util.List;
 import java.util.Objects;
 import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One client's socket: decodes its requests and runs them in turn.
@@ -40,6 +41,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Connectio
     private boolean starved = true;
     private boolean inputEnded;
     private boolean closed;
+    private boolean admitted;
 
     Connection(Loop loop, Channel channel) {
         this.loop = loop;
@@ -49,6 +51,13 @@ final class Connection extends ChannelInboundHandlerAdapter implements Connectio
         this.client =
                 shared.connect(describe(channel.remoteAddress()), describe(channel.localAddress()), this::scheduleTurn);
         this.outbox = new Outbox(shared.statistics, loop.syncGate(), channel, client, this::scheduleTurn);
+    }
+
+    /** Starts to serve it. If there is an objection, it needs a password. */
+    void admit(@Nullable String objection) {
+        shared.admit(client, objection);
+        admitted = true;
+        takeTurn();
     }
 
     private String describe(SocketAddress address) {
@@ -129,7 +138,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Connectio
     }
 
     private void takeTurn() {
-        if (closed) {
+        if (closed || !admitted) {
             return;
         }
         runCommands();

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.GatewayMetrics;
 import dev.millrace.gateway.GatewayOptions;
-import dev.millrace.gateway.internal.access.Users;
+import dev.millrace.gateway.internal.access.LocalUsers;
 import dev.millrace.gateway.internal.command.CommandTable;
 import dev.millrace.gateway.internal.dispatch.Dispatcher;
 import dev.millrace.gateway.internal.dispatch.Shared;
@@ -21,8 +21,11 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.nio.NioChannelOption;
 import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.handler.ssl.SslContext;
@@ -45,6 +48,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /** The listening socket, the event loop and the threads that wait on its behalf. */
@@ -59,9 +63,12 @@ public final class Server implements AutoCloseable {
     private final EventLoopGroup group;
     private final ExecutorService workers;
     private final ScheduledExecutorService syncThread;
+    private final ExecutorService peerThread;
     private final Credentials credentials;
+    private final LocalUsers localUsers;
+    private final ChannelGroup certified;
     private @Nullable Path boundSocket;
-    private final InetSocketAddress address;
+    private final @Nullable InetSocketAddress address;
 
     public Server(StreamStore store, GatewayOptions options) {
         InetSocketAddress wanted = ListenAddress.of(options);
@@ -71,7 +78,7 @@ public final class Server implements AutoCloseable {
         }
 
         credentials = new Credentials(options);
-        Users users = Users.of(options, CommandTable.COMMANDS);
+        localUsers = new LocalUsers(store.directory());
         SpinThenSleep spin = new SpinThenSleep(options.spin());
         group = new MultiThreadIoEventLoopGroup(
                 1,
@@ -81,8 +88,11 @@ public final class Server implements AutoCloseable {
         workers = Executors.newCachedThreadPool(new DefaultThreadFactory("millrace-gateway-worker", true));
         syncThread =
                 Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("millrace-gateway-sync", true));
+        peerThread = Executors.newSingleThreadExecutor(new DefaultThreadFactory("millrace-gateway-peers", true));
+        certified = new DefaultChannelGroup(thread);
         Executor home = task -> runUnlessClosed(thread, task);
-        Dispatcher dispatcher = CommandTable.dispatcher(store, options, users, new Workers(workers, home));
+        Dispatcher dispatcher =
+                CommandTable.dispatcher(store, options, credentials.users(), new Workers(workers, home));
         shared = dispatcher.shared;
         loop = new Loop(
                 dispatcher,
@@ -90,22 +100,23 @@ public final class Server implements AutoCloseable {
                 spin,
                 new WaiterPoller(store, shared.waiters, thread),
                 options.replyAfterSync() ? new SyncGate(store, new Workers(syncThread, home)) : null);
-        address = (InetSocketAddress) listen(
-                wanted,
-                NetUtil.toSocketAddressString(wanted),
-                new ServerBootstrap()
-                        .channel(NioServerSocketChannel.class)
-                        .childOption(ChannelOption.TCP_NODELAY, true)
-                        .childOption(ChannelOption.SO_KEEPALIVE, true));
-        home.execute(() -> shared.port = address.getPort());
+        address = !options.opensPort()
+                ? null
+                : (InetSocketAddress) listen(
+                        wanted,
+                        NetUtil.toSocketAddressString(wanted),
+                        new ServerBootstrap()
+                                .channel(NioServerSocketChannel.class)
+                                .childOption(ChannelOption.TCP_NODELAY, true)
+                                .childOption(ChannelOption.SO_KEEPALIVE, true));
+        home.execute(() -> shared.port = address == null ? 0 : address.getPort());
         options.unixSocket().ifPresent(this::listenOnSocket);
-        if (options.tls().isPresent() || options.usersFile().isPresent()) {
-            Future<?> unused = syncThread.scheduleWithFixedDelay(
-                    () -> credentials.reloadIfChanged(newer -> home.execute(() -> shared.replaceUsers(newer))),
-                    1,
-                    1,
-                    TimeUnit.SECONDS);
-        }
+        credentials.watch(
+                syncThread,
+                trustShrank -> home.execute(() -> {
+                    shared.replaceUsers(credentials.users());
+                    Future<?> unused = certified.close(channel -> trustShrank);
+                }));
     }
 
     private void listenOnSocket(Path socket) {
@@ -159,7 +170,34 @@ public final class Server implements AutoCloseable {
             channel.writeAndFlush(Unpooled.copiedBuffer("-ERR max number of clients reached\r\n", ISO_8859_1))
                     .addListener(ChannelFutureListener.CLOSE);
         } else {
-            channel.pipeline().addLast(new Connection(loop, channel));
+            Connection connection = new Connection(loop, channel);
+            channel.pipeline().addLast(connection);
+            vet(channel, connection);
+        }
+    }
+
+    private void vet(Channel channel, Connection connection) {
+        if (channel instanceof SocketChannel
+                && shared.options
+                        .tls()
+                        .map(GatewayOptions.Tls::clientAuthorities)
+                        .isPresent()) {
+            certified.add(channel);
+            connection.admit(null);
+        } else if (!shared.logins.users().hasOpenDoor()) {
+            connection.admit(
+                    "No user could do without a password when this client connected. Check the file of users, and connect again.");
+        } else {
+            LocalUsers.Peer peer = channel instanceof SocketChannel tcp
+                    ? localUsers.peerOf(tcp.remoteAddress(), tcp.localAddress())
+                    : () -> channel.config()
+                            .getOption(NioChannelOption.of(ExtendedSocketOptions.SO_PEERCRED))
+                            .user();
+            channel.config().setAutoRead(false);
+            peerThread.execute(() -> {
+                String objection = localUsers.objectionTo(peer);
+                runUnlessClosed(channel.eventLoop(), () -> connection.admit(objection));
+            });
         }
     }
 
@@ -179,6 +217,9 @@ public final class Server implements AutoCloseable {
     }
 
     public InetSocketAddress address() {
+        if (address == null) {
+            throw new IllegalStateException("The gateway listens only on a Unix socket. Give it a port as well.");
+        }
         return address;
     }
 
@@ -188,6 +229,7 @@ public final class Server implements AutoCloseable {
         group.shutdownGracefully(0, CLOSE_TIMEOUT_SECONDS, TimeUnit.SECONDS).awaitUninterruptibly();
         loop.poller().close();
         boolean unused = boundSocket != null && boundSocket.toFile().delete();
+        peerThread.shutdownNow();
         workers.shutdown();
         syncThread.shutdown();
         try {

@@ -71,6 +71,7 @@ class CommandFuzzTest {
         GatewayOptions options = GatewayOptions.defaults();
         Dispatcher dispatcher = CommandTable.dispatcher(store, options, Users.of(options, CommandTable.COMMANDS), null);
         Client client = dispatcher.shared.connect("fuzz:0", "fuzz:0", () -> {});
+        dispatcher.shared.admit(client, null);
         RequestDecoder decoder = new RequestDecoder(options);
         decoder.feed(ByteBuffer.wrap(PRELUDE.getBytes(ISO_8859_1)));
         decoder.feed(ByteBuffer.wrap(input));

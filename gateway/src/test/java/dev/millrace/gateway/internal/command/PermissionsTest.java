@@ -3,6 +3,7 @@ package dev.millrace.gateway.internal.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.millrace.gateway.GatewayOptions;
@@ -24,6 +25,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -160,8 +162,8 @@ class PermissionsTest extends GatewayFixture {
     @CsvSource(
             delimiter = '|',
             value = {
-                "user a on (~b +get)|selectors",
-                "user a +eval|+eval",
+                "user a on (~b +get|closing bracket",
+                "user a +evall|+evall",
                 "user a -xtrimm|-xtrimm",
                 "user a +@nothing|@nothing",
                 "user a #abc|SHA-256",
@@ -174,6 +176,88 @@ class PermissionsTest extends GatewayFixture {
         assertThatThrownBy(() -> serveUsers("user first on nopass &* resetchannels -@geo", line))
                 .hasMessageContainingAll("Line 2", cause)
                 .hasMessageNotContaining("hunter2");
+    }
+
+    @Test
+    void aFileThatRedisAcceptsIsHonoured() throws IOException {
+        serveUsers(
+                user(
+                        "app",
+                        "sanitize-payload ~own:* resetchannels -@all +xadd +eval +hset +config|rewrite +json.get +@search -debug +select|0 (%R~other:* +xlen)"));
+        Wire wire = as("app");
+
+        wire.run("SELECT 0", "XADD own:s 1 f v", "XLEN other:s");
+        assertThat(List.of("XLEN own:s", "XADD other:s 1 f v", "CONFIG GET port"))
+                .allSatisfy(line -> assertThat(wire.ask(line)).startsWith("-NOPERM"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "xtrim, MR.CONFIG guarded no-delete false",
+        "xdel, MR.CONFIG guarded no-delete false",
+        "del, MR.CONFIG guarded no-delete false",
+        "xtrim, MR.CONFIG s keep-unacknowledged false",
+        "xtrim, MR.CONFIG s retain-entries 1",
+        "xtrim, MR.CONFIG s retain-bytes 1MiB",
+        "xtrim, MR.CONFIG s retain-age 1s",
+        "xtrim, XADD s MAXLEN 0 * f v",
+        "xtrim, XADD s MINID ~ 9 * f v",
+        "del, EXPIRE s 1000",
+        "del, PEXPIREAT s 1",
+        "del, RENAME empty s"
+    })
+    void whoeverMayNotRemoveEntriesCannotByAnotherCommand(String denied, String line) throws IOException {
+        serveUsers(user("app", "~* +@all -" + denied), user("admin", "~* +@all"));
+        Wire app = as("app");
+        app.run(
+                "XADD s 1 f v",
+                "XADD guarded 1 f v",
+                "XGROUP CREATE empty g 0 MKSTREAM",
+                "SET mark 1 EX 1000",
+                "MR.CONFIG guarded no-delete true",
+                "MR.CONFIG s keep-unacknowledged true retain-entries 0");
+        Supplier<List<Object>> state = () -> Stream.of("s", "guarded")
+                .map(store::stream)
+                .<Object>map(stream -> List.of(stream.settings(), stream.length(), stream.lastId(), stream.expiresAt()))
+                .toList();
+        List<Object> before = state.get();
+
+        assertThat(app.ask(line)).startsWith("-NOPERM").contains("'" + denied + "'");
+        app.run("MULTI", line);
+        assertThat(app.ask("EXEC")).contains("NOPERM");
+
+        assertThat(state.get()).isEqualTo(before);
+        as("admin").run(line);
+        assertThat(state.get()).isNotEqualTo(before);
+    }
+
+    @Test
+    void aRefusedFileKeepsOnlyThoseWhoseLineIsUnchanged() throws IOException {
+        String all = "~* +@all";
+        Path file = serveUsers(user("stays", all), user("gone", all), user("narrowed", all), user("twice", all));
+        Wire stays = as("stays");
+        List<Wire> revoked = List.of(as("gone"), as("narrowed"), as("twice"));
+
+        Files.write(
+                file,
+                List.of(
+                        user("stays", all),
+                        user("narrowed", all + " -xtrimm"),
+                        user("twice", all),
+                        "user twice off",
+                        user("new", all)));
+
+        assertThat(revoked).allSatisfy(wire -> assertThat(wire.readToEnd()).isEmpty());
+        assertThat(List.of("gone", "narrowed", "twice", "new"))
+                .allSatisfy(name ->
+                        assertThat(connect().ask("AUTH " + name + " secret")).startsWith("-WRONGPASS"));
+        stays.run("PING");
+
+        Files.delete(file);
+        assertThat(stays.readToEnd()).isEmpty();
+        Files.writeString(file, user("new", all));
+        await().atMost(Wire.PATIENCE)
+                .until(() -> connect().ask("AUTH new secret").equals("+OK"));
     }
 
     @Test

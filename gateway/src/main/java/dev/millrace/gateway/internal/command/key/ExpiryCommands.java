@@ -68,6 +68,9 @@ public final class ExpiryCommands {
     private static void change(Call call, @Nullable Instant time, Predicate<Optional<Instant>> applies) {
         Name key = call.args.name(1);
         MappedStream stream = call.store.findStream(key).orElse(null);
+        if (stream != null && time != null) {
+            call.client.requireRightTo("del", key);
+        }
         boolean isPast = time != null && time.toEpochMilli() <= call.nowMillis();
         // Moving a stream's time on is one store to memory, and often comes with every XADD.
         boolean isQuick = stream != null

@@ -88,6 +88,9 @@ public final class KeyCommands {
     }
 
     private static boolean moveStream(Call call, Name from, Name to, boolean replaces) {
+        if (replaces && call.store.findStream(to).isPresent()) {
+            call.client.requireRightTo("del", to);
+        }
         boolean moved = replaces ? call.store.renameStream(from, to) : call.store.renameStreamIfAbsent(from, to);
         boolean unused = moved && replaces && call.store.values().remove(to);
         return moved;

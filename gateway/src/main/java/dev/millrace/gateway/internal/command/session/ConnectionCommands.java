@@ -67,7 +67,7 @@ public final class ConnectionCommands {
             call.putOff(waitNs);
             return false;
         }
-        User user = call.shared.logins.logIn(call.client.address, name, password);
+        User user = call.shared.logins.logIn(call.client.address, name, password, call.client.trusted);
         if (user == null) {
             throw new Refusal("WRONGPASS invalid username-password pair or user is disabled.");
         }
@@ -84,7 +84,7 @@ public final class ConnectionCommands {
         call.shared.dropTransaction(client);
         client.name = "";
         client.inWrongDatabase = false;
-        client.user = call.shared.logins.users().forNewClient();
+        call.shared.logOut(client);
         call.out.useResp3(false);
         call.out.status("RESET");
     }

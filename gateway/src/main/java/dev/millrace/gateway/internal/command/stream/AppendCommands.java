@@ -32,6 +32,9 @@ public final class AppendCommands {
         if (options.id().filter(StreamId.MIN::equals).isPresent()) {
             throw Refusal.err("The ID specified in XADD must be greater than 0-0");
         }
+        if (options.trim().isPresent()) {
+            call.client.requireRightTo("xtrim", call.args.name(1));
+        }
         MappedStream stream = call.findStream(1).orElse(null);
         if (stream == null && !request.createsStream) {
             call.out.nil();

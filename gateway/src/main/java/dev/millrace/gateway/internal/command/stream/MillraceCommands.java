@@ -4,7 +4,9 @@ import dev.millrace.ConsumerGroup;
 import dev.millrace.Fields;
 import dev.millrace.GroupSettings;
 import dev.millrace.MappedStream;
+import dev.millrace.Name;
 import dev.millrace.StreamScheduler;
+import dev.millrace.StreamSettings;
 import dev.millrace.gateway.internal.access.Permissions;
 import dev.millrace.gateway.internal.dispatch.Call;
 import dev.millrace.gateway.internal.request.Args;
@@ -18,6 +20,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The commands that Redis does not have. */
 public final class MillraceCommands {
@@ -62,8 +65,28 @@ public final class MillraceCommands {
                     change -> group.configure(old -> permitted(call, old, change.apply(old))));
         } else {
             MappedStream stream = call.stream(1);
-            config(call, 2, Settings.OF_STREAM, stream::settings, stream::configure);
+            config(
+                    call,
+                    2,
+                    Settings.OF_STREAM,
+                    stream::settings,
+                    change -> stream.configure(old -> permitted(call, old, change.apply(old))));
         }
+    }
+
+    /** Anyone may add a protection, or turn retention off. */
+    private static StreamSettings permitted(Call call, StreamSettings before, StreamSettings after) {
+        Name key = call.args.name(1);
+        if (before.noDelete() && !after.noDelete()) {
+            Stream.of("xtrim", "xdel", "del").forEach(command -> call.client.requireRightTo(command, key));
+        }
+        if ((before.keepUnacknowledged() && !after.keepUnacknowledged())
+                || (after.retainEntries() != 0 && after.retainEntries() != before.retainEntries())
+                || (after.retainBytes() != 0 && after.retainBytes() != before.retainBytes())
+                || (!after.retainAge().isZero() && !after.retainAge().equals(before.retainAge()))) {
+            call.client.requireRightTo("xtrim", key);
+        }
+        return after;
     }
 
     /** Dead letters copy the stream's entries to a key that no argument names as one. */
