@@ -1,5 +1,6 @@
 package dev.millrace.internal.upgrade;
 
+import dev.millrace.Name;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
@@ -12,6 +13,7 @@ import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -93,7 +95,9 @@ final class Conversion {
                 StoreContext writable = StoreContext.open(staging.to, OPTIONS, false);
                 StoreContext readOnly = StoreContext.open(staging.to, OPTIONS, true)) {
             OldValues.copy(staging, old.word(StoreHeader.VALUES_OFFSET), writable);
-            names.streamsWithShelves().forEach((serial, name) -> {
+            Map<Long, Name> streams = names.streamsWithShelves();
+            int[] done = {0};
+            streams.forEach((serial, name) -> {
                 Path stream = staging.from.resolve("s" + serial);
                 boolean unrecovered = new OldStream(staging, stream, incarnation).awaitsRecovery();
                 OldShelves shelves = new OldShelves(readOnly, stream, serial, unrecovered, staging.lost);
@@ -102,7 +106,8 @@ final class Conversion {
                         stream,
                         () -> store.findStream(name)
                                 .ifPresent(target -> shelves.copy(names.shelvesOf(serial), target)));
-                staging.progress.accept("Converting scheduled entries");
+                staging.progress.accept(
+                        "Converting scheduled entries: %d of %d streams".formatted(++done[0], streams.size()));
             });
         }
     }

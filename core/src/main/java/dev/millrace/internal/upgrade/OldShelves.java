@@ -65,10 +65,13 @@ final class OldShelves {
         }
     }
 
-    private static void restore(MappedStream target, ScheduledEntry timer) {
-        ((StreamHandle) target)
+    private void restore(MappedStream target, ScheduledEntry timer) {
+        boolean added = ((StreamHandle) target)
                 .ref()
                 .change(open -> open.schedules().add(timer.ticket(), timer.due().toEpochMilli(), timer.fields()));
+        if (!added) {
+            lost.report(stream, timer.ticket(), "a scheduled entry's ticket is out of order");
+        }
     }
 
     /** Finds those of the entries beyond the last sync, and returns the ordinal of that sync. */

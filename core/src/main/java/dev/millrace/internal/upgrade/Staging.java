@@ -125,7 +125,8 @@ final class Staging {
             Path old = directory.resolve(name);
             if (!name.startsWith(Disk.TEMPORARY_PREFIX) && !name.matches("keeping|keys\\.saving")) {
                 converter.accept(old);
-                doneBytes += Files.isDirectory(old) ? 0 : disk.size(old);
+                // What is in a directory that was converted has been counted.
+                doneBytes += Files.isDirectory(newPathOf(old)) ? 0 : disk.size(old);
                 progress.accept("Converting: %d%%".formatted(Math.min(100, 100 * doneBytes / Math.max(1, totalBytes))));
             }
         }
