@@ -52,11 +52,6 @@ public final class RealRedis implements AutoCloseable {
         Needs.that(what + ", not " + found, found.contains(VERSION));
     }
 
-    /** As {@link #require(String)}. */
-    public static void require(String program, String otherwise) {
-        require(program);
-    }
-
     public int port() {
         return port;
     }
