@@ -187,7 +187,7 @@ class ArchitectureTest {
                         "Upgrade.progress",
                         "Staging.progress",
                         "EpochClock",
-                        "ShelfWriter.pin",
+                        "QueueScheduler.pin",
                         "Bell.silencing");
     }
 
