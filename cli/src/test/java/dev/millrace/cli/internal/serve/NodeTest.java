@@ -132,7 +132,7 @@ class NodeTest {
             assertThat(cli(2).run("top", "--interval=100ms").ok()).contains("its node is not running");
             assertThat(cli(2).run("metrics").ok())
                     .contains("millrace_cluster_in_touch 0.0")
-                    .doesNotContain("scheduled_entries{");
+                    .contains("millrace_stream_scheduled_entries{stream=\"orders\"} 0.0");
             assertThat(cli(2).run("export", "orders").ok()).contains("1-1");
             cli(2).run("verify").ok();
             awaitWhy(0, "member_silent");
