@@ -12,6 +12,7 @@ import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -39,10 +40,13 @@ final class CsvWriter implements EntryWriter {
         try (Walk walk = walks.apply(entry -> columnsOf(entry.fields()).forEach(this::addColumn))) {
             walk.run();
         }
-        csv = new CSVPrinter(new BufferedWriter(new OutputStreamWriter(out, UTF_8)), CSVFormat.RFC4180);
-        csv.printRecord(Stream.concat(
+        Writer text = new BufferedWriter(new OutputStreamWriter(out, UTF_8));
+        // Import knows an export by these needless quotes, which any other reader of CSV drops.
+        String header = CSVFormat.RFC4180.format(Stream.concat(
                         Stream.of("id"), positions.keySet().stream().map(column -> Cells.encode(column.name.toBytes())))
-                .toList());
+                .toArray());
+        text.write(header.replaceFirst("id", "\"id\"") + "\r\n");
+        csv = new CSVPrinter(text, CSVFormat.RFC4180);
     }
 
     @Override

@@ -22,31 +22,74 @@ final class CsvLines {
         long filled() {
             return cells.stream().filter(cell -> !cell.isBlank()).count();
         }
+
+        String firstFilled() {
+            return cells.stream().filter(cell -> !cell.isBlank()).findFirst().orElse("");
+        }
+
+        boolean isSplit() {
+            return cells.size() > 1;
+        }
+
+        /** The header of an index and one column also fills one cell. */
+        boolean isTitle() {
+            return filled() == 1 && !(cells.size() == 2 && cells.get(0).isEmpty());
+        }
+
+        /** In files that were joined end to end, a byte-order mark can stand before the first name and its quotes. */
+        boolean repeats(Line header) {
+            for (int i = 0; i < cells.size() && cells.size() == header.cells.size(); i++) {
+                String cell =
+                        cells.get(i).startsWith("\ufeff") ? cells.get(i).replaceAll("[\ufeff\"]", "") : cells.get(i);
+                if (!cell.strip().equals(header.cells.get(i).strip())) {
+                    return false;
+                }
+            }
+            return cells.size() == header.cells.size();
+        }
     }
 
-    private final BoundedReader text;
+    private final CheckedReader text;
     private final CSVParser parser;
     private final Iterator<CSVRecord> records;
     private long skipped;
+    private @Nullable Line ahead;
 
     /** Starts at {@code firstLine}. What is above it need not be CSV. */
     CsvLines(Reader in, char delimiter, long firstLine, boolean padded, int maxEntryBytes) throws IOException {
-        BufferedReader lines = new BufferedReader(in);
-        for (long line = 1; line < firstLine && lines.readLine() != null; line++) {
-            skipped++;
+        text = new CheckedReader(in, (long) CHARS_PER_BYTE * maxEntryBytes, delimiter);
+        BufferedReader lines = new BufferedReader(text);
+        while (skipped + 1 < firstLine && lines.readLine() != null) {
+            text.startRow(++skipped + 1);
         }
-        text = new BoundedReader(lines, (long) CHARS_PER_BYTE * maxEntryBytes);
         parser = CSVFormat.RFC4180
                 .builder()
                 .setDelimiter(delimiter)
                 .setIgnoreSurroundingSpaces(padded)
                 .get()
-                .parse(text);
+                .parse(lines);
         records = parser.iterator();
+    }
+
+    /** A name may start with '#' too, as "#RIC" does, but no space follows it. */
+    static boolean isComment(String text) {
+        return text.startsWith("# ") || text.startsWith("##") || text.startsWith("// ");
+    }
+
+    @Nullable
+    Line peek() {
+        ahead = next();
+        return ahead;
     }
 
     @Nullable
     Line next() {
+        Line line = ahead != null ? ahead : read();
+        ahead = null;
+        return line;
+    }
+
+    private @Nullable Line read() {
         while (true) {
             long number = skipped + parser.getCurrentLineNumber() + 1;
             text.startRow(number);

@@ -3,121 +3,94 @@ package dev.millrace.cli.internal.load;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.internal.load.CsvLines.Line;
-import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.Cells;
-import java.io.IOException;
-import java.io.Reader;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
-import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads a table whose header names the fields. An empty cell adds no field. If the first column named "id" holds entry
- * IDs, the file is taken for an export and its cells are decoded; otherwise every cell is taken as it stands.
- */
+/** Reads a table whose header names the fields. An empty cell adds no field. Only an export's cells are decoded. */
 final class CsvRows implements RowReader {
-    private final CsvLines lines;
-    private final @Nullable StrayRows strays;
-    private final Line header;
-    private final int idColumn;
+    /** What pandas calls the first column, which it writes with no name. */
+    private static final String INDEX = "index";
 
-    /** With {@code columns} the file has no header. If {@code wary}, a row that does not look like what its place says is refused. */
-    CsvRows(Reader in, CsvLayout layout, @Nullable List<String> columns, boolean wary, int maxEntryBytes)
-            throws IOException {
-        lines = new CsvLines(in, layout.delimiter(), layout.headerLine(), layout.padded(), maxEntryBytes);
-        header = columns != null
-                ? new Line(0, columns)
-                : Objects.requireNonNullElse(lines.next(), new Line(1, List.of()));
-        if (columns != null && columns.stream().anyMatch(String::isBlank)) {
-            throw new Failure("--columns needs a name for every column.");
+    private final CsvLines lines;
+    private final Line header;
+    private final boolean exported;
+    private final @Nullable StrayRows strays;
+    private final List<byte[]> names = new ArrayList<>();
+    private final int namedWidth;
+    private final Consumer<String> remarks;
+
+    /** A header on line 0 is the user's. If {@code wary}, a row that does not look like what its place says is refused. */
+    CsvRows(CsvLines lines, Line header, boolean exported, boolean wary, Consumer<String> remarks) {
+        this.remarks = remarks;
+        this.lines = lines;
+        this.header = header;
+        this.exported = exported;
+        strays = wary && !exported ? new StrayRows(header) : null;
+        int width = 0;
+        for (String name : header.cells()) {
+            // Only export means the spaces around a name.
+            names.add(bytesOf(exported ? name : name.strip(), header.number()));
+            width = (exported ? name.isEmpty() : name.isBlank()) ? width : names.size();
         }
-        idColumn = header.cells().stream()
-                .map(name -> name.strip().toLowerCase(Locale.ROOT))
-                .toList()
-                .indexOf("id");
-        strays = wary ? new StrayRows(header, idColumn >= 0) : null;
+        namedWidth = width;
+        if (header.number() > 1) {
+            remarks.accept("Took line %d as the header, and skipped what is above it".formatted(header.number()));
+        }
     }
 
     @Override
     public @Nullable Row next() {
         Line line = lines.next();
         // Files that were joined end to end repeat their header.
-        while (line != null && idColumn >= 0 && line.cells().equals(header.cells())) {
+        while (line != null && line.repeats(header)) {
+            remarks.accept("Skipped a row that repeats the columns' names");
             line = lines.next();
         }
-        if (line == null) {
-            if (strays != null) {
-                strays.checkLast();
-            }
-            return null;
+        if (strays != null && line != null) {
+            strays.check(line, lines.peek());
         }
+        return line == null ? null : rowOf(line);
+    }
+
+    private Row rowOf(Line line) {
         List<String> cells = line.cells();
-        if (cells.size() < namedWidth()) {
-            throw misfit(
-                    line,
-                    (header.number() == 0 ? "has %d of the %d cells" : "has %d of the header's %d cells")
-                            .formatted(cells.size(), namedWidth()));
+        if (cells.size() < namedWidth) {
+            throw misfit(line, "has %d of the %d cells".formatted(cells.size(), namedWidth));
         }
-        boolean exported = idColumn >= 0 && Row.isId(cells.get(idColumn));
-        if (strays != null && !exported) {
-            strays.check(line);
-        }
-        // Only export itself means the spaces around a name.
-        boolean exactNames = exported && header.cells().get(0).equals("id");
         List<byte[]> items = new ArrayList<>();
-        for (int column = 0; column < cells.size(); column++) {
-            String name = column < header.cells().size() ? header.cells().get(column) : "";
-            if (name.isEmpty() && !cells.get(column).isBlank()) {
-                throw misfit(
-                        line,
-                        "has %s in column %d, which has no name"
-                                .formatted(BadLine.quote(cells.get(column)), column + 1));
+        for (int column = exported ? 1 : 0; column < cells.size(); column++) {
+            String cell = cells.get(column);
+            boolean named = column < namedWidth && (exported || names.get(column).length > 0);
+            if (named ? cell.isEmpty() : cell.isBlank()) {
+                continue;
             }
-            if (!name.isEmpty() && !cells.get(column).isEmpty() && !(exported && column == idColumn)) {
-                items.add(bytesOf(exactNames ? name : name.strip(), exported, header.number()));
-                items.add(bytesOf(cells.get(column), exported, line.number()));
+            if (!named && (column > 0 || header.cells().contains(INDEX))) {
+                throw misfit(line, "has %s in column %d, which has no name".formatted(BadLine.quote(cell), column + 1));
             }
+            if (!named) {
+                remarks.accept("Stored the first column, which has no name, as '" + INDEX + "'");
+            }
+            items.add(named ? names.get(column) : INDEX.getBytes(UTF_8));
+            items.add(bytesOf(cell, line.number()));
         }
-        return new Row(line.number(), exported ? Row.parseId(cells.get(idColumn), line.number()) : null, items);
-    }
-
-    @Override
-    public Optional<String> remark() {
-        if (header.number() > 0 && idColumn < 0 && StrayRows.looksLikeData(header)) {
-            return Optional.of(
-                    "Took line %d as the header, though it looks like data. For a file with no header, pass --columns."
-                            .formatted(header.number()));
-        }
-        return header.number() <= 1
-                ? Optional.empty()
-                : Optional.of("Took line %d as the header, and skipped what is above it.".formatted(header.number()));
-    }
-
-    private int namedWidth() {
-        int width = header.cells().size();
-        while (header.cells().get(width - 1).isEmpty()) {
-            width--;
-        }
-        return width;
+        return new Row(line.number(), exported ? Row.parseId(cells.get(0).strip(), line.number()) : null, items);
     }
 
     private BadLine misfit(Line line, String problem) {
-        if (header.number() == 0) {
-            return new BadLine(
-                    line.number(), "the row %s. Correct the row or --columns, or pass --delimiter.".formatted(problem));
-        }
         return new BadLine(
                 line.number(),
-                "the row %s (the header is on line %d). Correct the row, or pass --delimiter or --header-line."
-                        .formatted(problem, header.number()));
+                header.number() == 0
+                        ? "the row %s. Correct the row or --columns, or pass --delimiter.".formatted(problem)
+                        : "the row %s (the header is on line %d). Correct the row, or pass --delimiter or --header-line."
+                                .formatted(problem, header.number()));
     }
 
-    private static byte[] bytesOf(String cell, boolean exported, long line) {
+    private byte[] bytesOf(String cell, long line) {
         // A line break in a cell must not depend on which system saved the file.
-        String text = Input.requireText(cell, line).replace("\r\n", "\n");
+        String text = cell.replace("\r\n", "\n");
         try {
             return exported ? Cells.decode(text) : text.getBytes(UTF_8);
         } catch (IllegalArgumentException e) {

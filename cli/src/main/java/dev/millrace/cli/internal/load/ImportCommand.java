@@ -13,6 +13,10 @@ import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,7 +27,7 @@ import picocli.CommandLine.Parameters;
         name = "import",
         header = "Append the entries of a JSON Lines or CSV file to a stream.",
         description =
-                "Checks the whole file first, so a refused file adds nothing. Keeps the file's IDs if it has any.",
+                "Checks the whole file first, so a refused file adds nothing. Keeps the IDs of a file that export wrote.",
         footer = {
             "  millrace import orders orders.csv",
             "  millrace import trades trades.zip --columns n,px,qty,time --id-from time",
@@ -64,7 +68,7 @@ public final class ImportCommand extends Subcommand {
             names = "--max-expanded",
             paramLabel = "SIZE",
             description =
-                    "The most that gzip, zip or zstd may expand to. Default: 200 times the file, or 256MiB if that is more.")
+                    "The most that a compressed file may expand to. Default: 200 times the file, or 256MiB if that is more.")
     private @Nullable String mostExpanded;
 
     @Override
@@ -99,11 +103,18 @@ public final class ImportCommand extends Subcommand {
         }
     }
 
+    private RowReader rowsOf(Input input, int maxEntryBytes, Consumer<String> remarks) throws IOException {
+        return times.applyTo(dialect.open(input, maxEntryBytes, remarks), remarks);
+    }
+
     private Survey survey(Input input, int maxEntryBytes) throws IOException {
         Survey survey = new Survey(maxEntryBytes, !newIds);
-        RowReader rows = times.applyTo(dialect.open(input, maxEntryBytes));
+        Map<String, Long> remarks = new LinkedHashMap<>();
+        RowReader rows = rowsOf(input, maxEntryBytes, remark -> remarks.merge(remark, 1L, Long::sum));
         try (Progress progress = new Progress(console(), "checked", true)) {
-            progress.measure(input::position, input.size());
+            progress.measure(
+                    () -> Uncheck.getAsLong(input.channel()::position),
+                    input.channel().size());
             for (Row row = rows.next(); row != null; row = rows.next()) {
                 survey.check(row);
                 progress.advance();
@@ -117,18 +128,17 @@ public final class ImportCommand extends Subcommand {
         if (survey.entries() == 0) {
             console().warn("Found no entries in %s.".formatted(input.name()));
         }
-        rows.remark().ifPresent(console()::warn);
+        remarks.forEach((text, count) -> console().warn(text + (count > 1 ? ", " + count + " times." : ".")));
         return survey;
     }
 
     private void append(Input input, Survey survey, int maxEntryBytes) throws IOException {
-
         try (StreamStore store = directory().open(StoreOptions.defaults());
                 StreamWriter writer = store.stream(name).writer();
                 Progress progress = new Progress(console(), "imported", true)) {
             survey.requireAbove(writer.lastId());
             new Loader(writer, survey.hasIds() && !newIds, speed == null ? null : new Pacer(speed))
-                    .load(times.applyTo(dialect.open(input, maxEntryBytes)), survey.entries(), progress);
+                    .load(rowsOf(input, maxEntryBytes, saidAlready -> {}), survey.entries(), progress);
         }
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.cli.internal.load;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonFactoryBuilder;
 import com.fasterxml.jackson.core.JsonParser;
@@ -12,12 +14,14 @@ import java.io.Reader;
 import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.apache.commons.io.input.TeeReader;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads what export writes, and other objects, whose members are the fields. Objects may span lines or stand in one
  * array. A number, a Boolean or a nested value keeps its text, and a null member is left out, like an empty cell.
+ * An object is an export's if it has an entry ID as "id", then "fields", and nothing else.
  */
 final class JsonRows implements RowReader {
     /** The longest that one byte can be in JSON: a backslash, a 'u' and four digits. */
@@ -25,7 +29,8 @@ final class JsonRows implements RowReader {
 
     private static final int KEPT_CHARS = 1 << 16;
 
-    private final BoundedReader text;
+    private final CheckedReader text;
+    private final @Nullable Boolean exported;
     private final JsonParser json;
     // What the parser has been given, from about the start of this entry.
     private final StringWriter recent = new StringWriter();
@@ -33,8 +38,9 @@ final class JsonRows implements RowReader {
     private long line = 1;
     private boolean inArray;
 
-    JsonRows(Reader in, int maxEntryBytes) throws IOException {
-        text = new BoundedReader(in, (long) CHARS_PER_BYTE * maxEntryBytes);
+    JsonRows(Reader in, @Nullable Boolean exported, int maxEntryBytes) throws IOException {
+        this.exported = exported;
+        text = new CheckedReader(in, (long) CHARS_PER_BYTE * maxEntryBytes, ',');
         StreamReadConstraints none = StreamReadConstraints.builder()
                 .maxStringLength(Integer.MAX_VALUE)
                 .maxNameLength(Integer.MAX_VALUE)
@@ -84,30 +90,30 @@ final class JsonRows implements RowReader {
     private Row readEntry() throws IOException {
         List<byte[]> members = new ArrayList<>();
         List<byte[]> fields = null;
-        String id = null;
-        int idIndex = -1;
+        boolean nestsFields = false;
+        String id = "";
         while (json.nextToken() != JsonToken.END_OBJECT) {
             String name = json.currentName();
             JsonToken value = json.nextToken();
-            if (fields == null && name.equals("fields") && value.isStructStart()) {
+            boolean isFields = !nestsFields && name.equals("fields") && value.isStructStart();
+            nestsFields |= isFields;
+            if (isFields && (exported != null ? exported : Row.isId(id))) {
                 fields = value == JsonToken.START_OBJECT ? readObject() : readPairs();
             } else {
-                if (id == null && name.equals("id") && value.isScalarValue() && value != JsonToken.VALUE_NULL) {
-                    id = json.getText();
-                    idIndex = members.size();
-                }
-                addMember(members, name);
+                id = name.equals("id") && value.isScalarValue() ? json.getText() : id;
+                addMember(members, name, false);
             }
         }
-        if (id == null || (fields == null && !Row.isId(id))) {
-            id = null;
-        } else {
-            members.subList(idIndex, idIndex + 2).clear();
+        if (fields != null && members.size() == 2) {
+            return new Row(line, Row.parseId(id, line), fields);
         }
         expect(
-                fields == null || members.isEmpty(),
-                "only \"id\" may stand beside \"fields\". Move the other members into it.");
-        return new Row(line, id == null ? null : Row.parseId(id, line), fields == null ? members : fields);
+                !Objects.equals(exported, true),
+                "export writes \"id\" and \"fields\", and nothing else. Leave --exported out.");
+        if (exported == null && nestsFields && Row.isId(id)) {
+            throw Row.perhapsExported(id, line);
+        }
+        return new Row(line, null, members);
     }
 
     private List<byte[]> readObject() throws IOException {
@@ -115,7 +121,7 @@ final class JsonRows implements RowReader {
         while (json.nextToken() != JsonToken.END_OBJECT) {
             String name = json.currentName();
             json.nextToken();
-            addMember(items, name);
+            addMember(items, name, true);
         }
         return items;
     }
@@ -127,27 +133,28 @@ final class JsonRows implements RowReader {
             expect(json.hasToken(JsonToken.START_ARRAY), shape);
             for (int i = 0; i < 2; i++) {
                 expect(json.nextToken() != JsonToken.END_ARRAY && !json.hasToken(JsonToken.VALUE_NULL), shape);
-                items.add(readValue());
+                items.add(readValue(true));
             }
             expect(json.nextToken() == JsonToken.END_ARRAY, shape);
         }
         return items;
     }
 
-    private void addMember(List<byte[]> items, String name) throws IOException {
+    private void addMember(List<byte[]> items, String name, boolean decodes) throws IOException {
         if (!json.hasToken(JsonToken.VALUE_NULL)) {
-            items.add(Input.bytesOf(name, line));
-            items.add(readValue());
+            items.add(bytesOf(name));
+            items.add(readValue(decodes));
         }
     }
 
-    private byte[] readValue() throws IOException {
+    private byte[] readValue(boolean decodes) throws IOException {
         if (json.currentToken().isScalarValue()) {
-            return Input.bytesOf(json.getText(), line);
+            return bytesOf(json.getText());
         }
         int start = (int) (json.currentTokenLocation().getCharOffset() - recentFrom);
         int depth = json.getParsingContext().getNestingDepth();
-        byte[] decoded = json.hasToken(JsonToken.START_OBJECT)
+        byte[] decoded = decodes
+                        && json.hasToken(JsonToken.START_OBJECT)
                         && "base64".equals(json.nextFieldName())
                         && json.nextToken() == JsonToken.VALUE_STRING
                 ? json.getBinaryValue()
@@ -159,11 +166,15 @@ final class JsonRows implements RowReader {
             json.nextToken();
         }
         // A line break must not depend on which system saved the file.
-        return Input.bytesOf(
-                recent.getBuffer()
-                        .substring(start, (int) (json.currentLocation().getCharOffset() - recentFrom))
-                        .replace("\r\n", "\n"),
-                line);
+        return bytesOf(recent.getBuffer()
+                .substring(start, (int) (json.currentLocation().getCharOffset() - recentFrom))
+                .replace("\r\n", "\n"));
+    }
+
+    private byte[] bytesOf(String value) {
+        boolean whole = value.codePoints().noneMatch(point -> Character.getType(point) == Character.SURROGATE);
+        expect(whole, "an escape gives half of a character. Correct or remove it.");
+        return value.getBytes(UTF_8);
     }
 
     private void expect(boolean condition, String problem) {

@@ -1,7 +1,6 @@
 package dev.millrace.cli.internal.load;
 
-import java.math.BigDecimal;
-import java.math.RoundingMode;
+import dev.millrace.cli.internal.load.NumericTime.Unit;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,29 +17,22 @@ import java.time.temporal.TemporalQueries;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the times of one file. It guesses nothing that another reading could fit. Each refusal is an {@link IllegalArgumentException}. */
-final class RowTimes {
-    enum Unit {
-        S(0),
-        MS(3),
-        US(6),
-        NS(9);
-
-        /** The decimal places of a second that it stands for. */
-        final int scale;
-
-        Unit(int scale) {
-            this.scale = scale;
-        }
-    }
-
-    private static final Pattern NUMBER = Pattern.compile("[0-9]{1,20}(\\.[0-9]{1,30})?");
+/**
+ * Reads the times of one file. Each refusal is an {@link IllegalArgumentException}. It gives an option's value only
+ * together with the time that it would lead to, because users paste what they are told.
+ */
+record RowTimes(
+        @Nullable ZoneId zone,
+        @Nullable LocalDate date,
+        @Nullable Unit unit,
+        @Nullable TimePattern pattern) {
+    private static final String NO_DATE =
+            "name the date's column too, as in --id-from DATE,TIME, or pass --date if the whole file is of one day";
     private static final Pattern BEYOND_NANOSECONDS = Pattern.compile("(\\.[0-9]{9})[0-9]+");
-    private static final Instant EARLIEST_GUESS = Instant.parse("1990-01-01T00:00:00Z");
     private static final DateTimeFormatter ISO = new DateTimeFormatterBuilder()
             .parseCaseInsensitive()
             .appendOptional(DateTimeFormatter.ISO_LOCAL_DATE)
@@ -53,96 +45,111 @@ final class RowTimes {
             .toFormatter(Locale.ROOT)
             .withResolverStyle(ResolverStyle.STRICT);
 
-    private final @Nullable ZoneId zone;
-    private final @Nullable LocalDate date;
-    private final @Nullable Unit unit;
-    private final Instant latestGuess = Instant.now().plus(Duration.ofDays(366));
-
-    RowTimes(@Nullable ZoneId zone, @Nullable LocalDate date, @Nullable Unit unit) {
-        this.zone = zone;
-        this.date = date;
-        this.unit = unit;
-    }
-
     Instant parse(String text) {
         try {
-            Instant time = NUMBER.matcher(text).matches()
-                    ? ofNumber(new BigDecimal(text))
-                    : ofIso(ISO.parse(BEYOND_NANOSECONDS.matcher(text).replaceFirst("$1")));
-            if (time.toEpochMilli() < 0) {
-                throw new IllegalArgumentException("is before 1970, where IDs start. Leave --id-from out");
-            }
+            Instant time = pattern != null
+                    ? resolve(pattern.parse(text))
+                    : NumericTime.FORM.matcher(text).matches()
+                            ? ofNumber(new NumericTime(text))
+                            : resolve(ISO.parse(BEYOND_NANOSECONDS.matcher(text).replaceFirst("$1")));
+            require(time.toEpochMilli() >= 0, "is before 1970, where IDs start. Remove the row");
+            require(
+                    pattern == null || pattern.hasCentury() || NumericTime.isBeforeNextYear(time),
+                    "would be in the future, since yy means 20yy. Write the year in full");
             return time;
         } catch (DateTimeException | ArithmeticException e) {
-            throw new IllegalArgumentException(
-                    "is not a time. Write it as in 2026-03-02 09:30:00.004, or as a plain number of seconds, ms, us or ns",
-                    e);
+            String problem = pattern == null
+                    ? "is not an ISO time. Describe it with --time-format, in which "
+                    : "is no whole date or time in this --time-format, in which ";
+            throw new IllegalArgumentException(problem + TimePattern.LETTERS, e);
         }
     }
 
-    private Instant ofNumber(BigDecimal number) {
+    /** Another reading that fits a time which {@link #parse} took. A file is refused unless one of its rows has none. */
+    Optional<String> doubt(String text, Instant time) {
+        if (pattern != null || !NumericTime.FORM.matcher(text).matches()) {
+            return Optional.empty();
+        }
+        NumericTime number = new NumericTime(text);
         if (date != null) {
-            Duration sinceMidnight = durationOf(number, unit == null ? Unit.S : unit);
-            if (sinceMidnight.toDays() > 0) {
-                throw new IllegalArgumentException(
-                        "is over a day after midnight. Pass --time-unit, or leave --date out if it is a Unix time");
-            }
-            ZoneId known = requireZone();
-            if (Duration.between(date.atStartOfDay(known), date.plusDays(1).atStartOfDay(known))
-                            .toHours()
-                    != 24) {
-                throw new IllegalArgumentException(
-                        "is ambiguous, since the clocks change on that day. Give --zone the offset that it is counted in, as in -05:00");
-            }
-            return date.atStartOfDay(known).toInstant().plus(sinceMidnight);
+            return unit == null && number.fitsAClock()
+                    ? Optional.of("could be a clock's digits or a count of seconds. Pass " + number.asTimeOfDay())
+                    : Optional.empty();
         }
-        return unit != null
-                ? Instant.EPOCH.plus(durationOf(number, unit))
-                : Stream.of(Unit.values())
-                        .filter(each -> number.precision() - number.scale() - each.scale <= 10)
-                        .map(each -> Instant.EPOCH.plus(durationOf(number, each)))
-                        .filter(time -> time.isAfter(EARLIEST_GUESS) && time.isBefore(latestGuess))
-                        .findFirst()
-                        .orElseThrow(
-                                () -> new IllegalArgumentException(
-                                        "is no Unix time from 1990 to next year. Pass --date if it counts from midnight, or else --time-unit"));
+        return number.unixTime().equals(Optional.of(time))
+                ? Optional.empty()
+                : number.asDate()
+                        .or(() -> number.unixTime().map("no unit if it means %s"::formatted))
+                        .map(advice -> "would be %s. In place of --time-unit, pass %s".formatted(time, advice));
     }
 
-    private static Duration durationOf(BigDecimal number, Unit unit) {
-        BigDecimal seconds = number.movePointLeft(unit.scale);
-        BigDecimal whole = seconds.setScale(0, RoundingMode.DOWN);
-        return Duration.ofSeconds(
-                whole.longValueExact(),
-                seconds.subtract(whole).movePointRight(Unit.NS.scale).longValue());
+    private Instant ofNumber(NumericTime number) {
+        if (date == null) {
+            return unit != null
+                    ? Instant.EPOCH.plus(number.count(unit))
+                    : number.unixTime().orElseThrow(() -> unreadable(number));
+        }
+        Unit counted = Objects.requireNonNullElse(unit, Unit.S);
+        if (!number.isWithinADay(counted)) {
+            throw unreadable(number);
+        }
+        ZoneId known = requireZone();
+        require(
+                Duration.between(date.atStartOfDay(known), date.plusDays(1).atStartOfDay(known))
+                                .toHours()
+                        == 24,
+                "is ambiguous, since the clocks change on that day. Give --zone the offset of the midnight that it counts from");
+        return date.atStartOfDay(known).toInstant().plus(number.count(counted));
     }
 
-    private Instant ofIso(TemporalAccessor parsed) {
+    private IllegalArgumentException unreadable(NumericTime number) {
+        if (date == null) {
+            return new IllegalArgumentException("is no Unix time from 1990 to next year. "
+                    + number.asDate().map("Pass %s"::formatted).orElse("If it is a time of day, " + NO_DATE));
+        }
+        String advice = number.unixTime()
+                .map("Leave --date out if it means %s"::formatted)
+                .or(() -> number.asDate().map("Pass %s"::formatted))
+                .orElse(number.asTimeOfDay().isEmpty() ? "Check --id-from" : "Pass " + number.asTimeOfDay());
+        return new IllegalArgumentException(
+                "is no count of %s after midnight. %s".formatted(unit == null ? "seconds" : "that unit", advice));
+    }
+
+    private Instant resolve(TemporalAccessor parsed) {
         LocalDate day = parsed.query(TemporalQueries.localDate());
         LocalTime time = parsed.query(TemporalQueries.localTime());
-        ZoneOffset offset = parsed.query(TemporalQueries.offset());
         if (day == null && time == null) {
             throw new DateTimeException("It has neither a date nor a time.");
         }
-        if (day == null && date == null) {
-            throw new IllegalArgumentException("has no date. Pass --date");
-        }
+        require(day != null || date != null, "has no date, so " + NO_DATE);
         LocalDateTime local =
                 Objects.requireNonNullElse(day, date).atTime(Objects.requireNonNullElse(time, LocalTime.MIDNIGHT));
-        List<ZoneOffset> offsets =
-                offset != null ? List.of(offset) : requireZone().getRules().getValidOffsets(local);
-        if (offsets.size() != 1) {
-            throw new IllegalArgumentException(
-                    "came %s in %s, where the clocks changed. Give --zone a fixed offset, as in -05:00"
-                            .formatted(offsets.isEmpty() ? "never" : "twice", zone));
+        ZoneId own = Objects.requireNonNullElseGet(
+                parsed.query(TemporalQueries.offset()),
+                () -> Objects.requireNonNullElseGet(parsed.query(TemporalQueries.zoneId()), this::requireZone));
+        if (time == null) {
+            return local.toLocalDate().atStartOfDay(own).toInstant();
         }
+        // One fixed offset would be wrong for the rows on the other side of the change.
+        List<ZoneOffset> offsets = own.getRules().getValidOffsets(local);
+        require(!offsets.isEmpty(), "never came in that zone, where the clocks went forward. Check the zone");
+        require(
+                offsets.size() == 1,
+                "came twice in that zone. Split the file where the clocks went back, and import each part with its own offset as the zone");
         return local.toInstant(offsets.get(0));
     }
 
     private ZoneId requireZone() {
         if (zone == null) {
             throw new IllegalArgumentException(
-                    "has no time zone. Pass one, as in --zone America/New_York or --zone UTC");
+                    "has no time zone. Give --zone that of the clock which wrote it, as Region/City, UTC or +HH:MM");
         }
         return zone;
+    }
+
+    private static void require(boolean condition, String problem) {
+        if (!condition) {
+            throw new IllegalArgumentException(problem);
+        }
     }
 }

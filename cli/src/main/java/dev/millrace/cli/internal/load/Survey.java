@@ -44,7 +44,8 @@ final class Survey {
             if (id.compareTo(lastId) <= 0) {
                 throw new BadLine(
                         row.line(),
-                        "ID %s is not above %s. Sort the file by ID, or pass --new-ids.".formatted(id, lastId));
+                        "ID %s is not above %s. Sort the file by ID, with one stream in each file."
+                                .formatted(id, lastId));
             }
             lastId = id;
         }
@@ -57,7 +58,7 @@ final class Survey {
         if (first != null && id != null && keepsIds && id.compareTo(streamLastId) <= 0) {
             throw new BadLine(
                     first.line(),
-                    "ID %s is not above the stream's last, %s. Import into another stream, or pass --new-ids."
+                    "ID %s is not above the stream's last, %s. Import into another stream."
                             .formatted(id, streamLastId));
         }
     }

@@ -38,7 +38,7 @@ class ExportTest extends StoreTest {
         append(2, Fields.of("px", "", "note", " +1+1", "note", "a;=b"));
 
         assertThat(cli().run("export", "orders", "--format", "csv").ok().lines())
-                .containsExactly("id,px,'=cmd,note,note", "1-0,-1.5,'@SUM(A1),,", "2-0,',,' +1+1,'base64:YTs9Yg==");
+                .containsExactly("\"id\",px,'=cmd,note,note", "1-0,-1.5,'@SUM(A1),,", "2-0,',,' +1+1,'base64:YTs9Yg==");
     }
 
     @Test
