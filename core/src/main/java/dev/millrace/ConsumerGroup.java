@@ -52,10 +52,13 @@ public interface ConsumerGroup {
     }
 
     /**
-     * Delivers new entries to {@code consumer}. Entries trimmed unread are counted in {@link GroupInfo#trimmedUnread}, and
+     * Delivers to {@code consumer} the released entries that are due, and then new ones. Entries trimmed unread are counted in {@link GroupInfo#trimmedUnread}, and
      * released ones in {@link #trimmedPending}.
      */
     List<Delivery> read(Name consumer, ReadOptions options);
+
+    /** Whether a released entry is due, so that {@link #read} has work although nothing was appended. */
+    boolean hasDue();
 
     /** Delivers again up to {@code count} of the consumer's own pending entries above {@code after}. */
     List<Delivery> history(Name consumer, StreamId after, int count);
@@ -66,7 +69,7 @@ public interface ConsumerGroup {
     /** Acknowledges and then deletes an entry, as XACKDEL does. {@code ABSENT} means that it was not pending. */
     Deletion ackAndDelete(StreamId id, References references);
 
-    /** Leaves an entry pending but ownerless, for anyone to claim at once, as XNACK does; false if it is not pending. */
+    /** Leaves an entry pending but ownerless, for any consumer to get after the group's back-off; false if it is not pending. */
     boolean release(StreamId id, ReleaseOptions options);
 
     /** Gives {@code consumer} those of these entries that have been pending for at least {@code minIdle}. */

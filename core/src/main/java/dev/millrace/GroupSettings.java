@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Settings stored with a group. All are off by default, as in Redis. Once takeover, the idle time-out, a back-off, a dead-letter stream or order is on, {@link ConsumerGroup#read} hands out released entries too. Immutable: each {@code with} method returns a copy. */
+/** Settings stored with a group. All are off by default, except {@link #takeoverOnDeath} and {@link #holdKey}. Immutable: each {@code with} method returns a copy. */
 public final class GroupSettings extends Options<GroupSettings> {
     private static final Schema<GroupSettings> SCHEMA = new Schema<>(GroupSettings::new);
 
@@ -28,7 +28,7 @@ public final class GroupSettings extends Options<GroupSettings> {
     private static final Option<Integer> MAX_IN_FLIGHT = SCHEMA.declare("maxInFlight", 0, between(0, 1_000_000))
             .storedAt(0, Words.INT)
             .typed(INT_COUNT.orOff(0), "Pending entries that one consumer may hold");
-    private static final Option<Boolean> TAKEOVER_ON_DEATH = SCHEMA.declare("takeoverOnDeath", false)
+    private static final Option<Boolean> TAKEOVER_ON_DEATH = SCHEMA.declare("takeoverOnDeath", true)
             .storedAt(1, Words.FLAG)
             .typedAs("takeover", SWITCH, "Release a dead consumer's entries");
     private static final Option<Duration> IDLE_TIMEOUT = SCHEMA.declare("idleTimeout", Duration.ZERO, wholeMillis())
@@ -47,8 +47,9 @@ public final class GroupSettings extends Options<GroupSettings> {
             .typed(NAME, "Where dead letters go");
     private static final Option<Optional<Field>> ORDER_BY = SCHEMA.optional("orderBy", GroupSettings::shortField)
             .typed(FIELD, "Keep the entries with one value of this field in order");
-    private static final Option<Boolean> HOLD_KEY =
-            SCHEMA.declare("holdKey", false).storedAt(23, Words.FLAG).typed(SWITCH, "A dead letter's key waits for it");
+    private static final Option<Boolean> HOLD_KEY = SCHEMA.declare("holdKey", true)
+            .storedAt(23, Words.FLAG)
+            .typed(SWITCH, "In an ordered group, a dead letter's key waits for it");
     private static final Option<FieldFilter> FILTER = SCHEMA.declare(
                     "filter", FieldFilter.NONE, GroupSettings::onShortField)
             .typed(FieldFilter.TEXT, "Only entries that match: FIELD=PATTERN,PATTERN");
@@ -80,7 +81,7 @@ public final class GroupSettings extends Options<GroupSettings> {
         return with(MAX_IN_FLIGHT, entries);
     }
 
-    /** Releases the pending entries of an attached consumer as soon as its process is dead. */
+    /** Releases the pending entries of an attached consumer once its process is dead. On by default. */
     public GroupSettings withTakeoverOnDeath(boolean takeOver) {
         return with(TAKEOVER_ON_DEATH, takeOver);
     }
@@ -90,7 +91,7 @@ public final class GroupSettings extends Options<GroupSettings> {
         return with(IDLE_TIMEOUT, timeout);
     }
 
-    /** Delays {@link GroupConsumer#release(EntryView)} by {@code first}, doubling with each delivery up to {@code longest}. */
+    /** Delays a release, and XNACK, by {@code first}, doubling with each delivery up to {@code longest}. */
     public GroupSettings withBackoff(Duration first, Duration longest) {
         return with(BACKOFF, new Backoff(first, longest));
     }
@@ -113,7 +114,7 @@ public final class GroupSettings extends Options<GroupSettings> {
         return with(ORDER_BY, Optional.ofNullable(key));
     }
 
-    /** Has a dead letter's key wait until the letter is redriven or discarded. It needs {@link #withOrderBy}. */
+    /** In an {@linkplain #withOrderBy ordered} group, has a dead letter's key wait until the letter is redriven or discarded. On by default. */
     public GroupSettings withHoldKey(boolean hold) {
         return with(HOLD_KEY, hold);
     }

@@ -14,6 +14,7 @@ public final class ReleaseOptions extends Options<ReleaseOptions> {
     private static final Option<Boolean> UNCOUNTED = SCHEMA.declare("uncounted", false);
     private static final Option<Optional<Long>> DELIVERIES = SCHEMA.optional("deliveries", atLeast(0));
     private static final Option<Boolean> FORCE = SCHEMA.declare("force", false);
+    private static final Option<Boolean> FOR_CLAIMS = SCHEMA.declare("forClaims", false);
 
     private static final ReleaseOptions DEFAULTS = SCHEMA.defaults();
 
@@ -26,7 +27,7 @@ public final class ReleaseOptions extends Options<ReleaseOptions> {
         return DEFAULTS;
     }
 
-    /** Takes the latest delivery off the count (SILENT). */
+    /** Takes the latest delivery off the count, and skips the back-off (SILENT). */
     public ReleaseOptions withUncounted(boolean uncounted) {
         return with(UNCOUNTED, uncounted);
     }
@@ -39,6 +40,14 @@ public final class ReleaseOptions extends Options<ReleaseOptions> {
     /** Adds a released record for an existing entry that is not pending (FORCE). */
     public ReleaseOptions withForce(boolean force) {
         return with(FORCE, force);
+    }
+
+    /**
+     * Leaves the entry to claims and attached consumers, as XNACK does. {@link ConsumerGroup#read} then hands it out only if the group
+     * has order, an idle time-out, a back-off or a dead-letter stream.
+     */
+    public ReleaseOptions withForClaims(boolean forClaims) {
+        return with(FOR_CLAIMS, forClaims);
     }
 
     /** Whether the latest delivery is taken off the count. */
@@ -54,5 +63,10 @@ public final class ReleaseOptions extends Options<ReleaseOptions> {
     /** Whether an entry that is not pending is released too. */
     public boolean force() {
         return get(FORCE);
+    }
+
+    /** Whether a plain read leaves the entry. */
+    public boolean forClaims() {
+        return get(FOR_CLAIMS);
     }
 }

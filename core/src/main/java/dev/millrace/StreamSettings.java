@@ -17,7 +17,7 @@ import dev.millrace.internal.settings.Words;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
 
-/** Settings stored with a stream. The defaults behave as Redis does. Immutable: each {@code with} method returns a copy. */
+/** Settings stored with a stream.  Immutable: each {@code with} method returns a copy. */
 public final class StreamSettings extends Options<StreamSettings> {
     private static final Schema<StreamSettings> SCHEMA = new Schema<>(StreamSettings::new);
 
@@ -31,7 +31,7 @@ public final class StreamSettings extends Options<StreamSettings> {
     private static final Option<Duration> RETAIN_AGE = SCHEMA.declare("retainAge", Duration.ZERO, wholeMillis())
             .storedAt(9, Words.MILLIS)
             .typed(TIME.orOff(Duration.ZERO), "Keep entries for this long");
-    private static final Option<Boolean> KEEP_UNACKNOWLEDGED = SCHEMA.declare("keepUnacknowledged", false)
+    private static final Option<Boolean> KEEP_UNACKNOWLEDGED = SCHEMA.declare("keepUnacknowledged", true)
             .storedAt(10, Words.FLAG)
             .typed(SWITCH, "Retention spares what a group still needs");
     private static final Option<Boolean> NO_DELETE =
@@ -68,7 +68,8 @@ public final class StreamSettings extends Options<StreamSettings> {
                     "idempotenceWindow", Duration.ofSeconds(100), StreamSettings::secondToDay)
             .storedAt(5, Words.MILLIS)
             .typed(TIME, "How long idempotency keys are kept");
-    private static final Option<Integer> IDEMPOTENCE_KEYS = SCHEMA.declare("idempotenceKeys", 100, between(1, 10_000))
+    private static final Option<Integer> IDEMPOTENCE_KEYS = SCHEMA.declare(
+                    "idempotenceKeys", 10_000, between(1, 10_000))
             .storedAt(6, Words.INT)
             .typed(INT_COUNT, "Keys kept for each producer");
 
@@ -133,7 +134,7 @@ public final class StreamSettings extends Options<StreamSettings> {
         return with(RETAIN_AGE, age);
     }
 
-    /** Makes retention stop at the first entry that some group has pending or unread. Explicit trims do not stop. */
+    /** Makes retention stop at the first entry that some group has pending or unread. On by default. Explicit trims do not stop. */
     public StreamSettings withKeepUnacknowledged(boolean keep) {
         return with(KEEP_UNACKNOWLEDGED, keep);
     }
@@ -194,7 +195,7 @@ public final class StreamSettings extends Options<StreamSettings> {
         return get(IDEMPOTENCE_WINDOW);
     }
 
-    /** The idempotency keys remembered for each producer; 100 by default. */
+    /** The idempotency keys remembered for each producer; 10,000 by default. */
     public int idempotenceKeys() {
         return get(IDEMPOTENCE_KEYS);
     }

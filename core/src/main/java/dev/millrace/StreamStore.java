@@ -101,7 +101,11 @@ public interface StreamStore extends AutoCloseable {
     /** The bytes that new entries may still take: the file system's free space, less a margin for consumers. */
     long freeBytes();
 
-    /** The stream of this name, created with {@code settings} if it is absent. */
+    /**
+     * The stream of this name, created with {@code settings} if it is absent. One that exists keeps its own.
+     *
+     * @throws IllegalStateException if it lacks {@code noDelete}, {@code keepUnacknowledged} or a {@code maxBacklog} that {@code settings} turn on
+     */
     MappedStream stream(Name name, StreamSettings settings);
 
     /** The stream of this name, created if it is absent. */

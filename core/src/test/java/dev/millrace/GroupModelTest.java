@@ -53,7 +53,8 @@ class GroupModelTest extends StoreFixture {
             case 14 -> history(consumer);
             case 15 -> {
                 StreamId id = somePendingId();
-                assertThat(group.release(id, ReleaseOptions.defaults())).isEqualTo(model.release(id));
+                assertThat(group.release(id, ReleaseOptions.defaults().withForClaims(true)))
+                        .isEqualTo(model.release(id));
             }
             case 16 -> {
                 StreamId id = somePendingId();
@@ -172,6 +173,8 @@ class GroupModelTest extends StoreFixture {
             own.forEach(model.pending::remove);
         } else {
             assertThat(group.removeConsumer(consumer)).isEqualTo(own.size());
+            // Redis has only this kind of release.
+            own.forEach(id -> group.release(id, ReleaseOptions.defaults().withForClaims(true)));
             own.forEach(model::release);
         }
     }

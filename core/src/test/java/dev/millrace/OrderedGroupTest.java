@@ -132,9 +132,6 @@ class OrderedGroupTest extends KeyedFixture {
         assertThat(take(consumer)).containsExactly(3L);
         assertRefused(
                 Reason.BREAKS_ORDER, () -> plain.configure(settings -> settings.withOrderBy(null)), "2 of its entries");
-        assertThatThrownBy(() ->
-                        plain.configure(settings -> settings.withOrderBy(null).withHoldKey(true)))
-                .hasMessageContaining("orderBy");
     }
 
     @Test

@@ -23,7 +23,10 @@ class PendingListTest extends StoreFixture {
         StreamStore store = open(StoreOptions.defaults().withClock(clock).withCallerHousekeeping(true));
         MappedStream stream = store.stream(
                 Name.of("orders"),
-                StreamSettings.defaults().withMaxSegmentBytes(1 << 20).withRetainEntries(50_000));
+                StreamSettings.defaults()
+                        .withMaxSegmentBytes(1 << 20)
+                        .withRetainEntries(50_000)
+                        .withKeepUnacknowledged(false));
         ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
         GroupConsumer consumer = group.consumer("worker");
         List<StreamId> stragglers = new ArrayList<>();
@@ -75,6 +78,7 @@ class PendingListTest extends StoreFixture {
     void removingAKilledConsumerReleasesItsEntries() {
         MappedStream stream = open().stream("orders");
         ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
+        group.configure(settings -> settings.withTakeoverOnDeath(false));
         fill(stream, 3);
         ChildJvm hoarder = start(Hoarder.class);
         hoarder.await("holding");

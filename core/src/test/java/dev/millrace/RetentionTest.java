@@ -112,7 +112,8 @@ class RetentionTest extends StoreFixture {
         assertContradiction("noDelete forbids", () -> stream.configure(settings -> auditWithRetention));
         assertContradiction(
                 "before the backlog limit",
-                () -> stream.configure(settings -> settings.withRetainEntries(5).withMaxBacklog(6)));
+                () -> stream.configure(settings ->
+                        settings.withRetainEntries(5).withMaxBacklog(6).withKeepUnacknowledged(false)));
         assertContradiction(
                 "Set a dead-letter stream", () -> group.configure(settings -> settings.withMaxDeliveries(3)));
         assertContradiction(
@@ -123,8 +124,8 @@ class RetentionTest extends StoreFixture {
                 () -> group.configure(settings -> settings.withBackoff(Duration.ofSeconds(2), Duration.ofSeconds(1))));
 
         assertThat(store.streamNames()).containsExactly(Name.of("orders"));
-        assertThat(stream.settings()).usingRecursiveComparison().isEqualTo(SMALL_SEGMENTS);
-        assertThat(group.settings()).usingRecursiveComparison().isEqualTo(GroupSettings.defaults());
+        assertThat(stream.settings()).isEqualTo(SMALL_SEGMENTS);
+        assertThat(group.settings()).isEqualTo(GroupSettings.defaults());
     }
 
     private static void assertContradiction(String reason, ThrowingCallable change) {

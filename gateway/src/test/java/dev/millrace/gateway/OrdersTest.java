@@ -68,7 +68,7 @@ class OrdersTest extends GatewayFixture {
         assertThat(client.ask("MR.CONFIG s"))
                 .containsPattern("retain-age\\W+7d")
                 .containsPattern("max-backlog\\W+5");
-        assertThat(client.ask("MR.CONFIG s GROUP g HOLD-KEY on")).contains("HOLD-KEY needs", "order-by");
+        assertThat(client.ask("MR.CONFIG s GROUP g MAX-DELIVERIES 3")).contains("MAX-DELIVERIES needs");
         assertThat(client.ask("MR.CONFIG s max-baklog 1")).contains("Did you mean 'max-backlog'?");
         assertThat(client.ask("MR.CONFIG s max-backlog")).contains("needs a value");
         assertThat(client.ask("MR.CONFIG s GROUP none")).contains("NOGROUP");

@@ -1,6 +1,6 @@
 package dev.millrace.internal.settings;
 
-import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,16 @@ public abstract class Options<S extends Options<S>> {
 
     @SuppressWarnings("unchecked") // Only a V is ever put at the index of an Option<V>.
     protected final <V> V get(Option<V> option) {
-        return (V) values[option.index];
+        return isSet(option) ? (V) values[option.index] : option.defaultValue;
+    }
+
+    /** False if it has been left at its default. */
+    final boolean isSet(Option<?> option) {
+        return values[option.index] != null;
+    }
+
+    private List<?> all() {
+        return schema.options.stream().map(this::get).toList();
     }
 
     protected final <V> S with(Option<V> option, V value) {
@@ -39,14 +48,12 @@ public abstract class Options<S extends Options<S>> {
 
     @Override
     public final boolean equals(@Nullable Object other) {
-        return other instanceof Options<?> options
-                && schema.equals(options.schema)
-                && Arrays.equals(values, options.values);
+        return other instanceof Options<?> options && schema.equals(options.schema) && all().equals(options.all());
     }
 
     @Override
     public final int hashCode() {
-        return Arrays.hashCode(values);
+        return all().hashCode();
     }
 
     /** Names the options that differ from their defaults. */

@@ -36,7 +36,6 @@ public final class Schema<S> {
 
     /** Call it after the last declaration. */
     public S defaults() {
-        return constructor.apply(
-                options.stream().map(option -> option.defaultValue).toArray());
+        return constructor.apply(new Object[options.size()]);
     }
 }

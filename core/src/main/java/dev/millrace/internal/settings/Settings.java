@@ -17,6 +17,11 @@ public final class Settings {
 
     private Settings() {}
 
+    /** Whether the option of this Java name was given a value, if only the one that it has by default. */
+    public static boolean isSet(Options<?> settings, String name) {
+        return settings.schema.options.stream().anyMatch(option -> option.name.equals(name) && settings.isSet(option));
+    }
+
     /** Has an error of the engine's spell each setting as it was typed, or else as it would be. */
     public static String respell(String message, List<Setting.Assignment> typed) {
         return QUOTE_OR_JAVA_NAME

@@ -24,6 +24,7 @@ import dev.millrace.internal.store.handle.ValuesHandle;
 import dev.millrace.internal.store.housekeeping.Housekeeping;
 import dev.millrace.internal.store.local.LocalEngine;
 import dev.millrace.internal.store.names.NewStreams;
+import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.replicated.ReplicatedEngine;
 import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.StoreParts;
@@ -125,7 +126,9 @@ public final class MappedStore implements StreamStore {
 
     @Override
     public MappedStream stream(Name name, StreamSettings settings) {
-        return handleOf(streams.findOrCreate(name, settings));
+        MappedStream stream = handleOf(streams.findOrCreate(name, settings));
+        Retention.requireProtections(name, settings, stream::settings);
+        return stream;
     }
 
     @Override

@@ -35,8 +35,7 @@ final class WarmUpTraffic {
     private static final int[] SIZES = {64, 8, 24, 40, 100, 128, 256, 1024, 4, 3000};
     private static final int BURST = 300;
     private static final int RUN = 8;
-    private static final StreamSettings USUAL =
-            StreamSettings.defaults().withRetainBytes(8 << 20).withKeepUnacknowledged(true);
+    private static final StreamSettings USUAL = StreamSettings.defaults().withRetainBytes(8 << 20);
 
     private final StreamStore writing;
     private final StreamStore reading;

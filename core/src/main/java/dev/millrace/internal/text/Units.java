@@ -69,6 +69,10 @@ public final class Units {
     }
 
     public static Duration parseDuration(String text) {
+        if (text.endsWith("M")) {
+            throw new IllegalArgumentException(
+                    "'%s' could mean months or minutes. Write days, as in 180d, or minutes, as in 6m.".formatted(text));
+        }
         return Duration.ofMillis(
                 parse(text.replaceFirst("min$", "m"), TIMES, "a duration. Write it as 250ms, 30s, 5m, 2h or 7d"));
     }

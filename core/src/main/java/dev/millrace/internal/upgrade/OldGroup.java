@@ -9,6 +9,7 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Notes;
 import dev.millrace.internal.files.RankedFiles;
+import dev.millrace.internal.group.control.Shares;
 import dev.millrace.internal.group.control.StoredSettings;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.slot.SlotLayout;
@@ -201,6 +202,7 @@ final class OldGroup {
         MappedRegion region = Objects.requireNonNull(disk.map(staging.newPathOf(file)));
         try (PendingChunk chunk = new PendingChunk(facts[1], region)) {
             PendingChunk.buildIndex(region.buffer());
+            boolean forClaims = !wasTakingOver();
             for (int slot = 0; slot < slots; slot++) {
                 long state = chunk.state(slot);
                 // 0.1.0 did not say in the slot that it had saved a reason.
@@ -209,8 +211,26 @@ final class OldGroup {
                     chunk.setState(
                             slot,
                             SlotState.changed(state, SlotState.DEAD, SlotState.HAS_REASON, SlotState.millis(state)));
+                } else if (forClaims && SlotState.kind(state) == SlotState.RELEASED && SlotState.consumer(state) == 0) {
+                    chunk.setState(
+                            slot,
+                            SlotState.changed(
+                                    state, SlotState.RELEASED, SlotState.FOR_CLAIMS, SlotState.millis(state)));
                 }
             }
+        }
+    }
+
+    /** Whether its reads took what was released, which no slot said then. */
+    private boolean wasTakingOver() {
+        Path file = directory.resolve("group");
+        byte[] control = read(file, GROUP_BYTES);
+        try {
+            return Files.exists(directory.resolve(Shares.FILE_NAME))
+                    || control.length < GROUP_BYTES
+                    || settingsIn(new UnsafeBuffer(control), file).takeoverOnDeath();
+        } catch (DamagedStoreException reportedWithTheControlFile) {
+            return true;
         }
     }
 

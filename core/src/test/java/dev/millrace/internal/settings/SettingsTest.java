@@ -53,10 +53,10 @@ class SettingsTest {
         assertStoredAs(STREAM, new long[] {1, 2, 300, 40000, 5, 6000, 7, 8, 900000, 10, 1, 0, 13, 14, 1});
         assertStoredAs(
                 StreamSettings.defaults().withNoDelete(true),
-                new long[] {100, 4096, 16777216, 16777216, 16384, 100000, 100, 0, 0, 0, 0, 1, 0, 0, 0});
+                new long[] {100, 4096, 16777216, 16777216, 16384, 100000, 10000, 0, 0, 0, 1, 1, 0, 0, 0});
         assertStoredAs(
                 StreamSettings.defaults().withWakeSleepers(true),
-                new long[] {100, 4096, 16777216, 16777216, 16384, 100000, 100, 0, 0, 0, 0, 0, 0, 0, 1});
+                new long[] {100, 4096, 16777216, 16777216, 16384, 100000, 10000, 0, 0, 0, 1, 0, 0, 0, 1});
     }
 
     private static void assertStoredAs(StreamSettings settings, long[] words) {
@@ -69,7 +69,7 @@ class SettingsTest {
         assertSentAs(GROUP, """
             1a0701020304050eefe491aba6eedc9666e1d2b1abc60c000000000000000000000000000001000801076163636f756e
             74010673796d626f6c0345532a034e513f""");
-        assertSentAs(GroupSettings.defaults(), """
+        assertSentAs(GroupSettings.defaults().withTakeoverOnDeath(false).withHoldKey(false), """
             1a000000000000000000000000000000000000000000000000000000000000""");
     }
 

@@ -61,7 +61,11 @@ final class Workload {
                             .withBackoff(Duration.ofMillis(1), Duration.ofMillis(20))
                             .withMaxDeliveries(4)
                             .withDeadLetterStream(Name.of("dead")));
-            store.stream(Name.of(TICKS), small.withMaxSegmentBytes(32 << 10).withRetainBytes(1 << 20))
+            store.stream(
+                            Name.of(TICKS),
+                            small.withMaxSegmentBytes(32 << 10)
+                                    .withRetainBytes(1 << 20)
+                                    .withKeepUnacknowledged(false))
                     .createGroup(GROUP, StreamId.MIN);
             createRetried(store.stream(Name.of(RETRIED), small.withMaxSegmentBytes(32 << 10)));
         }

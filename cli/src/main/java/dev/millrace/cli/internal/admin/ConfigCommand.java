@@ -59,7 +59,9 @@ public final class ConfigCommand extends Subcommand {
         if (create) {
             StreamSettings initial = assign(StreamSettings.defaults(), Settings.OF_STREAM);
             try (StreamStore store = directory().open(StoreOptions.defaults())) {
-                store.stream(name, initial);
+                if (store.findStream(name).isEmpty()) {
+                    store.stream(name, initial);
+                }
             }
         }
         try (StreamStore store =

@@ -55,7 +55,7 @@ class ConfigTest extends StoreTest {
                 .containsExactly(Duration.ofMillis(100), Duration.ofMinutes(2), Optional.of(Name.of("failed")));
         assertThat(cli().run("config", "orders", "--group=risk").ok())
                 .containsPattern("backoff +100ms\\.\\.2m ")
-                .containsPattern("takeover +off ");
+                .containsPattern("takeover +on ");
     }
 
     @Test
@@ -122,7 +122,6 @@ class ConfigTest extends StoreTest {
                 .hasSameSizeAs(settings);
         for (Setting<S> setting : settings) {
             assertThat(setting.change().apply(defaults, setting.show().apply(defaults)))
-                    .usingRecursiveComparison()
                     .isEqualTo(defaults);
         }
     }
@@ -141,9 +140,9 @@ class ConfigTest extends StoreTest {
 
     @Test
     void theEnginesErrorsSpellSettingsAsTheCommandDoes() {
-        assertThat(cli().run("config", "orders", "--group", "risk", "hold-key=on")
+        assertThat(cli().run("config", "orders", "--group", "risk", "max-deliveries=3")
                         .error())
-                .contains("hold-key needs", "Set order-by too");
+                .contains("max-deliveries needs");
         assertThat(cli().run("config", "maxBacklog").error()).contains("'maxBacklog'");
     }
 }

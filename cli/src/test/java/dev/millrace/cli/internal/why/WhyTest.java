@@ -74,6 +74,7 @@ class WhyTest extends StoreTest {
     @Test
     void deadConsumer() throws IOException {
         backlog(10);
+        store.stream("orders").group("risk").configure(settings -> settings.withTakeoverOnDeath(false));
         Children.kill(act("holder"));
 
         assertThat(diagnose(2, List.of("dead_consumer")))

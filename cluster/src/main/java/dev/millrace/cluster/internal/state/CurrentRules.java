@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
@@ -41,6 +42,11 @@ final class CurrentRules implements Rules {
     @Override
     public int version() {
         return VERSION;
+    }
+
+    @Override
+    public GroupSettings groupDefaults() {
+        return GroupSettings.defaults();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
@@ -48,6 +49,11 @@ final class FirstRules implements Rules {
     @Override
     public int version() {
         return VERSION;
+    }
+
+    @Override
+    public GroupSettings groupDefaults() {
+        return GroupSettings.defaults().withTakeoverOnDeath(false).withHoldKey(false);
     }
 
     /** It can be repeated, since a ticket that is there is passed over, and so are values that have changed since. */

@@ -18,13 +18,13 @@ import java.util.List;
 
 /** The commands that create, configure and move groups, and that carry their progress. */
 record GroupEdits(State state, Placement placement) {
-    boolean create(StreamState stream, int member, PacketReader command) {
+    boolean create(StreamState stream, int member, PacketReader command, Rules rules) {
         Name name = command.name();
         long next = ordinalIn(stream, command);
         StreamId floor = command.id();
         Catalogue.checkName(name);
         GroupState group = new GroupState(
-                state.commands, name, GroupSettings.defaults(), floor, List.of(Share.homeless(next, Ledger.EMPTY)));
+                state.commands, name, rules.groupDefaults(), floor, List.of(Share.homeless(next, Ledger.EMPTY)));
         boolean isNew = stream.groups.putIfAbsent(name, group) == null;
         if (isNew) {
             stream.groupChanges++;

@@ -164,7 +164,7 @@ public final class Machine implements AutoCloseable {
             case HOLD -> stream.holds[command.below(stream.holds.length)] = Hold.read(command);
             case SET_EXPIRY -> names.setExpiry(stream, command.number());
             case DROP_EXPIRED -> names.dropIfExpired(stream);
-            case CREATE_GROUP -> reply.put(groups.create(stream, member, command));
+            case CREATE_GROUP -> reply.put(groups.create(stream, member, command, rules));
             case DROP_GROUP -> reply.put(groups.drop(stream, command));
             default -> execute(kind, stream, stream.group(command.number()), member, command, reply);
         }

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 interface Rules {
     int version();
+
+    /** What a new group starts with. */
+    GroupSettings groupDefaults();
 
     long nextTicket(StreamState stream);
 

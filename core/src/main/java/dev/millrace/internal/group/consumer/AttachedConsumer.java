@@ -3,7 +3,6 @@ package dev.millrace.internal.group.consumer;
 import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.GroupConsumer;
-import dev.millrace.GroupSettings;
 import dev.millrace.ReleaseOptions;
 import dev.millrace.StreamId;
 import dev.millrace.internal.context.OwnedHandle;
@@ -26,7 +25,6 @@ import java.util.stream.Stream;
 
 /** A consumer that holds its name's role, on the hot path. */
 public final class AttachedConsumer extends OwnedHandle implements GroupConsumer {
-    private static final int MOST_DOUBLINGS = 62;
 
     private final GroupFiles group;
     private final GroupControl control;
@@ -45,8 +43,6 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
 
     private boolean owesGap;
     private long settingsVersion;
-    private long firstBackoffMillis;
-    private long longestBackoffMillis;
     private long seenAtMillis = -1;
 
     /** Takes over {@code role}. {@code stream} keeps the group's files open and tidied. */
@@ -147,10 +143,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
 
     private void readSettings() {
         settingsVersion = control.settingsVersion();
-        GroupSettings settings = group.settings();
-        inFlight.setLimit(settings.maxInFlight(), true);
-        firstBackoffMillis = settings.firstBackoff().toMillis();
-        longestBackoffMillis = settings.longestBackoff().toMillis();
+        inFlight.setLimit(group.settings().maxInFlight(), true);
     }
 
     private int endPoll(int count) {
@@ -198,9 +191,12 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
 
     @Override
     public boolean release(EntryView entry) {
-        int doublings = (int) Math.max(0, Math.min(entry.deliveryCount() - 1, MOST_DOUBLINGS));
-        boolean capped = firstBackoffMillis > longestBackoffMillis >> doublings;
-        return release(entry, capped ? longestBackoffMillis : firstBackoffMillis << doublings);
+        boolean entered = enterUnlessInCall();
+        try {
+            return release(entry, steps.backoffMillis(entry.deliveryCount()));
+        } finally {
+            leaveIf(entered);
+        }
     }
 
     @Override

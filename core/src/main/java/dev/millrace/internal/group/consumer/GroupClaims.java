@@ -106,7 +106,11 @@ public final class GroupClaims {
                         group,
                         steps,
                         id,
-                        SlotState.of(SlotState.RELEASED, 0, 0, steps.clock().now()),
+                        SlotState.of(
+                                SlotState.RELEASED,
+                                0,
+                                markOf(options),
+                                steps.clock().now()),
                         options.deliveries().orElse(0L))) {
             // A consumer may have taken it already, and releasing it again would deliver it twice.
             group.chunks().announceDue(0);
@@ -126,11 +130,19 @@ public final class GroupClaims {
             if (!counted && count != earlier) {
                 counted = true;
                 slots.setDeliveries(count);
-            } else if (steps.tryRelease(steps.clock().now(), 0)) {
+                continue;
+            }
+            // One that did not fail need not wait, and one that is spent has nothing to wait for.
+            long delayMillis = options.uncounted() || steps.isSpent() ? 0 : steps.backoffMillis(slots.deliveries());
+            if (steps.tryRelease(steps.clock().now(), delayMillis, markOf(options))) {
                 return true;
             }
         }
         return false;
+    }
+
+    private static int markOf(ReleaseOptions options) {
+        return options.forClaims() ? SlotState.FOR_CLAIMS : 0;
     }
 
     /** Makes a record for a live entry that has none, and says whether it did. The lock keeps its chunk from being packed. */

@@ -38,8 +38,8 @@ public final class GroupReads {
             Duration claimIdle = options.claimIdle().orElse(null);
             if (claimIdle != null) {
                 claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
-            } else if (group.isShared() || retriesByItself(settings)) {
-                takeDue(steps, consumer, options.count(), IfGone.DROP);
+            } else {
+                takeDue(steps, consumer, options.count(), IfGone.DROP, retriesByItself(settings));
             }
             boolean claimed = !consumer.deliveries().isEmpty();
             takeNew(steps.deliverer(), consumer, options, settings.maxDeliveries() == 1 && !options.noAck());
@@ -80,20 +80,26 @@ public final class GroupReads {
         }
     }
 
+    /** Whether a read would now be offered a released entry. */
+    public static boolean hasDue(GroupFiles group, GroupSteps steps) {
+        steps.due().restart();
+        return steps.due().next(steps.clock().now(), retriesByItself(group.settings())) != SlotCursor.NONE;
+    }
+
+    /** Under these settings, which Redis lacks, a read hands out what was released for claims too. */
     private static boolean retriesByItself(GroupSettings settings) {
         return settings.orderBy().isPresent()
-                || settings.takeoverOnDeath()
                 || !settings.idleTimeout().isZero()
                 || !settings.firstBackoff().isZero()
                 || settings.deadLetterStream().isPresent();
     }
 
-    private static void takeDue(GroupSteps steps, CallingConsumer consumer, int count, IfGone ifGone) {
+    private static void takeDue(GroupSteps steps, CallingConsumer consumer, int count, IfGone ifGone, boolean claims) {
         DueWalk due = steps.due();
         // The rest of an earlier call's round would miss what has been released behind it.
         int rounds = due.isInRound() ? 2 : 1;
         while (rounds > 0 && consumer.wantsMore(count) && consumer.hasRoom()) {
-            if (due.next(steps.clock().now()) == SlotCursor.NONE) {
+            if (due.next(steps.clock().now(), claims) == SlotCursor.NONE) {
                 rounds--;
                 continue;
             }
@@ -107,7 +113,7 @@ public final class GroupReads {
 
     private static void claimLongestIdle(GroupSteps steps, CallingConsumer consumer, long minIdleMillis, int count) {
         steps.due().restart();
-        takeDue(steps, consumer, count, IfGone.KEEP);
+        takeDue(steps, consumer, count, IfGone.KEEP, true);
         if (!consumer.wantsMore(count) || (!consumer.deliveries().isEmpty() && !consumer.hasRoom())) {
             return;
         }

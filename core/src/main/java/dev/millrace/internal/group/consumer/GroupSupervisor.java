@@ -18,6 +18,7 @@ public final class GroupSupervisor {
     private static final int REST_PER_SEARCH = 10;
     private static final int REPAIRS_PER_ROUND = 1 << 16;
     private static final long FAR_AHEAD_MS = 60_000;
+    private static final long BUSY_MS = 1000;
 
     private record Watched(int seat, Role role) {}
 
@@ -37,18 +38,18 @@ public final class GroupSupervisor {
         if (countsBacklog || group.chunks().isInUse()) {
             group.chunks().keepUp();
         }
-        boolean anyAttached = settings.takeoverOnDeath() && relieveTheDead();
+        boolean anyBusy = settings.takeoverOnDeath() && relieveTheDead();
         long startNs = System.nanoTime();
         if (!settings.idleTimeout().isZero() && (startNs - restUntilNs >= 0 || !mayRest)) {
             releaseIdle(settings.idleTimeout().toMillis());
             restUntilNs = startNs + REST_PER_SEARCH * (System.nanoTime() - startNs);
         }
-        return countsBacklog || anyAttached || !settings.idleTimeout().isZero();
+        return countsBacklog || anyBusy || !settings.idleTimeout().isZero();
     }
 
-    /** Returns whether any consumer is attached. */
+    /** Returns whether an attached consumer has lately been given entries. Idle ones are worth no extra rounds. */
     private boolean relieveTheDead() {
-        boolean anyAttached = false;
+        boolean anyBusy = false;
         Consumers table = group.consumers();
         long version = table.version();
         if (version != consumersVersion) {
@@ -59,7 +60,8 @@ public final class GroupSupervisor {
         }
         for (Watched consumer : consumers) {
             RoleHolder holder = consumer.role.holder();
-            anyAttached |= holder != null;
+            anyBusy |= holder != null
+                    && Math.abs(group.now() - table.seat(consumer.seat).activeAtMillis()) < BUSY_MS;
             // Holding its role keeps a restarted consumer from being handed the same entries meanwhile.
             RoleLock.Held role = holder == null || holder.alive() ? null : consumer.role.tryTake(true);
             if (role != null) {
@@ -73,7 +75,7 @@ public final class GroupSupervisor {
                 }
             }
         }
-        return anyAttached;
+        return anyBusy;
     }
 
     private void releaseIdle(long timeoutMillis) {

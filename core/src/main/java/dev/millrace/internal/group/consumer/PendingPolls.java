@@ -86,7 +86,7 @@ final class PendingPolls implements Taker {
         while (count < limit
                 && inFlight.hasRoom()
                 && mayGoOn()
-                && steps.due().next(steps.clock().now()) != SlotCursor.NONE) {
+                && steps.due().next(steps.clock().now(), true) != SlotCursor.NONE) {
             if (offer(0)) {
                 steps.due().pass();
                 count += handle(handler);

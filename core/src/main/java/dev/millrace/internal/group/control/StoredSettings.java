@@ -44,9 +44,9 @@ public final class StoredSettings {
         TwinRecord.initialise(file, OFFSET, WORDS, GroupSettingsCodec.encode(settings, id));
     }
 
-    /** As above, with every setting off. */
+    /** As above, with the defaults. */
     static void initialise(MutableDirectBuffer file) {
-        TwinRecord.initialise(file, OFFSET, WORDS);
+        TwinRecord.initialise(file, OFFSET, WORDS, GroupSettingsCodec.encode(GroupSettings.defaults(), RulesFile.NONE));
     }
 
     long version() {

@@ -39,7 +39,8 @@ public final class DueWalk {
     }
 
     /** Finds the next record of the round, starting one if anything is due. {@link SlotCursor#NONE} ends the round. */
-    public long next(long now) {
+    public long next(long now, boolean claims) {
+        long lastReady = claims ? SlotState.LATEST_MILLIS : DueQueue.FOR_CLAIMS - 1;
         if (queue == null) {
             dueWordAtStart = control.dueWord();
             if (!GroupControl.isAnythingReleased(dueWordAtStart) || GroupControl.dueMillis(dueWordAtStart) > now) {
@@ -52,18 +53,18 @@ public final class DueWalk {
             // The record is found again unless the caller has dealt with it.
             from = from == SlotCursor.NONE
                     ? from
-                    : search.next(current, from, current == DueQueue.READY ? passKey : Math.min(passKey, now));
+                    : search.next(current, from, Math.min(passKey, current == DueQueue.READY ? lastReady : now));
             if (from != SlotCursor.NONE) {
                 return from;
             }
-            endPass(current);
+            endPass(current, lastReady);
         }
         return SlotCursor.NONE;
     }
 
-    private void endPass(DueQueue current) {
+    private void endPass(DueQueue current, long lastReady) {
         long earliest = search.earliest(current);
-        long latest = current == DueQueue.READY ? latestReady() : startedAt;
+        long latest = current == DueQueue.READY ? Math.min(lastReady, latestReady(earliest)) : startedAt;
         if (earliest > passKey && earliest <= latest) {
             passKey = search.hasScanned() ? latest : earliest;
             from = 0;
@@ -78,8 +79,10 @@ public final class DueWalk {
     }
 
     /** Those released since the round began wait for the next. */
-    private long latestReady() {
-        return passKey == NO_PASS || control.dueWord() == dueWordAtStart ? SlotState.LATEST_MILLIS : startedAt - 1;
+    private long latestReady(long earliest) {
+        return passKey == NO_PASS || control.dueWord() == dueWordAtStart
+                ? SlotState.LATEST_MILLIS
+                : (earliest & DueQueue.FOR_CLAIMS) + startedAt - 1;
     }
 
     private void enter(DueQueue next) {

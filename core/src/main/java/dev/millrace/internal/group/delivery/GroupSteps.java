@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** One thread's way into a group: the steps on single records, each one CAS. This is {@code edit} in the model. */
 public final class GroupSteps implements AutoCloseable {
 
+    private static final int MOST_DOUBLINGS = 62;
+
     private final Chunks chunks;
     private final StreamLog log;
     private final GroupControl control;
@@ -252,9 +254,14 @@ public final class GroupSteps implements AutoCloseable {
 
     /** Makes the record found last ownerless, unless it has changed since. */
     public boolean tryRelease(long now, long delayMillis) {
+        return tryRelease(now, delayMillis, 0);
+    }
+
+    /** {@code mark} is 0 or {@link SlotState#FOR_CLAIMS}. */
+    public boolean tryRelease(long now, long delayMillis, int mark) {
         long due = now + Math.min(delayMillis, SlotState.LATEST_MILLIS);
-        if (!slots.change(
-                SlotState.changed(slots.state(), SlotState.RELEASED, delayMillis > 0 ? SlotState.DELAYED : 0, due))) {
+        if (!slots.change(SlotState.changed(
+                slots.state(), SlotState.RELEASED, delayMillis > 0 ? SlotState.DELAYED : mark, due))) {
             return false;
         }
         chunks.announceDue(delayMillis > 0 ? Math.min(due, SlotState.LATEST_MILLIS - 1) : 0);
@@ -273,6 +280,14 @@ public final class GroupSteps implements AutoCloseable {
     /** Buries the record found last if this consumer still holds it, and its deliveries are used up. */
     boolean buryIfSpent(int seat) {
         return SlotState.isHeldBy(slots.locate(slots.ordinal()), seat) && isSpent() && tryBury(false);
+    }
+
+    /** How long the group's back-off keeps an entry that has failed at its delivery of this number. */
+    public long backoffMillis(long deliveries) {
+        long first = control.settings().firstBackoff().toMillis();
+        long longest = control.settings().longestBackoff().toMillis();
+        int doublings = (int) Math.max(0, Math.min(deliveries - 1, MOST_DOUBLINGS));
+        return first > longest >> doublings ? longest : first << doublings;
     }
 
     /** Whether the record found last has used up its deliveries, and must not be handed out again. */

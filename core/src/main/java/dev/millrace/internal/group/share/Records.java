@@ -20,6 +20,9 @@ final class Records implements AutoCloseable {
         boolean test(int share, long ordinal, long state);
     }
 
+    // In place of a due time. An earlier release takes it for a time that is long past.
+    private static final long DUE_FOR_CLAIMS = 1;
+
     private final GroupFiles group;
     private final GroupSteps steps;
     private final SlotCursor slots;
@@ -81,7 +84,9 @@ final class Records implements AutoCloseable {
                 stage,
                 gate(),
                 stage == Ledger.Stage.WAITING ? 0 : slots.deliveries(),
-                stage == Ledger.Stage.RELEASED ? SlotState.dueMillis(state) : 0);
+                stage != Ledger.Stage.RELEASED
+                        ? 0
+                        : SlotState.isForClaims(state) ? DUE_FOR_CLAIMS : SlotState.dueMillis(state));
     }
 
     /** Takes records out without settling them, and returns them by share. The last goes first, so that none is left with nothing ahead. */
@@ -138,8 +143,9 @@ final class Records implements AutoCloseable {
             case HELD, REDRIVEN -> SlotState.of(SlotState.ORDERED, 0, SlotState.HELD, now);
             case DEAD -> SlotState.of(SlotState.DEAD, 0, 0, 0);
             default ->
-                ledger.dueMillis(index) == 0
-                        ? SlotState.of(SlotState.RELEASED, 0, 0, now)
+                ledger.dueMillis(index) <= DUE_FOR_CLAIMS
+                        ? SlotState.of(
+                                SlotState.RELEASED, 0, ledger.dueMillis(index) == 0 ? 0 : SlotState.FOR_CLAIMS, now)
                         : SlotState.of(SlotState.RELEASED, 0, SlotState.DELAYED, ledger.dueMillis(index));
         };
     }

@@ -13,11 +13,14 @@ public enum DueQueue {
     /** Later than any record. */
     public static final long NEVER = SlotState.LATEST_MILLIS + 1;
 
+    /** A bit of the key of a record that is {@link SlotState#FOR_CLAIMS}. Those come last, so a read can stop short of them. */
+    public static final long FOR_CLAIMS = NEVER >> 1;
+
     public static final int COUNT = values().length;
 
     public static @Nullable DueQueue of(long state) {
         return switch (SlotState.kind(state)) {
-            case SlotState.RELEASED -> SlotState.consumer(state) == 0 ? READY : DELAYED;
+            case SlotState.RELEASED -> SlotState.consumer(state) == SlotState.DELAYED ? DELAYED : READY;
             case SlotState.DEAD -> DEAD;
             case SlotState.ORDERED -> SlotState.consumer(state) == SlotState.NEXT ? READY : null;
             default -> null;
@@ -26,7 +29,8 @@ public enum DueQueue {
 
     /** {@link #NEVER} for a slot that is not in this queue. */
     public long keyOf(long state) {
-        return of(state) != this ? NEVER : this == DEAD ? 0 : SlotState.millis(state);
+        long place = SlotState.isForClaims(state) ? FOR_CLAIMS : 0;
+        return of(state) != this ? NEVER : this == DEAD ? 0 : place | SlotState.millis(state);
     }
 
     @SuppressWarnings("EnumOrdinal")

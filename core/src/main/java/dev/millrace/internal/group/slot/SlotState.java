@@ -56,6 +56,9 @@ public final class SlotState {
     /** In place of a consumer, in a released record: the time is a real "not before". */
     public static final int DELAYED = 1;
 
+    /** In place of a consumer, in a released record: it is due, but a plain read leaves it, as after XNACK in Redis. */
+    public static final int FOR_CLAIMS = 2;
+
     /** In place of a consumer, in a dead record: it was rejected, and the reason has been saved. */
     public static final int HAS_REASON = 1;
 
@@ -157,13 +160,17 @@ public final class SlotState {
                 : kind(state) == RELEASED && isDue(state, now);
     }
 
-    /** A release without a delay is marked by a consumer field of zero, and is due even if the clock steps back. */
+    public static boolean isForClaims(long state) {
+        return kind(state) == RELEASED && consumer(state) == FOR_CLAIMS;
+    }
+
+    /** A release without a delay is due even if the clock steps back. */
     public static boolean isDue(long state, long now) {
-        return consumer(state) == 0 || millis(state) <= now;
+        return consumer(state) != DELAYED || millis(state) <= now;
     }
 
     /** From when a released record is due. */
     public static long dueMillis(long state) {
-        return consumer(state) == 0 ? 0 : Math.min(millis(state), LATEST_MILLIS - 1);
+        return consumer(state) != DELAYED ? 0 : Math.min(millis(state), LATEST_MILLIS - 1);
     }
 }

@@ -147,6 +147,11 @@ public abstract class GroupHandle implements ConsumerGroup {
     }
 
     @Override
+    public boolean hasDue() {
+        return change(GroupReads::hasDue);
+    }
+
+    @Override
     public Sleeper doorbell() {
         return new Sleeper(store.context(), List.of(stream), serial);
     }
@@ -245,9 +250,6 @@ public abstract class GroupHandle implements ConsumerGroup {
                     "Dead letters would be delivered again if they went to their own stream. Name another.");
         }
 
-        if (settings.holdKey() && settings.orderBy().isEmpty()) {
-            throw new IllegalArgumentException("holdKey needs keys to hold. Set orderBy too.");
-        }
         return settings;
     }
 

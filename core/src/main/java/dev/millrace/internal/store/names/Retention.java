@@ -1,6 +1,7 @@
 package dev.millrace.internal.store.names;
 
 import dev.millrace.MillraceException;
+import dev.millrace.Name;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.group.Groups;
@@ -14,7 +15,11 @@ import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.position.Position;
 import dev.millrace.internal.position.Positions;
+import dev.millrace.internal.settings.Settings;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
 
 /** The settings that decide how long a stream's entries are kept. */
 public final class Retention {
@@ -38,6 +43,27 @@ public final class Retention {
                     ("Retention would trim unread entries at %d, before the backlog limit of %d could hold the writer back."
                                     + " Lower maxBacklog, raise retainEntries or set keepUnacknowledged.")
                             .formatted(settings.retainEntries(), settings.maxBacklog()));
+        }
+    }
+
+    /** Throws if a stream that exists lacks a protection that its caller has asked for. */
+    public static void requireProtections(Name stream, StreamSettings asked, Supplier<StreamSettings> stored) {
+        List<String> missing = new ArrayList<>();
+        if (asked.noDelete() && !stored.get().noDelete()) {
+            missing.add("noDelete");
+        }
+        if (Settings.isSet(asked, "keepUnacknowledged")
+                && asked.keepUnacknowledged()
+                && !stored.get().keepUnacknowledged()) {
+            missing.add("keepUnacknowledged");
+        }
+        if (asked.maxBacklog() > 0 && stored.get().maxBacklog() == 0) {
+            missing.add("maxBacklog");
+        }
+        if (!missing.isEmpty()) {
+            throw new IllegalStateException(
+                    "Stream '%s' exists without %s, and keeps its own settings. Open it by its name alone, and change them with configure."
+                            .formatted(stream, String.join(" and ", missing)));
         }
     }
 

@@ -109,14 +109,13 @@ public final class GroupRead implements BlockingRead {
     public boolean deservesRetry() {
         // In a cluster, shares arrive, and only a consumer that keeps asking keeps them.
         return call.shared.clustered
-                || groups().stream().map(ConsumerGroup::settings).anyMatch(GroupRead::deliversWithoutAppends);
+                || groups().stream().anyMatch(group -> deliversWithoutAppends(group.settings()) || group.hasDue());
     }
 
     /** Under these policies entries fall due, are redriven, or are let through by an acknowledgement. */
     private static boolean deliversWithoutAppends(GroupSettings settings) {
         return settings.maxInFlight() > 0
                 || settings.orderBy().isPresent()
-                || settings.takeoverOnDeath()
                 || !settings.idleTimeout().isZero()
                 || !settings.longestBackoff().isZero()
                 || settings.deadLetterStream().isPresent();

@@ -109,7 +109,7 @@ public final class PendingCommands {
         if (options.force() && call.movesToWorker(true)) {
             return;
         }
-        ReleaseOptions chosen = options;
+        ReleaseOptions chosen = options.withForClaims(true);
         call.out.integer(RemovalCommands.count(ids, id -> group.release(id, chosen)));
         if (chosen.force()) {
             call.signal(1);
