@@ -364,4 +364,22 @@ class ScheduleTest extends StoreFixture {
         }
         assertThat(numbersIn(stream)).containsExactly(1L, 2L);
     }
+
+    @Test
+    void aStoreThatNeverSyncsKeepsItsScheduledEntriesThroughEachCopy(@TempDir Path copies) throws Exception {
+        Path copy = copies.resolve("first");
+        for (int round = 0; round < 4; round++) {
+            try (StreamStore never =
+                    StreamStore.open(copy, StoreOptions.defaults().withSyncMode(SyncMode.NEVER))) {
+                assertThat(never.stream("copied").scheduledCount()).isEqualTo(round);
+                never.stream("copied").schedule(Fields.of("n", "1"), StreamScheduler.LATEST);
+            }
+            Path next = copies.resolve("copy-" + round);
+            assertThat(new ProcessBuilder("cp", "-a", copy.toString(), next.toString())
+                            .start()
+                            .waitFor())
+                    .isZero();
+            copy = next;
+        }
+    }
 }

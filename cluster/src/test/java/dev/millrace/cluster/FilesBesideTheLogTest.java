@@ -23,10 +23,16 @@ import dev.millrace.cluster.internal.state.Genesis;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.replica.Replica;
+import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.values.ValueStore;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -41,6 +47,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -271,6 +278,61 @@ class FilesBesideTheLogTest {
             assertThat(store.values().remove(key)).isTrue();
             assertThat(store.values().get(key)).isEmpty();
             assertThat(store.stream(STREAM).cancel(ticket)).isTrue();
+        }
+    }
+
+    private static Logged exchange(long afterMillis, String key, @Nullable Value expected, Value next) {
+        return new Logged(
+                START + afterMillis,
+                Command.EXCHANGE_VALUE
+                        .begin()
+                        .put(Name.of(key))
+                        .put(Optional.ofNullable(expected))
+                        .put(Optional.of(next)));
+    }
+
+    @Test
+    void aRefusedChangeStaysRefusedOnceTheValueInItsWayHasExpired() throws IOException {
+        List<Logged> log = new ArrayList<>();
+        log.add(exchange(0, "lock", null, Value.of(new byte[1]).expiringAt(Instant.ofEpochMilli(START + 100))));
+        IntStream.range(0, 4).forEach(i -> log.add(exchange(1, "filler" + i, null, Value.of(new byte[60_000]))));
+        log.add(exchange(50, "lock", null, Value.of(new byte[2])));
+        log.add(exchange(200, "too much for the first file", null, Value.of(new byte[60_000])));
+        byte[] snapshot;
+        Path file;
+        try (Applied member = new Applied(root, null)) {
+            snapshot = member.snapshot();
+            log.forEach(member::apply);
+            StoreContext context = new Replica(member.store).context();
+            file = ValueStore.fileOf(context, context.header().buffer().getLong(StoreHeader.VALUES_OFFSET));
+        }
+        // As if it had died once the second file was made: four records, and no link to the fifth.
+        UnsafeBuffer bytes = new UnsafeBuffer(Files.readAllBytes(file));
+        bytes.putInt(IntStream.iterate(128, bytes::getInt).skip(4).findFirst().orElseThrow(), 0);
+        bytes.putLong(72, 4);
+        bytes.putLong(80, 4);
+        Files.write(file, bytes.byteArray());
+
+        try (Applied member = new Applied(root, snapshot)) {
+            assertThat(member.store.values().count()).isEqualTo(4);
+            log.forEach(member::apply);
+            assertThat(member.store.values().get(Name.of("lock"))).isEmpty();
+            assertThat(member.store.values().count()).isEqualTo(5);
+        }
+    }
+
+    @Test
+    void anEntryThatADeadWriterHadTakenIsScheduledInTheClusterThatStartsFromItsStore() {
+        try (StreamStore store = StreamStore.open(root, StoreOptions.defaults().withCallerHousekeeping(true))) {
+            long ticket = store.stream(STREAM).schedule(numbered(1), Instant.ofEpochMilli(START));
+            try (ReplicaStream stream = Objects.requireNonNull(
+                    new Replica(store).pin(store.stream(STREAM).identity()))) {
+                assertThat(stream.schedules().queue().take(ticket, 1)).isTrue();
+            }
+        }
+
+        try (Applied member = new Applied(root, null)) {
+            assertThat(member.store.stream(STREAM).scheduledCount()).isOne();
         }
     }
 }

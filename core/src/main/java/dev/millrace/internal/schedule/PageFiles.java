@@ -172,7 +172,7 @@ record PageFiles(Disk disk, Path directory, long serial, QueueWords words) {
             int synced = !ended && page.name.last() < words.durableRanks() ? page.syncedEnd() : 0;
             int count = TimerPage.countOf(synced);
             try {
-                for (; !ended && !TimerPage.isClosed(synced) && page.slotAt(count) != TimerPage.CLOSED; count++) {
+                for (; !ended && !page.isClosedAt(count); count++) {
                     page.load(count, cursor, checksum);
                 }
             } catch (DamagedStoreException neverWritten) {

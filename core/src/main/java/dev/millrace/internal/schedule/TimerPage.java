@@ -139,6 +139,11 @@ final class TimerPage extends RefCounted {
         return countOf(end());
     }
 
+    /** By an adder, or by recovery. */
+    boolean isClosedAt(int count) {
+        return syncedEnd() == closedAt(count) || slotAt(count) == CLOSED;
+    }
+
     int slotAt(int slot) {
         // Acquire: pairs with the CAS in fill.
         return slot >= slots ? CLOSED : bytes.getIntVolatile(slotsOffset + slot * Integer.BYTES);

@@ -126,7 +126,7 @@ public final class ValueStore implements AutoCloseable {
     /** For a store that joins another cluster, whose commands count from the start again. Nobody else may be changing values. */
     public void clearStamp() {
         if (stamp() != 0) {
-            renew(id(), 0, false);
+            renew(id(), 0, 0);
         }
     }
 
@@ -183,21 +183,21 @@ public final class ValueStore implements AutoCloseable {
                     }
                 }
             }
-            renew(id, nowMillis, true);
+            renew(id, nowMillis, stamp);
         }
     }
 
-    private void renew(long id, long now, boolean keepsStamp) {
+    private void renew(long id, long now, long stamp) {
         synchronized (renewing) {
             try (ValueFile old = id == 0 || id != id() ? null : ValueFile.open(store, id)) {
                 if (id == id()) {
-                    replace(id, old, now, keepsStamp);
+                    replace(id, old, now, stamp);
                 }
             }
         }
     }
 
-    private void replace(long id, @Nullable ValueFile old, long now, boolean keepsStamp) {
+    private void replace(long id, @Nullable ValueFile old, long now, long stamp) {
         Optional.ofNullable(old).ifPresent(ValueFile::seal);
         long live = old == null ? 0 : old.liveBytes(now);
 
@@ -208,7 +208,9 @@ public final class ValueStore implements AutoCloseable {
         }
         long next = ((id >>> GENERATION_SHIFT) + 1) << GENERATION_SHIFT
                 | ThreadLocalRandom.current().nextInt(1 << GENERATION_SHIFT);
-        ValueFile.create(store, next, length, old, now, keepsStamp && old != null ? old.stamp() : 0);
+        // An earlier change that was refused must not be tried again, now that what has expired since is gone.
+        long reached = stamp == 0 ? 0 : Math.max(stamp - 1, old == null ? 0 : old.stamp());
+        ValueFile.create(store, next, length, old, now, reached);
         header.compareAndSetLong(StoreHeader.VALUES_OFFSET, id, next);
         long current = id();
         store.flusher().flush(store.header());

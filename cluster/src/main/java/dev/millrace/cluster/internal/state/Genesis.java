@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
 public final class Genesis {
     private Genesis() {}
 
-    /** As a snapshot. It changes nothing. */
+    /** As a snapshot. The store stays usable by itself. */
     public static byte[] of(Replica replica, int members) {
         State state = new State(members);
         long[] groupNumbers = {0};
@@ -41,6 +41,8 @@ public final class Genesis {
                                     .forEach(index -> group.kept.add(ledger.ordinal(index))));
                     stream.groups.put(plan.name(), group);
                 }
+                // Its last writer may have died as it was appending one.
+                local.schedules().queue().finishTaking(stream.lastOrdinal);
                 local.schedules().queue().forEach(entry -> {
                     if (RawFields.of(entry.fields()).bytes() > Command.MOST_BATCH_BYTES) {
                         throw new IllegalStateException(
