@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.internal.store.Stores;
 import java.io.Serial;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -29,7 +30,7 @@ public final class ConsumerLoop implements Agent, Runnable {
     private boolean waitingForSpace;
     private int handled;
 
-    /** Attaches the consumer {@code name}. The handler's {@link EntryHandler#onGap} may throw; that is saved too. */
+    /** Attaches the consumer {@code name}. What the handler's {@link EntryHandler#onGap} throws is saved too, and goes to the store's {@link StoreOptions#errorHandler}. */
     public ConsumerLoop(ConsumerGroup group, Name name, EntryHandler handler) {
         this.group = group;
         this.name = name;
@@ -96,6 +97,11 @@ public final class ConsumerLoop implements Agent, Runnable {
         } catch (RuntimeException notSaved) {
             failure.addSuppressed(notSaved);
         }
+    }
+
+    private void reportLoss(String error, RuntimeException loss) {
+        tryToRecord(error, loss);
+        Stores.errorHandlerOf(group).onError(loss);
     }
 
     /** The process lives on, so no housekeeper will take it for dead. */
@@ -180,7 +186,7 @@ public final class ConsumerLoop implements Agent, Runnable {
             try {
                 handler.onGap(missed);
             } catch (RuntimeException e) {
-                tryToRecord(e.toString(), e);
+                reportLoss(e.toString(), e);
             }
         }
 
@@ -189,7 +195,7 @@ public final class ConsumerLoop implements Agent, Runnable {
             try {
                 handler.onTrimmed(idMillis, idSequence);
             } catch (RuntimeException e) {
-                tryToRecord("Entry %s: %s".formatted(new StreamId(idMillis, idSequence), e), e);
+                reportLoss("Entry %s: %s".formatted(new StreamId(idMillis, idSequence), e), e);
             }
         }
     }

@@ -302,13 +302,16 @@ public interface MappedStream {
     /** The stream's counters and disk use. */
     StreamStats stats();
 
-    /** Makes all that is committed to this stream, its lanes and its groups survive a power loss. */
+    /** Who keeps the most from being freed by retention or a removal, if that is a segment or more. */
+    Optional<Holdback> holdback();
+
+    /** Makes all that is committed to this stream, its lanes and its groups survive a power loss, unless the store {@linkplain StreamStore#isInMemory is in memory}. */
     void sync();
 
-    /** The ID up to which entries survive a power loss. */
+    /** The ID up to which entries survive a power loss. On tmpfs it stays {@link StreamId#MIN}. */
     StreamId durableId();
 
-    /** Waits until {@link #durableId} reaches {@code id}; false if the time runs out. It does not start a sync. */
+    /** Waits until {@link #durableId} reaches {@code id}; false if the time runs out, and at once on tmpfs. It does not start a sync. */
     boolean awaitDurable(StreamId id, Duration timeout);
 
     /** What the latest recovery did, if the stream has ever been opened after a reboot or as a copy. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param refusedFull commits ever refused for lack of space
  * @param hotThreadStalls times that a hot thread did file work because the housekeeper was late
  * @param syncedAtMillis Unix time of the latest sync that had something to save; 0 if never
- * @param unsyncedEntries entries that a power loss could take
+ * @param unsyncedEntries entries that no sync has covered yet
  * @param writer the process that took the writer role and has not given it up, alive or dead; null if none
  */
 public record StreamStats(

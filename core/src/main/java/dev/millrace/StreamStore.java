@@ -101,6 +101,9 @@ public interface StreamStore extends AutoCloseable {
     /** The bytes that new entries may still take: the file system's free space, less a margin for consumers. */
     long freeBytes();
 
+    /** Whether the store is on tmpfs or ramfs, where nothing survives a power loss. */
+    boolean isInMemory();
+
     /**
      * The stream of this name, created with {@code settings} if it is absent. One that exists keeps its own.
      *

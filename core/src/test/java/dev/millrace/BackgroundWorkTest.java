@@ -7,6 +7,7 @@ import dev.millrace.support.Await;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Needs;
 import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
@@ -34,6 +35,7 @@ class BackgroundWorkTest extends StoreFixture {
 
     @Test
     void theSyncerOutlivesAnErrorEvenInTheErrorHandler() {
+        Needs.temporaryFilesOnADisk();
         AtomicBoolean failing = new AtomicBoolean(true);
         EpochClock treacherous = () -> {
             if (failing.get() && Thread.currentThread().getName().startsWith("millrace-")) {

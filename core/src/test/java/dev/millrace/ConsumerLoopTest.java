@@ -81,6 +81,7 @@ class ConsumerLoopTest extends GroupFixture {
 
         assertThat(handled).containsExactly(3L);
         assertThat(lastError()).contains("2 entries were trimmed");
+        assertThat(failures.remove(0)).isInstanceOf(GapException.class);
     }
 
     @Test

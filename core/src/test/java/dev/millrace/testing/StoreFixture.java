@@ -56,7 +56,7 @@ public abstract class StoreFixture {
 
     protected Path directory;
 
-    private final List<Throwable> failures = new CopyOnWriteArrayList<>();
+    protected final List<Throwable> failures = new CopyOnWriteArrayList<>();
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
 
     @BeforeEach

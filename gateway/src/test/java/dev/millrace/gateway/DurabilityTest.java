@@ -4,22 +4,30 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.StoreOptions;
+import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.Wire;
+import dev.millrace.support.Needs;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntConsumer;
+import org.agrona.IoUtil;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** What a reply promises. The store is the real one, watched or made to fail at one call. */
@@ -55,6 +63,28 @@ class DurabilityTest extends GatewayFixture {
                     return result;
                 }),
                 AFTER_SYNC);
+    }
+
+    @BeforeAll
+    static void needsADisk() {
+        Needs.temporaryFilesOnADisk();
+    }
+
+    @Test
+    void nothingIsCalledDurableOnTmpfs() throws IOException {
+        Needs.command(
+                "a tmpfs at /dev/shm", List.of("sh", "-c", "test -w /dev/shm && stat -fc %T /dev/shm | grep tmpfs"));
+        Path memory = Files.createTempDirectory(Path.of("/dev/shm"), "millrace-test-");
+        closing(() -> IoUtil.delete(memory.toFile(), true));
+        StreamStore inMemory = closing(StreamStore.open(memory, storeOptions()));
+        StreamId id = inMemory.stream("s").append(Fields.of("f", "v"));
+        inMemory.sync();
+
+        assertThat(inMemory.stream("s").durableId()).isEqualTo(StreamId.MIN);
+        assertThat(inMemory.stream("s").awaitDurable(id, Duration.ofDays(1))).isFalse();
+        assertThatThrownBy(() -> serve(inMemory, AFTER_SYNC)).hasMessageContaining("is on tmpfs");
+        serve(inMemory, GatewayOptions.defaults());
+        assertThat(connect().ask("WAITAOF 1 0 0")).isEqualTo("[:0 :0]");
     }
 
     @Test

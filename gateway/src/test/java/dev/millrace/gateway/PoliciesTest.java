@@ -3,6 +3,8 @@ package dev.millrace.gateway;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.Name;
+import dev.millrace.ReadOptions;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
@@ -66,6 +68,30 @@ class PoliciesTest extends GatewayFixture {
         store.stream("s").group("g").ack(new StreamId(1, 0));
 
         assertThat(client.next()).isEqualTo("[[s [[2-0 [f v]]]]]");
+    }
+
+    @Test
+    void blockedReadGetsWhatJavaReleasesButNotWhatWasNacked() throws IOException {
+        client.run("XREADGROUP GROUP g gone STREAMS s >", "XNACK s g FAIL IDS 1 1");
+        client.send(READ);
+        connect().awaitInfo("blocked_clients", 1);
+
+        store.stream("s").group("g").removeConsumer(Name.of("gone"));
+
+        assertThat(client.next()).isEqualTo("[[s [[2-0 [f v]]]]]");
+        assertThat(store.stream("s").group("g").pendingSummary().released()).isEqualTo(1);
+    }
+
+    @Test
+    void nackWaitsForTheBackoff() throws IOException {
+        client.run(
+                "MR.CONFIG s GROUP g backoff 1h max-deliveries 2 dead-letter-stream dead",
+                READ,
+                "XNACK s g FAIL IDS 2 1 2");
+
+        assertThat(store.stream("s").group("g").read(Name.of("other"), ReadOptions.defaults()))
+                .isEmpty();
+        assertThat(client.ask("XAUTOCLAIM s g other 0 0")).isEqualTo("[0-0 [] []]");
     }
 
     @Test

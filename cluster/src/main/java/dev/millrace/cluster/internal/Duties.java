@@ -73,7 +73,8 @@ final class Duties {
     }
 
     private void reportHold(Machine.View view, boolean isRead) {
-        try (ReplicaStream stream = isRead ? replica.pin(view.identity()) : null) {
+        boolean isBounded = machine.isCurrent() && (isRead || (view.hasGroups() && Retention.isOn(view.settings())));
+        try (ReplicaStream stream = isRead || isBounded ? replica.pin(view.identity()) : null) {
             Hold hold = Hold.NONE;
             if (stream != null) {
                 long needed = stream.firstNeeded(false);
@@ -84,7 +85,8 @@ final class Duties {
                                 : Math.max(needed, stream.log().firstLive()) - 1,
                         stream.firstNeeded(true));
             }
-            report(view, replica.nodeFile().member(), view.own(), hold);
+            boolean isOverfull = isBounded && stream != null && stream.holdsBackTooMuch();
+            report(view, replica.nodeFile().member(), view.own(), isOverfull ? hold.overfull() : hold);
         }
     }
 

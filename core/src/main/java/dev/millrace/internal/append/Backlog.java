@@ -1,5 +1,6 @@
 package dev.millrace.internal.append;
 
+import dev.millrace.Holdback;
 import dev.millrace.Name;
 import org.jspecify.annotations.Nullable;
 
@@ -14,4 +15,8 @@ public interface Backlog {
 
     /** False if that is a named reader or a stage. */
     boolean isSlowestAGroup();
+
+    /** What is held back from removal, if that is past its bound. */
+    @Nullable
+    Holdback pastBound();
 }

@@ -1,43 +1,66 @@
 package dev.millrace.internal.append;
 
+import dev.millrace.Holdback;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.text.Units;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a writer within the stream's backlog limit. It looks at the groups only when its last allowance is used up. */
+/** Keeps a writer within the stream's backlog limit, and its bound on what is held back. It looks at the groups only when its last allowance is used up. */
 final class BacklogLimit {
     // A group that is created or rewound meanwhile is noticed within this many entries.
     private static final long LARGEST_ALLOWANCE = 1 << 16;
 
     private final Backlog backlog;
+    private final StreamLog log;
+    private @Nullable Holdback held;
     private long limit;
     private long allowedUpTo = Long.MAX_VALUE;
 
     BacklogLimit(Inlet inlet) {
         backlog = inlet.newBacklog(true);
+        log = inlet.log();
+        // Now, and not in the first append.
+        held = isCheckDue() ? backlog.pastBound() : null;
     }
 
     /** Zero means no limit. */
     void setLimit(long entries) {
         limit = entries;
-        allowedUpTo = entries == 0 ? Long.MAX_VALUE : 0;
+        allowedUpTo = 0;
     }
 
+    /** A writer asks this at least once in each node, so it sees each new segment. */
     boolean admits(long ordinal) {
         if (ordinal > allowedUpTo) {
-            allowedUpTo = ordinal - 1 + Math.min(limit - backlog.largest(ordinal - 1), LARGEST_ALLOWANCE);
+            held = isCheckDue() ? backlog.pastBound() : null;
+            allowedUpTo = held != null
+                    ? 0
+                    : limit == 0
+                            ? Long.MAX_VALUE
+                            : ordinal - 1 + Math.min(limit - backlog.largest(ordinal - 1), LARGEST_ALLOWANCE);
+        } else if (isCheckDue()) {
+            // This entry may have been promised room.
+            allowedUpTo = ordinal;
         }
         return ordinal <= allowedUpTo;
     }
 
     long allowedUpTo() {
+        if (isCheckDue()) {
+            allowedUpTo = 0;
+        }
         return allowedUpTo;
+    }
+
+    private boolean isCheckDue() {
+        return log.tailSegment() >= log.uncheckedBelow();
     }
 
     @Nullable
     Name slowestGroup() {
-        return backlog.slowestGroup();
+        return held != null ? held.holder() : backlog.slowestGroup();
     }
 
     MillraceException refusal(StreamLog log) {
@@ -45,6 +68,14 @@ final class BacklogLimit {
     }
 
     static MillraceException refusal(StreamLog log, Backlog backlog) {
+        Holdback held = log.tailSegment() >= log.uncheckedBelow() ? backlog.pastBound() : null;
+        if (held != null) {
+            return new MillraceException(
+                    MillraceException.Reason.BACK_PRESSURED,
+                    "%s holds back %s of %s, which is more than the store has free. Let it catch up, remove it, or free some space."
+                            .formatted(held.describeHolder(), Units.size(held.bytes()), log.description()));
+        }
+
         Name group = backlog.slowestGroup();
         return new MillraceException(
                 MillraceException.Reason.BACK_PRESSURED,

@@ -43,6 +43,7 @@ public final class StreamLog extends RefCounted {
 
     private volatile boolean writesHere;
     private volatile boolean inUse;
+    private volatile long uncheckedBelow;
 
     private final Upkeep upkeep;
 
@@ -182,6 +183,15 @@ public final class StreamLog extends RefCounted {
     public boolean isWrittenElsewhere() {
         RoleHolder holder = writesHere ? null : writerRole.holder();
         return holder != null && holder.alive();
+    }
+
+    /** In segments below this rank, the writer need not ask what is being held back. */
+    public long uncheckedBelow() {
+        return uncheckedBelow;
+    }
+
+    public void setUncheckedBelow(long rank) {
+        uncheckedBelow = rank;
     }
 
     public Role writerRole() {

@@ -201,6 +201,11 @@ public final class ReplicaStream implements AutoCloseable {
         return plans;
     }
 
+    /** Whether more is held back on this machine than its store has free. */
+    public boolean holdsBackTooMuch() {
+        return stream.newBacklog(false).pastBound() != null;
+    }
+
     /** The ordinal below which the settings would trim. */
     public long retentionBound() {
         return Retention.isOn(log.settings()) ? Retention.boundOf(log) : 0;

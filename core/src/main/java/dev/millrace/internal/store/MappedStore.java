@@ -119,6 +119,11 @@ public final class MappedStore implements StreamStore {
     }
 
     @Override
+    public boolean isInMemory() {
+        return context.space().isInMemory();
+    }
+
+    @Override
     public long freeBytes() {
         context.requireOpen();
         return Math.max(0, context.space().roomForEntries());

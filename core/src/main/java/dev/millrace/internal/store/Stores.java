@@ -1,9 +1,11 @@
 package dev.millrace.internal.store;
 
+import dev.millrace.ConsumerGroup;
 import dev.millrace.MillraceException;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.Verification;
+import dev.millrace.internal.store.handle.GroupHandle;
 import dev.millrace.internal.upgrade.Upgrade;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -11,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
+import org.agrona.ErrorHandler;
 import org.agrona.concurrent.AtomicBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -73,5 +76,12 @@ public final class Stores {
     /** Does all the housekeeping that is waiting, in a store that has no threads for it. */
     public static void catchUp(StreamStore store) {
         ((MappedStore) store).catchUp();
+    }
+
+    /** That of the group's store, or the default for a group that an application has wrapped. */
+    public static ErrorHandler errorHandlerOf(ConsumerGroup group) {
+        return group instanceof GroupHandle handle
+                ? handle.errorHandler()
+                : StoreOptions.defaults().errorHandler();
     }
 }

@@ -35,6 +35,17 @@ public final class Needs {
         }
     }
 
+    /** For a test of durability, which a store on tmpfs never claims. */
+    public static void temporaryFilesOnADisk() {
+        command(
+                "java.io.tmpdir on a disk",
+                List.of(
+                        "sh",
+                        "-c",
+                        "! stat -fc %T \"$0\" | grep -E 'tmpfs|ramfs'",
+                        System.getProperty("java.io.tmpdir")));
+    }
+
     public static void that(String what, boolean isPresent) {
         if (!isPresent) {
             lack(what);

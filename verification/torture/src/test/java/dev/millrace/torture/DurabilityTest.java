@@ -11,9 +11,11 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
 import dev.millrace.support.Await;
+import dev.millrace.support.Needs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,6 +25,11 @@ class DurabilityTest {
 
     @TempDir
     Path root;
+
+    @BeforeAll
+    static void needsADisk() {
+        Needs.temporaryFilesOnADisk();
+    }
 
     @Test
     void byDefaultEntriesBecomeDurableUnasked() {

@@ -17,6 +17,7 @@ import dev.millrace.StreamReader;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Needs;
 import dev.millrace.support.Sandbox;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -104,6 +105,7 @@ class InterruptionTest {
 
     @Test
     void interruptedWaitThrowsAndKeepsTheFlag() {
+        Needs.temporaryFilesOnADisk();
         ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
         Duration forEver = Duration.ofDays(1);
         StreamWriter neverDrains = stream.writer();
@@ -127,6 +129,7 @@ class InterruptionTest {
 
     @Test
     void interruptedThreadStillClosesCleanly() {
+        Needs.temporaryFilesOnADisk();
         StreamId last = Numbered.append(stream, 100, 500);
 
         Thread.currentThread().interrupt();

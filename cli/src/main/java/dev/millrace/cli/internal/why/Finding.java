@@ -45,6 +45,8 @@ record Finding(
         MEMBER_SILENT,
         MEMBER_LAGS,
         SHARE_BEHIND,
+        HELD_BACK,
+        ID_IN_FUTURE,
         ARCHIVE_BEHIND
     }
 

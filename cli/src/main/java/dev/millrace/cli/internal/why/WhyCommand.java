@@ -74,6 +74,7 @@ public final class WhyCommand extends Subcommand {
                 .toList();
         for (Change<StreamSnapshot> stream : streams) {
             new FeedChecks(inquiry, stream).run();
+            new RetentionChecks(inquiry, stream.now()).run();
             Change.readers(stream).forEach(reader -> new ReaderChecks(inquiry, stream.now(), reader).run());
             for (Change<GroupSnapshot> group : Change.groups(stream)) {
                 GroupCase at = new GroupCase(inquiry, stream, group);

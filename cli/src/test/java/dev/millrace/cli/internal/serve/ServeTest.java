@@ -11,6 +11,7 @@ import dev.millrace.StreamProducer;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.Main;
 import dev.millrace.cli.StoreTest;
+import dev.millrace.support.Needs;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -32,6 +33,7 @@ import picocli.CommandLine;
 class ServeTest extends StoreTest {
     @Test
     void servesClientsProducersAndMetricsAndStopsCleanly() throws Exception {
+        Needs.temporaryFilesOnADisk();
         Path password = Files.writeString(scratch.resolve("password"), "sesame\r\n");
         Process server = children.start(
                 Main.class,

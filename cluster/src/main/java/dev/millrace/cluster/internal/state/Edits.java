@@ -44,6 +44,12 @@ record Edits(State state, Applier applier) {
                             .increment());
             return;
         }
+        if (stream.isOverfull()) {
+            throw new MillraceException(
+                    Reason.BACK_PRESSURED,
+                    "More of %s is held back than a member's store has free. Run 'millrace why' on the members, which names the group, reader or archive."
+                            .formatted(stream.description()));
+        }
         if (stream.room() <= 0) {
             throw new MillraceException(
                     Reason.BACK_PRESSURED,

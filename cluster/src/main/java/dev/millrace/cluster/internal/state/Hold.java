@@ -12,7 +12,14 @@ import dev.millrace.internal.codec.PacketWriter;
  */
 public record Hold(long needed, long settled, long unarchived) {
     public static final long NOTHING = Long.MAX_VALUE;
+    /** In place of {@code settled}: what is held back on that member is past its bound. A log of version 1 never has it. */
+    static final long OVERFULL = -1;
+
     public static final Hold NONE = new Hold(NOTHING, NOTHING, NOTHING);
+
+    public Hold overfull() {
+        return new Hold(needed, OVERFULL, unarchived);
+    }
 
     static Hold read(PacketReader packet) {
         return new Hold(packet.number(), packet.number(), packet.number());

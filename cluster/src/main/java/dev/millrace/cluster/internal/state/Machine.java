@@ -233,6 +233,11 @@ public final class Machine implements AutoCloseable {
                 .toList();
     }
 
+    /** Whether the log has this release's version, which every member then knows. */
+    public synchronized boolean isCurrent() {
+        return rules.version() == VERSION;
+    }
+
     public int memberCount() {
         return state.members.size();
     }

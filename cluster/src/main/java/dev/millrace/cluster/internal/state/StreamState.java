@@ -107,6 +107,10 @@ final class StreamState extends RisingId {
 
     /** How many more entries the backlog limit allows, by the members' latest reports. */
     long room() {
+        if (isOverfull()) {
+            return 0;
+        }
+
         // Until the leader has reported on the groups, their shares tell enough.
         boolean isUnreported =
                 settings.maxBacklog() > 0 && !groups.isEmpty() && holds[holds.length - 1].equals(Hold.NONE);
@@ -115,6 +119,10 @@ final class StreamState extends RisingId {
         return settings.maxBacklog() == 0 || slowest == Hold.NOTHING
                 ? Long.MAX_VALUE
                 : settings.maxBacklog() - Math.max(0, lastOrdinal - slowest);
+    }
+
+    boolean isOverfull() {
+        return least(Hold::settled) == Hold.OVERFULL;
     }
 
     private long least(ToLongFunction<Hold> part) {

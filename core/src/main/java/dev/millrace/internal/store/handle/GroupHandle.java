@@ -43,6 +43,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import org.agrona.ErrorHandler;
 import org.jspecify.annotations.Nullable;
 
 /** A group as callers hold it. It pins the group's files for each call. */
@@ -251,6 +252,10 @@ public abstract class GroupHandle implements ConsumerGroup {
         }
 
         return settings;
+    }
+
+    public final ErrorHandler errorHandler() {
+        return store.context().options().errorHandler();
     }
 
     protected abstract DeadLetterList letters(OpenStream open, GroupFiles group);

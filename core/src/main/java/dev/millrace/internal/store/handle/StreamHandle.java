@@ -6,6 +6,7 @@ import dev.millrace.Deletion;
 import dev.millrace.Entry;
 import dev.millrace.EntryHandler;
 import dev.millrace.Fields;
+import dev.millrace.Holdback;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -33,6 +34,7 @@ import dev.millrace.internal.log.read.Ranges;
 import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.store.names.Retention;
+import dev.millrace.internal.store.stream.Holdbacks;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.Producers;
 import dev.millrace.internal.store.stream.Readers;
@@ -382,6 +384,11 @@ public final class StreamHandle implements MappedStream {
     }
 
     @Override
+    public Optional<Holdback> holdback() {
+        return ref.call(stream -> new Holdbacks(stream.log(), stream.groups(), stream.positions()).find());
+    }
+
+    @Override
     public void sync() {
         ref.change(stream -> {
             context.requireSyncing();
@@ -392,13 +399,16 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public StreamId durableId() {
-        return ref.call(stream -> stream.log().control().checkpoints().flushed().id());
+        return ref.call(stream -> context.space().isInMemory()
+                ? StreamId.MIN
+                : stream.log().control().checkpoints().flushed().id());
     }
 
     @Override
     public boolean awaitDurable(StreamId id, Duration timeout) {
-        return Waiter.await(timeout, () -> Optional.of(durableId()).filter(durable -> durable.compareTo(id) >= 0))
-                .isPresent();
+        return !context.space().isInMemory()
+                && Waiter.await(timeout, () -> Optional.of(durableId()).filter(durable -> durable.compareTo(id) >= 0))
+                        .isPresent();
     }
 
     @Override

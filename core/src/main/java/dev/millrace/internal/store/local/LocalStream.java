@@ -23,6 +23,7 @@ import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.Engine;
+import dev.millrace.internal.store.stream.Holdbacks;
 import dev.millrace.internal.store.stream.Producers;
 import dev.millrace.internal.store.stream.Schedules;
 import dev.millrace.internal.store.stream.StreamEdits;
@@ -119,6 +120,9 @@ record LocalStream(
     @Override
     public void enforceRetention() {
         Retention.enforce(stream);
+        if (log().writesHere()) {
+            new Holdbacks(log(), stream.groups(), stream.positions()).check();
+        }
     }
 
     @Override

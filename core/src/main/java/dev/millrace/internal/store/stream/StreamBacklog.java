@@ -1,5 +1,6 @@
 package dev.millrace.internal.store.stream;
 
+import dev.millrace.Holdback;
 import dev.millrace.Name;
 import dev.millrace.internal.append.Backlog;
 import dev.millrace.internal.group.GroupFiles;
@@ -15,6 +16,7 @@ final class StreamBacklog implements Backlog {
     private final Groups groups;
     private final boolean forWriter;
     private final Positions positions;
+    private final Holdbacks holdbacks;
     private @Nullable GroupFiles slowest;
     private @Nullable Name slowestPosition;
 
@@ -22,6 +24,7 @@ final class StreamBacklog implements Backlog {
         this.positions = positions;
         this.forWriter = forWriter;
         this.groups = groups;
+        this.holdbacks = new Holdbacks(positions.log(), groups, positions);
     }
 
     @Override
@@ -65,5 +68,10 @@ final class StreamBacklog implements Backlog {
     @Override
     public @Nullable Name slowestGroup() {
         return slowestPosition != null || slowest == null ? slowestPosition : slowest.name();
+    }
+
+    @Override
+    public @Nullable Holdback pastBound() {
+        return holdbacks.check();
     }
 }

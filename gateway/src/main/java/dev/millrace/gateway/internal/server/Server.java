@@ -73,6 +73,11 @@ public final class Server implements AutoCloseable {
     public Server(StreamStore store, GatewayOptions options) {
         InetSocketAddress wanted = ListenAddress.of(options);
         if (options.replyAfterSync()) {
+            if (store.isInMemory()) {
+                throw new IllegalArgumentException(
+                        "%s is on tmpfs, where nothing survives a power loss, so a reply cannot wait for a sync. Put the store on a disk."
+                                .formatted(store.directory()));
+            }
             // Fails now, rather than at the first write, if the store cannot sync.
             store.sync();
         }

@@ -55,7 +55,7 @@ public final class ServerCommands {
             throw Refusal.explained("ERR", neverSyncs);
         }
         long replicas = replicas(call, wanted, timeout);
-        call.out.array(2).integer(local).integer(replicas);
+        call.out.array(2).integer(call.store.isInMemory() ? 0 : local).integer(replicas);
     }
 
     private static Duration timeoutAt(Call call, int index) {
