@@ -167,6 +167,10 @@ public final class TimerQueue implements AutoCloseable {
                 if (fate != Fate.plain(fate)) {
                     followMove(pages, position);
                 } else if (Fate.kind(fate) != from) {
+                    if (fate == to) {
+                        // Whoever gave it that fate may have died before it said so.
+                        pages.pageOf(position).setEdited(true);
+                    }
                     return false;
                 } else {
                     TimerPage page = pages.pageOf(position);

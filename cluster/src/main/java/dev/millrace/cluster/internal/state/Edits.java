@@ -111,7 +111,7 @@ record Edits(State state, Applier applier) {
         long below = command.number();
         PacketReader.require(below >= 0 && below <= stream.lastOrdinal + 1);
         stream.requireDeletable();
-        if (Arrays.equals(settings, SettingsCodec.encode(stream.settings))) {
+        if (SettingsCodec.decode(settings).equals(stream.settings)) {
             long bound = stream.trim(Math.min(below, stream.firstKept()));
             applier.on(stream, local -> Removal.trimBelow(local.log(), bound));
         }

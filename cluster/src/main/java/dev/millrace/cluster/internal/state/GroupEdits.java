@@ -13,7 +13,6 @@ import dev.millrace.internal.group.share.Progress;
 import dev.millrace.internal.group.share.Share;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeFile;
-import java.util.Arrays;
 import java.util.List;
 
 /** The commands that create, configure and move groups, and that carry their progress. */
@@ -48,7 +47,7 @@ record GroupEdits(State state, Placement placement) {
     Command.Verdict configure(StreamState stream, GroupState group, int member, PacketReader command) {
         byte[] expected = command.bytes();
         GroupSettings settings = GroupSettingsCodec.fromBytes(command.bytes());
-        if (group.wanted != null || !Arrays.equals(expected, GroupSettingsCodec.toBytes(group.settings))) {
+        if (group.wanted != null || !GroupSettingsCodec.fromBytes(expected).equals(group.settings)) {
             return Command.Verdict.REFUSED;
         }
         stream.groupChanges++;

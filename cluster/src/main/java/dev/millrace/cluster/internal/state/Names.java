@@ -13,7 +13,6 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.store.handle.DeadLetterList;
 import dev.millrace.internal.store.names.Retention;
-import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -134,7 +133,7 @@ record Names(State state, Applier applier, long seed) {
     boolean configure(StreamState stream, PacketReader command) {
         long[] expected = command.numbers();
         StreamSettings settings = settingsIn(command);
-        if (!Arrays.equals(expected, SettingsCodec.encode(stream.settings))) {
+        if (!SettingsCodec.decode(expected).equals(stream.settings)) {
             return false;
         }
         if (RecentKeys.areForgottenBy(stream.settings, settings)) {
