@@ -174,7 +174,7 @@ class MembershipTest {
             cluster.news.clear();
             cluster.start(0);
             cluster.await("it has loaded its snapshot", () -> cluster.news.contains("0: Looking for a majority."));
-            assertRefused(Reason.UNAVAILABLE, () -> store.values().get(mark), "not joined");
+            assertThat(store.values().get(mark)).contains(Value.of(new byte[1]));
             cluster.start(2);
             cluster.store(0).stream("orders").append(numbered(2));
             assertThat(numbersIn(store.stream("orders"))).isEqualTo(numbers(1, 2));
