@@ -6,9 +6,9 @@ import dev.millrace.EntryView;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
-import dev.millrace.archive.internal.ArchiveReader;
 import dev.millrace.archive.internal.BlockCursor;
-import dev.millrace.archive.internal.Contents;
+import dev.millrace.archive.internal.Chapter;
+import dev.millrace.archive.internal.History;
 import dev.millrace.archive.internal.Part;
 import dev.millrace.archive.internal.PartFile;
 import dev.millrace.archive.internal.Parts;
@@ -19,10 +19,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stream of an {@link Archive}. Its entries have the IDs, ordinals and fields that they had, but no producer. Thread-safe.
+ * The history of one name in an {@link Archive}: the streams that have had it, in turn. Entries have the IDs, ordinals, fields and producers that
+ * they had, so IDs and ordinals can start again with the next stream. Thread-safe.
  *
  * <p>A read that meets a damaged or missing file throws {@link DamagedStoreException}, which names the entries that it held. A reader's next
- * poll goes on after them. Entries that were trimmed before they were archived, or whose days have been removed, are a gap.
+ * poll goes on after them. Entries that were lost before they were archived, or whose days have been removed, are a gap.
  */
 public final class ArchivedStream {
     /**
@@ -34,14 +35,12 @@ public final class ArchivedStream {
     public record Extent(
             long files, long bytes, long entries, @Nullable StreamId firstId) {}
 
-    private final Path directory;
+    private final Path archive;
     private final Name name;
 
-    ArchivedStream(Parts parts) {
-        this.directory = parts.directory();
-        this.name = Optional.ofNullable(parts.newestContents())
-                .map(Contents::stream)
-                .orElseGet(() -> Name.of(directory.getFileName().toString()));
+    ArchivedStream(Path archive, Name name) {
+        this.archive = archive;
+        this.name = name;
     }
 
     /** Its name. */
@@ -49,41 +48,60 @@ public final class ArchivedStream {
         return name;
     }
 
-    Path directory() {
-        return directory;
+    private List<Chapter> chapters() {
+        return Chapter.of(archive, name);
     }
 
-    /** A reader whose first entry is the first above this ID. It follows the archive as that grows. It reads files, and allocates a little for each. */
+    /** A reader of each stream's entries above this ID. It follows the archive as that grows. It reads files, and allocates a little for each. */
     public StreamReader readerAfter(StreamId id) {
-        StreamReader reader = new ArchiveReader(directory);
+        StreamReader reader = new History(archive, name, null);
         reader.seekAfter(id);
         return reader;
     }
 
     /** The newest entry's. */
     public StreamId lastId() {
-        return Optional.ofNullable(new Parts(directory).last())
-                .map(Part::lastId)
-                .orElse(StreamId.MIN);
+        return chapters().stream()
+                .filter(chapter -> !chapter.isEmpty())
+                .map(Chapter::lastId)
+                .reduce(StreamId.MIN, (earlier, later) -> later);
     }
 
-    /** As {@link dev.millrace.MappedStream#range(StreamId, StreamId, int, EntryHandler)}. */
+    /** Why its archiver has stopped, if it failed and could still write here. */
+    public Optional<String> failure() {
+        return chapters().stream().reduce((earlier, later) -> later).map(Chapter::failure);
+    }
+
+    /** As {@link dev.millrace.MappedStream#range(StreamId, StreamId, int, EntryHandler)}, for each stream in turn. */
     public int range(StreamId first, StreamId last, int count, EntryHandler handler) {
-        boolean[] within = {true};
-        int handled = 0;
-        try (StreamReader reader = readerAfter(first.equals(StreamId.MIN) ? first : first.previous())) {
-            while (handled < count
-                    && reader.peek(new OverGaps(entry -> within[0] = entry.id().compareTo(last) <= 0))
-                    && within[0]) {
-                handled += reader.poll(handler, 1);
+        try (History reader = new History(archive, name, null)) {
+            var within = new EntryHandler() {
+                int handled;
+                boolean isOver;
+
+                @Override
+                public void onEntry(EntryView entry) {
+                    int order = entry.id().compareTo(last);
+                    if (order <= 0) {
+                        handler.onEntry(entry);
+                        handled++;
+                    }
+                    isOver = order >= 0 && !reader.leaveEarlierStream();
+                }
+
+                @Override
+                public void onGap(long missed) {}
+            };
+            reader.seekAfter(first.equals(StreamId.MIN) ? first : first.previous());
+            for (int read = 1; read > 0 && within.handled < count && !within.isOver; ) {
+                read = reader.poll(within, 1);
             }
+            return within.handled;
         }
-        return handled;
     }
 
-    /** As {@link dev.millrace.MappedStream#reverseRange(StreamId, StreamId, int, EntryHandler)}. */
+    /** As {@link dev.millrace.MappedStream#reverseRange(StreamId, StreamId, int, EntryHandler)}, from the latest stream back. */
     public int reverseRange(StreamId last, StreamId first, int count, EntryHandler handler) {
-        Parts parts = new Parts(directory);
         int[] handled = {0};
         Predicate<EntryView> wanted = entry -> {
             if (handled[0] < count
@@ -94,13 +112,21 @@ public final class ArchivedStream {
             }
             return handled[0] < count && entry.id().compareTo(first) > 0;
         };
+        List<Chapter> chapters = chapters();
+        for (int index = chapters.size() - 1; index >= 0 && handled[0] < count; index--) {
+            walkBack(chapters.get(index).parts(), last, wanted);
+        }
+        return handled[0];
+    }
+
+    private static void walkBack(Parts parts, StreamId last, Predicate<EntryView> wanted) {
         try (BlockCursor cursor = new BlockCursor()) {
             for (Part part = Optional.ofNullable(parts.firstAfter(last)).orElseGet(parts::last); part != null; ) {
-                try (PartFile file = new PartFile(directory, part)) {
+                try (PartFile file = new PartFile(parts.directory(), part)) {
                     for (int block = file.contents().blocks().size() - 1; block >= 0; block--) {
                         cursor.enter(file, block);
                         if (!cursor.walkBack(wanted)) {
-                            return handled[0];
+                            return;
                         }
                     }
                     part = parts.lastBelow(part.firstOrdinal()) == null
@@ -109,24 +135,26 @@ public final class ArchivedStream {
                 }
             }
         }
-        return handled[0];
     }
 
     /** It opens every file. */
     public Extent extent() {
-        List<Part> parts = new Parts(directory).all();
+        long files = 0;
         long bytes = 0;
         long entries = 0;
         StreamId firstId = null;
-        for (Part part : parts) {
-            bytes += part.in(directory).toFile().length();
-            try (PartFile file = new PartFile(directory, part)) {
-                entries += file.contents().entries();
-                firstId = firstId == null ? file.contents().firstId() : firstId;
-            } catch (DamagedStoreException forVerifyToReport) {
-                // It is counted, and its entries are not.
+        for (Chapter chapter : chapters()) {
+            for (Part part : chapter.parts().all()) {
+                files++;
+                bytes += part.in(chapter.directory()).toFile().length();
+                try (PartFile file = new PartFile(chapter.directory(), part)) {
+                    entries += file.contents().entries();
+                    firstId = firstId == null ? file.contents().firstId() : firstId;
+                } catch (DamagedStoreException forVerifyToReport) {
+                    // It is counted, and its entries are not.
+                }
             }
         }
-        return new Extent(parts.size(), bytes, entries, firstId);
+        return new Extent(files, bytes, entries, firstId);
     }
 }

@@ -12,6 +12,7 @@ import dev.millrace.EntryHandler;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
+import dev.millrace.ReaderInfo;
 import dev.millrace.RoleHeldException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
@@ -32,7 +33,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.IoUtil;
 import org.junit.jupiter.api.AfterEach;
@@ -80,8 +80,10 @@ class ArchiveTest {
     }
 
     private void archiveThreeDays() {
-        IntStream.rangeClosed(1, 3).forEach(day -> Numbers.append(stream, 100, day * DAY));
-        assertThat(archive()).isEqualTo(300);
+        for (int day = 1; day <= 3; day++) {
+            Numbers.append(stream, 100, day * DAY);
+            assertThat(archive()).isEqualTo(100);
+        }
     }
 
     @ParameterizedTest
@@ -105,9 +107,7 @@ class ArchiveTest {
                                             .getBytes(UTF_8))));
                 }
                 entry.commit();
-                if (random.nextInt(50) == 0) {
-                    stream.delete(stream.lastId());
-                } else if (random.nextInt(400) == 0) {
+                if (random.nextInt(400) == 0) {
                     archiver.archive();
                 }
             }
@@ -145,9 +145,9 @@ class ArchiveTest {
             assertThat(Numbers.readBy(reader).seen).isEqualTo(Numbers.from(1, 10_010));
 
             Numbers.append(stream, 10_000, 0);
-            store.renameStream(stream.name(), Name.of("renamed"));
             archive();
             stream.trim(Trim.toLength(0));
+            stream.sync();
             Numbers.append(stream, 5, 0);
 
             Numbers later = Numbers.readBy(reader);
@@ -157,21 +157,26 @@ class ArchiveTest {
     }
 
     @Test
-    void whatATrimTookFirstIsAGapAndNotDamage() {
+    void whatWasTrimmedWhileTheArchiveWasGivenUpIsAGap() {
         Numbers.append(stream, 10, 0);
         archive();
+        stream.removeReader(Name.of(ReaderInfo.ARCHIVE_PREFIX));
         Numbers.append(stream, 10, 0);
         stream.trim(Trim.toLength(3));
         try (Archiver archiver = Archiver.open(stream, root)) {
             assertThat(archiver.archive()).isEqualTo(3);
             assertThat(archiver.missed()).isEqualTo(7);
+            assertThat(stream.readers().get(0).lastError()).startsWith(Archiver.GAP_REPORT);
         }
         try (StreamReader reader = archived().readerAfter(StreamId.MIN)) {
             Numbers numbers = Numbers.readBy(reader);
             assertThat(numbers.seen).hasSize(13);
             assertThat(numbers.missed).isEqualTo(7);
         }
-        assertThat(Archive.open(root).verify().problems()).isEmpty();
+        assertThat(Archive.open(root).verify().problems())
+                .singleElement()
+                .asString()
+                .contains("lacks 7 entries");
     }
 
     @Test
@@ -180,7 +185,7 @@ class ArchiveTest {
             Numbers.append(stream, 10, 0);
             stream.trim(Trim.toLength(3));
 
-            assertThat(archiver.archive()).isEqualTo(3);
+            assertThat(archiver.archive()).isEqualTo(10);
             assertThatThrownBy(() -> Archiver.open(stream, root, "second")).hasMessageContaining("Another archiver");
             assertThat(stream.readers()).hasSize(1);
         }
@@ -257,9 +262,11 @@ class ArchiveTest {
                     .isInstanceOf(RoleHeldException.class);
             assertThat(first.archive()).isZero();
         }
-        store.deleteStream(stream.name());
-        stream = store.stream("orders");
-        assertThatThrownBy(this::archive).hasMessageContaining("has another stream 'orders'");
+        try (StreamStore other = StreamStore.open(root.resolveSibling("other-store"))) {
+            MappedStream namesake = other.stream("orders");
+            assertThatThrownBy(() -> Archiver.open(namesake, root)).hasMessageContaining("has another stream 'orders'");
+            assertThat(namesake.readers()).isEmpty();
+        }
         assertThat(files()).hasSize(3);
     }
 }

@@ -1,21 +1,19 @@
 package dev.millrace.archive.internal;
 
 import dev.millrace.EntryHandler;
+import dev.millrace.EntryView;
 import dev.millrace.StreamId;
-import dev.millrace.StreamReader;
-import dev.millrace.internal.files.Failures;
 import java.nio.file.Path;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an archive, and follows it as files are added. It throws once for each file or block that is lost, and then goes on after that. */
-public final class ArchiveReader implements StreamReader {
+/** Reads a chapter, and follows it as files are added. It throws once for each file or block that is lost, and then goes on after that. */
+final class ArchiveReader implements AutoCloseable {
     private static final long LOOK_AGAIN_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private final Parts parts;
+    private Parts parts = new Parts(Path.of(""));
     private final BlockCursor cursor = new BlockCursor();
     private @Nullable PartFile file;
     // The last that it has entered, even if that could not be read.
@@ -25,37 +23,22 @@ public final class ArchiveReader implements StreamReader {
     private @Nullable StreamId sought = StreamId.MIN;
     private long untoldGap;
     private long lookAtNs = System.nanoTime();
-    private boolean closed;
+    private boolean followsEntries;
 
-    public ArchiveReader(Path directory) {
-        this.parts = new Parts(directory);
-    }
-
-    @Override
-    public int poll(EntryHandler handler, int limit) {
-        int count = 0;
-        for (; count < limit && load(handler); count++) {
-            handler.onEntry(cursor.view());
-            cursor.advance();
-        }
-        return count;
-    }
-
-    @Override
-    public boolean peek(EntryHandler handler) {
-        boolean found = load(handler);
-        if (found) {
-            handler.onEntry(cursor.view());
-        }
-        return found;
-    }
-
-    private boolean load(EntryHandler handler) {
+    /** Seek before anything else. */
+    boolean load(EntryHandler handler) {
         return (sought == null && cursor.load()) || search(handler);
     }
 
+    EntryView view() {
+        return cursor.view();
+    }
+
+    void advance() {
+        cursor.advance();
+    }
+
     private boolean search(EntryHandler handler) {
-        requireOpen();
         while (true) {
             if (untoldGap > 0) {
                 handler.onGap(untoldGap);
@@ -101,11 +84,15 @@ public final class ArchiveReader implements StreamReader {
         PartFile opened = new PartFile(parts.directory(), next);
         file = opened;
         Contents contents = opened.contents();
-        boolean startsHere = before != null || (!after.equals(StreamId.MIN) && after.compareTo(contents.firstId()) < 0);
+        boolean startsHere = before != null || after.compareTo(contents.firstId()) < 0;
         untoldGap = startsHere ? contents.missed() : 0;
         Part previous = contents.previous();
         if (previous != null && previous.lastId().compareTo(after) > 0) {
-            reportMissing(before != null ? before : parts.lastBelow(next.firstOrdinal()), previous, next, startsHere);
+            reportMissing(
+                    before != null ? before : parts.lastBelow(next.firstOrdinal()),
+                    previous,
+                    next,
+                    startsHere && (followsEntries || !after.equals(StreamId.MIN)));
         }
         return true;
     }
@@ -126,29 +113,24 @@ public final class ArchiveReader implements StreamReader {
         }
     }
 
-    /** At the end: the last file that it has passed, or null if it has entered none since it was moved. */
-    public @Nullable Part passed() {
-        return part;
+    /** At the end: the last ID of the last file that it has passed, even if that could not be read, or the ID that was sought. */
+    StreamId passedId() {
+        return part != null ? part.lastId() : Objects.requireNonNull(sought);
     }
 
-    @Override
-    public void recordError(@Nullable String error) {
-        throw new IllegalStateException("Only a named reader has a place for errors, and an archive's has no name.");
-    }
-
-    @Override
-    public void seekAfter(long idMillis, long idSequence) {
-        requireOpen();
+    /** If it {@code followsEntries} of an earlier chapter, days that have been removed from the start of this one are a gap. */
+    void seekAfter(Path chapter, StreamId id, boolean followsEntries) {
+        this.followsEntries = followsEntries;
         leaveFile();
+        parts = new Parts(chapter);
         part = null;
         untoldGap = 0;
-        sought = new StreamId(idMillis, idSequence);
-        lookAtNs = System.nanoTime();
+        sought = id;
+        lookAgain();
     }
 
-    @Override
-    public void seekToEnd() {
-        seekAfter(Optional.ofNullable(parts.last()).map(Part::lastId).orElse(StreamId.MIN));
+    void lookAgain() {
+        lookAtNs = System.nanoTime();
     }
 
     private void leaveFile() {
@@ -158,15 +140,8 @@ public final class ArchiveReader implements StreamReader {
         cursor.clear();
     }
 
-    private void requireOpen() {
-        if (closed) {
-            throw Failures.closed("reader");
-        }
-    }
-
     @Override
     public void close() {
-        closed = true;
         leaveFile();
         cursor.close();
     }

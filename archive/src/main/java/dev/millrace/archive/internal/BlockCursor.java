@@ -2,10 +2,13 @@ package dev.millrace.archive.internal;
 
 import com.github.luben.zstd.ZstdDecompressCtx;
 import dev.millrace.EntryView;
+import dev.millrace.Name;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RecordLayout;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.zip.CRC32C;
 import org.agrona.collections.LongArrayList;
@@ -17,12 +20,18 @@ public final class BlockCursor implements AutoCloseable {
     private final Scratch frame = new Scratch();
     private final Scratch nodes = new Scratch();
     private final NodeCursor node = new NodeCursor();
-    private final EntryWindow view = new EntryWindow(node, Upkeep.NONE);
+    private List<Name> producers = List.of();
+    private EntryWindow view = new EntryWindow(node, new Producers(producers));
     private int end;
 
     /** If it throws, it is left with no entries. */
     public void enter(PartFile file, int index) {
         clear();
+        if (!producers.equals(file.contents().producers())) {
+            // A window remembers the names that it has met.
+            producers = file.contents().producers();
+            view = new EntryWindow(node, new Producers(producers));
+        }
         Contents.Block block = file.contents().blocks().get(index);
         file.readBlock(index, frame.withRoomFor(block.bytes()), crc);
         end = zstd.decompressDirectByteBuffer(
@@ -79,5 +88,19 @@ public final class BlockCursor implements AutoCloseable {
     public void close() {
         clear();
         zstd.close();
+    }
+
+    /** An entry names its producer by its place in the file's table, from 1. */
+    private record Producers(List<Name> names) implements Upkeep {
+        @Override
+        public void requestTidying() {}
+
+        @Override
+        public void makeRoom() {}
+
+        @Override
+        public Optional<Name> producerName(long producer) {
+            return Optional.of(names.get((int) producer - 1));
+        }
     }
 }

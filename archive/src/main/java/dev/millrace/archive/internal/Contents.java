@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The table at the end of an archive's file.
  *
  * @param previous the file before it; null for the first that was written
- * @param missed how many entries were trimmed between the two, before they could be archived
+ * @param missed how many entries were lost between the two, before they could be archived
  */
 public record Contents(
         Name stream,
@@ -21,6 +21,7 @@ public record Contents(
         @Nullable Part previous,
         long missed,
         StreamId firstId,
+        List<Name> producers,
         List<Block> blocks) {
     // Room for the largest entry.
     private static final int MOST_BLOCK_BYTES = 1 << 28;
@@ -36,7 +37,11 @@ public record Contents(
     byte[] encode() {
         PacketWriter packet =
                 part.writeTo(new PacketWriter().put(stream).put(identity)).put(previous != null);
-        (previous == null ? packet : previous.writeTo(packet)).put(missed).put(firstId);
+        (previous == null ? packet : previous.writeTo(packet))
+                .put(missed)
+                .put(firstId)
+                .put(producers.size());
+        producers.forEach(packet::put);
         blocks.forEach(block -> packet.put(block.offset)
                 .put(block.bytes)
                 .put(block.rawBytes)
@@ -47,7 +52,7 @@ public record Contents(
         return packet.toBytes();
     }
 
-    static Contents decode(byte[] bytes) {
+    static Contents decode(byte[] bytes, boolean hasProducers) {
         PacketReader packet = new PacketReader(bytes);
         Contents contents = new Contents(
                 packet.name(),
@@ -56,7 +61,11 @@ public record Contents(
                 packet.flag() ? Part.read(packet) : null,
                 packet.number(),
                 packet.id(),
+                new ArrayList<>(),
                 new ArrayList<>());
+        for (int left = hasProducers ? packet.count() : 0; left > 0; left--) {
+            contents.producers.add(packet.name());
+        }
         while (packet.hasMore()) {
             contents.blocks.add(new Block(
                     packet.number(),

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /**
  * One file of a stream's archive: {@code <day>/<first ordinal>_<last ordinal>_<last ID>.mra}. Its name says what it holds, so that a seek opens
- * only one, and a file that is damaged or missing can be described. The day is that of its IDs, in UTC.
+ * only one, and a file that is damaged or missing can be described. The day is that of its last ID, in UTC.
  */
 public record Part(long firstOrdinal, long lastOrdinal, StreamId lastId) {
     private static final Pattern NAME = Pattern.compile("([0-9]{15})_([0-9]{15})_([0-9]{1,20}-[0-9]{1,20})\\.mra");

@@ -19,16 +19,18 @@ import org.agrona.CloseHelper;
  *
  * <pre>
  * +--------+----------+---------------+-----------------+------------+
- * | blocks | contents | length of i32 | checksum of i32 | "mrarchv1" |     little-endian; CRC32C
+ * | blocks | contents | length of i32 | checksum of i32 | "mrarchv2" |     little-endian; CRC32C
  * +--------+----------+---------------+-----------------+------------+
  * </pre>
  */
 public final class PartFile implements AutoCloseable {
     static final int TRAILER_BYTES = 16;
-    static final long MAGIC = ByteBuffer.wrap("mrarchv1".getBytes(US_ASCII))
+    static final long MAGIC = ByteBuffer.wrap("mrarchv2".getBytes(US_ASCII))
             .order(ByteOrder.LITTLE_ENDIAN)
             .getLong();
 
+    // It ends in 1, and its table has no producers.
+    private static final long FIRST_MAGIC = MAGIC - (1L << 56);
     private static final int MOST_CONTENTS_BYTES = 1 << 20;
 
     private final Path path;
@@ -69,14 +71,15 @@ public final class PartFile implements AutoCloseable {
         ByteBuffer trailer = read(ByteBuffer.allocate(TRAILER_BYTES).order(ByteOrder.LITTLE_ENDIAN), end);
         int length = trailer.getInt();
         int checksum = trailer.getInt();
-        if (trailer.getLong() != MAGIC || length < 0 || length > MOST_CONTENTS_BYTES) {
+        long magic = trailer.getLong();
+        if ((magic != MAGIC && magic != FIRST_MAGIC) || length < 0 || length > MOST_CONTENTS_BYTES) {
             throw new IOException("it is cut short, or from a later release");
         }
         ByteBuffer table = read(ByteBuffer.allocate(length), end - length);
         if (checksumOf(table, new CRC32C()) != checksum) {
             throw new IOException("its table fails its checksum");
         }
-        Contents found = Contents.decode(table.array());
+        Contents found = Contents.decode(table.array(), magic == MAGIC);
         if (!found.part().equals(part)) {
             throw new IOException("it has another file's name");
         }

@@ -6,6 +6,7 @@ import dev.millrace.EntryView;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.internal.log.EntryWindow;
+import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RecordLayout;
@@ -15,9 +16,10 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.zip.CRC32C;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,7 @@ public final class PartWriter implements AutoCloseable {
     private static final int FILE_BYTES = 64 << 20;
     private static final int NODE_ENTRIES = 128;
     private static final int LEVEL = 3;
+    private static final int MOST_PRODUCER_BYTES = 512 << 10;
 
     private final Path directory;
     private final Path temporary;
@@ -38,7 +41,11 @@ public final class PartWriter implements AutoCloseable {
     private final Scratch nodes = new Scratch();
     private final Scratch frame = new Scratch();
     private final List<Contents.Block> blocks = new ArrayList<>();
+    private final Map<Name, Integer> producers = new LinkedHashMap<>();
+    private final EntryTags.Builder tags = new EntryTags.Builder();
+    private final Privacy privacy;
     private @Nullable FileChannel channel;
+    private int producerBytes;
     private long rawBytes;
     private int length;
     private int entries;
@@ -46,7 +53,8 @@ public final class PartWriter implements AutoCloseable {
     private StreamId firstId = StreamId.MIN;
     private long lastOrdinal;
 
-    public PartWriter(Path directory) {
+    public PartWriter(Path directory, Privacy privacy) {
+        this.privacy = privacy;
         this.directory = directory;
         this.temporary = directory.resolve(".unfinished");
     }
@@ -55,12 +63,14 @@ public final class PartWriter implements AutoCloseable {
         return entries == 0 && blocks.isEmpty();
     }
 
-    /** Whether this entry belongs in the next file. */
+    /** Whether this entry belongs in the next file. Quiet days share one, until it has a block. */
     public boolean isCompleteBefore(EntryView entry) {
         return !isEmpty()
                 && (rawBytes >= FILE_BYTES
-                        || (entry.idMillis() != encoder.millis()
-                                && Part.dayOf(entry.idMillis()) != Part.dayOf(firstId.millis())));
+                        || producerBytes >= MOST_PRODUCER_BYTES
+                        || (!blocks.isEmpty()
+                                && entry.idMillis() != encoder.millis()
+                                && Part.dayOf(entry.idMillis()) != Part.dayOf(encoder.millis())));
     }
 
     public void add(EntryView entry) throws IOException {
@@ -79,6 +89,11 @@ public final class PartWriter implements AutoCloseable {
         encoder.begin(entries % NODE_ENTRIES == 0 || entry.ordinal() != lastOrdinal + 1, entry.ordinal());
         encoder.setId(entry.idMillis(), entry.idSequence());
         encoder.moveTo(nodes.buffer, length, nodes.buffer.capacity(), false);
+        Name producer = source.tagsLength() == 0 ? null : entry.producer().orElse(null);
+        if (producer != null) {
+            tags.clear().add(EntryTags.ORIGIN, numberOf(producer), entry.producerNumber());
+            encoder.putTags(tags.bytes(), tags.length());
+        }
         encoder.putFieldsOf(source);
         int stride = encoder.publish(nodes.buffer, length);
         // The block has a checksum, and one for each entry would be most of what is left of it. Nor may padding vary.
@@ -88,6 +103,16 @@ public final class PartWriter implements AutoCloseable {
         length += stride;
         lastOrdinal = entry.ordinal();
         entries++;
+    }
+
+    private int numberOf(Name producer) {
+        Integer number = producers.get(producer);
+        if (number == null) {
+            number = producers.size() + 1;
+            producers.put(producer, number);
+            producerBytes += producer.toBytes().length + Integer.BYTES;
+        }
+        return number;
     }
 
     private void writeBlock() throws IOException {
@@ -111,7 +136,7 @@ public final class PartWriter implements AutoCloseable {
     private FileChannel open() throws IOException {
         if (channel == null) {
             Files.deleteIfExists(temporary);
-            channel = FileChannel.open(temporary, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+            channel = privacy.open(temporary);
         }
         return channel;
     }
@@ -129,7 +154,15 @@ public final class PartWriter implements AutoCloseable {
         }
         Part part = new Part(
                 firstOrdinal, lastOrdinal, blocks.get(blocks.size() - 1).lastId());
-        Contents contents = new Contents(stream, identity, part, previous, missed, firstId, List.copyOf(blocks));
+        Contents contents = new Contents(
+                stream,
+                identity,
+                part,
+                previous,
+                missed,
+                firstId,
+                List.copyOf(producers.keySet()),
+                List.copyOf(blocks));
         ByteBuffer table = ByteBuffer.wrap(contents.encode());
         ByteBuffer trailer = ByteBuffer.allocate(PartFile.TRAILER_BYTES)
                 .order(ByteOrder.LITTLE_ENDIAN)
@@ -139,7 +172,7 @@ public final class PartWriter implements AutoCloseable {
         write(table);
         write(trailer.flip());
         open().force(true);
-        Files.createDirectories(directory.resolve(part.day()));
+        privacy.directory(directory.resolve(part.day()));
         Files.move(temporary, part.in(directory));
         flushNames(directory, part);
         discard();
@@ -162,6 +195,8 @@ public final class PartWriter implements AutoCloseable {
         CloseHelper.quietCloseAll(channel, () -> Files.deleteIfExists(temporary));
         channel = null;
         blocks.clear();
+        producers.clear();
+        producerBytes = 0;
         rawBytes = 0;
         length = 0;
         entries = 0;

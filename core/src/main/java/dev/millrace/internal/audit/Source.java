@@ -132,7 +132,7 @@ final class Source implements AutoCloseable {
 
     /** The streams that have no name, and that neither a deletion nor a power loss explains. */
     long[] unnamedStreams(StoredNames known) {
-        return Arrays.stream(unnamed(directory, "s", known, Scope.STREAMS, Scope.DOOMED))
+        return Arrays.stream(unnamed(directory, "s", known, Scope.STREAMS, Scope.DOOMED, Scope.KEPT))
                 .filter(serial -> context == null || !NewStreams.mayBeAbandoned(context, serial))
                 .toArray();
     }

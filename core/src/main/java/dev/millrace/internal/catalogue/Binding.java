@@ -14,6 +14,11 @@ import org.jspecify.annotations.Nullable;
  * <p>It is a {@link Checked} record: the kind, the parent, the serial, and the name if there is one.
  */
 public record Binding(Scope scope, long serial, @Nullable Name name) {
+    /** For a scope that is only a set of serials. */
+    public static Binding ofSerial(Scope scope, long serial) {
+        return new Binding(scope, serial, Name.of(Long.toString(serial)));
+    }
+
     /** As they lie in the file. */
     public static byte[] encode(List<Binding> bindings) {
         PacketWriter file = new PacketWriter();

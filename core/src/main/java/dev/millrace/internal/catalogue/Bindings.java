@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The names that a run of {@link Binding}s leaves in force. Not thread-safe. */
 final class Bindings {
+    private static final Set<Integer> KEPT_KINDS = Set.of(Scope.POSITION, Scope.PRODUCER, Scope.RESTING, Scope.SENDER);
+
     private record Names(Map<Name, Long> serials, Map<Long, Name> names) {}
 
     private final Map<Scope, Names> scopes = new HashMap<>();
@@ -110,9 +112,12 @@ final class Bindings {
             remove(Scope.WATCHED, serial);
         }
         if (scope.namesSerials()) {
+            boolean isKept = nameOf(Scope.KEPT, serial) != null;
             for (int kind : kinds) {
                 Scope child = new Scope(kind, serial);
-                list(child).values().forEach(member -> remove(child, member));
+                if (!isKept || !KEPT_KINDS.contains(kind)) {
+                    list(child).values().forEach(member -> remove(child, member));
+                }
             }
         }
     }

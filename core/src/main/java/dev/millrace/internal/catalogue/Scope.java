@@ -1,5 +1,8 @@
 package dev.millrace.internal.catalogue;
 
+import dev.millrace.Name;
+import dev.millrace.internal.codec.Checked;
+
 /**
  * A set of names, such as a stream's groups. It goes when its parent does.
  *
@@ -16,12 +19,24 @@ public record Scope(int kind, long parent) {
     static final int RESTING = 7;
     public static final int TIMERS = 9;
     public static final int POSITION = 10;
+    static final int SENDER = 11;
+    private static final int KEPT_STREAM = 13;
+    public static final int TENURE = 14;
 
     public static final Scope STREAMS = new Scope(STREAM, 0);
     /** The streams with a setting that housekeepers enforce even if nobody uses them. Each is named by its serial. */
     public static final Scope WATCHED = new Scope(5, 0);
     /** The streams that were deleted together, until their directories have gone. Each is named by its serial. */
     public static final Scope DOOMED = new Scope(12, 0);
+
+    /** The deleted streams that an archive still needs, each named by its serial. They keep their positions and their producers' names. */
+    public static final Scope KEPT = new Scope(KEPT_STREAM, 0);
+
+    /** The times for which streams had an archived name. In place of a parent it has a hash of the name, which is above any serial. */
+    public static Scope tenuresOf(Name name) {
+        byte[] bytes = name.toBytes();
+        return new Scope(TENURE, 1L << 48 | Integer.toUnsignedLong(Checked.checksum(bytes, bytes.length)));
+    }
 
     public static Scope groupsOf(long stream) {
         return new Scope(GROUP, stream);
@@ -61,12 +76,13 @@ public record Scope(int kind, long parent) {
 
     /** In a cluster, the stream's producers and stages on every machine, by their numbers there. */
     public static Scope sendersOf(long stream) {
-        return new Scope(11, stream);
+        return new Scope(SENDER, stream);
     }
 
     /** Whether its names are bound to serials, which can be parents in turn. */
     boolean namesSerials() {
         return kind == STREAM
+                || kind == KEPT_STREAM
                 || kind == GROUP
                 || kind == PRODUCER
                 || kind == RELAY

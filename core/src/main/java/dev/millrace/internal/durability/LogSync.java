@@ -29,8 +29,18 @@ final class LogSync {
     private final LogEnd end;
     private final boolean promised;
 
-    /** Fixes what this sync will cover. */
+    /** For a lane. */
     LogSync(StreamLog log) {
+        this(log, firstNeededSegment(log, log.firstLive()));
+    }
+
+    LogSync(StreamParts stream) {
+        this(stream.log(), firstNeededSegment(stream));
+    }
+
+    /** Fixes what this sync will cover. */
+    private LogSync(StreamLog log, long keepFrom) {
+        this.keepFrom = keepFrom;
         this.log = log;
         this.store = log.store();
         this.control = log.control();
@@ -38,15 +48,21 @@ final class LogSync {
         last = control.checkpoints().latest();
         tombstonesChanged = control.deletions().changes();
         trimmedBelow = log.trimmedBelow();
-        keepFrom = firstNeededSegment(log);
         end = log.end();
     }
 
-    static long firstNeededSegment(StreamLog log) {
+    /** An archive keeps the bytes of entries that have been removed. */
+    static long firstNeededSegment(StreamParts stream) {
+        return firstNeededSegment(
+                stream.log(),
+                Math.min(stream.log().firstLive(), stream.positions().firstUnarchived()));
+    }
+
+    private static long firstNeededSegment(StreamLog log, long ordinal) {
         if (log.firstSegment() == log.tailSegment()) {
             return log.firstSegment();
         }
-        try (Segment segment = log.segments().pinHolding(log.firstLive())) {
+        try (Segment segment = log.segments().pinHolding(ordinal)) {
             return segment.rank();
         }
     }

@@ -105,7 +105,7 @@ public final class StreamSync {
 
     public boolean hasChanged() {
         boolean[] changed = {
-            new LogSync(log).isNeeded()
+            new LogSync(parts).isNeeded()
                     || !log.control().checkpoints().isFlushed()
                     || log.control().checkpoints().isSyncing()
                     || !log.control().isExpiryFlushed()
@@ -126,7 +126,7 @@ public final class StreamSync {
 
     /** Whether to sync now for the sake of space, and not at the next period. */
     public boolean wouldFreeSpace() {
-        if (LogSync.firstNeededSegment(log) > log.firstSegment()
+        if (LogSync.firstNeededSegment(parts) > log.firstSegment()
                 || !store.flusher().isPromised()
                 || store.space().isShort()
                 || timers.wouldFreeSpace()) {
@@ -161,7 +161,7 @@ public final class StreamSync {
         boolean rewrites = checkpoints.isSyncing() && store.flusher().isActive();
         if (rewrites) {
             // These are what the log's checkpoint rests on.
-            new LogSync(log).rewrite();
+            new LogSync(parts).rewrite();
             parts.lanes().forEach(lane -> store.flusher().rewrite(lane.region()));
         }
         checkpoints.setSyncing(true);
@@ -191,7 +191,7 @@ public final class StreamSync {
     }
 
     private void syncLog(boolean rewrites) {
-        LogSync sync = new LogSync(log);
+        LogSync sync = new LogSync(parts);
         // Recovery looks for scheduled entries only beyond the checkpoint, so the others' fates must be safe first.
         timers.flush(rewrites);
         Map<Long, Long> sequenced = new HashMap<>();

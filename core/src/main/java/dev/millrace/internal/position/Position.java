@@ -8,6 +8,7 @@ import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.files.Notes;
 import dev.millrace.internal.locks.Role;
+import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -15,6 +16,7 @@ import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  *  64  output        the identity of a stage's output; 0 for a reader
+ *  72  end           for an archive whose stream was renamed, the first ordinal appended after that; otherwise 0
  *  80  safe          the first ordinal whose outputs might not survive a power loss
  *  88  kept          the first ordinal after the stage's snapshot; 0 if it has no state to rebuild
  *  96  recovered     the lowest end at which recovery has found the stream since the stage last resumed; 0 for none
@@ -43,8 +46,13 @@ public final class Position extends RefCounted {
     public static final String PREFIX = "r";
     public static final String FILE_NAME = "position";
 
+    private static final String ERASED = "erased";
+    // It shares a record of the catalogue with the name of its stream.
+    private static final int LONGEST_ARCHIVE_NAME = 1 << 14;
+
     private static final int OUTPUT_OFFSET = 64;
 
+    private static final int END_OFFSET = 72;
     private static final int SAFE_OFFSET = 80;
     private static final int KEPT_OFFSET = 88;
     private static final int RECOVERED_OFFSET = 96;
@@ -55,7 +63,7 @@ public final class Position extends RefCounted {
 
     private final StreamLog log;
     private final long serial;
-    private final Name name;
+    private volatile Name name;
     private final boolean archive;
     private final MappedRegion region;
     private final UnsafeBuffer words;
@@ -65,7 +73,7 @@ public final class Position extends RefCounted {
         this.log = log;
         this.serial = serial;
         this.name = name;
-        this.archive = name.toString().startsWith(ReaderInfo.ARCHIVE_PREFIX);
+        this.archive = isArchive(name);
         this.region = region;
         this.words = region.buffer();
         this.role = log.store().role(serial, 0, words, HOLDER_OFFSET, this::description);
@@ -80,7 +88,7 @@ public final class Position extends RefCounted {
     }
 
     /** {@code output} is 0 for a reader. */
-    public static void create(StreamLog log, long serial, long output, long next) {
+    public static void create(StreamLog log, long serial, Name name, long output, long next) {
         StoreContext store = log.store();
         Path directory = directoryOf(log.directory(), serial);
         UnsafeBuffer head = FileHeader.POSITION.newHead(HOLDER_OFFSET, MappedRegion.PAGE_BYTES, serial);
@@ -90,7 +98,34 @@ public final class Position extends RefCounted {
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
         store.disk().create(directory.resolve(FILE_NAME), head.byteArray(), MappedRegion.PAGE_BYTES);
+        if (isArchive(name) && log.control().deletions().highestTombstone() >= next) {
+            store.disk()
+                    .createFlushed(
+                            directory.resolve(ERASED), deletedFrom(log, next).toByteArray());
+        }
         List.of(directory.resolve(FILE_NAME), directory, log.directory()).forEach(store.flusher()::flush);
+    }
+
+    private static BitSet deletedFrom(StreamLog log, long first) {
+        BitSet deleted = new BitSet();
+        long places = Math.min(log.control().deletions().highestTombstone() + 1 - first, Integer.MAX_VALUE);
+        try (LogCursor cursor = log.borrowCursor()) {
+            for (int place = 0; place < places; place++) {
+                deleted.set(place, !cursor.loadLive(first + place));
+            }
+        }
+        return deleted;
+    }
+
+    /** The entries that had been deleted before an archive's position was made, counted from where it started. They stay out of the archive. */
+    public BitSet erased() {
+        byte[] bits =
+                log.store().disk().read(directoryOf(log.directory(), serial).resolve(ERASED), 0, Integer.MAX_VALUE);
+        return bits == null ? new BitSet() : BitSet.valueOf(bits);
+    }
+
+    public static boolean isArchive(Name name) {
+        return name.toString().startsWith(ReaderInfo.ARCHIVE_PREFIX) && name.toBytes().length <= LONGEST_ARCHIVE_NAME;
     }
 
     /** What verifying and salvaging need. */
@@ -116,6 +151,10 @@ public final class Position extends RefCounted {
         return name;
     }
 
+    void rename(Name present) {
+        name = present;
+    }
+
     public Role role() {
         return role;
     }
@@ -124,24 +163,41 @@ public final class Position extends RefCounted {
         return "%s '%s' of %s".formatted(isStage() ? "stage" : "reader", name, log.description());
     }
 
-    /** One that keeps its entries from retention whatever the stream's settings, and is no part of the backlog. */
+    /** One that keeps its entries' bytes whatever removes them, and is no part of the backlog. */
     public boolean isArchive() {
         return archive;
     }
 
-    private Notes errors() {
-        return new Notes(log.store().disk(), directoryOf(log.directory(), serial), Notes.Kind.ERROR);
+    private static Notes errorsOf(Disk disk, Path stream, long serial) {
+        return new Notes(disk, directoryOf(stream, serial), Notes.Kind.ERROR);
     }
 
     public @Nullable String lastError() {
-        return errors().readText(0);
+        return errorsOf(log.store().disk(), log.directory(), serial).readText(0);
     }
 
     public void setLastError(@Nullable String error) {
+        setLastError(log.store().disk(), log.directory(), serial, error);
+    }
+
+    public static void setLastError(Disk disk, Path stream, long serial, @Nullable String error) {
         if (error == null || error.isEmpty()) {
-            errors().deletePage(0);
+            errorsOf(disk, stream, serial).deletePage(0);
         } else {
-            errors().write(0, error);
+            errorsOf(disk, stream, serial).write(0, error);
+        }
+    }
+
+    /** The first ordinal that an archive has no use for. */
+    public long end() {
+        long end = words.getLongVolatile(END_OFFSET);
+        return end == 0 ? Long.MAX_VALUE : end;
+    }
+
+    /** Only the first call counts. */
+    public void endAt(long ordinal) {
+        if (words.compareAndSetLong(END_OFFSET, 0, ordinal)) {
+            flush();
         }
     }
 

@@ -36,7 +36,11 @@ public final class Positions implements AutoCloseable {
     /** The position with a reference that the caller must close; null if there is none of this name. */
     public synchronized @Nullable Position pin(Name name) {
         Long serial = catalogue.serialOf(scope, name);
-        Position position = serial == null ? null : map(serial, name);
+        return serial == null ? null : pin(serial, name);
+    }
+
+    public synchronized @Nullable Position pin(long serial, Name name) {
+        Position position = map(serial, name);
         return position != null && position.tryRetain() ? position : null;
     }
 
@@ -83,7 +87,11 @@ public final class Positions implements AutoCloseable {
                 throw Failures.missing(file);
             }
         }
-        return open.get(serial);
+        Position position = open.get(serial);
+        if (position != null) {
+            position.rename(name);
+        }
+        return position;
     }
 
     /** One that fails does not keep {@code action} from the others. */
@@ -95,6 +103,13 @@ public final class Positions implements AutoCloseable {
                 }
             }
         });
+    }
+
+    /** The first ordinal whose bytes an archive needs, live or not; {@link Long#MAX_VALUE} if there is no archive. */
+    public long firstUnarchived() {
+        long[] lowest = {Long.MAX_VALUE};
+        forEach(position -> lowest[0] = position.isArchive() ? Math.min(lowest[0], position.next()) : lowest[0]);
+        return lowest[0];
     }
 
     /** Lowers an ordinal to the first that any position needs, also after a power loss. */

@@ -185,6 +185,12 @@ public final class Replica {
 
     /** Removes the names of these kinds from every stream, with their files. Nobody else may be using the store. */
     public void removeAll(List<LongFunction<Scope>> scopes) {
+        if (scopes.stream().anyMatch(scopeOf -> scopeOf.apply(0).kind() == Scope.POSITION)) {
+            store.directories()
+                    .tenures()
+                    .recorded()
+                    .forEach(over -> store.directories().abandon(over.name(), over.reader()));
+        }
         for (long stream : catalogue.serialsIn(Scope.STREAMS)) {
             for (LongFunction<Scope> scopeOf : scopes) {
                 Scope scope = scopeOf.apply(stream);

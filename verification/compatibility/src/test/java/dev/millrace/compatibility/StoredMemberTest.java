@@ -113,6 +113,21 @@ class StoredMemberTest {
                 reader.poll(entry -> numbers.add(entry.getLong(NUMBER)), 9);
             }
             assertThat(numbers).containsExactly(1L, 2L, 3L);
+
+            // The archive is continued, in a cluster too, through a trim, a deletion and the name's next stream.
+            orders.trim(Trim.toLength(0));
+            node.store().deleteStream(orders.name());
+            node.store().stream("orders").append(Fields.of("n", "4"));
+            node.store().deleteStream(orders.name());
+            try (Archiver archiver = Archiver.open(node.store(), orders.name(), directory.resolve("archive"), "")) {
+                assertThat(archiver.archive()).isEqualTo(2);
+            }
+            numbers.clear();
+            archive.findStream("orders")
+                    .orElseThrow()
+                    .range(StreamId.MIN, StreamId.MAX, 9, entry -> numbers.add(entry.getLong(NUMBER)));
+            assertThat(numbers).containsExactly(1L, 2L, 3L, 4L);
+            assertThat(archive.verify().problems()).isEmpty();
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.cli.internal.admin;
 
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
+import dev.millrace.archive.ArchiveHold;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
@@ -24,7 +25,9 @@ public final class RemoveReaderCommand extends Subcommand {
     @Override
     public Integer call() {
         try (StreamStore store = directory().openExisting()) {
-            if (!Lookup.stream(store, stream).removeReader(reader)) {
+            // An archive can hold a name that has no stream.
+            boolean wasHeld = store.findStream(stream).isEmpty() && ArchiveHold.remove(store, stream, reader);
+            if (!wasHeld && !Lookup.stream(store, stream).removeReader(reader)) {
                 throw new Failure("Stream '%s' has no reader '%s'. List them with 'millrace ls STREAM'."
                         .formatted(stream, reader));
             }

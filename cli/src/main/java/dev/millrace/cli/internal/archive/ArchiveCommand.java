@@ -1,8 +1,8 @@
 package dev.millrace.cli.internal.archive;
 
-import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
+import dev.millrace.archive.ArchiveHold;
 import dev.millrace.archive.Archiver;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Progress;
@@ -12,7 +12,9 @@ import dev.millrace.internal.text.Units;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -20,13 +22,17 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "archive",
         header = "Copy what is not yet archived to compressed files.",
-        description =
-                "From the first run on, retention spares what is not archived. It is safe to kill and to run again.",
+        description = {
+            "From the first run on, the store keeps an entry's bytes until they are archived, whatever removes it. So XDEL no longer erases.",
+            "It follows each name through DEL and RENAME, is safe to kill and to run again, and exits with 3 if the archive has a gap."
+        },
         footer = {
             "  millrace archive orders --to /mnt/history",
             "  millrace archive orders fills --to /mnt/history --follow"
         })
 public final class ArchiveCommand extends Subcommand {
+    private static final int INCOMPLETE = 3;
+
     @Parameters(arity = "1..*", paramLabel = "STREAM", description = "One or more.")
     private List<Name> names = new ArrayList<>();
 
@@ -55,16 +61,18 @@ public final class ArchiveCommand extends Subcommand {
     public Integer call() throws Exception {
         require(!interval.isZero(), "--every must be above zero");
         try (StreamStore store = directory().openExisting()) {
-            List<MappedStream> streams = names.stream()
-                    .distinct()
-                    .map(name -> Lookup.stream(store, name))
-                    .toList();
+            List<Name> held =
+                    ArchiveHold.in(store).stream().map(ArchiveHold::stream).toList();
+            names.stream().filter(name -> !held.contains(name)).forEach(name -> Lookup.stream(store, name));
             if (!follow) {
-                streams.forEach(this::archiveOnce);
-                return 0;
+                int code = 0;
+                for (Name name : new LinkedHashSet<>(names)) {
+                    code = Math.max(code, archiveOnce(store, name));
+                }
+                return code;
             }
             // What can never work is refused now, and not retried for ever.
-            streams.forEach(stream -> Archiver.open(stream, target, label).close());
+            names.forEach(name -> Archiver.open(store, name, target, label).close());
         }
         StopSignal signal = new StopSignal(Duration.ofSeconds(30));
         return signal.run(console(), () -> {
@@ -76,16 +84,15 @@ public final class ArchiveCommand extends Subcommand {
         });
     }
 
-    private void archiveOnce(MappedStream stream) {
-        try (Archiver archiver = Archiver.open(stream, target, label)) {
+    private int archiveOnce(StreamStore store, Name name) {
+        try (Archiver archiver = Archiver.open(store, name, target, label)) {
             long count;
             try (Progress progress = new Progress(console(), "archived", true)) {
                 count = archiver.archive(progress::advance);
             }
-            console().println("Archived %s of '%s'.".formatted(Units.entries(count), stream.name()));
-            if (archiver.missed() > 0) {
-                console().warn(Follower.describeGap(stream.name(), archiver.missed()));
-            }
+            console().println("Archived %s of '%s'.".formatted(Units.entries(count), name));
+            Optional.ofNullable(archiver.problem()).ifPresent(console()::warn);
+            return archiver.problem() == null ? 0 : INCOMPLETE;
         }
     }
 }

@@ -1,27 +1,30 @@
 package dev.millrace.cli.internal.archive;
 
-import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
 import dev.millrace.archive.Archiver;
 import dev.millrace.cli.internal.shell.ErrorLog;
-import dev.millrace.internal.text.Units;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.agrona.CloseHelper;
 
-/** Keeps archiving some streams, on a thread of its own. It waits for one that is not there yet, and tries again after any failure. */
+/** Keeps archiving some streams, on a thread of its own. It follows each name from stream to stream, and tries again after any failure. */
 public final class Follower implements AutoCloseable {
     public static final Duration INTERVAL = Duration.ofMinutes(1);
 
-    // Until a stream has its position, retention does not wait for the archive.
+    // What the store keeps for a busy or deleted stream must not wait for the interval.
     private static final Duration LOOK = Duration.ofSeconds(1);
+
+    private static final long LAST_ROUND_NS = TimeUnit.SECONDS.toNanos(10);
 
     private final StreamStore store;
     private final List<Name> names;
@@ -30,8 +33,10 @@ public final class Follower implements AutoCloseable {
     private final Duration interval;
     private final Map<Name, Archiver> archivers = new HashMap<>();
     private final Map<Name, ErrorLog> errors = new HashMap<>();
+    private final Set<Name> failing = new HashSet<>();
     private final CountDownLatch stop = new CountDownLatch(1);
     private final Thread thread = new Thread(this::run, "millrace-archiver");
+    private volatile long stopByNs;
 
     public Follower(StreamStore store, List<Name> names, Path target, String label, Duration interval) {
         this.store = store;
@@ -45,11 +50,6 @@ public final class Follower implements AutoCloseable {
         thread.start();
     }
 
-    static String describeGap(Name stream, long missed) {
-        return "A trim removed %s of '%s' before they were archived. Only retention waits for an archive."
-                .formatted(Units.entries(missed), stream);
-    }
-
     private void run() {
         try {
             long dueNs = System.nanoTime();
@@ -58,6 +58,8 @@ public final class Follower implements AutoCloseable {
                 dueNs = isDue ? System.nanoTime() + interval.toNanos() : dueNs;
                 names.forEach(name -> visit(name, isDue));
             } while (!stop.await(Math.min(LOOK.toMillis(), interval.toMillis()), TimeUnit.MILLISECONDS));
+            // A store on tmpfs may not be there next time.
+            names.forEach(name -> visit(name, true));
         } catch (InterruptedException | CancellationException stopped) {
             // The next run goes on from the last whole file.
         } finally {
@@ -67,34 +69,31 @@ public final class Follower implements AutoCloseable {
 
     private void visit(Name name, boolean isDue) {
         try {
-            Archiver archiver = archivers.computeIfAbsent(
-                    name,
-                    absent -> store.findStream(name)
-                            .map(stream -> Archiver.open(stream, target, label))
-                            .orElse(null));
-            if (archiver != null && isDue) {
-                long missedBefore = archiver.missed();
+            Archiver archiver = archivers.computeIfAbsent(name, absent -> Archiver.open(store, name, target, label));
+            String before = archiver.problem();
+            // One that keeps failing waits for the interval.
+            if (isDue || (!failing.contains(name) && archiver.isBehind())) {
                 archiver.archive(read -> {
-                    if (stop.getCount() == 0) {
+                    if (stop.getCount() == 0 && System.nanoTime() - stopByNs > 0) {
                         throw new CancellationException();
                     }
                 });
-                if (archiver.missed() > missedBefore) {
-                    ErrorLog.logger().warn(describeGap(name, archiver.missed() - missedBefore));
-                }
+                failing.remove(name);
+                Optional.ofNullable(archiver.problem())
+                        .filter(gap -> !gap.equals(before))
+                        .ifPresent(ErrorLog.logger()::warn);
             }
         } catch (CancellationException stopped) {
             throw stopped;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
+            failing.add(name);
             errors.computeIfAbsent(name, absent -> new ErrorLog()).onError(e);
-            if (e instanceof MillraceException failure && failure.reason() == MillraceException.Reason.DELETED) {
-                CloseHelper.quietClose(archivers.remove(name));
-            }
         }
     }
 
     @Override
     public void close() {
+        stopByNs = System.nanoTime() + LAST_ROUND_NS;
         stop.countDown();
         try {
             thread.join();

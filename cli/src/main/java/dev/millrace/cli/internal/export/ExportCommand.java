@@ -1,6 +1,7 @@
 package dev.millrace.cli.internal.export;
 
 import dev.millrace.StreamId;
+import dev.millrace.archive.ArchivedStream;
 import dev.millrace.cli.internal.shell.Bound;
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Progress;
@@ -10,6 +11,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -52,22 +54,33 @@ public final class ExportCommand extends Subcommand {
         return selection.open(directory(), sources -> {
             // Fixing the ends lets an export of busy streams finish.
             List<StreamId> ends = sources.stream()
-                    .map(source -> Collections.min(List.of(last, source.lastId())))
+                    .map(source -> Collections.min(List.of(last, source.highestId())))
                     .toList();
             // A reader that starts at the very beginning is told of no gap, but a range that starts there has one.
             boolean asksForStart = (selection.from != null || to != null) && first.compareTo(StreamId.MIN.next()) <= 0;
             List<Long> removed = sources.stream()
-                    .map(source -> asksForStart ? source.removedFromStart() : 0)
+                    .map(source -> asksForStart
+                                    || (selection.startsInArchive()
+                                            && source.archived() == null
+                                            && first.equals(StreamId.MIN))
+                            ? source.removedFromStart()
+                            : 0)
                     .toList();
             Walk walk = write(visitor -> new Walk(
-                    sources, Collections.nCopies(sources.size(), Walk.before(first)), ends, selection, visitor));
+                    sources, Collections.nCopies(sources.size(), Walk.before(first)), false, ends, selection, visitor));
             List<String> problems = new ArrayList<>(walk.takeDamage());
             IntStream.range(0, sources.size())
                     .filter(index -> removed.get(index) + walk.takeMissed(index) > 0)
                     .mapToObj(sources::get)
-                    .forEach(source ->
-                            problems.add("Part of the range has been trimmed, so the export is incomplete. '%s' %s."
+                    .forEach(source -> problems.add(
+                            "Part of the range has been trimmed or lost, so the export is incomplete. '%s' %s."
                                     .formatted(source.name(), start(source))));
+            for (Source source : sources) {
+                Optional.ofNullable(source.archived())
+                        .flatMap(ArchivedStream::failure)
+                        .ifPresent(failure ->
+                                problems.add("The archiver of '%s' has failed: %s".formatted(source.name(), failure)));
+            }
             problems.forEach(console()::warn);
             return problems.isEmpty() ? 0 : INCOMPLETE;
         });

@@ -6,9 +6,13 @@ import dev.millrace.Entry;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
+import dev.millrace.MappedStream;
 import dev.millrace.Name;
+import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.archive.Archive;
+import dev.millrace.archive.ArchiveHold;
+import dev.millrace.archive.ArchivedStream;
 import dev.millrace.cli.internal.shell.ArgumentBytes;
 import dev.millrace.cli.internal.shell.Bound;
 import dev.millrace.cli.internal.shell.Failure;
@@ -82,15 +86,33 @@ final class Selection {
                 throw new Failure("--dir is an archive already. With --archive, it names the store.");
             }
             return use.with(distinct.stream()
-                    .map(name -> new Source(name, null, Lookup.archived(directory.path(), name), null))
+                    .map(name -> Lookup.archived(directory.path(), name))
+                    .map(stream -> new Source(stream.name(), null, stream, () -> stream.readerAfter(StreamId.MIN)))
                     .toList());
         }
         Archive continued = archive == null ? null : Archive.open(archive);
         try (StreamStore store = directory.openReadOnly()) {
             return use.with(distinct.stream()
-                    .map(name -> new Source(name, Lookup.stream(store, name), null, continued))
+                    .map(name -> continued == null ? liveSource(store, name) : historySource(store, name, continued))
                     .toList());
         }
+    }
+
+    private static Source liveSource(StreamStore store, Name name) {
+        MappedStream stream = Lookup.stream(store, name);
+        return new Source(name, stream, null, () -> stream.readerAfter(StreamId.MIN));
+    }
+
+    private static Source historySource(StreamStore store, Name name, Archive archive) {
+        ArchivedStream archived = archive.findStream(name).orElse(null);
+        boolean mayBeAbsent = archived != null
+                || ArchiveHold.in(store).stream().anyMatch(hold -> hold.stream().equals(name));
+        MappedStream live = mayBeAbsent ? store.findStream(name).orElse(null) : Lookup.stream(store, name);
+        return new Source(name, live, archived, () -> archive.reader(store, name));
+    }
+
+    boolean startsInArchive() {
+        return archive != null;
     }
 
     boolean isFiltered() {

@@ -2,44 +2,64 @@ package dev.millrace.cli.internal.export;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.EntryHandler;
+import dev.millrace.EntryView;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
-import dev.millrace.archive.Archive;
 import dev.millrace.archive.ArchivedStream;
-import java.util.Objects;
+import dev.millrace.archive.internal.History;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Entries to read: a live stream, an archived one, or one and then the other. */
+/** Entries to read: a live stream, a name's history in an archive, or that history and then what the store has of it. */
 record Source(
-        Name name,
-        @Nullable MappedStream live,
-        @Nullable ArchivedStream archived,
-        @Nullable Archive continued) {
+        Name name, @Nullable MappedStream live, @Nullable ArchivedStream archived, Supplier<StreamReader> readers) {
     StreamReader readerAfter(StreamId id) {
-        StreamReader reader = live == null
-                ? Objects.requireNonNull(archived).readerAfter(id)
-                : continued == null ? live.readerAfter(id) : continued.reader(live);
+        StreamReader reader = readers.get();
         reader.seekAfter(id);
         return reader;
     }
 
+    /** For an ID among the last entries, which earlier streams of the name may have used too. */
+    StreamReader latestReaderAfter(StreamId id) {
+        StreamReader reader = readerAfter(id);
+        if (reader instanceof History history) {
+            history.seekInLatest(id);
+        }
+        return reader;
+    }
+
+    /** The newest entry's. */
     StreamId lastId() {
-        return live != null ? live.lastId() : Objects.requireNonNull(archived).lastId();
+        return live != null ? live.lastId() : archived != null ? archived.lastId() : StreamId.MIN;
+    }
+
+    StreamId highestId() {
+        try (StreamReader reader = readers.get()) {
+            return reader instanceof History history ? history.highestId() : lastId();
+        }
     }
 
     /** The live stream's, if there is one. */
     int reverseRange(StreamId last, int count, EntryHandler handler) {
         return live != null
                 ? live.reverseRange(last, StreamId.MIN, count, handler)
-                : Objects.requireNonNull(archived).reverseRange(last, StreamId.MIN, count, handler);
+                : archived != null ? archived.reverseRange(last, StreamId.MIN, count, handler) : 0;
     }
 
     /** Shows {@code handler} the oldest entry that is left, if any can be read. */
     boolean peekOldest(EntryHandler handler) {
         try (StreamReader reader = readerAfter(StreamId.MIN)) {
-            return reader.peek(handler);
+            return reader.peek(new EntryHandler() {
+                @Override
+                public void onEntry(EntryView entry) {
+                    handler.onEntry(entry);
+                }
+
+                @Override
+                public void onGap(long reportedByTheReader) {}
+            });
         } catch (DamagedStoreException reportedByTheReader) {
             return false;
         }

@@ -59,7 +59,10 @@ public final class TailCommand extends Subcommand {
             try (Walk walk = new Walk(
                     sources,
                     starts(sources, ends),
-                    follow ? Collections.nCopies(sources.size(), StreamId.MAX) : ends,
+                    count != null || selection.from == null,
+                    follow
+                            ? Collections.nCopies(sources.size(), StreamId.MAX)
+                            : sources.stream().map(Source::highestId).toList(),
                     selection,
                     writer::write)) {
                 for (boolean more = true; more || follow; ) {

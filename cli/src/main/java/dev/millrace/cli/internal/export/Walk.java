@@ -6,6 +6,8 @@ import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.MergedReader;
 import dev.millrace.StreamId;
+import dev.millrace.StreamReader;
+import dev.millrace.archive.internal.History;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -25,22 +27,32 @@ final class Walk implements EntryHandler, AutoCloseable {
     private final List<Source> sources;
     private final Selection selection;
     private final Visitor visitor;
+    private final List<StreamReader> readers;
     private final MergedReader reader;
     private final long[] missed;
     private final List<String> damage = new ArrayList<>();
     private final Set<Integer> finished = new HashSet<>();
     private final List<StreamId> ends;
 
-    /** Each source is read after its ID in {@code after}, up to that in {@code ends}. */
-    Walk(List<Source> sources, List<StreamId> after, List<StreamId> ends, Selection selection, Visitor visitor) {
+    /** Each source is read after its ID in {@code after}, up to that in {@code ends}. With {@code latest}, those IDs are among its last entries. */
+    Walk(
+            List<Source> sources,
+            List<StreamId> after,
+            boolean latest,
+            List<StreamId> ends,
+            Selection selection,
+            Visitor visitor) {
         this.sources = sources;
         this.ends = ends;
         this.selection = selection;
         this.visitor = visitor;
         this.missed = new long[sources.size()];
-        this.reader = new MergedReader(IntStream.range(0, sources.size())
-                .mapToObj(index -> sources.get(index).readerAfter(after.get(index)))
-                .toList());
+        this.readers = IntStream.range(0, sources.size())
+                .mapToObj(index -> latest
+                        ? sources.get(index).latestReaderAfter(after.get(index))
+                        : sources.get(index).readerAfter(after.get(index)))
+                .toList();
+        this.reader = new MergedReader(readers);
         IntStream.range(0, sources.size())
                 .filter(index -> after.get(index).compareTo(ends.get(index)) >= 0)
                 .forEach(finished::add);
@@ -56,7 +68,7 @@ final class Walk implements EntryHandler, AutoCloseable {
             return finished.size() < sources.size() && reader.poll(this, POLL_LIMIT) > 0;
         } catch (DamagedStoreException e) {
             // Only an archive's reader gets past it.
-            if (!e.file().toString().endsWith(".mra")) {
+            if (!History.isPassed(e)) {
                 throw e;
             }
             damage.add(e.file() + ": " + e.problem() + ".");
@@ -87,7 +99,7 @@ final class Walk implements EntryHandler, AutoCloseable {
     public void onEntry(EntryView entry) {
         StreamId end = ends.get(reader.source());
         int order = StreamId.compare(entry.idMillis(), entry.idSequence(), end.millis(), end.sequence());
-        if (order >= 0) {
+        if (order >= 0 && !(readers.get(reader.source()) instanceof History history && history.leaveEarlierStream())) {
             finished.add(reader.source());
         }
         try {

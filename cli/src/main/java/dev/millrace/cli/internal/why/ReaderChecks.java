@@ -3,6 +3,7 @@ package dev.millrace.cli.internal.why;
 import dev.millrace.Name;
 import dev.millrace.ReaderInfo;
 import dev.millrace.RoleHolder;
+import dev.millrace.archive.Archiver;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
@@ -56,11 +57,12 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
 
     private void checkArchive() {
         ReaderInfo reader = change.now().info();
-        String holds =
-                "Retention keeps the %s that it lacks, so the store can fill.".formatted(Units.entries(reader.lag()));
+        String holds = "The store keeps the %s that it lacks.".formatted(Units.entries(reader.lag()));
         String forget = inquiry.command("remove-reader", stream.name(), reader.name());
-        String unless = " To give the archive up, and let retention drop those, stop it and run:";
-        if (reader.lastError() != null) {
+        String unless = " To give the archive up, and let the store drop those, stop it and run:";
+        if (reader.lastError() != null && reader.lastError().startsWith(Archiver.GAP_REPORT)) {
+            add(Severity.CRITICAL, Kind.READER_OVERTAKEN, "lacks entries.", SafeText.line(reader.lastError()), null);
+        } else if (reader.lastError() != null) {
             add(
                     Severity.CRITICAL,
                     Kind.ARCHIVE_BEHIND,
@@ -71,8 +73,8 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
             add(
                     Severity.CRITICAL,
                     Kind.READER_OVERTAKEN,
-                    "has missed %s that a trim removed.".formatted(Units.entries(reader.missed())),
-                    "Only retention waits for an archive. Use that in place of MAXLEN and XTRIM, or give those ACKED.",
+                    "has missed %s that the store no longer has.".formatted(Units.entries(reader.missed())),
+                    "Run 'millrace archive' again, which records the gap and goes on.",
                     null);
         } else if (change.now().isDead() || change.now().lagMillis().orElse(0) > LONGEST_ARCHIVE_LAG_MILLIS) {
             add(

@@ -86,6 +86,7 @@ public final class WhyCommand extends Subcommand {
         }
         new SpaceCheck(inquiry, change).run();
         new StoreChecks(inquiry).run();
+        new ArchiveChecks(inquiry).run();
         change.now()
                 .cluster()
                 .ifPresent(cluster ->

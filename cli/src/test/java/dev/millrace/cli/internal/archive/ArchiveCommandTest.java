@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
+import dev.millrace.Name;
 import dev.millrace.StreamStore;
 import dev.millrace.Trim;
 import dev.millrace.archive.Archive;
@@ -12,11 +13,15 @@ import dev.millrace.cli.Cli;
 import dev.millrace.cli.Main;
 import dev.millrace.cli.StoreTest;
 import dev.millrace.support.Await;
+import dev.millrace.support.ChildJvm;
+import dev.millrace.support.Jvm;
 import dev.millrace.support.Sandbox;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -60,6 +65,92 @@ class ArchiveCommandTest extends StoreTest {
     }
 
     @Test
+    void aSearchGoesThroughEachStreamThatHadTheName() {
+        String history = scratch.resolve("history").toString();
+        appendOrders(7, 9);
+        cli().run("archive", "orders", "--to", history).ok();
+        appendOrders(10, 10);
+        store.deleteStream(Name.of("orders"));
+        assertThat(cli().run("why", "--interval=50ms").out().replaceAll("\\s+", " "))
+                .contains("of 'orders', which was deleted");
+        assertThat(idsIn(cli().run("export", "orders", "--archive", history).ok()))
+                .isEqualTo("7 8 9 10");
+        assertThat(cli().run("archive", "orders", "--to", history).ok()).contains("1 entry");
+        appendOrders(1, 8);
+
+        assertThat(idsIn(cli().run("export", "orders", "--archive", history, "--from=7-0", "--to=8-0")
+                        .ok()))
+                .isEqualTo("7 8 7 8");
+        assertThat(idsIn(cli().run("tail", "--json", "-n2", "orders", "--archive", history)
+                        .ok()))
+                .isEqualTo("7 8");
+        cli().run("archive", "orders", "--to", history).ok();
+        Cli archive = new Cli(Path.of(history));
+        assertThat(idsIn(archive.run("export", "orders").ok())).isEqualTo("7 8 9 10 1 2 3 4 5 6 7 8");
+        assertThat(idsIn(archive.run("tail", "--json", "-n2", "orders").ok())).isEqualTo("7 8");
+
+        store.deleteStream(Name.of("orders"));
+        cli().run("remove-reader", "orders", "millrace.archive").ok();
+        assertThat(store.stream("orders").readers()).isEmpty();
+    }
+
+    private static String idsIn(String lines) {
+        return Pattern.compile("\"([0-9]+)-0\"")
+                .matcher(lines)
+                .results()
+                .map(id -> id.group(1))
+                .collect(Collectors.joining(" "));
+    }
+
+    @Test
+    void everyCommandReportsAGap() {
+        String history = scratch.resolve("history").toString();
+        appendOrders(1, 3);
+        cli().run("archive", "orders", "--to", history).ok();
+        cli().run("remove-reader", "orders", "millrace.archive").ok();
+        appendOrders(4, 9).trim(Trim.toLength(2));
+
+        assertThat(cli().run("archive", "orders", "--to", history).code()).isEqualTo(3);
+
+        assertThat(cli().run("export", "orders", "--archive", history))
+                .matches(result -> result.code() == 3 && idsIn(result.out()).equals("1 2 3 8 9"));
+        assertThat(new Cli(Path.of(history)).run("verify"))
+                .matches(result -> result.code() == 1 && result.out().contains("lacks 4 entries before ID 8-0"));
+        assertThat(cli().run("why", "--interval=50ms").out().replaceAll("\\s+", " "))
+                .contains("The archive has a gap");
+    }
+
+    @Test
+    void everyCommandReportsAnArchiverWhoseCompressorCannotLoad() {
+        Path history = scratch.resolve("history");
+        appendOrders(1, 3);
+        cli().run("archive", "orders", "--to", history.toString()).ok();
+        MappedStream orders = appendOrders(4, 4);
+        List<String> noZstd = List.of("-DZstdNativePath=" + scratch.resolve("absent.so"));
+        try (ChildJvm follower = new ChildJvm(
+                Jvm.command(noZstd, Main.class, "archive", "--dir", directory, "orders", "--to", history, "-f"))) {
+            Await.until(
+                    "it has failed",
+                    () -> Archive.open(history)
+                            .findStream("orders")
+                            .orElseThrow()
+                            .failure()
+                            .isPresent());
+            assertThat(orders.readers().get(0).lastError()).contains("Error");
+
+            assertThat(cli().run("why", "--interval=50ms").out().replaceAll("\\s+", " "))
+                    .contains("has failed");
+            assertThat(new Cli(history).run("verify"))
+                    .matches(result -> result.code() == 1 && result.out().contains("archiver has failed"));
+            assertThat(new Cli(history).run("export", "orders"))
+                    .matches(result -> result.code() == 3 && result.err().contains("has failed"));
+            follower.kill();
+        }
+        cli().run("archive", "orders", "--to", history.toString()).ok();
+        new Cli(history).run("verify").ok();
+    }
+
+    @Test
     void aServerArchivesAStreamThatComesLater() throws IOException {
         Path history = scratch.resolve("history");
         children.start(Main.class, "serve", "--dir", directory, "--port=0", "--archive=orders", "--archive-to", history)
@@ -79,7 +170,7 @@ class ArchiveCommandTest extends StoreTest {
                 .contains(
                         "has failed",
                         "No space left on device",
-                        "Retention keeps the 1,000 entries",
+                        "The store keeps the 1,000 entries",
                         "kept 1000",
                         "then archived 1000");
     }

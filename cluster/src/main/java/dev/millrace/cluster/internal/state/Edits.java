@@ -88,7 +88,7 @@ record Edits(State state, Applier applier) {
         stream.requireDeletable();
         long spared = IntStream.range(0, stream.holds.length)
                 .filter(other -> references == References.ACKED && other != member)
-                .mapToLong(other -> Math.min(stream.holds[other].needed(), stream.holds[other].unarchived()))
+                .mapToLong(other -> stream.holds[other].needed())
                 .min()
                 .orElse(Hold.NOTHING);
         Collection<GroupState> sparing = references == References.ACKED ? stream.groups.values() : List.of();

@@ -72,6 +72,10 @@ public final class StreamHandle implements MappedStream {
         this.groups = new GroupDirectory(streams, ref);
     }
 
+    public StreamTable streams() {
+        return streams;
+    }
+
     public StreamRef ref() {
         return ref;
     }

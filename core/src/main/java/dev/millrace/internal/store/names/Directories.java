@@ -20,8 +20,10 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.position.Position;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -31,26 +33,33 @@ import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Creates and deletes streams, groups and lanes, under the catalogue's lock.
  *
  * <p>Crash: the store's header names the directory that is being made or removed. Whoever next has the lock settles it by
- * one rule: a directory that the catalogue does not name is marked deleted and removed.
+ * one rule: a directory that the catalogue does not name is marked deleted and removed, but for what {@link Tenures} keeps.
  */
 public final class Directories {
     private final StoreContext store;
     private final Catalogue catalogue;
     private final UnsafeBuffer header;
+    private final Tenures tenures;
 
     public Directories(StoreContext store, Catalogue catalogue) {
         this.store = store;
         this.catalogue = catalogue;
         this.header = store.header().buffer();
+        this.tenures = new Tenures(store, catalogue);
+    }
+
+    public Tenures tenures() {
+        return tenures;
     }
 
     public Path of(long stream) {
-        return store.directory().resolve("s" + stream);
+        return tenures.directoryOf(stream);
     }
 
     /** Returns the serial of the stream, whoever created it. */
@@ -63,7 +72,9 @@ public final class Directories {
             }
             long serial = catalogue.newSerial();
             unsettle(serial, 0);
-            if (!needsWatching(settings) && catalogue.mayDeferFlush()) {
+            if (!needsWatching(settings)
+                    && catalogue.mayDeferFlush()
+                    && tenures.recorded(name).findAny().isEmpty()) {
                 catalogue.expectUnflushed();
                 StreamLog.createUnflushed(store, of(serial), serial, settings, identity);
                 catalogue.bindUnflushed(serial, name);
@@ -73,7 +84,7 @@ public final class Directories {
             if (needsWatching(settings)) {
                 bindWatched(serial);
             }
-            catalogue.bind(Scope.STREAMS, serial, name);
+            append(tenures.enter(serial, name, List.of()), new Binding(Scope.STREAMS, serial, name));
             return serial;
         });
     }
@@ -86,34 +97,38 @@ public final class Directories {
                     .ifPresent(serial -> found.put(serial, name)));
             found.forEach(this::requireDeletable);
             if (found.size() == 1) {
-                found.keySet().forEach(serial -> {
-                    unname(serial);
-                    settle();
-                });
+                found.forEach(this::unname);
             } else if (!found.isEmpty()) {
-                catalogue.append(found.keySet().stream()
-                        .flatMap(serial -> Stream.of(
-                                new Binding(Scope.STREAMS, serial, null),
-                                new Binding(Scope.DOOMED, serial, Name.of(serial.toString()))))
-                        .toArray(Binding[]::new));
+                List<Binding> changes = new ArrayList<>();
+                found.forEach((serial, name) -> {
+                    changes.addAll(tenures.leave(serial, name, true));
+                    changes.add(new Binding(Scope.STREAMS, serial, null));
+                    changes.add(Binding.ofSerial(Scope.DOOMED, serial));
+                });
+                append(changes);
             }
             return found.size();
         });
     }
 
-    private void unname(long stream) {
+    private void unname(long stream, Name name) {
         unsettle(stream, 0);
-        catalogue.unbind(Scope.STREAMS, stream);
+        append(tenures.leave(stream, name, true), new Binding(Scope.STREAMS, stream, null));
+    }
+
+    private void append(List<Binding> changes, Binding... last) {
+        catalogue.append(Stream.concat(changes.stream(), Stream.of(last)).toArray(Binding[]::new));
     }
 
     /** Without {@code waits}, it leaves that for later if the lock is held. */
     public void deleteIfExpired(StreamLog stream, boolean waits) {
         Supplier<Boolean> deletion = () -> {
             long millis = stream.control().expiresAtMillis();
+            Name name = catalogue.nameOf(Scope.STREAMS, stream.serial());
             if (Retention.isExpired(stream, millis)
-                    && catalogue.nameOf(Scope.STREAMS, stream.serial()) != null
+                    && name != null
                     && stream.control().tryExpire(millis)) {
-                unname(stream.serial());
+                unname(stream.serial(), name);
             }
             return true;
         };
@@ -130,13 +145,70 @@ public final class Directories {
                 return false;
             }
             if (!from.equals(to)) {
-                if (displaced != null) {
-                    requireDeletable(displaced, to);
-                    unsettle(displaced, 0);
-                }
-                catalogue.bind(Scope.STREAMS, serial, to);
+                rename(serial, from, to, displaced);
             }
             return true;
+        });
+    }
+
+    private void rename(long stream, Name from, Name to, @Nullable Long displaced) {
+        List<Binding> changes = tenures.leave(stream, from, false);
+        boolean wasArchived = !changes.isEmpty();
+        if (displaced != null) {
+            requireDeletable(displaced, to);
+            changes.addAll(tenures.leave(displaced, to, true));
+            changes.add(Binding.ofSerial(Scope.DOOMED, displaced));
+        }
+        // The serial of the position that the stream may get.
+        unsettle(stream, header.getLongVolatile(StoreHeader.NEXT_SERIAL_OFFSET));
+        changes.addAll(tenures.enter(stream, to, displaced == null ? List.of() : tenures.present(displaced, to)));
+        append(changes, new Binding(Scope.STREAMS, stream, to));
+        if (wasArchived) {
+            tenures.markEnd(stream);
+        }
+    }
+
+    /** If no stream has the name, has the next one start with this archive's position. Otherwise it returns false. */
+    public boolean expect(Name name, Name reader) {
+        return change(() -> {
+            boolean isFree = catalogue.serialOf(Scope.STREAMS, name) == null;
+            if (isFree && recordsOf(name, reader).isEmpty()) {
+                catalogue.append(tenures.expect(name, reader));
+            }
+            return isFree;
+        });
+    }
+
+    private List<Tenure> recordsOf(Name name, Name reader) {
+        return tenures.recorded(name)
+                .filter(tenure -> tenure.reader().equals(reader))
+                .toList();
+    }
+
+    /** Lets go of what was kept for a tenure that is over. The archive goes on following the name. */
+    public void finish(Tenure tenure) {
+        change(() -> {
+            List<Binding> changes = tenures.release(tenure);
+            if (catalogue.serialOf(Scope.STREAMS, tenure.name()) == null
+                    && recordsOf(tenure.name(), tenure.reader()).equals(List.of(tenure))) {
+                changes.add(tenures.expect(tenure.name(), tenure.reader()));
+            }
+            unsettle(tenure.stream(), tenure.position());
+            append(changes);
+            return true;
+        });
+    }
+
+    /** Lets go of all that is kept for an archive of a name's earlier streams, and of its next. False if there is nothing. */
+    public boolean abandon(Name name, Name reader) {
+        return change(() -> {
+            List<Tenure> abandoned = recordsOf(name, reader);
+            for (Tenure tenure : abandoned) {
+                unsettle(tenure.stream(), tenure.position());
+                append(tenures.release(tenure));
+                settle();
+            }
+            return !abandoned.isEmpty();
         });
     }
 
@@ -204,7 +276,7 @@ public final class Directories {
     }
 
     private void bindWatched(long stream) {
-        catalogue.bind(Scope.WATCHED, stream, Name.of(Long.toString(stream)));
+        catalogue.append(Binding.ofSerial(Scope.WATCHED, stream));
     }
 
     /** Finishes what a dead process left, if the lock is free. */
@@ -285,7 +357,12 @@ public final class Directories {
     }
 
     void removeStream(long stream) {
-        remove(of(stream), LogControl.FILE_NAME, LogControl::markDeleted);
+        if (tenures.isKept(stream)) {
+            mark(of(stream), LogControl.FILE_NAME, LogControl::markDeleted);
+            tenures.prune(stream);
+        } else {
+            remove(of(stream), LogControl.FILE_NAME, LogControl::markDeleted);
+        }
     }
 
     private void remove(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {
@@ -296,11 +373,15 @@ public final class Directories {
             }
             return;
         }
+        mark(directory, controlFile, markDeleted);
+        store.disk().deleteTree(directory);
+    }
+
+    private void mark(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {
         try (MappedRegion control = store.disk().map(directory.resolve(controlFile))) {
             if (control != null && control.buffer().capacity() >= MappedRegion.PAGE_BYTES) {
                 markDeleted.accept(control);
             }
         }
-        store.disk().deleteTree(directory);
     }
 }

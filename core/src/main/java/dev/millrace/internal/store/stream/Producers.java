@@ -152,11 +152,15 @@ public abstract class Producers {
 
     /** An entry names its producer by the serial of a lane or, once that is gone, by the same serial at rest. */
     Optional<Name> nameOf(long producer) {
+        return nameOf(catalogue, log.serial(), producer);
+    }
+
+    static Optional<Name> nameOf(Catalogue catalogue, long stream, long producer) {
         if (producer < 0) {
-            return Optional.ofNullable(catalogue.nameOf(Scope.sendersOf(log.serial()), -producer));
+            return Optional.ofNullable(catalogue.nameOf(Scope.sendersOf(stream), -producer));
         }
-        return Optional.ofNullable(catalogue.nameOf(scope, producer))
-                .or(() -> Optional.ofNullable(catalogue.nameOf(Scope.restingOf(log.serial()), producer)));
+        return Optional.ofNullable(catalogue.nameOf(Scope.producersOf(stream), producer))
+                .or(() -> Optional.ofNullable(catalogue.nameOf(Scope.restingOf(stream), producer)));
     }
 
     /**

@@ -8,6 +8,7 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.read.LogReader;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.position.Position;
@@ -85,13 +86,20 @@ public record Readers(StoreParts store, OpenStream stream) {
                             stream.log(),
                             scope(),
                             serial -> name,
-                            serial -> Position.create(stream.log(), serial, output, nextIfNew));
+                            serial -> Position.create(stream.log(), serial, name, output, nextIfNew));
             position = stream.positions().pin(name);
         }
         return position;
     }
 
+    /** An archive's goes with all that is kept for it of the name's earlier streams. */
     public boolean remove(Name name) {
+        boolean removed = removePosition(name);
+        Name own = store.catalogue().nameOf(Scope.STREAMS, stream.log().serial());
+        return (own != null && store.directories().abandon(own, name)) || removed;
+    }
+
+    private boolean removePosition(Name name) {
         return store.directories().change(() -> {
             try (Position position = stream.positions().pin(name)) {
                 if (position != null) {
@@ -110,17 +118,26 @@ public record Readers(StoreParts store, OpenStream stream) {
         List<ReaderInfo> readers = new ArrayList<>();
         stream.positions().forEach(position -> {
             long next = position.next();
+            // An archive reads what has been removed too, for as long as that is stored.
+            long first = position.isArchive() ? firstStored(log) : log.trimmedBelow();
+            long unarchived = Math.max(0, Math.min(position.end(), log.lastOrdinal() + 1) - Math.max(next, first));
             readers.add(new ReaderInfo(
                     position.name(),
                     position.isStage(),
                     log.idBefore(next),
-                    LiveEntries.count(log, next, log.lastOrdinal()),
-                    Math.max(0, log.trimmedBelow() - next),
+                    position.isArchive() ? unarchived : LiveEntries.count(log, next, log.lastOrdinal()),
+                    Math.max(0, first - next),
                     LiveEntries.count(log, position.firstNeeded(), log.lastOrdinal()),
                     position.role().holder(),
                     position.lastError()));
         });
         return readers;
+    }
+
+    private static long firstStored(StreamLog log) {
+        try (Segment first = log.segments().pinFrom(log.firstSegment())) {
+            return first.firstOrdinal();
+        }
     }
 
     private Scope scope() {

@@ -58,7 +58,7 @@ public final class StreamEdits {
     /** What the groups hold, and what a named reader or stage still needs. */
     private static GroupReferences referencesOf(OpenStream stream) {
         GroupReferences groups = stream.engine().references();
-        long needed = stream.positions().holdBack(Long.MAX_VALUE);
+        long needed = stream.positions().holdBack(Long.MAX_VALUE, position -> !position.isArchive());
         StreamId lastUnneeded =
                 needed == Long.MAX_VALUE ? StreamId.MAX : stream.log().idBefore(needed);
         return new GroupReferences() {
