@@ -9,6 +9,7 @@ import dev.millrace.Name;
 import dev.millrace.ReaderInfo;
 import dev.millrace.References;
 import dev.millrace.Sequencer;
+import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamReader;
@@ -332,6 +333,38 @@ class SuccessionTest {
     }
 
     @Test
+    void aSalvagedStoreGoesOnWithWhatWasKeptForTheArchive() {
+        append(10, 100);
+        archive();
+        append(5, 200);
+        store.deleteStream(ORDERS);
+        append(5, 1);
+        orders().trim(Trim.toLength(1));
+        store.close();
+        Path salvaged = directory.resolveSibling("salvaged");
+        assertThat(StreamStore.salvage(directory, salvaged).problems()).isEmpty();
+
+        reopen(salvaged);
+        append(5, 300);
+
+        assertThat(archive()).isEqualTo(15);
+        assertWhole();
+    }
+
+    @Test
+    void aBackupHasTheDeletedStreamsThatWait() {
+        archive();
+        append(5, 0);
+        store.deleteStream(ORDERS);
+        Path backup = directory.resolveSibling("backup");
+        StreamStore.backup(directory, backup);
+        reopen(backup);
+
+        assertThat(archive()).isEqualTo(5);
+        assertWhole();
+    }
+
+    @Test
     void entriesKeepTheirProducersAlsoFromADeletedStream() {
         List<String> origins = new ArrayList<>();
         archive();
@@ -377,8 +410,12 @@ class SuccessionTest {
         assertWhole();
     }
 
-    @Test
-    void inAnOpenDirectoryItIsAsPrivateAsTheStore() throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void inAnOpenDirectoryItIsAsPrivateAsTheStore(boolean isShared) throws IOException {
+        store.close();
+        store = StreamStore.open(
+                directory.resolveSibling("new"), StoreOptions.defaults().withGroupAccess(isShared));
         Files.setPosixFilePermissions(Files.createDirectory(root), PosixFilePermissions.fromString("rwxr-xr-x"));
         append(1, 0);
         archive();
@@ -388,7 +425,7 @@ class SuccessionTest {
         for (Path file : made.subList(1, made.size())) {
             assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
                     .as("%s", file)
-                    .endsWith("------");
+                    .matches(isShared ? "rw.rw.---" : "rw.------");
         }
     }
 }

@@ -142,6 +142,10 @@ public final class Copy implements AutoCloseable {
         }
         progress.accept(read);
         finishFile();
+        if (reader.gap() > 0) {
+            // No file can say so until another entry comes.
+            chapter.write(Note.GAP, "", target.privacy);
+        }
     }
 
     private void finishFile() throws IOException {

@@ -284,6 +284,9 @@ public final class Position extends RefCounted {
         long earlier = words.getLongVolatile(RECOVERED_OFFSET);
         words.putLongVolatile(RECOVERED_OFFSET, earlier == 0 ? end : Math.min(earlier, end));
         setNext(Math.min(next(), end));
+        if (archive && history().start() > end) {
+            setHistory(History.from(end));
+        }
         flush();
     }
 

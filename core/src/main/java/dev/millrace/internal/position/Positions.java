@@ -1,5 +1,6 @@
 package dev.millrace.internal.position;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
@@ -108,7 +109,12 @@ public final class Positions implements AutoCloseable {
     /** The first ordinal whose bytes an archive needs, live or not; {@link Long#MAX_VALUE} if there is no archive. */
     public long firstUnarchived() {
         long[] lowest = {Long.MAX_VALUE};
-        forEach(position -> lowest[0] = position.isArchive() ? Math.min(lowest[0], position.next()) : lowest[0]);
+        try {
+            forEach(position -> lowest[0] = position.isArchive() ? Math.min(lowest[0], position.next()) : lowest[0]);
+        } catch (DamagedStoreException mayBeAnArchives) {
+            // The log must still be synced. Syncing the positions reports it.
+            return 0;
+        }
         return lowest[0];
     }
 
