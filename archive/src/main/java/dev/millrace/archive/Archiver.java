@@ -101,7 +101,7 @@ public final class Archiver implements AutoCloseable {
     private static Copy.Target prepare(Succession succession, Path root) throws IOException {
         StoreContext store = succession.streams().parts().context();
         store.requireWritable();
-        Privacy privacy = new Privacy(store.directory(), store.isShared());
+        Privacy privacy = Privacy.like(store.header().path());
         if (Parts.namesIn(root).anyMatch(name -> !name.equals("lost+found")) && !Archive.isArchive(root)) {
             throw new IllegalArgumentException(
                     "%s is neither empty nor an archive. Name another directory.".formatted(Name.of(root.toString())));

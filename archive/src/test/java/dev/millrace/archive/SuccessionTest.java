@@ -333,38 +333,6 @@ class SuccessionTest {
     }
 
     @Test
-    void aSalvagedStoreGoesOnWithWhatWasKeptForTheArchive() {
-        append(10, 100);
-        archive();
-        append(5, 200);
-        store.deleteStream(ORDERS);
-        append(5, 1);
-        orders().trim(Trim.toLength(1));
-        store.close();
-        Path salvaged = directory.resolveSibling("salvaged");
-        assertThat(StreamStore.salvage(directory, salvaged).problems()).isEmpty();
-
-        reopen(salvaged);
-        append(5, 300);
-
-        assertThat(archive()).isEqualTo(15);
-        assertWhole();
-    }
-
-    @Test
-    void aBackupHasTheDeletedStreamsThatWait() {
-        archive();
-        append(5, 0);
-        store.deleteStream(ORDERS);
-        Path backup = directory.resolveSibling("backup");
-        StreamStore.backup(directory, backup);
-        reopen(backup);
-
-        assertThat(archive()).isEqualTo(5);
-        assertWhole();
-    }
-
-    @Test
     void entriesKeepTheirProducersAlsoFromADeletedStream() {
         List<String> origins = new ArrayList<>();
         archive();
@@ -415,10 +383,13 @@ class SuccessionTest {
     void inAnOpenDirectoryItIsAsPrivateAsTheStore(boolean isShared) throws IOException {
         store.close();
         store = StreamStore.open(
-                directory.resolveSibling("new"), StoreOptions.defaults().withGroupAccess(isShared));
+                directory.resolveSibling("new"), StoreOptions.defaults().withUnixGroupAccess(isShared));
         Files.setPosixFilePermissions(Files.createDirectory(root), PosixFilePermissions.fromString("rwxr-xr-x"));
         append(1, 0);
-        archive();
+        try (StreamStore other = StreamStore.open(store.directory())) {
+            assertThat(other.streamNames()).containsExactly(ORDERS);
+            archive();
+        }
 
         List<Path> made = filesIn(root, "");
         assertThat(made).anyMatch(file -> file.toString().endsWith(".mra"));

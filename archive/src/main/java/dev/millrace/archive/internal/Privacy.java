@@ -5,11 +5,17 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 
 /** Makes an archive's files no more open than its store: for their owner, and for the store's group if it is shared with that. */
-public record Privacy(Path store, boolean isShared) {
+public record Privacy(boolean isShared, int gid) {
+    public static Privacy like(Path storeFile) throws IOException {
+        return new Privacy(Files.getPosixFilePermissions(storeFile).contains(PosixFilePermission.GROUP_WRITE), (Integer)
+                Files.getAttribute(storeFile, "unix:gid"));
+    }
+
     /** Opens a file for writing, and creates it if need be. */
     FileChannel open(Path file) throws IOException {
         FileChannel channel = FileChannel.open(
@@ -37,7 +43,7 @@ public record Privacy(Path store, boolean isShared) {
     private void restrict(Path path, String alone, String shared) {
         try {
             if (isShared) {
-                Files.setAttribute(path, "unix:gid", Files.getAttribute(store, "unix:gid"));
+                Files.setAttribute(path, "unix:gid", gid);
             }
             Files.setPosixFilePermissions(path, PosixFilePermissions.fromString(isShared ? shared : alone));
         } catch (IOException staysAsItWasCreated) {
