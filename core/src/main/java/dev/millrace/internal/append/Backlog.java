@@ -1,6 +1,5 @@
 package dev.millrace.internal.append;
 
-import dev.millrace.Holdback;
 import dev.millrace.Name;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +14,4 @@ public interface Backlog {
 
     /** False if that is a named reader or a stage. */
     boolean isSlowestAGroup();
-
-    /** What is held back from removal, if that is past its bound. */
-    @Nullable
-    Holdback pastBound();
 }

@@ -3,8 +3,8 @@ package dev.millrace.internal.append;
 import dev.millrace.Holdback;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.text.Units;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a writer within the stream's backlog limit, and its bound on what is held back. It looks at the groups only when its last allowance is used up. */
@@ -22,7 +22,7 @@ final class BacklogLimit {
         backlog = inlet.newBacklog(true);
         log = inlet.log();
         // Now, and not in the first append.
-        held = isCheckDue() ? backlog.pastBound() : null;
+        checkHoldback();
     }
 
     /** Zero means no limit. */
@@ -34,7 +34,7 @@ final class BacklogLimit {
     /** A writer asks this at least once in each node, so it sees each new segment. */
     boolean admits(long ordinal) {
         if (ordinal > allowedUpTo) {
-            held = isCheckDue() ? backlog.pastBound() : null;
+            checkHoldback();
             allowedUpTo = held != null
                     ? 0
                     : limit == 0
@@ -54,6 +54,16 @@ final class BacklogLimit {
         return allowedUpTo;
     }
 
+    private void checkHoldback() {
+        if (isCheckDue()) {
+            // For a stream that can hold nothing back. The answer replaces it otherwise.
+            log.setUncheckedBelow(log.tailSegment() + 1);
+            held = log.upkeep().pastBound();
+        } else {
+            held = null;
+        }
+    }
+
     private boolean isCheckDue() {
         return log.tailSegment() >= log.uncheckedBelow();
     }
@@ -68,12 +78,9 @@ final class BacklogLimit {
     }
 
     static MillraceException refusal(StreamLog log, Backlog backlog) {
-        Holdback held = log.tailSegment() >= log.uncheckedBelow() ? backlog.pastBound() : null;
+        Holdback held = log.upkeep().pastBound();
         if (held != null) {
-            return new MillraceException(
-                    MillraceException.Reason.BACK_PRESSURED,
-                    "%s holds back %s of %s, which is more than the store has free. Let it catch up, remove it, or free some space."
-                            .formatted(held.describeHolder(), Units.size(held.bytes()), log.description()));
+            return Failures.heldBack(held, log.description());
         }
 
         Name group = backlog.slowestGroup();

@@ -1,11 +1,13 @@
 package dev.millrace.internal.files;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.Holdback;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.StoreFullException;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
+import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
@@ -90,5 +92,12 @@ public final class Failures {
         return new MillraceException(
                 MillraceException.Reason.CLUSTERED,
                 "This store belongs to a cluster, so %s. %s".formatted(what, remedy));
+    }
+
+    public static MillraceException heldBack(Holdback held, String stream) {
+        return new MillraceException(
+                MillraceException.Reason.BACK_PRESSURED,
+                "%s holds back %s of %s, which is more than the store has free. Let it catch up, remove it, or free some space."
+                        .formatted(held.describeHolder(), Units.size(held.bytes()), stream));
     }
 }

@@ -1,7 +1,9 @@
 package dev.millrace.internal.log;
 
+import dev.millrace.Holdback;
 import dev.millrace.Name;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What a stream's log, lanes and groups ask of the stream as a whole, which is above them. */
 public interface Upkeep {
@@ -27,4 +29,9 @@ public interface Upkeep {
 
     /** The name for an entry's {@link Origin#producer}, if it has one. */
     Optional<Name> producerName(long producer);
+
+    /** What is held back from removal, if that is past its bound. */
+    default @Nullable Holdback pastBound() {
+        return null;
+    }
 }

@@ -203,7 +203,7 @@ public final class ReplicaStream implements AutoCloseable {
 
     /** Whether more is held back on this machine than its store has free. */
     public boolean holdsBackTooMuch() {
-        return stream.newBacklog(false).pastBound() != null;
+        return stream.pastBound() != null;
     }
 
     /** The ordinal below which the settings would trim. */

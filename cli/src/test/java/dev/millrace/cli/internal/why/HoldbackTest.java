@@ -15,6 +15,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ReaderInfo;
 import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
@@ -74,12 +75,14 @@ class HoldbackTest {
                     run(store, kind);
                     System.out.println(kind);
                 }
+                deleteAgainAndAgain(store);
             }
         }
 
         private static void run(StreamStore store, Holdback.Kind kind) {
-            MappedStream stream =
-                    store.stream(Name.of("orders"), StreamSettings.defaults().withRetainEntries(100));
+            MappedStream stream = store.stream(
+                    Name.of("orders"),
+                    StreamSettings.defaults().withRetainEntries(100).withLaneCapacity(1));
             Runnable letGo = hold(stream, kind);
             Name holder = kind == Holdback.Kind.ARCHIVE ? ARCHIVE : HOLDER;
             try (StreamWriter writer = stream.writer()) {
@@ -95,6 +98,14 @@ class HoldbackTest {
                                 MillraceException.class,
                                 () -> writer.begin().put(PAYLOAD, KILOBYTE).commit()))
                         .hasMessageContainingAll("'" + holder + "' holds back", "'orders'");
+                try (StreamProducer producer = stream.producer("feed")) {
+                    producer.begin().put(PAYLOAD, 1).commit();
+                    assertThat(writer.drain()).isZero();
+                    assertThat(catchThrowableOfType(
+                                    MillraceException.class,
+                                    () -> producer.begin().put(PAYLOAD, 2).commit()))
+                            .hasMessageContaining("'" + holder + "' holds back");
+                }
                 Cli.Result why = why(store.directory());
                 assertThat(why.code()).isEqualTo(2);
                 assertThat(why.out()).contains("held_back", "'" + holder + "' holds back");
@@ -111,6 +122,18 @@ class HoldbackTest {
             }
             store.deleteStreams(store.streamNames());
             Await.until("the space is back", () -> store.freeBytes() > (MEGABYTES << 20) * 3 / 4);
+        }
+
+        private static void deleteAgainAndAgain(StreamStore store) {
+            store.stream("jobs").reader(ARCHIVE).close();
+            MillraceException refusal = catchThrowableOfType(MillraceException.class, () -> {
+                while (true) {
+                    store.stream("jobs").append(Fields.of("payload", KILOBYTE.repeat(512)));
+                    store.deleteStream(Name.of("jobs"));
+                }
+            });
+            assertThat(refusal).hasMessageContaining("Archive '" + ARCHIVE + "' holds back");
+            assertThat(store.freeBytes()).isGreaterThan((MEGABYTES << 20) / 4);
         }
 
         /** Returns what gives the holder up. */

@@ -3,10 +3,12 @@ package dev.millrace.internal.append.lane;
 import dev.millrace.Acceptance;
 import dev.millrace.EntryBuilder;
 import dev.millrace.Fields;
+import dev.millrace.Holdback;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.append.request.AppendRequest;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
@@ -181,6 +183,10 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
 
     @Override
     public MillraceException backPressure() {
+        Holdback held = stream.upkeep().pastBound();
+        if (held != null) {
+            return Failures.heldBack(held, stream.description());
+        }
         return new MillraceException(
                 MillraceException.Reason.BACK_PRESSURED,
                 "The lane of %s is full with %d entries. Check that the stream's writer drains, or a sequencer or the node runs, then try again."

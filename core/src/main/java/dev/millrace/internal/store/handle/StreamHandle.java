@@ -34,7 +34,6 @@ import dev.millrace.internal.log.read.Ranges;
 import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.store.names.Retention;
-import dev.millrace.internal.store.stream.Holdbacks;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.Producers;
 import dev.millrace.internal.store.stream.Readers;
@@ -389,7 +388,7 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public Optional<Holdback> holdback() {
-        return ref.call(stream -> new Holdbacks(stream.log(), stream.groups(), stream.positions()).find());
+        return ref.call(stream -> stream.holdbacks().find());
     }
 
     @Override

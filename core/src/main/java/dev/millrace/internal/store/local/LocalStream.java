@@ -23,7 +23,6 @@ import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.Engine;
-import dev.millrace.internal.store.stream.Holdbacks;
 import dev.millrace.internal.store.stream.Producers;
 import dev.millrace.internal.store.stream.Schedules;
 import dev.millrace.internal.store.stream.StreamEdits;
@@ -121,7 +120,8 @@ record LocalStream(
     public void enforceRetention() {
         Retention.enforce(stream);
         if (log().writesHere()) {
-            new Holdbacks(log(), stream.groups(), stream.positions()).check();
+            // So that the writer need not ask.
+            log().upkeep().pastBound();
         }
     }
 

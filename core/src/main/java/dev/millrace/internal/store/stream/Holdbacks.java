@@ -3,6 +3,7 @@ package dev.millrace.internal.store.stream;
 import dev.millrace.Holdback;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.group.delivery.GroupSteps;
@@ -10,8 +11,10 @@ import dev.millrace.internal.group.inspect.GroupReport;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.position.Position;
 import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.store.names.Retention;
+import dev.millrace.internal.store.names.Tenures;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -19,46 +22,71 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Finds who keeps a stream from giving space back, and when its writer must next ask that. */
-public record Holdbacks(StreamLog log, Groups groups, Positions positions) {
-    private record Need(Holdback.Kind kind, Name holder, long ordinal) {}
+public record Holdbacks(StoreParts store, StreamLog log, Groups groups, Positions positions) {
+    /** False for a stream from which nothing is removed. It allocates nothing. */
+    @SuppressWarnings("ForEachIterable") // An iterator could be an allocation.
+    static boolean isPossible(StreamLog log, Positions positions) {
+        boolean isArchived = false;
+        List<Position> all = positions.all();
+        for (int i = 0; i < all.size(); i++) {
+            isArchived |= all.get(i).isArchive();
+        }
+        return isArchived || Retention.isOn(log.settings());
+    }
 
     /** Empty if no whole segment is held back. */
     public Optional<Holdback> find() {
-        long wanted = Math.max(log.firstLive(), Retention.boundOf(log));
-        List<Need> needs = new ArrayList<>();
+        long firstLive = log.firstLive();
+        long wanted = Math.max(firstLive, Retention.boundOf(log));
+        long free = freeBytes();
+        List<Holdback> found = new ArrayList<>();
         // Below the first live entry, only an archive keeps anything.
-        boolean spares = log.settings().keepUnacknowledged() && wanted > log.firstLive();
+        boolean spares = log.settings().keepUnacknowledged() && wanted > firstLive;
         if (spares) {
-            groups.forEach(
-                    group -> Optional.ofNullable(group.name()).ifPresent(name -> needs.add(needOf(group, name))));
+            groups.forEach(group -> Optional.ofNullable(group.name()).ifPresent(name -> {
+                long needed = Math.max(firstLive, firstNeededBy(group));
+                found.add(new Holdback(kindOf(group, needed), name, bytesBetween(needed, wanted), free));
+            }));
         }
         positions.forEach(position -> {
             if (position.isArchive()) {
-                needs.add(new Need(Holdback.Kind.ARCHIVE, position.name(), position.firstNeeded()));
+                long bytes = bytesBetween(position.firstNeeded(), wanted) + bytesOfDeletedStreams(position.name());
+                found.add(new Holdback(Holdback.Kind.ARCHIVE, position.name(), bytes, free));
             } else if (spares) {
-                needs.add(new Need(
-                        Holdback.Kind.READER, position.name(), Math.max(log.firstLive(), position.firstNeeded())));
+                long bytes = bytesBetween(Math.max(firstLive, position.firstNeeded()), wanted);
+                found.add(new Holdback(Holdback.Kind.READER, position.name(), bytes, free));
             }
         });
-
-        return needs.stream()
-                .min(Comparator.comparingLong(Need::ordinal))
-                .filter(need -> need.ordinal < wanted)
-                .map(need -> new Holdback(
-                        need.kind, need.holder, bytesBefore(wanted) - bytesBefore(need.ordinal), freeBytes()))
-                .filter(held -> held.bytes() > 0);
+        return found.stream().filter(held -> held.bytes() > 0).max(Comparator.comparingLong(Holdback::bytes));
     }
 
-    private Need needOf(GroupFiles group, Name name) {
-        long ordinal = Math.max(
-                log.firstLive(),
-                group.isShared()
-                        ? group.shares().firstNeeded(group.settings().shares())
-                        : GroupReport.firstUnacknowledged(group));
+    private static long firstNeededBy(GroupFiles group) {
+        return group.isShared()
+                ? group.shares().firstNeeded(group.settings().shares())
+                : GroupReport.firstUnacknowledged(group);
+    }
+
+    private static Holdback.Kind kindOf(GroupFiles group, long needed) {
         try (GroupSteps steps = group.borrowSteps()) {
-            boolean isHeld = SlotState.isAt(steps.slots().locate(ordinal), SlotState.HELD);
-            return new Need(isHeld ? Holdback.Kind.HELD_LETTER : Holdback.Kind.GROUP, name, ordinal);
+            return SlotState.isAt(steps.slots().locate(needed), SlotState.HELD)
+                    ? Holdback.Kind.HELD_LETTER
+                    : Holdback.Kind.GROUP;
         }
+    }
+
+    /** Those that had this stream's name, if they wait for this archive. */
+    private long bytesOfDeletedStreams(Name archive) {
+        Name name = store.catalogue().nameOf(Scope.STREAMS, log.serial());
+        Tenures tenures = store.directories().tenures();
+        return name != null
+                        && tenures.recorded(name)
+                                .anyMatch(tenure -> tenure.reader().equals(archive))
+                ? tenures.keptBytes(name)
+                : 0;
+    }
+
+    private long bytesBetween(long needed, long wanted) {
+        return needed < wanted ? bytesBefore(wanted) - bytesBefore(needed) : 0;
     }
 
     /** The log's bytes before the segment that has this ordinal, or else before the first that is stored. */
@@ -77,13 +105,10 @@ public record Holdbacks(StreamLog log, Groups groups, Positions positions) {
      * What is held back, if that is past the bound. Otherwise the writer is told how far it can go without asking: the
      * housekeeper calls this at each new segment, so a writer only asks for itself when it is close to the bound.
      */
-    public @Nullable Holdback check() {
+    @Nullable
+    Holdback check() {
         StreamSettings settings = log.settings();
         long tail = log.tailSegment();
-        if (!Retention.isOn(settings) && log.firstLive() == 1) {
-            log.setUncheckedBelow(tail + 1);
-            return null;
-        }
 
         Holdback held = find().orElse(null);
         boolean isPast = held != null && held.isPastBound();

@@ -1,6 +1,7 @@
 package dev.millrace.internal.store.stream;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.Holdback;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamProducer;
@@ -33,6 +34,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One stream while this process has it mapped. Each handle and each call holds a reference. Thread-safe. */
 public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Destination {
@@ -174,6 +176,15 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     @Override
     public Timetable newTimetable() {
         return new DueEntries(timers);
+    }
+
+    public Holdbacks holdbacks() {
+        return new Holdbacks(store, log, groups, positions);
+    }
+
+    @Override
+    public @Nullable Holdback pastBound() {
+        return Holdbacks.isPossible(log, positions) ? holdbacks().check() : null;
     }
 
     public Reserve reserve() {

@@ -1,6 +1,5 @@
 package dev.millrace.internal.store.stream;
 
-import dev.millrace.Holdback;
 import dev.millrace.Name;
 import dev.millrace.internal.append.Backlog;
 import dev.millrace.internal.group.GroupFiles;
@@ -16,7 +15,7 @@ final class StreamBacklog implements Backlog {
     private final Groups groups;
     private final boolean forWriter;
     private final Positions positions;
-    private final Holdbacks holdbacks;
+
     private @Nullable GroupFiles slowest;
     private @Nullable Name slowestPosition;
 
@@ -24,7 +23,6 @@ final class StreamBacklog implements Backlog {
         this.positions = positions;
         this.forWriter = forWriter;
         this.groups = groups;
-        this.holdbacks = new Holdbacks(positions.log(), groups, positions);
     }
 
     @Override
@@ -68,10 +66,5 @@ final class StreamBacklog implements Backlog {
     @Override
     public @Nullable Name slowestGroup() {
         return slowestPosition != null || slowest == null ? slowestPosition : slowest.name();
-    }
-
-    @Override
-    public @Nullable Holdback pastBound() {
-        return holdbacks.check();
     }
 }
