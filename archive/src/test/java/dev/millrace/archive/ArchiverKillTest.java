@@ -8,11 +8,14 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
+import dev.millrace.Trim;
 import dev.millrace.support.Await;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Thorough;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
@@ -71,11 +74,49 @@ class ArchiverKillTest {
         }
     }
 
+    @Test
+    @Thorough
+    void killsWhileStreamsAreCappedDeletedAndRenamedLoseAndRepeatNothing(@TempDir Path scratch) {
+        Path root = scratch.resolve("archive");
+        Name orders = Name.of("orders");
+        List<Long> appended = new ArrayList<>();
+        try (StreamStore store = StreamStore.open(scratch.resolve("store"))) {
+            Archiver.open(store, orders, root, "").close();
+            Random random = new Random(1);
+            for (int kill = 0; kill < KILLS; kill++) {
+                try (ChildJvm child = new ChildJvm(
+                        Jvm.command(List.of("-Djava.io.tmpdir=" + scratch), Copier.class, store.directory(), root))) {
+                    child.await("running");
+                    for (int burst = 20 + random.nextInt(100); burst > 0; burst--) {
+                        MappedStream stream = store.stream(orders);
+                        appended.addAll(Numbers.from(stream.lastOrdinal() + 1, stream.lastOrdinal() + 500));
+                        Numbers.append(stream, 500, 0);
+                        switch (random.nextInt(10)) {
+                            case 0 -> store.deleteStream(orders);
+                            case 1 -> store.renameStream(orders, Name.of("old"));
+                            default -> stream.trim(Trim.toLength(10));
+                        }
+                        LockSupport.parkNanos(5_000_000);
+                    }
+                    child.kill();
+                }
+            }
+            try (Archiver archiver = Archiver.open(store, orders, root, "")) {
+                assertThat(archiver.archive()).as("the children did some of it").isLessThan(appended.size());
+            }
+            assertThat(StreamStore.verify(store.directory()).problems()).isEmpty();
+        }
+        try (StreamReader reader = Archive.open(root).streams().get(0).readerAfter(StreamId.MIN)) {
+            assertThat(Numbers.readBy(reader).seen).isEqualTo(appended);
+        }
+        assertThat(Archive.open(root).verify().problems()).isEmpty();
+    }
+
     static final class Copier {
         public static void main(String[] arguments) {
             Child.followParent();
-            Archiver archiver =
-                    Archiver.open(StreamStore.open(Path.of(arguments[0])).stream("orders"), Path.of(arguments[1]));
+            Archiver archiver = Archiver.open(
+                    StreamStore.open(Path.of(arguments[0])), Name.of("orders"), Path.of(arguments[1]), "");
             Child.say("running");
             while (true) {
                 archiver.archive();
