@@ -1,7 +1,6 @@
 package dev.millrace.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Fields;
 import dev.millrace.Holdback;
@@ -43,13 +42,13 @@ class ClusterHoldbackTest {
                         Name.of("orders"), StreamSettings.defaults().withRetainEntries(1));
                 stream.createGroup(GROUP, StreamId.MIN);
                 Fields large = Fields.of("payload", "x".repeat(1 << 20));
-                while (stream.holdback().filter(Holdback::isPastBound).isEmpty() && isTaken(stream, large)) {
-                    Thread.onSpinWait();
-                }
-
                 Fields small = Fields.of("n", "1");
-                cluster.await("it is refused", () -> !isTaken(stream, small));
-                assertThatThrownBy(() -> stream.append(small)).hasMessageContaining("held back");
+                // The node looks once a second, and its own files come and go meanwhile.
+                cluster.await(
+                        "it is refused",
+                        () -> !isTaken(
+                                stream,
+                                stream.holdback().filter(Holdback::isPastBound).isPresent() ? small : large));
                 assertThat(stream.holdback().orElseThrow().holder()).isEqualTo(GROUP);
                 store.stream("other").append(large);
 
@@ -65,6 +64,7 @@ class ClusterHoldbackTest {
                 return true;
             } catch (MillraceException e) {
                 assertThat(e.reason()).isEqualTo(MillraceException.Reason.BACK_PRESSURED);
+                assertThat(e).hasMessageContaining("held back");
                 return false;
             }
         }
