@@ -10,6 +10,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The problems and counts of one pass over a store, or over one of its streams. */
@@ -20,6 +22,7 @@ final class Findings {
     static final String NO_NAME = "the catalogue has no name for this directory";
 
     private final List<Verification.Problem> problems = new ArrayList<>();
+    private final List<Verification.Problem> notes = new ArrayList<>();
     private final Map<Path, Set<Long>> offsets = new HashMap<>();
     long streams;
     long groups;
@@ -31,6 +34,12 @@ final class Findings {
     DamageLog of(@Nullable Name stream) {
         return (file, offset, problem, lastGoodId) ->
                 add(new Verification.Problem(file, offset, problem, stream, lastGoodId));
+    }
+
+    /** Takes what a repair has done, or could not keep. That blames no file, and has no limit. */
+    DamageLog notesOf(Name stream) {
+        return (file, offset, note, lastGoodId) ->
+                notes.add(new Verification.Problem(file, offset, note, stream, lastGoodId));
     }
 
     private void add(Verification.Problem problem) {
@@ -46,7 +55,35 @@ final class Findings {
 
     /** Whether anything is wrong with this file, or with any in this directory. */
     boolean blames(Path path) {
-        return problems.stream().anyMatch(problem -> problem.file().startsWith(path));
+        return offsets.keySet().stream().anyMatch(file -> file.startsWith(path));
+    }
+
+    List<Path> blamedIn(Path directory, String suffix) {
+        return offsets.keySet().stream()
+                .filter(file ->
+                        directory.equals(file.getParent()) && file.toString().endsWith(suffix))
+                .toList();
+    }
+
+    /** Its header, its catalogue or its values. */
+    boolean blamesStoreItself() {
+        return problems.stream()
+                .anyMatch(problem ->
+                        problem.stream() == null || problem.description().equals(NO_NAME));
+    }
+
+    /** The same problems and notes, in the files of a copy or its original. */
+    Findings moved(Path from, Path to) {
+        UnaryOperator<Verification.Problem> move = problem -> new Verification.Problem(
+                to.resolve(from.relativize(problem.file())),
+                problem.offset(),
+                problem.description(),
+                problem.stream(),
+                problem.lastGoodId());
+        Findings moved = new Findings();
+        problems.stream().map(move).forEach(moved::add);
+        notes.stream().map(move).forEach(moved.notes::add);
+        return moved;
     }
 
     /** Drops the problems that another pass did not find too. */
@@ -65,7 +102,11 @@ final class Findings {
         pending += part.pending;
     }
 
-    Verification toVerification() {
-        return new Verification(problems, streams, groups, lanes, entries, pending);
+    /** With what was found in the {@code original} first. */
+    Verification toVerification(Findings original) {
+        List<Verification.Problem> all = Stream.of(original.problems, original.notes, problems)
+                .flatMap(List::stream)
+                .toList();
+        return new Verification(all, streams, groups, lanes, entries, pending);
     }
 }

@@ -1,62 +1,110 @@
 package dev.millrace.internal.audit;
 
-import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.StoreOptions;
+import dev.millrace.RoleHeldException;
 import dev.millrace.StreamStore;
+import dev.millrace.Value;
 import dev.millrace.Verification;
+import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.catalogue.StoredNames;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.copy.Backup;
 import dev.millrace.internal.files.DamageLog;
+import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.FreshDirectory;
-import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.files.StoreDirectory;
+import dev.millrace.internal.files.StoreFormat;
+import dev.millrace.internal.offheap.Disk;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableMap;
+import java.util.Map;
+import org.agrona.CloseHelper;
 
-/** Copies what is readable of a store into a new one. */
+/**
+ * Copies a store's files, repairs those that are damaged in the copy, and lets recovery do the rest. So identities, ordinals and
+ * all that refers to them stay as they are.
+ */
 public final class Salvager {
+    private static final String NOT_COPIED = "store|lock|catalogue-.*|node|node\\.socket|cluster|bells|lost\\+found";
+
     private Salvager() {}
 
-    public static Verification salvage(Path from, Path to) {
-        Findings findings = new Findings();
-        DamageLog damage = findings.of(null);
-        try (Source source = new Source(from, damage)) {
-            FreshDirectory.require(source.directory(), to.toAbsolutePath());
-            StoredNames committed = source.names(damage);
-            long[] unnamed = source.unnamedStreams(committed);
-            StoredNames names = unnamed.length == 0 ? committed : source.everyName();
-
-            // With no housekeeper, retention cannot trim what has just been rescued.
-            StoreOptions options = StoreOptions.defaults().withCallerHousekeeping(true);
-            try (StreamStore target = StreamStore.open(to, options)) {
-                NavigableMap<Name, Long> streams = names.list(Scope.STREAMS);
-                for (long serial : unnamed) {
-                    damage.report(source.streamDirectory(serial), 0, Findings.NO_NAME);
-                    if (!streams.containsValue(serial)) {
-                        streams.put(StreamSalvage.standIn(streams, serial), serial);
+    public static Verification salvage(Path store, Path target) {
+        Path from = store.toAbsolutePath();
+        Path to = target.toAbsolutePath();
+        try (Source source = new Source(from, DamageLog.IGNORED)) {
+            FreshDirectory.require(from, to);
+            long fingerprint = source.fingerprint();
+            boolean inUse = source.isInUse();
+            Findings findings = Verifier.check(from).moved(from, to);
+            if (inUse && !findings.isSound()) {
+                throw inUse(from);
+            }
+            Disk disk = StoreDirectory.disk(to, false, false);
+            try {
+                if (inUse) {
+                    Backup.run(from, to);
+                } else {
+                    copy(source, from, new FileCopier(to));
+                    NameRepair.write(source, findings.blamesStoreItself(), disk, to);
+                    if (source.isInUse() || source.fingerprint() != fingerprint) {
+                        throw inUse(from);
                     }
+                    repair(to, Files.exists(from.resolve("node")), findings);
                 }
-                List<StreamSalvage> copied = new ArrayList<>();
-                streams.forEach((name, serial) -> {
-                    try {
-                        StreamSalvage stream = new StreamSalvage(source, names, name, serial, target);
-                        findings.add(stream.run());
-                        copied.add(stream);
-                    } catch (MillraceException e) {
-                        if (!source.isDeleted(serial)
-                                || Files.exists(source.streamDirectory(serial).resolve(LogControl.FILE_NAME))) {
-                            throw e;
-                        }
-                        target.deleteStream(name);
-                    }
-                });
-                source.values(damage).forEach((key, value) -> target.values().setIfAbsent(key, value));
-                copied.forEach(stream -> findings.add(stream.copyStages(copied)));
+                return Verifier.check(to).toVerification(findings.moved(to, from));
+            } catch (RuntimeException e) {
+                disk.list(to).forEach(name -> disk.deleteTree(to.resolve(name)));
+                throw e;
             }
         }
-        return findings.toVerification();
+    }
+
+    private static RoleHeldException inUse(Path store) {
+        return new RoleHeldException(
+                "%s is in use, so a salvage could miss what is being written. Stop the processes that have it open, and try again."
+                        .formatted(Name.of(store.toString())));
+    }
+
+    private static void copy(Source source, Path path, FileCopier copier) {
+        Path name = source.directory().relativize(path);
+        if (Files.isRegularFile(path)) {
+            copier.copy(path, name);
+        } else if (Files.isDirectory(path)) {
+            source.disk().list(path).stream()
+                    .filter(child -> !FileCopier.isUnfinished(child)
+                            && !name.resolve(child).toString().matches(NOT_COPIED))
+                    .forEach(child -> copy(source, path.resolve(child), copier));
+        }
+    }
+
+    private static void repair(Path to, boolean hadNode, Findings findings) {
+        Map<Name, Value> values = Map.of();
+        if (findings.blamesStoreItself()) {
+            // Without its header or its name, a stream could not be checked in full.
+            findings.add(Verifier.check(to));
+            try (Source copy = new Source(to, DamageLog.IGNORED)) {
+                values = copy.values(DamageLog.IGNORED);
+            }
+            NameRepair.forgetValues(StoreDirectory.disk(to, false, false), to);
+        }
+        List<StreamRepair> streams = new ArrayList<>();
+        try (StoreContext files = StoreContext.open(to, Backup.OPTIONS, false)) {
+            boolean clustered = hadNode || files.format().requires(StoreFormat.CLUSTER);
+            Catalogue names = new Catalogue(files);
+            names.list(Scope.STREAMS)
+                    .forEach((name, serial) -> streams.add(new StreamRepair(files, names, name, serial, findings)));
+            streams.forEach(stream -> stream.run(clustered));
+            streams.forEach(stream -> stream.repairPositions(streams));
+            try (StreamStore copy = Backup.openCopy(to, clustered, List.of(Scope::restingOf))) {
+                values.forEach(copy.values()::setIfAbsent);
+                streams.forEach(stream -> stream.finish(copy));
+            }
+            files.disk().flushTree(to);
+        } finally {
+            CloseHelper.closeAll(streams);
+        }
     }
 }

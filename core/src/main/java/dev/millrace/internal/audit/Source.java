@@ -12,13 +12,19 @@ import dev.millrace.internal.durability.SealCheck;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.locks.LockFiles;
+import dev.millrace.internal.locks.Presence;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.Access;
 import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.kernel.LockFile;
+import dev.millrace.internal.position.Position;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.store.names.NewStreams;
+import dev.millrace.internal.threads.Words;
 import dev.millrace.internal.values.ValueStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,6 +48,11 @@ final class Source implements AutoCloseable {
      * @param unrecovered it has not been opened since a reboot or a copy, and was not closed before that
      */
     record Condition(boolean unrecovered, boolean wordsIntact) {}
+
+    /** Sees a group's, lane's or position's directory. */
+    interface ChildVisitor {
+        void visit(Scope scope, long serial, Path directory);
+    }
 
     private final Path directory;
     private final Disk disk;
@@ -92,6 +103,36 @@ final class Source implements AutoCloseable {
         return directory.resolve("s" + serial);
     }
 
+    /** Whether any opening can be changing it. */
+    boolean isInUse() {
+        Path header = directory.resolve(StoreHeader.FILE_NAME);
+        try (LockFile locks = Files.exists(header) ? LockFiles.open(directory, header, true) : null) {
+            return locks != null && new Presence(locks, 0, directory).isAnyonePresent();
+        }
+    }
+
+    /** Changes whenever the store does. It leaves out the segments, since their writers note themselves in the control files. */
+    long fingerprint() {
+        return fingerprintOf(directory);
+    }
+
+    private long fingerprintOf(Path path) {
+        if (Files.isDirectory(path) && !path.endsWith("lost+found") && !path.equals(directory.resolve("cluster"))) {
+            return disk.list(path).stream()
+                    .mapToLong(name -> fingerprintOf(path.resolve(name)))
+                    .sum();
+        }
+        boolean counts = Files.isRegularFile(path) && !path.toString().matches(".*\\.(seg|kept)");
+        return Words.mix(path.hashCode(), counts ? Arrays.hashCode(disk.read(path, 0, Integer.MAX_VALUE)) : 0);
+    }
+
+    /** Its bytes or, if they are damaged, a new one's. */
+    byte[] header() {
+        return context == null
+                ? StoreHeader.newFile(false, true)
+                : Objects.requireNonNull(disk.read(context.header().path(), 0, MappedRegion.PAGE_BYTES));
+    }
+
     /** The names as they are now. */
     StoredNames names(DamageLog damage) {
         while (true) {
@@ -120,7 +161,7 @@ final class Source implements AutoCloseable {
     }
 
     /** The serials of the directories {@code <prefix><serial>} that no scope names, and nobody is making or removing. */
-    long[] unnamed(Path parent, String prefix, StoredNames known, Scope... scopes) {
+    private long[] unnamed(Path parent, String prefix, StoredNames known, Scope... scopes) {
         return Arrays.stream(numbered(parent, prefix))
                 .filter(serial -> !isNamed(known, serial, scopes)
                         && !isUnsettled(serial)
@@ -128,6 +169,14 @@ final class Source implements AutoCloseable {
                         && !isUnsettled(serial)
                         && Files.exists(parent.resolve(prefix + serial)))
                 .toArray();
+    }
+
+    /** Shows the directories in a stream's that have no name, each with the scope that it should have one in. */
+    void forEachUnnamedChild(long stream, StoredNames known, ChildVisitor visitor) {
+        Path parent = streamDirectory(stream);
+        Map.of("g", Scope.groupsOf(stream), "p", Scope.producersOf(stream), Position.PREFIX, Scope.positionsOf(stream))
+                .forEach((prefix, scope) -> Arrays.stream(unnamed(parent, prefix, known, scope, Scope.relaysOf(stream)))
+                        .forEach(child -> visitor.visit(scope, child, parent.resolve(prefix + child))));
     }
 
     /** The streams that have no name, and that neither a deletion nor a power loss explains. */
@@ -149,7 +198,7 @@ final class Source implements AutoCloseable {
         return found;
     }
 
-    static boolean isNamed(StoredNames names, long serial, Scope... scopes) {
+    private static boolean isNamed(StoredNames names, long serial, Scope... scopes) {
         return Arrays.stream(scopes).anyMatch(scope -> names.nameOf(scope, serial) != null);
     }
 
@@ -186,13 +235,12 @@ final class Source implements AutoCloseable {
         StoreContext store = context;
         Path stream = streamDirectory(serial);
         boolean[] wordsIntact = {true};
-        DamageLog watching = (file, offset, problem, id) -> {
-            wordsIntact[0] = !file.equals(stream.resolve(LogControl.FILE_NAME));
-            damage.report(file, offset, problem);
-        };
-        // Null if there is a seal and it does not match.
-        Boolean sealed = store == null ? Boolean.FALSE : watching.read(stream, () -> SealCheck.verify(store, stream));
-        return new Condition(Boolean.FALSE.equals(sealed) && log != null && !log.isRecovered(), wordsIntact[0]);
+        boolean sealed = store != null
+                && SealCheck.verify(store, stream, changed -> {
+                    wordsIntact[0] &= !changed.file().equals(stream.resolve(LogControl.FILE_NAME));
+                    damage.report(changed.file(), changed.offset(), changed.problem());
+                });
+        return new Condition(!sealed && log != null && !log.isRecovered(), wordsIntact[0]);
     }
 
     @Override

@@ -85,18 +85,10 @@ final class StreamCheck {
             for (long position : names.list(Scope.positionsOf(serial)).values()) {
                 checkPosition(sound, position);
             }
-            reportUnnamed(Position.PREFIX, Scope.positionsOf(serial));
-
-            reportUnnamed("p", laneScopes);
-            reportUnnamed("g", Scope.groupsOf(serial));
+            source.forEachUnnamedChild(
+                    serial, names, (scope, child, files) -> damage.report(files, 0, Findings.NO_NAME));
         }
         return findings;
-    }
-
-    private void reportUnnamed(String prefix, Scope... scopes) {
-        for (long child : source.unnamed(directory, prefix, names, scopes)) {
-            damage.report(directory.resolve(prefix + child), 0, Findings.NO_NAME);
-        }
     }
 
     private void noteOrigin(NodeCursor record) {
@@ -121,10 +113,9 @@ final class StreamCheck {
     }
 
     private void checkPosition(@Nullable StreamLog log, long position) {
-        Position.Stored stored = Position.read(source.disk(), directory, position, damage);
+        Long next = Position.nextOf(source.disk(), directory, position, damage);
         // Recovery sets back one whose entries were cut.
-        if (stored != null
-                && (stored.next() < 1 || (log != null && !unrecovered && stored.next() > log.lastOrdinal() + 1))) {
+        if (next != null && (next < 1 || (log != null && !unrecovered && next > log.lastOrdinal() + 1))) {
             damage.report(
                     Position.fileOf(directory, position),
                     FileHeader.BYTES,
@@ -181,10 +172,10 @@ final class StreamCheck {
         if (pending.kept()
                 && !unrecovered
                 && pending.ordinal() < log.trimmedBelow()
-                && !group.readKept(serial, pending, entry -> {})) {
+                && !group.hasKept(serial, pending)) {
             damage.report(
-                    pending.file(),
-                    pending.offset(),
+                    pending.file().resolveSibling(""),
+                    pending.ordinal(),
                     "the entry of a redriven record is not in the segment that was kept for it");
         }
     }

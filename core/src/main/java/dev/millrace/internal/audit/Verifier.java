@@ -14,6 +14,10 @@ public final class Verifier {
     private Verifier() {}
 
     public static Verification verify(Path directory) {
+        return check(directory).toVerification(new Findings());
+    }
+
+    static Findings check(Path directory) {
         Findings findings = new Findings();
         DamageLog damage = findings.of(null);
         try (Source source = new Source(directory, damage)) {
@@ -24,7 +28,7 @@ public final class Verifier {
                 damage.report(source.streamDirectory(serial), 0, Findings.NO_NAME);
             }
         }
-        return findings.toVerification();
+        return findings;
     }
 
     private static Findings verify(Source source, StoredNames names, Name name, long serial) {

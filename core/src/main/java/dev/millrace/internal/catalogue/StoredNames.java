@@ -62,7 +62,23 @@ public final class StoredNames {
         return bindings.nameOf(scope, serial);
     }
 
-    public @Nullable Long streamOf(long group) {
-        return bindings.streamOf(group);
+    /** For salvage: gives a serial that has no name in this scope a free one. */
+    public void adopt(Scope scope, long serial) {
+        for (String name = "salvaged-" + serial; nameOf(scope, serial) == null; name += "_") {
+            if (bindings.serialOf(scope, Name.of(name)) == null) {
+                bindings.apply(new Binding(scope, serial, Name.of(name)));
+            }
+        }
+    }
+
+    public long highestSerial() {
+        return bindings.all().stream().mapToLong(Binding::serial).max().orElse(0);
+    }
+
+    /** Makes them the catalogue of a new store, and returns the word for its header. */
+    public long writeTo(Disk disk, Path store) {
+        byte[] records = Binding.encode(bindings.all());
+        disk.replace(store.resolve(Catalogue.FILE_PREFIX + 1), records, false);
+        return 1L << Catalogue.LENGTH_BITS | records.length;
     }
 }

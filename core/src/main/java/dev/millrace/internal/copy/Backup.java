@@ -10,6 +10,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FreshDirectory;
+import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.files.StoreFormat;
 import dev.millrace.internal.group.share.Home;
 import dev.millrace.internal.log.LogCursor;
@@ -26,10 +27,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
 
 /** Makes a copy of a live store that can be used by itself. */
 public final class Backup {
-    private static final StoreOptions OPTIONS = StoreOptions.defaults()
+    public static final StoreOptions OPTIONS = StoreOptions.defaults()
             .withCreateIfAbsent(false)
             .withCallerHousekeeping(true)
             .withSyncMode(SyncMode.ON_DEMAND)
@@ -54,48 +57,62 @@ public final class Backup {
         } catch (IOException e) {
             throw Failures.ofIo(to, "copy the store to", to, e);
         }
+        try (StreamStore copy = openCopy(to, clustered, List.of(Scope::producersOf, Scope::restingOf))) {
+            forEachStream(
+                    copy,
+                    stream -> Optional.ofNullable(described.get(stream.identity()))
+                            .ifPresent(known -> restore(stream, known)));
+        }
+        StoreDirectory.disk(to, false, false).flushTree(to);
+    }
+
+    /**
+     * Opens a new copy, and recovers its streams, so that closing seals them. That of a cluster's member becomes an ordinary
+     * store, without the names in the scopes {@code unwanted}.
+     */
+    public static StreamStore openCopy(Path to, boolean clustered, List<LongFunction<Scope>> unwanted) {
         if (clustered) {
             try (StoreContext copy = StoreContext.open(to, OPTIONS, false)) {
                 copy.format().drop(StoreFormat.CLUSTER);
             }
         }
-        try (StreamStore copy = Stores.open(to, OPTIONS, false)) {
-            Replica files = new Replica(copy);
+        StreamStore copy = Stores.open(to, OPTIONS, false);
+        try {
             if (clustered) {
                 Replica.mark(copy, false);
-                files.removeAll(List.of(Scope::producersOf, Scope::restingOf));
-                copy.streamNames()
-                        .forEach(name -> ((StreamHandle) copy.stream(name))
-                                .ref()
-                                .change(open -> {
-                                    open.groups().forEach(Home::dissolve);
-                                    return true;
-                                }));
+                new Replica(copy).removeAll(unwanted);
             }
-            // Using each recovers it, so the copy is sealed, and two of one backup are alike.
-            copy.streamNames().stream()
-                    .map(copy::stream)
-                    .forEach(stream -> Optional.ofNullable(described.get(stream.identity()))
-                            .ifPresent(known -> restore(stream, known)));
-
-            files.context().disk().flushTree(to);
+            forEachStream(
+                    copy,
+                    stream -> ((StreamHandle) stream).ref().change(open -> {
+                        if (clustered) {
+                            open.groups().forEach(Home::dissolve);
+                        }
+                        return true;
+                    }));
+            return copy;
+        } catch (RuntimeException | Error e) {
+            copy.close();
+            throw e;
         }
+    }
+
+    private static void forEachStream(StreamStore store, Consumer<MappedStream> action) {
+        store.streamNames().forEach(name -> store.findStream(name).ifPresent(action));
     }
 
     private static Map<Long, Senders> askForSenders(StreamStore store) {
         NodeLink node = Replica.linkOf(store);
         node.requireSettled();
         Map<Long, Senders> described = new HashMap<>();
-        for (Name name : store.streamNames()) {
-            store.findStream(name).map(MappedStream::identity).ifPresent(identity -> {
-                PacketReader reply = node.ask(Command.DESCRIBE.begin(identity), node.timeout());
-                Senders senders = new Senders(reply.number(), new HashMap<>());
-                while (reply.hasMore()) {
-                    senders.byName.put(reply.name(), KnownSender.read(reply));
-                }
-                described.put(identity, senders);
-            });
-        }
+        forEachStream(store, stream -> {
+            PacketReader reply = node.ask(Command.DESCRIBE.begin(stream.identity()), node.timeout());
+            Senders senders = new Senders(reply.number(), new HashMap<>());
+            while (reply.hasMore()) {
+                senders.byName.put(reply.name(), KnownSender.read(reply));
+            }
+            described.put(stream.identity(), senders);
+        });
         return described;
     }
 

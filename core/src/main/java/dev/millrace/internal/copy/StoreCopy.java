@@ -3,11 +3,11 @@ package dev.millrace.internal.copy;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.catalogue.Scope;
+import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
-import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.store.MappedStore;
 import dev.millrace.internal.store.stream.OpenStream;
@@ -24,14 +24,11 @@ import java.nio.channels.ReadableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.agrona.CloseHelper;
@@ -195,9 +192,7 @@ public final class StoreCopy {
 
     private void copyFiles(Path parent, Predicate<String> wanted, Sink sink) throws IOException {
         for (String name : store.context().disk().list(parent)) {
-            if (wanted.test(name)
-                    && !name.startsWith(Disk.TEMPORARY_PREFIX)
-                    && !Files.isDirectory(parent.resolve(name))) {
+            if (wanted.test(name) && !FileCopier.isUnfinished(name) && !Files.isDirectory(parent.resolve(name))) {
                 try {
                     copy(parent.resolve(name), sink);
                 } catch (NoSuchFileException noLongerNeeded) {
@@ -221,21 +216,6 @@ public final class StoreCopy {
 
     /** Writes the files into a directory, and flushes them. */
     public static Sink into(Path target) {
-        return (name, content) -> {
-            Path file = target.resolve(name).normalize();
-            if (!file.startsWith(target.normalize())) {
-                throw new IOException("a file's name leads out of the store");
-            }
-            Files.createDirectories(
-                    file.getParent(),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-            try (FileChannel copy = FileChannel.open(
-                    file,
-                    Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
-                Channels.newInputStream(content).transferTo(Channels.newOutputStream(copy));
-                copy.force(false);
-            }
-        };
+        return new FileCopier(target)::write;
     }
 }

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * The file {@code seal}, which the last process to use a stream leaves and the next removes. It says that everything was
@@ -57,21 +58,32 @@ final class Seal {
 
     /** Returns whether there is a whole seal, and throws if the files no longer match it. */
     boolean verify() {
+        return verify(changed -> {
+            throw changed;
+        });
+    }
+
+    /** Returns whether there is a whole seal, and shows each span that no longer matches it. */
+    boolean verify(Consumer<DamagedStoreException> onChange) {
         byte[] bytes = store.disk().read(file, 0, Integer.MAX_VALUE);
         List<Span> spans = Checked.read(bytes, this::decode);
         if (spans == null) {
             return false;
         }
-        try {
-            spans.forEach(this::verify);
-            return true;
-        } catch (DamagedStoreException e) {
-            // A read-only opening holds no lock, so a writable one may have removed the seal and gone to work.
-            if (Arrays.equals(bytes, store.disk().read(file, 0, Integer.MAX_VALUE))) {
-                throw e;
+        List<DamagedStoreException> changes = new ArrayList<>();
+        for (Span span : spans) {
+            try {
+                verify(span);
+            } catch (DamagedStoreException e) {
+                changes.add(e);
             }
+        }
+        // A read-only opening holds no lock, so a writable one may have removed the seal and gone to work.
+        if (!changes.isEmpty() && !Arrays.equals(bytes, store.disk().read(file, 0, Integer.MAX_VALUE))) {
             return false;
         }
+        changes.forEach(onChange);
+        return true;
     }
 
     private List<Span> decode(PacketReader packet) {

@@ -74,6 +74,12 @@ public enum FileHeader {
         return file.getLong(FACTS_OFFSET + index * Long.BYTES);
     }
 
+    /** Whether a file, however damaged, has the checksum that goes with these facts. */
+    public boolean vouchesFor(DirectBuffer file, long... facts) {
+        return file.getInt(CHECKSUM_OFFSET)
+                == newHead(BYTES, file.capacity(), facts).getInt(CHECKSUM_OFFSET);
+    }
+
     static boolean hasSameFacts(byte[] one, byte[] other) {
         return Arrays.equals(one, FACTS_OFFSET, BYTES, other, FACTS_OFFSET, BYTES);
     }

@@ -55,7 +55,7 @@ public final class StoreHeader {
 
     private StoreHeader() {}
 
-    static byte[] newFile(boolean groupAccess, boolean syncs) {
+    public static byte[] newFile(boolean groupAccess, boolean syncs) {
         UnsafeBuffer head = FileHeader.STORE.newHead(
                 MappedRegion.PAGE_BYTES, MappedRegion.PAGE_BYTES, groupAccess ? 1 : 0, FileHeader.FORMAT);
         TwinRecord.initialise(head, FEATURES_OFFSET, FEATURES_WORDS);

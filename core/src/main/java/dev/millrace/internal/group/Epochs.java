@@ -10,7 +10,6 @@ import dev.millrace.internal.group.pending.ChunkMover;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
-import java.util.Set;
 import java.util.function.LongUnaryOperator;
 
 /**
@@ -95,12 +94,6 @@ public final class Epochs {
     /** With nobody else using the group: puts its records in line by their slots' gates, whatever their states say. */
     public static void requeue(GroupFiles group) {
         restart(group, group.settings(), true);
-    }
-
-    /** For salvage: turns order on for a group that has records already. */
-    public static void adopt(GroupFiles group, GroupSettings settings, Set<StreamId> held) {
-        Lines.adopt(group, settings.orderBy().orElseThrow(), held);
-        restart(group, settings, true);
     }
 
     /**

@@ -1,7 +1,5 @@
 package dev.millrace.internal.group;
 
-import dev.millrace.Field;
-import dev.millrace.StreamId;
 import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.PendingChunk;
@@ -9,7 +7,6 @@ import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.Links;
 import dev.millrace.internal.group.slot.SlotState;
-import java.util.Set;
 import java.util.function.LongConsumer;
 import org.agrona.collections.LongArrayList;
 
@@ -54,20 +51,6 @@ final class Lines {
                 steps.slots().locate(ordinal);
                 steps.chains().requeue(lastByGate);
             });
-        }
-    }
-
-    /** Gives each record the gate of its entry, ready for {@link #requeue}. */
-    static void adopt(GroupFiles group, Field key, Set<StreamId> held) {
-        try (GroupSteps steps = group.borrowSteps()) {
-            SlotCursor slots = steps.slots();
-            for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
-                slots.setGate(steps.loadEntry() ? Gates.of(steps.view(), key) : Gates.NONE);
-                if (held.contains(slots.id()) || slots.deliveries() == 0) {
-                    int stage = held.contains(slots.id()) ? SlotState.HELD : SlotState.NEXT;
-                    slots.change(SlotState.changed(slots.state(), SlotState.ORDERED, stage, group.now()));
-                }
-            }
         }
     }
 

@@ -128,18 +128,10 @@ public final class Position extends RefCounted {
         return name.toString().startsWith(ReaderInfo.ARCHIVE_PREFIX) && name.toBytes().length <= LONGEST_ARCHIVE_NAME;
     }
 
-    /** What verifying and salvaging need. */
-    public record Stored(long next, long kept, History history) {}
-
-    /** Null if the file is damaged. */
-    public static @Nullable Stored read(Disk disk, Path stream, long serial, DamageLog damage) {
+    /** For verifying. Null if the file is damaged. */
+    public static @Nullable Long nextOf(Disk disk, Path stream, long serial, DamageLog damage) {
         try (MappedRegion file = damage.map(FileHeader.POSITION, disk, fileOf(stream, serial), serial)) {
-            return file == null
-                    ? null
-                    : new Stored(
-                            file.buffer().getLongVolatile(NEXT_OFFSET),
-                            file.buffer().getLongVolatile(KEPT_OFFSET),
-                            historyIn(file.buffer()));
+            return file == null ? null : file.buffer().getLongVolatile(NEXT_OFFSET);
         }
     }
 
@@ -210,12 +202,8 @@ public final class Position extends RefCounted {
     }
 
     public History history() {
-        return historyIn(words);
-    }
-
-    private static History historyIn(UnsafeBuffer file) {
         long[] stored = new long[4];
-        Arrays.setAll(stored, i -> file.getLongVolatile(HISTORY_OFFSET + i * Long.BYTES));
+        Arrays.setAll(stored, i -> words.getLongVolatile(HISTORY_OFFSET + i * Long.BYTES));
         return new History(stored[0], stored[1], stored[2], stored[3]);
     }
 

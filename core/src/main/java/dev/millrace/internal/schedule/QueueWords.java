@@ -97,6 +97,11 @@ public final class QueueWords {
         words.putLongVolatile(INTENT, ticket);
     }
 
+    /** For salvage: as if nothing had ever been scheduled. */
+    public void clear() {
+        words.setMemory(DUE, INTENT + Long.BYTES - DUE, (byte) 0);
+    }
+
     /** For recovery. */
     void reset(long ranks, long generation) {
         words.putLongVolatile(RANKS, ranks);

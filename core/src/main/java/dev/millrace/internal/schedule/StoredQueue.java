@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class StoredQueue implements AutoCloseable {
     private final Pages pages;
     private final TimerReader reader = new TimerReader();
-    private final LongHashSet unfinished = new LongHashSet();
 
     /** Reports missing and unreadable files. {@code log} is null if the stream's control file cannot be trusted. */
     public StoredQueue(
@@ -50,28 +49,15 @@ public final class StoredQueue implements AutoCloseable {
         });
     }
 
-    /** Has {@link #forEachOwed} leave out an entry that the stream has. */
-    public void sawAppended(long ticket) {
-        unfinished.remove(ticket);
-    }
-
-    /** Before the stream's entries are read: one that is appended meanwhile is then in the copy, or still here. */
-    public void collect() {
-        scan(DamageLog.IGNORED, (page, slot) -> {
-            if (Fate.kind(page.fate(slot)) != Fate.CANCELLED) {
-                unfinished.add(page.ticket(slot));
-            }
-        });
-    }
-
     /**
-     * Shows, in order of ticket, the collected entries that the stream lacks and that were not taken for an ordinal up to
-     * {@code appendedUpTo}. One whose fate is lost is left out: it may have been cancelled.
+     * Shows, in order of ticket, the entries that are not among those {@code appended} to the stream and were not taken for an
+     * ordinal up to {@code appendedUpTo}. One whose fate is lost is left out: it may have been cancelled.
      */
-    public void forEachOwed(long appendedUpTo, Consumer<ScheduledEntry> visitor) {
+    public void forEachOwed(long appendedUpTo, LongHashSet appended, Consumer<ScheduledEntry> visitor) {
         scan(DamageLog.IGNORED, (page, slot) -> {
             long fate = page.fate(slot);
-            if (unfinished.contains(page.ticket(slot))
+            if (Fate.kind(fate) != Fate.CANCELLED
+                    && !appended.contains(page.ticket(slot))
                     && !(Fate.hasOrdinal(fate) && Fate.value(fate) <= appendedUpTo)) {
                 visitor.accept(reader.read(page, slot));
             }

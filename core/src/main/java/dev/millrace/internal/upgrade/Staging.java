@@ -7,6 +7,7 @@ import dev.millrace.StreamId;
 import dev.millrace.Verification;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Space;
 import dev.millrace.internal.files.StoreDirectory;
@@ -18,10 +19,8 @@ import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -44,8 +43,7 @@ final class Staging {
 
     private final boolean inPlace;
     private final long totalBytes;
-    // A kept segment must stay one file with the log's own, or a later delete would not reach it.
-    private final Map<Object, Path> copiedLinks = new HashMap<>();
+    private final FileCopier copier;
     private long doneBytes;
 
     Staging(Disk disk, Path from, Path to, Consumer<String> progress, List<Verification.Problem> problems) {
@@ -53,6 +51,7 @@ final class Staging {
         this.readOnly = StoreDirectory.disk(from, true, false);
         this.from = from;
         this.to = to;
+        this.copier = new FileCopier(to);
         this.inPlace = from.equals(to.getParent());
         this.progress = progress;
         this.totalBytes = bytesOf(disk, from) + (inPlace ? 0 : disk.size(from.resolve(NODES_FILES)));
@@ -123,7 +122,7 @@ final class Staging {
         disk.createDirectory(newPathOf(directory));
         for (String name : disk.list(directory)) {
             Path old = directory.resolve(name);
-            if (!name.startsWith(Disk.TEMPORARY_PREFIX) && !name.matches("keeping|keys\\.saving")) {
+            if (!FileCopier.isUnfinished(name)) {
                 converter.accept(old);
                 // What is in a directory that was converted has been counted.
                 doneBytes += Files.isDirectory(newPathOf(old)) ? 0 : disk.size(old);
@@ -134,23 +133,12 @@ final class Staging {
 
     /** Takes over a file or a tree unchanged. Segments are the same in every format, so in place they need only a second name. */
     void carry(Path old) {
-        try {
-            if (Files.isDirectory(old)) {
-                convertEach(old, this::carry);
-            } else if (inPlace && isSegment(old)) {
-                disk.link(old, newPathOf(old));
-            } else if (Files.isRegularFile(old)) {
-                Path copy = (Integer) Files.getAttribute(old, "unix:nlink") > 1
-                        ? copiedLinks.putIfAbsent(Files.getAttribute(old, "fileKey"), newPathOf(old))
-                        : null;
-                if (copy != null) {
-                    disk.link(copy, newPathOf(old));
-                } else {
-                    Files.copy(old, newPathOf(old));
-                }
-            }
-        } catch (IOException e) {
-            throw Failures.ofIo(to, "copy", old, e);
+        if (Files.isDirectory(old)) {
+            convertEach(old, this::carry);
+        } else if (inPlace && isSegment(old)) {
+            disk.link(old, newPathOf(old));
+        } else if (Files.isRegularFile(old)) {
+            copier.copy(old, from.relativize(old));
         }
     }
 

@@ -90,12 +90,18 @@ public final class Lane extends RefCounted {
     }
 
     /** It drops the numbers up to {@code lastNumber} as duplicates. */
-    @SuppressWarnings("EnumOrdinal")
     public static void create(StreamLog stream, long serial, Numbering numbering, long start, long lastNumber) {
+        int segmentBytes = Math.min(stream.settings().maxSegmentBytes(), MOST_SEGMENT_BYTES);
+        StreamSettings settings = StreamSettings.defaults().withMaxSegmentBytes(segmentBytes);
+        StreamLog.create(stream.store(), directoryOf(stream.directory(), serial), serial, settings);
+        createFile(stream, serial, numbering, start, lastNumber);
+    }
+
+    /** As {@link #create}, beside a log that is there. */
+    @SuppressWarnings("EnumOrdinal")
+    public static void createFile(StreamLog stream, long serial, Numbering numbering, long start, long lastNumber) {
         StoreContext store = stream.store();
         Path directory = directoryOf(stream.directory(), serial);
-        int segmentBytes = Math.min(stream.settings().maxSegmentBytes(), MOST_SEGMENT_BYTES);
-        StreamLog.create(store, directory, serial, StreamSettings.defaults().withMaxSegmentBytes(segmentBytes));
         int capacity = numbering.kind() == Numbering.Kind.RELAY
                 ? RELAY_CAPACITY
                 : stream.settings().laneCapacity();
@@ -119,7 +125,7 @@ public final class Lane extends RefCounted {
         store.flusher().flush(directory);
     }
 
-    static Lane open(StreamLog stream, long serial, Supplier<String> description) {
+    public static Lane open(StreamLog stream, long serial, Supplier<String> description) {
         Path directory = directoryOf(stream.directory(), serial);
         try (StreamLog log = StreamLog.open(stream.store(), directory, serial, description, stream.upkeep())) {
             MappedRegion region = log == null

@@ -21,13 +21,4 @@ public final class LaneAudit {
             }
         });
     }
-
-    /** Null if the lane is damaged. */
-    public static @Nullable Numbering numberingOf(StreamLog stream, long serial) {
-        return DamageLog.IGNORED.read(fileOf(stream.directory(), serial), () -> {
-            try (Lane lane = Lane.open(stream, serial, () -> "a lane")) {
-                return lane.numbering();
-            }
-        });
-    }
 }

@@ -2,6 +2,7 @@ package dev.millrace.internal.append.request;
 
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
@@ -98,6 +99,19 @@ public final class KeyMemory {
             replayedUpTo = lastOrdinal;
             save();
         }
+    }
+
+    /** For salvage: makes the control words agree with the file. False if that was damaged, and has been deleted. */
+    public synchronized boolean repair() {
+        boolean sound = DamageLog.IGNORED.passes(file(), this::load);
+        if (!sound) {
+            log.store().disk().delete(file());
+        }
+        keyed.markSaved(replayedUpTo);
+        if (replayedUpTo > keyed.last()) {
+            keyed.include(1, replayedUpTo);
+        }
+        return sound;
     }
 
     private void catchUp() {

@@ -122,11 +122,17 @@ public final class GroupControl {
     }
 
     public static byte[] newHead(long serial, Start start) {
+        return newHead(serial, start, CursorWord.of(0, start.ordinal));
+    }
+
+    /** {@code start} is that of this cursor's epoch. */
+    public static byte[] newHead(long serial, Start start, long cursor) {
         UnsafeBuffer head = FileHeader.GROUP.newHead(MappedRegion.PAGE_BYTES, Seats.GROUP_FILE_BYTES, serial);
         head.putLong(NEXT_DUE, NEVER_DUE << DUE_SHIFT);
-        head.putLong(CURSOR, CursorWord.of(0, start.ordinal));
-        TwinRecord.initialise(head, STARTS, RECORD_WORDS, start.ordinal, start.floor.millis(), start.floor.sequence());
-        TwinRecord.initialise(head, CHECKPOINT, RECORD_WORDS, CursorWord.of(0, start.ordinal));
+        head.putLong(CURSOR, cursor);
+        TwinRecord.initialise(
+                head, STARTS, RECORD_WORDS, with(new long[RECORD_WORDS], CursorWord.epoch(cursor), start));
+        TwinRecord.initialise(head, CHECKPOINT, RECORD_WORDS, cursor);
         StoredSettings.initialise(head);
         return head.byteArray();
     }
@@ -272,12 +278,15 @@ public final class GroupControl {
     }
 
     public void writeStart(int epoch, Start start) {
-        long[] saved = Failures.intact(starts, region);
+        starts.write(with(Failures.intact(starts, region), epoch, start));
+    }
+
+    private static long[] with(long[] saved, int epoch, Start start) {
         int at = (epoch & 1) * START_WORDS;
         saved[at] = start.ordinal;
         saved[at + 1] = start.floor.millis();
         saved[at + 2] = start.floor.sequence();
-        starts.write(saved);
+        return saved;
     }
 
     public long checkpointCursor() {

@@ -1,6 +1,5 @@
 package dev.millrace.internal.group.inspect;
 
-import dev.millrace.EntryHandler;
 import dev.millrace.GroupSettings;
 import dev.millrace.StreamId;
 import dev.millrace.internal.files.DamageLog;
@@ -15,8 +14,6 @@ import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotLayout;
 import dev.millrace.internal.group.slot.SlotState;
-import dev.millrace.internal.log.EntryWindow;
-import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -36,14 +33,10 @@ public final class StoredGroup {
      *
      * @param gate 0 outside an ordered group's lines
      */
-    public record Pending(long ordinal, StreamId id, long state, long deliveries, int gate, Path file, int offset) {
+    public record Pending(long ordinal, StreamId id, long state, int gate, Path file, int offset) {
         /** Its holder's seat, or 0. */
         public int consumer() {
             return SlotState.kind(state) == SlotState.PENDING ? SlotState.consumer(state) : 0;
-        }
-
-        public long deliveredAtMillis() {
-            return SlotState.millis(state);
         }
 
         public boolean kept() {
@@ -54,13 +47,13 @@ public final class StoredGroup {
             return SlotState.kind(state) == SlotState.DEAD;
         }
 
-        public boolean held() {
-            return SlotState.isAt(state, SlotState.HELD);
+        public boolean ordered() {
+            return SlotState.kind(state) == SlotState.ORDERED;
         }
 
         /** Whether it has yet to be delivered. */
         public boolean waiting() {
-            return SlotState.kind(state) == SlotState.ORDERED && !held();
+            return ordered() && !SlotState.isAt(state, SlotState.HELD);
         }
     }
 
@@ -70,7 +63,6 @@ public final class StoredGroup {
     private final boolean unrecovered;
     private final DamageLog damage;
     private long nextOrdinal = 1;
-    private StreamId floor = StreamId.MIN;
     private @Nullable GroupSettings settings;
     private long sharedFrom;
 
@@ -119,7 +111,6 @@ public final class StoredGroup {
                             && CursorWord.ordinal(cursor) < CursorWord.ordinal(checkpoint))) {
                 throw GroupControl.cursorDamage(file, "the cursor has gone backwards");
             }
-            floor = start.floor();
             nextOrdinal = CursorWord.ordinal(cursor);
         });
     }
@@ -170,7 +161,6 @@ public final class StoredGroup {
                     ordinal,
                     new StreamId(chunk.idMillis(slot), chunk.idSequence(slot)),
                     state,
-                    Math.max(0, chunk.redeliveries(slot) + 1L),
                     SlotState.isParked(state) ? Gates.NONE : chunk.gate(slot),
                     file,
                     offset));
@@ -213,14 +203,11 @@ public final class StoredGroup {
         return directory.resolve(GroupControl.FILE_NAME);
     }
 
-    /** Shows {@code handler} a redriven record's entry, unless it has been deleted. False if it is not kept. */
-    public boolean readKept(long log, Pending record, EntryHandler handler) {
+    /** Whether a redriven record's entry is in a segment that was kept for it. */
+    public boolean hasKept(long log, Pending record) {
         KeptSegments kept = new KeptSegments(disk, directory, log);
-        NodeCursor node = new NodeCursor();
-        try (Segment segment = damage.read(directory, () -> kept.load(node, record.ordinal(), record.id()))) {
-            if (segment != null && !segment.tombstones().contains(record.ordinal() - segment.firstOrdinal())) {
-                handler.onEntry(new EntryWindow(node, Upkeep.NONE));
-            }
+        try (Segment segment =
+                damage.read(directory, () -> kept.load(new NodeCursor(), record.ordinal(), record.id()))) {
             return segment != null;
         } finally {
             kept.unmap();
@@ -244,11 +231,6 @@ public final class StoredGroup {
     /** Whether the records are only those of one machine of a cluster. */
     public boolean isShared() {
         return sharedFrom != 0;
-    }
-
-    /** Entries up to this ID are not delivered. */
-    public StreamId floor() {
-        return floor;
     }
 
     /** Null if they are lost. */

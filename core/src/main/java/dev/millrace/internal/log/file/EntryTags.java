@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * ID        varint ms, then varint sequence unless only ms was given   in a relay lane: the ID that was asked for
  * TICKET    varint ticket                                              an entry that was scheduled
  * LETTER    varint group, varint ordinal of its entry         a dead letter in a cluster
+ * LOST      nothing                                           a deleted entry that salvage put in place of an unreadable one
  * </pre>
  */
 public final class EntryTags {
@@ -29,6 +30,7 @@ public final class EntryTags {
 
     public static final int FIRST = 7;
     public static final int LETTER = 8;
+    public static final int LOST = 10;
 
     private static final int MOST_VARINTS = 4;
 

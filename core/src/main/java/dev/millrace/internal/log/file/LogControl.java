@@ -150,6 +150,12 @@ public final class LogControl {
         return head.byteArray();
     }
 
+    /** For salvage: puts all but the header and the twin records into a {@link #newFile}. */
+    public void copyWordsTo(byte[] file) {
+        words.getBytes(DELETED, file, DELETED, SETTINGS - DELETED);
+        words.getBytes(TIMERS, file, TIMERS, file.length - TIMERS);
+    }
+
     public MappedRegion region() {
         return region;
     }

@@ -1,13 +1,11 @@
 package dev.millrace.internal.log.inspect;
 
 import dev.millrace.StreamId;
-import dev.millrace.StreamSettings;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.RankedFiles;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.file.Checkpoint;
-import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
@@ -32,14 +30,11 @@ public final class StoredLog implements SegmentScan.Pass {
     private final DamageLog damage;
 
     // From the control file, before any record is read, so that a live writer can only have added to them.
-    private @Nullable StreamSettings settings;
-    private @Nullable IdMarks marks;
     private @Nullable Checkpoint checkpoint;
     private long firstSegment;
     private long tailSegment = -1;
     private long knownOrdinal;
     private long firstLive = 1;
-    private long highestDeleted;
 
     private Visitor visitor = (record, entry, live) -> {};
     private long lastOrdinal;
@@ -48,7 +43,6 @@ public final class StoredLog implements SegmentScan.Pass {
     private long goodMillis;
     private long goodSequence;
     private long liveEntries;
-    private StreamId deletedId = StreamId.MIN;
 
     /** With {@code unrecovered}, what follows the checkpoint may be torn, and the log ends where recovery would cut it. */
     public StoredLog(Disk disk, Path directory, long serial, boolean unrecovered, DamageLog damage) {
@@ -81,8 +75,8 @@ public final class StoredLog implements SegmentScan.Pass {
     }
 
     private void readRecords(LogControl control, Path file) {
-        settings = damage.read(file, control::settings);
-        marks = damage.read(file, control::idMarks);
+        damage.passes(file, control::settings);
+        damage.passes(file, control::idMarks);
         checkpoint = damage.read(file, control.checkpoints()::latest);
         damage.passes(file, control::lastRecovery);
         knownOrdinal = checkpoint == null ? 0 : checkpoint.ordinal();
@@ -93,7 +87,6 @@ public final class StoredLog implements SegmentScan.Pass {
         firstSegment =
                 Math.max(Math.max(0, control.firstSegment()), checkpoint == null ? 0 : checkpoint.firstSegment());
         firstLive = control.firstLive();
-        highestDeleted = control.deletions().highestDeleted();
         if (unrecovered) {
             tailSegment = Math.max(firstSegment, checkpoint == null ? 0 : checkpoint.segment());
         } else {
@@ -191,15 +184,12 @@ public final class StoredLog implements SegmentScan.Pass {
 
     @Override
     public void visit(NodeCursor record, EntryWindow entry, boolean deleted) {
+        boolean live = !deleted && record.ordinal() >= firstLive;
+        liveEntries += live ? 1 : 0;
+        visitor.onEntry(record, entry, live);
         lastOrdinal = record.ordinal();
         goodMillis = lastMillis = record.millis();
         goodSequence = lastSequence = record.sequence();
-        if (lastOrdinal == highestDeleted) {
-            deletedId = entry.id();
-        }
-        boolean live = !deleted && lastOrdinal >= firstLive;
-        liveEntries += live ? 1 : 0;
-        visitor.onEntry(record, entry, live);
     }
 
     @Override
@@ -229,11 +219,6 @@ public final class StoredLog implements SegmentScan.Pass {
         return RankedFiles.list(disk, directory, Segment.SUFFIX);
     }
 
-    /** Null if they are lost. */
-    public @Nullable StreamSettings settings() {
-        return settings;
-    }
-
     @Override
     public long lastOrdinal() {
         return lastOrdinal;
@@ -243,18 +228,8 @@ public final class StoredLog implements SegmentScan.Pass {
         return liveEntries;
     }
 
-    /** The highest ID that is known to have been used, even if its entry is lost. */
+    /** The ID that goes with {@link #lastOrdinal}. For a visitor, both are from before its record. */
     public StreamId lastId() {
-        StreamId read =
-                IdMarks.max(new StreamId(lastMillis, lastSequence), marks == null ? StreamId.MIN : marks.floor());
-        return checkpoint != null && checkpoint.ordinal() > lastOrdinal ? IdMarks.max(read, checkpoint.id()) : read;
-    }
-
-    public long entriesAdded() {
-        return lastOrdinal + (marks == null ? 0 : marks.addedOffset());
-    }
-
-    public StreamId maxDeletedId() {
-        return marks == null ? deletedId : IdMarks.max(deletedId, marks.maxDeleted());
+        return new StreamId(lastMillis, lastSequence);
     }
 }

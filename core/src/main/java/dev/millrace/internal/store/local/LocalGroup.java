@@ -11,7 +11,6 @@ import dev.millrace.internal.store.handle.GroupHandle;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 
 /** A group that is wholly in this store's files. */
@@ -47,15 +46,6 @@ public final class LocalGroup extends GroupHandle {
         if (settings.deadLetterStream().isPresent()) {
             streams.parts().directories().watch(stream.serial());
         }
-    }
-
-    /** For salvage: writes ordered settings, and puts the records that there are in line. */
-    public void putInOrder(GroupSettings settings, Set<StreamId> held) {
-        watchIfNeeded(settings);
-        changeFiles((open, group) -> group.lock().call(() -> {
-            Epochs.adopt(group, settings, held);
-            return true;
-        }));
     }
 
     @Override
