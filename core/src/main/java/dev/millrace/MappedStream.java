@@ -17,7 +17,7 @@ public interface MappedStream {
 
     /**
      * A number that tells this stream from any other that has had, or will have, its name. Save it with a position, and
-     * compare it before you resume from there. Renaming and copying the store keep it; salvage does not. That of a stream
+     * compare it before you resume from there. Renaming, backup and salvage keep it. That of a stream
      * which 0.1.0 created is unique only within its store.
      */
     long identity();

@@ -52,12 +52,12 @@ public interface StreamStore extends AutoCloseable {
     }
 
     /**
-     * Copies what is readable of the store {@code from} into a new one, and reports the rest. It never changes the
-     * original. The copy has the entries under their IDs, the settings, the producers with their waiting entries, the named readers, the stages within this store, and the
-     * groups with their cursors and pending entries. A damaged group starts again from the first entry, and what has lost
-     * its name is called {@code salvaged-N}. Idempotency keys, the entries' producers, counters and the delays of releases are left behind.
+     * Copies all that is sound of the store {@code from} into a new one, with the same identities and ordinals, and reports the
+     * rest. A lost entry counts as deleted, a damaged group delivers again what is in doubt, and what has lost its name is called
+     * {@code salvaged-N}. A sound store that is in use gets a {@link #backup}. Otherwise the original is only read.
      *
      * @throws IllegalArgumentException if {@code to} is inside {@code from}, or is neither absent nor empty
+     * @throws RoleHeldException if the store is damaged and in use, or is opened meanwhile
      */
     static Verification salvage(Path from, Path to) {
         return Salvager.salvage(from, to);

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What {@link StreamStore#verify} checked, or {@link StreamStore#salvage} copied, and what was wrong.
  *
- * @param lanes producers' lanes; verifying counts those that relay appends too
+ * @param lanes producers' lanes, and those that relay appends
  * @param entries live entries of streams
  * @param pending records of pending lists
  */

@@ -47,6 +47,51 @@ class BackupTest extends StoreFixture {
         assertThatThrownBy(() -> StreamStore.backup(directory, copies)).isInstanceOf(IllegalArgumentException.class);
     }
 
+    @Test
+    void aCopyHasEveryOrderThatWasAcceptedOrMarked(@TempDir Path copies) {
+        StreamStore store = open();
+        MappedStream stream = store.stream(Name.of("orders"), SMALL_SEGMENTS);
+        start(Marking.class).await("running");
+
+        for (int round = 1; round <= 4; round++) {
+            long wanted = round * 500L;
+            Await.until("it has sent more", () -> stream.lastOrdinal() > wanted);
+            long accepted = stream.producers().get(0).lastAccepted();
+            Path copy = copies.resolve("copy-" + round);
+            if (round % 2 == 0) {
+                StreamStore.backup(directory, copy);
+            } else {
+                assertThat(StreamStore.salvage(directory, copy).problems()).isEmpty();
+            }
+
+            try (StreamStore restored = StreamStore.open(copy);
+                    StreamWriter writer = restored.stream("orders").writer()) {
+                Await.until("the lane is empty", () -> writer.drain() == 0);
+                List<Long> orders = numbersIn(restored.stream("orders"));
+                assertThat(orders).isEqualTo(numbers(1, orders.size())).hasSizeGreaterThanOrEqualTo((int) accepted);
+                assertThat(restored.values().count()).isBetween(accepted - 1, (long) orders.size());
+            }
+        }
+    }
+
+    /** Marks each order once its lane has it, and is slow to drain that. */
+    static final class Marking {
+        public static void main(String[] arguments) {
+            StreamStore store = ChildStore.open(arguments[0]);
+            StreamWriter writer = store.stream("orders").writer();
+            StreamProducer producer = store.stream("orders").producer("desk");
+            Child.say("running");
+            for (long number = 1; ; number++) {
+                producer.begin(number).put(NUMBER, number).commit();
+                store.values().setIfAbsent(Name.of("seen-" + number), Value.of(new byte[100]));
+                if (number % 50 == 0) {
+                    writer.drain();
+                }
+                LockSupport.parkNanos(100_000);
+            }
+        }
+    }
+
     static final class Busy {
         public static void main(String[] arguments) {
             MappedStream stream = ChildStore.open(arguments[0]).stream("orders");

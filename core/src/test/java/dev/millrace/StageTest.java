@@ -413,7 +413,7 @@ class StageTest extends StoreFixture {
     }
 
     @Test
-    void salvageKeepsItsPlaceThoughOrdinalsChange() {
+    void salvageKeepsItsPlace() {
         fill(orders, 20);
         orders.trim(Trim.toLength(15));
         openStage(true).poll(FAN_OUT, 6);
@@ -516,13 +516,14 @@ class StageTest extends StoreFixture {
         copy(directory, directory.resolveSibling("backup"));
 
         assertThat(StreamStore.salvage(directory.resolveSibling("backup"), directory.resolveSibling("copy"))
-                        .problems()
-                        .toString())
-                .contains("had missed 4", "is left out");
+                        .problems())
+                .isEmpty();
         StreamStore salvaged = closeLater(StreamStore.open(directory.resolveSibling("copy")));
         assertThat(salvaged.stream("fills").producer("gateway").lastAccepted()).isEqualTo(7);
-        assertRefused(
-                Reason.OUT_OF_STEP, () -> salvaged.stream("fills").stage(NAME, salvaged.stream("orders")), "moveStage");
+        assertThatThrownBy(() -> salvaged.stream("fills")
+                        .stage(NAME, salvaged.stream("orders"))
+                        .poll(FAN_OUT, 9))
+                .hasMessageContaining("moveStage");
     }
 
     @Test

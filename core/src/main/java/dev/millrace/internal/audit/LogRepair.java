@@ -7,7 +7,6 @@ import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoint;
-import dev.millrace.internal.log.file.IdMarks;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.inspect.StoredLog;
@@ -16,8 +15,8 @@ import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Writes a damaged log again, with a checkpoint in its first segment, so that recovery indexes it and sees every tag. */
 final class LogRepair {
@@ -78,17 +77,23 @@ final class LogRepair {
         try (RecordCopier copy = new RecordCopier(disk, staged, serial, firstRank, isLane, holes, notes);
                 MappedRegion region = disk.map(newControl(old, trustsWords && !isLane, isLane, staged))) {
             copy.expect(trustsWords ? old.firstLive() : synced == null ? Long.MAX_VALUE : trimmedBelow);
-            stored.scan(trustsWords, (record, entry, live) -> copy.add(record, stored.lastId(), !live && record.ordinal() >= trimmedBelow));
+            stored.scan(
+                    trustsWords,
+                    (record, entry, live) ->
+                            copy.add(record, stored.lastId(), !live && record.ordinal() >= trimmedBelow));
             long syncedOrdinal = synced == null ? stored.lastOrdinal() : synced.ordinal();
             StreamId syncedId = synced == null ? stored.lastId() : synced.id();
-            copy.finish(Math.max(syncedOrdinal, stored.lastOrdinal()), syncedOrdinal > stored.lastOrdinal() ? syncedId : stored.lastId());
+            copy.finish(
+                    Math.max(syncedOrdinal, stored.lastOrdinal()),
+                    syncedOrdinal > stored.lastOrdinal() ? syncedId : stored.lastId());
 
             LogControl control = new LogControl(Objects.requireNonNull(region), () -> "a log");
             control.markRecovered(0);
             if (!isLane) {
                 Optional.ofNullable(DamageLog.IGNORED.read(file, old::idMarks)).ifPresent(control::write);
                 control.setOrderedFromSegment(copy.orderedFrom());
-                control.checkpoints().write(new Checkpoint(firstRank, 0, syncedOrdinal, syncedId, 0, 0, trimmedBelow, firstRank));
+                control.checkpoints()
+                        .write(new Checkpoint(firstRank, 0, syncedOrdinal, syncedId, 0, 0, trimmedBelow, firstRank));
                 control.catchUpWithCheckpoint();
             }
         }

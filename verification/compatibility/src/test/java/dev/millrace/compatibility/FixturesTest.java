@@ -2,6 +2,7 @@ package dev.millrace.compatibility;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.StreamStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -18,6 +19,17 @@ class FixturesTest {
     @EnumSource
     void aStoreOpensWhole(Fixture fixture) throws IOException {
         fixture.assertWhole(fixture.unpack(directory));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void itsSalvageIsWholeToo(Fixture fixture) throws IOException {
+        Path store = fixture.unpack(directory.resolve("store"));
+        StreamStore.upgrade(store, null, step -> {});
+
+        assertThat(StreamStore.salvage(store, directory.resolve("copy")).problems())
+                .isEmpty();
+        fixture.assertWhole(directory.resolve("copy"));
     }
 
     @Test

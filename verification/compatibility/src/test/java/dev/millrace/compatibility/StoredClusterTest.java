@@ -46,6 +46,19 @@ class StoredClusterTest {
             assertThat(StreamStore.verify(directory.resolve("member-" + member)).problems())
                     .isEmpty();
         }
+        aSalvagedMemberIsAnOrdinaryStore();
+    }
+
+    /** The producer last ran on another member. */
+    private void aSalvagedMemberIsAnOrdinaryStore() {
+        Path salvaged = directory.resolve("salvaged");
+        assertThat(StreamStore.salvage(directory.resolve("member-2"), salvaged).problems())
+                .isEmpty();
+        try (StreamStore store = StreamStore.open(salvaged);
+                StreamProducer producer = store.stream("orders").producer("fix")) {
+            assertThat(store.cluster()).isEmpty();
+            assertThat(producer.lastAccepted()).isEqualTo(3);
+        }
     }
 
     private static void goesOnWorking(StoredCluster cluster) {

@@ -80,14 +80,19 @@ final class DamageTrial {
     private void checkSalvage(Path damaged) {
         Path rescued = root.resolve("rescued");
         IoUtil.delete(rescued.toFile(), false);
-        StreamStore.salvage(damaged, rescued);
+        String listed = StreamStore.salvage(damaged, rescued).problems().toString();
         assertThat(StreamStore.verify(rescued).problems())
                 .as("problems in the salvaged store")
                 .isEmpty();
+        List<Entry> kept = Sample.ordersIn(rescued, "orders");
         // Damage may bring back an entry that was removed, but never makes one up.
-        assertThat(Sample.ordersIn(rescued, "orders"))
+        assertThat(kept)
                 .allMatch(entry -> entries.contains(entry)
                         || entry.id().equals(Sample.DELETED)
                         || entry.id().compareTo(Sample.idOf(Sample.TRIMMED)) <= 0);
+        if (!new HashSet<>(kept).containsAll(entries)) {
+            assertThat(listed).containsAnyOf("not in the copy", "catalogue", "may have entries that were trimmed");
+        }
+        assertThat(Sample.contentOf(rescued)).as("all of it can be read").isNotEmpty();
     }
 }

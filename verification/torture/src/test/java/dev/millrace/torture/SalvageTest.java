@@ -3,9 +3,18 @@ package dev.millrace.torture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.AppendOptions;
+import dev.millrace.ConsumerGroup;
 import dev.millrace.Entry;
+import dev.millrace.Fields;
 import dev.millrace.GroupInfo;
+import dev.millrace.MappedStream;
 import dev.millrace.Name;
+import dev.millrace.PendingQuery;
+import dev.millrace.RoleHeldException;
+import dev.millrace.Stage;
+import dev.millrace.StageHandler;
+import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
@@ -14,6 +23,9 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -46,7 +58,15 @@ class SalvageTest {
 
         assertThat(Image.of(store).equals(before)).isTrue();
         assertThat(StreamStore.verify(rescued)).isEqualTo(expected);
+        for (String file : before.files().keySet()) {
+            if (file.matches(".*(seg|timers|keys|rules|notes)")) {
+                assertThat(rescued.resolve(file)).hasBinaryContent(before.bytesOf(file));
+            }
+        }
         assertThat(Sample.contentOf(rescued)).isEqualTo(Sample.contentOf(store));
+        try (StreamStore copy = StreamStore.openReadOnly(rescued)) {
+            assertThat(copy.stream("orders").stats().lastRecovery()).isEmpty();
+        }
     }
 
     @Test
@@ -75,7 +95,8 @@ class SalvageTest {
             assertThat(problem.stream()).isEqualTo(Name.of("orders"));
             assertThat(problem.lastGoodId()).isEqualTo(Sample.idOf(702));
         });
-        assertThat(StreamStore.salvage(store, rescued).problems()).hasSize(1);
+        assertThat(salvage())
+                .containsExactly("entry number 703 fails its checksum", "entry number 703 is not in the copy");
 
         orders.removeIf(entry -> entry.id().equals(Sample.idOf(703)));
         assertThat(Sample.ordersIn(rescued, "orders")).isEqualTo(orders);
@@ -127,8 +148,146 @@ class SalvageTest {
         StreamStore.salvage(store, rescued);
 
         try (StreamStore copy = StreamStore.openReadOnly(rescued)) {
-            assertThat(copy.stream("orders").group("risk").info().lag()).isEqualTo(orders.size());
+            // The lost file began at 512. The records of 351, 401, 451 and 501 are in the one before.
+            ConsumerGroup risk = copy.stream("orders").group("risk");
+            assertThat(risk.info().lastDeliveredId()).isEqualTo(Sample.idOf(511));
+            assertThat(risk.info().lag()).isEqualTo(orders.size() - (511 - Sample.TRIMMED));
+            assertThat(risk.pending(PendingQuery.all()))
+                    .extracting(record -> record.id())
+                    .containsExactly(Sample.idOf(351), Sample.idOf(401), Sample.idOf(451), Sample.idOf(501));
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"s1/g2/group", "s1/stream", "s1/p4/lane", "s1/p4/stream", "store"})
+    void aFlippedBitInAHeaderLosesNothing(String file) throws IOException {
+        List<Object> content = Sample.contentOf(store);
+        new Harm(file, Harm.Kind.FLIP, 2, 0).applyTo(store);
+
+        assertThat(salvage()).isNotEmpty();
+        assertThat(Sample.contentOf(rescued)).isEqualTo(content);
+    }
+
+    @Test
+    void keysExpiryOriginsIdentityAndOrdinalsOutliveDamage() throws IOException {
+        Instant expiry = Instant.parse("2999-01-01T00:00:00Z");
+        AppendOptions keyed = AppendOptions.defaults().withContentKey(Name.of("venue"));
+        StreamId first;
+        long identity;
+        try (StreamStore original = StreamStore.open(store, Sample.OPTIONS)) {
+            original.stream("orders").expireAt(expiry);
+            first = original.stream("orders").append(Fields.of("once", "only"), keyed);
+            identity = original.stream("orders").identity();
+        }
+        Files.delete(store.resolve("s1/2.seg"));
+
+        assertThat(salvage()).hasSize(2).last().asString().matches("entries number \\d+ to \\d+ are not in the copy");
+        try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS)) {
+            MappedStream stream = copy.stream("orders");
+            List<String> origins = new ArrayList<>();
+            stream.range(
+                    StreamId.MIN,
+                    StreamId.MAX,
+                    9999,
+                    entry -> entry.producer()
+                            .ifPresent(
+                                    name -> origins.add(entry.ordinal() + " " + name + " " + entry.producerNumber())));
+            assertThat(origins).startsWith("1101 desk 10");
+            assertThat(stream.identity()).isEqualTo(identity);
+            assertThat(stream.expiresAt()).contains(expiry);
+            assertThat(stream.append(Fields.of("once", "only"), keyed)).isEqualTo(first);
+        }
+    }
+
+    @Test
+    void aLostLastEntryKeepsItsOrdinalAndItsId() throws IOException {
+        StreamId last = orders.get(orders.size() - 1).id();
+        flipInside(lastFileWith("sequenced", "s1/\\d+\\.seg"), "sequenced");
+
+        assertThat(salvage()).contains("entry number 1101 is not in the copy");
+        try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS)) {
+            assertThat(copy.stream("orders").lastOrdinal()).isEqualTo(1101);
+            assertThat(copy.stream("orders").lastId()).isEqualTo(last);
+        }
+    }
+
+    @Test
+    void aDamagedLaneOrQueueLosesOnlyThatEntry() throws IOException {
+        try (StreamStore original = StreamStore.open(store, Sample.OPTIONS);
+                StreamProducer desk = original.stream("orders").producer("desk")) {
+            for (String state : List.of("spoilt", "later")) {
+                original.stream("orders")
+                        .schedule(
+                                Fields.of("due", state),
+                                Instant.ofEpochMilli(Sample.NOW).plus(Duration.ofDays(2)));
+                desk.begin().putAll(Fields.of("state", state)).commit();
+            }
+        }
+        flipInside(lastFileWith("spoilt", "s1/p4/.*seg"), "spoilt");
+        flipInside(lastFileWith("spoilt", "s1/.*timers"), "spoilt");
+
+        assertThat(salvage()).contains("entry number 3 is not in the copy", "a scheduled entry fails its checksum");
+        try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS);
+                StreamWriter writer = copy.stream("orders").writer()) {
+            assertThat(writer.drain()).isEqualTo(2);
+            assertThat(Sample.replay(copy.stream("orders")))
+                    .flatExtracting(
+                            entry -> entry.fields().get("state").stream().toList())
+                    .containsExactly("sequenced", "waiting", "later");
+            assertThat(copy.stream("orders").scheduled(9))
+                    .flatExtracting(entry -> entry.fields().get("due").stream().toList())
+                    .containsExactly("tomorrow", "later");
+        }
+    }
+
+    @Test
+    void aStageResumesThoughItsPositionAndAnInputAreLost() throws IOException {
+        StageHandler copying = (input, out) -> out.begin().putAll(input).commit();
+        try (StreamStore original = StreamStore.open(store, Sample.OPTIONS);
+                Stage stage = original.stream("copies").stage("copier", original.stream("orders"))) {
+            stage.poll(copying, 100);
+        }
+        flipInside("s1/2.seg", "#703#703");
+        Files.delete(store.resolve(lastFileWith("mrpositn", ".*position")));
+
+        salvage();
+
+        orders.removeIf(entry -> entry.id().equals(Sample.idOf(703)));
+        try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS);
+                Stage stage = copy.stream("copies").stage("copier", copy.stream("orders"))) {
+            stage.poll(copying, 9999);
+            assertThat(Sample.replay(copy.stream("copies")))
+                    .extracting(Entry::fields)
+                    .startsWith(orders.stream().map(Entry::fields).toArray(Fields[]::new));
+        }
+    }
+
+    @Test
+    void aDamagedStoreThatIsInUseIsRefused() throws IOException {
+        flipInside("s1/2.seg", "#703#703");
+
+        try (StreamStore inUse = StreamStore.open(store, Sample.OPTIONS)) {
+            assertThatThrownBy(() -> StreamStore.salvage(inUse.directory(), rescued))
+                    .isInstanceOf(RoleHeldException.class)
+                    .hasMessageContaining("Stop the processes");
+        }
+        assertThat(rescued).doesNotExist();
+    }
+
+    private List<String> salvage() {
+        List<Verification.Problem> problems =
+                StreamStore.salvage(store, rescued).problems();
+        assertThat(StreamStore.verify(rescued).problems()).isEmpty();
+        return problems.stream().map(Verification.Problem::description).toList();
+    }
+
+    private String lastFileWith(String text, String pattern) throws IOException {
+        Image image = Image.of(store);
+        return image.files().keySet().stream()
+                .filter(file -> file.matches(pattern)
+                        && new String(image.bytesOf(file), StandardCharsets.ISO_8859_1).contains(text))
+                .reduce((earlier, later) -> later)
+                .orElseThrow();
     }
 
     @Test
