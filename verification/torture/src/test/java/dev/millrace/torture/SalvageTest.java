@@ -65,7 +65,7 @@ class SalvageTest {
         }
         assertThat(Sample.contentOf(rescued)).isEqualTo(Sample.contentOf(store));
         try (StreamStore copy = StreamStore.openReadOnly(rescued)) {
-            assertThat(copy.stream("orders").stats().lastRecovery()).isEmpty();
+            assertThat(copy.stream("orders").lastRecovery()).isEmpty();
         }
     }
 
