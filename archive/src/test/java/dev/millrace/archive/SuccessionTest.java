@@ -332,6 +332,26 @@ class SuccessionTest {
         assertWhole();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBackupOrSalvageHasTheDeletedStreamsThatAreOwed(boolean salvages) {
+        archive();
+        append(10, 1);
+        store.deleteStream(ORDERS);
+        Path copy = directory.resolveSibling("copy");
+        store.close();
+        if (salvages) {
+            assertThat(StreamStore.salvage(directory, copy).problems()).isEmpty();
+        } else {
+            StreamStore.backup(directory, copy);
+        }
+
+        reopen(copy);
+        append(5, 100);
+        assertThat(archive()).isEqualTo(15);
+        assertWhole();
+    }
+
     @Test
     void entriesKeepTheirProducersAlsoFromADeletedStream() {
         List<String> origins = new ArrayList<>();

@@ -5,8 +5,10 @@ import dev.millrace.Verification;
 import dev.millrace.internal.files.DamageLog;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -22,7 +24,7 @@ final class Findings {
     static final String NO_NAME = "the catalogue has no name for this directory";
 
     private final List<Verification.Problem> problems = new ArrayList<>();
-    private final List<Verification.Problem> notes = new ArrayList<>();
+    private final Set<Verification.Problem> notes = new LinkedHashSet<>();
     private final Map<Path, Set<Long>> offsets = new HashMap<>();
     long streams;
     long groups;
@@ -36,7 +38,7 @@ final class Findings {
                 add(new Verification.Problem(file, offset, problem, stream, lastGoodId));
     }
 
-    /** Takes what a repair has done, or could not keep. That blames no file, and has no limit. */
+    /** Takes what is missing though no file is to blame, such as what a repair could not keep. It has no limit. */
     DamageLog notesOf(Name stream) {
         return (file, offset, note, lastGoodId) ->
                 notes.add(new Verification.Problem(file, offset, note, stream, lastGoodId));
@@ -95,6 +97,7 @@ final class Findings {
 
     void add(Findings part) {
         part.problems.forEach(this::add);
+        notes.addAll(part.notes);
         streams += part.streams;
         groups += part.groups;
         lanes += part.lanes;
@@ -102,10 +105,11 @@ final class Findings {
         pending += part.pending;
     }
 
-    /** With what was found in the {@code original} first. */
+    /** With what was found in the {@code original} first, which may be these. */
     Verification toVerification(Findings original) {
         List<Verification.Problem> all = Stream.of(original.problems, original.notes, problems)
-                .flatMap(List::stream)
+                .flatMap(Collection::stream)
+                .distinct()
                 .toList();
         return new Verification(all, streams, groups, lanes, entries, pending);
     }

@@ -8,7 +8,7 @@ import dev.millrace.Value;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.context.StoreContext;
-import dev.millrace.internal.durability.SealCheck;
+import dev.millrace.internal.durability.Seal;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.StoreHeader;
@@ -236,7 +236,7 @@ final class Source implements AutoCloseable {
         Path stream = streamDirectory(serial);
         boolean[] wordsIntact = {true};
         boolean sealed = store != null
-                && SealCheck.verify(store, stream, changed -> {
+                && new Seal(store, stream).verify(changed -> {
                     wordsIntact[0] &= !changed.file().equals(stream.resolve(LogControl.FILE_NAME));
                     damage.report(changed.file(), changed.offset(), changed.problem());
                 });

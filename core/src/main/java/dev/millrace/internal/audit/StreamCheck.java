@@ -4,12 +4,12 @@ import dev.millrace.Field;
 import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.internal.append.lane.Lane;
-import dev.millrace.internal.append.lane.LaneAudit;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.Notes;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.control.Seats;
@@ -36,6 +36,7 @@ final class StreamCheck {
     private final Path directory;
     private final Findings findings = new Findings();
     private final DamageLog damage;
+    private final DamageLog notes;
     // By lane. The stream's last entry or batch is left out, since its writer may have died before it told the lane.
     private final Map<Long, Long> sequenced = new HashMap<>();
     private long[] lastOrigin = {};
@@ -48,6 +49,7 @@ final class StreamCheck {
         this.serial = serial;
         this.directory = source.streamDirectory(serial);
         this.damage = findings.of(name);
+        this.notes = findings.notesOf(name);
     }
 
     Findings run() {
@@ -82,8 +84,9 @@ final class StreamCheck {
                     timers.check(damage);
                 }
             });
-            for (long position : names.list(Scope.positionsOf(serial)).values()) {
-                checkPosition(sound, position);
+            for (Map.Entry<Name, Long> position :
+                    names.list(Scope.positionsOf(serial)).entrySet()) {
+                checkPosition(sound, position.getKey(), position.getValue());
             }
             source.forEachUnnamedChild(
                     serial, names, (scope, child, files) -> damage.report(files, 0, Findings.NO_NAME));
@@ -103,16 +106,21 @@ final class StreamCheck {
         findings.lanes++;
         Path laneDirectory = Lane.directoryOf(directory, lane);
         new StoredLog(source.disk(), laneDirectory, lane, unrecovered, damage).scan(true, (record, entry, live) -> {});
-        Long reached = log == null ? null : LaneAudit.sequenced(log, lane, unrecovered, damage);
-        if (reached != null && !unrecovered && reached < sequenced.getOrDefault(lane, 0L)) {
-            damage.report(
-                    LaneAudit.fileOf(directory, lane),
-                    FileHeader.BYTES,
-                    "it would send entries that the stream has already");
+        Path file = Lane.fileOf(directory, lane);
+        try (Lane opened = log == null ? null : damage.read(file, () -> Lane.open(log, lane, () -> "a lane"))) {
+            if (opened != null && !unrecovered && opened.sequenced() < sequenced.getOrDefault(lane, 0L)) {
+                damage.report(file, FileHeader.BYTES, "it would send entries that the stream has already");
+            }
         }
     }
 
-    private void checkPosition(@Nullable StreamLog log, long position) {
+    private void checkPosition(@Nullable StreamLog log, Name reader, long position) {
+        Path files = Position.directoryOf(directory, position);
+        String error =
+                Position.isArchive(reader) ? new Notes(source.disk(), files, Notes.Kind.ERROR).readText(0) : null;
+        if (error != null) {
+            notes.report(files, 0, "its archive reports: " + Name.of(error));
+        }
         Long next = Position.nextOf(source.disk(), directory, position, damage);
         // Recovery sets back one whose entries were cut.
         if (next != null && (next < 1 || (log != null && !unrecovered && next > log.lastOrdinal() + 1))) {

@@ -3,13 +3,13 @@ package dev.millrace.internal.audit;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.append.lane.Lane;
-import dev.millrace.internal.append.lane.LaneAudit;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.append.lane.Resting;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.durability.Seal;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.Shares;
@@ -75,7 +75,7 @@ final class StreamRepair implements AutoCloseable {
                 setTimersAside(log);
             }
             if (damaged || clustered) {
-                store.disk().delete(directory.resolve("seal"));
+                store.disk().delete(directory.resolve(Seal.FILE_NAME));
                 new StoredLog(store.disk(), directory, serial, !damaged, DamageLog.IGNORED)
                         .scan(true, (record, entry, live) -> see(record));
             }
@@ -132,9 +132,9 @@ final class StreamRepair implements AutoCloseable {
 
     private void repairLane(StreamLog log, Name producer, long lane, boolean clustered) {
         if (new LogRepair(store, Lane.directoryOf(directory, lane), lane, notes).run(findings, true)) {
-            store.disk().delete(directory.resolve("seal"));
+            store.disk().delete(directory.resolve(Seal.FILE_NAME));
         }
-        Path file = LaneAudit.fileOf(directory, lane);
+        Path file = Lane.fileOf(directory, lane);
         try (Lane old = DamageLog.IGNORED.read(file, () -> Lane.open(log, lane, () -> "a lane"))) {
             boolean sound = old != null && !findings.blames(file);
             Resting resting = Resting.find(names, serial, producer);
@@ -186,7 +186,13 @@ final class StreamRepair implements AutoCloseable {
                         .findAny()
                         .orElse(0);
                 try (StreamLog log = openLog()) {
-                    Position.create(log, position, output, output == 0 ? log.trimmedBelow() : 1);
+                    // Under a plain name, or an archive would pass over the removed entries that are kept for it.
+                    Position.create(
+                            log,
+                            position,
+                            Name.of("plain"),
+                            output,
+                            output == 0 && !Position.isArchive(reader) ? log.trimmedBelow() : 1);
                 }
                 notes.report(
                         Position.directoryOf(directory, position),

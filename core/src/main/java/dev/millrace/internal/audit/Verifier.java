@@ -14,7 +14,8 @@ public final class Verifier {
     private Verifier() {}
 
     public static Verification verify(Path directory) {
-        return check(directory).toVerification(new Findings());
+        Findings findings = check(directory);
+        return findings.toVerification(findings);
     }
 
     static Findings check(Path directory) {

@@ -8,6 +8,7 @@ import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.store.MappedStore;
 import dev.millrace.internal.store.stream.OpenStream;
@@ -108,6 +109,9 @@ public final class StoreCopy {
             held.push(stream.log().syncLock().await());
             capture(stream, sink);
         }
+        for (long deleted : isSeed ? new long[0] : store.catalogue().serialsIn(Scope.KEPT)) {
+            captureKept(store.directories().of(deleted), sink);
+        }
         later.add(new Opened(Path.of("lock"), Channels.newChannel(InputStream.nullInputStream())));
         later.add(new Opened(Path.of(StoreHeader.FILE_NAME), Channels.newChannel(new ByteArrayInputStream(header))));
     }
@@ -180,6 +184,18 @@ public final class StoreCopy {
                 later.add(new Opened(directory.relativize(file), FileChannel.open(file)));
             } else {
                 copy(file, sink);
+            }
+        }
+    }
+
+    /** A deleted stream that waits for its archive. */
+    private void captureKept(Path path, Sink sink) throws IOException {
+        copyFiles(path, name -> !name.endsWith(Segment.SUFFIX), sink);
+        for (String name : store.context().disk().list(path)) {
+            if (name.endsWith(Segment.SUFFIX)) {
+                later.add(new Opened(directory.relativize(path.resolve(name)), FileChannel.open(path.resolve(name))));
+            } else if (Files.isDirectory(path.resolve(name))) {
+                captureKept(path.resolve(name), sink);
             }
         }
     }

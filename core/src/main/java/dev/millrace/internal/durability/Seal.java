@@ -21,8 +21,8 @@ import java.util.function.Consumer;
  *
  * <p>It is a {@link Checked} record. For each span of at most a page: its path from the stream's directory, offset, length and CRC32C.
  */
-final class Seal {
-    private static final String FILE_NAME = "seal";
+public final class Seal {
+    public static final String FILE_NAME = "seal";
 
     private record Span(Path file, int offset, int length, int checksum) {}
 
@@ -30,7 +30,7 @@ final class Seal {
     private final Path directory;
     private final Path file;
 
-    Seal(StoreContext store, Path directory) {
+    public Seal(StoreContext store, Path directory) {
         this.store = store;
         this.directory = directory;
         this.file = directory.resolve(FILE_NAME);
@@ -64,7 +64,7 @@ final class Seal {
     }
 
     /** Returns whether there is a whole seal, and shows each span that no longer matches it. */
-    boolean verify(Consumer<DamagedStoreException> onChange) {
+    public boolean verify(Consumer<DamagedStoreException> onChange) {
         byte[] bytes = store.disk().read(file, 0, Integer.MAX_VALUE);
         List<Span> spans = Checked.read(bytes, this::decode);
         if (spans == null) {

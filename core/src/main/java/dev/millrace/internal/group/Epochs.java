@@ -85,7 +85,7 @@ public final class Epochs {
         if (group.control().isClosed() && !group.isShared()) {
             group.lock().tryRun(() -> {
                 if (group.control().isClosed()) {
-                    restart(group, group.settings(), false);
+                    restart(group, false);
                 }
             });
         }
@@ -93,7 +93,7 @@ public final class Epochs {
 
     /** With nobody else using the group: puts its records in line by their slots' gates, whatever their states say. */
     public static void requeue(GroupFiles group) {
-        restart(group, group.settings(), true);
+        restart(group, true);
     }
 
     /**
@@ -118,12 +118,9 @@ public final class Epochs {
         group.log().wakeSleepers();
     }
 
-    private static void restart(GroupFiles group, GroupSettings settings, boolean requeue) {
-        close(group, Long.MAX_VALUE, settings, () -> {});
+    private static void restart(GroupFiles group, boolean requeue) {
+        close(group, Long.MAX_VALUE, group.settings(), () -> {});
         beginInPlace(group);
-        if (!settings.equals(group.settings())) {
-            group.control().write(group.store(), settings);
-        }
         open(group, requeue);
     }
 

@@ -4,6 +4,8 @@ import dev.millrace.Name;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.SyncMode;
+import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Space;
@@ -15,6 +17,8 @@ import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** Fills a {@link Staging} with a whole store of the current format. It changes nothing that the old store holds. */
@@ -95,17 +99,19 @@ final class Conversion {
                 StoreContext writable = StoreContext.open(staging.to, OPTIONS, false);
                 StoreContext readOnly = StoreContext.open(staging.to, OPTIONS, true)) {
             OldValues.copy(staging, old.word(StoreHeader.VALUES_OFFSET), writable);
-            Map<Long, Name> streams = names.streamsWithShelves();
+            Catalogue catalogue = new Catalogue(writable);
+            Map<Long, Set<Long>> streams = names.shelves();
             int[] done = {0};
-            streams.forEach((serial, name) -> {
+            streams.forEach((serial, shelves) -> {
                 Path stream = staging.from.resolve("s" + serial);
-                boolean unrecovered = new OldStream(staging, stream, incarnation).awaitsRecovery();
-                OldShelves shelves = new OldShelves(readOnly, stream, serial, unrecovered, staging.lost);
-                // A stream that a power loss left incomplete has just been dropped.
+                // It has no name if it was deleted, or a power loss left it incomplete.
+                Optional<Name> name = Optional.ofNullable(catalogue.nameOf(Scope.STREAMS, serial));
                 staging.lost.passes(
                         stream,
-                        () -> store.findStream(name)
-                                .ifPresent(target -> shelves.copy(names.shelvesOf(serial), target)));
+                        () -> name.flatMap(store::findStream).ifPresent(target -> {
+                            boolean unrecovered = new OldStream(staging, stream, incarnation).awaitsRecovery();
+                            new OldShelves(readOnly, stream, serial, unrecovered, staging.lost).copy(shelves, target);
+                        }));
                 staging.progress.accept(
                         "Converting scheduled entries: %d of %d streams".formatted(++done[0], streams.size()));
             });

@@ -13,12 +13,10 @@ import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -35,15 +33,12 @@ import org.jspecify.annotations.Nullable;
 final class OldNames {
     private static final int NAME_OFFSET = 28;
     private static final int LENGTH_BITS = 40;
-    private static final int STREAM = 0;
     private static final int LAST_PLAIN_KIND = 5;
     private static final int FENCE = 6;
     private static final int RESTING_FACTS = 8;
     private static final int SHELF = 9;
 
-    private final Map<Long, Name> streams = new TreeMap<>();
-    private final Map<Name, Long> serials = new HashMap<>();
-    private final Map<Long, Set<Long>> shelves = new HashMap<>();
+    private final Map<Long, Set<Long>> shelves = new TreeMap<>();
     private final ByteArrayOutputStream converted = new ByteArrayOutputStream();
 
     /** Writes the new file, and sets the words of {@code header} that are places in it. */
@@ -122,20 +117,7 @@ final class OldNames {
                 }
             }
             case RESTING_FACTS -> keep(new Binding(record.scope(), record.serial(), name == null ? null : facts(name)));
-            case STREAM -> {
-                nameStream(record.serial(), name);
-                keep(record);
-            }
             default -> keep(record);
-        }
-    }
-
-    /** A record takes both its name and its serial from any earlier one. */
-    private void nameStream(long serial, @Nullable Name name) {
-        serials.remove(streams.remove(serial));
-        if (name != null) {
-            Optional.ofNullable(serials.put(name, serial)).ifPresent(streams::remove);
-            streams.put(serial, name);
         }
     }
 
@@ -150,14 +132,9 @@ final class OldNames {
         converted.writeBytes(Binding.encode(List.of(record)));
     }
 
-    /** By serial. */
-    Map<Long, Name> streamsWithShelves() {
-        Map<Long, Name> found = new TreeMap<>(streams);
-        found.keySet().removeIf(serial -> shelvesOf(serial).isEmpty());
-        return found;
-    }
-
-    Set<Long> shelvesOf(long stream) {
-        return shelves.getOrDefault(stream, Set.of());
+    /** By their streams' serials. */
+    Map<Long, Set<Long>> shelves() {
+        shelves.values().removeIf(Set::isEmpty);
+        return shelves;
     }
 }

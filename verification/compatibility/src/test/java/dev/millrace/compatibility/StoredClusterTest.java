@@ -58,6 +58,9 @@ class StoredClusterTest {
                 StreamProducer producer = store.stream("orders").producer("fix")) {
             assertThat(store.cluster()).isEmpty();
             assertThat(producer.lastAccepted()).isEqualTo(3);
+            assertThat(store.stream("orders").producers())
+                    .extracting(each -> each.name() + " " + each.lastSequenced())
+                    .containsExactly("fix 3", "own@0 2", "own@2 2");
         }
     }
 

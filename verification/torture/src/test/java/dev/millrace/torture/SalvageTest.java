@@ -11,6 +11,7 @@ import dev.millrace.GroupInfo;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.PendingQuery;
+import dev.millrace.ReaderInfo;
 import dev.millrace.RoleHeldException;
 import dev.millrace.Stage;
 import dev.millrace.StageHandler;
@@ -19,6 +20,8 @@ import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Verification;
+import dev.millrace.internal.files.StoreDirectory;
+import dev.millrace.internal.position.Position;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -260,6 +263,29 @@ class SalvageTest {
                     .extracting(Entry::fields)
                     .startsWith(orders.stream().map(Entry::fields).toArray(Fields[]::new));
         }
+    }
+
+    @Test
+    void anArchiversFailureIsAProblemThatCostsNothing() {
+        try (StreamStore original = StreamStore.open(store, Sample.OPTIONS)) {
+            original.stream("orders").reader(ReaderInfo.ARCHIVE_PREFIX).close();
+        }
+        Position.setLastError(
+                StoreDirectory.disk(store, false, false), store.resolve("s1"), positionSerial(), "zstd cannot load");
+
+        assertThat(StreamStore.verify(store).problems())
+                .singleElement()
+                .asString()
+                .contains("its archive reports: zstd cannot load");
+        assertThat(StreamStore.salvage(store, rescued).problems()).hasSize(1);
+        assertThat(Sample.contentOf(rescued)).isEqualTo(Sample.contentOf(store));
+    }
+
+    private long positionSerial() {
+        return Long.parseLong(store.resolve("s1")
+                .toFile()
+                .list((parent, name) -> name.startsWith("r"))[0]
+                .substring(1));
     }
 
     @Test

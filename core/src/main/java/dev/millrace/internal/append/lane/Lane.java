@@ -42,7 +42,7 @@ public final class Lane extends RefCounted {
     /** From {@link #stopped}. */
     public static final long REPLACED = -1;
 
-    static final String FILE_NAME = "lane";
+    private static final String FILE_NAME = "lane";
     private static final int SEQUENCED_OFFSET = 64;
     private static final int DRAINED_OFFSET = 72;
     private static final int DURABLE_OFFSET = 128;
@@ -87,6 +87,10 @@ public final class Lane extends RefCounted {
 
     public static Path directoryOf(Path stream, long serial) {
         return stream.resolve("p" + serial);
+    }
+
+    public static Path fileOf(Path stream, long serial) {
+        return directoryOf(stream, serial).resolve(FILE_NAME);
     }
 
     /** It drops the numbers up to {@code lastNumber} as duplicates. */

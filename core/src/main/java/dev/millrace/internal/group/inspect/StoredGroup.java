@@ -64,7 +64,8 @@ public final class StoredGroup {
     private final DamageLog damage;
     private long nextOrdinal = 1;
     private @Nullable GroupSettings settings;
-    private long sharedFrom;
+    // Whether the records are only those of one machine of a cluster.
+    private boolean shared;
 
     /** With {@code unrecovered}, what follows the checkpoint may be torn, and the cursor is taken from there. */
     public StoredGroup(Disk disk, Path stream, long serial, boolean unrecovered, DamageLog damage) {
@@ -98,9 +99,7 @@ public final class StoredGroup {
         try (Shares shares = Files.exists(directory.resolve(Shares.FILE_NAME))
                 ? damage.read(directory, () -> new Shares(disk, directory, serial))
                 : null) {
-            if (shares != null && shares.get(Shares.Word.NUMBER) != 0) {
-                sharedFrom = Math.max(1, shares.firstNeeded(settings == null ? Shares.MOST : settings.shares()));
-            }
+            shared = shares != null && shares.get(Shares.Word.NUMBER) != 0;
         }
         damage.passes(file, () -> {
             long checkpoint = control.checkpointCursor();
@@ -185,10 +184,10 @@ public final class StoredGroup {
         return region == null ? null : new PendingChunk(chunkRank, region);
     }
 
-    /** Reports gates that are lost, or that no admission can have left. Salvage has no need of them. */
+    /** Reports gates that are lost, or that no admission can have left. */
     public void checkGates() {
         // A share's gates can be ahead of the cursor.
-        if (settings == null || settings.orderBy().isEmpty() || unrecovered || isShared()) {
+        if (settings == null || settings.orderBy().isEmpty() || unrecovered || shared) {
             return;
         }
         try (MappedRegion region = damage.map(FileHeader.GROUP, disk, controlFile(), serial);
@@ -199,7 +198,7 @@ public final class StoredGroup {
         }
     }
 
-    public Path controlFile() {
+    private Path controlFile() {
         return directory.resolve(GroupControl.FILE_NAME);
     }
 
@@ -221,16 +220,6 @@ public final class StoredGroup {
                 throw GroupControl.cursorDamage(controlFile(), "the cursor is beyond the end of the stream");
             });
         }
-    }
-
-    /** The ordinal that the group comes to next. In a cluster, the first that any share has not settled. */
-    public long nextOrdinal() {
-        return isShared() ? sharedFrom : nextOrdinal;
-    }
-
-    /** Whether the records are only those of one machine of a cluster. */
-    public boolean isShared() {
-        return sharedFrom != 0;
     }
 
     /** Null if they are lost. */

@@ -114,7 +114,7 @@ public final class KeptReader implements AutoCloseable {
                 return false;
             }
             if (cursor.compareTo(millis, sequence) > 0) {
-                boolean isLost = cursor.isDeleted() && EntryTags.has(cursor.node(), 10);
+                boolean isLost = cursor.isDeleted() && EntryTags.has(cursor.node(), EntryTags.LOST);
                 if (!isLost && (ordinal >= keptFrom ? !isErased(ordinal - keptFrom) : cursor.isLive())) {
                     return true;
                 }
