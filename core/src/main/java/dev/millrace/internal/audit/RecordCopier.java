@@ -80,7 +80,7 @@ final class RecordCopier implements AutoCloseable {
                 startIdsAfresh(id.previous());
             }
             // For the rest of its file, in which a placeholder may be longer than the record that it stands for.
-            long rest = record.buffer().capacity() - record.offset();
+            long rest = (long) record.buffer().capacity() - record.offset();
             makeRoom(rest + Math.min(holes * PLACEHOLDER_BYTES, 2 * rest));
         }
         UnsafeBuffer buffer = segment().buffer();
