@@ -175,4 +175,11 @@ public interface StreamStore extends AutoCloseable {
 
     /** The store's small values. Their keys are apart from the streams' names. */
     Values values();
+
+    /**
+     * A new, empty transaction.
+     *
+     * @throws MillraceException with {@code CLUSTERED} in a cluster
+     */
+    StoreTransaction transaction();
 }

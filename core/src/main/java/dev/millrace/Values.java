@@ -6,7 +6,8 @@ import java.util.function.UnaryOperator;
 
 /**
  * Small values by key, such as the marks of an idempotent consumer. Each change is atomic across processes and across a cluster, and as
- * durable as an entry. No process can hold another up. A store keeps at least 256 MiB of them, counting 32 bytes more for
+ * durable as an entry. No process can hold another up, but by a transaction that names the key.
+ * A store keeps at least 256 MiB of them, counting 32 bytes more for
  * each. Thread-safe; it allocates.
  */
 public interface Values {

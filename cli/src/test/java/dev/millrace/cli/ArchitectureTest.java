@@ -65,11 +65,11 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap.kernel offheap text settings codec threads files locks clock bells context node values catalogue
+                        offheap.kernel offheap text settings codec threads files locks clock bells intent context node values catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
-                        store.names store.stream store.handle store.local store.replicated store.housekeeping upgrade store replica copy audit"""),
+                        store.names store.stream store.handle store.local store.replicated store.transaction store.housekeeping upgrade store replica copy audit"""),
                 Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
                 Arguments.of(
                         "dev.millrace.gateway.internal",

@@ -162,6 +162,8 @@ class MovingInTest extends GatewayFixture {
             other.awaitInfo("blocked_clients", 1);
             waiting.run("MULTI", "XADD first 2 f v", "XADD held 1 f v", "XADD first 3 f v");
             waiting.send("EXEC");
+            // EXEC first makes sure that the writer answers.
+            await().atMost(Wire.PATIENCE).pollInSameThread().until(() -> stalled.drain(1) > 0);
             await().atMost(Wire.PATIENCE).until(() -> second.stream("first").length() == 2);
             Wire parked = connect().send("XLEN first");
 
@@ -184,8 +186,9 @@ class MovingInTest extends GatewayFixture {
             Wire waiting = connect();
             waiting.run("MULTI", "SET a 1", "XADD held 2 f v", "SET b 1");
             waiting.send("EXEC");
-            await().atMost(Wire.PATIENCE).pollInSameThread().until(() -> stalled.drain() > 0);
+            await().atMost(Wire.PATIENCE).pollInSameThread().until(() -> stalled.drain(1) > 0);
             assertThat(appending.read().text()).isEqualTo("1-0");
+            await().atMost(Wire.PATIENCE).pollInSameThread().until(() -> stalled.drain(1) > 0);
             await().atMost(Wire.PATIENCE).until(() -> second.values().count() == 1);
 
             Wire flushing = connect().send("FLUSHALL");

@@ -11,7 +11,6 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.OtherProcess;
-import dev.millrace.gateway.support.Resp;
 import dev.millrace.gateway.support.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -131,7 +130,7 @@ class OtherProcessesTest extends GatewayFixture {
     }
 
     @Test
-    void transactionWaitsOnlyOnceForAWriterThatDoesNotDrain() throws IOException {
+    void transactionIsRefusedWholeIfAWriterDoesNotDrain() throws IOException {
         other.tell("hold");
         serveImpatiently();
         Wire client = connect();
@@ -141,10 +140,8 @@ class OtherProcessesTest extends GatewayFixture {
             client.run("XADD orders * f v");
         }
 
-        List<Resp> replies = client.send("EXEC").read().items();
-
-        assertThat(replies.get(0).text()).isEqualTo("1-0");
-        assertThat(replies.subList(1, 1001)).allMatch(reply -> reply.text().contains("process " + other.pid()));
+        assertThat(client.ask("EXEC")).startsWith("-EXECABORT").contains("process " + other.pid());
+        assertThat(client.ask("EXISTS quotes")).isEqualTo(":0");
         assertThat(client.ask("XSETID orders 9")).contains("process " + other.pid());
     }
 

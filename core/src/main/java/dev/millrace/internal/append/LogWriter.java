@@ -12,9 +12,11 @@ import dev.millrace.internal.append.lane.LaneDrain;
 import dev.millrace.internal.append.lane.NumberedBatches;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
+import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.BatchCalls;
 import dev.millrace.internal.log.write.LogTail;
@@ -40,6 +42,9 @@ public final class LogWriter
     private final LaneDrain lanes;
     private final BacklogLimit backlog;
     private final Timetable timetable;
+    private final StepWords steps;
+    // The backlog was looked at before its transaction began.
+    private boolean isInStep;
 
     private LogWriter(Inlet inlet, RoleLock.Held role) {
         this.timetable = inlet.newTimetable();
@@ -52,6 +57,7 @@ public final class LogWriter
         this.ids = new IdChooser(log, tail);
         this.lanes = new LaneDrain(inlet.lanes(), this);
         this.backlog = new BacklogLimit(inlet);
+        this.steps = new StepWords(log.control());
         this.pin = inlet.owner();
         pin.retain();
     }
@@ -61,6 +67,7 @@ public final class LogWriter
         LogWriter writer;
         try {
             LaneDrain.completeLastSequenced(inlet.log(), inlet.lanes());
+            completeLastStep(inlet.log());
             writer = new LogWriter(inlet, role);
         } catch (RuntimeException | Error e) {
             role.close();
@@ -68,6 +75,16 @@ public final class LogWriter
         }
         inlet.log().store().handles().add(writer.appender);
         return writer;
+    }
+
+    /** For a writer that died between a step's entry and its word. */
+    private static void completeLastStep(StreamLog log) {
+        try (LogCursor cursor = log.borrowCursor()) {
+            cursor.seekOrdinal(log.lastOrdinal());
+            if (cursor.load()) {
+                new StepWords(log.control()).raiseAppended(StepWords.stepOf(cursor.node()));
+            }
+        }
     }
 
     @Override
@@ -112,13 +129,31 @@ public final class LogWriter
         } finally {
             appender.pause();
         }
-        entry.putAll(fields).commit();
+        try {
+            isInStep = request.step() != 0;
+            entry.putAll(fields).commit();
+        } finally {
+            isInStep = false;
+        }
+        return appended(request);
+    }
+
+    private Appended appended(AppendRequest request) {
+        if (request.step() != 0) {
+            steps.raiseAppended(request.step());
+        }
         return new Appended(lastId(), false);
     }
 
     /** Opens an entry as {@code request} asks, unless it repeats an earlier one, whose ID is then returned. */
     private @Nullable StreamId open(AppendRequest request, EntryTags.Builder entryTags) {
         entry.prepare();
+        if (request.step() < 0 && !backlog.admits(tail.nextOrdinal())) {
+            appender.throwIfRefused(appender.refuse(EntryBuilder.BACK_PRESSURED));
+        }
+        if (request.step() != 0 && request.step() <= steps.appended()) {
+            return lastId();
+        }
         AppendRequest.Key key = request.key();
         StreamId earlier = key == null ? null : inlet.keys().find(key, tail.nextOrdinal() - 1);
         if (earlier != null) {
@@ -192,13 +227,19 @@ public final class LogWriter
 
     @Override
     public Appended sequenceRelayed(Lane lane, NodeCursor source) {
-        StreamId earlier = open(AppendRequest.of(source), lane.tag().addTo(tags.clear(), source.sequence()));
+        AppendRequest request = AppendRequest.of(source);
+        StreamId earlier = open(request, lane.tag().addTo(tags.clear(), source.sequence()));
         if (earlier != null) {
             return new Appended(earlier, true);
         }
         entry.putFieldsOf(source);
-        appender.throwIfRefused(entry.commitInCall());
-        return new Appended(lastId(), false);
+        try {
+            isInStep = request.step() != 0;
+            appender.throwIfRefused(entry.commitInCall());
+        } finally {
+            isInStep = false;
+        }
+        return appended(request);
     }
 
     @Override
@@ -227,7 +268,7 @@ public final class LogWriter
             boolean suspended = appender.suspendBatch();
             entry.discard();
             try {
-                int due = timetable.appendDue(this, limit);
+                int due = steps.isHeld(log.store().journal()) ? 0 : timetable.appendDue(this, limit);
                 entry.discard();
                 return due + lanes.drain(limit - due);
             } finally {
@@ -350,7 +391,7 @@ public final class LogWriter
 
     @Override
     public boolean admits(long ordinal) {
-        return backlog.admits(ordinal);
+        return backlog.admits(ordinal) || isInStep;
     }
 
     @Override

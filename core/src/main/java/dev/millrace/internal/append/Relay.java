@@ -39,7 +39,7 @@ public final class Relay {
     public Appended append(Fields fields, AppendRequest request) {
         LaneWriter writer = takeLane();
         try {
-            long ordinal = writer.send(fields, request);
+            long ordinal = writer.send(fields, request.within(log.store().journal()));
             await(writer.lane(), writer.lastAccepted());
             return outcomeOf(writer.lane(), ordinal, fields);
         } finally {

@@ -79,7 +79,9 @@ public final class SharedWriter {
         try {
             boolean isNewlyTaken = writer == null;
             LogWriter held = borrow();
-            Appended appended = held == null ? null : held.append(fields, request);
+            Appended appended = held == null
+                    ? null
+                    : held.append(fields, request.within(log.store().journal()));
             // Streams may be made by the thousand, and each writer that is kept is polled.
             if (isNewlyTaken && sequencers.get() == 0 && log.lastOrdinal() == 1) {
                 giveUp();

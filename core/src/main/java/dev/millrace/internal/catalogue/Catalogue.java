@@ -9,12 +9,14 @@ import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -183,12 +185,23 @@ public final class Catalogue {
         if (flushed != word && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation()) {
             unflushed(store, flushed, word).values().stream()
                     .filter(binding -> binding.scope().equals(Scope.STREAMS))
-                    .forEach(binding -> store.disk().flushTree(store.directory().resolve("s" + binding.serial())));
+                    .forEach(binding -> rewrite(store.directory().resolve("s" + binding.serial())));
             store.flusher().flush(store.directory());
             store.disk().flushTree(fileOf(word));
             Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);
             store.flusher().flush(store.header());
         }
+    }
+
+    /** An earlier flush of these files may have failed, and left their pages taken for clean. */
+    private void rewrite(Path stream) {
+        for (String name : store.disk().list(stream)) {
+            try (MappedRegion file =
+                    name.matches("stream|0\\.seg") ? store.disk().map(stream.resolve(name)) : null) {
+                Optional.ofNullable(file).ifPresent(MappedRegion::markDirty);
+            }
+        }
+        store.disk().flushTree(stream);
     }
 
     /** The whole records between two words of one file, by the word that follows each. */

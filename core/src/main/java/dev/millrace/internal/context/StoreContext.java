@@ -12,6 +12,7 @@ import dev.millrace.internal.files.Space;
 import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.files.StoreFormat;
 import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.intent.Journal;
 import dev.millrace.internal.locks.LockFiles;
 import dev.millrace.internal.locks.Presence;
 import dev.millrace.internal.locks.Role;
@@ -55,6 +56,7 @@ public final class StoreContext extends RefCounted {
     private boolean clustered;
     private final List<AutoCloseable> dependants = new ArrayList<>();
     private @Nullable StoreClock clock;
+    private @Nullable Journal journal;
     private long staleIncarnation = -1;
     private volatile int ticks;
 
@@ -148,6 +150,7 @@ public final class StoreContext extends RefCounted {
             catalogueLock().run(flusher::promise);
         }
         clock = new StoreClock(options, words, incarnation(), readOnly ? null : opening, this);
+        journal = new Journal(directory, disk, flusher, words, incarnation());
     }
 
     private boolean mayHaveLostPages(long token) {
@@ -169,6 +172,10 @@ public final class StoreContext extends RefCounted {
 
     public StoreClock time() {
         return Objects.requireNonNull(clock);
+    }
+
+    public Journal journal() {
+        return Objects.requireNonNull(journal);
     }
 
     public long now() {

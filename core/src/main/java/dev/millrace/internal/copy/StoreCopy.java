@@ -72,6 +72,7 @@ public final class StoreCopy {
         try {
             // First without the lock, so that little is left to flush under it.
             opened.streamNames().forEach(name -> copy.streams.find(name).ifPresent(StoreCopy::syncUnlessDeleted));
+            copy.held.push(((MappedStore) opened).pauseTransactions());
             copy.capture(sink);
             CloseHelper.closeAll(copy.held);
             copy.held.clear();

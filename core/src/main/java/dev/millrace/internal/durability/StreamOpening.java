@@ -10,6 +10,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.schedule.QueueSync;
 import dev.millrace.internal.text.Warnings;
@@ -90,6 +91,7 @@ public final class StreamOpening {
         Map<Long, Long> scheduled = new HashMap<>();
         long durable = log.control().checkpoints().latest().ordinal();
         long[] firstKeyed = {0};
+        long[] lastStep = {0};
         LogRecovery recovery = new LogRecovery(log, entry -> {
             if (entry.tagsLength() > 0) {
                 long[] origin = EntryTags.varints(entry, EntryTags.ORIGIN);
@@ -100,6 +102,7 @@ public final class StreamOpening {
                 for (long ticket : EntryTags.varints(entry, EntryTags.TICKET)) {
                     scheduled.put(ticket, entry.ordinal());
                 }
+                lastStep[0] = Math.max(lastStep[0], StepWords.stepOf(entry));
                 if (firstKeyed[0] == 0 && EntryTags.find(entry, EntryTags.KEY) != null) {
                     firstKeyed[0] = entry.ordinal();
                 }
@@ -115,6 +118,7 @@ public final class StreamOpening {
                 lane.withdrawAll();
             }
         });
+        new StepWords(log.control()).recover(lastStep[0]);
         timers.recover(durable, scheduled);
         parts.keys().recover(last, firstKeyed[0]);
         parts.groups().forEach(group -> GroupRecovery.recover(group, last));

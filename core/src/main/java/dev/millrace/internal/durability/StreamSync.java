@@ -9,6 +9,8 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoints;
+import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.schedule.QueueSync;
 import dev.millrace.internal.threads.Independent;
@@ -201,11 +203,16 @@ public final class StreamSync {
                 sequenced.put(lane.log().serial(), number);
             }
         });
-        if (sync.isNeeded()
-                || !sequenced.isEmpty()
-                || !log.control().checkpoints().isFlushed()) {
+        StepWords steps = new StepWords(log.control());
+        long step = steps.appended();
+        boolean hasNumbers = !sequenced.isEmpty() || step != steps.synced();
+        if (sync.isNeeded() || hasNumbers || !log.control().checkpoints().isFlushed()) {
             // Those numbers can belong to entries that were appended after the sync's end was fixed.
-            sync.flush(log.end(), !sequenced.isEmpty());
+            LogEnd end = log.end();
+            // Recovery cuts a step whose intent is lost.
+            store.journal().flush();
+            sync.flush(end, hasNumbers);
+            steps.setSynced(step);
             if (store.flusher().isPromised()) {
                 store.flusher().requireStillNamed(store.header());
             }

@@ -20,6 +20,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * 256 catalogue lock's holder   320 opening lock's holder
  * 384  the clock guard: see {@link ClockBaseline}
  * 512  required features: see {@link StoreFormat}
+ * 1024 transactions: see {@code Journal}
  * </pre>
  *
  * <p>Owner: the holder of the catalogue lock writes 64 to 151, 216 and the features, and the holder of the opening lock 192 to 215.

@@ -5,6 +5,7 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.Segments;
+import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordChecksum;
@@ -75,6 +76,9 @@ public final class SoundPrefix {
         int word = node.peek();
         for (; checksum.matches(node.buffer(), node.offset(), word, node.ordinal()); word = node.peek()) {
             node.load(word);
+            if (isLost()) {
+                break;
+            }
             visitor.accept(node);
             node.advance(word);
             if ((word & RecordLayout.MORE) == 0) {
@@ -91,6 +95,13 @@ public final class SoundPrefix {
                 new StreamId(endMillis, endSequence),
                 segment.logBytesAt(endOffset));
         return word == RecordLayout.END_MARK && endOffset == node.offset();
+    }
+
+    /** Whether the loaded entry is a step of a transaction that the power loss took. */
+    private boolean isLost() {
+        return node.tagsLength() > 0
+                && segments.store().journal().isLost(StepWords.stepOf(node))
+                && node.ordinal() > segments.control().checkpoints().latest().ordinal();
     }
 
     private @Nullable Segment pinSuccessor(Segment full) {

@@ -9,6 +9,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.Sequencer;
 import dev.millrace.StoreOptions;
+import dev.millrace.StoreTransaction;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
@@ -30,6 +31,8 @@ import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
+import dev.millrace.internal.store.transaction.OwnTransaction;
+import dev.millrace.internal.store.transaction.Transactions;
 import dev.millrace.internal.threads.Independent;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -51,6 +54,7 @@ public final class MappedStore implements StreamStore {
     private final StoreParts parts;
     private final Engine engine;
 
+    private final Transactions transactions;
     private final Housekeeping housekeeping;
     private final AtomicBoolean closing = new AtomicBoolean();
 
@@ -64,7 +68,8 @@ public final class MappedStore implements StreamStore {
         this.parts = streams.parts();
         this.engine = parts.engine();
         this.catalogue = parts.catalogue();
-        this.housekeeping = new Housekeeping(streams, sweepInterval);
+        this.transactions = new Transactions(this, streams);
+        this.housekeeping = new Housekeeping(streams, transactions, sweepInterval);
     }
 
     static MappedStore open(Path directory, StoreOptions options, boolean readOnly) {
@@ -77,6 +82,7 @@ public final class MappedStore implements StreamStore {
             MappedStore store = new MappedStore(context, sweepInterval);
             NewStreams.recover(context, store.catalogue, store.parts.directories());
             store.catalogue.verify();
+            store.transactions.recover();
             store.housekeeping.start();
             return store;
         } catch (RuntimeException | Error e) {
@@ -133,11 +139,13 @@ public final class MappedStore implements StreamStore {
     public MappedStream stream(Name name, StreamSettings settings) {
         MappedStream stream = handleOf(streams.findOrCreate(name, settings));
         Retention.requireProtections(name, settings, stream::settings);
+        transactions.afterCreating(name);
         return stream;
     }
 
     @Override
     public Optional<MappedStream> findStream(Name name) {
+        transactions.finishAbandoned();
         return streams.find(name).filter(stream -> !streams.isExpired(stream)).map(this::handleOf);
     }
 
@@ -155,12 +163,23 @@ public final class MappedStore implements StreamStore {
     public int deleteStreams(Collection<Name> names) {
         context.requireOpen();
         context.requireWritable();
+        transactions.beforeNamesChange(names);
         return parts.call(() -> dropDeleted(engine.deleteStreams(names)));
     }
 
     @Override
     public Values values() {
-        return new ValuesHandle(parts);
+        return transactions.guard(new ValuesHandle(parts));
+    }
+
+    @Override
+    public StoreTransaction transaction() {
+        return new OwnTransaction(transactions);
+    }
+
+    /** Until the result is closed, every transaction is whole. */
+    public AutoCloseable pauseTransactions() {
+        return transactions.pause();
     }
 
     @Override
@@ -176,6 +195,7 @@ public final class MappedStore implements StreamStore {
     private boolean rename(Name from, Name to, boolean replaces) {
         context.requireOpen();
         context.requireWritable();
+        transactions.beforeNamesChange(List.of(from, to));
         return parts.call(() -> dropDeleted(engine.renameStream(from, to, replaces)));
     }
 
@@ -274,6 +294,7 @@ public final class MappedStore implements StreamStore {
             housekeeping.stop();
             streams.sequencers().forEach(Sequencer::close);
             Independent.run(
+                    transactions::retireOwn,
                     () -> Independent.forEach(context.isClosed() ? List.of() : streams.all(), StreamRef::syncIfOwed),
                     parts::syncNamesAndValues,
                     context.handles()::closeAll,

@@ -152,7 +152,7 @@ final class ValueFile implements AutoCloseable {
         for (; next > 0 && isWhole(next); next = bytes.getIntVolatile(last)) {
             index(next);
             // Those that were copied from the file before come in any order.
-            stamp = next < bytes.getLong(COPIED) ? stamp : bytes.getLong(next + STAMP);
+            stamp = next < bytes.getLong(COPIED) ? stamp : Math.max(stamp, bytes.getLong(next + STAMP));
             last = next;
             records++;
         }
@@ -171,7 +171,15 @@ final class ValueFile implements AutoCloseable {
                 && Integer.compareUnsigned(bytes.getInt(place + KEY_LENGTH), Name.MAX_BYTES) <= 0
                 && bytes.getInt(place + VALUE_LENGTH) <= Value.MAX_BYTES
                 && lengthAt(place) <= bytes.capacity() - place
-                && bytes.getInt(place + CHECKSUM) == checksumAt(place);
+                && bytes.getInt(place + CHECKSUM) == checksumAt(place)
+                && !isLost(place);
+    }
+
+    /** Whether it follows a transaction that a power loss took. */
+    private boolean isLost(int place) {
+        return isStale()
+                && records >= bytes.getLongVolatile(SYNCED)
+                && store.journal().isLost(bytes.getLong(place + STAMP));
     }
 
     private int lengthAt(int place) {
@@ -288,6 +296,7 @@ final class ValueFile implements AutoCloseable {
     void sync() {
         long linked = bytes.getLongVolatile(LINKED);
         if (linked != flushedAt && !isStale() && store.flusher().isPromised()) {
+            store.journal().flush();
             if (flushedAt < 0) {
                 // Whoever made this file the current one may have died first.
                 store.flusher().flush(store.header());

@@ -157,7 +157,8 @@ public final class ValueStore implements AutoCloseable {
 
     /** Stores {@code next} if the key has {@code expected} at this time, and returns what it had. */
     public Optional<Value> compareAndExchange(
-            Name key, Optional<Value> expected, Optional<Value> next, long nowMillis, long stamp) {
+            Name key, Optional<Value> expected, Optional<Value> next, long nowMillis, long command) {
+        long stamp = store.isClustered() ? command : store.journal().stamp();
         byte[] name = key.toBytes();
         while (true) {
             long id;
@@ -208,9 +209,11 @@ public final class ValueStore implements AutoCloseable {
         }
         long next = ((id >>> GENERATION_SHIFT) + 1) << GENERATION_SHIFT
                 | ThreadLocalRandom.current().nextInt(1 << GENERATION_SHIFT);
+        store.journal().flush();
         // An earlier change that was refused must not be tried again, now that what has expired since is gone.
         long reached = stamp == 0 ? 0 : Math.max(stamp - 1, old == null ? 0 : old.stamp());
         ValueFile.create(store, next, length, old, now, reached);
+
         header.compareAndSetLong(StoreHeader.VALUES_OFFSET, id, next);
         long current = id();
         store.flusher().flush(store.header());

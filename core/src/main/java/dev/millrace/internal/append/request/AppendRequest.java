@@ -4,7 +4,9 @@ import dev.millrace.AppendOptions;
 import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.intent.Journal;
 import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.offheap.NodeCursor;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -18,9 +20,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id the ID's parts that the caller chose: none, the millisecond, or both
  * @param key null for an append that is not idempotent
+ * @param step the number of the transaction's step that it makes, or 0
  */
 @SuppressWarnings("ArrayRecordComponent")
-public record AppendRequest(long[] id, @Nullable Key key) {
+public record AppendRequest(long[] id, @Nullable Key key, long step) {
+    /** Appends nothing. It is answered as a repeat, or refused as an entry would be for the backlog. */
+    public static final AppendRequest PROBE = new AppendRequest(new long[0], null, -1);
+
+    public AppendRequest(long[] id, @Nullable Key key) {
+        this(id, key, 0);
+    }
+
     /** An idempotency key and the producer name that scopes it. */
     public record Key(Name producer, Name value) {
         static @Nullable Key of(NodeCursor entry) {
@@ -50,10 +60,20 @@ public record AppendRequest(long[] id, @Nullable Key key) {
 
     /** The request that a relay lane's entry carries. */
     public static AppendRequest of(NodeCursor entry) {
-        return new AppendRequest(EntryTags.varints(entry, EntryTags.ID), Key.of(entry));
+        return new AppendRequest(EntryTags.varints(entry, EntryTags.ID), Key.of(entry), StepWords.stepOf(entry));
     }
 
+    /** This request as part of whichever step the thread is making. */
+    public AppendRequest within(Journal journal) {
+        long current = journal.stepOfThread();
+        return current == 0 ? this : new AppendRequest(id, key, current);
+    }
+
+    /** Adds what tells a repeat: the step and the idempotency key. */
     public void addKeyTo(EntryTags.Builder tags) {
+        if (step != 0) {
+            tags.add(EntryTags.STEP, step);
+        }
         if (key != null) {
             tags.add(EntryTags.PRODUCER, key.producer).add(EntryTags.KEY, key.value);
         }

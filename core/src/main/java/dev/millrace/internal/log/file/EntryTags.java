@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * TICKET    varint ticket                                              an entry that was scheduled
  * LETTER    varint group, varint ordinal of its entry         a dead letter in a cluster
  * LOST      nothing                                           a deleted entry that salvage put in place of an unreadable one
+ * STEP      varint number                                     an entry of a transaction; see {@link StepWords}
  * </pre>
  */
 public final class EntryTags {
@@ -31,6 +32,7 @@ public final class EntryTags {
     public static final int FIRST = 7;
     public static final int LETTER = 8;
     public static final int LOST = 10;
+    public static final int STEP = 9;
 
     private static final int MOST_VARINTS = 4;
 

@@ -34,7 +34,7 @@ public final class Segments {
         this.control = control;
     }
 
-    StoreContext store() {
+    public StoreContext store() {
         return store;
     }
 

@@ -7,6 +7,7 @@ import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
 import dev.millrace.internal.store.stream.StreamUpkeep;
+import dev.millrace.internal.store.transaction.Transactions;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.Warnings;
 import dev.millrace.internal.threads.ChoreQueue;
@@ -34,6 +35,7 @@ public final class Housekeeping {
     private static final long BETWEEN_SLICES_NS = TimeUnit.MILLISECONDS.toNanos(2);
 
     private final StreamTable streams;
+    private final Transactions transactions;
     private final long sweepIntervalNs;
     private final StoreParts store;
     private final StoreContext context;
@@ -45,7 +47,8 @@ public final class Housekeeping {
     private volatile boolean stopping;
     private volatile boolean sweepWanted;
 
-    public Housekeeping(StreamTable streams, Duration sweepInterval) {
+    public Housekeeping(StreamTable streams, Transactions transactions, Duration sweepInterval) {
+        this.transactions = transactions;
         this.sweepIntervalNs = sweepInterval.toNanos();
         this.streams = streams;
         this.store = streams.parts();
@@ -265,6 +268,8 @@ public final class Housekeeping {
             }
             if (nowNs - sweptAtNs >= sweepIntervalNs && !sweep.isUnderWay()) {
                 sweptAtNs = nowNs;
+                attempt(transactions::finishAbandoned);
+                attempt(transactions::retireOwn);
                 attempt(this::forgetDeleted);
                 sweep.start();
             }

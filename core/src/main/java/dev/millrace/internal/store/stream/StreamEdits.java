@@ -14,6 +14,7 @@ import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.log.trim.Trimmer;
@@ -101,6 +102,7 @@ public final class StreamEdits {
         if (!log.control().trySetExpiry(millis)) {
             throw Failures.deleted(log.description());
         }
+        new StepWords(log.control()).raiseEdited(log.store().journal().stamp());
     }
 
     public static StreamSettings saveSettings(StreamLog log, StoreParts store, UnaryOperator<StreamSettings> change) {

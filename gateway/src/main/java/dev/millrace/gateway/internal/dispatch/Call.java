@@ -4,6 +4,7 @@ import dev.millrace.ConsumerGroup;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.StoreTransaction;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.internal.request.Args;
 import dev.millrace.gateway.internal.request.Command;
@@ -12,11 +13,14 @@ import dev.millrace.gateway.internal.request.Request;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One command from one client, with what its handler needs. */
@@ -43,17 +47,24 @@ public final class Call {
     @Nullable
     Detour detour;
 
-    private final Consumer<Call> handler;
+    private final Map<String, Consumer<Call>> handlers;
     // On a worker: what must be done to the shared state afterwards.
     private final @Nullable List<Runnable> effects;
     private boolean prepared;
+    // Set while the handler is only to say what it would do.
+    private @Nullable Transaction planning;
+    private boolean planned;
 
-    Call(Shared shared, Client client, Request request, Consumer<Call> handler) {
-        this(shared, client, request, handler, null);
+    Call(Shared shared, Client client, Request request, Map<String, Consumer<Call>> handlers) {
+        this(shared, client, request, handlers, null);
     }
 
     private Call(
-            Shared shared, Client client, Request request, Consumer<Call> handler, @Nullable List<Runnable> effects) {
+            Shared shared,
+            Client client,
+            Request request,
+            Map<String, Consumer<Call>> handlers,
+            @Nullable List<Runnable> effects) {
         this.shared = shared;
         this.client = client;
         this.request = request;
@@ -61,12 +72,67 @@ public final class Call {
         this.args = request.args();
         this.store = shared.store;
         this.out = effects == null ? client.out() : client.out().newPart();
-        this.handler = handler;
+        this.handlers = handlers;
         this.effects = effects;
     }
 
     void handle() {
-        handler.accept(this);
+        Transaction running = client.running;
+        StoreTransaction steps = running == null ? null : running.steps;
+        if (running == null || steps == null) {
+            runHandler();
+        } else if (!steps.waits(running.next - 1) || !movesToWorker(true)) {
+            steps.apply(running.next - 1, this::runHandler);
+        }
+    }
+
+    /** Returns whether it has finished. */
+    private boolean runHandler() {
+        Objects.requireNonNull(handlers.get(command.name())).accept(this);
+        return detour == null;
+    }
+
+    /** Has the handler of a queued request declare its step. False if it refuses the request, as it will when that is run. */
+    boolean plan(Request queued, Transaction transaction) {
+        Call call = new Call(shared, client, queued, handlers, new ArrayList<>());
+        call.planning = transaction;
+        RuntimeException unused = Outcomes.failureOf(call::runHandler);
+        return call.planned;
+    }
+
+    /** For a handler that has parsed its arguments, and changed nothing. If this is true it has declared its step, and must return. */
+    public boolean plans(Consumer<StoreTransaction> step) {
+        if (planning != null) {
+            step.accept(Objects.requireNonNull(planning.steps));
+            planned = true;
+        }
+        return planned;
+    }
+
+    /** While it {@link #plans}: the keys that the transaction's commands of this kind name. */
+    public Stream<Name> plannedKeys(Predicate<Command> kind) {
+        return Stream.ofNullable(planning)
+                .flatMap(transaction -> transaction.queued.stream())
+                .filter(queued -> queued.command().writes() && kind.test(queued.command()))
+                .flatMap(queued -> queued.keys().stream());
+    }
+
+    /** Whether the key is a stream or, while it {@link #plans}, may be one by the time that it runs. */
+    public boolean mayBeStream(Name key) {
+        return store.findStream(key).isPresent()
+                || plannedKeys(other -> other.traits().contains("@stream")
+                                || (other.name().startsWith("rename")
+                                        && !other.name().equals(command.name())))
+                        .anyMatch(key::equals);
+    }
+
+    /** Has {@code work} done on a worker while it owns the keys, and then what that returns on the dispatcher's thread. */
+    public void finishOnWorker(Set<Name> keys, Supplier<Runnable> work) {
+        if (mayWait()) {
+            work.get().run();
+        } else {
+            detour = new Detour(keys, true, 0, work);
+        }
     }
 
     public Set<Name> keys() {
@@ -99,7 +165,7 @@ public final class Call {
                     throw earlier;
                 });
         List<Runnable> movedEffects = new ArrayList<>();
-        Call moved = new Call(shared, client, request, handler, movedEffects);
+        Call moved = new Call(shared, client, request, handlers, movedEffects);
         detour = new Detour(keys, owns, 0, () -> {
             RuntimeException failure = Outcomes.attempt(moved.out, moved::handle);
             return () -> {
@@ -154,6 +220,10 @@ public final class Call {
 
     /** It refuses a key that has a value. */
     public Optional<MappedStream> findStream(int keyIndex) {
+        if (planning != null) {
+            // What the key is by then is for the step to find.
+            return Optional.empty();
+        }
         Optional<MappedStream> stream = store.findStream(args.name(keyIndex));
         if (stream.isEmpty()
                 && shared.canReadValues()

@@ -29,8 +29,8 @@ public final class Client {
     final Map<Name, MillraceException> stalled = new HashMap<>();
     /** In a cluster: the groups that it has used since its last WAIT. */
     public final Set<ConsumerGroup> unreplicated = new HashSet<>();
-    /** The keys that it watches, with whether each existed then. */
-    public final Map<Name, Boolean> watched = new HashMap<>();
+    /** The keys that it watches, with a mark of what each was then. */
+    public final Map<Name, Long> watched = new HashMap<>();
 
     public String name = "";
     public String libraryName = "";

@@ -44,7 +44,7 @@ public final class Config {
     volatile long slowLogLength = 128;
     private volatile StreamSettings forNewStream = StreamSettings.defaults();
 
-    StreamSettings forNewStream() {
+    public StreamSettings forNewStream() {
         return forNewStream;
     }
 

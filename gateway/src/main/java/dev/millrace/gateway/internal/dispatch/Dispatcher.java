@@ -85,8 +85,7 @@ public final class Dispatcher {
         }
         if (command != null && command.isExec()) {
             shared.dropTransaction(client);
-            String cause = refusal.text().replaceFirst("^ERR ", "");
-            shared.outcomes.refuse(client, new Refusal("EXECABORT Transaction discarded because of: " + cause));
+            shared.outcomes.refuse(client, Refusal.abort(refusal));
             return;
         }
         if (client.transaction != null) {

@@ -49,11 +49,7 @@ final class Runner {
     }
 
     private void run(Client client, Request request) {
-        Call call = new Call(
-                shared,
-                client,
-                request,
-                Objects.requireNonNull(handlers.get(request.command().name())));
+        Call call = new Call(shared, client, request, handlers);
         client.activeAtNs = call.startedAtNs;
         step(call, call::handle);
     }
@@ -114,6 +110,9 @@ final class Runner {
         if (client.running == null) {
             call.out.beginReply();
             step(call, rest);
+            if (client.running != null) {
+                runTransaction(client, client.running, () -> {});
+            }
         } else {
             runTransaction(client, client.running, () -> step(call, rest));
         }
@@ -146,6 +145,11 @@ final class Runner {
     private void end(Client client, Transaction transaction) {
         client.running = null;
         client.stalled.clear();
+        try {
+            Recording.end(shared, transaction);
+        } catch (MillraceException failure) {
+            client.unanswered = failure;
+        }
         if (client.unanswered != null) {
             client.out().rewind(transaction.replyMark);
         }

@@ -12,6 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** What all of one gateway's clients share. It belongs to the dispatcher's thread. */
@@ -34,6 +37,8 @@ public final class Shared {
     public final @Nullable Workers workers;
     final Outcomes outcomes = new Outcomes(statistics);
     final Holds holds;
+    // Workers add to it.
+    final Set<Transaction> recorded = ConcurrentHashMap.newKeySet();
 
     private long lastClientId;
 
@@ -110,6 +115,11 @@ public final class Shared {
                 waiters.end(waiter, refusal);
             }
         }
+    }
+
+    /** Once the gateway's threads have stopped: finishes the transactions that were under way. */
+    public void endTransactions() {
+        recorded.forEach(transaction -> CloseHelper.quietClose(transaction.steps));
     }
 
     public GatewayMetrics metrics() {

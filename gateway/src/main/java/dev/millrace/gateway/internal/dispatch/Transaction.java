@@ -1,6 +1,7 @@
 package dev.millrace.gateway.internal.dispatch;
 
 import dev.millrace.Name;
+import dev.millrace.StoreTransaction;
 import dev.millrace.gateway.internal.request.Command;
 import dev.millrace.gateway.internal.request.Request;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
@@ -22,6 +23,10 @@ public final class Transaction {
     // Only once it has had to wait.
     @Nullable
     Set<Name> heldKeys;
+
+    // Only while the store has it recorded.
+    @Nullable
+    StoreTransaction steps;
 
     private long bytes;
     private boolean doomed;

@@ -6,13 +6,13 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
-/** Who watches which key. Only this gateway's commands, and expiry, count as changes. */
+/** Who watches which key. It hears only of this gateway's commands. EXEC itself looks for expiry and for new entries. */
 public final class Watches {
 
     private final Map<Name, Set<Client>> byKey = new HashMap<>();
 
-    public void add(Client client, Name key, boolean exists) {
-        client.watched.putIfAbsent(key, exists);
+    public void add(Client client, Name key, long mark) {
+        client.watched.putIfAbsent(key, mark);
         byKey.computeIfAbsent(key, absent -> new HashSet<>()).add(client);
     }
 

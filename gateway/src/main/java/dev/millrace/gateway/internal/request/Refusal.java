@@ -31,6 +31,11 @@ public final class Refusal extends RuntimeException {
         return new Refusal("ERR " + text);
     }
 
+    /** For an EXEC that has changed nothing. */
+    public static Refusal abort(Refusal cause) {
+        return new Refusal("EXECABORT Transaction discarded because of: " + cause.text.replaceFirst("^ERR ", ""));
+    }
+
     public static Refusal syntax() {
         return err("syntax error");
     }

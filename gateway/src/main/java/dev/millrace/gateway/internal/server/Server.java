@@ -243,5 +243,6 @@ public final class Server implements AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+        loop.dispatcher().shared.endTransactions();
     }
 }

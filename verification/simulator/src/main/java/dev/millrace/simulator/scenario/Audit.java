@@ -62,6 +62,7 @@ final class Audit {
         ScheduleOps.audit(client);
         StageOps.audit(client);
         ValueOps.audit(client);
+        TransactionOps.audit(client);
     }
 
     private void perform(Op... ops) {

@@ -65,6 +65,7 @@ final class Scenarios {
         OrderScenarios.addTo(FIXED);
         StageOps.addTo(FIXED);
         ValueOps.addTo(FIXED);
+        TransactionOps.addTo(FIXED);
     }
 
     private Scenarios() {}

@@ -37,18 +37,15 @@ public final class ExpiryCommands {
                 2,
                 !call.command.name().startsWith("p"),
                 call.command.name().endsWith("at"));
-        change(
-                call,
-                time,
-                present -> present.isEmpty()
-                        ? !options.contains("xx") && !options.contains("gt")
-                        : !options.contains("nx")
-                                && (!options.contains("gt") || time.isAfter(present.get()))
-                                && (!options.contains("lt") || time.isBefore(present.get())));
+        long millis = time.toEpochMilli();
+        // A key's own time is above 0. These are the lowest and highest that may be replaced.
+        long lowest = options.contains("lt") ? Math.min(millis, Long.MAX_VALUE - 1) + 1 : 0;
+        long highest = options.contains("nx") ? 0 : options.contains("gt") ? Math.max(millis, 1) - 1 : Long.MAX_VALUE;
+        change(call, time, !options.contains("xx") && !options.contains("gt"), lowest, highest);
     }
 
     public static void persist(Call call) {
-        change(call, null, Optional::isPresent);
+        change(call, null, false, 0, Long.MAX_VALUE);
     }
 
     static Instant timeAt(Call call, int index, boolean inSeconds, boolean isAbsolute) {
@@ -65,8 +62,19 @@ public final class ExpiryCommands {
         return Refusal.err("invalid expire time in '" + call.command.name() + "' command");
     }
 
-    private static void change(Call call, @Nullable Instant time, Predicate<Optional<Instant>> applies) {
+    private static void change(Call call, @Nullable Instant time, boolean ifNone, long lowest, long highest) {
         Name key = call.args.name(1);
+        if (call.plans(steps -> {
+            if (time != null && call.mayBeStream(key)) {
+                call.client.requireRightTo("del", key);
+            }
+            steps.expire(key, time, ifNone, lowest, highest);
+        })) {
+            return;
+        }
+        Predicate<Optional<Instant>> applies = present -> present.map(Instant::toEpochMilli)
+                .map(at -> at >= lowest && at <= highest)
+                .orElse(ifNone);
         MappedStream stream = call.store.findStream(key).orElse(null);
         if (stream != null && time != null) {
             call.client.requireRightTo("del", key);

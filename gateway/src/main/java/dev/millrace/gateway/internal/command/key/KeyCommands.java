@@ -31,8 +31,10 @@ public final class KeyCommands {
     private KeyCommands() {}
 
     public static void delete(Call call) {
-        call.out.integer(
-                deleteAll(call, call.args.from(1).stream().map(Name::of).toList()));
+        List<Name> keys = call.args.from(1).stream().map(Name::of).toList();
+        if (!call.plans(steps -> steps.delete(keys))) {
+            call.out.integer(deleteAll(call, keys));
+        }
     }
 
     public static void exists(Call call) {
@@ -66,6 +68,14 @@ public final class KeyCommands {
         Name from = call.args.name(1);
         Name to = call.args.name(2);
         boolean replaces = call.command.name().equals("rename");
+        if (call.plans(steps -> {
+            if (replaces && call.mayBeStream(to)) {
+                call.client.requireRightTo("del", to);
+            }
+            steps.rename(from, to, replaces);
+        })) {
+            return;
+        }
         String type = typeOf(call, from);
         if (type.equals("none")) {
             throw Refusal.noSuchKey();
@@ -175,6 +185,11 @@ public final class KeyCommands {
     public static void flush(Call call) {
         if (call.args.has(2) || !isFlushMode(call.args, 1)) {
             throw Refusal.syntax();
+        }
+        if (call.plans(steps -> steps.delete(Stream.concat(allKeys(call).stream(), call.plannedKeys(any -> true))
+                .distinct()
+                .toList()))) {
+            return;
         }
         if (!call.movesToWorker(
                 Stream.concat(call.store.streamNames().stream(), Stream.of(Holds.FLUSHING))

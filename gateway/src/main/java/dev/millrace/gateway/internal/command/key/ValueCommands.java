@@ -95,8 +95,19 @@ public final class ValueCommands {
     }
 
     private static boolean wasStored(Call call, Setting setting) {
-        return !(setting.ifAbsent && call.store.findStream(call.args.name(1)).isPresent())
+        return !plans(call, setting)
+                && !(setting.ifAbsent
+                        && call.store.findStream(call.args.name(1)).isPresent())
                 && applies(setting, store(call, setting));
+    }
+
+    private static boolean plans(Call call, Setting setting) {
+        return call.plans(steps -> steps.set(
+                call.args.name(1),
+                Value.of(setting.bytes).expiringAt(setting.expiry),
+                !setting.ifPresent,
+                !setting.ifAbsent,
+                setting.keepsExpiry));
     }
 
     private static boolean applies(Setting setting, Optional<Value> before) {
@@ -105,6 +116,9 @@ public final class ValueCommands {
 
     /** Returns the value before. */
     private static Optional<Value> store(Call call, Setting setting) {
+        if (plans(call, setting)) {
+            return Optional.empty();
+        }
         if (call.store.findStream(call.args.name(1)).isPresent()) {
             throw Refusal.wrongType();
         }

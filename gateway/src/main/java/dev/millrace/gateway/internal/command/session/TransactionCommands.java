@@ -2,12 +2,17 @@ package dev.millrace.gateway.internal.command.session;
 
 import dev.millrace.Name;
 import dev.millrace.gateway.internal.dispatch.Call;
+import dev.millrace.gateway.internal.dispatch.Recording;
 import dev.millrace.gateway.internal.dispatch.Transaction;
 import dev.millrace.gateway.internal.request.Refusal;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /** MULTI, EXEC, DISCARD, WATCH and UNWATCH. */
 public final class TransactionCommands {
     private static final int MOST_WATCHED = 1 << 16;
+    private static final long ABSENT = -1;
 
     private TransactionCommands() {}
 
@@ -33,12 +38,27 @@ public final class TransactionCommands {
         if (transaction == null) {
             throw Refusal.err("EXEC without MULTI");
         }
-        boolean isSpoilt = isSpoilt(call);
+        Set<Name> keys = call.keys();
+        boolean wasChanged = call.client.watchedKeyChanged;
+        Map<Name, Long> watched = Map.copyOf(call.client.watched);
+        BooleanSupplier isSpoilt = () -> wasChanged
+                || watched.entrySet().stream().anyMatch(key -> hasChanged(call, key.getKey(), key.getValue()));
         call.shared.dropTransaction(call.client);
         if (transaction.isDoomed()) {
             throw new Refusal("EXECABORT Transaction discarded because of previous errors.");
         }
-        if (isSpoilt) {
+        if (wasChanged || !Recording.isNeeded(call, transaction, keys)) {
+            begin(call, transaction, !isSpoilt.getAsBoolean());
+        } else {
+            call.finishOnWorker(keys, () -> {
+                boolean runs = Recording.record(call, transaction, keys, isSpoilt);
+                return () -> begin(call, transaction, runs);
+            });
+        }
+    }
+
+    private static void begin(Call call, Transaction transaction, boolean runs) {
+        if (!runs) {
             call.out.nilArray();
         } else {
             transaction.beginReply(call.out);
@@ -53,7 +73,7 @@ public final class TransactionCommands {
         if (call.client.watched.size() + call.args.size() > MOST_WATCHED) {
             throw Refusal.err("a connection can watch 65,535 keys. Use UNWATCH.");
         }
-        call.keys().forEach(key -> call.shared.watches.add(call.client, key, exists(call, key)));
+        call.keys().forEach(key -> call.shared.watches.add(call.client, key, markOf(call, key)));
         call.out.ok();
     }
 
@@ -62,14 +82,18 @@ public final class TransactionCommands {
         call.out.ok();
     }
 
-    private static boolean exists(Call call, Name key) {
-        return call.store.findStream(key).isPresent()
-                || (call.shared.canReadValues() && call.store.values().get(key).isPresent());
+    /** A stream's last ordinal, which shows the entries that no command of this gateway has added; 0 for a value. */
+    private static long markOf(Call call, Name key) {
+        return call.store
+                .findStream(key)
+                .map(stream -> call.shared.clustered ? 0 : stream.lastOrdinal())
+                .orElseGet(() -> call.shared.canReadValues()
+                                && call.store.values().get(key).isPresent()
+                        ? 0
+                        : ABSENT);
     }
 
-    private static boolean isSpoilt(Call exec) {
-        return exec.client.watchedKeyChanged
-                || exec.client.watched.entrySet().stream()
-                        .anyMatch(key -> key.getValue() && !exists(exec, key.getKey()));
+    private static boolean hasChanged(Call call, Name key, long mark) {
+        return mark != ABSENT && mark != markOf(call, key);
     }
 }

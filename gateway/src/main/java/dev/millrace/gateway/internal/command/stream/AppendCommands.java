@@ -35,6 +35,14 @@ public final class AppendCommands {
         if (options.trim().isPresent()) {
             call.client.requireRightTo("xtrim", call.args.name(1));
         }
+        Fields fields = Fields.ofBytes(call.args.from(request.idIndex + 1));
+        if (call.plans(steps -> steps.append(
+                call.args.name(1),
+                fields,
+                options,
+                request.createsStream ? call.shared.config.forNewStream() : null))) {
+            return;
+        }
         MappedStream stream = call.findStream(1).orElse(null);
         if (stream == null && !request.createsStream) {
             call.out.nil();
@@ -44,7 +52,6 @@ public final class AppendCommands {
             return;
         }
         stream = stream != null ? stream : call.findOrCreateStream(1);
-        Fields fields = Fields.ofBytes(call.args.from(request.idIndex + 1));
         Optional<StreamId> id =
                 call.mayWait() ? Optional.of(stream.append(fields, options)) : stream.tryAppend(fields, options);
         if (id.isPresent() || !call.movesToWorker(false)) {
@@ -55,6 +62,9 @@ public final class AppendCommands {
 
     public static void xtrim(Call call) {
         Trim trim = new AppendRequest(call.args, false).trim();
+        if (call.plans(steps -> steps.trim(call.args.name(1), trim))) {
+            return;
+        }
         answerRemoved(call, call.findStream(1).map(stream -> stream.trim(trim)).orElse(0L));
     }
 

@@ -17,6 +17,14 @@ public final class GroupCommands {
 
     public static void create(Call call) {
         boolean createsStream = parseOptions(call.args, true);
+        if (call.args.size() <= MOST_CREATE_WORDS
+                && call.plans(steps -> steps.createGroup(
+                        call.args.name(2),
+                        call.args.name(3),
+                        call.args.is(4, '$') ? null : Ids.exact(call.args.bytes(4)),
+                        createsStream ? call.shared.config.forNewStream() : null))) {
+            return;
+        }
         Optional<MappedStream> existing = createsStream ? call.findStream(2) : Optional.of(stream(call));
         if (call.args.size() > MOST_CREATE_WORDS) {
             throw call.args.subcommandSyntax();
@@ -30,9 +38,17 @@ public final class GroupCommands {
 
     public static void setId(Call call) {
         parseOptions(call.args, false);
+        boolean hasRightLength = call.args.size() == 5 || call.args.size() == 7;
+        if (hasRightLength
+                && call.plans(steps -> steps.moveGroup(
+                        call.args.name(2),
+                        call.args.name(3),
+                        call.args.is(4, '$') ? null : Ids.bound(call.args.bytes(4), 0)))) {
+            return;
+        }
         MappedStream stream = stream(call);
         ConsumerGroup group = call.groupOf(stream);
-        if (call.args.size() != 5 && call.args.size() != 7) {
+        if (!hasRightLength) {
             throw call.args.subcommandSyntax();
         }
         group.setId(call.args.is(4, '$') ? stream.lastId() : Ids.bound(call.args.bytes(4), 0));
@@ -40,15 +56,24 @@ public final class GroupCommands {
     }
 
     public static void destroy(Call call) {
+        if (call.plans(steps -> steps.deleteGroup(call.args.name(2), call.args.name(3)))) {
+            return;
+        }
         call.out.integer(stream(call).deleteGroup(call.args.name(3)) ? 1 : 0);
         call.signal(2);
     }
 
     public static void createConsumer(Call call) {
+        if (call.plans(steps -> steps.setConsumer(call.args.name(2), call.args.name(3), call.args.name(4), true))) {
+            return;
+        }
         call.out.integer(call.groupOf(stream(call)).createConsumer(call.args.name(4)) ? 1 : 0);
     }
 
     public static void deleteConsumer(Call call) {
+        if (call.plans(steps -> steps.setConsumer(call.args.name(2), call.args.name(3), call.args.name(4), false))) {
+            return;
+        }
         call.out.integer(call.groupOf(stream(call)).removeConsumerAndDropPending(call.args.name(4)));
     }
 

@@ -42,12 +42,19 @@ public final class MillraceCommands {
         if (due.isAfter(StreamScheduler.LATEST)) {
             throw Refusal.err("the time is after the year 4000. Give it in milliseconds");
         }
+        Fields fields = Fields.ofBytes(args.from(4));
+        if (call.plans(steps -> steps.schedule(args.name(1), fields, due, call.shared.config.forNewStream()))) {
+            return;
+        }
         // A string, because some clients keep integers in 53 bits.
-        call.out.bulk(Long.toString(call.findOrCreateStream(1).schedule(Fields.ofBytes(args.from(4)), due)));
+        call.out.bulk(Long.toString(call.findOrCreateStream(1).schedule(fields, due)));
     }
 
     public static void cancel(Call call) {
         long ticket = call.args.integer(2, "that is not a ticket. Give what MR.SCHEDULE returned");
+        if (call.plans(steps -> steps.cancel(call.args.name(1), ticket))) {
+            return;
+        }
         call.out.integer(
                 call.findStream(1).filter(stream -> stream.cancel(ticket)).isPresent() ? 1 : 0);
     }

@@ -11,12 +11,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** XDEL, XDELEX, XACK and XACKDEL. Each notices a missing key before a malformed ID. */
 public final class RemovalCommands {
     private RemovalCommands() {}
 
     public static void xdel(Call call) {
+        if (plans(call, call.args.from(2), false, References.KEEP)) {
+            return;
+        }
         AppendCommands.answerRemoved(
                 call,
                 call.findStream(1)
@@ -25,10 +29,18 @@ public final class RemovalCommands {
     }
 
     public static void xack(Call call) {
+        if (plans(call, call.args.from(3), true, null)) {
+            return;
+        }
         call.out.integer(call.findGroup()
                 .map(group -> count(call.args.from(3), group::ack))
                 .orElse(0L));
         signalNextOfKey(call);
+    }
+
+    private static boolean plans(Call call, List<byte[]> ids, boolean acknowledges, @Nullable References deletion) {
+        return call.plans(steps ->
+                steps.settle(call.args.name(1), Ids.allExact(ids), acknowledges ? call.args.name(2) : null, deletion));
     }
 
     private static void signalNextOfKey(Call call) {
@@ -78,13 +90,17 @@ public final class RemovalCommands {
         if (ids == null) {
             throw Refusal.err("IDS option is required");
         }
+        References policy = references == null ? References.KEEP : references;
+        if (plans(call, ids, call.command.name().equals("xackdel"), policy)) {
+            return;
+        }
         call.out.array(ids.size());
         if (target.isEmpty()) {
             ids.forEach(unused -> call.out.integer(code(Deletion.ABSENT)));
             return;
         }
         for (StreamId id : Ids.allExact(ids)) {
-            Deletion deletion = target.get().apply(id, references == null ? References.KEEP : references);
+            Deletion deletion = target.get().apply(id, policy);
             if (deletion == Deletion.DELETED) {
                 call.changed(1);
             }
