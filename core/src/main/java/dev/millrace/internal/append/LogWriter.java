@@ -227,6 +227,16 @@ public final class LogWriter
 
     @Override
     public Appended sequenceRelayed(Lane lane, NodeCursor source) {
+        // Its sender is still waiting to hear whether it is accepted.
+        tail.setDraining(false);
+        try {
+            return appendRelayed(lane, source);
+        } finally {
+            tail.setDraining(true);
+        }
+    }
+
+    private Appended appendRelayed(Lane lane, NodeCursor source) {
         AppendRequest request = AppendRequest.of(source);
         StreamId earlier = open(request, lane.tag().addTo(tags.clear(), source.sequence()));
         if (earlier != null) {
@@ -267,11 +277,13 @@ public final class LogWriter
             log.requireNotDeleted();
             boolean suspended = appender.suspendBatch();
             entry.discard();
+            tail.setDraining(true);
             try {
                 int due = steps.isHeld(log.store().journal()) ? 0 : timetable.appendDue(this, limit);
                 entry.discard();
                 return due + lanes.drain(limit - due);
             } finally {
+                tail.setDraining(false);
                 appender.resumeBatch(suspended);
             }
         } finally {
@@ -326,6 +338,7 @@ public final class LogWriter
     public EntryBuilder beginNumbered(Lane lane, long number, boolean hasId, long idMillis, long idSequence) {
         appender.enterToStage();
         try {
+            tail.setDraining(true);
             appender.beginAdmitted();
             entry.prepare();
             if (hasId) {

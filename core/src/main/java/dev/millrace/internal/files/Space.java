@@ -8,29 +8,28 @@ import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 
-/** The room on a store's file system. Entries may not use a margin, so that consumers can still drain a full store. */
+/**
+ * The room on a store's file system. New work stops at a margin, so that a full store can still drain.
+ *
+ * <pre>
+ * who                                                                        must leave free
+ * new work: appends, producers, schedulers, new streams                      the margin, and room for a copy of the values
+ * draining, which passes on what the store has: stages, due entries,         a quarter of the margin, and that room
+ *   sequencing, dead letters, and the values that consumers set
+ * settling: delivering, acknowledging, trimming, packing, deleting values    nothing
+ * </pre>
+ */
 public final class Space {
     private static final Set<String> IN_MEMORY = Set.of("tmpfs", "ramfs");
-    private static final Set<String> NETWORKED = Set.of(
-            "nfs",
-            "nfs4",
-            "cifs",
-            "smb3",
-            "smbfs",
-            "9p",
-            "afs",
-            "ceph",
-            "lustre",
-            "gpfs",
-            "fuse.sshfs",
-            "fuse.glusterfs",
-            "autofs",
-            "virtiofs",
-            "vboxsf",
-            "prl_fs",
-            "fuse.vmhgfs-fuse",
-            "fakeowner");
+    private static final Pattern NETWORKED =
+            Pattern.compile("nfs4?|cifs|smb3|smbfs|9p|afs|ceph|lustre|gpfs|autofs|virtiofs|vboxsf|prl_fs|fakeowner");
+    // Anyone can write one that reaches another machine, so all count as that but those that are known not to.
+    private static final Pattern NETWORKED_FUSE =
+            Pattern.compile("fuse(?!blk$|\\.(fuse-overlayfs|bindfs|gocryptfs|encfs|mergerfs)$).*");
     private static final long LARGEST_MARGIN = 64 << 20;
 
     private final Path directory;
@@ -38,6 +37,8 @@ public final class Space {
     private final long totalBytes;
     private final Mount mount;
     private final boolean inMemory;
+    private volatile long valuesBytes;
+    private final Set<Thread> drainers = ConcurrentHashMap.newKeySet();
 
     public Space(Path directory) {
         this.directory = directory;
@@ -52,7 +53,8 @@ public final class Space {
     }
 
     public void requireLocal() {
-        if (NETWORKED.contains(mount.type())) {
+        if (NETWORKED.matcher(mount.type()).matches()
+                || NETWORKED_FUSE.matcher(mount.type()).matches()) {
             throw new MillraceException(
                     MillraceException.Reason.UNSUPPORTED_PLATFORM,
                     ("%s is on a network file system (%s), where machines do not share mapped pages and locks can be"
@@ -62,17 +64,42 @@ public final class Space {
         }
     }
 
-    /** The bytes that new segments may take. */
+    /** Runs work that counts as draining, whatever it appends or creates on this thread. */
+    public <T> T draining(Supplier<T> work) {
+        boolean outermost = drainers.add(Thread.currentThread());
+        try {
+            return work.get();
+        } finally {
+            if (outermost) {
+                drainers.remove(Thread.currentThread());
+            }
+        }
+    }
+
+    public boolean isDraining() {
+        return drainers.contains(Thread.currentThread());
+    }
+
+    /** The bytes that this thread's new files may take. */
     public long roomForEntries() {
+        return room(isDraining());
+    }
+
+    public long room(boolean forDraining) {
         // A file system with no size, such as ramfs, reports zeros.
         if (totalBytes == 0) {
             return Long.MAX_VALUE;
         }
         try {
-            return fileStore.getUsableSpace() - margin();
+            return fileStore.getUsableSpace() - (forDraining ? margin() / 4 : margin()) - valuesBytes;
         } catch (IOException e) {
             throw Failures.ofIo(directory, "measure", directory, e);
         }
+    }
+
+    /** Keeps room for a copy of the values' file, which has this size. Deleting a value may need one. */
+    public void keepForValues(long bytes) {
+        valuesBytes = bytes;
     }
 
     public Mount mount() {
@@ -111,7 +138,7 @@ public final class Space {
         region.touchForWriting(0, region.buffer().capacity());
     }
 
-    private long margin() {
+    public long margin() {
         return Math.min(LARGEST_MARGIN, totalBytes / 8);
     }
 }

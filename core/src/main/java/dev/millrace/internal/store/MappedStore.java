@@ -17,6 +17,7 @@ import dev.millrace.Values;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.store.handle.LaneSequencer;
 import dev.millrace.internal.store.handle.Sleeper;
@@ -82,6 +83,7 @@ public final class MappedStore implements StreamStore {
             MappedStore store = new MappedStore(context, sweepInterval);
             NewStreams.recover(context, store.catalogue, store.parts.directories());
             store.catalogue.verify();
+            store.parts.values().keepUp();
             store.transactions.recover();
             store.housekeeping.start();
             return store;
@@ -132,7 +134,9 @@ public final class MappedStore implements StreamStore {
     @Override
     public long freeBytes() {
         context.requireOpen();
-        return Math.max(0, context.space().roomForEntries());
+        long room = context.space().roomForEntries();
+        // Less will not hold a new stream, and soon not a segment.
+        return room < 2L * Segment.SMALLEST_BYTES ? 0 : room;
     }
 
     @Override

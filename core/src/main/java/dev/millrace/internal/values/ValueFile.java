@@ -45,6 +45,8 @@ import org.jspecify.annotations.Nullable;
 final class ValueFile implements AutoCloseable {
     static final String PREFIX = "values-";
     static final int FIRST_RECORD = 136;
+    // With the file's own words.
+    static final int MOST_RECORD_BYTES = 256 + Name.MAX_BYTES + Value.MAX_BYTES;
 
     private static final int RESERVED = 64;
     private static final int LINKED = 72;

@@ -56,6 +56,12 @@ public final class ValueStore implements AutoCloseable {
             return file;
         }
 
+        synchronized void closeUnless(long id) {
+            if (file != null && file.id() != id) {
+                close();
+            }
+        }
+
         synchronized void close() {
             CloseHelper.close(file);
             file = null;
@@ -130,29 +136,44 @@ public final class ValueStore implements AutoCloseable {
         }
     }
 
-    /** Throws if the store has all the values that it may, unless this one takes the place of one as large. */
+    /** Throws if there is no room for this value, unless it takes the place of one as large. */
     public void requireRoomFor(Name key, Value value) {
         synchronized (used) {
             ValueFile file = used.get();
-            if (file == null || file.capacity() <= MOST_LIVE_BYTES) {
+            if (file == null) {
+                if (store.space().room(true) < 2L * SMALLEST_BYTES) {
+                    throw store.space().full(2L * SMALLEST_BYTES);
+                }
                 return;
             }
             file.catchUp();
-            if (file.storedBytes() > MOST_LIVE_BYTES
-                    && (countedIn != file.id() || System.nanoTime() - countedAtNs > RECOUNT_NS)) {
+            if (file.storedBytes() <= Math.min(MOST_LIVE_BYTES, file.capacity() - SMALLEST_BYTES)) {
+                return;
+            }
+            long most = Math.min(MOST_LIVE_BYTES, largestAfter(file) - SMALLEST_BYTES);
+            if (file.storedBytes() > most && (countedIn != file.id() || System.nanoTime() - countedAtNs > RECOUNT_NS)) {
                 expiredBytes = file.storedBytes() - file.liveBytes(store.now());
                 countedIn = file.id();
                 countedAtNs = System.nanoTime();
             }
-            if (file.storedBytes() - expiredBytes > MOST_LIVE_BYTES
+            if (file.storedBytes() > most
+                    && file.storedBytes() - expiredBytes > most
                     && file.get(key.toBytes(), store.now())
                             .filter(present -> present.bytes().length >= value.bytes().length)
                             .isEmpty()) {
-                throw new MillraceException(
-                        MillraceException.Reason.TOO_LARGE,
-                        "A store holds 256 MiB of small values, and has that. Delete some, or give them a shorter life.");
+                throw most < MOST_LIVE_BYTES
+                        ? store.space().full(SMALLEST_BYTES)
+                        : new MillraceException(
+                                MillraceException.Reason.TOO_LARGE,
+                                "A store holds 256 MiB of small values, and has that. Delete some, or give them a shorter life.");
             }
         }
+    }
+
+    /** The size to which the file may grow and still leave room for its own copy. */
+    private long largestAfter(ValueFile file) {
+        store.space().keepForValues(file.capacity());
+        return file.capacity() + (Math.max(0, store.space().room(true)) / 2 & -MappedRegion.PAGE_BYTES);
     }
 
     /** Stores {@code next} if the key has {@code expected} at this time, and returns what it had. */
@@ -196,17 +217,18 @@ public final class ValueStore implements AutoCloseable {
                 }
             }
         }
+        keepUp();
     }
 
     private void replace(long id, @Nullable ValueFile old, long now, long stamp) {
         Optional.ofNullable(old).ifPresent(ValueFile::seal);
         long live = old == null ? 0 : old.liveBytes(now);
 
-        int length = BitUtil.align(
-                (int) (live + Math.min(live, MOST_LIVE_BYTES / 4)) + SMALLEST_BYTES, MappedRegion.PAGE_BYTES);
-        if (store.space().roomForEntries() < length) {
-            throw store.space().full(length);
-        }
+        long wanted = live + Math.min(live, MOST_LIVE_BYTES / 4) + 2 * SMALLEST_BYTES;
+        // It is never refused, since this may be a deletion. Room for the largest record keeps it from coming straight
+        // back.
+        long allowed = Math.max(old == null ? wanted : largestAfter(old), live + ValueFile.MOST_RECORD_BYTES);
+        int length = BitUtil.align((int) Math.min(wanted, allowed), MappedRegion.PAGE_BYTES);
         long next = ((id >>> GENERATION_SHIFT) + 1) << GENERATION_SHIFT
                 | ThreadLocalRandom.current().nextInt(1 << GENERATION_SHIFT);
         store.journal().flush();
@@ -222,6 +244,14 @@ public final class ValueStore implements AutoCloseable {
                 .map(name -> Long.parseLong(name.substring(ValueFile.PREFIX.length())))
                 .filter(other -> other != current && other >>> GENERATION_SHIFT <= current >>> GENERATION_SHIFT)
                 .forEach(other -> store.disk().delete(ValueFile.pathOf(store, other)));
+    }
+
+    /** Has room kept for the file that is current, and unmaps any earlier one, whose space comes back only then. */
+    public void keepUp() {
+        long id = id();
+        store.space().keepForValues(id == 0 ? 0 : store.disk().size(ValueFile.pathOf(store, id)));
+        used.closeUnless(id);
+        flushed.closeUnless(id);
     }
 
     public void sync() {

@@ -45,6 +45,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
         this.entry = new OpenEntry(appender);
         this.batches = new BatchCalls(appender, entry);
         this.tail = appender.tail();
+        tail.setDraining(lane.numbering().isStage());
         this.lane = lane;
         this.stream = stream;
         this.sequencedAtOpen = lane.reached();

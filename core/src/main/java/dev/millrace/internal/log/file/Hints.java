@@ -5,22 +5,25 @@ import java.lang.invoke.VarHandle;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * Words of a log's control file that only save time. Any value is safe, so they are neither sealed nor recovered.
+ * Words of a log's control file that only save time or room. Any value is safe, so they are neither sealed nor recovered.
  *
  * <pre>
  * 0  sleepers      a bit for each of the store's bells: set by its sleeper, cleared by whoever rings it
  * 8  reservations  a count that rises when segments have been reserved
+ * 16 borrowed      the rank of the latest segment that was made in the margin, or 0: only draining may fill it
  * </pre>
  */
 public final class Hints {
     private final UnsafeBuffer words;
     private final int sleepers;
     private final int reservations;
+    private final int borrowed;
 
     Hints(UnsafeBuffer words, int offset) {
         this.words = words;
         this.sleepers = offset;
         this.reservations = offset + Long.BYTES;
+        this.borrowed = offset + 2 * Long.BYTES;
     }
 
     /** Look for news once more after this, and before sleeping. The fence here pairs with that in {@link #takeSleepers}. */
@@ -41,6 +44,14 @@ public final class Hints {
     public long takeSleepers() {
         VarHandle.fullFence();
         return Words.takeBits(words, sleepers, -1);
+    }
+
+    public long borrowedSegment() {
+        return words.getLongVolatile(borrowed);
+    }
+
+    public void setBorrowedSegment(long rank) {
+        words.putLongVolatile(borrowed, rank);
     }
 
     public long reservations() {

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  *   80 deleted below            anyone, by CAS: lower ordinals are trimmed or tombstoned
  *   88 incarnation              recovery
  *   96 hand over until, ms      anyone who waits for the writer role
- *  104 sleepers, reservations   see {@link Hints}
+ *  104 hints                    see {@link Hints}
  *  128 first segment            the holder of the sync lock
  *  136 tail segment             the writer, after the end mark that leads there, so it may lag
  *  144 ordered from segment     the writer: IDs start afresh there, after XSETID lowered the top

@@ -69,7 +69,7 @@ public final class SegmentSupply {
 
     /** Pins this segment for the writer, making it if the housekeeper has not; null if there is no room for it. */
     @Nullable
-    public Segment pinForWriter(long rank, int previousCapacity, long neededBytes) {
+    public Segment pinForWriter(long rank, int previousCapacity, long neededBytes, boolean draining) {
         Segment mapped = segments.pinIfMapped(rank);
         if (mapped != null && mapped.isReadyForWriter()) {
             return mapped;
@@ -78,6 +78,9 @@ public final class SegmentSupply {
         turnOf(rank).lock();
         try {
             Segment made = pinReady(rank, previousCapacity, neededBytes);
+            if (made == null && draining) {
+                made = borrow(rank, neededBytes);
+            }
             if (made != null) {
                 segments.countStall();
             }
@@ -85,6 +88,13 @@ public final class SegmentSupply {
         } finally {
             turnOf(rank).unlock();
         }
+    }
+
+    /** Makes a segment in the margin: a small one, since many may need that, and it comes back only once it is all trimmed. */
+    private @Nullable Segment borrow(long rank, long neededBytes) {
+        Space space = segments.store().space();
+        segments.control().hints().setBorrowedSegment(rank);
+        return make(rank, neededBytes, Math.min(space.margin() / 32, largestSegment()), space.room(true));
     }
 
     private ReentrantLock turnOf(long rank) {
@@ -141,10 +151,12 @@ public final class SegmentSupply {
         if (present != null || rank < segments.tail()) {
             return present;
         }
-        Space space = segments.store().space();
-        long least = Segment.capacityFor(neededBytes);
         long usual = Math.min(2L * previousCapacity, largestSegment());
-        long room = space.roomForEntries();
+        return make(rank, neededBytes, usual, segments.store().space().room(false));
+    }
+
+    private @Nullable Segment make(long rank, long neededBytes, long usual, long room) {
+        long least = Segment.capacityFor(neededBytes);
         if (room < least) {
             return null;
         }

@@ -44,6 +44,9 @@ public final class LogTail implements AutoCloseable {
     private int nodeEntries;
 
     private long bytesLacked;
+    private boolean draining;
+    // Whether the segment was made in the margin. If new work could fill it, that would use the margin up too.
+    private boolean borrowed;
 
     private int batchOffset = NO_BATCH;
     private int batchNodes;
@@ -77,6 +80,7 @@ public final class LogTail implements AutoCloseable {
         }
         log.setWritesHere(true);
         countCramped(segment, 1);
+        borrowed = isBorrowed(segment);
         lookAheadOffset = segment.lookAheadOffset();
         updateLimit();
         if (offset >= lookAheadOffset) {
@@ -91,6 +95,31 @@ public final class LogTail implements AutoCloseable {
             buffer.setMemory(offset, end - offset, (byte) 0);
         }
         log.control().setBatchEnd(0, 0);
+    }
+
+    /** Says whether the entries from now on pass on what the store has, and so may use its margin. */
+    public void setDraining(boolean drains) {
+        draining = drains;
+    }
+
+    boolean isDraining() {
+        return draining || log.store().space().isDraining();
+    }
+
+    private boolean isBorrowed(Segment entered) {
+        return entered.rank() > 0 && entered.rank() == log.control().hints().borrowedSegment();
+    }
+
+    /** For new work in a borrowed segment, which may go on once the margin is whole again. */
+    private boolean tryRepay() {
+        if (log.store().space().room(false) < Segment.SMALLEST_BYTES) {
+            bytesLacked = Segment.SMALLEST_BYTES;
+            return false;
+        }
+        log.control().hints().setBorrowedSegment(0);
+        borrowed = false;
+        updateLimit();
+        return true;
     }
 
     public long nextOrdinal() {
@@ -189,6 +218,9 @@ public final class LogTail implements AutoCloseable {
     }
 
     private boolean appendUnusual() {
+        if (borrowed && !isDraining() && !tryRepay()) {
+            return false;
+        }
         if (encoder.isStaged() && encoder.mostBytesWith(0) > limit - offset && !place(0)) {
             return false;
         }
@@ -236,7 +268,7 @@ public final class LogTail implements AutoCloseable {
         limit = (int) Math.max(0, segment.limitFor(batchNodes + 1));
         address = buffer.addressOffset();
         // This is the bounds check of the stores by address, so it does not rely on the index alone.
-        usualUntil = isInBatch()
+        usualUntil = isInBatch() || borrowed
                 ? 0
                 : Math.min(Math.min(limit, buffer.capacity()), lookAheadOffset) - NodeEncoder.STAGING_BYTES;
     }
@@ -275,6 +307,7 @@ public final class LogTail implements AutoCloseable {
         Segment old = segment;
         next.buffer().putBytes(next.recordsOffset(), buffer, endMarkOffset, heldBytes);
         segment = next;
+        borrowed = isBorrowed(next);
         buffer = next.buffer();
         offset = next.recordsOffset() + heldBytes;
         nodeOffset += next.recordsOffset() - endMarkOffset;
@@ -299,7 +332,7 @@ public final class LogTail implements AutoCloseable {
     private @Nullable Segment startSegmentWith(long neededBytes, int spareBytes, long bytesBefore) {
         int capacity = segment.capacity();
         for (long rank = segment.rank() + 1; ; rank++) {
-            Segment next = log.supply().pinForWriter(rank, capacity, neededBytes + spareBytes);
+            Segment next = log.supply().pinForWriter(rank, capacity, neededBytes + spareBytes, isDraining());
             if (next == null) {
                 log.requireNotDeleted();
                 bytesLacked = Segment.capacityFor(neededBytes + spareBytes);

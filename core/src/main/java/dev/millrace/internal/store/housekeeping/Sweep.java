@@ -50,6 +50,7 @@ final class Sweep {
 
     void start() {
         jobs.add(() -> store.context().requireCurrent(store.context().header()));
+        jobs.add(store.values()::keepUp);
         if (!store.context().isReadOnly()) {
             jobs.add(store.directories()::settleIfNeeded);
             jobs.add(this::addWatched);

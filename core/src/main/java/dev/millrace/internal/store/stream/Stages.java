@@ -61,7 +61,7 @@ public final class Stages {
             Stages stages = new Stages(name, new Readers(from.store(), input), output);
             stages.requireNoProducer();
 
-            return action.apply(stages);
+            return output.log().store().space().draining(() -> action.apply(stages));
         }));
     }
 

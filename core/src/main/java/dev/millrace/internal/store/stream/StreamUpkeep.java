@@ -114,7 +114,7 @@ public final class StreamUpkeep {
         // Letters go before a trim can take their entries.
         whileItExists(() -> Independent.run(
                 () -> stream.groups().forEach(Epochs::finishAbandoned),
-                () -> stream.groups().forEach(group -> more[0] |= engine.sendDeadLetters(group)),
+                () -> stream.groups().forEach(group -> more[0] |= sendDeadLetters(group)),
                 () -> stream.groups().forEach(GroupSupervisor::passUnmatched),
                 engine::enforceRetention,
                 () -> {
@@ -127,6 +127,10 @@ public final class StreamUpkeep {
                 () -> more[0] |= reserve.mapNext(),
                 () -> unmap(false)));
         return more[0];
+    }
+
+    private boolean sendDeadLetters(GroupFiles group) {
+        return store.context().space().draining(() -> engine.sendDeadLetters(group));
     }
 
     /** As {@link #tidy}, for a hot thread's request, which comes with every new segment. */

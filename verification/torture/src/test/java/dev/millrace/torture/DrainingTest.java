@@ -1,0 +1,228 @@
+package dev.millrace.torture;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.ConsumerGroup;
+import dev.millrace.EntryBuilder;
+import dev.millrace.Field;
+import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.Stage;
+import dev.millrace.StoreFullException;
+import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
+import dev.millrace.StreamScheduler;
+import dev.millrace.StreamSettings;
+import dev.millrace.StreamStore;
+import dev.millrace.StreamWriter;
+import dev.millrace.Value;
+import dev.millrace.support.Await;
+import dev.millrace.support.Sandbox;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.IntSupplier;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Whatever frees space goes on in a full store, and new work does not. */
+class DrainingTest {
+    private static final Field BODY = Field.of("body");
+    private static final byte[] BYTES = new byte[200];
+    private static final StreamSettings HANDLED_GO =
+            StreamSettings.defaults().withRetainEntries(1).withKeepUnacknowledged(true);
+
+    @TempDir
+    Path root;
+
+    @Test
+    void stagesTimersLanesLettersAndMarksDrainAFullStore() throws Exception {
+        Sandbox.onTmpfs(root, 24, List.of(), Drains.class);
+    }
+
+    static final class Drains {
+        public static void main(String[] arguments) {
+            for (String name :
+                    List.of("stage", "lane stage", "timers", "lanes", "letters", "marks", "values", "margin")) {
+                System.out.println(name);
+Path directory = Path.of(arguments[0], name);
+                try (StreamStore store = StreamStore.open(directory)) {
+                    switch (name) {
+                        case "stage", "lane stage" -> stage(store, name.equals("lane stage"));
+                        case "timers" -> timers(store);
+                        case "lanes" -> lanes(store);
+                        case "letters" -> letters(store);
+                        case "marks" -> marks(store);
+                        case "values" -> values(store);
+                        default -> margin(store);
+                    }
+                }
+                assertThat(StreamStore.verify(directory).problems()).as(name).isEmpty();
+                org.assertj.core.util.Files.delete(directory.toFile());
+            }
+        }
+    }
+
+    private static long fill(Supplier<EntryBuilder> entries) {
+        long count = 0;
+        while (entries.get().put(BODY, BYTES).tryCommit() > 0) {
+            count++;
+        }
+        return count;
+    }
+
+    private static long fill(StreamStore store, MappedStream stream) {
+        try (StreamWriter writer = stream.writer()) {
+            long count = fill(writer::begin);
+            assertThat(count).isGreaterThan(50_000);
+ stream.configure(settings -> settings.withRetainEntries(1));
+            assertThat(store.freeBytes()).isZero();
+            return count;
+        }
+    }
+
+    private static GroupConsumer consumerOf(MappedStream stream) {
+        return stream.createGroup("risk", StreamId.MIN).consumer("worker");
+    }
+
+    private static int acknowledge(GroupConsumer consumer) {
+        return consumer.poll(consumer::ack, Integer.MAX_VALUE);
+    }
+
+    private static void drain(String what, long count, IntSupplier step) {
+        long[] done = {0};
+        Await.until(what + " drains " + count, () -> {
+            try {
+                done[0] += step.getAsInt();
+            } catch (StoreFullException untilRetentionHasCaughtUp) {
+                // The next step has the same input again.
+            }
+            return done[0] >= count;
+        });
+        assertThat(done[0]).isEqualTo(count);
+    }
+
+    private static void stage(StreamStore store, boolean throughLane) {
+        MappedStream input = store.stream("in");
+        MappedStream output = store.stream(Name.of("out"), HANDLED_GO);
+        try (StreamWriter other = throughLane ? output.writer() : null;
+                Stage stage = output.stage(Name.of("copy"), input);
+                GroupConsumer consumer = consumerOf(output)) {
+            drain("a stage", fill(store, input), () -> {
+                int handled = acknowledge(consumer);
+                try {
+                    stage.poll((entry, out) -> out.begin().put(BODY, BYTES).commit(), 4000);
+                } catch (StoreFullException untilRetentionHasCaughtUp) {
+                    // The next poll has the same input again.
+                }
+                if (other != null) {
+                    other.drain(4000);
+                }
+                return handled;
+            });
+        }
+    }
+
+    private static void timers(StreamStore store) {
+        MappedStream stream = store.stream(Name.of("due"), HANDLED_GO);
+        try (GroupConsumer consumer = consumerOf(stream)) {
+            long count;
+            try (StreamWriter idle = stream.writer();
+                    StreamScheduler scheduler = stream.scheduler()) {
+                count = fill(() -> scheduler.begin(1));
+                assertThat(idle.lastId()).isEqualTo(StreamId.MIN);
+            }
+            assertThat(count).isGreaterThan(30_000);
+            drain("the queue", count, () -> acknowledge(consumer));
+        }
+    }
+
+    private static void lanes(StreamStore store) {
+        MappedStream stream = store.stream(Name.of("fed"), HANDLED_GO.withLaneCapacity(1 << 17));
+        try (GroupConsumer consumer = consumerOf(stream);
+                StreamWriter writer = stream.writer();
+                StreamProducer producer = stream.producer("desk")) {
+            long count = fill(producer::begin);
+            assertThat(store.freeBytes()).isZero();
+            drain("a lane", count, () -> {
+                writer.drain(4000);
+                return acknowledge(consumer);
+            });
+        }
+    }
+
+    private static void letters(StreamStore store) {
+        MappedStream stream = store.stream("orders");
+        ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
+        group.configure(settings -> settings.withDeadLetterStream(Name.of("dead")));
+        fill(store, stream);
+        try (GroupConsumer consumer = group.consumer("worker")) {
+            consumer.poll(entry -> consumer.reject(entry, "unwanted"), 1000);
+            Await.until("the letters are sent", () -> group.info().deadLetters() == 1000);
+        }
+        assertThat(store.stream("dead").length()).isEqualTo(1000);
+    }
+
+    private static void marks(StreamStore store) {
+        MappedStream stream = store.stream("orders");
+        try (GroupConsumer consumer = consumerOf(stream)) {
+            long count = fill(store, stream);
+            drain(
+                    "a consumer",
+                    count,
+                    () -> consumer.poll(
+                            entry -> {
+                                Await.until(
+                                        "there is room for the mark",
+                                        () -> trySet(store, entry.id().toString(), 1));
+                                consumer.ack(entry);
+                            },
+                            4000));
+            assertThat(store.values().count()).isEqualTo(count);
+        }
+    }
+
+    private static boolean trySet(StreamStore store, String key, int bytes) {
+        try {
+            return store.values().setIfAbsent(Name.of(key), Value.of(new byte[bytes]));
+        } catch (StoreFullException full) {
+            return false;
+        }
+    }
+
+    private static void values(StreamStore store) {
+        MappedStream stream = store.stream("orders");
+        int count = 0;
+        while (trySet(store, "key " + count, 200)) {
+            count++;
+        }
+        assertThat(count * 240L).isGreaterThan(10 << 20);
+        try (StreamWriter writer = stream.writer()) {
+            fill(writer::begin);
+        }
+        for (int i = 0; i < count; i++) {
+            assertThat(store.values().remove(Name.of("key " + i))).isTrue();
+        }
+        assertThat(store.values().count()).isZero();
+    }
+
+    private static void margin(StreamStore store) {
+        MappedStream stream = store.stream("orders");
+        try (StreamProducer producer = stream.producer("desk")) {
+            long count;
+            try (StreamWriter writer = stream.writer()) {
+                for (int i = 0; i < 10; i++) {
+                    producer.begin().put(BODY, BYTES).commit();
+                }
+                count = fill(writer::begin);
+                assertThat(writer.drain()).isEqualTo(10);
+                assertThat(writer.begin().put(BODY, BYTES).tryCommit()).isEqualTo(EntryBuilder.FULL);
+            }
+            assertThatThrownBy(() -> stream.append(Fields.of("a", "b"))).isInstanceOf(StoreFullException.class);
+            assertThat(stream.length()).isEqualTo(count + 10);
+        }
+    }
+}
