@@ -11,6 +11,20 @@ groups:
         expr: millrace_store_free_bytes == 0
         labels: {severity: critical}
         annotations: {summary: 'The store is full, and refuses entries.'}
+      - alert: MillraceAppendsRefused
+        expr: increase(millrace_stream_refused_full_total[5m]) > 0
+        labels: {severity: critical}
+        annotations: {summary: '{{ $labels.stream }} has refused entries for lack of space.'}
+      - alert: MillraceLanesNotDrained
+        expr: millrace_stream_lane_backlog_entries > 0 and rate(millrace_stream_appends_total[1m]) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: 'What producers send to {{ $labels.stream }} is not reaching it.'}
+      - alert: MillraceScheduleOverdue
+        expr: millrace_stream_scheduled_overdue_seconds > 60
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: 'Scheduled entries of {{ $labels.stream }} are due, and not being appended.'}
       - alert: MillraceStoreFilling
         expr: predict_linear(millrace_store_free_bytes[30m], 4 * 3600) < 0
         for: 10m
@@ -24,7 +38,7 @@ groups:
       - alert: MillraceBackPressure
         expr: increase(millrace_stream_back_pressured_total[5m]) > 0
         for: 5m
-        labels: {severity: warning}
+        labels: {severity: critical}
         annotations: {summary: '{{ $labels.stream }} refuses commits at a limit.'}
       - alert: MillraceGroupBehind
         expr: millrace_group_lag_seconds > 60

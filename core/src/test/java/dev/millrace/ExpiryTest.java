@@ -61,4 +61,25 @@ class ExpiryTest extends StoreFixture {
         assertThat(store.deleteStreams(names)).isEqualTo(2);
         assertThat(store.streamNames()).isEmpty();
     }
+
+    @Test
+    void nothingIsAcceptedBetweenTheExpiryAndTheDeletion() {
+        StreamStore store = openDriven();
+        MappedStream stream = store.stream("orders");
+        StreamWriter writer = stream.writer();
+        StreamProducer producer = stream.producer("desk");
+        writer.begin().put(NUMBER, 1).commit();
+        stream.expireAt(SOON);
+        assertThat(writer.begin().put(NUMBER, 2).commit()).isEqualTo(2);
+        EntryBuilder begun = writer.begin().put(NUMBER, 3);
+
+        clock.update(SOON.toEpochMilli());
+
+        assertRefused(MillraceException.Reason.DELETED, begun::commit, "orders");
+        assertRefused(MillraceException.Reason.DELETED, producer::begin, "orders");
+        writer.close();
+        assertRefused(MillraceException.Reason.DELETED, () -> stream.append(Fields.of("n", "4")), "orders");
+        store.stream("orders").append(Fields.of("n", "5"));
+        assertThat(numbersIn(store.stream("orders"))).containsExactly(5L);
+    }
 }

@@ -127,13 +127,14 @@ class ScheduleSpaceTest extends StoreFixture {
                 clock.advance(1);
                 try (StreamWriter writer = stream.writer()) {
                     int appended = writer.drain(Integer.MAX_VALUE);
-                    assertThat(appended).isLessThan(1000);
+                    // They may use the margin, but nothing here frees more.
+                    assertThat(appended).isBetween(1000, 2000);
                     assertThat(stream.scheduledCount()).isEqualTo(tickets.size() - appended);
-                    assertThat(tickets.subList(1000, tickets.size())).allMatch(stream::cancel);
+                    assertThat(tickets.subList(3000, tickets.size())).allMatch(stream::cancel);
                 }
 
                 keepHouseUntil(store, "the rest are appended", () -> stream.scheduledCount() == 0);
-                assertThat(numbersIn(stream)).isEqualTo(numbers(1, 1000));
+                assertThat(numbersIn(stream)).isEqualTo(numbers(1, 3000));
                 assertThat(fillUp(stream)).hasSizeGreaterThan(5000);
             }
             System.out.println("all is well");

@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
@@ -116,12 +117,7 @@ class SmallValuesTest extends StoreFixture {
             store.values().setIfAbsent(KEY, text("early"));
             store.values().setIfAbsent(Name.of("order-2"), text("damaged"));
         }
-        Path file;
-        try (Stream<Path> files = Files.list(directory)) {
-            file = files.filter(each -> each.getFileName().toString().startsWith("values-"))
-                    .findAny()
-                    .orElseThrow();
-        }
+        Path file = valuesFile();
         Files.writeString(file, Files.readString(file, ISO_8859_1).replace("damaged", "dAmaged"), ISO_8859_1);
 
         assertThat(StreamStore.verify(directory).problems())
@@ -130,6 +126,78 @@ class SmallValuesTest extends StoreFixture {
         StreamStore.salvage(directory, elsewhere.resolve("saved"));
         try (StreamStore saved = StreamStore.open(elsewhere.resolve("saved"))) {
             assertThat(saved.values().keys()).containsExactly(KEY);
+        }
+    }
+
+    @Test
+    void aBadByteAnywhereInARecordCostsOnlyItsKey() throws IOException {
+        Name last = Name.of("order-3");
+        try (StreamStore store = open()) {
+            store.values().setIfAbsent(KEY, text("old"));
+            store.values().getAndUpdate(KEY, old -> Optional.of(text("new")));
+            store.values().setIfAbsent(last, text("kept"));
+        }
+        Path file = valuesFile();
+        byte[] sound = Files.readAllBytes(file);
+        int record = new String(sound, ISO_8859_1).indexOf("order-1new") - 32;
+        for (int offset = 0; offset < 42; offset++) {
+            byte[] damaged = sound.clone();
+            damaged[record + offset] ^= (byte) (offset % 2 == 0 ? 0x83 : 0x01);
+            Files.write(file, damaged);
+            try (StreamStore store = StreamStore.openReadOnly(directory)) {
+                assertThat(store.values().get(last)).contains(text("kept"));
+                assertThat(store.values().get(Name.of("order-0"))).isEmpty();
+                assertThat(store.values().keys()).containsExactlyInAnyOrder(KEY, last);
+                if (offset < Integer.BYTES) {
+                    assertThat(store.values().get(KEY)).contains(text("new"));
+                } else {
+                    assertRefused(
+                            MillraceException.Reason.DAMAGED,
+                            () -> store.values().get(KEY),
+                            "order-1");
+                }
+            }
+        }
+
+        try (StreamStore store = open()) {
+            for (int i = 0; i < 20; i++) {
+                store.values().setIfAbsent(Name.of("large-" + i), Value.of(new byte[60_000]));
+            }
+            assertThat(valuesFile()).isNotEqualTo(file);
+            assertRefused(MillraceException.Reason.DAMAGED, () -> store.values().setIfAbsent(KEY, text("")), "order-1");
+            assertThat(store.values().remove(KEY)).isTrue();
+            assertThat(store.values().get(KEY)).isEmpty();
+        }
+        assertThat(StreamStore.verify(directory).problems()).isEmpty();
+    }
+
+    @Test
+    void salvageReadsPastDamageThatNamesNoKey(@TempDir Path elsewhere) throws IOException {
+        try (StreamStore store = open()) {
+            for (int i = 100; i < 200; i++) {
+                store.values().setIfAbsent(Name.of("key-" + i), text("v"));
+            }
+        }
+        byte[] bytes = Files.readAllBytes(valuesFile());
+        int record = new String(bytes, ISO_8859_1).indexOf("key-101") - 32;
+        Arrays.fill(bytes, record, record + 40, (byte) 0);
+        Files.write(valuesFile(), bytes);
+
+        try (StreamStore store = StreamStore.openReadOnly(directory)) {
+            assertRefused(MillraceException.Reason.DAMAGED, () -> store.values().get(Name.of("key-101")), "any key");
+        }
+        assertThat(StreamStore.salvage(directory, elsewhere.resolve("saved")).problems())
+                .hasSize(1);
+        try (StreamStore saved = StreamStore.open(elsewhere.resolve("saved"))) {
+            assertThat(saved.values().keys()).hasSize(99).doesNotContain(Name.of("key-101"));
+        }
+    }
+
+    private Path valuesFile() throws IOException {
+        try (Stream<Path> files = Files.list(directory)) {
+            return files.filter(each -> each.getFileName().toString().startsWith("values-"))
+                    .findAny()
+                    .orElseThrow();
         }
     }
 }

@@ -558,4 +558,35 @@ class StageTest extends StoreFixture {
         store.deleteStream(Name.of("fills"));
         assertRefused(Reason.DELETED, () -> orphan.poll(FAN_OUT, 1), "fills");
     }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4000})
+    void deletingUnreadInputsStopsAStageUntilItIsMoved(int count) {
+        fill(orders, 5000);
+        List<Entry> inputs = orders.range(StreamId.MIN, StreamId.MAX, 5000);
+        try (Stage stage = fills.stage(NAME, orders)) {
+            inputs.subList(0, count).forEach(input -> orders.delete(input.id()));
+            keepHouse(store);
+            assertRefused(Reason.OUT_OF_STEP, () -> stage.poll(FAN_OUT, 9), "deleted");
+        }
+        assertThat(outputs()).isEmpty();
+
+        fills.moveStage(NAME, orders, StreamId.MIN);
+        runAll();
+        assertThat(outputs()).isEqualTo(fannedOut(count + 1, 5000));
+    }
+
+    @Test
+    void aStateIsNotRebuiltWithoutAnInputThatWasDeleted() {
+        fill(orders, 9);
+        List<Entry> inputs = orders.range(StreamId.MIN, StreamId.MAX, 9);
+        runAll();
+        orders.delete(inputs.get(4).id());
+
+        try (Stage stage = fills.stage(NAME, orders)) {
+            assertRefused(Reason.OUT_OF_STEP, () -> stage.replayAfter(StreamId.MIN), "deleted");
+            stage.replayAfter(inputs.get(5).id());
+            assertThat(stage.poll(FAN_OUT, 9)).isEqualTo(3);
+        }
+    }
 }

@@ -29,6 +29,7 @@ public final class SharedWriter {
     private final AtomicInteger sequencers = new AtomicInteger();
     private volatile @Nullable LogWriter writer;
     private boolean usedSinceWatched;
+    private boolean hasAppended;
     private long usedAtNs;
     private long rehearsedVersion = -1;
 
@@ -79,6 +80,7 @@ public final class SharedWriter {
         try {
             boolean isNewlyTaken = writer == null;
             LogWriter held = borrow();
+            hasAppended = held != null;
             Appended appended = held == null
                     ? null
                     : held.append(fields, request.within(log.store().journal()));
@@ -102,6 +104,19 @@ public final class SharedWriter {
             return held == null ? 0 : held.drain();
         } finally {
             endTurn();
+        }
+    }
+
+    /** Gives the role up at once if it was taken only to drain, so that pausing this process does not stop others' appends. */
+    public void giveBackIfUnused() {
+        if (turn.tryLock()) {
+            try {
+                if (!hasAppended && sequencers.get() == 0) {
+                    giveUp();
+                }
+            } finally {
+                turn.unlock();
+            }
         }
     }
 
@@ -188,6 +203,7 @@ public final class SharedWriter {
         try {
             LogWriter held = writer;
             writer = null;
+            hasAppended = false;
             if (held != null) {
                 held.closeAsOwner();
             }

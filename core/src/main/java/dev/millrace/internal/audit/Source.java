@@ -186,13 +186,13 @@ final class Source implements AutoCloseable {
                 .toArray();
     }
 
-    /** Those that can be read, up to any damage. */
+    /** Those that can be read. */
     Map<Name, Value> values(DamageLog damage) {
         Map<Name, Value> found = new HashMap<>();
         StoreContext store = context;
         if (store != null) {
             try (ValueStore values = new ValueStore(store)) {
-                damage.passes(directory, () -> values.forEach(store.now(), found::put));
+                values.forEach(store.now(), damage, found::put);
             }
         }
         return found;

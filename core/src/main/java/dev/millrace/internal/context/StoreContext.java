@@ -311,6 +311,17 @@ public final class StoreContext extends RefCounted {
         }
     }
 
+    /** Closes this opening if its files have lost their names, since what is written to them then goes nowhere. */
+    public void requireDirectory() {
+        if (flusher.isStoreGone()) {
+            handles.closeAll(
+                    ("The store %s was removed or moved while it was open, so it is closed. Open it again. On /dev/shm, set"
+                                    + " RemoveIPC=no in logind.conf, or logind removes a user's files at the last logout.")
+                            .formatted(directory));
+            requireOpen();
+        }
+    }
+
     /**
      * For a read-only opening on overlayfs. When a writer first opens a file of the lower layer, the kernel makes a copy, and
      * a mapping of the original never changes again. That closes this opening.

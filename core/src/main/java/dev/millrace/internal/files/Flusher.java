@@ -5,7 +5,11 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Flushes a store's files, if anyone relies on that. Once one process has opened the store to sync it, a process that
@@ -17,6 +21,7 @@ public final class Flusher {
     private final MappedRegion header;
     private final boolean asked;
     private final boolean inMemory;
+    private final @Nullable Object headerKey;
     private volatile long flushedNames;
 
     public Flusher(Path directory, Disk disk, MappedRegion header, boolean asked, boolean inMemory) {
@@ -25,6 +30,7 @@ public final class Flusher {
         this.header = header;
         this.asked = asked;
         this.inMemory = inMemory;
+        this.headerKey = keyOf(header.path());
     }
 
     /** Under the catalogue's lock, for the first process that opens the store to sync it: flushes what the others have written so far. */
@@ -116,12 +122,27 @@ public final class Flusher {
         }
     }
 
+    /** Whether the directory has been removed or moved, even if another store has taken its place. */
+    public boolean isStoreGone() {
+        return !Objects.equals(headerKey, keyOf(header.path()));
+    }
+
+    private @Nullable Object keyOf(Path file) {
+        try {
+            return Files.readAttributes(file, BasicFileAttributes.class).fileKey();
+        } catch (NoSuchFileException gone) {
+            return null;
+        } catch (IOException e) {
+            throw Failures.ofIo(directory, "inspect", file, e);
+        }
+    }
+
     /** Throws unless the file that is mapped still has its name. Flushing one that has none succeeds, and saves nothing. */
     public void requireStillNamed(MappedRegion region) {
         byte[] mapped = new byte[FileHeader.BYTES];
         region.buffer().getBytes(0, mapped);
         byte[] named = disk.read(region.path(), 0, mapped.length);
-        if (named == null || named.length < mapped.length || !FileHeader.hasSameFacts(named, mapped)) {
+        if (named == null || named.length < mapped.length || !FileHeader.hasSameFacts(named, mapped) || isStoreGone()) {
             throw new DamagedStoreException(
                     region.path(), 0, "the file was removed or replaced while it was in use, so nothing can be synced");
         }

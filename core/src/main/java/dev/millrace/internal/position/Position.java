@@ -32,12 +32,14 @@ import org.jspecify.annotations.Nullable;
  *  88  kept          the first ordinal after the stage's snapshot; 0 if it has no state to rebuild
  *  96  recovered     the lowest end at which recovery has found the stream since the stage last resumed; 0 for none
  * 104  flushed       the fingerprint of these words and the next at the last flush
+ * 112  deleted unread   the highest ordinal that was deleted before a stage had handled it, since it was last moved
+ * 120  deleted handled  the highest that was deleted afterwards, which no replay can cross
  * 128  next          the first ordinal that has not been handled
  * 136  history       four words: see {@link History}
  * 192  holder of the role
  * </pre>
  *
- * <p>Owner: the holder of the role. A standby sets kept too.
+ * <p>Owner: the holder of the role. A standby sets kept too, and whoever deletes raises 112 and 120.
  *
  * <p>Crash: a stage's true position is in its output. It raises next before it publishes, so that is never beyond next, unless the
  * input has gone back or this page was lost. In that case recovery has run.
@@ -57,6 +59,8 @@ public final class Position extends RefCounted {
     private static final int KEPT_OFFSET = 88;
     private static final int RECOVERED_OFFSET = 96;
     private static final int FLUSHED_OFFSET = 104;
+    private static final int DELETED_UNREAD_OFFSET = 112;
+    private static final int DELETED_HANDLED_OFFSET = 120;
     private static final int NEXT_OFFSET = 128;
     private static final int HISTORY_OFFSET = 136;
     private static final int HOLDER_OFFSET = 192;
@@ -236,6 +240,29 @@ public final class Position extends RefCounted {
         words.putLongVolatile(KEPT_OFFSET, ordinal);
     }
 
+    /** Before a stage's inputs are deleted. It can then tell them from the holes that were there when it began. */
+    public void beforeDeleting(long[] ordinals) {
+        boolean needed = false;
+        for (long ordinal : ordinals) {
+            if (isStage() && ordinal >= history().start()) {
+                Words.raise(words, ordinal < next() ? DELETED_HANDLED_OFFSET : DELETED_UNREAD_OFFSET, ordinal);
+                needed |= ordinal >= firstNeeded();
+            }
+        }
+        if (needed) {
+            flush();
+        }
+    }
+
+    public long highestDeletedHandled() {
+        return words.getLongVolatile(DELETED_HANDLED_OFFSET);
+    }
+
+    /** A stage that meets a hole up to here has lost an input. */
+    public long highestDeleted() {
+        return Math.max(words.getLongVolatile(DELETED_UNREAD_OFFSET), highestDeletedHandled());
+    }
+
     /** The first ordinal that retention must keep. */
     public long firstNeeded() {
         long kept = kept();
@@ -263,6 +290,8 @@ public final class Position extends RefCounted {
         words.putLongVolatile(OUTPUT_OFFSET, output);
         setSafe(next);
         setKept(Math.min(kept(), next));
+        words.putLongVolatile(DELETED_UNREAD_OFFSET, 0);
+        Words.lower(words, DELETED_HANDLED_OFFSET, next - 1);
         resumeAt(next);
         flush();
     }

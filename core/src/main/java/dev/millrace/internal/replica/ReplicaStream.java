@@ -92,7 +92,7 @@ public final class ReplicaStream implements AutoCloseable {
     }
 
     public long remove(Removal removal) {
-        return removal.applyTo(log, stream.groups()::references);
+        return StreamEdits.apply(removal, log, stream.positions(), stream.groups());
     }
 
     public void setLastId(long lastOrdinal, StreamId id, @Nullable Long entriesAdded, StreamId maxDeletedId) {

@@ -159,10 +159,15 @@ public final class RunningStage extends OwnedHandle implements Stage {
                 break;
             } else if (cursor.ordinal() != next) {
                 // Unless a trim has just come to light, the entries of the unlinked segments were all deleted.
-                next = next < log.trimmedBelow() ? next : cursor.ordinal();
+                if (next >= log.trimmedBelow()) {
+                    requireOldHole();
+                    next = cursor.ordinal();
+                }
                 continue;
             }
-            if (!cursor.isDeleted()) {
+            if (cursor.isDeleted()) {
+                requireOldHole();
+            } else {
                 if (active == null || next <= replayUpTo) {
                     handler.onEntry(cursor.view(), dropped.forNextInput());
                 } else if (!tryHandle(handler, active)) {
@@ -176,6 +181,12 @@ public final class RunningStage extends OwnedHandle implements Stage {
             }
         }
         return count;
+    }
+
+    private void requireOldHole() {
+        if (next <= position.highestDeleted()) {
+            throw outOfStep("needs inputs that have been deleted, which noDelete or deleting with ACKED prevents");
+        }
     }
 
     private boolean tryHandle(StageHandler handler, Outlet active) {
@@ -228,7 +239,8 @@ public final class RunningStage extends OwnedHandle implements Stage {
             history = position.history();
             long after = id.equals(StreamId.MIN) ? history.start() : log.ordinalAfter(id);
             long first = history.firstGivenFrom(after);
-            boolean lost = first < Math.max(log.trimmedBelow(), history.replayable());
+            boolean lost = first < Math.max(log.trimmedBelow(), history.replayable())
+                    || first <= position.highestDeletedHandled();
             long last = outlet != null
                     ? Math.max(outlet.position(), next - 1)
                     : output.lane().numbering().shown(LaneDrain.lastAccepted(output.log(), output.lane()));
@@ -242,7 +254,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
                                         position.description(),
                                         id,
                                         lost
-                                                ? "entries after that have been trimmed or passed over. Use a later snapshot, or remove the stage from both streams to start afresh"
+                                                ? "entries after that have been trimmed, deleted or passed over. Use a later snapshot, or remove the stage from both streams to start afresh"
                                                 : "that is no input that it has handled. Use an earlier snapshot"));
             }
             if (position.kept() == 0 || first < position.kept()) {

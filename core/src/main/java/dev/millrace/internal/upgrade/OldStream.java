@@ -8,6 +8,7 @@ import dev.millrace.internal.codec.Checked;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Notes;
+import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.Disk;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -89,6 +90,7 @@ final class OldStream {
                 control.putLong(
                         TOMBSTONE_CHANGES_OFFSET, old.getLong(TOMBSTONE_CHANGES_OFFSET) + LONGER_THAN_THE_TRAIL);
             }
+            LogControl.noteExpiry(control);
             staging.write(file, control.byteArray());
         }
     }

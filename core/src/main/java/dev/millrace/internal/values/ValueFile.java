@@ -1,5 +1,12 @@
 package dev.millrace.internal.values;
 
+import static dev.millrace.internal.values.ValueRecord.CHECKSUM;
+import static dev.millrace.internal.values.ValueRecord.EXPIRES;
+import static dev.millrace.internal.values.ValueRecord.KEY;
+import static dev.millrace.internal.values.ValueRecord.KEY_LENGTH;
+import static dev.millrace.internal.values.ValueRecord.STAMP;
+import static dev.millrace.internal.values.ValueRecord.VALUE_LENGTH;
+
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.Value;
@@ -14,8 +21,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
-import java.util.zip.CRC32C;
 import org.agrona.BitUtil;
+import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +53,7 @@ final class ValueFile implements AutoCloseable {
     static final String PREFIX = "values-";
     static final int FIRST_RECORD = 136;
     // With the file's own words.
-    static final int MOST_RECORD_BYTES = 256 + Name.MAX_BYTES + Value.MAX_BYTES;
+    static final int MOST_RECORD_BYTES = FIRST_RECORD + ValueRecord.MOST_BYTES + Long.BYTES;
 
     private static final int RESERVED = 64;
     private static final int LINKED = 72;
@@ -54,12 +61,6 @@ final class ValueFile implements AutoCloseable {
     private static final int FLUSHING = 88;
     private static final int COPIED = 96;
     private static final int FIRST_LINK = 128;
-    private static final int CHECKSUM = 4;
-    private static final int EXPIRES = 8;
-    private static final int STAMP = 16;
-    private static final int KEY_LENGTH = 24;
-    private static final int VALUE_LENGTH = 28;
-    private static final int KEY = 32;
     private static final int SEALED = -1;
 
     private final StoreContext store;
@@ -69,6 +70,9 @@ final class ValueFile implements AutoCloseable {
     private final long seed = ThreadLocalRandom.current().nextLong();
     // Open addressing: where each key's last record is.
     private int[] places = new int[64];
+    // By place: the records that have a bad byte, as they were. Their keys are known, and have no value that can be
+    // given.
+    private final Int2ObjectHashMap<UnsafeBuffer> mended = new Int2ObjectHashMap<>();
     private int keys;
     private int last = FIRST_LINK;
     private long records;
@@ -149,32 +153,59 @@ final class ValueFile implements AutoCloseable {
     /** Reads the records that are new. Returns whether the file is sealed. */
     boolean catchUp() {
         long synced = bytes.getLongVolatile(SYNCED);
+        long least = isStale() ? synced : Math.max(synced, bytes.getLongVolatile(LINKED));
         // Acquire: pairs with the CAS in tryLink.
         int next = bytes.getIntVolatile(last);
-        for (; next > 0 && isWhole(next); next = bytes.getIntVolatile(last)) {
-            index(next);
+        for (; next != 0 && next != SEALED; next = bytes.getIntVolatile(last)) {
+            int place = follow(next, synced);
+            if (place == 0) {
+                break;
+            }
+            index(place);
             // Those that were copied from the file before come in any order.
-            stamp = next < bytes.getLong(COPIED) ? stamp : Math.max(stamp, bytes.getLong(next + STAMP));
-            last = next;
+            stamp = place < bytes.getLong(COPIED) || isDamaged(place)
+                    ? stamp
+                    : Math.max(stamp, bytes.getLong(place + STAMP));
+            last = place;
             records++;
         }
-        if (records < synced || (next != 0 && next != SEALED && !isStale())) {
+        if (records < least || (next != 0 && next != SEALED && !isStale())) {
             throw new DamagedStoreException(
-                    region.path(), last, "the value after this one is missing, or fails its checksum");
+                    region.path(),
+                    last,
+                    "values after this one are missing or unreadable, so any key may have lost its latest change");
         }
         return next == SEALED || isStale();
     }
 
     private boolean isWhole(int place) {
+        return isPlace(place) && ValueRecord.isWhole(bytes, place) && !isLost(place);
+    }
+
+    private boolean isPlace(int place) {
         return place >= FIRST_RECORD
                 && place % Long.BYTES == 0
                 && place <= bytes.capacity() - KEY
-                && records < bytes.capacity() / KEY
-                && Integer.compareUnsigned(bytes.getInt(place + KEY_LENGTH), Name.MAX_BYTES) <= 0
-                && bytes.getInt(place + VALUE_LENGTH) <= Value.MAX_BYTES
-                && lengthAt(place) <= bytes.capacity() - place
-                && bytes.getInt(place + CHECKSUM) == checksumAt(place)
-                && !isLost(place);
+                && records < bytes.capacity() / KEY;
+    }
+
+    /** Where a link leads, even past one bad byte in it or in the record; 0 if that cannot be told. */
+    private int follow(int link, long synced) {
+        if (isWhole(link)) {
+            return link;
+        } else if (isStale() && records >= synced) {
+            return 0;
+        }
+        UnsafeBuffer record = isPlace(link) ? ValueRecord.mend(bytes, link) : null;
+        if (record != null) {
+            mended.put(link, record);
+            return link;
+        }
+        // Unless two processes raced, it led to the record that lies next.
+        int following = last == FIRST_LINK ? FIRST_RECORD : last + BitUtil.align(lengthAt(last), Long.BYTES);
+        int flips = link ^ following;
+        boolean oneByte = flips >>> (Integer.numberOfTrailingZeros(flips) & -Byte.SIZE) >>> Byte.SIZE == 0;
+        return oneByte && isWhole(following) ? following : 0;
     }
 
     /** Whether it follows a transaction that a power loss took. */
@@ -185,23 +216,41 @@ final class ValueFile implements AutoCloseable {
     }
 
     private int lengthAt(int place) {
-        return KEY + bytes.getInt(place + KEY_LENGTH) + Math.max(0, bytes.getInt(place + VALUE_LENGTH));
-    }
-
-    private int checksumAt(int place) {
-        CRC32C crc = new CRC32C();
-        crc.update(copy(place + EXPIRES, lengthAt(place) - EXPIRES));
-        return (int) crc.getValue();
-    }
-
-    private byte[] copy(int offset, int length) {
-        byte[] copy = new byte[length];
-        bytes.getBytes(offset, copy);
-        return copy;
+        return isDamaged(place)
+                ? Objects.requireNonNull(mended.get(place)).capacity()
+                : ValueRecord.length(bytes, place);
     }
 
     byte[] keyAt(int place) {
-        return copy(place + KEY, bytes.getInt(place + KEY_LENGTH));
+        return isDamaged(place)
+                ? ValueRecord.key(Objects.requireNonNull(mended.get(place)), 0)
+                : ValueRecord.key(bytes, place);
+    }
+
+    boolean isDamaged(int place) {
+        return mended.containsKey(place);
+    }
+
+    boolean isDamaged(byte[] key) {
+        return !mended.isEmpty() && isDamaged(places[slotOf(key)]);
+    }
+
+    DamagedStoreException damageAt(int place) {
+        return new DamagedStoreException(
+                region.path(),
+                place,
+                "the value of '%s' fails its checksum (deleting that key clears this, and no other is affected)"
+                        .formatted(Name.of(keyAt(place))));
+    }
+
+    /** After damage that has broken the chain: takes in the whole records that lie beyond it, in the order in which they lie. */
+    void readPastDamage() {
+        for (int place = Math.max(last, FIRST_RECORD); place <= bytes.capacity() - KEY; place += Long.BYTES) {
+            if (ValueRecord.isWhole(bytes, place)) {
+                index(place);
+                place += BitUtil.align(lengthAt(place), Long.BYTES) - Long.BYTES;
+            }
+        }
     }
 
     private void index(int place) {
@@ -235,8 +284,10 @@ final class ValueFile implements AutoCloseable {
 
     private boolean isLive(int place, long nowMillis) {
         return place != 0
-                && bytes.getInt(place + VALUE_LENGTH) >= 0
-                && (bytes.getLong(place + EXPIRES) == 0 || bytes.getLong(place + EXPIRES) > nowMillis);
+                && (isDamaged(place)
+                        || (bytes.getInt(place + VALUE_LENGTH) >= 0
+                                && (bytes.getLong(place + EXPIRES) == 0
+                                        || bytes.getLong(place + EXPIRES) > nowMillis)));
     }
 
     /** Where the values are, as of the last {@link #catchUp}. */
@@ -255,8 +306,12 @@ final class ValueFile implements AutoCloseable {
     }
 
     Value valueAt(int place) {
+        if (isDamaged(place)) {
+            throw damageAt(place);
+        }
         long expires = bytes.getLong(place + EXPIRES);
-        return Value.of(copy(place + KEY + bytes.getInt(place + KEY_LENGTH), bytes.getInt(place + VALUE_LENGTH)))
+        return Value.of(ValueRecord.copy(
+                        bytes, place + KEY + bytes.getInt(place + KEY_LENGTH), bytes.getInt(place + VALUE_LENGTH)))
                 .expiringAt(expires == 0 ? null : Instant.ofEpochMilli(expires));
     }
 
@@ -277,7 +332,7 @@ final class ValueFile implements AutoCloseable {
         bytes.putInt(place + VALUE_LENGTH, value == null ? -1 : content.length);
         bytes.putBytes(place + KEY, key);
         bytes.putBytes(place + KEY + key.length, content);
-        bytes.putInt(place + CHECKSUM, checksumAt(place));
+        bytes.putInt(place + CHECKSUM, ValueRecord.checksum(bytes, place));
         return place;
     }
 
@@ -308,6 +363,7 @@ final class ValueFile implements AutoCloseable {
             } else {
                 store.flusher().flush(region);
             }
+            store.flusher().requireStillNamed(store.header());
             bytes.putLongVolatile(FLUSHING, 0);
             Words.raise(bytes, SYNCED, linked);
             flushedAt = linked;

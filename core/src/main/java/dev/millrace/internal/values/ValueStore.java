@@ -4,10 +4,12 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.Value;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
@@ -26,8 +28,14 @@ import org.jspecify.annotations.Nullable;
 public final class ValueStore implements AutoCloseable {
     private static final long MOST_LIVE_BYTES = 256 << 20;
     private static final int SMALLEST_BYTES = 256 << 10;
+    // What new values leave of a file that cannot grow, for the records of deletions.
+    private static final int HEADROOM_BYTES = 160 << 10;
     private static final int GENERATION_SHIFT = 24;
     private static final long RECOUNT_NS = TimeUnit.SECONDS.toNanos(1);
+
+    /** What to expect of a key whose value is damaged, so as to replace that. No key has this value, which expired in 1970. */
+    public static final Optional<Value> DAMAGED =
+            Optional.of(Value.of(new byte[0]).expiringAt(Instant.ofEpochMilli(1)));
 
     private final StoreContext store;
     private final UnsafeBuffer header;
@@ -109,18 +117,19 @@ public final class ValueStore implements AutoCloseable {
         return read(0L, file -> file.live(store.now()).count());
     }
 
-    /** If it throws, {@code action} has had what came before the damage. */
-    public void forEach(long nowMillis, BiConsumer<Name, Value> action) {
+    /** Gives {@code action} the values that are sound, and {@code damage} the rest. Use this store for nothing else. */
+    public void forEach(long nowMillis, DamageLog damage, BiConsumer<Name, Value> action) {
         synchronized (used) {
-            ValueFile file = used.get();
-            if (file != null) {
-                try {
-                    file.catchUp();
-                } finally {
-                    file.live(nowMillis)
-                            .forEach(place -> action.accept(Name.of(file.keyAt(place)), file.valueAt(place)));
-                }
+            ValueFile file = damage.read(store.directory(), used::get);
+            if (file == null) {
+                return;
             }
+            if (!damage.passes(store.directory(), file::catchUp)) {
+                file.readPastDamage();
+            }
+            file.live(nowMillis)
+                    .forEach(place -> Optional.ofNullable(damage.read(store.directory(), () -> file.valueAt(place)))
+                            .ifPresent(value -> action.accept(Name.of(file.keyAt(place)), value)));
         }
     }
 
@@ -147,10 +156,10 @@ public final class ValueStore implements AutoCloseable {
                 return;
             }
             file.catchUp();
-            if (file.storedBytes() <= Math.min(MOST_LIVE_BYTES, file.capacity() - SMALLEST_BYTES)) {
+            if (file.storedBytes() <= Math.min(MOST_LIVE_BYTES, file.capacity() - HEADROOM_BYTES)) {
                 return;
             }
-            long most = Math.min(MOST_LIVE_BYTES, largestAfter(file) - SMALLEST_BYTES);
+            long most = Math.min(MOST_LIVE_BYTES, largestAfter(file) - HEADROOM_BYTES);
             if (file.storedBytes() > most && (countedIn != file.id() || System.nanoTime() - countedAtNs > RECOUNT_NS)) {
                 expiredBytes = file.storedBytes() - file.liveBytes(store.now());
                 countedIn = file.id();
@@ -188,7 +197,9 @@ public final class ValueStore implements AutoCloseable {
                 id = file == null ? 0 : file.id();
                 for (int place = 0; ; ) {
                     boolean sealed = file == null || file.catchUp();
-                    Optional<Value> present = file == null ? Optional.empty() : file.get(name, nowMillis);
+                    Optional<Value> present = file == null
+                            ? Optional.empty()
+                            : expected.equals(DAMAGED) && file.isDamaged(name) ? DAMAGED : file.get(name, nowMillis);
                     // What a sealed file says is stale once the next is in use.
                     if (id != id()) {
                         break;
@@ -224,7 +235,7 @@ public final class ValueStore implements AutoCloseable {
         Optional.ofNullable(old).ifPresent(ValueFile::seal);
         long live = old == null ? 0 : old.liveBytes(now);
 
-        long wanted = live + Math.min(live, MOST_LIVE_BYTES / 4) + 2 * SMALLEST_BYTES;
+        long wanted = live + Math.min(live, MOST_LIVE_BYTES / 4) + SMALLEST_BYTES;
         // It is never refused, since this may be a deletion. Room for the largest record keeps it from coming straight
         // back.
         long allowed = Math.max(old == null ? wanted : largestAfter(old), live + ValueFile.MOST_RECORD_BYTES);

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Whatever frees space goes on in a full store, and new work does not. */
 class DrainingTest {
     private static final Field BODY = Field.of("body");
-    private static final byte[] BYTES = new byte[200];
+    private static final byte[] BYTES = new byte[1000];
     private static final StreamSettings HANDLED_GO =
             StreamSettings.defaults().withRetainEntries(1).withKeepUnacknowledged(true);
 
@@ -40,15 +40,26 @@ class DrainingTest {
 
     @Test
     void stagesTimersLanesLettersAndMarksDrainAFullStore() throws Exception {
-        Sandbox.onTmpfs(root, 24, List.of(), Drains.class);
+        Sandbox.onTmpfs(
+                root,
+                24,
+                List.of(),
+                Drains.class,
+                "stage",
+                "lane stage",
+                "timers",
+                "lanes",
+                "letters",
+                "marks",
+                "values",
+                "margin");
     }
 
     static final class Drains {
         public static void main(String[] arguments) {
-            for (String name :
-                    List.of("stage", "lane stage", "timers", "lanes", "letters", "marks", "values", "margin")) {
+            for (String name : List.of(arguments).subList(1, arguments.length)) {
                 System.out.println(name);
-Path directory = Path.of(arguments[0], name);
+                Path directory = Path.of(arguments[0], name);
                 try (StreamStore store = StreamStore.open(directory)) {
                     switch (name) {
                         case "stage", "lane stage" -> stage(store, name.equals("lane stage"));
@@ -77,8 +88,8 @@ Path directory = Path.of(arguments[0], name);
     private static long fill(StreamStore store, MappedStream stream) {
         try (StreamWriter writer = stream.writer()) {
             long count = fill(writer::begin);
-            assertThat(count).isGreaterThan(50_000);
- stream.configure(settings -> settings.withRetainEntries(1));
+            assertThat(count).isGreaterThan(18_000);
+            stream.configure(settings -> settings.withRetainEntries(1));
             assertThat(store.freeBytes()).isZero();
             return count;
         }
@@ -114,12 +125,12 @@ Path directory = Path.of(arguments[0], name);
             drain("a stage", fill(store, input), () -> {
                 int handled = acknowledge(consumer);
                 try {
-                    stage.poll((entry, out) -> out.begin().put(BODY, BYTES).commit(), 4000);
+                    stage.poll((entry, out) -> out.begin().put(BODY, BYTES).commit(), 1000);
                 } catch (StoreFullException untilRetentionHasCaughtUp) {
                     // The next poll has the same input again.
                 }
                 if (other != null) {
-                    other.drain(4000);
+                    other.drain(1000);
                 }
                 return handled;
             });
@@ -135,7 +146,7 @@ Path directory = Path.of(arguments[0], name);
                 count = fill(() -> scheduler.begin(1));
                 assertThat(idle.lastId()).isEqualTo(StreamId.MIN);
             }
-            assertThat(count).isGreaterThan(30_000);
+            assertThat(count).isGreaterThan(15_000);
             drain("the queue", count, () -> acknowledge(consumer));
         }
     }
@@ -148,7 +159,7 @@ Path directory = Path.of(arguments[0], name);
             long count = fill(producer::begin);
             assertThat(store.freeBytes()).isZero();
             drain("a lane", count, () -> {
-                writer.drain(4000);
+                writer.drain(1000);
                 return acknowledge(consumer);
             });
         }
@@ -160,10 +171,10 @@ Path directory = Path.of(arguments[0], name);
         group.configure(settings -> settings.withDeadLetterStream(Name.of("dead")));
         fill(store, stream);
         try (GroupConsumer consumer = group.consumer("worker")) {
-            consumer.poll(entry -> consumer.reject(entry, "unwanted"), 1000);
-            Await.until("the letters are sent", () -> group.info().deadLetters() == 1000);
+            consumer.poll(entry -> consumer.reject(entry, "unwanted"), 300);
+            Await.until("the letters are sent", () -> group.info().deadLetters() == 300);
         }
-        assertThat(store.stream("dead").length()).isEqualTo(1000);
+        assertThat(store.stream("dead").length()).isEqualTo(300);
     }
 
     private static void marks(StreamStore store) {
@@ -180,7 +191,7 @@ Path directory = Path.of(arguments[0], name);
                                         () -> trySet(store, entry.id().toString(), 1));
                                 consumer.ack(entry);
                             },
-                            4000));
+                            1000));
             assertThat(store.values().count()).isEqualTo(count);
         }
     }
@@ -196,10 +207,10 @@ Path directory = Path.of(arguments[0], name);
     private static void values(StreamStore store) {
         MappedStream stream = store.stream("orders");
         int count = 0;
-        while (trySet(store, "key " + count, 200)) {
+        while (trySet(store, "key " + count, 1000)) {
             count++;
         }
-        assertThat(count * 240L).isGreaterThan(10 << 20);
+        assertThat(count * 1040L).isGreaterThan(10 << 20);
         try (StreamWriter writer = stream.writer()) {
             fill(writer::begin);
         }

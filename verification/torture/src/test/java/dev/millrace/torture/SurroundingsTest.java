@@ -68,7 +68,7 @@ class SurroundingsTest {
 
     /** There is no NFS server here: the child's mount table, which is all that the engine asks, relabels a tmpfs. */
     @ParameterizedTest
-    @ValueSource(strings = {"nfs4", "autofs", "virtiofs", "vboxsf"})
+    @ValueSource(strings = {"nfs4", "fuse.s3fs", "fuse.rclone", "autofs", "virtiofs", "vboxsf"})
     void networkFileSystemIsRefusedUnlessOverridden(String type) throws Exception {
         String relabel = "sed \"\\| $0 |s| - tmpfs | - " + type + " |\" /proc/self/mountinfo > \"$0/../mounts\";"
                 + " mount --no-canonicalize --bind \"$0/../mounts\" /proc/$$/mountinfo";

@@ -147,9 +147,11 @@ public final class MetricsServer implements AutoCloseable {
             String problem;
             try {
                 Optional.ofNullable(gateway).ifPresent(Gateway::metrics);
+                // It throws once the store has closed, as it does when its directory is removed.
+                boolean full = store.freeBytes() == 0;
                 problem = !forWrites
                         ? ""
-                        : store.freeBytes() == 0
+                        : full
                                 ? "The store is full."
                                 : store.cluster().map(ClusterStatus::inTouch).orElse(true)
                                         ? ""

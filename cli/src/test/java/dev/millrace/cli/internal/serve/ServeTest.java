@@ -32,6 +32,24 @@ import picocli.CommandLine;
 
 class ServeTest extends StoreTest {
     @Test
+    void everyCheckTurnsRedWhenTheStoresDirectoryIsRemoved() throws Exception {
+        Path doomed = scratch.resolve("doomed");
+        Process server = children.start(Main.class, "serve", "--dir", doomed, "--port=0", "--metrics-port=0");
+        BufferedReader banner = server.inputReader(UTF_8);
+        banner.readLine();
+        URI metrics = URI.create(banner.readLine().replaceFirst(".* at ", ""));
+        assertThat(get(metrics.resolve("/healthz"), "").statusCode()).isEqualTo(200);
+
+        org.assertj.core.util.Files.delete(doomed.toFile());
+
+        assertThat(server.errorReader(UTF_8).lines().anyMatch(line -> line.contains("removed or moved")))
+                .isTrue();
+        assertThat(get(metrics.resolve("/healthz"), "").statusCode()).isEqualTo(503);
+        assertThat(get(metrics.resolve("/readyz"), "").statusCode()).isEqualTo(503);
+        assertThat(get(metrics, "").statusCode()).isGreaterThanOrEqualTo(400);
+    }
+
+    @Test
     void servesClientsProducersAndMetricsAndStopsCleanly() throws Exception {
         Needs.temporaryFilesOnADisk();
         Path password = Files.writeString(scratch.resolve("password"), "sesame\r\n");

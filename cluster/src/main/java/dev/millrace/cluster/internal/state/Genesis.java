@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.share.Ledger;
@@ -67,6 +68,9 @@ public final class Genesis {
         replica.values()
                 .forEach(
                         0,
+                        (file, offset, problem, lastGoodId) -> {
+                            throw new DamagedStoreException(file, offset, problem);
+                        },
                         (key, value) ->
                                 digest[0] += hashOf(new PacketWriter().put(key).put(Optional.of(value))));
         PacketWriter snapshot = new PacketWriter();

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * offset                        written by
- *   64 deleted                  the holder of the catalogue lock
+ *   64 deleted, 4 bytes         the holder of the catalogue lock
+ *   68 may expire, 4 bytes      whoever sets an expiry, so that a writer need watch only one word
  *   72 trimmed below            anyone, by CAS: lower ordinals are trimmed
  *   80 deleted below            anyone, by CAS: lower ordinals are trimmed or tombstoned
  *   88 incarnation              recovery
@@ -64,6 +65,7 @@ public final class LogControl {
     public static final int TIMERS = 1792;
 
     private static final int DELETED = 64;
+    private static final int MAY_EXPIRE = 68;
     private static final int TRIMMED_BELOW = 72;
     private static final int DELETED_BELOW = 80;
     private static final int INCARNATION = 88;
@@ -185,8 +187,13 @@ public final class LogControl {
         file.buffer().putLongVolatile(DELETED, 1);
     }
 
+    /** For a page of an earlier format. */
+    public static void noteExpiry(UnsafeBuffer page) {
+        page.putInt(MAY_EXPIRE, page.getLong(EXPIRES_AT) == 0 ? 0 : 1);
+    }
+
     public boolean isDeleted() {
-        return words.getLongVolatile(DELETED) != 0;
+        return words.getIntVolatile(DELETED) != 0;
     }
 
     public void requireNotDeleted() {
@@ -195,6 +202,7 @@ public final class LogControl {
         }
     }
 
+    /** Zero unless the log is deleted, or has ever had an expiry. */
     public WatchedWord watchDeleted() {
         return new WatchedWord(words, DELETED);
     }
@@ -323,6 +331,9 @@ public final class LogControl {
 
     /** False if it is too late. */
     public boolean trySetExpiry(long millis) {
+        if (millis != 0) {
+            words.putIntVolatile(MAY_EXPIRE, 1);
+        }
         for (long before = expiresAtMillis(); before != EXPIRED; before = expiresAtMillis()) {
             if (words.compareAndSetLong(EXPIRES_AT, before, millis)) {
                 words.getAndAddLong(EXPIRY_CHANGES, 1);

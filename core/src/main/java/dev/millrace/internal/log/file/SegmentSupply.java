@@ -69,7 +69,7 @@ public final class SegmentSupply {
 
     /** Pins this segment for the writer, making it if the housekeeper has not; null if there is no room for it. */
     @Nullable
-    public Segment pinForWriter(long rank, int previousCapacity, long neededBytes, boolean draining) {
+    public Segment pinForWriter(long rank, int previousCapacity, long neededBytes) {
         Segment mapped = segments.pinIfMapped(rank);
         if (mapped != null && mapped.isReadyForWriter()) {
             return mapped;
@@ -78,9 +78,7 @@ public final class SegmentSupply {
         turnOf(rank).lock();
         try {
             Segment made = pinReady(rank, previousCapacity, neededBytes);
-            if (made == null && draining) {
-                made = borrow(rank, neededBytes);
-            }
+
             if (made != null) {
                 segments.countStall();
             }
@@ -91,10 +89,12 @@ public final class SegmentSupply {
     }
 
     /** Makes a segment in the margin: a small one, since many may need that, and it comes back only once it is all trimmed. */
-    private @Nullable Segment borrow(long rank, long neededBytes) {
+    public @Nullable Segment borrow(long rank, long neededBytes, boolean forLane) {
         Space space = segments.store().space();
         segments.control().hints().setBorrowedSegment(rank);
-        return make(rank, neededBytes, Math.min(space.margin() / 32, largestSegment()), space.room(true));
+        // A lane leaves room for its entries to be sequenced, or it could never be emptied.
+        long room = space.room(true) - (forLane ? space.margin() / 4 : 0);
+        return make(rank, neededBytes, Math.min(space.margin() / 32, largestSegment()), room);
     }
 
     private ReentrantLock turnOf(long rank) {

@@ -84,7 +84,7 @@ public final class Appender extends OwnedHandle {
         this.clustered = log.store().isClustered() && !log.equals(limits);
         this.deleted = limits.control().watchDeleted();
         this.currentSettings = limits.control().watchSettings();
-        this.tail = new LogTail(log, encoder);
+        this.tail = new LogTail(log, encoder, !log.equals(limits));
         this.callersBatch = new Batch(tail);
         this.admittedBatch = new Batch(tail);
 
@@ -284,9 +284,18 @@ public final class Appender extends OwnedHandle {
     }
 
     private void requireNotDeleted() {
-        if (deleted.peek() != 0) {
+        if (deleted.peek() != 0 && (limits.isDeleted() || (!tail.isDraining() && isTooLate()))) {
             throw Failures.deleted(limits.description());
         }
+    }
+
+    /** Whether the stream has expired, and only waits for a housekeeper to delete it. A cluster goes by its log's time. */
+    private boolean isTooLate() {
+        long millis = limits.control().expiresAtMillis();
+        return millis != 0
+                && millis <= log.store().now()
+                && !log.store().isClustered()
+                && !limits.settings().noDelete();
     }
 
     public void requireRole() {

@@ -22,6 +22,7 @@ public final class LogTail implements AutoCloseable {
     private static final int NO_BATCH = -1;
 
     private final StreamLog log;
+    private final boolean isLane;
     private final NodeEncoder encoder;
     private final EpochClock clock;
     private final NodeCursor scanner = new NodeCursor();
@@ -55,7 +56,8 @@ public final class LogTail implements AutoCloseable {
     private long sequenceBeforeBatch;
 
     /** Takes over from the last writer, however that one ended. */
-    LogTail(StreamLog log, NodeEncoder encoder) {
+    LogTail(StreamLog log, NodeEncoder encoder, boolean isLane) {
+        this.isLane = isLane;
         this.log = log;
         this.encoder = encoder;
         this.clock = log.store().time().clock();
@@ -332,7 +334,10 @@ public final class LogTail implements AutoCloseable {
     private @Nullable Segment startSegmentWith(long neededBytes, int spareBytes, long bytesBefore) {
         int capacity = segment.capacity();
         for (long rank = segment.rank() + 1; ; rank++) {
-            Segment next = log.supply().pinForWriter(rank, capacity, neededBytes + spareBytes, isDraining());
+            Segment next = log.supply().pinForWriter(rank, capacity, neededBytes + spareBytes);
+            if (next == null && isDraining()) {
+                next = log.supply().borrow(rank, neededBytes + spareBytes, isLane);
+            }
             if (next == null) {
                 log.requireNotDeleted();
                 bytesLacked = Segment.capacityFor(neededBytes + spareBytes);

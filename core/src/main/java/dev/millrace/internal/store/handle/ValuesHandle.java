@@ -1,5 +1,6 @@
 package dev.millrace.internal.store.handle;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.Value;
 import dev.millrace.Values;
@@ -46,6 +47,20 @@ public record ValuesHandle(StoreParts store) implements Values {
             next.ifPresent(value -> store.values().requireRoomFor(key, value));
             return store.engine().exchangeValue(key, expected, next);
         });
+    }
+
+    @Override
+    public boolean remove(Name key) {
+        try {
+            return Values.super.remove(key);
+        } catch (DamagedStoreException damage) {
+            // The other members of a cluster have the value, and would not agree.
+            if (store.context().isClustered()) {
+                throw damage;
+            }
+            return exchange(key, ValueStore.DAMAGED, Optional.empty()).equals(ValueStore.DAMAGED)
+                    || Values.super.remove(key);
+        }
     }
 
     @Override

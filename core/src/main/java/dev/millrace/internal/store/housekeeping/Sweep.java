@@ -50,6 +50,7 @@ final class Sweep {
 
     void start() {
         jobs.add(() -> store.context().requireCurrent(store.context().header()));
+        jobs.add(store.context()::requireDirectory);
         jobs.add(store.values()::keepUp);
         if (!store.context().isReadOnly()) {
             jobs.add(store.directories()::settleIfNeeded);
@@ -65,6 +66,9 @@ final class Sweep {
                 jobs.remove().run();
             } catch (RuntimeException | Error e) {
                 errors.onError(e);
+                if (store.context().isClosed()) {
+                    jobs.clear();
+                }
             }
         }
     }

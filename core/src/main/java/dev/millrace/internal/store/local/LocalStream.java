@@ -56,7 +56,7 @@ record LocalStream(
 
     @Override
     public long remove(Removal removal) {
-        return removal.applyTo(log(), stream.groups()::references);
+        return StreamEdits.apply(removal, log(), stream.positions(), stream.groups());
     }
 
     @Override

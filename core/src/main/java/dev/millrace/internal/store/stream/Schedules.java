@@ -19,6 +19,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Schedules {
     private static final long SHORTEST_WAIT_MS = 1;
     private static final long LONGEST_RETRY_MS = 20;
+    // A process that has scheduled nothing here lets the others go first. Nobody expects that pausing it stops a
+    // stream.
+    private static final long BYSTANDER_WAIT_MS = 10;
     // Longer than the sweep takes to come round among many thousands of streams.
     private static final long SOON_MS = 60_000;
 
@@ -123,12 +126,15 @@ public final class Schedules {
             owner.retain();
             owner.close();
         }
-        long waitMs = untilMs;
-        if (untilMs <= 0) {
+        long waitMs = untilMs + (enlisted ? 0 : BYSTANDER_WAIT_MS);
+        if (waitMs <= 0 || (untilMs <= 0 && sharedWriter.isHeld())) {
             // Whoever has the role may be slow to drain, or the stream may be refusing.
             waitMs = sharedWriter.tryDrain(true) > 0
                     ? 0
                     : Math.max(SHORTEST_WAIT_MS, Math.min(-untilMs / 4, LONGEST_RETRY_MS));
+            if (waitMs > 0 || queue.notBeforeMillis() > log.store().now()) {
+                sharedWriter.giveBackIfUnused();
+            }
         }
         // A scheduler wakes nobody, and its next entry may be due at once.
         boolean polls = schedulers.get() > 0;

@@ -12,12 +12,14 @@ import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.log.trim.Trimmer;
+import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
 import java.util.Optional;
@@ -92,6 +94,14 @@ public final class StreamEdits {
             // A cluster spares what another machine needs.
             return cursor.loadLive(cursor.ordinal()) ? Deletion.REFERENCED : Deletion.ABSENT;
         }
+    }
+
+    /** Carries a removal out in this store's files, and returns how many entries were live. */
+    public static long apply(Removal removal, StreamLog log, Positions positions, Groups groups) {
+        if (removal.holes().length > 0) {
+            positions.forEach(position -> position.beforeDeleting(removal.holes()));
+        }
+        return removal.applyTo(log, groups::references);
     }
 
     public static void saveExpiry(StreamLog log, StoreParts store, long millis) {
