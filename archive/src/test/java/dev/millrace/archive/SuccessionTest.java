@@ -21,6 +21,7 @@ import dev.millrace.Verification;
 import dev.millrace.support.Await;
 import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -350,6 +351,65 @@ class SuccessionTest {
         append(5, 100);
         assertThat(archive()).isEqualTo(15);
         assertWhole();
+    }
+
+    @Test
+    void aSalvagedStoreGoesOnWithWhatWasKeptForTheArchive() {
+        append(10, 100);
+        archive();
+        append(5, 200);
+        store.deleteStream(ORDERS);
+        append(5, 1);
+        orders().trim(Trim.toLength(1));
+        store.close();
+        Path salvaged = directory.resolveSibling("salvaged");
+        assertThat(StreamStore.salvage(directory, salvaged).problems()).isEmpty();
+
+        reopen(salvaged);
+        append(5, 300);
+
+        assertThat(archive()).isEqualTo(15);
+        assertWhole();
+    }
+
+    @Test
+    void aBackupHasTheDeletedStreamsThatWait() {
+        archive();
+        append(5, 0);
+        store.deleteStream(ORDERS);
+        Path backup = directory.resolveSibling("backup");
+        StreamStore.backup(directory, backup);
+        reopen(backup);
+
+        assertThat(archive()).isEqualTo(5);
+        assertWhole();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {5, 15})
+    void anEntryThatSalvageLostIsAGapUnlessItWasArchived(int lost) throws IOException {
+        append(10, 100);
+        archive();
+        append(10, 200);
+        store.close();
+        Path segment = filesIn(directory, "/0.seg").get(0);
+        byte[] bytes = Files.readAllBytes(segment);
+        bytes[new String(bytes, StandardCharsets.ISO_8859_1).indexOf(appended.get(lost))] ^= 1;
+        Files.write(segment, bytes);
+        Path salvaged = directory.resolveSibling("salvaged");
+        assertThat(StreamStore.salvage(directory, salvaged).problems()).isNotEmpty();
+        reopen(salvaged);
+
+        assertThat(archive()).isEqualTo(lost < 10 ? 10 : 9);
+
+        if (lost < 10) {
+            assertWhole();
+        } else {
+            assertThat(Archive.open(root).verify().problems())
+                    .singleElement()
+                    .asString()
+                    .contains("lacks 1 entry before ID 206-0");
+        }
     }
 
     @Test
