@@ -57,7 +57,7 @@ final class Run {
         journal.setStepOfThread(number);
 
         try {
-            made = work.getAsBoolean();
+            made = keys.context().space().draining(work::getAsBoolean);
         } catch (RuntimeException failure) {
             made = !isSetback(failure);
             throw failure;

@@ -260,6 +260,12 @@ public final class Transactions {
             }
 
             @Override
+            public boolean remove(Name key) {
+                beforeChanging(key);
+                return values.remove(key);
+            }
+
+            @Override
             public List<Name> keys() {
                 return values.keys();
             }
