@@ -293,6 +293,23 @@ class TransactionTest extends GatewayFixture {
     }
 
     @Test
+    void salvageFinishesATransactionThatWasLeftOpen() {
+        run(store, Stream.of("XADD out * f v"));
+        assertThatThrownBy(() -> run(failingAt(1, false), Stream.of("MULTI", "SET a 1", "XADD out * f v", "EXEC")))
+                .hasMessageContaining("Do not send it again");
+        store.close();
+
+        assertThat(StreamStore.verify(storeDirectory()).problems()).isEmpty();
+        assertThat(StreamStore.salvage(storeDirectory(), directory.resolve("copy"))
+                        .problems())
+                .isEmpty();
+
+        StreamStore copy = closing(StreamStore.open(directory.resolve("copy")));
+        assertThat(copy.values().count()).isOne();
+        assertThat(copy.stream("out").length()).isEqualTo(2);
+    }
+
+    @Test
     void backlogRefusesATransactionWholeOrAdmitsItWhole() throws IOException {
         store.stream(Name.of("s"), StreamSettings.defaults().withMaxBacklog(1)).createGroup("g", StreamId.MIN);
         Wire client = connect();
