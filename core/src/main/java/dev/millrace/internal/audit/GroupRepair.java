@@ -62,7 +62,9 @@ final class GroupRepair {
                     && !stored.hasKept(log.serial(), record)) {
                 disk.write(record.file(), record.offset(), Arrays.copyOf(new byte[] {SlotState.DONE}, Long.BYTES));
                 notes.report(directory, 0, "the redriven entry %s is not in the copy".formatted(record.id()));
-            } else if (record.consumer() != 0 && names.nameOf(Scope.consumersOf(serial), record.consumer()) == null) {
+            } else if (record.consumer() != 0
+                    && names.nameOf(Scope.consumersOf(serial), record.consumer()) == null
+                    && findings.blamesStoreItself()) {
                 names.bind(Scope.consumersOf(serial), record.consumer(), Name.of("salvaged-" + record.consumer()));
             }
         });

@@ -15,11 +15,13 @@ import dev.millrace.internal.files.FreshDirectory;
 import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.files.StoreFormat;
 import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.values.ValueStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.agrona.CloseHelper;
 
 /**
@@ -80,15 +82,29 @@ public final class Salvager {
         }
     }
 
+    /** Before the copy is opened, which finishes any transaction. */
+    private static void repairValues(Path to) {
+        Findings damage = new Findings();
+        Map<Name, Value> sound;
+        try (Source copy = new Source(to, DamageLog.IGNORED)) {
+            sound = copy.values(damage.of(null));
+        }
+        if (!damage.isSound()) {
+            NameRepair.forgetValues(StoreDirectory.disk(to, false, false), to);
+            try (StoreContext files = StoreContext.open(to, Backup.OPTIONS, false);
+                    ValueStore values = new ValueStore(files)) {
+                sound.forEach(
+                        (key, value) -> values.compareAndExchange(key, Optional.empty(), Optional.of(value), 0, 0));
+                values.sync();
+            }
+        }
+    }
+
     private static void repair(Path to, boolean hadNode, Findings findings) {
-        Map<Name, Value> values = Map.of();
         if (findings.blamesStoreItself()) {
             // Without its header or its name, a stream could not be checked in full.
             findings.add(Verifier.check(to));
-            try (Source copy = new Source(to, DamageLog.IGNORED)) {
-                values = copy.values(DamageLog.IGNORED);
-            }
-            NameRepair.forgetValues(StoreDirectory.disk(to, false, false), to);
+            repairValues(to);
         }
         List<StreamRepair> streams = new ArrayList<>();
         try (StoreContext files = StoreContext.open(to, Backup.OPTIONS, false)) {
@@ -99,7 +115,6 @@ public final class Salvager {
             streams.forEach(stream -> stream.run(clustered));
             streams.forEach(stream -> stream.repairPositions(streams));
             try (StreamStore copy = Backup.openCopy(to, clustered, List.of(Scope::restingOf))) {
-                values.forEach(copy.values()::setIfAbsent);
                 streams.forEach(stream -> stream.finish(copy));
             }
             files.disk().flushTree(to);

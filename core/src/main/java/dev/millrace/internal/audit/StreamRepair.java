@@ -92,9 +92,7 @@ final class StreamRepair implements AutoCloseable {
             names.list(Scope.relaysOf(serial)).forEach((relay, lane) -> repairLane(log, relay, lane, clustered));
             names.list(Scope.groupsOf(serial)).forEach((groupName, group) -> {
                 Path files = GroupFiles.directoryOf(directory, group);
-                if (damaged || findings.blamesStoreItself()) {
-                    new GroupRepair(log, group, notes).run(groupName, names, findings);
-                }
+                new GroupRepair(log, group, notes).run(groupName, names, findings);
                 if (clustered
                         && !DamageLog.IGNORED.passes(files, () -> new Shares(store.disk(), files, group).close())) {
                     Shares.create(store.disk(), files, group, 0);

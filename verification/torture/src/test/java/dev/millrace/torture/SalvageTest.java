@@ -19,6 +19,8 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
+import dev.millrace.Trim;
+import dev.millrace.Value;
 import dev.millrace.Verification;
 import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.position.Position;
@@ -262,6 +264,48 @@ class SalvageTest {
             assertThat(Sample.replay(copy.stream("copies")))
                     .extracting(Entry::fields)
                     .startsWith(orders.stream().map(Entry::fields).toArray(Fields[]::new));
+        }
+    }
+
+    @Test
+    void oneBadByteAmongTheValuesCostsOneValue() throws IOException {
+        try (StreamStore original = StreamStore.open(store, Sample.OPTIONS)) {
+            for (int mark = 0; mark < 1000; mark++) {
+                original.values()
+                        .setIfAbsent(
+                                Name.of("mark-" + mark),
+                                Value.of(("#" + mark + "#").getBytes(StandardCharsets.US_ASCII)));
+            }
+        }
+        flipInside(lastFileWith("#1#", "values-.*"), "#1#");
+
+        assertThat(salvage()).hasSize(1);
+        try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS)) {
+            assertThat(copy.values().keys()).hasSize(999).doesNotContain(Name.of("mark-1"));
+        }
+    }
+
+    @Test
+    void idsThatStartAfreshStillDoAfterARepair() throws IOException {
+        try (StreamStore original = StreamStore.open(store, Sample.OPTIONS)) {
+            MappedStream stream = original.stream("lowered");
+            stream.append(Fields.of("n", "high"), AppendOptions.defaults().withId(new StreamId(900, 0)));
+            stream.trim(Trim.toLength(0));
+            stream.setLastId(new StreamId(5, 0), null, null);
+            for (int millis = 6; millis <= 9; millis++) {
+                stream.append(
+                        Fields.of("n", "low-" + millis),
+                        AppendOptions.defaults().withId(new StreamId(millis, 0)));
+            }
+        }
+        flipInside(lastFileWith("low-7", ".*seg"), "low-7");
+
+        assertThat(salvage()).contains("entry number 3 is not in the copy");
+        try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS)) {
+            assertThat(copy.stream("lowered").range(new StreamId(7, 0), StreamId.MAX, 9))
+                    .extracting(entry -> entry.id().millis())
+                    .containsExactly(8L, 9L);
+            assertThat(copy.stream("lowered").lastId()).isEqualTo(new StreamId(9, 0));
         }
     }
 

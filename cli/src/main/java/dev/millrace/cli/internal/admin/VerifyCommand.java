@@ -22,7 +22,8 @@ public final class VerifyCommand extends Subcommand {
     @Option(
             names = "--salvage",
             paramLabel = "DIR",
-            description = "Copy what is readable to a new store here, and list the rest.")
+            description =
+                    "Copy all that is sound to a new store here, and list the rest. A damaged store must not be in use.")
     private @Nullable Path target;
 
     @Override

@@ -155,7 +155,8 @@ public final class LogControl {
     /** For salvage: puts all but the header and the twin records into a {@link #newFile}. */
     public void copyWordsTo(byte[] file) {
         words.getBytes(DELETED, file, DELETED, SETTINGS - DELETED);
-        words.getBytes(TIMERS, file, TIMERS, file.length - TIMERS);
+        int rest = LAST_RECOVERY + TwinRecord.bytesFor(RECORD_WORDS);
+        words.getBytes(rest, file, rest, file.length - rest);
     }
 
     public MappedRegion region() {
