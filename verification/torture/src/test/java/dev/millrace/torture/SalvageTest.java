@@ -15,6 +15,7 @@ import dev.millrace.ReaderInfo;
 import dev.millrace.RoleHeldException;
 import dev.millrace.Stage;
 import dev.millrace.StageHandler;
+import dev.millrace.StoreTransaction;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
@@ -24,6 +25,8 @@ import dev.millrace.Value;
 import dev.millrace.Verification;
 import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.position.Position;
+import dev.millrace.support.Jvm;
+import dev.millrace.support.Sandbox;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -306,6 +309,34 @@ class SalvageTest {
                     .extracting(entry -> entry.id().millis())
                     .containsExactly(8L, 9L);
             assertThat(copy.stream("lowered").lastId()).isEqualTo(new StreamId(9, 0));
+        }
+    }
+
+    @Test
+    void aTransactionWhoseProcessDiedIsWholeInARepairedCopy() throws Exception {
+        Sandbox.run(root, Jvm.command(List.of(), DiesInATransaction.class, store));
+        flipInside("s1/2.seg", "#703#703");
+
+        assertThat(salvage()).contains("entry number 703 is not in the copy");
+        try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS)) {
+            assertThat(Sample.replay(copy.stream("orders")))
+                    .flatExtracting(entry -> entry.fields().get("step").stream().toList())
+                    .containsExactly("first", "last");
+            assertThat(copy.values().keys()).containsExactly(Name.of("seen"));
+        }
+    }
+
+    static final class DiesInATransaction {
+        public static void main(String[] arguments) {
+            StreamStore opened = StreamStore.open(Path.of(arguments[0]), Sample.OPTIONS);
+            StoreTransaction transaction = opened.transaction();
+            transaction.append(Name.of("orders"), Fields.of("step", "first"), AppendOptions.defaults(), null);
+            transaction.set(Name.of("seen"), Value.of(new byte[1]), true, false, false);
+            transaction.append(Name.of("orders"), Fields.of("step", "last"), AppendOptions.defaults(), null);
+            transaction.reserve(List.of());
+            transaction.commit();
+            transaction.apply(0, () -> opened.stream("orders").append(Fields.of("step", "first")) != null);
+            Runtime.getRuntime().halt(0);
         }
     }
 
