@@ -21,6 +21,7 @@ import dev.millrace.StreamWriter;
 import dev.millrace.Value;
 import dev.millrace.support.Await;
 import dev.millrace.support.Sandbox;
+import dev.millrace.support.Thorough;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntSupplier;
@@ -39,6 +40,7 @@ class DrainingTest {
     Path root;
 
     @Test
+    @Thorough
     void stagesTimersLanesLettersAndMarksDrainAFullStore() throws Exception {
         Sandbox.onTmpfs(
                 root,
