@@ -30,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -71,6 +72,7 @@ class TransactionTest extends GatewayFixture {
     @Test
     @Thorough
     void killedGatewayLeavesEachOrderWholeOrAbsent() throws Exception {
+        MappedStream sells = store.stream("sells");
         int sent = 0;
         for (int kill = 0; kill < Effort.of(2, 10, 60); kill++) {
             Process gateway = children.start(Serving.class, storeDirectory());
@@ -80,8 +82,12 @@ class TransactionTest extends GatewayFixture {
             client.write(IntStream.range(first, first + 500)
                     .mapToObj(number -> order(number, ""))
                     .collect(Collectors.joining()));
-            for (int answered = 0; answered < 20 + 7 * kill; answered++) {
-                assertThat(outcome(client)).contains("OK");
+            // Not by the replies, which come only once the gateway has nothing left to do.
+            long target = first + 20 + 7L * kill;
+            long deadlineNs = System.nanoTime() + Wire.PATIENCE.toNanos();
+            while (sells.lastOrdinal() < target) {
+                assertThat(System.nanoTime() - deadlineNs).isNegative();
+                LockSupport.parkNanos(50_000);
             }
             Children.kill(gateway);
 
