@@ -59,6 +59,9 @@ final class StoredCluster implements AutoCloseable {
     StreamStore settled(int member) {
         StreamStore store = nodes.get(member).store();
         store.deleteStream(Name.of("nothing"));
+        // Groups' files follow the log in the background, and a change to a stream's groups waits for that.
+        store.streamNames()
+                .forEach(name -> store.findStream(name).ifPresent(stream -> stream.deleteGroup(Name.of("nothing"))));
         return store;
     }
 
