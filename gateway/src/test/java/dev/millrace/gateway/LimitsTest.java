@@ -69,6 +69,25 @@ class LimitsTest extends GatewayFixture {
     }
 
     @Test
+    void longNamesThatWouldBeKeptOnTheHeapAreRefused() throws IOException {
+        Wire client = connect();
+        String longest = "k".repeat(512);
+        assertThat(client.ask("XADD s IDMP %s %s * f v".formatted(longest, longest)))
+                .matches("[0-9]+-0");
+        assertThat(client.ask("XADD s IDMP p %sk * f v".formatted(longest))).contains("512 bytes");
+        assertThat(client.ask("XADD s IDMPAUTO %sk * f v".formatted(longest))).contains("512 bytes");
+        assertThat(store.stream("s").length()).isOne();
+
+        for (int key = 10; key < 79; key++) {
+            assertThat(client.ask("WATCH " + Integer.toString(key).repeat(30_000)))
+                    .isEqualTo("+OK");
+        }
+        assertThat(client.ask("WATCH " + "x".repeat(60_000))).contains("4 MiB of names");
+        client.run("UNWATCH");
+        assertThat(client.ask("WATCH " + "x".repeat(60_000))).isEqualTo("+OK");
+    }
+
+    @Test
     void connectionsBeyondTheLimitAreRefusedUntilOneCloses() throws IOException {
         serve(GatewayOptions.defaults().withMaxConnections(2));
         Wire first = connect();

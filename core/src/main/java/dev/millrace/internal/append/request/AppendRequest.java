@@ -2,8 +2,8 @@ package dev.millrace.internal.append.request;
 
 import dev.millrace.AppendOptions;
 import dev.millrace.Fields;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.intent.Journal;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.StepWords;
@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public record AppendRequest(long[] id, @Nullable Key key, long step) {
     /** Appends nothing. It is answered as a repeat, or refused as an entry would be for the backlog. */
     public static final AppendRequest PROBE = new AppendRequest(new long[0], null, -1);
+
+    // Thousands are kept on the heap for each producer.
+    private static final int MOST_KEY_BYTES = 512;
 
     public AppendRequest(long[] id, @Nullable Key key) {
         this(id, key, 0);
@@ -53,8 +56,12 @@ public record AppendRequest(long[] id, @Nullable Key key, long step) {
             throw new IllegalArgumentException("An idempotent append needs an automatic ID. Drop the ID or the key.");
         }
         Name key = options.idempotencyKey().orElseGet(() -> digestOf(fields));
-        Catalogue.checkName(producer);
-        Catalogue.checkName(key);
+        if (Math.max(producer.toBytes().length, key.toBytes().length) > MOST_KEY_BYTES) {
+            throw new MillraceException(
+                    MillraceException.Reason.TOO_LARGE,
+                    "An idempotency key, and its producer's name, can each have %d bytes. Send a hash of a longer one."
+                            .formatted(MOST_KEY_BYTES));
+        }
         return new AppendRequest(id, new Key(producer, key));
     }
 

@@ -39,6 +39,8 @@ public final class Client {
     public long activeAtNs = connectedAtNs;
     public long readGroupAtNs = connectedAtNs - Long.MAX_VALUE / 2;
     public boolean watchedKeyChanged;
+    /** Of the names in {@link #watched}. */
+    public long watchedBytes;
     /** It asked for a database that there is not, and some clients go on as if they had it. */
     public boolean inWrongDatabase;
 
@@ -102,7 +104,7 @@ public final class Client {
     }
 
     public long queuedBytes() {
-        return transaction == null ? 0 : transaction.bytes();
+        return watchedBytes + (transaction == null ? 0 : transaction.bytes());
     }
 
     /** Whether it may have changed the store since this was last asked. */

@@ -12,7 +12,7 @@ public final class Watches {
     private final Map<Name, Set<Client>> byKey = new HashMap<>();
 
     public void add(Client client, Name key, long mark) {
-        client.watched.putIfAbsent(key, mark);
+        client.watchedBytes += client.watched.putIfAbsent(key, mark) == null ? key.toBytes().length : 0;
         byKey.computeIfAbsent(key, absent -> new HashSet<>()).add(client);
     }
 
@@ -30,6 +30,7 @@ public final class Watches {
                 .forEach(key -> byKey.computeIfPresent(
                         key, (same, clients) -> clients.remove(client) && clients.isEmpty() ? null : clients));
         client.watched.clear();
+        client.watchedBytes = 0;
         client.watchedKeyChanged = false;
     }
 }

@@ -12,6 +12,7 @@ import java.util.function.BooleanSupplier;
 /** MULTI, EXEC, DISCARD, WATCH and UNWATCH. */
 public final class TransactionCommands {
     private static final int MOST_WATCHED = 1 << 16;
+    private static final int MOST_WATCHED_BYTES = 4 << 20;
     private static final long ABSENT = -1;
 
     private TransactionCommands() {}
@@ -70,8 +71,10 @@ public final class TransactionCommands {
         if (call.client.transaction != null) {
             throw Refusal.err("WATCH inside MULTI is not allowed");
         }
-        if (call.client.watched.size() + call.args.size() > MOST_WATCHED) {
-            throw Refusal.err("a connection can watch 65,535 keys. Use UNWATCH.");
+        long bytes = call.args.from(1).stream().mapToLong(key -> key.length).sum();
+        if (call.client.watched.size() + call.args.size() > MOST_WATCHED
+                || call.client.watchedBytes + bytes > MOST_WATCHED_BYTES) {
+            throw Refusal.err("a connection can watch 65,535 keys, with 4 MiB of names. Use UNWATCH.");
         }
         call.keys().forEach(key -> call.shared.watches.add(call.client, key, markOf(call, key)));
         call.out.ok();
