@@ -149,7 +149,7 @@ public final class MappedStore implements StreamStore {
 
     @Override
     public Optional<MappedStream> findStream(Name name) {
-        transactions.finishAbandoned();
+        transactions.finishAbandoned(name);
         return streams.find(name).filter(stream -> !streams.isExpired(stream)).map(this::handleOf);
     }
 

@@ -122,7 +122,6 @@ public final class Transactions {
             journal.recover();
         }
         if (journal.open() != 0) {
-            retryAtNs = System.nanoTime() + RETRY_NS;
             Intents open = journal.resume();
             for (Name key :
                     Step.keysOf(open.steps.tailMap(journal.applied(), false).values())) {
@@ -135,7 +134,6 @@ public final class Transactions {
             journal.flush();
             new Run(keys, open.steps, open.settled(), open.ticket()).redo(store);
             end(open.last());
-            retryAtNs = System.nanoTime();
         }
     }
 
@@ -176,9 +174,14 @@ public final class Transactions {
 
     /** Finishes the open transaction if nobody is running it. It never waits for the lock. */
     public void finishAbandoned() {
+        finishAbandoned(null);
+    }
+
+    /** With a key, only one that names it: finishing can wait for a stalled writer, which is no concern of other keys. */
+    public void finishAbandoned(@Nullable Name key) {
         if (isOpenElsewhere() && System.nanoTime() - retryAtNs >= 0) {
             try (Turn taken = take(false)) {
-                if (taken != null) {
+                if (taken != null && (key == null || isInOpen(key))) {
                     attempt(this::finishOpen);
                 }
             }
@@ -190,6 +193,8 @@ public final class Transactions {
         try {
             work.run();
         } catch (MillraceException e) {
+            // From now, since the attempt itself can have taken longer than the pause.
+            retryAtNs = System.nanoTime() + RETRY_NS;
             context.options()
                     .errorHandler()
                     .onError(new MillraceException(
@@ -210,11 +215,13 @@ public final class Transactions {
 
     /** Waits for an open transaction that names the value, so that no change is decided from half of one. */
     void beforeChanging(Name key) {
-        if (isOpenElsewhere()
-                && parts.call(
-                        () -> Step.keysOf(journal.readOpen().steps.values()).contains(key))) {
+        if (isOpenElsewhere() && isInOpen(key)) {
             takeTurn().close();
         }
+    }
+
+    private boolean isInOpen(Name key) {
+        return Step.keysOf(parts.call(journal::readOpen).steps.values()).contains(key);
     }
 
     /** Steps go by name, so a recovery must not find one for a stream that has since been deleted or renamed. */
@@ -249,7 +256,7 @@ public final class Transactions {
         return new Values() {
             @Override
             public Optional<Value> get(Name key) {
-                finishAbandoned();
+                finishAbandoned(key);
                 return values.get(key);
             }
 
