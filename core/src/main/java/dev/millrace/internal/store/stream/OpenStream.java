@@ -184,7 +184,12 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
 
     @Override
     public @Nullable Holdback pastBound() {
-        return Holdbacks.isPossible(log, positions) ? holdbacks().check() : null;
+        try {
+            return Holdbacks.isPossible(log, positions) ? holdbacks().check() : null;
+        } catch (DamagedStoreException syncingReportsIt) {
+            // A reader's or a group's damage must not fail appends.
+            return null;
+        }
     }
 
     public Reserve reserve() {
