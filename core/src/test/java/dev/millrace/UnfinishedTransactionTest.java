@@ -2,13 +2,22 @@ package dev.millrace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.support.Await;
+import dev.millrace.support.Jvm;
 import dev.millrace.testing.StoreFixture;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class UnfinishedTransactionTest extends StoreFixture {
     private static final Name ORDERS = Name.of("orders");
+    private static final Name GROUP = Name.of("g");
 
     @Test
     void stalledTransactionHoldsUpNoOtherKey() {
@@ -29,5 +38,48 @@ class UnfinishedTransactionTest extends StoreFixture {
             assertThat(failures).as("attempts that waited for the writer").isEmpty();
         }
         assertThat(store.findStream(ORDERS).orElseThrow().length()).isOne();
+    }
+
+    static final class AcknowledgesAndDies {
+        public static void main(String[] arguments) {
+            StreamStore store = StreamStore.open(
+                    Path.of(arguments[0]), StoreOptions.defaults().withCallerHousekeeping(true));
+            try (StoreTransaction steps = store.transaction()) {
+                steps.settle(ORDERS, List.of(store.stream(ORDERS).lastId()), GROUP, null);
+                steps.reserve(List.of());
+                steps.commit();
+            }
+            Runtime.getRuntime().halt(0);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void rebootDoesNotRepeatWhatADeadProcessAcknowledged(boolean staysOpen) throws Exception {
+        try (StreamStore store = open()) {
+            fill(store.stream(ORDERS), 3);
+            take(store.stream(ORDERS).createGroup(GROUP, StreamId.MIN).consumer("c"));
+        }
+        assertThat(new ProcessBuilder(Jvm.command(AcknowledgesAndDies.class, directory))
+                        .start()
+                        .waitFor())
+                .isZero();
+        Path intents = directory.resolve("intents");
+        long withSteps = Files.size(intents);
+
+        try (StreamStore store = open()) {
+            store.stream(ORDERS).deleteGroup(GROUP);
+            store.stream(ORDERS).createGroup(GROUP, StreamId.MIN);
+            Await.until(
+                    "the journal is emptied",
+                    () -> !staysOpen || intents.toFile().length() < withSteps);
+        }
+        try (RandomAccessFile header =
+                new RandomAccessFile(directory.resolve("store").toFile(), "rw")) {
+            header.seek(StoreHeader.BOOT_TOKEN_OFFSET);
+            header.writeLong(1);
+        }
+
+        assertThat(take(open().stream(ORDERS).group(GROUP).consumer("c"))).isEqualTo(numbers(1, 3));
     }
 }

@@ -137,6 +137,11 @@ public final class Journal {
         return words.getLongVolatile(END);
     }
 
+    /** A count of the records that have ever been written. */
+    public long writes() {
+        return words.getLongVolatile(WRITES);
+    }
+
     /** Puts the records so far on the device. Anyone may. */
     public void flush() {
         long writes = words.getLongVolatile(WRITES);

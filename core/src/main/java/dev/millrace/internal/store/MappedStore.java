@@ -298,7 +298,7 @@ public final class MappedStore implements StreamStore {
             housekeeping.stop();
             streams.sequencers().forEach(Sequencer::close);
             Independent.run(
-                    transactions::retireOwn,
+                    transactions::tryRetire,
                     () -> Independent.forEach(context.isClosed() ? List.of() : streams.all(), StreamRef::syncIfOwed),
                     parts::syncNamesAndValues,
                     context.handles()::closeAll,

@@ -269,7 +269,7 @@ public final class Housekeeping {
             if (nowNs - sweptAtNs >= sweepIntervalNs && !sweep.isUnderWay()) {
                 sweptAtNs = nowNs;
                 attempt(transactions::finishAbandoned);
-                attempt(transactions::retireOwn);
+                attempt(transactions::retireOwnOrIdle);
                 attempt(this::forgetDeleted);
                 sweep.start();
             }

@@ -41,6 +41,9 @@ public final class Transactions {
     private final Semaphore turn = new Semaphore(1, true);
     private volatile long retryAtNs = System.nanoTime();
     private volatile boolean hasWritten;
+    // The housekeeper's own: the journal's count of records at its last look, and when it was last found empty.
+    private long writesSeen;
+    private long writesRetired;
 
     public Transactions(StreamStore store, StreamTable streams) {
         this.store = store;
@@ -202,14 +205,29 @@ public final class Transactions {
         }
     }
 
-    /** Empties the journal if this opening has written to it. For the housekeeper, and as the store is closed. */
-    public void retireOwn() {
-        if (hasWritten && !context.isClosed()) {
-            try (Turn taken = take(false)) {
-                if (taken != null && journal.open() == 0) {
-                    retire();
-                }
+    /** For the housekeeper: empties the journal if this opening has written to it, or if it stands still, as when its writer has died. */
+    public void retireOwnOrIdle() {
+        long writes = parts.call(journal::writes);
+        if (hasWritten || (writes == writesSeen && writes != writesRetired)) {
+            writesRetired = tryRetire() ? writes : writesRetired;
+        }
+        writesSeen = writes;
+    }
+
+    /** Steps that are left in the journal would be made again after a reboot, on whatever their keys have become. True if none is left. */
+    public boolean tryRetire() {
+        if (context.isClosed()
+                || isInert()
+                || !context.format().isKnown()
+                || (!hasWritten && journal.readAll().steps.isEmpty())) {
+            return true;
+        }
+        try (Turn taken = take(false)) {
+            if (taken == null || journal.open() != 0) {
+                return false;
             }
+            retire();
+            return true;
         }
     }
 
