@@ -6,7 +6,9 @@ import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.support.Await;
 import dev.millrace.support.Jvm;
 import dev.millrace.testing.StoreFixture;
+import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -38,6 +40,29 @@ class UnfinishedTransactionTest extends StoreFixture {
             assertThat(failures).as("attempts that waited for the writer").isEmpty();
         }
         assertThat(store.findStream(ORDERS).orElseThrow().length()).isOne();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void noAcknowledgementIsLeftToRepeatOnceItsGroupIsDeletedOrMoved(boolean deletes) throws IOException {
+        StreamStore store = open(StoreOptions.defaults().withCallerHousekeeping(true));
+        fill(store.stream(ORDERS), 3);
+        ConsumerGroup group = store.stream(ORDERS).createGroup(GROUP, StreamId.MIN);
+        try (StoreTransaction steps = store.transaction()) {
+            steps.settle(ORDERS, List.of(store.stream(ORDERS).lastId()), GROUP, null);
+            steps.reserve(List.of());
+            steps.commit();
+        }
+        Path intents = directory.resolve("intents");
+        assertThat(Files.readString(intents, StandardCharsets.ISO_8859_1)).contains("orders");
+
+        if (deletes) {
+            store.stream(ORDERS).deleteGroup(GROUP);
+        } else {
+            group.setId(StreamId.MIN);
+        }
+
+        assertThat(Files.readString(intents, StandardCharsets.ISO_8859_1)).doesNotContain("orders");
     }
 
     static final class AcknowledgesAndDies {

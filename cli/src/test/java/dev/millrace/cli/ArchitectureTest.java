@@ -141,6 +141,7 @@ class ArchitectureTest {
                         "GroupHandle",
                         "DeadLetterList",
                         "RisingId",
+                        "Replays",
                         "OwnedHandle",
                         "RefCounted",
                         "Member");

@@ -227,8 +227,8 @@ public final class LogWriter
 
     @Override
     public Appended sequenceRelayed(Lane lane, NodeCursor source) {
-        // Its sender is still waiting to hear whether it is accepted.
-        tail.setDraining(false);
+        // Its sender is still waiting to hear whether it is accepted, unless it is a step of a transaction.
+        tail.setDraining(StepWords.stepOf(source) > 0);
         try {
             return appendRelayed(lane, source);
         } finally {

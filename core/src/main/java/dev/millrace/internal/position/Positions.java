@@ -113,7 +113,7 @@ public final class Positions implements AutoCloseable {
             forEach(position -> lowest[0] = position.isArchive() ? Math.min(lowest[0], position.next()) : lowest[0]);
         } catch (DamagedStoreException mayBeAnArchives) {
             // The log must still be synced. Syncing the positions reports it.
-            return 0;
+            return catalogue.list(scope).keySet().stream().anyMatch(Position::isArchive) ? 0 : Long.MAX_VALUE;
         }
         return lowest[0];
     }

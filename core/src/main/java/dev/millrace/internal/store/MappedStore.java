@@ -70,6 +70,7 @@ public final class MappedStore implements StreamStore {
         this.engine = parts.engine();
         this.catalogue = parts.catalogue();
         this.transactions = new Transactions(this, streams);
+        streams.guardAgainst(transactions);
         this.housekeeping = new Housekeeping(streams, transactions, sweepInterval);
     }
 

@@ -36,6 +36,7 @@ record GroupDirectory(StreamTable streams, StreamRef ref) {
     }
 
     boolean delete(Name name) {
+        streams.beforeGroupChange(ref.name());
         return ref.change(stream -> {
             boolean deleted = stream.engine().deleteGroup(name);
             stream.groups().unmap(false);

@@ -43,8 +43,10 @@ public record ValuesHandle(StoreParts store) implements Values {
 
     private Optional<Value> exchange(Name key, Optional<Value> expected, Optional<Value> next) {
         return store.call(() -> {
-            // Here, since the members of a cluster might not agree on it.
-            next.ifPresent(value -> store.values().requireRoomFor(key, value));
+            // Here, since the members of a cluster might not agree on it. A transaction has asked before its first
+            // step.
+            next.filter(value -> store.context().journal().stepOfThread() == 0)
+                    .ifPresent(value -> store.values().requireRoomFor(key, value));
             return store.engine().exchangeValue(key, expected, next);
         });
     }

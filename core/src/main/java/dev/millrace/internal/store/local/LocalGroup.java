@@ -21,6 +21,7 @@ public final class LocalGroup extends GroupHandle {
 
     @Override
     public void setId(StreamId after) {
+        streams.beforeGroupChange(stream.name());
         changeFiles((open, group) -> {
             CursorMover.set(group, after);
             group.log().wakeSleepers();

@@ -12,16 +12,20 @@ import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.values.ValueStore;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The streams that one opening of a store knows of. Thread-safe. */
 public final class StreamTable {
     private final StoreParts store;
 
+    private @Nullable Replays replays;
     private final Map<Long, StreamRef> streams = new ConcurrentHashMap<>();
     private final Set<StreamUpkeep> supervised = ConcurrentHashMap.newKeySet();
     private final Set<Sequencer> sequencers = ConcurrentHashMap.newKeySet();
@@ -38,6 +42,15 @@ public final class StreamTable {
                 choice.apply(this));
         context.closeWith(store.values());
         context.closeWith(store.engine());
+    }
+
+    /** As the store is opened, before anyone else can use it. */
+    public void guardAgainst(Replays steps) {
+        replays = steps;
+    }
+
+    public void beforeGroupChange(Name stream) {
+        Objects.requireNonNull(replays).beforeNamesChange(List.of(stream));
     }
 
     public StoreParts parts() {

@@ -11,6 +11,7 @@ import dev.millrace.internal.intent.Intents;
 import dev.millrace.internal.intent.Journal;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.store.stream.Replays;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamTable;
 import java.util.Collection;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * The lock under which a store's transactions run one at a time. Whoever takes it first finishes the one that is open, whose owner has died or
  * met a setback. Thread-safe.
  */
-public final class Transactions {
+public final class Transactions implements Replays {
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
 
     final StreamStore store;
@@ -242,7 +243,7 @@ public final class Transactions {
         return Step.keysOf(parts.call(journal::readOpen).steps.values()).contains(key);
     }
 
-    /** Steps go by name, so a recovery must not find one for a stream that has since been deleted or renamed. */
+    @Override
     public void beforeNamesChange(Collection<Name> names) {
         if (!isInert()
                 && !Collections.disjoint(
