@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Three members of 0.2.0 come up whole. One left before the log's tail, and has to work all of that out again. */
 @Timeout(180)
@@ -26,13 +26,13 @@ class StoredClusterTest {
 
     @Test
     void comesUpWholeAfterItWasKilled() throws IOException {
-        comesUpWhole("cluster-killed");
+        comesUpWhole("cluster-killed", "own@2");
     }
 
     @Thorough
     @ParameterizedTest
-    @ValueSource(strings = {"cluster-stopped", "cluster-unsnapped"})
-    void comesUpWhole(String fixture) throws IOException {
+    @CsvSource({"cluster-stopped, own@1", "cluster-unsnapped, own@1"})
+    void comesUpWhole(String fixture, String secondProducer) throws IOException {
         Archives.unpack(fixture + ".zip", directory, true);
         try (StoredCluster cluster = new StoredCluster(directory, StoredCluster.DUMPED_AT, Long.MAX_VALUE)) {
             for (int member = 0; member < 3; member++) {
@@ -46,11 +46,11 @@ class StoredClusterTest {
             assertThat(StreamStore.verify(directory.resolve("member-" + member)).problems())
                     .isEmpty();
         }
-        aSalvagedMemberIsAnOrdinaryStore();
+        aSalvagedMemberIsAnOrdinaryStore(secondProducer);
     }
 
     /** The producer last ran on another member. */
-    private void aSalvagedMemberIsAnOrdinaryStore() {
+    private void aSalvagedMemberIsAnOrdinaryStore(String secondProducer) {
         Path salvaged = directory.resolve("salvaged");
         assertThat(StreamStore.salvage(directory.resolve("member-2"), salvaged).problems())
                 .isEmpty();
@@ -60,7 +60,7 @@ class StoredClusterTest {
             assertThat(producer.lastAccepted()).isEqualTo(3);
             assertThat(store.stream("orders").producers())
                     .extracting(each -> each.name() + " " + each.lastSequenced())
-                    .containsExactly("fix 3", "own@0 2", "own@2 2");
+                    .containsExactly("fix 3", "own@0 2", secondProducer + " 2");
         }
     }
 
