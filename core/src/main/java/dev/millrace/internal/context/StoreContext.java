@@ -5,7 +5,6 @@ import dev.millrace.StoreOptions;
 import dev.millrace.SyncMode;
 import dev.millrace.internal.bells.Bells;
 import dev.millrace.internal.clock.StoreClock;
-import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Flusher;
 import dev.millrace.internal.files.Space;
@@ -91,10 +90,7 @@ public final class StoreContext extends RefCounted {
             space.requireLocal();
         }
         Path headerFile = directory.resolve(StoreHeader.FILE_NAME);
-        MappedRegion header = FileHeader.STORE.map(StoreDirectory.disk(directory, readOnly, false), headerFile);
-        if (header == null) {
-            throw Failures.missing(headerFile);
-        }
+        MappedRegion header = FileHeader.STORE.mapExisting(StoreDirectory.disk(directory, readOnly, false), headerFile);
         StoreContext store = new StoreContext(directory, options, readOnly, space, header);
         try {
             store.format.requireKnown();

@@ -49,12 +49,6 @@ public interface DamageLog {
 
     /** Maps a file that must be there with a sound header; null if it is not. */
     default @Nullable MappedRegion map(FileHeader kind, Disk disk, Path file, long... facts) {
-        return read(file, () -> {
-            MappedRegion region = kind.map(disk, file, facts);
-            if (region == null) {
-                throw Failures.missing(file);
-            }
-            return region;
-        });
+        return read(file, () -> kind.mapExisting(disk, file, facts));
     }
 }

@@ -98,6 +98,15 @@ public enum FileHeader {
         return region;
     }
 
+    /** As {@link #map}, for a file whose absence is damage. */
+    public MappedRegion mapExisting(Disk disk, Path file, long... expectedFacts) {
+        MappedRegion region = map(disk, file, expectedFacts);
+        if (region == null) {
+            throw Failures.missing(file);
+        }
+        return region;
+    }
+
     private void check(Path path, DirectBuffer file, long[] expectedFacts) {
         if (file.capacity() < BYTES) {
             throw new DamagedStoreException(path, file.capacity(), "the file ends inside its header");

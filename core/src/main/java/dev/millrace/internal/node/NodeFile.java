@@ -7,7 +7,6 @@ import dev.millrace.MillraceException;
 import dev.millrace.RoleHolder;
 import dev.millrace.internal.clock.GuardedClock;
 import dev.millrace.internal.context.StoreContext;
-import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -62,10 +61,7 @@ public final class NodeFile implements AutoCloseable {
 
     public NodeFile(StoreContext store) {
         Path file = store.directory().resolve(FILE_NAME);
-        MappedRegion mapped = FileHeader.NODE.map(store.disk(), file);
-        if (mapped == null) {
-            throw Failures.missing(file);
-        }
+        MappedRegion mapped = FileHeader.NODE.mapExisting(store.disk(), file);
         this.store = store;
         this.region = mapped;
         this.words = mapped.buffer();

@@ -2,7 +2,6 @@ package dev.millrace.internal.schedule;
 
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.files.DamageLog;
-import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -121,10 +120,7 @@ record PageFiles(Disk disk, Path directory, long serial, QueueWords words) {
         }
         try {
             MappedRegion region =
-                    FileHeader.TIMERS.map(disk, name.in(directory), serial, name.last(), name.generation());
-            if (region == null) {
-                throw Failures.missing(name.in(directory));
-            }
+                    FileHeader.TIMERS.mapExisting(disk, name.in(directory), serial, name.last(), name.generation());
             return new TimerPage(name, region);
         } catch (DamagedStoreException e) {
             damage.report(e.file(), e.offset(), e.problem());

@@ -79,10 +79,7 @@ final class OldShelf implements AutoCloseable {
     }
 
     static long[] checkpointOf(Disk disk, Path file, FileHeader kind, int offset, int words) {
-        try (MappedRegion region = kind.map(disk, file)) {
-            if (region == null) {
-                throw Failures.missing(file);
-            }
+        try (MappedRegion region = kind.mapExisting(disk, file)) {
             return Failures.intact(new TwinRecord(region.buffer(), offset, words), region);
         }
     }

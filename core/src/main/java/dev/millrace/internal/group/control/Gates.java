@@ -5,7 +5,6 @@ import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
-import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.offheap.Disk;
@@ -44,13 +43,8 @@ public final class Gates implements AutoCloseable {
     private final UnsafeBuffer words;
 
     public Gates(Disk disk, Path directory, long group) {
-        Path file = directory.resolve(FILE_NAME);
-        MappedRegion mapped = FileHeader.GATES.map(disk, file, group);
-        if (mapped == null) {
-            throw Failures.missing(file);
-        }
-        region = mapped;
-        words = mapped.buffer();
+        region = FileHeader.GATES.mapExisting(disk, directory.resolve(FILE_NAME), group);
+        words = region.buffer();
     }
 
     /** Needs the group's lock. The file is never deleted, so nobody can be left with an old one. */

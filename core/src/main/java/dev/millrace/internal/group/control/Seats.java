@@ -3,7 +3,6 @@ package dev.millrace.internal.group.control;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
-import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
@@ -61,10 +60,7 @@ public final class Seats implements AutoCloseable {
     }
 
     private synchronized MappedRegion overflow() {
-        MappedRegion mapped = overflow != null ? overflow : FileHeader.SEATS.map(store.disk(), file(), serial);
-        if (mapped == null) {
-            throw Failures.missing(file());
-        }
+        MappedRegion mapped = overflow != null ? overflow : FileHeader.SEATS.mapExisting(store.disk(), file(), serial);
         overflow = mapped;
         return mapped;
     }

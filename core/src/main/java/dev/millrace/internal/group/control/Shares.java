@@ -2,7 +2,6 @@ package dev.millrace.internal.group.control;
 
 import dev.millrace.GroupSettings;
 import dev.millrace.internal.context.StoreContext;
-import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -81,13 +80,8 @@ public final class Shares implements Territory {
     private final WatchedWord leasedIn;
 
     public Shares(Disk disk, Path directory, long group) {
-        Path file = directory.resolve(FILE_NAME);
-        MappedRegion mapped = FileHeader.SHARES.map(disk, file, group);
-        if (mapped == null) {
-            throw Failures.missing(file);
-        }
-        region = mapped;
-        words = mapped.buffer();
+        region = FileHeader.SHARES.mapExisting(disk, directory.resolve(FILE_NAME), group);
+        words = region.buffer();
         lease = new WatchedWord(words, LEASE);
         leasedIn = new WatchedWord(words, LEASED_IN);
     }
