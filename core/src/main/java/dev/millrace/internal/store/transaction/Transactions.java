@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The lock under which a store's transactions run one at a time. Whoever takes it first finishes the one that is open, whose owner has died or
- * met a setback. Thread-safe.
+ * or met a setback. Thread-safe.
  */
 public final class Transactions implements Replays {
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(1);
