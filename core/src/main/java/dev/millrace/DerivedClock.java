@@ -12,4 +12,9 @@ public interface DerivedClock extends EpochClock {
 
     /** A clock like this one that reads {@code source}. */
     EpochClock withSource(EpochClock source);
+
+    /** Whether this thread would now get the source's time unchanged. Only then do IDs have the system clock's nanoseconds. */
+    default boolean followsSource() {
+        return false;
+    }
 }

@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.internal.clock.IdTime;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
 
@@ -20,6 +21,11 @@ public interface EntryView {
 
     /** The ID's second part, unsigned. */
     long idSequence();
+
+    /** When it was appended, in nanoseconds since 1970: see {@link StreamId#timeNanos}. */
+    default long timeNanos() {
+        return IdTime.nanosOf(idMillis(), idSequence());
+    }
 
     /** The ID. Allocates. */
     StreamId id();

@@ -45,7 +45,8 @@ public final class StoreOptions extends Options<StoreOptions> {
         return DEFAULTS;
     }
 
-    /** Takes IDs and delivery times from {@code clock}, which several threads call. */
+    /** Takes IDs and delivery times from {@code clock}, which several threads call. IDs count up within its
+     * milliseconds, unless it is the system's, or is unguarded and also an {@link org.agrona.concurrent.EpochNanoClock}. */
     public StoreOptions withClock(EpochClock clock) {
         return with(CLOCK, clock);
     }

@@ -1,12 +1,13 @@
 package dev.millrace;
 
+import dev.millrace.internal.clock.IdTime;
 import java.time.Instant;
 
 /**
  * An entry's ID, written {@code ms-seq}. Both parts are <em>unsigned</em> 64-bit numbers.
  *
  * @param millis Unix time in milliseconds, unless the writer chose the ID itself
- * @param sequence orders the entries that share {@code millis}
+ * @param sequence orders the entries that share {@code millis}; from the system's clock, it is the nanosecond within it
  */
 public record StreamId(long millis, long sequence) implements Comparable<StreamId> {
     /** {@code 0-0}, which is below every entry. */
@@ -42,6 +43,14 @@ public record StreamId(long millis, long sequence) implements Comparable<StreamI
         return millis == otherMillis
                 ? Long.compareUnsigned(sequence, otherSequence)
                 : Long.compareUnsigned(millis, otherMillis);
+    }
+
+    /**
+     * The ID as nanoseconds since 1970. A higher ID never gives less: a sequence above 999,999 counts as that, and an ID
+     * beyond the middle of 2261 gives {@link Long#MAX_VALUE}.
+     */
+    public long timeNanos() {
+        return IdTime.nanosOf(millis, sequence);
     }
 
     /** The ID just above this one, which must not be {@link #MAX}. */

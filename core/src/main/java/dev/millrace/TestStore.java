@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.internal.clock.IdTime;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.text.Checks;
 import java.io.IOException;
@@ -10,16 +11,18 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.IoUtil;
 import org.agrona.concurrent.CachedEpochClock;
 import org.agrona.concurrent.EpochClock;
+import org.agrona.concurrent.EpochNanoClock;
 
 /**
  * A temporary store for an application's unit tests. It has no threads: its time stands still, and nothing is retried, trimmed,
- * sequenced or sent to a dead-letter stream, until the test says so. Closing it deletes it.
+ * sequenced or sent to a dead-letter stream, until the test says so. Its IDs rise across all its streams. Closing it deletes it.
  */
 public final class TestStore implements AutoCloseable {
-    private final CachedEpochClock clock = new CachedEpochClock();
+    private final StillClock clock = new StillClock();
     private final Deque<Throwable> failures = new ArrayDeque<>();
     private final Path directory;
     private StreamStore store;
@@ -98,6 +101,17 @@ public final class TestStore implements AutoCloseable {
             store.close();
         } finally {
             IoUtil.delete(directory.toFile(), true);
+        }
+    }
+
+    /** Each ID takes a nanosecond of its own, so that IDs rise across all streams while the time stands still. */
+    private static final class StillClock extends CachedEpochClock implements EpochNanoClock {
+        private final AtomicLong last = new AtomicLong(-1);
+
+        @Override
+        public long nanoTime() {
+            long now = IdTime.nanosOf(Math.max(0, time()), 0);
+            return last.accumulateAndGet(now, IdTime::next);
         }
     }
 }

@@ -33,6 +33,11 @@ public final class TransactionClock implements EpochClock, DerivedClock {
     }
 
     @Override
+    public boolean followsSource() {
+        return !TransactionTime.standsStill();
+    }
+
+    @Override
     public EpochClock source() {
         return source;
     }

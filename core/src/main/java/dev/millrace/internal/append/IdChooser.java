@@ -3,28 +3,26 @@ package dev.millrace.internal.append;
 import dev.millrace.StreamId;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.RisingId;
+import dev.millrace.internal.clock.IdClock;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.write.LogTail;
-import org.agrona.concurrent.EpochClock;
 
 /** Picks each entry's ID for the stream's writer, going on from the log's tail. For one thread. */
 final class IdChooser extends RisingId {
     private final StreamLog log;
     private final LogTail tail;
-    private final EpochClock clock;
+    private final IdClock clock;
     private StreamId floor = StreamId.MIN;
-    private long floorMillis;
 
     IdChooser(StreamLog log, LogTail tail) {
         this.log = log;
         this.tail = tail;
-        this.clock = log.store().time().clock();
+        this.clock = log.store().time().ids();
         setFloor(log.control().idMarks().floor());
     }
 
     void setFloor(StreamId id) {
         floor = id;
-        floorMillis = id.millis() < 0 ? Long.MAX_VALUE : id.millis();
     }
 
     @Override
@@ -33,30 +31,27 @@ final class IdChooser extends RisingId {
     }
 
     long now() {
-        return Math.max(0, clock.time());
+        return clock.millis();
     }
 
     void chooseAutomatic() {
-        chooseAutomatic(now());
-    }
-
-    void chooseAutomatic(long now) {
-        long lastMillis = tail.lastMillis();
-        long nextSequence = tail.lastSequence() + 1;
-        // The usual case, in which the floor, a clock that is behind and unsigned numbers all play no part.
-        if (lastMillis > floorMillis && now >= lastMillis && nextSequence != 0) {
-            millis = now;
-            sequence = now == lastMillis ? nextSequence : 0;
+        startFromLast();
+        long now = clock.nanos();
+        if (now == IdClock.TOO_LATE) {
+            countFrom(clock.millis());
         } else {
-            startFromLast();
             advance(now);
         }
     }
 
     /** As an {@link AppendRequest} asks. */
     void choose(long[] asked) {
-        startFromLast();
-        advance(asked, now());
+        if (asked.length == 0) {
+            chooseAutomatic();
+        } else {
+            startFromLast();
+            advanceTo(asked);
+        }
     }
 
     void chooseIn(long idMillis) {

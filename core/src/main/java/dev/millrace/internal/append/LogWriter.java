@@ -182,9 +182,9 @@ public final class LogWriter
     }
 
     @Override
-    public boolean sequence(Lane lane, NodeCursor source, long now, boolean first) {
+    public boolean sequence(Lane lane, NodeCursor source, boolean first) {
         entry.prepare();
-        ids.chooseAutomatic(now);
+        ids.chooseAutomatic();
         entry.open(ids.millis(), ids.sequence());
         if (first) {
             entry.putTags(lane.tag().addTo(tags.clear(), source.sequence()).add(EntryTags.FIRST));
@@ -253,12 +253,12 @@ public final class LogWriter
     }
 
     @Override
-    public long openScheduled(NodeCursor source, long ticket, long now) {
+    public long openScheduled(NodeCursor source, long ticket) {
         entry.prepare();
         if (!backlog.admits(tail.nextOrdinal())) {
             return 0;
         }
-        ids.chooseAutomatic(now);
+        ids.chooseAutomatic();
         entry.open(ids.millis(), ids.sequence());
         entry.putTags(tags.clear().add(EntryTags.TICKET, ticket));
         entry.putFieldsOf(source);

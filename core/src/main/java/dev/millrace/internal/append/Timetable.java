@@ -9,7 +9,7 @@ public interface Timetable {
         long now();
 
         /** Opens a copy of a scheduled entry, and returns the ordinal that it will have, or 0 if the backlog is at its limit. */
-        long openScheduled(NodeCursor source, long ticket, long now);
+        long openScheduled(NodeCursor source, long ticket);
 
         /** False if there is no room for it yet. */
         boolean commitScheduled();

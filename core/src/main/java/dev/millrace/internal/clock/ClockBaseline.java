@@ -17,13 +17,14 @@ import org.agrona.concurrent.UnsafeBuffer;
  * 16  offset        the believed wall clock less the monotonic one, ms
  * 24  doubted step  0, or: the offset that it would give, s (36 bits) | since when, monotonic s (27 bits) | 1
  * 32, 40, 48        the latest step: its size, ms; when, ms; 1 once it is believed
+ * 56  the offset again, in ns, for IDs: see {@link NanoOffset}
  * </pre>
  *
  * <p>Owner: the holder of the opening lock starts it. Then anyone changes the offset and the doubted step, by CAS from a
  * value read before the clocks, so that a process which was paused changes nothing.
  */
 public final class ClockBaseline {
-    static final int BYTES = 56;
+    public static final int BYTES = 64;
 
     private static final int TIMELINE = 8;
     private static final int OFFSET = 16;
@@ -31,6 +32,7 @@ public final class ClockBaseline {
     private static final int STEP_SIZE = 32;
     private static final int STEP_AT = 40;
     private static final int STEP_BELIEVED = 48;
+    private static final int NANO_OFFSET = 56;
     private static final int OFFSET_SHIFT = 28;
     private static final long SINCE_MASK = (1L << (OFFSET_SHIFT - 1)) - 1;
     private static final long LARGE_STEP_MS = 1000;
@@ -52,6 +54,11 @@ public final class ClockBaseline {
         return new ClockBaseline(copy);
     }
 
+    /** Sets the offset in nanoseconds roughly. An opening refines it before it makes an ID. */
+    public void deriveNanoOffset() {
+        words.putLongVolatile(NANO_OFFSET, offset() * IdTime.NANOS_PER_MILLI);
+    }
+
     boolean belongsTo(long incarnation) {
         return words.getLongVolatile(0) == incarnation;
     }
@@ -63,12 +70,17 @@ public final class ClockBaseline {
     void start(long incarnation, long timeline, long offsetMillis) {
         words.putLongVolatile(TIMELINE, timeline);
         words.putLongVolatile(OFFSET, offsetMillis);
+        deriveNanoOffset();
         words.putLongVolatile(DOUBTED, 0);
         words.putLongVolatile(0, incarnation);
     }
 
     long offset() {
         return words.getLongVolatile(OFFSET);
+    }
+
+    NanoOffset nanoOffset() {
+        return new NanoOffset(new UnsafeBuffer(words, NANO_OFFSET, Long.BYTES));
     }
 
     long doubted() {

@@ -9,41 +9,52 @@ import dev.millrace.internal.offheap.RefCounted;
 import java.util.Optional;
 import org.agrona.concurrent.AtomicBuffer;
 import org.agrona.concurrent.EpochClock;
+import org.agrona.concurrent.SystemEpochClock;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The time, as one opening of a store has it. */
 public final class StoreClock {
     private final ClockBaseline stored;
+    private final boolean isGuarded;
     private final @Nullable GuardedClock guard;
     private final EpochClock clock;
+    private final IdClock ids;
 
     /** A read-only opening has no {@code openingLock}. {@code owner} keeps the header mapped. */
     public StoreClock(
             StoreOptions options, AtomicBuffer header, long incarnation, @Nullable Role openingLock, RefCounted owner) {
         stored = new ClockBaseline(new UnsafeBuffer(header, StoreHeader.CLOCK_OFFSET, ClockBaseline.BYTES));
+        isGuarded = options.clockGuard();
         EpochClock given = options.clock();
-        if (!options.clockGuard()) {
+        EpochClock source = given instanceof DerivedClock derived ? derived.source() : given;
+        boolean isSystems = source instanceof SystemEpochClock;
+        if (!isGuarded && !isSystems) {
             guard = null;
             clock = given;
+            ids = new IdClock(given, null);
             return;
         }
-        EpochClock source = given instanceof DerivedClock derived ? derived.source() : given;
+        guard = new GuardedClock(source, baselineFor(source, incarnation, openingLock), isGuarded, owner);
+        clock = !isGuarded ? given : given instanceof DerivedClock derived ? derived.withSource(guard) : guard;
+        ids = new IdClock(clock, isSystems ? guard : null);
+    }
+
+    private ClockBaseline baselineFor(EpochClock source, long incarnation, @Nullable Role openingLock) {
         long timeline = GuardedClock.timeline();
-        if (openingLock != null && !stored.belongsTo(incarnation)) {
+        if (isGuarded && openingLock != null && !stored.belongsTo(incarnation)) {
             openingLock.run(() -> {
                 if (!stored.belongsTo(incarnation)) {
                     stored.start(incarnation, timeline, offsetOf(source));
                 }
             });
         }
-        boolean applies = stored.belongsTo(incarnation) && stored.timeline() == timeline;
+        boolean applies = isGuarded && stored.belongsTo(incarnation) && stored.timeline() == timeline;
         ClockBaseline baseline = applies && openingLock != null ? stored : stored.privateCopy();
         if (!applies) {
             baseline.start(incarnation, timeline, offsetOf(source));
         }
-        guard = new GuardedClock(source, baseline, owner);
-        clock = given instanceof DerivedClock derived ? derived.withSource(guard) : guard;
+        return baseline;
     }
 
     private static long offsetOf(EpochClock source) {
@@ -54,8 +65,12 @@ public final class StoreClock {
         return clock;
     }
 
+    public IdClock ids() {
+        return ids;
+    }
+
     public boolean isGuarded() {
-        return guard != null;
+        return isGuarded;
     }
 
     /** Has the guard look at the clocks now. */
@@ -69,7 +84,7 @@ public final class StoreClock {
     public Optional<ClockStep> lastStep() {
         check();
         Optional<ClockStep> recorded = stored.lastStep();
-        Optional<ClockStep> own = guard == null ? Optional.empty() : guard.lastStep();
+        Optional<ClockStep> own = isGuarded && guard != null ? guard.lastStep() : Optional.empty();
         return own.filter(step -> recorded.isEmpty()
                         || !step.at().plusSeconds(1).isBefore(recorded.get().at()))
                 .or(() -> recorded);

@@ -75,7 +75,7 @@ public final class DueEntries implements Timetable {
             }
             pages.pageOf(position).load(Pages.slotOf(position), entry, checksum);
             ticket = pages.ticket(position);
-            ordinal = writer.openScheduled(entry, ticket, now);
+            ordinal = writer.openScheduled(entry, ticket);
         }
         if (ordinal == 0) {
             return -1;

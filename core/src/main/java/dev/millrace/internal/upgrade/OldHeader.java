@@ -1,5 +1,6 @@
 package dev.millrace.internal.upgrade;
 
+import dev.millrace.internal.clock.ClockBaseline;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Space;
 import dev.millrace.internal.files.StoreDirectory;
@@ -90,6 +91,7 @@ final class OldHeader {
         header.setMemory(StoreHeader.FEATURES_OFFSET, TwinRecord.bytesFor(StoreHeader.FEATURES_WORDS), (byte) 0);
         TwinRecord.initialise(header, StoreHeader.FEATURES_OFFSET, StoreHeader.FEATURES_WORDS);
         header.putLong(StoreHeader.VALUES_OFFSET, 0);
+        new ClockBaseline(new UnsafeBuffer(header, StoreHeader.CLOCK_OFFSET, ClockBaseline.BYTES)).deriveNanoOffset();
         header.putLong(StoreHeader.BOOT_TOKEN_OFFSET, 0);
         return header;
     }

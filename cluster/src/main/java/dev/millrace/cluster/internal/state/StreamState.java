@@ -80,13 +80,17 @@ final class StreamState extends RisingId {
 
     /** Counts an entry under the next ID by the clock. There must be one. */
     void next(long nowMillis) {
-        advance(nowMillis);
+        countFrom(nowMillis);
         count();
     }
 
     /** Counts an entry under the ID that was asked for, as an {@link AppendRequest} has it, or throws. */
     void next(long[] asked, long nowMillis) {
-        advance(asked, nowMillis);
+        if (asked.length == 0) {
+            countFrom(nowMillis);
+        } else {
+            advanceTo(asked);
+        }
         count();
     }
 

@@ -18,10 +18,8 @@ public final class LaneDrain implements AutoCloseable {
 
     /** The stream's writer, inside its call to drain. */
     public interface Sink {
-        long now();
-
         /** Appends a producer's entry, which may be its {@code first}, and writes its receipt; false if there is no room for it yet. */
-        boolean sequence(Lane lane, NodeCursor source, long now, boolean first);
+        boolean sequence(Lane lane, NodeCursor source, boolean first);
 
         /** Holds back the entries that are sequenced from now on; false if there is no room for a batch yet. */
         boolean beginSequencing();
@@ -127,13 +125,10 @@ public final class LaneDrain implements AutoCloseable {
     private void drain(LaneSources.Source source, int limit) {
         Lane lane = source.lane();
         LogCursor cursor = source.cursor();
-        long now = 0;
-        for (int first = moved; moved < limit && (lane.isRelay() || !refused) && cursor.load(); moved++) {
-            // Once for a turn, which takes microseconds.
-            now = moved == first ? writer.now() : now;
+        for (; moved < limit && (lane.isRelay() || !refused) && cursor.load(); moved++) {
             if (lane.isRelay()) {
                 relay(lane, cursor);
-            } else if (!sequence(lane, cursor, now)) {
+            } else if (!sequence(lane, cursor)) {
                 refused = true;
                 break;
             }
@@ -142,19 +137,19 @@ public final class LaneDrain implements AutoCloseable {
     }
 
     /** Takes the entry at the cursor, or the whole batch that it begins. */
-    private boolean sequence(Lane lane, LogCursor cursor, long now) {
+    private boolean sequence(Lane lane, LogCursor cursor) {
         NodeCursor entry = cursor.node();
         boolean first = lane.sequenced() == 0;
         boolean done = hasMore(entry)
-                ? sequenceBatch(lane, cursor, now, first)
-                : lane.numbering().isPosition(entry.sequence()) || writer.sequence(lane, entry, now, first);
+                ? sequenceBatch(lane, cursor, first)
+                : lane.numbering().isPosition(entry.sequence()) || writer.sequence(lane, entry, first);
         if (done) {
             lane.moveOn(entry.ordinal(), entry.sequence());
         }
         return done;
     }
 
-    private boolean sequenceBatch(Lane lane, LogCursor cursor, long now, boolean first) {
+    private boolean sequenceBatch(Lane lane, LogCursor cursor, boolean first) {
         if (!writer.beginSequencing()) {
             return false;
         }
@@ -164,7 +159,7 @@ public final class LaneDrain implements AutoCloseable {
         try {
             while (!whole
                     && cursor.load()
-                    && writer.sequence(lane, cursor.node(), now, first && cursor.ordinal() == start)) {
+                    && writer.sequence(lane, cursor.node(), first && cursor.ordinal() == start)) {
                 whole = !hasMore(cursor.node());
                 if (!whole) {
                     cursor.advance();

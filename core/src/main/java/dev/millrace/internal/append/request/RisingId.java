@@ -2,6 +2,7 @@ package dev.millrace.internal.append.request;
 
 import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.clock.IdTime;
 
 /** A stream's last ID, and the rule for its next, by which IDs rise whatever the clock or the caller does. For one thread. */
 public abstract class RisingId {
@@ -19,8 +20,24 @@ public abstract class RisingId {
         return sequence;
     }
 
-    /** Moves on to the next ID by the clock. */
-    protected final void advance(long nowMillis) {
+    /** Moves on to the next automatic ID. */
+    protected final void advance(long nowNanos) {
+        if (IdTime.fits(millis, sequence)) {
+            moveTo(IdTime.next(IdTime.nanosOf(millis, sequence), nowNanos));
+        } else if (Long.compareUnsigned(IdTime.millisOf(nowNanos), millis) > 0) {
+            moveTo(nowNanos);
+        } else {
+            countFrom(millis);
+        }
+    }
+
+    private void moveTo(long nanos) {
+        millis = IdTime.millisOf(nanos);
+        sequence = IdTime.sequenceOf(nanos);
+    }
+
+    /** Moves on as Redis does: to the first ID of this millisecond, or if that has been reached, by one. */
+    protected final void countFrom(long nowMillis) {
         requireNotExhausted();
         if (Long.compareUnsigned(nowMillis, millis) > 0) {
             millis = nowMillis;
@@ -30,12 +47,12 @@ public abstract class RisingId {
         }
     }
 
-    /** As an {@link AppendRequest} asks. */
-    protected final void advance(long[] asked, long nowMillis) {
-        switch (asked.length) {
-            case 0 -> advance(nowMillis);
-            case 1 -> advanceIn(asked[0]);
-            default -> advanceTo(asked[0], asked[1]);
+    /** To the ID that an {@link AppendRequest} names, wholly or by its millisecond. */
+    protected final void advanceTo(long[] asked) {
+        if (asked.length == 1) {
+            advanceIn(asked[0]);
+        } else {
+            advanceTo(asked[0], asked[1]);
         }
     }
 

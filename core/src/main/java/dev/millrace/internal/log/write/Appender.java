@@ -4,6 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.clock.IdTime;
 import dev.millrace.internal.context.OwnedHandle;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.StreamLog;
@@ -261,7 +262,7 @@ public final class Appender extends OwnedHandle {
         if (wakes && !batching) {
             log.wakeSleepers();
         }
-        plainUpTo = batching || wakes || (tail.lastMillis() | tail.lastSequence()) < 0 ? 0 : rules.plainUpTo();
+        plainUpTo = batching || wakes || !IdTime.fits(tail.lastMillis(), tail.lastSequence()) ? 0 : rules.plainUpTo();
         return admitted == NOT_ADMITTED ? rules.resultOf(tail.nextOrdinal() - 1) : ++admitted;
     }
 

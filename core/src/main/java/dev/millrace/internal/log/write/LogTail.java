@@ -1,6 +1,8 @@
 package dev.millrace.internal.log.write;
 
 import dev.millrace.StreamId;
+import dev.millrace.internal.clock.IdClock;
+import dev.millrace.internal.clock.IdTime;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
@@ -11,7 +13,6 @@ import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordLayout;
 import org.agrona.UnsafeApi;
-import org.agrona.concurrent.EpochClock;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,7 @@ public final class LogTail implements AutoCloseable {
     private final StreamLog log;
     private final boolean isLane;
     private final NodeEncoder encoder;
-    private final EpochClock clock;
+    private final IdClock clock;
     private final NodeCursor scanner = new NodeCursor();
     private Segment segment;
     private UnsafeBuffer buffer;
@@ -60,7 +61,7 @@ public final class LogTail implements AutoCloseable {
         this.isLane = isLane;
         this.log = log;
         this.encoder = encoder;
-        this.clock = log.store().time().clock();
+        this.clock = log.store().time().ids();
         try (LogCursor cursor = log.borrowCursor()) {
             LogEnd end = cursor.findEnd();
             segment = cursor.segment();
@@ -191,13 +192,13 @@ public final class LogTail implements AutoCloseable {
         return offset < usualUntil && encoder.isUsual();
     }
 
-    /** As {@link #append}, under the next ID by the clock. Neither part of the last ID may have its top bit set. */
+    /** As {@link #append}, under the next ID by the clock. The last ID must {@link IdTime#fits fit} a time. */
     boolean appendNow() {
         long target = address + offset;
         UnsafeApi.putInt(target, 0);
-        long now = clock.time();
-        long sequence = now > lastMillis ? 0 : lastSequence + 1;
-        long millis = Math.max(now, lastMillis);
+        long nanos = IdTime.next(lastMillis * IdTime.NANOS_PER_MILLI + lastSequence, clock.nanos());
+        long millis = IdTime.millisOf(nanos);
+        long sequence = IdTime.sequenceOf(nanos);
         int stride = encoder.tryPublishUsual(target, millis, sequence);
         if (stride == 0) {
             encoder.setId(millis, sequence);

@@ -13,6 +13,10 @@ public final class TransactionTime {
 
     TransactionTime() {}
 
+    public static boolean standsStill() {
+        return CURRENT.get() != null;
+    }
+
     public static long read(EpochClock source) {
         TransactionTime time = CURRENT.get();
         if (time == null) {
