@@ -1,22 +1,29 @@
 package dev.millrace;
 
+import dev.millrace.internal.clock.EventOrder;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads several streams as one, in order of ID. Of entries with the same ID, that of the reader that is earlier in the list comes first. It
- * orders the entries that are there as it reads: one that is appended later to a quiet stream can have a lower ID than some already handed out.
- * It belongs to one thread, and allocates nothing.
+ * Reads several streams as one, in order of ID, which for automatic IDs is the order of events. Of entries with the same ID,
+ * that of the reader that is earlier in the list comes first. Even on live streams an effect never comes before its cause, though an
+ * entry that is published late, as at the end of a batch, can follow unrelated ones with higher IDs. It belongs to one thread, and
+ * allocates nothing.
  */
 public final class MergedReader implements StreamReader {
     private final Head[] heads;
+    private EntryHandler caller = entry -> {};
+    private long choices;
     private int source;
 
     /** Takes over the readers, which may be of live streams or of archives, and goes on from where they stand. */
     public MergedReader(List<? extends StreamReader> readers) {
-        heads = readers.stream().map(Head::new).toArray(Head[]::new);
+        heads = IntStream.range(0, readers.size())
+                .mapToObj(index -> new Head(readers.get(index), index))
+                .toArray(Head[]::new);
     }
 
     /** While a handler runs: the place in the list of the reader that its entry or gap is from. */
@@ -28,7 +35,7 @@ public final class MergedReader implements StreamReader {
     public int poll(EntryHandler handler, int limit) {
         int count = 0;
         for (Head head; count < limit && (head = lowest(handler)) != null; ) {
-            head.isKnown = false;
+            head.forget();
             count += head.reader.poll(handler, 1);
         }
         return count;
@@ -40,26 +47,22 @@ public final class MergedReader implements StreamReader {
         return head != null && head.reader.peek(handler);
     }
 
+    @SuppressWarnings("ReferenceEquality")
     private @Nullable Head lowest(EntryHandler handler) {
-        while (true) {
-            int found = -1;
-            for (source = 0; source < heads.length; source++) {
-                Head head = heads[source];
-                if (head.look(handler)
-                        && (found < 0
-                                || StreamId.compare(
-                                                head.millis, head.sequence, heads[found].millis, heads[found].sequence)
-                                        < 0)) {
-                    found = source;
-                }
-            }
-            source = found;
-            if (found < 0 || heads[found].isFresh) {
-                return found < 0 ? null : heads[found];
+        // Stored only when it changes, to spare the collector's write barrier.
+        if (caller != handler) {
+            caller = handler;
+        }
+        choices++;
+        while ((source = EventOrder.first(heads)) != EventOrder.NONE) {
+            Head head = heads[source];
+            if (head.seenInChoice == choices) {
+                return head;
             }
             // It has waited its turn, and may have been deleted or trimmed meanwhile.
-            heads[found].isKnown = false;
+            head.forget();
         }
+        return null;
     }
 
     /** Tells each of the readers that is named, since a failure holds them all up. */
@@ -81,7 +84,7 @@ public final class MergedReader implements StreamReader {
     @Override
     public void seekAfter(long idMillis, long idSequence) {
         for (Head head : heads) {
-            head.isKnown = false;
+            head.forget();
             head.reader.seekAfter(idMillis, idSequence);
         }
     }
@@ -89,7 +92,7 @@ public final class MergedReader implements StreamReader {
     @Override
     public void seekToEnd() {
         for (Head head : heads) {
-            head.isKnown = false;
+            head.forget();
             head.reader.seekToEnd();
         }
     }
@@ -100,34 +103,26 @@ public final class MergedReader implements StreamReader {
         CloseHelper.closeAll(Stream.of(heads).map(head -> head.reader).toList());
     }
 
-    /** One reader, and the ID that it has next. */
-    private static final class Head implements EntryHandler {
+    private final class Head extends EventOrder.Input implements EntryHandler {
         final StreamReader reader;
-        boolean isKnown;
-        boolean isFresh;
-        long millis;
-        long sequence;
-        private EntryHandler caller = this;
+        long seenInChoice;
+        private final int index;
 
-        Head(StreamReader reader) {
+        Head(StreamReader reader, int index) {
             this.reader = reader;
+            this.index = index;
         }
 
-        @SuppressWarnings("ReferenceEquality")
-        boolean look(EntryHandler handler) {
-            // Stored only when it changes, to spare the collector's write barrier.
-            if (caller != handler) {
-                caller = handler;
-            }
-            isFresh = !isKnown;
-            isKnown = isKnown || reader.peek(this);
-            return isKnown;
+        @Override
+        protected void look() {
+            source = index;
+            reader.peek(this);
         }
 
         @Override
         public void onEntry(EntryView entry) {
-            millis = entry.idMillis();
-            sequence = entry.idSequence();
+            seenInChoice = choices;
+            found(entry.idMillis(), entry.idSequence());
         }
 
         @Override

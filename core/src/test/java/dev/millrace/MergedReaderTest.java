@@ -97,6 +97,36 @@ class MergedReaderTest extends StoreFixture {
     }
 
     @Test
+    void aCauseThatArrivesJustAfterItsStreamWasFoundEmptyStillComesBeforeItsEffect() {
+        StreamStore store = openDriven();
+        MappedStream causes = store.stream("a");
+        MappedStream effects = store.stream("b");
+        add(effects, 1);
+        MergedReader merged =
+                closeLater(new MergedReader(List.of(causes.readerAfter(StreamId.MIN), effects.reader("merge"))));
+        effects.trim(Trim.toLength(0));
+        List<Long> seen = new ArrayList<>();
+
+        // The gap is told between the look at one stream and the look at the other.
+        merged.poll(
+                new EntryHandler() {
+                    @Override
+                    public void onEntry(EntryView entry) {
+                        seen.add(entry.idMillis());
+                    }
+
+                    @Override
+                    public void onGap(long missed) {
+                        add(causes, 2);
+                        add(effects, 3);
+                    }
+                },
+                9);
+
+        assertThat(seen).containsExactly(2L, 3L);
+    }
+
+    @Test
     void anEntryThatGoesWhileItWaitsItsTurnKeepsTheOrder() {
         StreamStore store = openDriven();
         MappedStream first = store.stream("a");

@@ -141,6 +141,7 @@ class ArchitectureTest {
                         "GroupHandle",
                         "DeadLetterList",
                         "RisingId",
+                        "Input",
                         "Replays",
                         "OwnedHandle",
                         "RefCounted",
@@ -231,8 +232,8 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAPackage(ENGINE)
                         .and(not(SHARED_TEXT))
-                        .and(not(
-                                nameMatching(".*\\.(store\\.Stores|copy\\.Backup|audit\\.Verifier|audit\\.Salvager)"))))
+                        .and(not(nameMatching(".*\\.(store\\.Stores|copy\\.Backup|audit\\.Verifier|audit\\.Salvager"
+                                + "|clock\\.IdTime|clock\\.EventOrder(\\$Input)?)"))))
                 .check(CLASSES);
     }
 
