@@ -1,6 +1,8 @@
 package dev.millrace;
 
+import dev.millrace.internal.records.RecordCodec;
 import dev.millrace.internal.text.ValueText;
+import java.util.List;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
@@ -23,6 +25,19 @@ public interface EntryBuilder {
 
     /** Adds one character as text, such as a side code. */
     EntryBuilder put(Field field, char value);
+
+    /** Adds {@code true} or {@code false}. */
+    default EntryBuilder put(Field field, boolean value) {
+        return put(field, value ? "true" : "false");
+    }
+
+    /** Adds a constant's name. */
+    default EntryBuilder put(Field field, Enum<?> value) {
+        if (value == null) {
+            abortAsFailed();
+        }
+        return put(field, value.name());
+    }
 
     /** Adds an integer. */
     EntryBuilder put(Field field, long value);
@@ -61,6 +76,35 @@ public interface EntryBuilder {
     /** Adds all the pairs of an entry that is being read. */
     default EntryBuilder putAll(EntryView entry) {
         return putAll(entry.toEntry().fields());
+    }
+
+    /** As {@link #putAll(EntryView)}, without the pairs named {@code field}. To change a field, put it after this call. */
+    default EntryBuilder putAllExcept(EntryView entry, Field field) {
+        return putAllExcept(entry, new Field[] {field});
+    }
+
+    /** As {@link #putAllExcept(EntryView, Field)}, for several fields. Keep their array in a constant, so as not to allocate. */
+    default EntryBuilder putAllExcept(EntryView entry, Field... fields) {
+        Fields all = entry.toEntry().fields();
+        for (int i = 0; i < all.size(); i++) {
+            Field name = Field.of(all.name(i));
+            if (!List.of(fields).contains(name)) {
+                put(name, all.value(i));
+            }
+        }
+        return this;
+    }
+
+    /**
+     * Adds the field {@code @type}, with the record's {@link TypeName} or its class's simple name, and then each component that is not null.
+     * Components are primitives, strings, enums, {@code byte[]}, {@code BigDecimal} and {@code Instant}; see also {@link Decimal} and {@link
+     * Nanos}. Only a {@code BigDecimal} of over 15 digits, or with a scale outside 0 to 18, allocates.
+     *
+     * @throws IllegalArgumentException if a component cannot be stored
+     */
+    default EntryBuilder putAll(Record record) {
+        RecordCodec.write(record, this);
+        return this;
     }
 
     /**

@@ -1,6 +1,9 @@
 package dev.millrace;
 
 import dev.millrace.internal.clock.IdTime;
+import dev.millrace.internal.records.RecordCodec;
+import dev.millrace.internal.text.Checks;
+import dev.millrace.internal.text.EnumNames;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
 
@@ -97,6 +100,29 @@ public interface EntryView {
         return indexOf(field) < 0 ? ifAbsent : getTime(field);
     }
 
+    /** The value of {@code field}; {@link IllegalArgumentException} unless it is {@code true} or {@code false}. */
+    default boolean getBoolean(Field field) {
+        boolean value = textEquals(field, "true");
+        if (!value && !textEquals(field, "false")) {
+            throw Checks.misfit(this, field, "true or false. Read it as a String");
+        }
+        return value;
+    }
+
+    /** The value of {@code field}; {@link IllegalArgumentException} unless it is one {@code char} in UTF-8. */
+    default char getChar(Field field) {
+        String text = getString(field);
+        if (text.length() != 1 || !textEquals(field, text)) {
+            throw Checks.misfit(this, field, "one character. Read it as a String");
+        }
+        return text.charAt(0);
+    }
+
+    /** The constant that {@code field} names; {@link IllegalArgumentException} if {@code type} has none of that name. */
+    default <E extends Enum<E>> E getEnum(Field field, Class<E> type) {
+        return EnumNames.read(this, field, type);
+    }
+
     /** Whether {@code field} is there, and is this text in UTF-8. */
     boolean textEquals(Field field, CharSequence text);
 
@@ -110,6 +136,17 @@ public interface EntryView {
 
     /** A copy of the value of {@code field}. Allocates. */
     byte[] getBytes(Field field);
+
+    /**
+     * The entry as a record, whose components are the fields of their names. One that is absent is zero or null, and other fields are
+     * ignored. Allocates the record and its objects.
+     *
+     * @throws IllegalArgumentException if a value does not fit its component, the entry has a {@code @type} that is not this
+     *     class's, or the class cannot be {@linkplain EntryBuilder#putAll(Record) stored}
+     */
+    default <T extends Record> T as(Class<T> type) {
+        return RecordCodec.of(type).readChecked(this);
+    }
 
     /** A copy of the whole entry. Allocates. */
     Entry toEntry();

@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.internal.records.RecordText;
 import dev.millrace.internal.text.PrintableText;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -31,6 +32,11 @@ public final class Fields {
         return new Fields(Arrays.stream(namesAndValues)
                 .map(text -> text.getBytes(StandardCharsets.UTF_8))
                 .toArray(byte[][]::new));
+    }
+
+    /** The pairs that {@link EntryBuilder#putAll(Record)} would add. */
+    public static Fields of(Record record) {
+        return ofBytes(RecordText.namesAndValuesOf(record));
     }
 
     /** Pairs from copies of alternating names and values. */

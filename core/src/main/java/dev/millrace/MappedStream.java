@@ -144,6 +144,11 @@ public interface MappedStream {
      */
     void moveStage(Name name, MappedStream input, StreamId after);
 
+    /** Appends {@link Fields#of(Record)} with an automatic ID. A writer or a producer does so without allocating. */
+    default StreamId append(Record record) {
+        return append(Fields.of(record));
+    }
+
     /** Appends with an automatic ID. See {@link #append(Fields, AppendOptions)}. */
     default StreamId append(Fields fields) {
         return append(fields, AppendOptions.defaults());

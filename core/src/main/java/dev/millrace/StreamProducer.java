@@ -17,6 +17,11 @@ public interface StreamProducer extends AutoCloseable {
     /** Begins an entry numbered one above {@link #lastAccepted}. */
     EntryBuilder begin();
 
+    /** Sends a {@linkplain EntryBuilder#putAll(Record) record} under the next number, which it returns. */
+    default long append(Record record) {
+        return begin().putAll(record).commit();
+    }
+
     /**
      * Begins an entry under the caller's own positive number. Numbers may skip. One that is not above {@link
      * #lastAccepted} commits as {@link EntryBuilder#DUPLICATE}, so a restarted caller can resend safely.

@@ -16,6 +16,11 @@ public interface StreamWriter extends AutoCloseable {
      */
     EntryBuilder begin();
 
+    /** Appends a {@linkplain EntryBuilder#putAll(Record) record}, and returns as {@link EntryBuilder#commit} does. */
+    default long append(Record record) {
+        return begin().putAll(record).commit();
+    }
+
     /** Begins an entry with the next free sequence in this millisecond, as {@code ms-*} does in Redis. */
     EntryBuilder beginAt(long idMillis);
 

@@ -65,7 +65,7 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap.kernel offheap text settings codec threads files locks clock bells intent context node values catalogue
+                        offheap.kernel offheap text records settings codec threads files locks clock bells intent context node values catalogue
                         log.file log position log.read log.trim log.write log.inspect
                         append.request append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
@@ -232,8 +232,9 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAPackage(ENGINE)
                         .and(not(SHARED_TEXT))
-                        .and(not(nameMatching(".*\\.(store\\.Stores|copy\\.Backup|audit\\.Verifier|audit\\.Salvager"
-                                + "|clock\\.IdTime|clock\\.EventOrder(\\$Input)?)"))))
+                        .and(not(nameMatching(
+                                ".*\\.(records\\.\\w+|store\\.Stores|copy\\.Backup|audit\\.Verifier|audit\\.Salvager"
+                                        + "|clock\\.IdTime|clock\\.EventOrder(\\$Input)?)"))))
                 .check(CLASSES);
     }
 
