@@ -8,12 +8,17 @@ import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.testing.StoreFixture;
 import java.lang.management.ManagementFactory;
+import java.math.BigDecimal;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -50,6 +55,7 @@ class AllocationTest extends StoreFixture {
         private static final int ROUNDS = 400;
 
         private final Map<String, Runnable> calls = new LinkedHashMap<>();
+        private final List<Runnable> preparations = new ArrayList<>();
         private final long[] delivered = new long[3 * BURST];
         private final StreamStore writing;
         // It has mappings of its own, as another process would.
@@ -85,6 +91,7 @@ class AllocationTest extends StoreFixture {
             addWriting(stream.writer(), stream.producer("gateway"));
             addReading(reading.stream("orders").readerAfter(StreamId.MIN), group.consumer("worker"), withPolicies);
             if (kind.equals("ordered")) {
+                addRecords(writing.stream(Name.of("records"), stream.settings().withMaxBacklog(0)));
                 addStages(writing.stream("staged"), writing.stream("queued"));
                 addScheduling(
                         writing.stream(Name.of("timers"), stream.settings().withMaxBacklog(0)));
@@ -144,6 +151,55 @@ class AllocationTest extends StoreFixture {
             calls.put("merge", () -> require(merged.poll(look, Integer.MAX_VALUE) == 6 * BURST));
         }
 
+        private void addRecords(MappedStream records) {
+            @SuppressWarnings("ArrayRecordComponent")
+            record Everything(
+                    boolean flag,
+                    char code,
+                    int count,
+                    float ratio,
+                    double rate,
+                    @Decimal(4) long price,
+                    @Nanos long time,
+                    String symbol,
+                    TimeUnit unit,
+                    byte[] payload,
+                    BigDecimal amount,
+                    Instant at) {}
+            // A BigDecimal keeps its text, so only one that is new would show that it had been asked for it.
+            Record[] fresh = new Record[BURST];
+            preparations.add(() -> Arrays.setAll(
+                    fresh,
+                    i -> new Everything(
+                            i % 2 == 0,
+                            'B',
+                            i,
+                            i / 3f,
+                            i / 7.0,
+                            i,
+                            i,
+                            i % 3 == 0 ? null : "ESZ6",
+                            TimeUnit.DAYS,
+                            new byte[9],
+                            BigDecimal.valueOf(1000 + i, 2),
+                            Instant.ofEpochSecond(i, i))));
+            StreamWriter writer = records.writer();
+            StreamProducer producer = records.producer("gateway");
+            StreamReader reader = records.readerAfter(StreamId.MIN);
+            Field flag = Field.of("flag");
+            Field unit = Field.of("unit");
+            EntryHandler look = entry -> checksum +=
+                    entry.getBoolean(flag) ? entry.getEnum(unit, TimeUnit.class).toDays(1) : 0;
+            calls.put("records", () -> {
+                for (Record record : fresh) {
+                    writer.append(record);
+                    producer.append(record);
+                }
+            });
+            calls.put("drain records", () -> require(writer.drain() == BURST));
+            calls.put("read records' fields", () -> require(reader.poll(look, Integer.MAX_VALUE) == 2 * BURST));
+        }
+
         private void addScheduling(MappedStream timers) {
             StreamScheduler scheduler = timers.scheduler();
             StreamWriter writer = timers.writer();
@@ -201,6 +257,7 @@ class AllocationTest extends StoreFixture {
         private Map<String, Long> run() {
             Map<String, Long> bytes = new TreeMap<>();
             for (int round = 0; round < ROUNDS; round++) {
+                preparations.forEach(Runnable::run);
                 calls.forEach((name, call) -> {
                     bytes.merge(name, allocatedBy(call), Long::sum);
                     letHousekeepersCatchUp();

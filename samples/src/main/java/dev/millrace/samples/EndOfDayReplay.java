@@ -1,8 +1,8 @@
 package dev.millrace.samples;
 
-import dev.millrace.EntryView;
-import dev.millrace.Field;
+import dev.millrace.Decimal;
 import dev.millrace.MappedStream;
+import dev.millrace.Messages;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
@@ -12,8 +12,8 @@ import java.time.Instant;
 
 /** Records a trading day, then replays one half hour of it. An ID is a time, so the index finds the start. */
 public final class EndOfDayReplay {
-    private static final Field PRICE = Field.of("price");
-    private static final Field QUANTITY = Field.of("qty");
+    record Trade(@Decimal(2) long price, int quantity) {}
+
     private static final Instant OPEN = Instant.parse("2026-03-02T14:30:00Z");
     private static final Instant CLOSE = Instant.parse("2026-03-02T21:00:00Z");
 
@@ -35,8 +35,7 @@ public final class EndOfDayReplay {
             for (Instant time = OPEN; time.isBefore(CLOSE); time = time.plusMillis(100)) {
                 long minute = Duration.between(OPEN, time).toMinutes();
                 writer.beginAt(time.toEpochMilli())
-                        .put(PRICE, 50_000 + 2 * minute)
-                        .put(QUANTITY, 100)
+                        .putAll(new Trade(500_00 + 2 * minute, 100))
                         .commit();
             }
         }
@@ -46,16 +45,16 @@ public final class EndOfDayReplay {
         // Read-only: a report can run beside the live feed, or on a copy, and cannot disturb either.
         try (StreamStore store = StreamStore.openReadOnly(directory)) {
             MappedStream trades = store.findStream("trades").orElseThrow();
+            Messages add = Messages.on(Trade.class, this::add);
             // A range includes both ends.
-            int count = trades.range(StreamId.at(from), StreamId.at(until).previous(), Integer.MAX_VALUE, this::add);
+            int count = trades.range(StreamId.at(from), StreamId.at(until).previous(), Integer.MAX_VALUE, add);
             System.out.println(count + " of " + trades.length() + " trades fell between " + from + " and " + until);
             System.out.println(shares + " shares at an average of " + turnoverCents / shares + " cents");
         }
     }
 
-    private void add(EntryView trade) {
-        long quantity = trade.getLong(QUANTITY);
-        shares += quantity;
-        turnoverCents += quantity * trade.getLong(PRICE);
+    private void add(Trade trade) {
+        shares += trade.quantity();
+        turnoverCents += trade.quantity() * trade.price();
     }
 }

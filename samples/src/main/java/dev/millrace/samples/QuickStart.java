@@ -1,8 +1,8 @@
 package dev.millrace.samples;
 
 import dev.millrace.ConsumerGroup;
+import dev.millrace.Decimal;
 import dev.millrace.EntryHandler;
-import dev.millrace.Field;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.StreamId;
@@ -16,17 +16,17 @@ public final class QuickStart {
     public static void main(String[] args) {
         Path directory = Path.of(args[0]);
         // README: begin
-        Field symbol = Field.of("symbol");
-        Field price = Field.of("price");
+        record Order(String symbol, @Decimal(2) long price, int quantity) {}
+
         try (StreamStore store = StreamStore.open(directory)) {
             MappedStream orders = store.stream("orders");
-            orders.writer().begin().put(symbol, "ESZ6").put(price, 601_225).commit();
+            orders.writer().append(new Order("ESZ6", 6012_25, 5));
 
             ConsumerGroup risk = orders.findOrCreateGroup("risk", StreamId.MIN);
             GroupConsumer worker = risk.consumer("worker-1");
-            EntryHandler check = order -> {
-                System.out.println(order.getString(symbol) + " at " + order.getLong(price));
-                worker.ack(order);
+            EntryHandler check = entry -> {
+                System.out.println(entry.as(Order.class));
+                worker.ack(entry);
             };
             worker.poll(check, 64);
         }

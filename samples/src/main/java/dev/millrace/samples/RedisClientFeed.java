@@ -1,6 +1,6 @@
 package dev.millrace.samples;
 
-import dev.millrace.Field;
+import dev.millrace.Decimal;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.gateway.Gateway;
@@ -16,8 +16,8 @@ import redis.clients.jedis.resps.StreamEntry;
 
 /** An embedded writer appends fills, and an ordinary Redis client consumes them through the gateway. */
 public final class RedisClientFeed {
-    private static final Field ORDER = Field.of("order");
-    private static final Field PRICE = Field.of("price");
+    record Fill(long order, @Decimal(2) long price) {}
+
     private static final int FILLS = 3;
 
     private RedisClientFeed() {}
@@ -28,10 +28,7 @@ public final class RedisClientFeed {
                 Gateway gateway = Gateway.start(store, GatewayOptions.defaults().withPort(0))) {
             CompletableFuture<Void> backOffice = CompletableFuture.runAsync(() -> consume(gateway.address()));
             for (int order = 1; order <= FILLS; order++) {
-                writer.begin()
-                        .put(ORDER, order)
-                        .put(PRICE, 601_200 + 25 * order)
-                        .commit();
+                writer.append(new Fill(order, 6012_00 + 25L * order));
             }
             backOffice.join();
             System.out.println("Pending, as Java sees it: "

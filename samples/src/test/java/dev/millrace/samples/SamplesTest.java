@@ -20,7 +20,7 @@ class SamplesTest {
 
     @Test
     void quickStartConsumesItsOrder() throws Exception {
-        assertThat(run(QuickStart.class)).containsExactly("ESZ6 at 601225");
+        assertThat(run(QuickStart.class)).containsExactly("Order[symbol=ESZ6, price=601225, quantity=5]");
     }
 
     @Test
@@ -34,12 +34,12 @@ class SamplesTest {
     }
 
     @Test
-    void ordersSurviveTheSequencersDeathAndMalformedOnesBecomeDeadLetters() throws Exception {
+    void ordersSurviveTheSequencersDeathAndFailingOnesBecomeDeadLetters() throws Exception {
         assertThat(run(OrderFlow.class))
                 .containsExactlyInAnyOrder(
                         "2000 orders sequenced, 2000 checked",
-                        "Dead letter {gateway=london, order=700, qty=lots} after 3 deliveries",
-                        "Dead letter {gateway=chicago, order=700, qty=lots} after 3 deliveries");
+                        "Dead letter {@type=Order, gateway=london, number=700, quantity=5000} after 3 deliveries",
+                        "Dead letter {@type=Order, gateway=chicago, number=700, quantity=5000} after 3 deliveries");
     }
 
     @Test
@@ -62,10 +62,16 @@ class SamplesTest {
     void redisClientReadsAndAcknowledgesWhatJavaAppended() throws Exception {
         assertThat(run(RedisClientFeed.class))
                 .containsExactly(
-                        "Order 1 filled at 601225",
-                        "Order 2 filled at 601250",
-                        "Order 3 filled at 601275",
+                        "Order 1 filled at 6012.25",
+                        "Order 2 filled at 6012.50",
+                        "Order 3 filled at 6012.75",
                         "Pending, as Java sees it: 0");
+    }
+
+    @Test
+    void eachRequestGetsItsReply() throws Exception {
+        assertThat(run(RequestReply.class))
+                .containsExactly("1 ESZ6 at 601225 cents", "50 ESZ6 at 601250 cents", "200 ESZ6 at 601325 cents");
     }
 
     private List<String> run(Class<?> sample) throws IOException, InterruptedException {

@@ -2,7 +2,6 @@ package dev.millrace.samples.orders;
 
 import dev.millrace.ConsumerGroup;
 import dev.millrace.DeadLetter;
-import dev.millrace.Field;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -18,9 +17,10 @@ import java.util.List;
  * standby takes over. Two risk workers share the orders, and those that fail become dead letters.
  */
 public final class OrderFlow {
+    record Order(String gateway, long number, int quantity) {}
+
     static final String STREAM = "orders";
     static final String GROUP = "risk";
-    static final Field QUANTITY = Field.of("qty");
 
     private static final int ORDERS_PER_GATEWAY = 1000;
 

@@ -1,7 +1,6 @@
 package dev.millrace.samples.orders;
 
 import dev.millrace.EntryBuilder;
-import dev.millrace.Field;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
 import java.nio.file.Path;
@@ -11,9 +10,6 @@ import org.agrona.concurrent.IdleStrategy;
 
 /** Sends its orders from number 1 every time it starts. Those that were accepted before are dropped as duplicates. */
 public final class OrderGateway {
-    private static final Field GATEWAY = Field.of("gateway");
-    private static final Field ORDER = Field.of("order");
-
     private OrderGateway() {}
 
     public static void main(String[] args) {
@@ -36,16 +32,11 @@ public final class OrderGateway {
     }
 
     private static boolean trySend(StreamProducer producer, String name, long order) {
+        // Order 700 fails the risk check.
+        int quantity = order == 700 ? 5000 : 10;
         long result = producer.begin(order)
-                .put(GATEWAY, name)
-                .put(ORDER, order)
-                .put(OrderFlow.QUANTITY, quantityOf(order))
+                .putAll(new OrderFlow.Order(name, order, quantity))
                 .tryCommit();
         return result != EntryBuilder.BACK_PRESSURED && result != EntryBuilder.FULL;
-    }
-
-    /** Order 700 is malformed. */
-    private static String quantityOf(long order) {
-        return order == 700 ? "lots" : "10";
     }
 }

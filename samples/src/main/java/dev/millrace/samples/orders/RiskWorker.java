@@ -1,6 +1,6 @@
 package dev.millrace.samples.orders;
 
-import dev.millrace.EntryView;
+import dev.millrace.Messages;
 import dev.millrace.StreamStore;
 import java.nio.file.Path;
 
@@ -12,14 +12,14 @@ public final class RiskWorker {
 
     public static void main(String[] args) {
         try (StreamStore store = StreamStore.open(Path.of(args[0]))) {
-            store.stream(OrderFlow.STREAM).group(OrderFlow.GROUP).consume(args[1], RiskWorker::check);
+            Messages check = Messages.on(OrderFlow.Order.class, RiskWorker::check);
+            store.stream(OrderFlow.STREAM).group(OrderFlow.GROUP).consume(args[1], check);
         }
     }
 
-    private static void check(EntryView order) {
-        long quantity = order.getLong(OrderFlow.QUANTITY);
-        if (quantity > MAX_QUANTITY) {
-            throw new IllegalArgumentException("The quantity " + quantity + " is over the limit.");
+    private static void check(OrderFlow.Order order) {
+        if (order.quantity() > MAX_QUANTITY) {
+            throw new IllegalArgumentException("The quantity " + order.quantity() + " is over the limit.");
         }
     }
 }
