@@ -127,6 +127,37 @@ class FilesBesideTheLogTest {
         return kind == 0 ? Optional.empty() : Optional.of(Value.of(new byte[kind * 5000]));
     }
 
+    @Test
+    void idsRiseAcrossStreamsWithinAMillisecondAndAcrossASnapshot() {
+        List<StreamId> ids = new ArrayList<>();
+        byte[] snapshot;
+        try (Applied member = new Applied(root, null)) {
+            for (String name : List.of("a", "b")) {
+                member.apply(new Logged(
+                        START,
+                        Command.CREATE
+                                .begin()
+                                .put(Name.of(name))
+                                .put(SettingsCodec.encode(StreamSettings.defaults()))));
+            }
+            List.of("a", "a", "b", "a").forEach(name -> ids.add(append(member, name, START)));
+            snapshot = member.snapshot();
+        }
+        try (Applied member = new Applied(root, snapshot)) {
+            ids.add(append(member, "b", START - 5));
+            ids.add(append(member, "a", START + 1));
+        }
+
+        assertThat(ids).map(id -> id.timeNanos() - START * 1_000_000).containsExactly(0L, 1L, 2L, 3L, 4L, 1_000_000L);
+    }
+
+    private static StreamId append(Applied member, String stream, long timeMillis) {
+        long identity = member.store.findStream(stream).orElseThrow().identity();
+        PacketWriter command =
+                Command.APPEND.begin(identity).put(numbered(1)).put(new long[0]).put(false);
+        return member.apply(new Logged(timeMillis, command)).id();
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
     void aReplayGivesTheSameStoreHoweverFarItsFilesHadCome(long seed) {

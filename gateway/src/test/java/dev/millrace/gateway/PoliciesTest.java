@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import org.agrona.concurrent.SystemEpochNanoClock;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -100,6 +101,19 @@ class PoliciesTest extends GatewayFixture {
         client.run("XREADGROUP GROUP g stuck STREAMS s >");
 
         assertThat(client.ask(READ)).startsWith("[[s [[1-0 [f v]]");
+    }
+
+    @Test
+    void anAutomaticIdIsTheNanosecondOfItsXadd() throws IOException {
+        Wire client = connect();
+        SystemEpochNanoClock wall = new SystemEpochNanoClock();
+
+        for (int i = 0; i < 200; i++) {
+            long before = wall.nanoTime();
+            StreamId id = StreamId.parse(
+                    client.send("XADD s" + i % 2 + " * f v").read().text());
+            assertThat(id.timeNanos()).isBetween(before, wall.nanoTime());
+        }
     }
 
     @Test

@@ -44,9 +44,19 @@ class DifferentialTest extends GatewayFixture {
         return super.storeOptions().withClock(clock::get);
     }
 
+    /** Redis, as the random episodes reach it. */
+    protected Reference paced(Reference redis) {
+        return redis;
+    }
+
+    /** The commands of an episode whose replies can be the same. */
+    protected List<List<String>> comparable(List<List<String>> commands) {
+        return commands;
+    }
+
     @Test
     void repliesMatchRealRedis() throws IOException {
-        Comparison comparison = new Comparison(startRedis(), connect(), clock);
+        Comparison comparison = new Comparison(paced(startRedis()), connect(), clock);
         long firstSeed = Long.getLong("differential.seed", 1);
         Stream<Episode> random = LongStream.range(0, Long.getLong("differential.episodes", Effort.of(40, 80, 80)))
                 .mapToObj(i -> Episode.random(firstSeed + i));
@@ -54,9 +64,10 @@ class DifferentialTest extends GatewayFixture {
         Iterator<Episode> episodes = Stream.concat(scripted().stream(), random).iterator();
         while (episodes.hasNext() && differences.size() < 8) {
             Episode episode = episodes.next();
-            Optional<String> difference = comparison.firstDifference(episode.protocol(), episode.commands());
+            List<List<String>> commands = comparable(episode.commands());
+            Optional<String> difference = comparison.firstDifference(episode.protocol(), commands);
             if (difference.isPresent()) {
-                List<List<String>> fewest = comparison.shrink(episode.protocol(), episode.commands());
+                List<List<String>> fewest = comparison.shrink(episode.protocol(), commands);
                 differences.add("%n%s:%n%s%n=> %s%n"
                         .formatted(
                                 episode.name(),

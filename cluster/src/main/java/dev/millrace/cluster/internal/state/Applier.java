@@ -69,7 +69,7 @@ final class Applier implements AutoCloseable {
 
     /** Appends an entry of the cluster's own, under the next ID. */
     void append(StreamState stream, RawFields fields, Consumer<EntryTags.Builder> tagging) {
-        stream.next(state.nowMillis);
+        state.next(stream);
         on(stream, local -> {
             tagging.accept(local.writer().tags());
             append(local, stream, fields, false);

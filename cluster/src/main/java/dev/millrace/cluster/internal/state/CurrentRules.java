@@ -143,11 +143,12 @@ final class CurrentRules implements Rules {
 
     @Override
     public void save(PacketWriter snapshot) {
-        snapshot.put(appendedAt).put(cancelledAt);
+        snapshot.put(state.lastIdNanos).put(appendedAt).put(cancelledAt);
     }
 
     @Override
     public void load(PacketReader snapshot) {
+        state.lastIdNanos = snapshot.number();
         appendedAt = snapshot.number();
         System.arraycopy(snapshot.numbers(), 0, cancelledAt, 0, cancelledAt.length);
     }

@@ -59,7 +59,11 @@ record Edits(State state, Applier applier) {
         if (key != null) {
             Stream.of(key.producer(), key.value()).forEach(Catalogue::checkName);
         }
-        stream.next(request.id(), state.nowMillis);
+        if (request.id().length == 0) {
+            state.next(stream);
+        } else {
+            stream.next(request.id());
+        }
         if (key != null) {
 
             stream.keys.remember(

@@ -143,7 +143,7 @@ public final class Entries {
     }
 
     private void append(StreamState stream, Sender sender, long number, Shape shape, @Nullable ReplicaStream local) {
-        stream.next(state.nowMillis);
+        state.next(stream);
         if (local != null) {
             EntryTags.Builder tags = sender.tag.addTo(local.writer().tags(), number);
             if (sender.last == 0) {

@@ -58,6 +58,7 @@ final class FirstRules implements Rules {
 
     /** It can be repeated, since a ticket that is there is passed over, and so are values that have changed since. */
     void moveTo(Rules next) {
+        state.countsEachStream = false;
         state.byName
                 .values()
                 .forEach(stream -> of(stream).byTicket.values().forEach(entry -> next.schedule(stream, entry)));
@@ -171,6 +172,7 @@ final class FirstRules implements Rules {
 
     @Override
     public void load(PacketReader snapshot) {
+        state.countsEachStream = true;
         for (PacketReader saved = snapshot.part(); saved.hasMore(); ) {
             put(saved.name(), saved.value());
         }

@@ -2,6 +2,7 @@ package dev.millrace.cluster.internal.state;
 
 import dev.millrace.Name;
 import dev.millrace.internal.append.request.RecentKeys;
+import dev.millrace.internal.clock.IdTime;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
@@ -23,6 +24,10 @@ final class State {
     long nowMillis;
     /** How many commands there have been. A message can have several, so this and not its position tells them apart. */
     long commands;
+    /** The time given to the latest automatic ID, in any stream. The rules save it. */
+    long lastIdNanos;
+    /** Whether each stream counts its IDs by itself, as in a log that 0.2.0 began. */
+    boolean countsEachStream;
 
     State(int memberCount) {
         members = Stream.generate(Member::new).limit(memberCount).toList();
@@ -44,6 +49,16 @@ final class State {
     void remove(StreamState stream) {
         byName.remove(stream.name);
         byIdentity.remove(stream.identity);
+    }
+
+    /** Counts an entry under the next automatic ID. Each takes a nanosecond of its own, so that they rise across streams. */
+    void next(StreamState stream) {
+        if (countsEachStream || !IdTime.fits(nowMillis, 0)) {
+            stream.nextByCounting(nowMillis);
+        } else {
+            lastIdNanos = IdTime.next(lastIdNanos, IdTime.nanosOf(nowMillis, 0));
+            stream.next(lastIdNanos);
+        }
     }
 
     void expectDue(StreamState stream, long dueMillis) {

@@ -78,19 +78,21 @@ final class StreamState extends RisingId {
         sequence = id.sequence();
     }
 
-    /** Counts an entry under the next ID by the clock. There must be one. */
-    void next(long nowMillis) {
+    /** Counts an entry under the next automatic ID. There must be one. */
+    void next(long nowNanos) {
+        advance(nowNanos);
+        count();
+    }
+
+    /** As {@link #next(long)}, for a log that 0.2.0 began. */
+    void nextByCounting(long nowMillis) {
         countFrom(nowMillis);
         count();
     }
 
     /** Counts an entry under the ID that was asked for, as an {@link AppendRequest} has it, or throws. */
-    void next(long[] asked, long nowMillis) {
-        if (asked.length == 0) {
-            countFrom(nowMillis);
-        } else {
-            advanceTo(asked);
-        }
+    void next(long[] asked) {
+        advanceTo(asked);
         count();
     }
 
