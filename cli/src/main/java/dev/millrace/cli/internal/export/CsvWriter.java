@@ -7,6 +7,7 @@ import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.Cells;
+import dev.millrace.cli.internal.text.FileFormat;
 import dev.millrace.internal.text.Units;
 import java.io.BufferedWriter;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.csv.CSVFormat;
@@ -34,10 +36,12 @@ final class CsvWriter implements EntryWriter {
 
     private final Map<Column, Integer> positions = new LinkedHashMap<>();
     private final CSVPrinter csv;
+    private final boolean merges;
 
     /** Walks the entries once to find the columns, and writes the header. */
-    CsvWriter(Function<Walk.Visitor, Walk> walks, OutputStream out) throws IOException {
-        try (Walk walk = walks.apply(entry -> columnsOf(entry.fields()).forEach(this::addColumn))) {
+    CsvWriter(Function<Walk.Visitor, Walk> walks, boolean merges, OutputStream out) throws IOException {
+        this.merges = merges;
+        try (Walk walk = walks.apply((entry, hopNs) -> columnsOf(entry.fields()).forEach(this::addColumn))) {
             walk.run();
         }
         Writer text = new BufferedWriter(new OutputStreamWriter(out, UTF_8));
@@ -45,12 +49,12 @@ final class CsvWriter implements EntryWriter {
         String header = CSVFormat.RFC4180.format(Stream.concat(
                         Stream.of("id"), positions.keySet().stream().map(column -> Cells.encode(column.name.toBytes())))
                 .toArray());
-        text.write(header.replaceFirst("id", "\"id\"") + "\r\n");
+        text.write(header.replaceFirst("id", "\"id\"") + (merges ? "," + FileFormat.HOP_COLUMN : "") + "\r\n");
         csv = new CSVPrinter(text, CSVFormat.RFC4180);
     }
 
     @Override
-    public void write(Entry entry) throws IOException {
+    public void write(Entry entry, OptionalLong hopNs) throws IOException {
         List<String> row = new ArrayList<>(Collections.nCopies(1 + positions.size(), ""));
         row.set(0, entry.id().toString());
         int index = 0;
@@ -58,6 +62,9 @@ final class CsvWriter implements EntryWriter {
             row.set(
                     Objects.requireNonNull(positions.get(column)),
                     Cells.encode(entry.fields().value(index++)));
+        }
+        if (merges) {
+            row.add(hopNs.isPresent() ? Long.toString(hopNs.getAsLong()) : "");
         }
         csv.printRecord(row);
     }

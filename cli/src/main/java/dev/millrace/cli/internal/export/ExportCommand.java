@@ -53,9 +53,7 @@ public final class ExportCommand extends Subcommand {
         require(first.compareTo(last) <= 0, "--from is after --to");
         return selection.open(directory(), sources -> {
             // Fixing the ends lets an export of busy streams finish.
-            List<StreamId> ends = sources.stream()
-                    .map(source -> Collections.min(List.of(last, source.highestId())))
-                    .toList();
+            List<StreamId> ends = Source.endsOf(sources, last);
             // A reader that starts at the very beginning is told of no gap, but a range that starts there has one.
             boolean asksForStart = (selection.from != null || to != null) && first.compareTo(StreamId.MIN.next()) <= 0;
             List<Long> removed = sources.stream()
@@ -66,8 +64,15 @@ public final class ExportCommand extends Subcommand {
                             ? source.removedFromStart()
                             : 0)
                     .toList();
-            Walk walk = write(visitor -> new Walk(
-                    sources, Collections.nCopies(sources.size(), Walk.before(first)), false, ends, selection, visitor));
+            Walk walk = write(
+                    sources.size() > 1,
+                    visitor -> new Walk(
+                            sources,
+                            Collections.nCopies(sources.size(), Walk.before(first)),
+                            false,
+                            ends,
+                            selection,
+                            visitor));
             List<String> problems = new ArrayList<>(walk.takeDamage());
             IntStream.range(0, sources.size())
                     .filter(index -> removed.get(index) + walk.takeMissed(index) > 0)
@@ -86,14 +91,14 @@ public final class ExportCommand extends Subcommand {
         });
     }
 
-    private Walk write(Function<Walk.Visitor, Walk> walks) throws IOException {
+    private Walk write(boolean merges, Function<Walk.Visitor, Walk> walks) throws IOException {
         EntryWriter writer = format == FileFormat.CSV
-                ? new CsvWriter(walks, console().out())
+                ? new CsvWriter(walks, merges, console().out())
                 : new JsonLinesWriter(console().out());
         // On a terminal, the entries themselves show the progress.
         try (Progress progress = new Progress(console(), "exported", !console().isTerminal(Console.Channel.OUT));
-                Walk walk = walks.apply(entry -> {
-                    writer.write(entry);
+                Walk walk = walks.apply((entry, hopNs) -> {
+                    writer.write(entry, hopNs);
                     progress.advance();
                 })) {
             walk.run();

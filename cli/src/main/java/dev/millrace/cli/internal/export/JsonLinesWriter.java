@@ -3,12 +3,14 @@ package dev.millrace.cli.internal.export;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.millrace.Entry;
 import dev.millrace.Fields;
+import dev.millrace.cli.internal.text.FileFormat;
 import dev.millrace.cli.internal.text.Json;
 import dev.millrace.cli.internal.text.SafeText;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.LinkedHashSet;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -28,7 +30,7 @@ final class JsonLinesWriter implements EntryWriter {
     }
 
     @Override
-    public void write(Entry entry) throws IOException {
+    public void write(Entry entry, OptionalLong hopNs) throws IOException {
         Fields fields = entry.fields();
         Set<String> names = new LinkedHashSet<>();
         for (int i = 0; i < fields.size(); i++) {
@@ -41,6 +43,9 @@ final class JsonLinesWriter implements EntryWriter {
             writeObject(names, fields);
         } else {
             writePairs(fields);
+        }
+        if (hopNs.isPresent()) {
+            json.writeNumberField(FileFormat.HOP_MEMBER, hopNs.getAsLong());
         }
         json.writeEndObject();
         json.writeRaw('\n');

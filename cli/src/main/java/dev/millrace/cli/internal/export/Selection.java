@@ -37,7 +37,7 @@ final class Selection {
             arity = "1..*",
             paramLabel = "STREAM",
             description =
-                    "One or more. Several are merged by ID, and a tie goes to the one named first. Each entry then gets the field @stream.")
+                    "One or more. Several are merged by ID, and a tie goes to the one named first. Each entry then gets the field @stream, and the time since the one before.")
     private List<Name> names = new ArrayList<>();
 
     @Option(

@@ -9,6 +9,8 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.archive.ArchivedStream;
 import dev.millrace.archive.internal.History;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +37,18 @@ record Source(
         return live != null ? live.lastId() : archived != null ? archived.lastId() : StreamId.MIN;
     }
 
-    StreamId highestId() {
+    /**
+     * Where a walk that starts now ends in each source, at {@code last} or before. It looks twice, or a source that was asked
+     * later could have the effect of an entry that has been left out.
+     */
+    static List<StreamId> endsOf(List<Source> sources, StreamId last) {
+        StreamId now = Collections.max(sources.stream().map(Source::highestId).toList());
+        return sources.stream()
+                .map(source -> Collections.min(List.of(last, now, source.highestId())))
+                .toList();
+    }
+
+    private StreamId highestId() {
         try (StreamReader reader = readers.get()) {
             return reader instanceof History history ? history.highestId() : lastId();
         }

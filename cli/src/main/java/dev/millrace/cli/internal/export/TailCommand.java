@@ -60,9 +60,7 @@ public final class TailCommand extends Subcommand {
                     sources,
                     starts(sources, ends),
                     count != null || selection.from == null,
-                    follow
-                            ? Collections.nCopies(sources.size(), StreamId.MAX)
-                            : sources.stream().map(Source::highestId).toList(),
+                    follow ? Collections.nCopies(sources.size(), StreamId.MAX) : Source.endsOf(sources, StreamId.MAX),
                     selection,
                     writer::write)) {
                 for (boolean more = true; more || follow; ) {

@@ -5,6 +5,7 @@ import dev.millrace.Entry;
 import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.MergedReader;
+import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.archive.internal.History;
@@ -13,6 +14,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -21,7 +23,7 @@ final class Walk implements EntryHandler, AutoCloseable {
     private static final int POLL_LIMIT = 256;
 
     interface Visitor {
-        void visit(Entry entry) throws IOException;
+        void visit(Entry entry, OptionalLong hopNs) throws IOException;
     }
 
     private final List<Source> sources;
@@ -33,6 +35,7 @@ final class Walk implements EntryHandler, AutoCloseable {
     private final List<String> damage = new ArrayList<>();
     private final Set<Integer> finished = new HashSet<>();
     private final List<StreamId> ends;
+    private long previousNanos = Long.MAX_VALUE;
 
     /** Each source is read after its ID in {@code after}, up to that in {@code ends}. With {@code latest}, those IDs are among its last entries. */
     Walk(
@@ -104,12 +107,21 @@ final class Walk implements EntryHandler, AutoCloseable {
         }
         try {
             if (order <= 0 && selection.matches(entry)) {
-                visitor.visit(selection.copy(
-                        entry, sources.size() > 1 ? sources.get(reader.source()).name() : null));
+                Name stream = sources.size() > 1 ? sources.get(reader.source()).name() : null;
+                visitor.visit(
+                        selection.copy(entry, stream),
+                        stream == null ? OptionalLong.empty() : hopTo(entry.timeNanos()));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** The first entry has none, and nor has an ID that is too high to be a time. */
+    private OptionalLong hopTo(long nanos) {
+        long from = previousNanos;
+        previousNanos = nanos;
+        return Math.max(from, nanos) == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(nanos - from);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.internal.load.CsvLines.Line;
 import dev.millrace.cli.internal.text.Cells;
+import dev.millrace.cli.internal.text.FileFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -64,7 +65,8 @@ final class CsvRows implements RowReader {
         for (int column = exported ? 1 : 0; column < cells.size(); column++) {
             String cell = cells.get(column);
             boolean named = column < namedWidth && (exported || names.get(column).length > 0);
-            if (named ? cell.isEmpty() : cell.isBlank()) {
+            boolean isHop = named && exported && header.cells().get(column).equals(FileFormat.HOP_COLUMN);
+            if (isHop || (named ? cell.isEmpty() : cell.isBlank())) {
                 continue;
             }
             if (!named && (column > 0 || header.cells().contains(INDEX))) {

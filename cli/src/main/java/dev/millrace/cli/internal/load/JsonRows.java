@@ -9,6 +9,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import dev.millrace.cli.internal.text.FileFormat;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads what export writes, and other objects, whose members are the fields. Objects may span lines or stand in one
  * array. A number, a Boolean or a nested value keeps its text, and a null member is left out, like an empty cell.
- * An object is an export's if it has an entry ID as "id", then "fields", and nothing else.
+ * An object is an export's if it has an entry ID as "id", then "fields", and nothing else but a merge's hop.
  */
 final class JsonRows implements RowReader {
     /** The longest that one byte can be in JSON: a backslash, a 'u' and four digits. */
@@ -99,7 +100,7 @@ final class JsonRows implements RowReader {
             nestsFields |= isFields;
             if (isFields && (exported != null ? exported : Row.isId(id))) {
                 fields = value == JsonToken.START_OBJECT ? readObject() : readPairs();
-            } else {
+            } else if (fields == null || !name.equals(FileFormat.HOP_MEMBER) || !value.isNumeric()) {
                 id = name.equals("id") && value.isScalarValue() ? json.getText() : id;
                 addMember(members, name, false);
             }

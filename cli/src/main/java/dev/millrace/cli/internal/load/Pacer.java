@@ -23,10 +23,15 @@ final class Pacer {
             firstId = id;
             startNs = System.nanoTime();
         }
-        long dueNs = (long) ((id.millis() - firstId.millis()) * 1e6 / speed);
+        long dueNs = (long) (((id.millis() - firstId.millis()) * 1e6 + nanoOf(id) - nanoOf(firstId)) / speed);
         while (System.nanoTime() - startNs < dueNs) {
             meanwhile.run();
             LockSupport.parkNanos(Math.min(LONGEST_SLEEP_NS, dueNs - (System.nanoTime() - startNs)));
         }
+    }
+
+    /** Within its millisecond, which may be too high to have a time. */
+    private static long nanoOf(StreamId id) {
+        return new StreamId(0, id.sequence()).timeNanos();
     }
 }

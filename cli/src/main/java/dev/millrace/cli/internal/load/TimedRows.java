@@ -8,6 +8,7 @@ import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -21,7 +22,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each row its own time as its ID. Rows in one millisecond count up from 0. */
+/** Gives each row its own time as its ID. Rows that share a time count up from it. */
 final class TimedRows implements RowReader {
     /** What becomes of a row whose time goes backwards. */
     enum Late {
@@ -33,6 +34,7 @@ final class TimedRows implements RowReader {
     private record Timed(Row row, Instant time) {}
 
     private static final Duration OVERNIGHT = Duration.ofHours(6);
+    private static final int NANOS_PER_MILLI = 1_000_000;
     private static final int HEAP_PER_ROW = 160;
     private static final int HEAP_PER_ITEM = 32;
 
@@ -83,8 +85,9 @@ final class TimedRows implements RowReader {
                                             ? "If a new day starts here, split the file, and import each day with its own date"
                                             : "If both are right, pass --sort"));
         }
-        long millis = next.time.toEpochMilli();
-        lastId = millis > lastId.millis() ? new StreamId(millis, 0) : lastId.next();
+        StreamId id =
+                new StreamId(next.time.toEpochMilli(), next.time.get(ChronoField.NANO_OF_SECOND) % NANOS_PER_MILLI);
+        lastId = id.compareTo(lastId) > 0 ? id : lastId.next();
         return new Row(next.row.line(), lastId, next.row.items());
     }
 

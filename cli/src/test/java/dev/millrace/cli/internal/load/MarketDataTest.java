@@ -55,16 +55,17 @@ class MarketDataTest extends StoreTest {
     static Stream<Arguments> shapes() {
         String newYork = "--id-from=t --zone=America/New_York";
         return Stream.of(
-                Arguments.of(TRADES, TRADE_OPTIONS, "1767225600104-0 1767225600104-1 1767225601990-0"),
+                Arguments.of(TRADES, TRADE_OPTIONS, "1767225600104-211000 1767225600104-211001 1767225601990-7000"),
                 Arguments.of(
                         "34200.002999999,1\n34200.4,3\n34261,4\n",
                         "--columns=t,type --date=2026-03-02 " + newYork,
-                        "1772461800002-0 1772461800400-0 1772461861000-0"),
+                        "1772461800002-999999 1772461800400-0 1772461861000-0"),
                 Arguments.of(
                         "t,px\n2026-03-02 09:30:00.004100000,1\n2026-07-01T09:30:00,2\n",
                         newYork,
-                        "1772461800004-0 1782912600000-0"),
-                Arguments.of("t,px\n09:30:00.0041234567891,1\n", "--date=2026-03-02 " + newYork, "1772461800004-0"),
+                        "1772461800004-100000 1782912600000-0"),
+                Arguments.of(
+                        "t,px\n09:30:00.0041234567891,1\n", "--date=2026-03-02 " + newYork, "1772461800004-123456"),
                 Arguments.of(
                         "t,px\n2026-03-02T14:30:00Z,1\n2026-03-02 15:30:01+01:00,1\n",
                         newYork,
@@ -77,7 +78,7 @@ class MarketDataTest extends StoreTest {
                 Arguments.of(
                         "t|px\n040000011000222|1\n",
                         "--time-format=HHmmssSSSSSSSSS --date=2026-03-02 " + newYork,
-                        "1772442000011-0"),
+                        "1772442000011-222"),
                 Arguments.of(
                         "t\n20260302\n", "--id-from=t --time-format=yyyyMMdd --zone=Asia/Shanghai", "1772380800000-0"),
                 Arguments.of(
