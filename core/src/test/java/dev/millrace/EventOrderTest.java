@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Three processes pass each order on, and a merge of their streams never shows an effect before its cause. */
 class EventOrderTest extends StoreFixture {
     private static final List<String> HOPS = List.of("orders", "accepted", "fills");
+    private static final Field NOISE = Field.of("noise");
     private static final int ORDERS = LONG_RUN ? 2_000_000 : 5_000;
     // Few, so that the streams are often empty and all the hops of an order share a millisecond.
     private static final int IN_FLIGHT = 20;
@@ -67,6 +68,9 @@ class EventOrderTest extends StoreFixture {
         @Override
         public void onEntry(EntryView entry) {
             int hop = merged.source();
+            if (entry.indexOf(NUMBER) < 0) {
+                return;
+            }
             reached[hop] = entry.getLong(NUMBER);
             early += hop > 0 && reached[hop] > reached[hop - 1] ? 1 : 0;
             entries++;
@@ -97,8 +101,12 @@ class EventOrderTest extends StoreFixture {
                 out.get().put(NUMBER, order).commit();
             }
             EntryHandler passOn = entry -> {
-                long order = entry.getLong(NUMBER) + ahead;
+                long order = entry.getLong(NUMBER, orders + 1L) + ahead;
                 if (order <= orders) {
+                    if (hop == 0) {
+                        // With streams of equal pace, IDs that only counted would be in order by chance.
+                        out.get().put(NOISE, order).commit();
+                    }
                     out.get().put(NUMBER, order).commit();
                 }
             };
