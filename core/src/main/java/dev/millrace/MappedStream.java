@@ -172,7 +172,18 @@ public interface MappedStream {
      *
      * @return a ticket, which is positive
      */
-    long schedule(Fields fields, Instant due);
+    default long schedule(Fields fields, Instant due) {
+        return schedule(fields, due, AppendOptions.defaults());
+    }
+
+    /**
+     * As {@link #schedule(Fields, Instant)}, with an {@linkplain AppendOptions#withIdempotencyKey idempotency key}. If the producer
+     * has lately scheduled under that key, it returns that ticket and does nothing else, even if the entry has since been appended
+     * or cancelled. These keys are apart from those of appends, and are remembered for as long.
+     *
+     * @throws IllegalArgumentException if the options have an ID or a trim
+     */
+    long schedule(Fields fields, Instant due, AppendOptions options);
 
     /** Opens the way to {@link #schedule} that allocates nothing. */
     StreamScheduler scheduler();

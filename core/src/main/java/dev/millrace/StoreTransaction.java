@@ -18,7 +18,7 @@ public interface StoreTransaction extends AutoCloseable {
     void append(Name stream, Fields fields, AppendOptions options, @Nullable StreamSettings ifAbsent);
 
     /** Schedules an entry, in a stream that is made with {@code ifAbsent}. */
-    void schedule(Name stream, Fields fields, Instant due, StreamSettings ifAbsent);
+    void schedule(Name stream, Fields fields, Instant due, AppendOptions options, StreamSettings ifAbsent);
 
     /** Cancels a scheduled entry. */
     void cancel(Name stream, long ticket);

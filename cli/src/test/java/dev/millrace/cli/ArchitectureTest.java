@@ -134,6 +134,8 @@ class ArchitectureTest {
                         "Destination",
                         "Pause",
                         "Timetable",
+                        "TimerTarget",
+                        "Draft",
                         "NumberedBatches",
                         "Engine",
                         "OfStream",
@@ -190,6 +192,7 @@ class ArchitectureTest {
                         "Staging.progress",
                         "EpochClock",
                         "QueueScheduler.pin",
+                        "LocalTimers.polling",
                         "Bell.silencing");
     }
 

@@ -192,6 +192,36 @@ abstract class EngineContract {
     }
 
     @Test
+    void aKeyedScheduleIsMadeOnceWhateverHasBecomeOfIt() {
+        List<AppendOptions> keys = Stream.of("waits", "fired", "cancelled")
+                .map(key -> AppendOptions.defaults().withIdempotencyKey(Name.of("handler"), Name.of(key)))
+                .toList();
+        List<Long> tickets = List.of(
+                stream.schedule(numbered(1), FAR, keys.get(0)),
+                stream.schedule(numbered(2), Instant.EPOCH, keys.get(1)),
+                stream.schedule(numbered(3), FAR, keys.get(2)));
+        assertThat(stream.cancel(tickets.get(2))).isTrue();
+        Await.until("the second has been appended", () -> stream.length() == 1);
+
+        assertThat(keys.stream().map(key -> stream.schedule(numbered(4), Instant.EPOCH, key)))
+                .isEqualTo(tickets);
+        // An append's keys are apart, and so are another producer's.
+        stream.append(numbered(5), keys.get(1));
+        stream.schedule(
+                numbered(6),
+                Instant.EPOCH,
+                AppendOptions.defaults().withIdempotencyKey(Name.of("other"), Name.of("fired")));
+
+        Await.until("the last has been appended", () -> numbersIn(stream).contains(6L));
+        assertThat(numbersIn(stream)).containsExactly(2L, 5L, 6L);
+        assertThat(stream.scheduled(9)).extracting(ScheduledEntry::fields).containsExactly(numbered(1));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> stream.schedule(
+                        numbered(1), FAR, AppendOptions.defaults().withIdMillis(1)))
+                .withMessageContaining("no ID");
+    }
+
+    @Test
     void eachScheduledEntryIsEitherCancelledOrAppended() {
         List<Long> tooLate = new ArrayList<>();
         for (long number = 1; number <= 100; number++) {

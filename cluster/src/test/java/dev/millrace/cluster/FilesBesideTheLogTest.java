@@ -226,6 +226,31 @@ class FilesBesideTheLogTest {
     }
 
     @Test
+    void aScheduleKeyOutlivesASnapshotUntilItsWindowEnds() {
+        byte[] snapshot;
+        PacketWriter command;
+        long ticket;
+        try (Applied member = new Applied(root, null)) {
+            member.apply(new Logged(START, create()));
+            command = Command.SCHEDULE
+                    .begin(member.store.stream(STREAM).identity())
+                    .put(numbered(1))
+                    .put(2 * START)
+                    .put("handler")
+                    .put("key");
+            ticket = member.apply(new Logged(START, command)).number();
+            snapshot = member.snapshot();
+        }
+        try (Applied member = new Applied(root, snapshot)) {
+            assertThat(member.apply(new Logged(START + 99_999, command)).number())
+                    .isEqualTo(ticket);
+            assertThat(member.apply(new Logged(START + 100_000, command)).number())
+                    .isGreaterThan(ticket);
+            assertThat(member.store.stream(STREAM).scheduledCount()).isEqualTo(2);
+        }
+    }
+
+    @Test
     void aSnapshotHoldsNeitherAndSalvageKeepsBoth() {
         Value large = Value.of(new byte[Value.MAX_BYTES]);
         try (Applied member = new Applied(root.resolve("member"), null)) {

@@ -1,15 +1,22 @@
 package dev.millrace.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.millrace.Entry;
+import dev.millrace.Fields;
+import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.Wire;
 import java.io.IOException;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Order per key, filters and scheduled entries, as a Redis client meets them. */
 class OrdersTest extends GatewayFixture {
@@ -86,13 +93,51 @@ class OrdersTest extends GatewayFixture {
         assertThat(store.stream("s").scheduledCount()).isZero();
     }
 
+    @Test
+    void entriesDueAtOneInstantKeepTheOrderInWhichTwoGatewaysConfirmedThem() throws IOException {
+        // Nothing can be appended until they are all there.
+        client.run("MR.CONFIG s max-backlog 1", "XADD s * number 0");
+        serve(closing(openStore()), GatewayOptions.defaults());
+        List<Wire> gateways = List.of(client, connect());
+        for (int number = 1; number <= 2000; number++) {
+            gateways.get(number % 2).run("MR.SCHEDULE s AT 1 number " + number);
+        }
+
+        client.run("MR.CONFIG s max-backlog 0");
+
+        await().atMost(Wire.PATIENCE).until(() -> store.stream("s").length() == 2001);
+        assertThat(store.stream("s").range(StreamId.MIN, StreamId.MAX, 2001))
+                .extracting(Entry::fields)
+                .isEqualTo(IntStream.rangeClosed(0, 2000)
+                        .mapToObj(number -> Fields.of("number", Integer.toString(number)))
+                        .toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"IDMP handler 7", "IDMPAUTO handler"})
+    void aKeyedScheduleIsMadeOnceInATransactionOrOutOfOne(String key) throws IOException {
+        String command = "MR.SCHEDULE s %s IN 3600000 type expire".formatted(key);
+        client.run("MULTI", command, "EXEC");
+        String ticket = Long.toString(store.stream("s").scheduled(1).get(0).ticket());
+
+        assertThat(client.ask(command)).contains(ticket);
+        client.run("MULTI", command);
+        assertThat(client.ask("EXEC")).contains(ticket);
+        assertThat(store.stream("s").scheduled(9))
+                .extracting(ScheduledEntry::fields)
+                .containsExactly(Fields.of("type", "expire"));
+    }
+
     @ParameterizedTest
     @CsvSource({
         "ON 1 a b, AT|IN",
         "IN -1 a b, from 0 up",
         "AT 9223372036854775807 a b, year 4000",
         "IN 9223372036854775807 a b, year 4000",
-        "AT 1 a b c, wrong number"
+        "AT 1 a b c, wrong number",
+        "IDMP p k AT 1, wrong number",
+        "IDMP p AT 1 a b c, AT|IN",
+        "IDMPAUTO p k AT 1 a, AT|IN"
     })
     void aBadScheduleIsRefusedAndMakesNoStream(String rest, String error) throws IOException {
         assertThat(client.ask("MR.SCHEDULE new " + rest)).contains("ERR", error);

@@ -253,14 +253,14 @@ public final class LogWriter
     }
 
     @Override
-    public long openScheduled(NodeCursor source, long ticket) {
+    public long openScheduled(NodeCursor source, EntryTags.Builder entryTags) {
         entry.prepare();
         if (!backlog.admits(tail.nextOrdinal())) {
             return 0;
         }
         ids.chooseAutomatic();
         entry.open(ids.millis(), ids.sequence());
-        entry.putTags(tags.clear().add(EntryTags.TICKET, ticket));
+        entry.putTags(entryTags);
         entry.putFieldsOf(source);
         return tail.nextOrdinal();
     }

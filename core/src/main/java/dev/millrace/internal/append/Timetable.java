@@ -1,5 +1,6 @@
 package dev.millrace.internal.append;
 
+import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
 
 /** A stream's scheduled entries, for the holder of its writer role. */
@@ -9,7 +10,7 @@ public interface Timetable {
         long now();
 
         /** Opens a copy of a scheduled entry, and returns the ordinal that it will have, or 0 if the backlog is at its limit. */
-        long openScheduled(NodeCursor source, long ticket);
+        long openScheduled(NodeCursor source, EntryTags.Builder entryTags);
 
         /** False if there is no room for it yet. */
         boolean commitScheduled();

@@ -208,11 +208,7 @@ final class StreamRepair implements AutoCloseable {
         copy.findStream(name)
                 .ifPresent(stream -> ((StreamHandle) stream).ref().change(open -> {
                     if (damagedTimers != null) {
-                        damagedTimers.forEachOwed(
-                                syncedOrdinal,
-                                appendedTickets,
-                                entry -> open.schedules()
-                                        .add(entry.ticket(), entry.due().toEpochMilli(), entry.fields()));
+                        damagedTimers.copyTo(open.schedules().enlisted(), syncedOrdinal, appendedTickets);
                     }
                     // Those that ran on other machines. A stage's entries do not name its input, so it must be moved.
                     names.list(Scope.sendersOf(serial))

@@ -19,6 +19,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
@@ -88,7 +90,7 @@ public final class StreamOpening {
 
     private void recover() {
         Map<Long, Long> sequenced = new HashMap<>();
-        Map<Long, Long> scheduled = new HashMap<>();
+        SortedMap<Long, QueueSync.Fired> scheduled = new TreeMap<>();
         long durable = log.control().checkpoints().latest().ordinal();
         long[] firstKeyed = {0};
         long[] lastStep = {0};
@@ -100,7 +102,7 @@ public final class StreamOpening {
                     sequenced.put(origin[0], origin[1]);
                 }
                 for (long ticket : EntryTags.varints(entry, EntryTags.TICKET)) {
-                    scheduled.put(ticket, entry.ordinal());
+                    scheduled.put(ticket, QueueSync.Fired.of(entry));
                 }
                 lastStep[0] = Math.max(lastStep[0], StepWords.stepOf(entry));
                 if (firstKeyed[0] == 0 && EntryTags.find(entry, EntryTags.KEY) != null) {

@@ -36,6 +36,8 @@ public enum Command {
     SETTLE_LETTERS,
     // Takes the log to a later version of its rules.
     ADOPT_VERSION,
+    // It goes on with a stream's identity.
+    EDIT_TIMERS,
     // The node answers these alone, so they are never logged.
     DESCRIBE,
     SYNC_GROUPS,

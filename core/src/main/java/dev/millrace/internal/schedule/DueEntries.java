@@ -4,8 +4,10 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.internal.append.Timetable;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RecordChecksum;
+import java.lang.annotation.Target;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -23,6 +25,7 @@ public final class DueEntries implements Timetable {
     private final Search search = new Search(1, true);
     private final NodeCursor entry = new NodeCursor();
     private final RecordChecksum checksum = new RecordChecksum();
+    private final EntryTags.Builder tags = new EntryTags.Builder();
     private long retryAtNs;
     private boolean setAside;
 
@@ -75,7 +78,7 @@ public final class DueEntries implements Timetable {
             }
             pages.pageOf(position).load(Pages.slotOf(position), entry, checksum);
             ticket = pages.ticket(position);
-            ordinal = writer.openScheduled(entry, ticket);
+            ordinal = writer.openScheduled(entry, pages.pageOf(position).addTags(Pages.slotOf(position), tags.clear()));
         }
         if (ordinal == 0) {
             return -1;

@@ -8,9 +8,9 @@ package dev.millrace.internal.schedule;
  * WAITING, due ms ---------------------------&gt; TAKEN, ordinal -------------------&gt; FIRED, ordinal
  *      |          &lt;---------------------------
  *      |               it was not appended
- *      `---------&gt; CANCELLED
+ *      `---------&gt; CANCELLED, the step of the stage that did it, or 0
  *
- * bits 0-47 the due time, or the ordinal in the stream; 48-55 the kind; 56 FROZEN; 57 COPIED
+ * bits 0-47 the due time, ordinal or step; 48-55 the kind; 56 FROZEN; 57 COPIED
  * </pre>
  */
 final class Fate {
@@ -43,7 +43,7 @@ final class Fate {
     }
 
     static boolean isKnown(long fate) {
-        return kind(fate) == WAITING || hasOrdinal(fate) || plain(fate) == CANCELLED;
+        return kind(fate) == WAITING || hasOrdinal(fate) || kind(fate) == CANCELLED;
     }
 
     static boolean hasOrdinal(long fate) {

@@ -16,14 +16,14 @@ record Packing(Pages pages, int from, int to) {
     private static final int SMALL_SHARE = 64;
 
     /** The first such run that starts at or after this rank, by the pages' estimates. */
-    static @Nullable Packing find(Pages pages, long rank) {
+    static @Nullable Packing find(Pages pages, long rank, long nowMillis) {
         int closed = pages.firstOpen();
         long small = Math.max(SMALL_BYTES, pages.capacity(0, closed) / SMALL_SHARE);
         for (int from = 0, to; from < closed; from = Math.max(to, from + 1)) {
             long live = 0;
             for (to = from; to < closed && pages.all[to].name.first() >= rank; to++) {
                 TimerPage page = pages.all[to];
-                long bytes = page.liveBytes();
+                long bytes = page.neededBytes(nowMillis);
                 if ((bytes * SPARSENESS > page.capacity() && page.capacity() > small)
                         || (live + bytes > MOST_BYTES && (to > from || bytes > PageSupply.MOST_PAGE_BYTES))) {
                     break;
@@ -48,23 +48,28 @@ record Packing(Pages pages, int from, int to) {
     }
 
     /** The packed page; null if it is not worth it yet. The stream is safe up to the ordinal {@code durable}. */
-    byte @Nullable [] build(long serial, long durable) {
+    byte @Nullable [] build(TimerQueue queue, long durable) {
+        Witnesses witnesses = new Witnesses(pages, from, to, queue.keys);
         LongArrayList kept = new LongArrayList();
         long bytes = 0;
         for (int index = from; index < to; index++) {
             TimerPage page = pages.all[index];
             long live = 0;
+            long witnessed = 0;
             if (!TimerPage.isClosed(page.syncedEnd())) {
                 return null;
             }
             for (int slot = 0, count = page.count(); slot < count; slot++) {
                 long fate = page.fate(slot);
-                if (!Fate.isFinal(fate, durable)) {
+                boolean isWitness = Fate.isFinal(fate, durable) && witnesses.include(Pages.positionOf(index, slot));
+                if (isWitness || !Fate.isFinal(fate, durable)) {
+                    witnessed += isWitness ? page.recordBytes(slot) : 0;
                     kept.addLong(Pages.positionOf(index, slot));
                     bytes += page.recordBytes(slot);
                     live += Fate.isFinal(fate, Long.MAX_VALUE) ? 0 : page.recordBytes(slot);
                 }
             }
+            page.noteWitnesses(witnessed, queue.log.store().now());
             if (live > page.liveBytes()) {
                 page.setLiveBytes(live);
             }
@@ -73,8 +78,8 @@ record Packing(Pages pages, int from, int to) {
         if (bytes > PageSupply.MOST_PAGE_BYTES || !halves(capacity)) {
             return null;
         }
-        UnsafeBuffer packed =
-                TimerPage.newHead(serial, name(), kept.size(), capacity, capacity, pages.lastTicketBefore(to));
+        UnsafeBuffer packed = TimerPage.newHead(
+                queue.log.serial(), name(), kept.size(), capacity, capacity, pages.lastTicketBefore(to));
         kept.forEachOrderedLong(position -> pages.pageOf(position).copyTo(packed, Pages.slotOf(position)));
         return packed.byteArray();
     }

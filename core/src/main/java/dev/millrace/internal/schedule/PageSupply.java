@@ -107,7 +107,8 @@ final class PageSupply implements AutoCloseable {
         if (current.ranks() > pages.ranks()) {
             return true;
         }
-        long room = store.space().roomForEntries();
+        // Recovery may use the space that is kept from entries.
+        long room = log.isRecovered() ? store.space().roomForEntries() : Long.MAX_VALUE;
         int usual = BitUtil.align((int) Math.max(1, Math.min(wantedBytes(pages), room / 2)), MappedRegion.PAGE_BYTES);
         // With room to spare, or smaller entries could keep filling the page while a large one is being written.
         int capacity = recordBytes <= usual / 2

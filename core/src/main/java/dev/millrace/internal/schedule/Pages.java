@@ -3,6 +3,7 @@ package dev.millrace.internal.schedule;
 import dev.millrace.internal.offheap.RefCounted;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
 import org.agrona.CloseHelper;
 
 /**
@@ -76,22 +77,38 @@ final class Pages extends RefCounted {
 
     /** The position of the entry with this ticket, or NONE. */
     long find(long ticket) {
+        long position = floor(ticket);
+        return position != NONE && ticket(position) == ticket ? position : NONE;
+    }
+
+    /** The position of the last entry whose ticket is not above this, or NONE. */
+    private long floor(long ticket) {
         int index = all.length - 1;
         while (index >= 0 && (all[index].count() == 0 || all[index].ticket(0) > ticket)) {
             index--;
         }
-        for (int low = 0, high = index < 0 ? -1 : all[index].count() - 1; low <= high; ) {
-            int middle = (low + high) >>> 1;
-            long found = all[index].ticket(middle);
-            if (found == ticket) {
-                return positionOf(index, middle);
-            } else if (found < ticket) {
-                low = middle + 1;
+        if (index < 0) {
+            return NONE;
+        }
+        int low = 0;
+        for (int high = all[index].count() - 1; low < high; ) {
+            int middle = (low + high + 1) >>> 1;
+            if (all[index].ticket(middle) <= ticket) {
+                low = middle;
             } else {
                 high = middle - 1;
             }
         }
-        return NONE;
+        return positionOf(index, low);
+    }
+
+    /** The position of the first entry whose ticket is above this, or NONE. */
+    long firstAbove(long ticket) {
+        return next(floor(ticket));
+    }
+
+    LongStream positions() {
+        return LongStream.iterate(next(NONE), position -> position != NONE, this::next);
     }
 
     /** The position of the first entry after {@code position}, which may be NONE; NONE if there is none. */
@@ -107,6 +124,10 @@ final class Pages extends RefCounted {
 
     long fate(long position) {
         return pageOf(position).fate(slotOf(position));
+    }
+
+    Label label(long position) {
+        return pageOf(position).label(slotOf(position));
     }
 
     long ticket(long position) {

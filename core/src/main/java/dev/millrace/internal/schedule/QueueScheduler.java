@@ -36,7 +36,7 @@ public class QueueScheduler extends OwnedHandle implements StreamScheduler {
 
     /** Takes the finished record, and returns what the commit does. */
     protected long add(UnsafeBuffer entry, long dueMillis, boolean throwsIfFull) {
-        return queue.add(entry, dueMillis, 0, throwsIfFull);
+        return queue.add(entry, Label.NONE, Fate.WAITING | dueMillis, 0, throwsIfFull);
     }
 
     @Override

@@ -1,20 +1,32 @@
 package dev.millrace.internal.schedule;
 
 import dev.millrace.StoreFullException;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.files.Flusher;
 import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeCursor;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.stream.Stream;
 
 /** A queue's part in syncing, sealing and recovering its stream, all under the sync lock. Its space comes back here too. */
 public final class QueueSync {
+    /** A scheduled entry that is in the stream. */
+    public record Fired(long ordinal, Label label) {
+        public static Fired of(NodeCursor entry) {
+            byte[] label = EntryTags.find(entry, EntryTags.LABEL);
+            return new Fired(entry.ordinal(), label == null ? Label.NONE : Label.read(new PacketReader(label)));
+        }
+    }
+
     private final TimerQueue queue;
     private final StreamLog log;
     private final QueueWords words;
@@ -40,7 +52,7 @@ public final class QueueSync {
     /** It needs no lock. */
     public boolean wouldFreeSpace() {
         try (Pages pages = queue.supply.pin()) {
-            return Packing.find(pages, 0) != null;
+            return Packing.find(pages, 0, log.store().now()) != null;
         }
     }
 
@@ -108,12 +120,12 @@ public final class QueueSync {
     public void pack(long durable) {
         for (long rank = 0; queue.exists(); ) {
             try (Pages pages = queue.supply.pin()) {
-                Packing run = Packing.find(pages, rank);
+                Packing run = Packing.find(pages, rank, log.store().now());
                 if (run == null) {
                     return;
                 }
                 rank = run.name().last() + 1;
-                byte[] packed = run.build(log.serial(), durable);
+                byte[] packed = run.build(queue, durable);
                 if (packed == null || !tryCreate(run.name().in(log.directory()), packed)) {
                     continue;
                 }
@@ -152,10 +164,10 @@ public final class QueueSync {
 
     /**
      * After a power loss: cuts the queue to its sound prefix, closes its pages, and makes it agree with the stream, which is
-     * trusted up to the ordinal {@code durable}. {@code appended} has a ticket and its ordinal for at least each scheduled entry
+     * trusted up to the ordinal {@code durable}. {@code appended} has, by ticket, at least each scheduled entry
      * that the stream has beyond that. Nobody else may be using it, and a crash half-way only makes it start again.
      */
-    public void recover(long durable, Map<Long, Long> appended) {
+    public void recover(long durable, SortedMap<Long, Fired> appended) {
         try (Pages pages = queue.supply.files.load(PageFiles.Use.UNRECOVERED, List.of(), PageFiles.STRICT)) {
             if (!pages.leftovers.isEmpty()) {
                 // A later page must not come back to follow one that is made afresh, and a packed one must stay.
@@ -170,10 +182,23 @@ public final class QueueSync {
             }
             words.reset(pages.ranks(), pages.generation);
         }
+        restoreLabels(appended);
         queue.search(new Search(1, true), QueueWords.NEVER).close();
     }
 
-    private void recover(TimerPage page, long durable, Map<Long, Long> appended, TimerReader reader) {
+    /**
+     * An entry can reach the device before its record does, and a retry must still find its label. A cluster's log has the lost
+     * records, whose tickets must stay free.
+     */
+    private void restoreLabels(SortedMap<Long, Fired> appended) {
+        appended.forEach((ticket, fired) -> {
+            if (fired.label != Label.NONE && !log.store().isClustered()) {
+                queue.addWitness(ticket, Fate.FIRED | fired.ordinal, fired.label.restored());
+            }
+        });
+    }
+
+    private void recover(TimerPage page, long durable, Map<Long, Fired> appended, TimerReader reader) {
         // Through the file, since what never reached the device is a hole now, and the disk may be full.
         log.store()
                 .disk()
@@ -184,10 +209,10 @@ public final class QueueSync {
         long live = 0;
         for (int slot = 0; slot < page.count(); slot++) {
             long fate = page.fate(slot);
-            Long ordinal = appended.get(page.ticket(slot));
+            Fired fired = appended.get(page.ticket(slot));
             long sound = Fate.plain(fate);
-            if (ordinal != null) {
-                sound = Fate.FIRED | ordinal;
+            if (fired != null) {
+                sound = Fate.FIRED | fired.ordinal;
             } else if (Fate.hasOrdinal(fate)) {
                 sound = Fate.value(fate) <= durable
                         ? Fate.FIRED | Fate.value(fate)

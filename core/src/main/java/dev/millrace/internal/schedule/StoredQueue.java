@@ -8,7 +8,6 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
 import org.agrona.collections.LongHashSet;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -50,16 +49,21 @@ public final class StoredQueue implements AutoCloseable {
     }
 
     /**
-     * Shows, in order of ticket, the entries that are not among those {@code appended} to the stream and were not taken for an
-     * ordinal up to {@code appendedUpTo}. One whose fate is lost is left out: it may have been cancelled.
+     * Adds to an empty queue the entries that are not among those {@code appended} to the stream and were not taken for an
+     * ordinal up to {@code appendedUpTo}, and the labels of the others. One whose fate is lost is left out: it may have been
+     * cancelled.
      */
-    public void forEachOwed(long appendedUpTo, LongHashSet appended, Consumer<ScheduledEntry> visitor) {
+    public void copyTo(TimerQueue queue, long appendedUpTo, LongHashSet appended) {
         scan(DamageLog.IGNORED, (page, slot) -> {
             long fate = page.fate(slot);
+            ScheduledEntry entry = reader.read(page, slot);
+            Label label = page.label(slot);
             if (Fate.kind(fate) != Fate.CANCELLED
-                    && !appended.contains(page.ticket(slot))
+                    && !appended.contains(entry.ticket())
                     && !(Fate.hasOrdinal(fate) && Fate.value(fate) <= appendedUpTo)) {
-                visitor.accept(reader.read(page, slot));
+                queue.add(entry.ticket(), entry.due().toEpochMilli(), entry.fields(), label);
+            } else if (label != Label.NONE) {
+                queue.addWitness(entry.ticket(), Fate.CANCELLED, label);
             }
         });
     }

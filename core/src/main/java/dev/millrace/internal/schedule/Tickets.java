@@ -1,7 +1,9 @@
 package dev.millrace.internal.schedule;
 
 import dev.millrace.StreamScheduler;
+import dev.millrace.internal.log.file.EntryTags;
 import java.time.Instant;
+import org.agrona.DirectBuffer;
 
 /**
  * Tickets and due times. A ticket is the time in ms, shifted left by 21 bits, plus a count. It has the time so that one whose
@@ -20,6 +22,13 @@ public final class Tickets {
 
     static long millisOf(long ticket) {
         return ticket >>> TIME_SHIFT;
+    }
+
+    /** Adds what a scheduled entry bears in the stream: its ticket, and the bytes of its {@link Label} if it has one. */
+    public static EntryTags.Builder tag(
+            EntryTags.Builder tags, long ticket, DirectBuffer label, int offset, int length) {
+        tags.add(EntryTags.TICKET, ticket);
+        return length == 0 ? tags : tags.add(EntryTags.LABEL, label, offset, length);
     }
 
     /** Rounds up, so that nothing is early. */

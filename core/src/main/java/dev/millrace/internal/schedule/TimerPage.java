@@ -1,13 +1,16 @@
 package dev.millrace.internal.schedule;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.FileSpan;
+import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.threads.Words;
 import java.util.stream.IntStream;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -25,7 +28,8 @@ import org.agrona.concurrent.UnsafeBuffer;
  * 152 moving     1 in a packed page until all its originals are frozen
  * 192 bounds     a binary tree of i64, with its root at index 1 and a leaf for 16 slots; see {@link Search}
  *     slots      i32 each: 0, then a record's offset or CLOSED, by one CAS. They fill in order, and tickets rise along them
- *     records    i64 {@link Fate}, i64 ticket, then a master record whose ID's ms is the due time
+ *     records    i64 {@link Fate}, i64 ticket, i32 length and i32 hash of a {@link Label}, that label padded to 8 bytes,
+ *                and a master record whose ID's ms is the due time
  * </pre>
  *
  * <p>Ordering: a record is written in space of its own, and the CAS of its slot publishes it. After that only its fate changes.
@@ -43,10 +47,13 @@ final class TimerPage extends RefCounted {
     private static final int MOVING = 152;
     private static final int BOUNDS = 192;
     private static final int TICKET = 8;
-    private static final int ENTRY = 16;
-    static final int LEAST_RECORD_BYTES = ENTRY + RecordLayout.LEAST_BYTES;
+    private static final int LABEL_LENGTH = 16;
+    private static final int LABEL_HASH = 20;
+    private static final int LABEL = 24;
+    static final int LEAST_RECORD_BYTES = LABEL + RecordLayout.LEAST_BYTES;
     // Elements are read eight bytes at a time.
     private static final int SLACK = Long.BYTES;
+    private static final long WITNESSED_FOR_MS = 10_000;
 
     final PageName name;
     final MappedRegion region;
@@ -57,6 +64,9 @@ final class TimerPage extends RefCounted {
     private final int recordsOffset;
     // Where recovery would end the page, while that has yet to run; otherwise 0.
     private int soundEnd;
+    // What this process has found of finished records that must stay for now, so that it does not look again at once.
+    private volatile long witnessBytes;
+    private volatile long witnessedAtMillis;
 
     TimerPage(PageName name, MappedRegion region) {
         this.name = name;
@@ -80,8 +90,17 @@ final class TimerPage extends RefCounted {
         return BitUtil.align(slotsOffsetFor(slots) + slots * Integer.BYTES, Long.BYTES);
     }
 
-    static int recordBytesFor(int entryWord) {
-        return BitUtil.align(ENTRY + RecordLayout.lengthOf(entryWord), Long.BYTES);
+    /** Of a {@link Draft}'s record. */
+    static int lengthOf(UnsafeBuffer entry) {
+        return RecordLayout.lengthOf(entry.getInt(0));
+    }
+
+    static int recordBytesFor(UnsafeBuffer entry, Label label) {
+        return entryAfter(label.length()) + BitUtil.align(lengthOf(entry), Long.BYTES);
+    }
+
+    private static int entryAfter(int labelLength) {
+        return LABEL + BitUtil.align(labelLength, Long.BYTES);
     }
 
     static int capacityFor(int slots, int recordBytes) {
@@ -150,16 +169,19 @@ final class TimerPage extends RefCounted {
     }
 
     /** Takes space for a record, and writes its entry there. Returns its offset, or 0 if the page has no room. */
-    int write(UnsafeBuffer entry, long dueMillis) {
-        int length = recordBytesFor(entry.getInt(0));
+    int write(UnsafeBuffer entry, Label label, long fate) {
+        int length = recordBytesFor(entry, label);
         while (true) {
             int offset = bytes.getIntVolatile(USED);
             if (offset < recordsOffset || length > bytes.capacity() - SLACK - offset || isClosed(end())) {
                 return 0;
             }
             if (bytes.compareAndSetInt(USED, offset, offset + length)) {
-                bytes.putLong(offset, Fate.WAITING | dueMillis);
-                bytes.putBytes(offset + ENTRY, entry, 0, RecordLayout.lengthOf(entry.getInt(0)));
+                bytes.putLong(offset, fate);
+                bytes.putInt(offset + LABEL_LENGTH, label.length());
+                bytes.putBytes(offset + LABEL, label.buffer(), 0, label.length());
+                bytes.putInt(offset + LABEL_HASH, hashOfLabel(offset, label.length()));
+                bytes.putBytes(offset + entryAfter(label.length()), entry, 0, lengthOf(entry));
                 return offset;
             }
         }
@@ -169,7 +191,7 @@ final class TimerPage extends RefCounted {
     boolean tryPublish(int slot, int offset, UnsafeBuffer entry, long ticket) {
         bytes.putLong(offset + TICKET, ticket);
         bytes.putInt(
-                offset + ENTRY + RecordLayout.CHECKSUM_OFFSET,
+                offset + entryAfter(bytes.getInt(offset + LABEL_LENGTH)) + RecordLayout.CHECKSUM_OFFSET,
                 entry.getInt(RecordLayout.CHECKSUM_OFFSET) ^ Long.hashCode(ticket));
         boolean published = fill(slot, offset);
         if (published) {
@@ -229,16 +251,51 @@ final class TimerPage extends RefCounted {
 
     int recordBytes(int slot) {
         int offset = recordOf(slot);
-        int length = recordBytesFor(bytes.getInt(offset + ENTRY));
+        int entry = entryOf(slot);
+        int length = entry - offset + BitUtil.align(RecordLayout.lengthOf(bytes.getInt(entry)), Long.BYTES);
         if (length < LEAST_RECORD_BYTES || length > bytes.capacity() - offset) {
             throw damage(slot, "a scheduled entry does not fit its file");
         }
         return length;
     }
 
+    private int hashOfLabel(int record, int length) {
+        long hash = length;
+        for (int at = 0; at < length; at += Long.BYTES) {
+            hash = Words.mix(hash, bytes.getLong(record + LABEL + at));
+        }
+        return Long.hashCode(hash);
+    }
+
+    /** It checks the label. */
+    private int labelLength(int slot) {
+        int record = recordOf(slot);
+        int length = bytes.getInt(record + LABEL_LENGTH);
+        if (length < 0
+                || length > bytes.capacity() - LEAST_RECORD_BYTES - record
+                || hashOfLabel(record, length) != bytes.getInt(record + LABEL_HASH)) {
+            throw damage(slot, "the label of a scheduled entry fails its checksum");
+        }
+        return length;
+    }
+
+    private int entryOf(int slot) {
+        return recordOf(slot) + entryAfter(labelLength(slot));
+    }
+
+    Label label(int slot) {
+        int length = labelLength(slot);
+        return length == 0 ? Label.NONE : Label.read(new PacketReader(bytes, recordOf(slot) + LABEL, length));
+    }
+
+    /** What the entry bears in the stream. */
+    EntryTags.Builder addTags(int slot, EntryTags.Builder tags) {
+        return Tickets.tag(tags, ticket(slot), bytes, recordOf(slot) + LABEL, labelLength(slot));
+    }
+
     /** Checks a record, and has {@code cursor} load its entry. */
     void load(int slot, NodeCursor cursor, RecordChecksum checksum) {
-        int offset = recordOf(slot) + ENTRY;
+        int offset = entryOf(slot);
         int word = bytes.getInt(offset);
         if (!checksum.matches(bytes, offset, word, Long.hashCode(ticket(slot)))) {
             throw damage(slot, "a scheduled entry fails its checksum");
@@ -248,6 +305,10 @@ final class TimerPage extends RefCounted {
         long fate = fate(slot);
         if (Fate.kind(fate) == Fate.WAITING && Fate.value(fate) != cursor.millis()) {
             throw damage(slot, "a scheduled entry waits for another time than its own");
+        } else if (Fate.kind(fate) == Fate.CANCELLED
+                && Fate.value(fate) != 0
+                && label(slot).owner() == 0) {
+            throw damage(slot, "what became of a scheduled entry cannot be read");
         }
     }
 
@@ -271,6 +332,16 @@ final class TimerPage extends RefCounted {
     /** An estimate of the bytes of the records that still wait. */
     long liveBytes() {
         return bound(1) == QueueWords.NEVER ? 0 : Math.max(0, usedBytes() - bytes.getLongVolatile(FINISHED));
+    }
+
+    /** As {@link #liveBytes}, with the {@link Witnesses}. */
+    long neededBytes(long nowMillis) {
+        return liveBytes() + (Math.abs(nowMillis - witnessedAtMillis) < WITNESSED_FOR_MS ? witnessBytes : 0);
+    }
+
+    void noteWitnesses(long recordBytes, long nowMillis) {
+        witnessBytes = recordBytes;
+        witnessedAtMillis = nowMillis;
     }
 
     void addFinished(long recordBytes) {

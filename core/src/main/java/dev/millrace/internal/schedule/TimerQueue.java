@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -22,11 +22,18 @@ public final class TimerQueue implements AutoCloseable {
     final StreamLog log;
     final QueueWords words;
     final PageSupply supply;
+    final TimerKeys keys;
 
     public TimerQueue(StreamLog log) {
         this.log = log;
         this.words = new QueueWords(log.control().region().buffer());
         this.supply = new PageSupply(log, words);
+        this.keys = new TimerKeys(log);
+    }
+
+    /** The length of a {@link Draft}'s record. */
+    public static int lengthOf(UnsafeBuffer entry) {
+        return TimerPage.lengthOf(entry);
     }
 
     /** Whether anything was ever scheduled. */
@@ -46,35 +53,52 @@ public final class TimerQueue implements AutoCloseable {
         }
     }
 
-    /** Returns its ticket. */
-    public long add(long dueMillis, Fields fields) {
-        return add(0, dueMillis, fields, log.settings().maxEntryBytes());
+    /** Returns its ticket, or that of the earlier entry that had the label's key. */
+    public long add(long dueMillis, Fields fields, Label label) {
+        return add(
+                0,
+                Fate.WAITING | Math.max(0, dueMillis),
+                fields,
+                label,
+                log.settings().maxEntryBytes());
     }
 
     /** Adds an entry under this ticket, of whatever size. False, with nothing done, unless the ticket is above the last. */
-    public boolean add(long ticket, long dueMillis, Fields fields) {
-        return ticket > lastTicket() && add(ticket, dueMillis, fields, Integer.MAX_VALUE) == ticket;
+    public boolean add(long ticket, long dueMillis, Fields fields, Label label) {
+        return add(ticket, Fate.WAITING | Math.max(0, dueMillis), fields, label, Integer.MAX_VALUE) == ticket;
     }
 
-    private long add(long ticket, long dueMillis, Fields fields, int maxEntryBytes) {
+    /** Adds a record that keeps the label of a finished entry, unless the queue has had its ticket. */
+    void addWitness(long ticket, long fate, Label label) {
+        add(ticket, fate, Fields.of("", ""), label, Integer.MAX_VALUE);
+    }
+
+    private long add(long ticket, long fate, Fields fields, Label label, int maxEntryBytes) {
         Draft draft = new Draft(log) {
             @Override
             protected long submit(UnsafeBuffer entry, long due, boolean throwsIfFull) {
-                return add(entry, due, ticket, throwsIfFull);
+                return add(entry, label, fate, ticket, throwsIfFull);
             }
         };
-        return draft.begin(dueMillis, maxEntryBytes).putAll(fields).commit();
+        return draft.begin(Fate.kind(fate) == Fate.WAITING ? Fate.value(fate) : 0, maxEntryBytes)
+                .putAll(fields)
+                .commit();
     }
 
-    /** Returns its ticket, which is the next if {@code wanted} is 0; or FULL; or DUPLICATE. */
-    long add(UnsafeBuffer entry, long dueMillis, long wanted, boolean throwsIfFull) {
+    /** Returns its ticket, which is the next if {@code wanted} is 0; or that of its key's earlier entry; or FULL; or DUPLICATE. */
+    long add(UnsafeBuffer entry, Label label, long fate, long wanted, boolean throwsIfFull) {
         while (true) {
             try (Pages pages = supply.pin()) {
+                // First, so that a repeat needs no room.
+                long repeat = repeatOf(pages, label, wanted);
+                if (repeat != 0) {
+                    return repeat;
+                }
                 for (int index = pages.firstOpen(); index < pages.all.length; index++) {
-                    int offset = pages.all[index].write(entry, dueMillis);
-                    long ticket = offset == 0 ? 0 : publish(pages, index, offset, entry, wanted);
+                    int offset = pages.all[index].write(entry, label, fate);
+                    long ticket = offset == 0 ? 0 : publish(pages, index, offset, entry, label, wanted);
                     if (ticket != 0) {
-                        words.announce(dueMillis);
+                        words.announce(Fate.kind(fate) == Fate.WAITING ? Fate.value(fate) : QueueWords.NEVER);
                         supply.lookAhead(pages, index);
                         return ticket;
                     }
@@ -82,7 +106,7 @@ public final class TimerQueue implements AutoCloseable {
                 if (pages.all.length > 0) {
                     log.control().counter(LogControl.Counter.HOT_THREAD_STALLS).increment();
                 }
-                int recordBytes = TimerPage.recordBytesFor(entry.getInt(0));
+                int recordBytes = TimerPage.recordBytesFor(entry, label);
                 if (!supply.tryExtend(pages, recordBytes)) {
                     log.control().counter(LogControl.Counter.REFUSED_FULL).increment();
                     if (throwsIfFull) {
@@ -94,8 +118,16 @@ public final class TimerQueue implements AutoCloseable {
         }
     }
 
+    /** What {@link #add} answers to a repeat; 0 if this is none. */
+    private long repeatOf(Pages pages, Label label, long wanted) {
+        if (wanted == 0) {
+            return keys.find(pages, label);
+        }
+        return wanted <= pages.lastTicketBefore(pages.all.length) ? EntryBuilder.DUPLICATE : 0;
+    }
+
     /** Returns 0 if the page was closed first. */
-    private long publish(Pages pages, int index, int offset, UnsafeBuffer entry, long wanted) {
+    private long publish(Pages pages, int index, int offset, UnsafeBuffer entry, Label label, long wanted) {
         TimerPage page = pages.all[index];
         pages.shutBefore(index);
         words.raiseRanks(page.name.last() + 1);
@@ -104,8 +136,9 @@ public final class TimerQueue implements AutoCloseable {
             int slot = TimerPage.countOf(end);
             long last = slot == 0 ? pages.lastTicketBefore(index) : page.ticket(slot - 1);
             long ticket = wanted == 0 ? Tickets.after(last, now) : wanted;
-            if (ticket <= last) {
-                return EntryBuilder.DUPLICATE;
+            long repeat = repeatOf(pages, label, wanted);
+            if (repeat != 0) {
+                return repeat;
             }
             if (page.tryPublish(slot, offset, entry, ticket)) {
                 return ticket;
@@ -116,7 +149,12 @@ public final class TimerQueue implements AutoCloseable {
 
     /** Returns whether it was in time. */
     public boolean cancel(long ticket) {
-        return change(ticket, Fate.WAITING, Fate.CANCELLED);
+        return cancel(ticket, 0);
+    }
+
+    /** For a stage. Its step is noted, since a power loss could keep the cancel and take the step. */
+    boolean cancel(long ticket, long step) {
+        return change(ticket, Fate.WAITING, Fate.CANCELLED | step);
     }
 
     /**
@@ -216,12 +254,12 @@ public final class TimerQueue implements AutoCloseable {
     /** The first {@code count} that wait, in the order in which they will be appended. */
     public List<ScheduledEntry> first(int count) {
         List<ScheduledEntry> entries = new ArrayList<>();
-        visitFirst(count, QueueWords.NEVER, entries::add);
+        visitFirst(count, QueueWords.NEVER, (entry, label) -> entries.add(entry));
         return entries;
     }
 
     /** Shows the {@link #first} of those that are due by this time, one at a time, until {@code visitor} returns false. */
-    public void visitFirst(int count, long dueByMillis, Predicate<ScheduledEntry> visitor) {
+    public void visitFirst(int count, long dueByMillis, BiPredicate<ScheduledEntry, Label> visitor) {
         if (count == 0) {
             return;
         }
@@ -229,7 +267,7 @@ public final class TimerQueue implements AutoCloseable {
         TimerReader reader = new TimerReader();
         try (Pages pages = search(search, dueByMillis)) {
             for (long position : search.positions()) {
-                if (!visitor.test(reader.read(pages.pageOf(position), Pages.slotOf(position)))) {
+                if (!visitor.test(reader.read(pages.pageOf(position), Pages.slotOf(position)), pages.label(position))) {
                     return;
                 }
             }
@@ -251,8 +289,7 @@ public final class TimerQueue implements AutoCloseable {
     }
 
     private static LongStream waiting(Pages pages) {
-        return LongStream.iterate(pages.next(Pages.NONE), position -> position != Pages.NONE, pages::next)
-                .filter(position -> Fate.kind(pages.fate(position)) == Fate.WAITING);
+        return pages.positions().filter(position -> Fate.kind(pages.fate(position)) == Fate.WAITING);
     }
 
     /**

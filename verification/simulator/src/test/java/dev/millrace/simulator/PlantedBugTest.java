@@ -33,6 +33,7 @@ class PlantedBugTest {
             case LINES_NOT_REBUILT -> new Hunt("ordered", Fault.POWER);
             case DUE_ENTRY_NOT_PUT_BACK -> new Hunt("due", Fault.DEATH);
             case QUEUE_NOT_RECONCILED -> new Hunt("due", Fault.POWER);
+            case LABEL_NOT_RESTORED -> new Hunt("schedule-keys", Fault.POWER);
             case FATE_NOT_FLUSHED -> new Hunt("schedule-synced", Fault.DEATH_THEN_POWER);
             case POSITION_NOT_RECOVERED -> new Hunt("stage", Fault.POWER);
             case POSITION_NOT_FLUSHED -> new Hunt("stage-trim", Fault.POWER);

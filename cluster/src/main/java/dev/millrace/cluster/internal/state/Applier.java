@@ -8,6 +8,8 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.schedule.Label;
+import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.values.ValueStore;
 import java.util.HashSet;
 import java.util.function.Consumer;
@@ -76,13 +78,13 @@ final class Applier implements AutoCloseable {
         });
     }
 
-    void appendScheduled(StreamState stream, long ticket, Fields fields) {
+    void appendScheduled(StreamState stream, long ticket, Label label, Fields fields) {
         on(stream, local -> {
             // A node that died may have left one taken.
             local.schedules().queue().finishTaking(local.writer().lastOrdinal());
             local.schedules().queue().take(ticket, stream.lastOrdinal + 1);
         });
-        append(stream, RawFields.of(fields), tags -> tags.add(EntryTags.TICKET, ticket));
+        append(stream, RawFields.of(fields), tags -> Tickets.tag(tags, ticket, label.buffer(), 0, label.length()));
         on(
                 stream,
                 local -> local.schedules().queue().finishTaking(local.writer().lastOrdinal()));

@@ -4,15 +4,22 @@ import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
+import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.node.Command;
+import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.schedule.Label;
+import dev.millrace.internal.schedule.OwnedTimers;
 import dev.millrace.internal.schedule.Tickets;
 import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.threads.Words;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +70,7 @@ final class CurrentRules implements Rules {
 
     @Override
     public boolean cancel(StreamState stream, long ticket) {
-        cancelledAt[bucketOf(ticket)] = state.commands;
+        cancelledAt[bucketOf(0, ticket)] = state.commands;
         boolean[] waited = {false};
         // The files could have a later ticket than the log has given yet.
         applier.on(
@@ -73,8 +80,58 @@ final class CurrentRules implements Rules {
         return waited[0];
     }
 
-    private static int bucketOf(long ticket) {
-        return (int) (Words.mix(Words.mix(1, ticket), 0) >>> (Long.SIZE - BUCKET_BITS));
+    @Override
+    public long editTimers(StreamState input, PacketReader command) {
+        long owner = command.number();
+        long step = command.number();
+        PacketReader.require(owner != 0 && step > 0 && step < 1L << (Long.SIZE - 1 - Origin.OUTPUT_BITS));
+        // All of it first, so that a malformed command changes nothing.
+        for (PacketReader changes = command.copy(); changes.hasMore(); ) {
+            changes.number();
+            long dueMillis = changes.number();
+            PacketReader.require(dueMillis >= 0);
+            Tickets.checkDue(dueMillis);
+            if (changes.part().remaining() > Command.MOST_BATCH_BYTES) {
+                throw Failures.tooLargeForCluster(Command.MOST_BATCH_BYTES);
+            }
+        }
+        if (step > input.timerSteps.getOrDefault(owner, 0L)) {
+            input.timerSteps.put(owner, step);
+            editTimers(input, owner, command);
+        }
+        return input.timerSteps.getOrDefault(owner, 0L);
+    }
+
+    private void editTimers(StreamState input, long owner, PacketReader changes) {
+        while (changes.hasMore()) {
+            long number = changes.number();
+            long dueMillis = changes.number();
+            UnsafeBuffer entry = new UnsafeBuffer(changes.bytes());
+            if (entry.capacity() == 0) {
+                cancelledAt[bucketOf(owner, number)] = state.commands;
+                applier.on(
+                        input,
+                        local -> timersOf(input, local, owner)
+                                .cancel(local.schedules().queue(), number, 0));
+            } else {
+                input.lastTicket = nextTicket(input);
+                applier.on(
+                        input,
+                        local -> timersOf(input, local, owner)
+                                .add(local.schedules().enlisted(), number, entry, dueMillis, input.lastTicket));
+                state.expectDue(input, dueMillis);
+            }
+        }
+    }
+
+    private static OwnedTimers timersOf(StreamState stream, ReplicaStream local, long owner) {
+        return stream.stageTimers.computeIfAbsent(
+                owner, absent -> new OwnedTimers(local.schedules().queue(), owner));
+    }
+
+    /** Of a stage's own ticket, or with an owner of 0 of the stream's. */
+    private static int bucketOf(long owner, long ticket) {
+        return (int) (Words.mix(Words.mix(1, ticket), owner) >>> (Long.SIZE - BUCKET_BITS));
     }
 
     @Override
@@ -101,8 +158,9 @@ final class CurrentRules implements Rules {
         queue.visitFirst(
                 MOST_DUE_AT_ONCE,
                 nowMillis,
-                entry -> entries.put(entry.ticket())
+                (entry, label) -> entries.put(entry.ticket())
                                 .put(entry.due().toEpochMilli())
+                                .put(label.buffer(), 0, label.length())
                                 .put(entry.fields())
                                 .length()
                         < ENOUGH_BYTES);
@@ -124,11 +182,17 @@ final class CurrentRules implements Rules {
             PacketReader entries = command.part();
             while (stream != null && stream.hasRoom() && entries.hasMore()) {
                 long ticket = entries.number();
-                if (entries.number() > state.nowMillis || cancelledAt[bucketOf(ticket)] > seen) {
+                long dueMillis = entries.number();
+                Label label = Label.read(entries.part());
+                if (dueMillis > state.nowMillis
+                        || cancelledAt[bucketOf(0, ticket)] > seen
+                        || (label.owner() != 0 && cancelledAt[bucketOf(label.owner(), label.number())] > seen)) {
                     // Those behind it keep their order.
                     break;
                 }
-                applier.appendScheduled(stream, ticket, entries.fields());
+                applier.appendScheduled(stream, ticket, label, entries.fields());
+                Optional.ofNullable(stream.stageTimers.get(label.owner()))
+                        .ifPresent(timers -> timers.forget(label.number()));
             }
         }
     }
@@ -139,6 +203,22 @@ final class CurrentRules implements Rules {
         return applier.onValues(values -> values.stamp() >= state.commands
                 ? Optional.empty()
                 : values.compareAndExchange(key, expected, next, state.nowMillis, state.commands));
+    }
+
+    @Override
+    public void saveStream(StreamState stream, PacketWriter snapshot) {
+        stream.scheduleKeys.forget(RecentKeys.expiry(stream.settings, state.nowMillis));
+        StreamState.saveKeys(stream.scheduleKeys, snapshot);
+        snapshot.put(stream.timerSteps.size());
+        stream.timerSteps.forEach((owner, step) -> snapshot.put(owner).put(step));
+    }
+
+    @Override
+    public void loadStream(StreamState stream, PacketReader snapshot) {
+        StreamState.loadKeys(stream.scheduleKeys, snapshot);
+        for (int left = snapshot.count(); left > 0; left--) {
+            stream.timerSteps.put(snapshot.number(), snapshot.number());
+        }
     }
 
     @Override

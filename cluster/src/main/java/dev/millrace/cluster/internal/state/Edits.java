@@ -16,6 +16,7 @@ import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.schedule.TimerKeys;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
@@ -121,15 +122,27 @@ record Edits(State state, Applier applier) {
         }
     }
 
-    static long schedule(StreamState stream, PacketReader command, Rules rules) {
+    long schedule(StreamState stream, PacketReader command, Rules rules) {
         Fields fields = command.fields();
         long dueMillis = command.number();
         stream.admit(fields);
         PacketReader.require(dueMillis >= 0);
         Tickets.checkDue(dueMillis);
+        AppendRequest.Key key = command.hasMore() ? new AppendRequest.Key(command.name(), command.name()) : null;
+        if (key != null) {
+            rules.requireCurrent();
+            Stream.of(key.producer(), key.value()).forEach(Catalogue::checkName);
+            long earlier = TimerKeys.find(stream.scheduleKeys, key, stream.settings, state.nowMillis);
+            if (earlier != 0) {
+                return earlier;
+            }
+        }
         long ticket = rules.nextTicket(stream);
         rules.schedule(stream, new ScheduledEntry(ticket, Instant.ofEpochMilli(dueMillis), fields));
         stream.lastTicket = ticket;
+        if (key != null) {
+            TimerKeys.remember(stream.scheduleKeys, key, stream.settings, ticket);
+        }
         return ticket;
     }
 }

@@ -1,12 +1,14 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.GroupSettings;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.RawFields;
+import dev.millrace.internal.schedule.Label;
 import dev.millrace.internal.schedule.Tickets;
 import java.time.Instant;
 import java.util.Comparator;
@@ -54,6 +56,13 @@ final class FirstRules implements Rules {
     @Override
     public GroupSettings groupDefaults() {
         return GroupSettings.defaults().withTakeoverOnDeath(false).withHoldKey(false);
+    }
+
+    @Override
+    public void requireCurrent() {
+        throw new MillraceException(
+                MillraceException.Reason.UNAVAILABLE,
+                "The cluster has yet to finish its upgrade. Try again once it has.");
     }
 
     /** It can be repeated, since a ticket that is there is passed over, and so are values that have changed since. */
@@ -105,7 +114,7 @@ final class FirstRules implements Rules {
                     left--) {
                 ScheduledEntry entry = waiting.first();
                 of(stream).remove(entry.ticket());
-                applier.appendScheduled(stream, entry.ticket(), entry.fields());
+                applier.appendScheduled(stream, entry.ticket(), Label.NONE, entry.fields());
             }
         }
     }

@@ -11,6 +11,7 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.schedule.OwnedTimers;
 import dev.millrace.internal.threads.Words;
 import java.util.Arrays;
 import java.util.List;
@@ -91,6 +92,7 @@ public final class Genesis {
         stream.expiresAtMillis = local.log().control().expiresAtMillis();
         stream.trimmedBelow = local.log().firstLive();
         stream.lastTicket = local.schedules().queue().lastTicket();
+        stream.timerSteps.putAll(OwnedTimers.lastSteps(local.schedules().queue()));
         local.localSenders().forEach((name, known) -> {
             long number = ++stream.lastSender;
             Sender sender = new Sender(

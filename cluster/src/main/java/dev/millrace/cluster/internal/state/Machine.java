@@ -159,7 +159,8 @@ public final class Machine implements AutoCloseable {
             case RETAIN -> edits.retain(stream, command);
             case SET_LAST_ID -> names.setLastId(stream, command);
             case PRODUCER -> senders.apply(stream, member, command, reply);
-            case SCHEDULE -> reply.put(Edits.schedule(stream, command, rules));
+            case SCHEDULE -> reply.put(edits.schedule(stream, command, rules));
+            case EDIT_TIMERS -> reply.put(rules.editTimers(stream, command));
             case CANCEL -> reply.put(rules.cancel(stream, command.number()));
             case HOLD -> stream.holds[command.below(stream.holds.length)] = Hold.read(command);
             case SET_EXPIRY -> names.setExpiry(stream, command.number());

@@ -138,6 +138,7 @@ record Names(State state, Applier applier, long seed) {
         }
         if (RecentKeys.areForgottenBy(stream.settings, settings)) {
             stream.keys.forget(use -> true);
+            stream.scheduleKeys.forget(use -> true);
         }
         stream.settings = settings;
         if (settings.noDelete()) {

@@ -25,6 +25,15 @@ interface Rules {
 
     boolean cancel(StreamState stream, long ticket);
 
+    /** Refuses what the log's version does not have. */
+    default void requireCurrent() {}
+
+    /** One step's changes to a stage's timers. Returns the latest step of that stage that the stream has had. */
+    default long editTimers(StreamState input, PacketReader command) {
+        requireCurrent();
+        return 0;
+    }
+
     void appendDue(PacketReader command);
 
     /** For the leader: the command that appends what is due, or null if nothing is. */

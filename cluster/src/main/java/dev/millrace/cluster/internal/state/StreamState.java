@@ -15,8 +15,10 @@ import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.RawFields;
+import dev.millrace.internal.schedule.OwnedTimers;
 import dev.millrace.internal.store.names.Retention;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -33,6 +35,12 @@ final class StreamState extends RisingId {
     final Map<Name, Sender> senders = new TreeMap<>();
     final Long2ObjectHashMap<Sender> sendersByKey = new Long2ObjectHashMap<>();
     final RecentKeys keys = new RecentKeys();
+    final RecentKeys scheduleKeys = new RecentKeys();
+    /** By owner: the latest step of each stage that has changed its timers here. */
+    final Map<Long, Long> timerSteps = new TreeMap<>();
+    /** By owner: where the timers of stages are in this machine's queue. It decides nothing, so no snapshot has it. */
+    final Map<Long, OwnedTimers> stageTimers = new HashMap<>();
+
     final NavigableMap<Name, GroupState> groups = new TreeMap<>();
     /** By member. One more is for the groups' backlog. */
     final Hold[] holds;
@@ -214,8 +222,7 @@ final class StreamState extends RisingId {
         Stream.of(holds).forEach(hold -> hold.writeTo(snapshot));
         snapshot.put(senders.size());
         senders.values().forEach(sender -> sender.save(snapshot));
-        snapshot.put(keys.count());
-        keys.forEach((key, use) -> snapshot.put(key.producer()).put(key.value()).put(use.id()));
+        saveKeys(keys, snapshot);
         snapshot.put(lastTicket);
         saveSchedule.run();
         snapshot.put(expiresAtMillis).put(trimmedBelow).put(groups.size());
@@ -232,12 +239,7 @@ final class StreamState extends RisingId {
         for (int left = snapshot.count(); left > 0; left--) {
             stream.put(Sender.load(snapshot));
         }
-        for (int left = snapshot.count(); left > 0; left--) {
-            stream.keys.remember(
-                    new AppendRequest.Key(snapshot.name(), snapshot.name()),
-                    new RecentKeys.Use(0, snapshot.id()),
-                    Integer.MAX_VALUE);
-        }
+        loadKeys(stream.keys, snapshot);
         stream.lastTicket = snapshot.number();
         stream.notBeforeMillis = stream.lastTicket == 0 ? Long.MAX_VALUE : 0;
         loadSchedule.accept(stream);
@@ -248,5 +250,19 @@ final class StreamState extends RisingId {
             stream.groups.put(group.name, group);
         }
         return stream;
+    }
+
+    static void saveKeys(RecentKeys keys, PacketWriter snapshot) {
+        snapshot.put(keys.count());
+        keys.forEach((key, use) -> snapshot.put(key.producer()).put(key.value()).put(use.id()));
+    }
+
+    static void loadKeys(RecentKeys keys, PacketReader snapshot) {
+        for (int left = snapshot.count(); left > 0; left--) {
+            keys.remember(
+                    new AppendRequest.Key(snapshot.name(), snapshot.name()),
+                    new RecentKeys.Use(0, snapshot.id()),
+                    Integer.MAX_VALUE);
+        }
     }
 }

@@ -5,6 +5,7 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.Varints;
 import java.util.Arrays;
 import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * LETTER    varint group, varint ordinal of its entry         a dead letter in a cluster
  * LOST      nothing                                           a deleted entry that salvage put in place of an unreadable one
  * STEP      varint number                                     an entry of a transaction; see {@link StepWords}
+ * LABEL     a scheduled entry's idempotency key, or the stage that set it
  * </pre>
  */
 public final class EntryTags {
@@ -33,6 +35,7 @@ public final class EntryTags {
     public static final int LETTER = 8;
     public static final int LOST = 10;
     public static final int STEP = 9;
+    public static final int LABEL = 11;
 
     private static final int MOST_VARINTS = 4;
 
@@ -76,7 +79,7 @@ public final class EntryTags {
     }
 
     /** Returns how many it read. */
-    static int readVarints(NodeCursor entry, int type, long[] values) {
+    public static int readVarints(NodeCursor entry, int type, long[] values) {
         DirectBuffer buffer = entry.buffer();
         int tag = offsetOf(entry, type);
         int count = 0;
@@ -134,9 +137,13 @@ public final class EntryTags {
 
         public Builder add(int type, Name name) {
             byte[] text = name.toBytes();
-            int content = open(type, text.length);
-            System.arraycopy(text, 0, bytes, content, text.length);
-            length = content + text.length;
+            return add(type, new UnsafeBuffer(text), 0, text.length);
+        }
+
+        public Builder add(int type, DirectBuffer source, int offset, int count) {
+            int content = open(type, count);
+            source.getBytes(offset, bytes, content, count);
+            length = content + count;
             return this;
         }
 

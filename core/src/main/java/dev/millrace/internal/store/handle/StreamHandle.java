@@ -27,11 +27,13 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStats;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
+import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.read.LogReader;
 import dev.millrace.internal.log.read.Ranges;
 import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.schedule.TimerKeys;
 import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.OpenStream;
@@ -204,10 +206,11 @@ public final class StreamHandle implements MappedStream {
     }
 
     @Override
-    public long schedule(Fields fields, Instant due) {
+    public long schedule(Fields fields, Instant due, AppendOptions options) {
+        AppendRequest.Key key = TimerKeys.keyOf(fields, options);
         long dueMillis = Tickets.millisOf(due);
         Tickets.checkDue(dueMillis);
-        return ref.change(stream -> stream.engine().schedule(fields, dueMillis));
+        return ref.change(stream -> stream.engine().schedule(fields, dueMillis, key));
     }
 
     @Override

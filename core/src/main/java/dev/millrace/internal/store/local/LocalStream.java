@@ -20,6 +20,7 @@ import dev.millrace.internal.group.outbox.Outbox;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.log.trim.Removal;
+import dev.millrace.internal.stage.TimerTarget;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.Engine;
@@ -102,8 +103,13 @@ record LocalStream(
     }
 
     @Override
-    public long schedule(Fields fields, long dueMillis) {
-        return schedules.schedule(fields, dueMillis);
+    public long schedule(Fields fields, long dueMillis, AppendRequest.@Nullable Key key) {
+        return schedules.schedule(fields, dueMillis, key);
+    }
+
+    @Override
+    public TimerTarget timersOf(long owner) {
+        return new LocalTimers(log(), schedules, owner);
     }
 
     @Override

@@ -35,7 +35,7 @@ final class RemoteScheduler extends QueueScheduler {
         cursor.moveTo(copy, 0, 0);
         cursor.load(entry.getInt(0));
         try {
-            return engine.schedule(window.toFields(), dueMillis);
+            return engine.schedule(window.toFields(), dueMillis, null);
         } catch (MillraceException e) {
             if (throwsIfFull || e.reason() != MillraceException.Reason.FULL) {
                 throw e;

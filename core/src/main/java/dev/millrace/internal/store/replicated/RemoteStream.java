@@ -23,6 +23,7 @@ import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.node.Replies;
+import dev.millrace.internal.stage.TimerTarget;
 import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.Producers;
 import java.time.Duration;
@@ -166,15 +167,20 @@ record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers produ
     }
 
     @Override
-    public long schedule(Fields fields, long dueMillis) {
-
-        return node.call(begin(Command.SCHEDULE).put(fields).put(Math.max(0, dueMillis)))
+    public long schedule(Fields fields, long dueMillis, AppendRequest.@Nullable Key key) {
+        PacketWriter command = begin(Command.SCHEDULE).put(fields).put(Math.max(0, dueMillis));
+        return node.call(key == null ? command : command.put(key.producer()).put(key.value()))
                 .number();
     }
 
     @Override
     public void setExpiry(long millis) {
         node.call(begin(Command.SET_EXPIRY).put(millis));
+    }
+
+    @Override
+    public TimerTarget timersOf(long owner) {
+        return new RemoteTimers(node, log, owner);
     }
 
     @Override

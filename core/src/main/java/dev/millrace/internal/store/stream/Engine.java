@@ -17,6 +17,7 @@ import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.log.trim.GroupReferences;
 import dev.millrace.internal.log.trim.Removal;
+import dev.millrace.internal.stage.TimerTarget;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -73,9 +74,12 @@ public interface Engine extends AutoCloseable {
 
         boolean deleteGroup(Name name);
 
-        long schedule(Fields fields, long dueMillis);
+        long schedule(Fields fields, long dueMillis, AppendRequest.@Nullable Key key);
 
         boolean cancel(long ticket);
+
+        /** For the stage that this number stands for, which keeps the stream mapped. */
+        TimerTarget timersOf(long owner);
 
         Producers producers();
 

@@ -4,16 +4,19 @@ import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.StreamScheduler;
 import dev.millrace.internal.append.SharedWriter;
+import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.schedule.Label;
 import dev.millrace.internal.schedule.QueueScheduler;
 import dev.millrace.internal.schedule.QueueWords;
 import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.threads.ChoreQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** One open stream's scheduled entries: the ways to them, and the housekeeper's watch on the time. Thread-safe. */
 public final class Schedules {
@@ -56,9 +59,8 @@ public final class Schedules {
         return queue;
     }
 
-    public long schedule(Fields fields, long dueMillis) {
-        enlist();
-        long ticket = queue.add(dueMillis, fields);
+    public long schedule(Fields fields, long dueMillis, AppendRequest.@Nullable Key key) {
+        long ticket = enlisted().add(dueMillis, fields, Label.of(key));
         if (dueMillis < nextDueMillis) {
             nextDueMillis = dueMillis;
             watchNow();
@@ -66,32 +68,36 @@ public final class Schedules {
         return ticket;
     }
 
-    /** As {@link TimerQueue#add(long, long, Fields)}, for an entry that has its ticket already. */
+    /** As {@link TimerQueue#add(long, long, Fields, Label)}, for an entry that has its ticket already. */
     public boolean add(long ticket, long dueMillis, Fields fields) {
-        enlist();
-        return queue.add(ticket, dueMillis, fields);
+        return enlisted().add(ticket, dueMillis, fields, Label.NONE);
     }
 
     public StreamScheduler scheduler() {
-        enlist();
-        owner.retain();
-        schedulers.incrementAndGet();
-        StreamScheduler scheduler = log.store().handles().add(new QueueScheduler(queue, () -> {
-            schedulers.decrementAndGet();
-            owner.close();
-        }));
-        watchNow();
-        return scheduler;
+        return log.store().handles().add(new QueueScheduler(queue, keepPolling()));
     }
 
-    /** Before the first entry: has every housekeeper and sequencer look after this stream. */
-    private void enlist() {
+    /** For someone who adds entries without telling: has the housekeeper look often, until the result is closed. */
+    public AutoCloseable keepPolling() {
+        enlisted();
+        owner.retain();
+        schedulers.incrementAndGet();
+        watchNow();
+        return () -> {
+            schedulers.decrementAndGet();
+            owner.close();
+        };
+    }
+
+    /** The queue, to add to. From now on every housekeeper and sequencer looks after this stream. */
+    public TimerQueue enlisted() {
         Scope scope = Scope.timersOf(log.serial());
         if (!enlisted && store.catalogue().serialsIn(scope).length == 0) {
             store.directories().watch(log.serial());
             store.directories().createChild(log, scope, serial -> Name.of("timers"), serial -> {});
         }
         enlisted = true;
+        return queue;
     }
 
     /** For the syncer, every second: has what falls due appended. */

@@ -13,6 +13,7 @@ import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.schedule.TimerKeys;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,13 +60,18 @@ abstract class Plan implements StoreTransaction {
     public void append(Name stream, Fields fields, AppendOptions options, @Nullable StreamSettings ifAbsent) {
         AppendRequest request = AppendRequest.of(fields, options);
         PacketWriter body = creating(ifAbsent).put(fields).put(request.id());
-        put(body, request.key(), (to, key) -> to.put(key.producer()).put(key.value()));
+        put(body, request.key(), Plan::putKey);
         add(Step.Kind.APPEND, stream, put(body, options.trim().orElse(null), Plan::putTrim));
     }
 
     @Override
-    public void schedule(Name stream, Fields fields, Instant due, StreamSettings ifAbsent) {
-        add(Step.Kind.SCHEDULE, stream, creating(ifAbsent).put(fields).put(Tickets.millisOf(due)));
+    public void schedule(Name stream, Fields fields, Instant due, AppendOptions options, StreamSettings ifAbsent) {
+        PacketWriter body = creating(ifAbsent).put(fields).put(Tickets.millisOf(due));
+        add(Step.Kind.SCHEDULE, stream, put(body, TimerKeys.keyOf(fields, options), Plan::putKey));
+    }
+
+    private static void putKey(PacketWriter body, AppendRequest.Key key) {
+        body.put(key.producer()).put(key.value());
     }
 
     @Override

@@ -86,11 +86,16 @@ final class Redo {
             case SCHEDULE -> {
                 Fields fields = body.fields();
                 if (keys.lastTicket(step.key()) <= ticket || !keys.hasScheduled(step.key(), ticket, fields)) {
-                    stream.schedule(fields, Instant.ofEpochMilli(body.number()));
+                    stream.schedule(
+                            fields, Instant.ofEpochMilli(body.number()), withKey(AppendOptions.defaults(), body));
                 }
             }
             default -> setConsumer(stream.group(body.name()), body.name(), body.flag());
         }
+    }
+
+    private static AppendOptions withKey(AppendOptions options, PacketReader body) {
+        return body.flag() ? options.withIdempotencyKey(body.name(), body.name()) : options;
     }
 
     private static void setConsumer(ConsumerGroup group, Name consumer, boolean exists) {
@@ -117,7 +122,7 @@ final class Redo {
         options = id.length == 0
                 ? options
                 : id.length == 1 ? options.withIdMillis(id[0]) : options.withId(new StreamId(id[0], id[1]));
-        options = body.flag() ? options.withIdempotencyKey(body.name(), body.name()) : options;
+        options = withKey(options, body);
         long before = stream.lastOrdinal();
         stream.append(fields, body.flag() ? options.withTrim(trimOf(body)) : options);
         if (stream.lastOrdinal() != before) {

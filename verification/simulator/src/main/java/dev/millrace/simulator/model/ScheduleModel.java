@@ -24,6 +24,9 @@ public final class ScheduleModel {
         public boolean inGoodTime;
 
         public int cancelsUnrefused;
+        /** Whether it has an idempotency key, and so is sent again in the end. */
+        public boolean keyed;
+
         private @Nullable StreamId durableId;
 
         private Item(long dueMillis) {

@@ -26,6 +26,7 @@ public enum PlantedBug {
     LINES_NOT_REBUILT("durability.GroupRecovery", "recover", Edits.skip("requeue")),
     DUE_ENTRY_NOT_PUT_BACK("schedule.DueEntries", "<init>", Edits.skip("finishTaking")),
     QUEUE_NOT_RECONCILED("schedule.QueueSync", "recover", Edits.skip("recover")),
+    LABEL_NOT_RESTORED("schedule.QueueSync", "recover", Edits.skip("restoreLabels")),
     FATE_NOT_FLUSHED("schedule.TimerPage", "change", Edits.skip("setEdited")),
 
     POSITION_NOT_RECOVERED("position.Position", "recover", Edits::doNothing),

@@ -47,6 +47,16 @@ final class OrderScenarios {
                         .race("writer", drainAfter(2), ScheduleOps.syncAndTrim(), drainAfter(1))
                         .race("other", cancel(3), housekeep(1), syncAll()));
         all.put(
+                "schedule-keys",
+                given("admin", ScheduleOps.create(), ScheduleOps.scheduleWithKey(SEVERAL_PAGES, 1, 1), syncAll())
+                        .race(
+                                "first",
+                                ScheduleOps.scheduleWithKey(SEVERAL_PAGES, 50, 0),
+                                drainAfter(1),
+                                ScheduleOps.syncAndTrim(),
+                                syncAll())
+                        .race("second", ScheduleOps.sendAgain(0), ScheduleOps.scheduleWithKey(SMALL, 0), cancel(1)));
+        all.put(
                 "sparse-queue",
                 given(
                                 "admin",

@@ -1,5 +1,6 @@
 package dev.millrace.simulator.scenario;
 
+import dev.millrace.AppendOptions;
 import dev.millrace.Entry;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
@@ -11,6 +12,7 @@ import dev.millrace.Trim;
 import dev.millrace.simulator.model.ScheduleModel;
 import dev.millrace.simulator.model.Violation;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 
@@ -41,6 +43,36 @@ final class ScheduleOps {
                 }
             }
         });
+    }
+
+    static Op scheduleWithKey(int bytes, int... inSeconds) {
+        return new Op("schedule with keys for %s s".formatted(Arrays.toString(inSeconds)), client -> {
+            for (int seconds : inSeconds) {
+                ScheduleModel.Item item =
+                        client.model().schedule().add(client.machine().wallMillis() + 1000L * seconds);
+                item.keyed = true;
+                send(client, item, bytes);
+            }
+        });
+    }
+
+    static Op sendAgain(int number) {
+        return new Op(
+                "send %d again".formatted(number),
+                client -> send(client, client.model().schedule().items().get(number), 1));
+    }
+
+    private static void send(Client client, ScheduleModel.Item item, int bytes) {
+        String number = Integer.toString(item.number);
+        long ticket = stream(client)
+                .schedule(
+                        Fields.of(ScheduleModel.NUMBER, number, "text", "x".repeat(bytes)),
+                        Instant.ofEpochMilli(item.dueMillis),
+                        AppendOptions.defaults().withIdempotencyKey(STREAM, Name.of(number)));
+        Violation.require(
+                !item.scheduled.isCertain() || ticket == item.ticket, "entry %d got a second ticket", item.number);
+        item.ticket = ticket;
+        item.scheduled.complete();
     }
 
     /** By their places among all that have been scheduled. */
@@ -83,6 +115,9 @@ final class ScheduleOps {
     static void audit(Client client) {
         if (!client.model().schedule().items().isEmpty()) {
             stream(client);
+            client.model().schedule().items().stream()
+                    .filter(item -> item.keyed)
+                    .forEach(item -> send(client, item, 1));
             client.run(List.of(StoreOps.housekeep(2), drainAfter(LATEST_SECONDS)));
             client.model().schedule().check(content(client));
             Violation.require(stream(client).scheduledCount() == 0, "scheduled entries are wedged");

@@ -115,7 +115,12 @@ final class TransactionOps {
                     steps.append(nameOf("draft", order), fieldsOf(order), AppendOptions.defaults(), StoreOps.SETTINGS);
                     steps.rename(nameOf("draft", order), nameOf("final", order), true);
                     steps.createGroup(nameOf("final", order), GROUP, StreamId.MIN, null);
-                    steps.schedule(LATER, fieldsOf(order), StreamScheduler.LATEST, StoreOps.SETTINGS);
+                    steps.schedule(
+                            LATER,
+                            fieldsOf(order),
+                            StreamScheduler.LATEST,
+                            AppendOptions.defaults(),
+                            StoreOps.SETTINGS);
                 }
                 steps.append(BOOKS.get(1), fieldsOf(order), AppendOptions.defaults(), StoreOps.SETTINGS);
                 steps.reserve(List.of());

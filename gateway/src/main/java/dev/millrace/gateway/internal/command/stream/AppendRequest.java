@@ -81,14 +81,13 @@ final class AppendRequest {
             createsStream = false;
             return 1;
         }
-        if (word.equals("idmpauto") && args.has(index + 1)) {
-            options = options.withContentKey(parseProducer(index + 1, "IDMPAUTO"));
-            return 2;
-        }
-        if (word.equals("idmp") && args.has(index + 2)) {
-            Name producer = parseProducer(index + 1, "IDMP");
-            options = options.withIdempotencyKey(producer, nonEmpty(index + 2, "IDMP", "idempotent"));
-            return 3;
+        int words = word.equals("idmp") ? 3 : word.equals("idmpauto") ? 2 : 0;
+        if (words > 0 && args.has(index + words - 1)) {
+            if (options.producer().isPresent()) {
+                throw Refusal.err("syntax error, IDMP/IDMPAUTO specified multiple times");
+            }
+            options = withKey(options, args, index);
+            return words;
         }
         return 0;
     }
@@ -106,14 +105,18 @@ final class AppendRequest {
         return threshold - index + 1;
     }
 
-    private Name parseProducer(int index, String option) {
-        if (options.producer().isPresent()) {
-            throw Refusal.err("syntax error, IDMP/IDMPAUTO specified multiple times");
-        }
-        return nonEmpty(index, option, "producer");
+    /** With the IDMP or IDMPAUTO that stands here, if one does. Its arguments must be there. */
+    static AppendOptions withKey(AppendOptions options, Args args, int index) {
+        return switch (args.word(index)) {
+            case "idmpauto" -> options.withContentKey(nonEmpty(args, index + 1, "IDMPAUTO", "producer"));
+            case "idmp" ->
+                options.withIdempotencyKey(
+                        nonEmpty(args, index + 1, "IDMP", "producer"), nonEmpty(args, index + 2, "IDMP", "idempotent"));
+            default -> options;
+        };
     }
 
-    private Name nonEmpty(int index, String option, String what) {
+    private static Name nonEmpty(Args args, int index, String option, String what) {
         if (args.bytes(index).length == 0) {
             throw Refusal.err("syntax error, " + option + " requires a non-empty " + what + " ID");
         }

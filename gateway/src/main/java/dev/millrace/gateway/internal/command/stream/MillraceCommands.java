@@ -1,5 +1,6 @@
 package dev.millrace.gateway.internal.command.stream;
 
+import dev.millrace.AppendOptions;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Fields;
 import dev.millrace.GroupSettings;
@@ -30,24 +31,28 @@ public final class MillraceCommands {
 
     public static void schedule(Call call) {
         Args args = call.args;
-        if (args.size() % 2 != 0) {
+        int time = args.word(2).equals("idmp") ? 5 : args.word(2).equals("idmpauto") ? 4 : 2;
+        if (!args.has(time + 3) || (args.size() - time) % 2 != 0) {
             throw Refusal.arity("mr.schedule");
         }
-        boolean relative = args.word(2).equals("in");
-        if (!relative && !args.word(2).equals("at")) {
-            throw Refusal.err("syntax error. Write MR.SCHEDULE key AT|IN ms field value ...");
+        boolean relative = args.word(time).equals("in");
+        if (!relative && !args.word(time).equals("at")) {
+            throw Refusal.err(
+                    "syntax error. Write MR.SCHEDULE key [IDMP producer id | IDMPAUTO producer] AT|IN ms field value ...");
         }
-        long millis = args.integer(3, 0, "the time is not a whole number of milliseconds, from 0 up");
+        AppendOptions options = AppendRequest.withKey(AppendOptions.defaults(), args, 2);
+        long millis = args.integer(time + 1, 0, "the time is not a whole number of milliseconds, from 0 up");
         Instant due = Instant.ofEpochMilli(millis).plusMillis(relative ? call.nowMillis() : 0);
         if (due.isAfter(StreamScheduler.LATEST)) {
             throw Refusal.err("the time is after the year 4000. Give it in milliseconds");
         }
-        Fields fields = Fields.ofBytes(args.from(4));
-        if (call.plans(steps -> steps.schedule(args.name(1), fields, due, call.shared.config.forNewStream()))) {
+        Fields fields = Fields.ofBytes(args.from(time + 2));
+        if (call.plans(
+                steps -> steps.schedule(args.name(1), fields, due, options, call.shared.config.forNewStream()))) {
             return;
         }
         // A string, because some clients keep integers in 53 bits.
-        call.out.bulk(Long.toString(call.findOrCreateStream(1).schedule(fields, due)));
+        call.out.bulk(Long.toString(call.findOrCreateStream(1).schedule(fields, due, options)));
     }
 
     public static void cancel(Call call) {
