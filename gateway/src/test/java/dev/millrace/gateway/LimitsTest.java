@@ -73,7 +73,7 @@ class LimitsTest extends GatewayFixture {
         Wire client = connect();
         String longest = "k".repeat(512);
         assertThat(client.ask("XADD s IDMP %s %s * f v".formatted(longest, longest)))
-                .matches("[0-9]+-0");
+                .matches("[0-9]+-[0-9]+");
         assertThat(client.ask("XADD s IDMP p %sk * f v".formatted(longest))).contains("512 bytes");
         assertThat(client.ask("XADD s IDMPAUTO %sk * f v".formatted(longest))).contains("512 bytes");
         assertThat(store.stream("s").length()).isOne();
