@@ -5,6 +5,7 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import dev.millrace.ClaimOptions;
 import dev.millrace.ConsumerGroup;
+import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
@@ -18,7 +19,9 @@ import dev.millrace.SyncMode;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -80,14 +83,13 @@ public final class SlotRaces {
         /** Takes and acknowledges one entry. Returns 1 if nobody had it before, 2 if somebody did, and 0 for none. */
         static int deliver(GroupConsumer consumer) {
             int[] outcome = {0};
-            consumer.poll(
-                    entry -> {
-                        long before =
-                                DELIVERED.getAndSet((int) (entry.ordinal() % DELIVERED.length()), entry.ordinal());
-                        outcome[0] = consumer.ack(entry) && before != entry.ordinal() ? 1 : 2;
-                    },
-                    1);
+            consumer.poll(entry -> outcome[0] = acknowledgeNew(consumer, entry) ? 1 : 2, 1);
             return outcome[0];
+        }
+
+        static boolean acknowledgeNew(GroupConsumer consumer, EntryView entry) {
+            long before = DELIVERED.getAndSet((int) (entry.ordinal() % DELIVERED.length()), entry.ordinal());
+            return consumer.ack(entry) && before != entry.ordinal();
         }
 
         static boolean claim(String consumer, StreamId id) {
@@ -118,6 +120,75 @@ public final class SlotRaces {
         @Actor
         public void second(II_Result result) {
             result.r2 = Shared.deliver(Shared.SECOND);
+        }
+    }
+
+    @JCStressTest
+    @Outcome(id = "4, 0", expect = ACCEPTABLE, desc = "The two runs had the four entries between them")
+    @Outcome(expect = FORBIDDEN, desc = "An entry was skipped, or delivered twice")
+    @State
+    public static class DeliverRuns {
+        private final AtomicInteger once = new AtomicInteger();
+        private final AtomicInteger again = new AtomicInteger();
+
+        public DeliverRuns() {
+            for (int i = 0; i < 4; i++) {
+                Shared.append();
+            }
+        }
+
+        private void takeTwo(GroupConsumer consumer) {
+            consumer.poll(entry -> (Shared.acknowledgeNew(consumer, entry) ? once : again).incrementAndGet(), 2);
+        }
+
+        @Actor
+        public void first() {
+            takeTwo(Shared.FIRST);
+        }
+
+        @Actor
+        public void second() {
+            takeTwo(Shared.SECOND);
+        }
+
+        @Arbiter
+        public void count(II_Result result) {
+            result.r1 = once.get();
+            result.r2 = again.get();
+        }
+    }
+
+    @JCStressTest
+    @Outcome(
+            id = {"true, false", "false, true"},
+            expect = ACCEPTABLE,
+            desc = "One acknowledgement counted")
+    @Outcome(expect = FORBIDDEN, desc = "Both did, or neither")
+    @State
+    public static class AcknowledgeInARun {
+        private volatile @Nullable StreamId inHand;
+
+        public AcknowledgeInARun() {
+            Shared.append();
+        }
+
+        @Actor
+        public void owner(ZZ_Result result) {
+            Shared.FIRST.poll(
+                    entry -> {
+                        inHand = entry.id();
+                        result.r1 = Shared.FIRST.ack(entry);
+                    },
+                    1);
+        }
+
+        @Actor
+        public void anyone(ZZ_Result result) {
+            StreamId id = inHand;
+            while (id == null) {
+                id = inHand;
+            }
+            result.r2 = Shared.GROUP.ack(id);
         }
     }
 

@@ -40,7 +40,7 @@ public final class CursorMover {
     public static Position positionOf(GroupFiles group) {
         try (GroupSteps steps = group.borrowSteps()) {
             while (true) {
-                long cursor = group.control().cursor();
+                long cursor = steps.slots().afterTaken();
                 GroupControl.Start start = group.control().startOf(cursor);
                 long ordinal = CursorWord.ordinal(cursor);
                 Position position = ordinal == start.ordinal()

@@ -164,11 +164,7 @@ public final class Epochs {
     /** The cursor as it will be once it has caught up with the slots. */
     public static long afterTakenSlots(GroupFiles group) {
         try (GroupSteps steps = group.borrowSteps()) {
-            long cursor = group.control().cursor();
-            while (CursorWord.isTaken(cursor, steps.slots().locate(CursorWord.ordinal(cursor)))) {
-                cursor++;
-            }
-            return cursor;
+            return steps.slots().afterTaken();
         }
     }
 
@@ -179,7 +175,7 @@ public final class Epochs {
         long cursor;
         do {
             cursor = control.cursor();
-            control.raiseHighWater(CursorWord.ordinal(cursor) + 1);
+            control.raiseHighWater(CursorWord.blockEnd(cursor));
         } while (!control.compareAndSetCursor(cursor, CursorWord.of(epoch, ordinal)));
         GroupSync.checkpoint(group, CursorWord.of(epoch, ordinal));
     }

@@ -132,6 +132,7 @@ public final class GroupSync {
         }
         try (GroupSteps steps = group.borrowSteps()) {
             SlotCursor slots = steps.slots();
+            fingerprint = Words.mix(fingerprint, slots.afterTaken());
             for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
                 fingerprint = Words.mix(Words.mix(fingerprint, slots.state()), ordinal + slots.deliveries());
             }

@@ -12,6 +12,7 @@ import dev.millrace.internal.group.control.Seat;
 import dev.millrace.internal.group.delivery.Deliverer;
 import dev.millrace.internal.group.delivery.DeliveryClock;
 import dev.millrace.internal.group.delivery.GroupSteps;
+import dev.millrace.internal.group.delivery.Run;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.pending.InFlight;
@@ -35,6 +36,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     private final RefCounted pin;
     private final GroupSteps steps;
     private final Deliverer deliverer;
+    private final Run run;
     private final DeliveryClock clock;
     private final PendingPolls pending;
     private final InFlight inFlight;
@@ -42,6 +44,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     private final WatchedWord streamDeleted;
 
     private boolean owesGap;
+    private boolean wasEmpty;
     private long settingsVersion;
     private long seenAtMillis = -1;
 
@@ -62,6 +65,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         this.deliverer = steps.deliverer();
         this.clock = steps.clock();
         this.inFlight = new InFlight(group.chunks(), seat);
+        this.run = new Run(steps, seat, inFlight, this);
         this.pending = new PendingPolls(steps, chunks, seat, inFlight, this);
         record.markSeen(group.now());
         deliverer.noteGapsIn(record);
@@ -83,31 +87,44 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
             if (owesGap) {
                 tellGap(handler);
             }
-            int count = pending.hasWork() ? pending.poll(handler, limit) : 0;
-            while (count < limit
-                    && !pending.isReplaying()
-                    && inFlight.hasRoom()
-                    && !peekClosed()
-                    && chunks.mayDeliver()) {
-                long outcome = deliverer.take(seat, false);
-                if (outcome == Deliverer.NOTHING) {
-                    break;
-                } else if (outcome == Deliverer.TAKEN) {
-                    inFlight.add(deliverer.entry().ordinal());
-                    count++;
-                    handler.onEntry(deliverer.entry().view().withDeliveryCount(1));
-                } else {
-                    tellGap(handler);
-                }
-            }
-            if (count == 0 && limit > 0 && pending.hasWork()) {
-                // It was the turn of new entries, or the end of a round.
-                count = pending.pollReleased(handler, 1);
-            }
-            return endPoll(count);
+            return endPoll(pending.hasWork() ? pollPendingAndNew(handler, limit) : pollNew(handler, limit));
         } finally {
+            run.moveCursor();
             leave();
         }
+    }
+
+    private int pollPendingAndNew(EntryHandler handler, int limit) {
+        int count = pending.poll(handler, limit);
+        count += pollNew(handler, limit - count);
+        // With none, it was the turn of new entries, or the end of a round.
+        return count == 0 && limit > 0 && pending.hasWork() ? pending.pollReleased(handler, 1) : count;
+    }
+
+    private int pollNew(EntryHandler handler, int limit) {
+        int count = run.deliver(handler, limit);
+        return run.isOn() ? count : count + pollCarefully(handler, limit - count);
+    }
+
+    private int pollCarefully(EntryHandler handler, int limit) {
+        int count = 0;
+        while (count < limit && !pending.isReplaying() && inFlight.hasRoom() && !peekClosed() && chunks.mayDeliver()) {
+            long outcome = deliverer.take(seat, false);
+            run.start();
+            if (outcome == Deliverer.NOTHING) {
+                break;
+            } else if (outcome == Deliverer.TAKEN) {
+                inFlight.add(deliverer.entry().ordinal());
+                handler.onEntry(deliverer.entry().view().withDeliveryCount(1));
+                count += 1 + run.deliver(handler, limit - count - 1);
+            } else {
+                tellGap(handler);
+            }
+            if (run.isOn()) {
+                break;
+            }
+        }
+        return count;
     }
 
     /** If this consumer dies before its handler has heard, the next of its name is told. */
@@ -133,9 +150,8 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
 
     private void startPoll() {
         requireNotDeleted();
-        // Read before there is an entry, so that one which is awaited does not wait for the clock too.
-        clock.forget();
-        clock.now();
+        clock.startPoll(wasEmpty);
+        wasEmpty = false;
         if (control.settingsVersion() != settingsVersion) {
             readSettings();
         }
@@ -147,6 +163,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     }
 
     private int endPoll(int count) {
+        wasEmpty = count == 0;
         long now = clock.latest();
         if (now != seenAtMillis) {
             seenAtMillis = now;
@@ -169,7 +186,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         try {
             requireNotDeleted();
             inFlight.remove(ordinal);
-            return steps.acknowledge(ordinal, seat);
+            return run.tryAcknowledge(ordinal) || steps.acknowledge(ordinal, seat);
         } finally {
             leaveIf(entered);
         }
@@ -271,6 +288,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     public void replayPending() {
         boolean entered = enterUnlessInCall();
         pending.replayOwn();
+        run.stop();
         leaveIf(entered);
     }
 
@@ -289,6 +307,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
     @Override
     protected void free() {
         role.close();
+        run.close();
         steps.close();
         group.close();
         pin.close();

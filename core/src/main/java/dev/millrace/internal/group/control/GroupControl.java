@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * offset                    written by
  *   64 deleted              the holder of the catalogue lock
  *   72 chunk list version   anyone, by adding one, after linking or unlinking a chunk
- *   80 high water           the holder of the group's lock: no record is at or above both this and the cursor
+ *   80 high water           the holder of the group's lock: no record is at or above both this and the end of the cursor's block
  *   88 revivals             the holder of the group's lock, after making a record behind the cursor
  *   96 next due             anyone, by CAS: when a released entry is next due, ms &lt;&lt; 16 | a change count
  *  104 last outbox number   the holder of the group's lock
@@ -252,6 +252,10 @@ public final class GroupControl {
         return cursorWord.get();
     }
 
+    public WatchedWord watchCursor() {
+        return cursorWord;
+    }
+
     /** True while an epoch is being started under new rules or gates, or if whoever was doing so died. */
     public boolean isClosed() {
         return closedWord.get() != 0;
@@ -261,9 +265,9 @@ public final class GroupControl {
         words.putLongVolatile(CLOSED, closed ? 1 : 0);
     }
 
-    /** No record is at or above this ordinal. The cursor's own slot is taken before the cursor moves. */
+    /** No record is at or above this ordinal. Slots are taken before the cursor moves over them. */
     public long recordsEnd() {
-        return Math.max(CursorWord.ordinal(cursor()) + 1, words.getLongVolatile(HIGH_WATER));
+        return Math.max(CursorWord.blockEnd(cursor()), words.getLongVolatile(HIGH_WATER));
     }
 
     public boolean compareAndSetCursor(long expected, long cursor) {

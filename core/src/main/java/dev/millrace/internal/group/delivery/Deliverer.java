@@ -9,6 +9,7 @@ import dev.millrace.internal.group.control.Filter;
 import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.control.Seat;
+import dev.millrace.internal.group.control.Territory;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
@@ -19,7 +20,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.WatchedWord;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a group's next new entry for a consumer. This is {@code deliver} in the model. For one thread. */
+/** Takes a group's next new entry for a consumer, whatever is in the way. This is {@code deliver} in the model. For one thread. */
 public final class Deliverer {
     /** From {@link #take}: there is nothing new. */
     public static final long NOTHING = -1;
@@ -27,8 +28,10 @@ public final class Deliverer {
     /** From {@link #take}: {@link #entry} is the consumer's now. */
     public static final long TAKEN = 0;
 
+    static final long NO_CURSOR = -1;
+
     // Entries that a filter passes over between two moves of the cursor.
-    private static final int RUN = 4096;
+    private static final int MOST_PASSED = 4096;
 
     private enum Search {
         FOUND,
@@ -48,12 +51,10 @@ public final class Deliverer {
     private final WatchedWord deletedBelow;
 
     // The log cursor has passed nothing that could be delivered under this cursor word.
-    private long scannedUnder = -1;
-    // Under this one, the entry before was taken here and there is no filter. So the next, if it is live, is for the
-    // group.
-    private long usualUnder = -1;
+    private long scannedUnder = NO_CURSOR;
 
-    private boolean onTakenEntry;
+    // The entry that it took last, until the log's cursor has stepped over it.
+    private long taken;
     private long warmedFor;
 
     // These three change only with the epoch.
@@ -62,6 +63,7 @@ public final class Deliverer {
     private @Nullable Filter filter;
     private int loadedEpoch = -1;
 
+    private boolean pastFloor;
     private long matched;
     private long prepareFrom;
     private long prepareUntil;
@@ -97,32 +99,10 @@ public final class Deliverer {
 
     /** Returns {@link #TAKEN}, {@link #NOTHING}, or the number of trimmed entries that it has moved the cursor over. */
     public long take(int consumer, boolean noAck) {
-        if (onTakenEntry) {
-            onTakenEntry = false;
+        if (taken != 0 && entry.ordinal() == taken) {
             entry.advance();
         }
-        long cursor = control.cursor();
-        if (cursor == usualUnder && loadsLive(CursorWord.ordinal(cursor)) && tryTake(cursor, consumer, noAck)) {
-            return taken(cursor);
-        }
-        return search(consumer, noAck);
-    }
-
-    private boolean loadsLive(long ordinal) {
-        return ordinal >= Math.max(trimmedBelow.peek(), deletedBelow.peek())
-                && entry.load()
-                && entry.ordinal() == ordinal
-                && !entry.isDeleted();
-    }
-
-    private long taken(long cursor) {
-        onTakenEntry = true;
-        scannedUnder = cursor + 1;
-        usualUnder = filter == null ? cursor + 1 : -1;
-        return TAKEN;
-    }
-
-    private long search(int consumer, boolean noAck) {
+        taken = 0;
         long end = 0;
         for (int turn = 1; ; turn++) {
             long cursor = control.cursor();
@@ -138,7 +118,9 @@ public final class Deliverer {
                     return missed;
                 }
             } else if (search != null && tryTake(cursor, consumer, noAck)) {
-                return taken(cursor);
+                noteTaken();
+                scannedUnder = cursor + 1;
+                return TAKEN;
             }
             if (control.isClosed()) {
                 // Whoever closed it may have died.
@@ -146,11 +128,33 @@ public final class Deliverer {
                 return NOTHING;
             }
             // A writer of entries that wait, or do not match, must not keep the caller here for ever.
-            end = turn == RUN ? log.lastOrdinal() : end;
+            end = turn == MOST_PASSED ? log.lastOrdinal() : end;
             if (end != 0 && ordinal > end) {
                 return NOTHING;
             }
         }
+    }
+
+    /** After {@link #take}: the cursor from which a {@link Run} may go on, or {@link #NO_CURSOR}. */
+    long plainCursor() {
+        boolean plain = pastFloor && orderBy == null && filter == null && chunks.territory() == Territory.WHOLE;
+        return plain && CursorWord.ordinal(scannedUnder) == (taken != 0 ? taken + 1 : entry.ordinal())
+                ? scannedUnder
+                : NO_CURSOR;
+    }
+
+    /** The next call steps over the loaded entry, which a handler may be looking at until then. */
+    void noteTaken() {
+        taken = entry.ordinal();
+    }
+
+    /** Whether the loaded entry is this one, and neither trimmed nor deleted. */
+    boolean isLive(long ordinal) {
+        return entry.ordinal() == ordinal && ordinal >= firstLive() && !entry.isDeleted();
+    }
+
+    private long firstLive() {
+        return Math.max(trimmedBelow.peek(), deletedBelow.peek());
     }
 
     private void warm(long ordinal) {
@@ -187,8 +191,13 @@ public final class Deliverer {
         long state = slots.state();
         int stamp = CursorWord.stamp(cursor);
         slots.setId(entry.node().millis(), entry.node().sequence());
-        long taken = !noAck
-                ? SlotState.of(SlotState.PENDING, stamp, consumer, clock.now()) | (state & SlotState.KEPT)
+        long made = !noAck
+                ? SlotState.of(
+                                SlotState.PENDING,
+                                stamp,
+                                consumer,
+                                clock.nowFor(entry.node().millis()))
+                        | (state & SlotState.KEPT)
                 : SlotState.isRecord(state)
                         ? SlotState.withStamp(state, stamp)
                         : SlotState.of(SlotState.DONE, stamp, 0, 0);
@@ -197,9 +206,9 @@ public final class Deliverer {
             if (noAck) {
                 throw noAckRefusal();
             }
-            taken = chains.admit(cursor, Gates.of(entry.view(), key), taken);
+            made = chains.admit(cursor, Gates.of(entry.view(), key), made);
         }
-        if (taken == SlotState.FREE || !slots.change(taken)) {
+        if (made == SlotState.FREE || !slots.change(made)) {
             return false;
         }
         if (key != null) {
@@ -207,7 +216,7 @@ public final class Deliverer {
         }
         // The slot is the truth and the cursor a hint, so a death here costs nothing.
         control.compareAndSetCursor(cursor, cursor + 1);
-        boolean waits = SlotState.kind(taken) == SlotState.ORDERED;
+        boolean waits = SlotState.kind(made) == SlotState.ORDERED;
         if (state != SlotState.FREE && !noAck && !waits) {
             slots.setDeliveries(1);
         }
@@ -246,7 +255,7 @@ public final class Deliverer {
         if (CursorWord.epoch(cursor) != loadedEpoch && !loadEpoch(cursor)) {
             return false;
         }
-        if (scannedUnder == -1 || CursorWord.ordinal(cursor) > entry.ordinal()) {
+        if (scannedUnder == NO_CURSOR || CursorWord.ordinal(cursor) > entry.ordinal()) {
             entry.seekOrdinal(CursorWord.ordinal(cursor));
         }
         scannedUnder = cursor;
@@ -254,14 +263,14 @@ public final class Deliverer {
     }
 
     private boolean loadEpoch(long cursor) {
-        scannedUnder = -1;
-        usualUnder = -1;
+        scannedUnder = NO_CURSOR;
         loadedEpoch = -1;
         matched = 0;
         if (control.isClosed()) {
             return false;
         }
         floor = control.startOf(cursor).floor();
+        pastFloor = floor.equals(StreamId.MIN);
         orderBy = control.settings().orderBy().orElse(null);
         filter = chunks.territory().narrow(control.filter(), control.settings(), CursorWord.ordinal(cursor));
         if (CursorWord.epoch(control.cursor()) != CursorWord.epoch(cursor)) {
@@ -272,8 +281,8 @@ public final class Deliverer {
     }
 
     private Search find() {
-        for (int unmatched = 0; unmatched < RUN; entry.advance()) {
-            long firstLive = Math.max(trimmedBelow.peek(), deletedBelow.peek());
+        for (int unmatched = 0; unmatched < MOST_PASSED; entry.advance()) {
+            long firstLive = firstLive();
             if (entry.ordinal() < firstLive) {
                 entry.seekOrdinal(firstLive);
             }
@@ -281,6 +290,7 @@ public final class Deliverer {
                 return Search.END;
             }
             if (!entry.isDeleted() && entry.compareTo(floor.millis(), floor.sequence()) > 0) {
+                pastFloor = true;
                 if (filter == null || matches(filter)) {
                     return Search.FOUND;
                 }
@@ -359,7 +369,7 @@ public final class Deliverer {
         log.upkeep().requestTidying();
     }
 
-    private void keepChunksAhead(long ordinal) {
+    void keepChunksAhead(long ordinal) {
         if (ordinal >= prepareUntil || ordinal < prepareFrom) {
             prepareNextChunk(ordinal);
         }
@@ -380,8 +390,7 @@ public final class Deliverer {
 
     void unpin() {
         entry.unpin();
-        onTakenEntry = false;
-        scannedUnder = -1;
-        usualUnder = -1;
+        taken = 0;
+        scannedUnder = NO_CURSOR;
     }
 }

@@ -9,6 +9,7 @@ import org.agrona.concurrent.EpochClock;
  */
 public final class DeliveryClock {
     private static final int LONGEST_STRIDE = 15;
+    private static final int SPINNING_POLLS = 32;
 
     private final StoreContext store;
     private final EpochClock clock;
@@ -17,6 +18,8 @@ public final class DeliveryClock {
     private int stride;
     private int unread;
     private int ticks;
+    private int emptyPolls;
+    private boolean spinning;
     private long millis;
 
     public DeliveryClock(StoreContext store) {
@@ -25,8 +28,30 @@ public final class DeliveryClock {
         this.ticking = !store.options().callerHousekeeping();
     }
 
-    /** Starts a poll. */
-    public void forget() {
+    /**
+     * Reads the clock before there is an entry, so that one which is awaited does not wait for that too. A consumer that is
+     * spinning would then spend most of its time not looking, so it reads it only now and then.
+     */
+    public void startPoll(boolean lastWasEmpty) {
+        forget();
+        emptyPolls = lastWasEmpty ? emptyPolls + 1 : 0;
+        spinning = emptyPolls > SPINNING_POLLS && emptyPolls % SPINNING_POLLS != 0 && ticks == store.ticks();
+        if (!spinning) {
+            read();
+            emptyPolls = stride == 0 ? 0 : emptyPolls;
+        }
+    }
+
+    /** For a new entry. A spinning consumer's last reading stands if the entry's ID bears it out. */
+    long nowFor(long idMillis) {
+        if (spinning && idMillis == millis) {
+            spinning = false;
+            return millis;
+        }
+        return now();
+    }
+
+    void forget() {
         unread = 0;
         stride = 0;
         starting = true;
@@ -46,6 +71,7 @@ public final class DeliveryClock {
         stride = !ticking || millis != before ? 0 : Math.min(4 * stride + 1, LONGEST_STRIDE);
         unread = starting && ticking ? Math.max(stride, 1) : stride;
         starting = false;
+        spinning = false;
     }
 
     /** The time that was read last. */

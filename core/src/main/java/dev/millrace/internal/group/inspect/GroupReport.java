@@ -10,6 +10,7 @@ import dev.millrace.PendingSummary;
 import dev.millrace.StreamId;
 import dev.millrace.internal.group.Consumers;
 import dev.millrace.internal.group.CursorMover;
+import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.delivery.GroupSteps;
@@ -125,7 +126,8 @@ public final class GroupReport {
     /** The entries up to {@code lastOrdinal} that the group has pending or unread. For the writer it allocates nothing. */
     public static long backlog(GroupFiles group, long lastOrdinal, boolean forWriter) {
         // The cursor first: an entry that is delivered meanwhile then counts twice, and not never.
-        long unread = group.countUnread(CursorWord.ordinal(group.control().cursor()), lastOrdinal, forWriter);
+        long cursor = forWriter ? group.pendingCount().cursor() : Epochs.afterTakenSlots(group);
+        long unread = group.countUnread(CursorWord.ordinal(cursor), lastOrdinal, forWriter);
         if (forWriter) {
             return unread + group.pendingCount().count();
         }

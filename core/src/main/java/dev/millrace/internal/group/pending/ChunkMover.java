@@ -50,7 +50,9 @@ public final class ChunkMover {
             }
             BitSet records = new BitSet();
             for (int slot = 0; slot < chunk.slotCount(); slot++) {
-                records.set(slot, SlotState.isRecord(chunk.state(slot)));
+                if (SlotState.isRecord(chunk.state(slot))) {
+                    records.set(slot);
+                }
             }
             beforeDropping.run();
             chunk.markSuperseded();

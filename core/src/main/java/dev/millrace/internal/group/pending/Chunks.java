@@ -27,7 +27,10 @@ import org.jspecify.annotations.Nullable;
 /** Finds, maps and creates the files of one pending list. Thread-safe, and takes no OS lock. */
 public final class Chunks {
     static final long NONE = -1;
-    private static final int SPARE_SLOTS_AHEAD = 1 << 18;
+    private static final int MOST_SLOTS_AHEAD = 1 << 18;
+
+    // A consumer is in a rush if it takes this many between asking for a chunk and the housekeeper's coming.
+    private static final int SLOTS_OF_A_RUSH = 1 << 12;
 
     private record Listing(long version, LongArrayList ranks) {}
 
@@ -267,7 +270,7 @@ public final class Chunks {
         try {
             long rank = PendingChunk.rankOf(CursorWord.ordinal(control.cursor()));
             prepare(rank);
-            linkSparesAfter(rank);
+            prepareAfter(rank, rank);
             if (control.isOrdered()) {
                 store.space().touchForWriting(gates().region());
             }
@@ -281,11 +284,7 @@ public final class Chunks {
         inUse = true;
         try {
             prepare(rank);
-            // A consumer on a backlog gets through a chunk in little more time than the housekeeper takes to wake.
-            if (PendingChunk.isLargest(rank) && !store.space().isShort()) {
-                prepare(rank + 1);
-            }
-            linkSparesAfter(rank);
+            prepareAfter(rank, store.space().isShort() ? rank : lastWanted(rank));
         } catch (StoreFullException theConsumersToReport) {
             return false;
         }
@@ -294,12 +293,19 @@ public final class Chunks {
         return false;
     }
 
-    private void linkSparesAfter(long rank) {
-        long end = PendingChunk.firstOrdinalOf(rank + 1) + SPARE_SLOTS_AHEAD;
-        for (long next = rank + 1;
-                PendingChunk.firstOrdinalOf(next) < end && log.control().hints().reservations() != 0;
-                next++) {
-            if (!mapped.contains(next) && spares.has(next)) {
+    /** A consumer on a backlog gets through a chunk in less time than the housekeeper takes to wake. */
+    private long lastWanted(long rank) {
+        long passed = CursorWord.ordinal(control.cursor()) - PendingChunk.firstOrdinalOf(rank - 1);
+        long usual = PendingChunk.isLargest(rank) ? rank + 1 : rank;
+        return passed < SLOTS_OF_A_RUSH ? usual : Math.max(usual, PendingChunk.rankOf(log.lastOrdinal()));
+    }
+
+    /** Prepares the chunks up to {@code last}, and those that have spares, but none far ahead. */
+    private void prepareAfter(long rank, long last) {
+        long end = PendingChunk.firstOrdinalOf(rank + 1) + MOST_SLOTS_AHEAD;
+        boolean reserved = log.control().hints().reservations() != 0;
+        for (long next = rank + 1; PendingChunk.firstOrdinalOf(next) < end; next++) {
+            if (next <= last || (reserved && !mapped.contains(next) && spares.has(next))) {
                 prepare(next);
             }
         }

@@ -9,13 +9,16 @@ import static dev.millrace.internal.group.slot.SlotLayout.offsetOf;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.MappedFiles;
+import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.slot.SlotLayout;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.threads.Words;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import org.agrona.DirectBuffer;
+import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -42,12 +45,16 @@ public final class PendingChunk extends MappedFiles.Member {
     private static final int HAS_RELEASED_OFFSET = 80;
     private static final int CHANGED_OFFSET = 88;
 
+    /** Of the ordinals that share a bit in the word of changes. */
+    static final int BLOCK_SHIFT = 9;
+
     private static final int SMALLEST_SHIFT = 9;
     private static final int LARGEST_SHIFT = 15;
     private static final int GROWING_CHUNKS = LARGEST_SHIFT - SMALLEST_SHIFT;
     private static final long CROWDED_NS = TimeUnit.MILLISECONDS.toNanos(500);
 
     private final UnsafeBuffer buffer;
+    private final long address;
     private final long identity;
     private final boolean packed;
     private final long firstOrdinal;
@@ -67,6 +74,8 @@ public final class PendingChunk extends MappedFiles.Member {
         firstOrdinal = firstOrdinalOf(rank);
         endOrdinal = firstOrdinalOf(rank + 1);
         slotCount = (int) FileHeader.fact(buffer, 4);
+        buffer.boundsCheck(0, offsetOf(slotCount));
+        address = buffer.addressOffset();
         index = new DueIndex(buffer, slotCount);
         chainsOffset = packed ? lengthFor(slotCount, false) : offsetOf(0) + PLACE;
         chainStride = packed ? Integer.BYTES : SlotLayout.BYTES;
@@ -196,6 +205,23 @@ public final class PendingChunk extends MappedFiles.Member {
 
     public long state(int slot) {
         return buffer.getLongVolatile(offsetOf(slot));
+    }
+
+    /** Of a slot of a full chunk. */
+    public long addressOf(long ordinal) {
+        return address + offsetOf(Objects.checkIndex(slotOf(ordinal), slotCount));
+    }
+
+    /** After the CAS that settled a record, which orders this load. */
+    public void noteSettled(long ordinal, GroupControl control) {
+        long block = blockBitOf(ordinal);
+        if ((UnsafeApi.getLong(address + CHANGED_OFFSET) & block) == 0 && markChanged(block)) {
+            control.markChanged(rank());
+        }
+    }
+
+    static long blockBitOf(long ordinal) {
+        return 1L << (ordinal >>> BLOCK_SHIFT);
     }
 
     int countOwed(long from, long to) {

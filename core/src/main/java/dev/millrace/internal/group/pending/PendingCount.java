@@ -1,5 +1,7 @@
 package dev.millrace.internal.group.pending;
 
+import static dev.millrace.internal.group.pending.PendingChunk.BLOCK_SHIFT;
+
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
@@ -18,8 +20,6 @@ import java.util.concurrent.ThreadLocalRandom;
  * <p>Crash: a death before the bits are set leaves the count too high, until the block has its turn to be recounted.
  */
 public final class PendingCount {
-    private static final int BLOCK_SHIFT = 9;
-
     private static final class Tally {
         final short[] blocks = new short[Long.SIZE];
         long rank;
@@ -41,8 +41,13 @@ public final class PendingCount {
         this.slots = new SlotCursor(chunks);
     }
 
-    static long bitOf(long ordinal) {
-        return 1L << (ordinal >>> BLOCK_SHIFT);
+    /** As {@link SlotCursor#afterTaken}. */
+    public long cursor() {
+        try {
+            return slots.afterTaken();
+        } finally {
+            slots.unpin();
+        }
     }
 
     public long count() {
@@ -60,7 +65,7 @@ public final class PendingCount {
         long cursor = control.cursor();
         // Only these make records behind the cursor. Another process's counting has cleared bits.
         long now = control.revivals() << Short.SIZE | CursorWord.epoch(cursor);
-        long end = CursorWord.ordinal(cursor) + 1;
+        long end = CursorWord.blockEnd(cursor);
         if (control.takeOverCounting(token) || now != history) {
             tallies.clear();
             total = 0;
@@ -134,7 +139,7 @@ public final class PendingCount {
     private void recount(Tally tally, long ordinal) {
         PendingChunk chunk = slots.enter(tally.rank);
         if (chunk != null) {
-            chunk.takeChanged(bitOf(ordinal));
+            chunk.takeChanged(PendingChunk.blockBitOf(ordinal));
         }
         long first = ordinal & -(1L << BLOCK_SHIFT);
         long end = first + (1 << BLOCK_SHIFT);
@@ -147,7 +152,7 @@ public final class PendingCount {
                 count += SlotState.isOwed(slots.state()) ? 1 : 0;
             }
         }
-        int block = Long.numberOfTrailingZeros(bitOf(ordinal));
+        int block = Long.numberOfTrailingZeros(PendingChunk.blockBitOf(ordinal));
         total += count - tally.blocks[block];
         tally.total += count - tally.blocks[block];
         tally.blocks[block] = (short) count;

@@ -20,6 +20,20 @@ public final class SlotCursor extends SlotLocator {
         super(chunks);
     }
 
+    /** The group's cursor as it will be once it has caught up with the slots, which a run takes ahead of it. */
+    public long afterTaken() {
+        long cursor = chunks.control().cursor();
+        long end = chunks.control().recordsEnd();
+        long rank = PendingChunk.rankOf(CursorWord.ordinal(cursor));
+        // Looking for a chunk that is not there would be a system call.
+        if (chunks.firstFrom(rank) == rank) {
+            while (CursorWord.ordinal(cursor) < end && CursorWord.isTaken(cursor, locate(CursorWord.ordinal(cursor)))) {
+                cursor++;
+            }
+        }
+        return cursor;
+    }
+
     /** Finds the first record at or above this ordinal, and returns its ordinal or {@link #NONE}. */
     public long next(long from) {
         long cursor = chunks.control().cursor();

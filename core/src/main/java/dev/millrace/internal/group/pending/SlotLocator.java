@@ -47,6 +47,12 @@ public abstract class SlotLocator {
         }
     }
 
+    /** The chunk that is pinned here, if it covers this ordinal and has all its slots. */
+    public @Nullable PendingChunk fullChunkAtHand(long wanted) {
+        PendingChunk current = chunkAtHand(wanted);
+        return current == null || current.isPacked() ? null : current;
+    }
+
     private @Nullable PendingChunk chunkAtHand(long wanted) {
         return chunk != null && successor == null && chunk.covers(wanted) ? chunk : null;
     }
@@ -125,8 +131,8 @@ public abstract class SlotLocator {
     }
 
     private void noteChange(PendingChunk file) {
-        if (!SlotState.isOwed(state) && file.markChanged(PendingCount.bitOf(ordinal))) {
-            chunks.control().markChanged(file.rank());
+        if (!SlotState.isOwed(state)) {
+            file.noteSettled(ordinal, chunks.control());
         }
         if (SlotState.kind(state) != SlotState.DONE) {
             addToIndex();

@@ -4,6 +4,8 @@ package dev.millrace.internal.group.slot;
 public final class CursorWord {
     private static final int ORDINAL_BITS = 48;
 
+    private static final int BLOCK = 64;
+
     private CursorWord() {}
 
     public static long of(int epoch, long ordinal) {
@@ -16,6 +18,11 @@ public final class CursorWord {
 
     public static int epoch(long cursor) {
         return (int) (cursor >>> ORDINAL_BITS);
+    }
+
+    /** A run takes slots ahead of the cursor, but none from this ordinal on. No block spans two chunks. */
+    public static long blockEnd(long cursor) {
+        return (ordinal(cursor) | (BLOCK - 1)) + 1;
     }
 
     public static int stamp(long cursor) {

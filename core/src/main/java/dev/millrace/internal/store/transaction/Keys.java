@@ -8,6 +8,7 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.PendingChunk;
@@ -131,7 +132,7 @@ record Keys(StreamTable streams) {
     }
 
     long cursorOf(Name key, Name group) {
-        return withGroup(key, group, files -> files.control().cursor());
+        return withGroup(key, group, Epochs::afterTakenSlots);
     }
 
     /**
@@ -141,7 +142,7 @@ record Keys(StreamTable streams) {
     boolean acknowledgeAhead(Name key, Name name, StreamId id, long cursorThen) {
         return 0
                 != withGroup(key, name, group -> {
-                    long cursor = group.control().cursor();
+                    long cursor = Epochs.afterTakenSlots(group);
                     try (GroupSteps steps = group.borrowSteps()) {
                         long ordinal = steps.ordinalOf(id);
                         // Recovery starts a new epoch in an ordered group. In any other, that means a SETID.

@@ -143,6 +143,19 @@ final class Scenarios {
                         .race("worker", poll(2, KEEP), poll(2, ACK))
                         .race("client", readAndAck(2), sync())
                         .race("worker#2", poll(3, ACK)));
+        // A run moves the cursor as it comes to ordinal 64.
+        FIXED.put(
+                "run",
+                given("worker", append(70, 1), poll(60, ACK))
+                        .and("syncer", sync())
+                        .race("worker", poll(3, ACK), poll(3, KEEP))
+                        .race("syncer", sync())
+                        .race("rival", poll(2, ACK), claim(1, ACK)));
+        FIXED.put(
+                "run-overtaken",
+                given("worker", append(9, SMALL), poll(1, ACK), sync())
+                        .race("worker", poll(6, ACK))
+                        .race("admin", delete(40), trim(60), setId(70), sync()));
         FIXED.put(
                 "claim",
                 given("slow", append(6, SMALL), poll(5, KEEP), sync())
