@@ -6,6 +6,9 @@ import java.util.Optional;
  * A stream's one writer, machine-wide. It belongs to one thread, and holds the role until it or its store is closed,
  * or its process dies.
  *
+ * <p>Others may still append. Their entries come between the writer's own, and never inside its batch. A writer that does not
+ * {@link #drain} them does so in its next call, or if it is idle, the housekeeper does.
+ *
  * <p>An ID that is not above the last throws {@link MillraceException} with {@code ID_TOO_SMALL} or {@code
  * IDS_EXHAUSTED}.
  */
@@ -57,13 +60,13 @@ public interface StreamWriter extends AutoCloseable {
     /** The second part of the last committed ID. */
     long lastIdSequence();
 
-    /** The last committed ID. Allocates. */
+    /** The last committed ID as of this writer's latest call, so after a commit it is that entry's. Allocates. */
     StreamId lastId();
 
     /**
      * Appends up to {@code limit} entries from the producers' lanes, taking turns among them, and returns how many.
      * A producer's batch is never split, so it can exceed the limit.
-     * Other processes' {@link MappedStream#append} calls come this way too, so call it in your duty cycle if they exist.
+     * Other processes' {@link MappedStream#append} calls come this way too. A duty cycle that calls this moves them soonest.
      * A lane that fails is reported to the {@link StoreOptions#errorHandler} and tried again every five seconds.
      */
     int drain(int limit);
@@ -72,6 +75,12 @@ public interface StreamWriter extends AutoCloseable {
     default int drain() {
         return drain(256);
     }
+
+    /**
+     * From now on, others' entries wait for {@link #drain} or {@link #close}, and their appends may time out. This is for a writer
+     * that gives IDs from the past, which one ID from the clock would make too small.
+     */
+    void drainOnlyWhenAsked();
 
     /** After {@link EntryBuilder#BACK_PRESSURED}, the group, named reader or stage whose backlog is at the limit. */
     Optional<Name> slowestGroup();

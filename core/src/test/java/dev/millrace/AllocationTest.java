@@ -99,6 +99,7 @@ class AllocationTest extends StoreFixture {
         }
 
         private void addWriting(StreamWriter writer, StreamProducer producer) {
+            writer.drainOnlyWhenAsked();
             StreamProducer.ReceiptHandler receipts = (number, millis, sequence) -> checksum += number;
             calls.put("append", () -> {
                 for (int i = 0; i < BURST; i++) {
@@ -135,6 +136,7 @@ class AllocationTest extends StoreFixture {
             };
             Stage asWriter = direct.stage("direct", orders);
             StreamWriter sequencing = queued.writer();
+            sequencing.drainOnlyWhenAsked();
             Stage throughLane = queued.stage("queued", orders);
             StreamReader named = direct.reader("named");
             EntryHandler look = entry -> checksum += entry.getDecimal(PRICE, 4)
@@ -185,6 +187,7 @@ class AllocationTest extends StoreFixture {
                             Instant.ofEpochSecond(i, i))));
             StreamWriter writer = records.writer();
             StreamProducer producer = records.producer("gateway");
+            writer.drainOnlyWhenAsked();
             StreamReader reader = records.readerAfter(StreamId.MIN);
             Field flag = Field.of("flag");
             Field unit = Field.of("unit");
@@ -203,6 +206,7 @@ class AllocationTest extends StoreFixture {
         private void addScheduling(MappedStream timers) {
             StreamScheduler scheduler = timers.scheduler();
             StreamWriter writer = timers.writer();
+            writer.drainOnlyWhenAsked();
 
             calls.put("schedule", () -> {
                 for (int i = 0; i < BURST; i++) {

@@ -26,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DoorbellTest extends StoreFixture {
     private static final StreamSettings WAKING = StreamSettings.defaults().withWakeSleepers(true);
     private static final int SLEEPERS_OFFSET = 104;
+    private static final int DRAINERS_OFFSET = 1776;
     private static final int OWN_BELL = 63;
 
     @Test
@@ -70,6 +72,83 @@ class DoorbellTest extends StoreFixture {
             writer.begin().put(NUMBER, 6).commit();
             assertThat(bell.rings()).as("once the stream has opted out").isZero();
         }
+    }
+
+    @Test
+    void aLanesCommitRingsItsDrainerOnlyIfTheStreamWakesSleepers() throws IOException {
+        MappedStream stream = openDriven().stream(Name.of("orders"), WAKING);
+        StreamProducer desk = stream.producer("desk");
+        try (HandMadeBell bell = new HandMadeBell()) {
+            bell.askAsDrainer();
+            desk.begin().put(NUMBER, 1).commit();
+            desk.begin().put(NUMBER, 2).commit();
+            assertThat(bell.rings()).isEqualTo(1);
+
+            bell.askAsDrainer();
+            desk.beginBatch();
+            desk.begin().put(NUMBER, 3).commit();
+            assertThat(bell.rings()).as("in a batch").isZero();
+            desk.commitBatch();
+            assertThat(bell.rings()).isEqualTo(1);
+
+            stream.configure(settings -> settings.withWakeSleepers(false));
+            bell.askAsDrainer();
+            desk.begin().put(NUMBER, 4).commit();
+            assertThat(bell.rings()).as("once the stream has opted out").isZero();
+        }
+    }
+
+    @Test
+    void aRelayAndARequestForTheRoleAlwaysRing() throws IOException {
+        MappedStream held = openDriven().stream("orders");
+        Sequencer sequencer = held.sequencer();
+        sequencer.doWork();
+        MappedStream elsewhere = open().stream("orders");
+        try (HandMadeBell bell = new HandMadeBell()) {
+            for (Runnable call : List.<Runnable>of(() -> elsewhere.append(Fields.of("n", "1")), elsewhere::writer)) {
+                bell.askAsDrainer();
+                CompletableFuture<Void> caller = onItsOwnThread(call);
+                Await.until("it has rung", () -> word(DRAINERS_OFFSET) == 0);
+                Await.until("it has its answer", () -> sequencer.doWork() == 0 && caller.isDone());
+                caller.join();
+                assertThat(bell.rings()).isEqualTo(1);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"writer", "sequencer", "stage"})
+    void aDoorbellAlsoWaitsForTheLanesThatItsThreadDrains(String drainer) {
+        StreamStore store = openDriven();
+        MappedStream input = store.stream(Name.of("input"), WAKING);
+        MappedStream output = store.stream(Name.of("output"), WAKING);
+        IntSupplier work = switch (drainer) {
+            case "writer" -> output.writer()::drain;
+            case "sequencer" -> output.sequencer()::doWork;
+            default -> {
+                Stage stage = output.stage("copy", input);
+                yield () -> stage.poll((entry, out) -> {}, 1);
+            }
+        };
+        try (Doorbell bell = store.doorbell(List.of(input))) {
+            Await.until("it has asked to be woken", () -> {
+                bell.idle(work.getAsInt());
+                return word("s2", DRAINERS_OFFSET) != 0;
+            });
+            assertThat(word("s2", DRAINERS_OFFSET)).as("the same bell").isEqualTo(sleepers());
+            output.producer("desk").begin().put(NUMBER, 1).commit();
+            assertThat(word("s2", DRAINERS_OFFSET)).isZero();
+        }
+    }
+
+    @Test
+    void theHousekeeperSleepsOnABellForAWriterThatDoesNotDrain() {
+        MappedStream stream = open().stream(Name.of("orders"), WAKING);
+        stream.writer();
+        StreamProducer desk = open().stream("orders").producer("desk");
+        Await.until("it has asked to be woken", () -> word(DRAINERS_OFFSET) != 0);
+        assertThat(desk.awaitSequenced(desk.begin().put(NUMBER, 1).commit(), Await.DEADLINE))
+                .isPresent();
     }
 
     @Test
@@ -225,22 +304,34 @@ class DoorbellTest extends StoreFixture {
     }
 
     private long sleepers() {
+        return word(SLEEPERS_OFFSET);
+    }
+
+    private long word(int offset) {
+        return word("s1", offset);
+    }
+
+    private long word(String stream, int offset) {
         try {
-            return ByteBuffer.wrap(Files.readAllBytes(directory.resolve("s1/stream")))
+            return ByteBuffer.wrap(Files.readAllBytes(directory.resolve(stream + "/stream")))
                     .order(ByteOrder.LITTLE_ENDIAN)
-                    .getLong(SLEEPERS_OFFSET);
+                    .getLong(offset);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
     private void setSleepers(long bells) {
+        setWord(SLEEPERS_OFFSET, bells);
+    }
+
+    private void setWord(int offset, long bells) {
         try (FileChannel file = FileChannel.open(directory.resolve("s1/stream"), StandardOpenOption.WRITE)) {
             file.write(
                     ByteBuffer.allocate(Long.BYTES)
                             .order(ByteOrder.LITTLE_ENDIAN)
                             .putLong(0, bells),
-                    SLEEPERS_OFFSET);
+                    offset);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -258,6 +349,10 @@ class DoorbellTest extends StoreFixture {
 
         void ask() {
             setSleepers(1L << OWN_BELL);
+        }
+
+        void askAsDrainer() {
+            setWord(DRAINERS_OFFSET, 1L << OWN_BELL);
         }
 
         int rings() throws IOException {

@@ -47,6 +47,8 @@ class FreshNamesTest extends GroupFixture {
     @Test
     void anIdleLaneGoesAndItsProducerKeepsItsNumbersAndReceipts() {
         StreamWriter writer = stream.writer();
+        writer.drainOnlyWhenAsked();
+
         for (int pod = 0; pod < 300; pod++) {
             send(Name.of("pod-" + pod), 10, 20);
         }

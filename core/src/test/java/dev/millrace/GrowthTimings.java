@@ -187,6 +187,7 @@ final class GrowthTimings {
         try (StreamStore store = StreamStore.open(directory)) {
             MappedStream stream = store.stream("orders");
             StreamWriter writer = stream.writer();
+            writer.drainOnlyWhenAsked();
             double each = medianUs(names, pod -> {
                 try (StreamProducer producer = stream.producer("pod-" + pod)) {
                     producer.begin().put(NUMBER, pod).commit();

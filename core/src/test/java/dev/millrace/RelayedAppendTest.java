@@ -50,7 +50,7 @@ class RelayedAppendTest extends StoreFixture {
     }
 
     @Test
-    void anAppendThatNobodyDrainsNamesTheHolderAndNeverAppears() {
+    void anAppendBehindAnOpenClaimNamesTheHolderAndNeverAppears() {
         ChildJvm holder = start(IdleWriter.class);
         holder.await("holding");
         MappedStream patient = open().stream("orders");
@@ -62,7 +62,7 @@ class RelayedAppendTest extends StoreFixture {
                 () -> hasty.append(fieldsOf(-2)),
                 "process " + holder.pid(),
                 "nothing was appended",
-                "drain()");
+                "a large entry open");
 
         holder.kill();
         try (StreamWriter writer = patient.writer()) {
@@ -77,6 +77,7 @@ class RelayedAppendTest extends StoreFixture {
         MappedStream stream = openDriven().stream("orders");
         MappedStream hasty = open(hasty(1)).stream("orders");
         StreamWriter writer = stream.writer();
+        writer.drainOnlyWhenAsked();
         AtomicBoolean done = new AtomicBoolean();
         CompletableFuture<Void> draining = CompletableFuture.runAsync(() -> {
             for (Random random = new Random(1); !done.get(); writer.drain()) {

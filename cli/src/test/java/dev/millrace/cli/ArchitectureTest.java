@@ -193,6 +193,7 @@ class ArchitectureTest {
                         "EpochClock",
                         "QueueScheduler.pin",
                         "LocalTimers.polling",
+                        "OwnedHandle.onAlert",
                         "Bell.silencing");
     }
 

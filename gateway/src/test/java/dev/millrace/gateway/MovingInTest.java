@@ -156,6 +156,7 @@ class MovingInTest extends GatewayFixture {
         Wire reader = connect();
         try (StreamStore second = StreamStore.open(storeDirectory(), storeOptions());
                 StreamWriter stalled = second.stream("held").writer()) {
+            stalled.drainOnlyWhenAsked();
             Wire waiting = connect();
             other.run("XADD first 1 f v");
             reader.send("XREAD BLOCK 0 STREAMS first 1");
@@ -181,6 +182,7 @@ class MovingInTest extends GatewayFixture {
     void flushAllWaitsForATransactionAndThatForTheAppendsAheadOfIt() throws Exception {
         try (StreamStore second = StreamStore.open(storeDirectory(), storeOptions());
                 StreamWriter stalled = second.stream("held").writer()) {
+            stalled.drainOnlyWhenAsked();
             Wire appending = connect().send("XADD held 1 f v");
             connect().run("PING");
             Wire waiting = connect();

@@ -116,6 +116,20 @@ class OtherProcessesTest extends GatewayFixture {
     }
 
     @Test
+    void writerThatNeverDrainsHoldsUpNoAppendOrTransaction() throws IOException {
+        other.tell("open");
+        other.tell("write 1");
+        Wire client = connect();
+
+        client.run("XADD orders * px 2", "MULTI", "XADD orders * px 3", "XADD orders * px 4", "EXEC");
+        other.tell("write 5");
+
+        assertThat(store.stream("orders").range(StreamId.MIN, StreamId.MAX, 9))
+                .map(entry -> entry.fields().get("px").orElseThrow())
+                .containsExactly("1", "2", "3", "4", "5");
+    }
+
+    @Test
     void appendThatNobodyDrainsNamesTheHolderAndNeverAppears() throws IOException {
         other.tell("hold");
         serveImpatiently();

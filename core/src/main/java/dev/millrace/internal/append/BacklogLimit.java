@@ -16,6 +16,7 @@ final class BacklogLimit {
     private final StreamLog log;
     private @Nullable Holdback held;
     private long limit;
+    private boolean waived;
     private long allowedUpTo = Long.MAX_VALUE;
 
     BacklogLimit(Inlet inlet) {
@@ -44,7 +45,12 @@ final class BacklogLimit {
             // This entry may have been promised room.
             allowedUpTo = ordinal;
         }
-        return ordinal <= allowedUpTo;
+        return ordinal <= allowedUpTo || waived;
+    }
+
+    /** For a step of a transaction, whose backlog was looked at before it began. */
+    void setWaived(boolean isWaived) {
+        waived = isWaived;
     }
 
     long allowedUpTo() {

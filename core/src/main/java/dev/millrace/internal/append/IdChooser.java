@@ -85,4 +85,8 @@ final class IdChooser extends RisingId {
     private boolean isFloorOnTop() {
         return StreamId.compare(tail.committedMillis(), tail.committedSequence(), floor.millis(), floor.sequence()) < 0;
     }
+
+    StreamId lastId() {
+        return new StreamId(lastMillis(), lastSequence());
+    }
 }

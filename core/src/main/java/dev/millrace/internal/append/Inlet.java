@@ -19,6 +19,9 @@ public interface Inlet {
     /** For a writer that has yet to append. It makes up for one that died. */
     Timetable newTimetable();
 
+    /** No scheduled entry is due before this time, which is {@link Long#MAX_VALUE} if there is none. */
+    long nextDueMillis();
+
     /** Creates one more relay lane, for when all are in use. */
     void addRelayLane();
 

@@ -22,6 +22,7 @@ public final class LastIdChange {
             StreamId id,
             @Nullable Long entriesAdded,
             @Nullable StreamId maxDeletedId) {
+        writer.drainOnlyWhenAsked();
         long last = check(log, isBeingRead, id, entriesAdded, maxDeletedId);
         log.settingsLock().run(() -> writer.continueFrom(id, () -> save(log, last, id, entriesAdded, maxDeletedId)));
     }

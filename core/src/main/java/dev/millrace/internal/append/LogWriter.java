@@ -12,63 +12,55 @@ import dev.millrace.internal.append.lane.LaneDrain;
 import dev.millrace.internal.append.lane.NumberedBatches;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.Appended;
-import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.file.EntryTags;
-import dev.millrace.internal.log.file.LogControl;
-import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.BatchCalls;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The holder of a stream's writer role. */
-public final class LogWriter
-        implements StreamWriter, NumberedBatches, Appender.Rules, LaneDrain.Sink, Timetable.Target {
+public final class LogWriter implements StreamWriter, NumberedBatches, Appender.Rules {
     private final Appender appender;
     private final OpenEntry entry;
     private final BatchCalls batches;
     private final LogTail tail;
-    private final Inlet inlet;
+
     private final RefCounted pin;
     private final StreamLog log;
     private final IdChooser ids;
-    private final EntryTags.Builder tags = new EntryTags.Builder();
-    private final LaneDrain lanes;
     private final BacklogLimit backlog;
-    private final Timetable timetable;
-    private final StepWords steps;
-    // The backlog was looked at before its transaction began.
-    private boolean isInStep;
+    private final Requests requests;
+    private final Drain drain;
+    private final Intake intake;
+    private final StandIn standIn;
 
-    private LogWriter(Inlet inlet, RoleLock.Held role) {
-        this.timetable = inlet.newTimetable();
-        this.appender = new Appender(inlet.log(), inlet.log(), role, "writer", this);
+    private LogWriter(Inlet inlet, RoleLock.Held role, int ownLanes) {
+        Timetable timetable = inlet.newTimetable();
+        this.log = inlet.log();
+        this.appender = new Appender(log, log, role, "writer", this);
         this.entry = new OpenEntry(appender);
         this.batches = new BatchCalls(appender, entry);
         this.tail = appender.tail();
-        this.inlet = inlet;
-        this.log = inlet.log();
         this.ids = new IdChooser(log, tail);
-        this.lanes = new LaneDrain(inlet.lanes(), this);
         this.backlog = new BacklogLimit(inlet);
-        this.steps = new StepWords(log.control());
+        this.requests = new Requests(inlet, appender, entry, ids, backlog);
+        this.drain = new Drain(inlet, timetable, appender, entry, ids, backlog, requests);
+        this.intake = new Intake(inlet, ownLanes);
+        this.standIn = new StandIn(log, appender, drain, intake);
         this.pin = inlet.owner();
         pin.retain();
     }
 
-    /** Takes over {@code role}, and gives it up if this throws. */
-    static LogWriter open(Inlet inlet, RoleLock.Held role) {
+    /** Takes over {@code role}, and gives it up if this throws. A stage has one of the stream's lanes as its own. */
+    static LogWriter open(Inlet inlet, RoleLock.Held role, int ownLanes) {
         LogWriter writer;
         try {
             LaneDrain.completeLastSequenced(inlet.log(), inlet.lanes());
-            completeLastStep(inlet.log());
-            writer = new LogWriter(inlet, role);
+            Requests.completeLastStep(inlet.log());
+            writer = new LogWriter(inlet, role, ownLanes);
         } catch (RuntimeException | Error e) {
             role.close();
             throw e;
@@ -77,18 +69,24 @@ public final class LogWriter
         return writer;
     }
 
-    /** For a writer that died between a step's entry and its word. */
-    private static void completeLastStep(StreamLog log) {
-        try (LogCursor cursor = log.borrowCursor()) {
-            cursor.seekOrdinal(log.lastOrdinal());
-            if (cursor.load()) {
-                new StepWords(log.control()).raiseAppended(StepWords.stepOf(cursor.node()));
-            }
-        }
+    /** From now on, others drain when the holder does not. */
+    StandIn startStandIn() {
+        standIn.start(pin);
+        return standIn;
+    }
+
+    Intake intake() {
+        return intake;
     }
 
     @Override
     public EntryBuilder begin() {
+        return entry.begin();
+    }
+
+    /** As {@link #begin()}, for an entry that only records work on what the store has, and so may use its margin. */
+    public EntryBuilder beginInMargin() {
+        tail.setDraining(true);
         return entry.begin();
     }
 
@@ -120,175 +118,36 @@ public final class LogWriter
 
     /** Appends as XADD does. */
     Appended append(Fields fields, AppendRequest request) {
-        appender.enter();
-        try {
-            StreamId earlier = open(request, tags.clear());
-            if (earlier != null) {
-                return new Appended(earlier, true);
-            }
-        } finally {
-            appender.pause();
-        }
-        try {
-            isInStep = request.step() != 0;
-            entry.putAll(fields).commit();
-        } finally {
-            isInStep = false;
-        }
-        return appended(request);
-    }
-
-    private Appended appended(AppendRequest request) {
-        if (request.step() != 0) {
-            steps.raiseAppended(request.step());
-        }
-        return new Appended(lastId(), false);
-    }
-
-    /** Opens an entry as {@code request} asks, unless it repeats an earlier one, whose ID is then returned. */
-    private @Nullable StreamId open(AppendRequest request, EntryTags.Builder entryTags) {
-        entry.prepare();
-        if (request.step() < 0 && !backlog.admits(tail.nextOrdinal())) {
-            appender.throwIfRefused(appender.refuse(EntryBuilder.BACK_PRESSURED));
-        }
-        if (request.step() != 0 && request.step() <= steps.appended()) {
-            return lastId();
-        }
-        AppendRequest.Key key = request.key();
-        StreamId earlier = key == null ? null : inlet.keys().find(key, tail.nextOrdinal() - 1);
-        if (earlier != null) {
-            log.control().counter(LogControl.Counter.IDEMPOTENT_REPEATS).increment();
-            return earlier;
-        }
-        if (key != null) {
-            inlet.keys().reserveRoomFor(key);
-        }
-        ids.choose(request.id());
-        tail.closeNodeIfDead();
-        entry.open(ids.millis(), ids.sequence());
-        if (key != null) {
-            inlet.keys().announce(tail.nextOrdinal());
-        }
-        request.addKeyTo(entryTags);
-        if (entryTags.length() > 0) {
-            entry.putTags(entryTags);
-        }
-        return null;
-    }
-
-    @Override
-    public long now() {
-        return ids.now();
-    }
-
-    @Override
-    public boolean sequence(Lane lane, NodeCursor source, boolean first) {
-        entry.prepare();
-        ids.chooseAutomatic();
-        entry.open(ids.millis(), ids.sequence());
-        if (first) {
-            entry.putTags(lane.tag().addTo(tags.clear(), source.sequence()).add(EntryTags.FIRST));
-        } else {
-            putOrigin(lane, source.sequence());
-        }
-        entry.putFieldsOf(source);
-        if (entry.commitInCall() <= 0) {
-            return false;
-        }
-        lane.writeReceipt(source.ordinal(), source.sequence(), Lane.APPENDED, ids.millis(), ids.sequence());
-        return true;
-    }
-
-    private void putOrigin(Lane lane, long number) {
-        if (!entry.tryPutOrigin(lane.tag(), number)) {
-            entry.putTags(lane.tag().addTo(tags.clear(), number));
-        }
-    }
-
-    @Override
-    public boolean beginSequencing() {
-        boolean hasRoom = hasRoomInCall();
-        if (hasRoom) {
-            appender.beginAdmitted();
-        }
-        return hasRoom;
-    }
-
-    @Override
-    public boolean commitSequenced() {
-        return appender.commitAdmitted() > 0;
-    }
-
-    @Override
-    public void abortSequenced() {
-        entry.discard();
-        appender.abortBatch();
-    }
-
-    @Override
-    public Appended sequenceRelayed(Lane lane, NodeCursor source) {
-        // Its sender is still waiting to hear whether it is accepted, unless it is a step of a transaction.
-        tail.setDraining(StepWords.stepOf(source) > 0);
-        try {
-            return appendRelayed(lane, source);
-        } finally {
-            tail.setDraining(true);
-        }
-    }
-
-    private Appended appendRelayed(Lane lane, NodeCursor source) {
-        AppendRequest request = AppendRequest.of(source);
-        StreamId earlier = open(request, lane.tag().addTo(tags.clear(), source.sequence()));
-        if (earlier != null) {
-            return new Appended(earlier, true);
-        }
-        entry.putFieldsOf(source);
-        try {
-            isInStep = request.step() != 0;
-            appender.throwIfRefused(entry.commitInCall());
-        } finally {
-            isInStep = false;
-        }
-        return appended(request);
-    }
-
-    @Override
-    public long openScheduled(NodeCursor source, EntryTags.Builder entryTags) {
-        entry.prepare();
-        if (!backlog.admits(tail.nextOrdinal())) {
-            return 0;
-        }
-        ids.chooseAutomatic();
-        entry.open(ids.millis(), ids.sequence());
-        entry.putTags(entryTags);
-        entry.putFieldsOf(source);
-        return tail.nextOrdinal();
-    }
-
-    @Override
-    public boolean commitScheduled() {
-        return entry.commitInCall() > 0;
+        return requests.append(fields, request);
     }
 
     @Override
     public int drain(int limit) {
+        standIn.stepAside();
+        return drain(limit, true);
+    }
+
+    /** With {@code isDuty}, the caller goes on draining, and so wants its doorbell rung. */
+    int drain(int limit, boolean isDuty) {
         appender.enter();
         try {
-            log.requireNotDeleted();
-            boolean suspended = appender.suspendBatch();
-            entry.discard();
-            tail.setDraining(true);
-            try {
-                int due = steps.isHeld(log.store().journal()) ? 0 : timetable.appendDue(this, limit);
-                entry.discard();
-                return due + lanes.drain(limit - due);
-            } finally {
-                tail.setDraining(false);
-                appender.resumeBatch(suspended);
+            if (isDuty) {
+                intake.joinThisThread();
             }
+            int moved = drain.run(limit);
+            intake.setRefused(drain.wasRefused());
+            return moved;
         } finally {
             appender.pause();
         }
+    }
+
+    @Override
+    public void drainOnlyWhenAsked() {
+        standIn.stop();
+        // Waits for a drain that is under way.
+        appender.enter();
+        appender.pause();
     }
 
     @Override
@@ -298,8 +157,7 @@ public final class LogWriter
 
     @Override
     public long commitBatch() {
-        batches.commit();
-        return tail.nextOrdinal() - 1;
+        return batches.commit();
     }
 
     @Override
@@ -314,19 +172,10 @@ public final class LogWriter
         }
         appender.enter();
         try {
-            return hasRoomInCall();
+            return drain.hasRoom();
         } finally {
             appender.pause();
         }
-    }
-
-    private boolean hasRoomInCall() {
-        entry.prepare();
-        boolean admits = backlog.admits(tail.nextOrdinal());
-        if (!admits) {
-            appender.refuse(EntryBuilder.BACK_PRESSURED);
-        }
-        return admits;
     }
 
     @Override
@@ -347,7 +196,7 @@ public final class LogWriter
             } else {
                 entry.open();
             }
-            putOrigin(lane, number);
+            drain.putOrigin(lane, number);
             return entry;
         } finally {
             appender.pause();
@@ -378,12 +227,16 @@ public final class LogWriter
 
     @Override
     public long lastIdMillis() {
-        return ids.lastMillis();
+        long millis = ids.lastMillis();
+        StreamId own = standIn.ownLastId();
+        return own == null ? millis : own.millis();
     }
 
     @Override
     public long lastIdSequence() {
-        return ids.lastSequence();
+        long sequence = ids.lastSequence();
+        StreamId own = standIn.ownLastId();
+        return own == null ? sequence : own.sequence();
     }
 
     @Override
@@ -404,7 +257,7 @@ public final class LogWriter
 
     @Override
     public boolean admits(long ordinal) {
-        return backlog.admits(ordinal) || isInStep;
+        return backlog.admits(ordinal);
     }
 
     @Override
@@ -433,8 +286,14 @@ public final class LogWriter
     }
 
     @Override
+    public void published() {
+        log.wakeSleepers();
+    }
+
+    @Override
     public void closed() {
-        lanes.close();
+        intake.close();
+        drain.close();
 
         entry.discard();
         pin.close();

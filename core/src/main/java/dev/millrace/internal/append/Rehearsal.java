@@ -66,6 +66,10 @@ final class Rehearsal {
                 LogTail.class,
                 IdChooser.class,
                 LaneDrain.class,
+                Drain.class,
+                Requests.class,
+                Intake.class,
+                StandIn.class,
                 BacklogLimit.class,
                 RoleLock.Held.class,
                 inlet.newBacklog(false).getClass())) {

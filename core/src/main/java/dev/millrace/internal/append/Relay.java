@@ -80,12 +80,13 @@ public final class Relay {
     private void await(Lane lane, long number) {
         Duration timeout = log.store().options().lockTimeout();
         try {
+            shared.prompt();
             if (awaitAnswer(lane, number, new Patience(timeout)::await)) {
                 return;
             }
             throw log.writerRole()
                     .held(
-                            "It has not drained in %d ms, so nothing was appended. Have it call drain(), or resume or close it."
+                            "It has not drained in %d ms, so nothing was appended. It is paused, has a batch or a large entry open, or drains only when asked or polled. Let it go on, or close it."
                                     .formatted(timeout.toMillis()));
         } catch (RuntimeException e) {
             if (lane.decide(number, true) || log.isDeleted()) {

@@ -106,6 +106,11 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
     }
 
     @Override
+    public void published() {
+        log.wakeSleepers();
+    }
+
+    @Override
     public void closed() {
         entry.discard();
     }

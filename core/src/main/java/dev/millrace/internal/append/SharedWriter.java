@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * held, the housekeeper drains the lanes and hands it over when someone asks, or gives it up once it is unused.
  */
 public final class SharedWriter {
+
     private static final long UNUSED_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
     // A request to hand over lapses by itself, in case its asker dies.
@@ -28,6 +29,8 @@ public final class SharedWriter {
     private final ChoreQueue.Chore watching;
     private final AtomicInteger sequencers = new AtomicInteger();
     private volatile @Nullable LogWriter writer;
+    // Of the latest writer that an application took through this opening.
+    private volatile @Nullable StandIn standIn;
     private boolean usedSinceWatched;
     private boolean hasAppended;
     private long usedAtNs;
@@ -41,10 +44,13 @@ public final class SharedWriter {
 
     /** Takes the role for an application, from whichever process has only borrowed it. */
     public LogWriter takeForApplication() {
-        return take(false, "A stream has one writer. Close that one first, or feed the stream through a producer.");
+        LogWriter taken =
+                take(false, "A stream has one writer. Close that one first, or feed the stream through a producer.");
+        standIn = taken.startStandIn();
+        return taken;
     }
 
-    /** With {@code yields}, the caller gives the role up whenever it {@link #isWanted}. */
+    /** With {@code yields}, the caller is a stage, and gives the role up whenever it {@link #isWanted}. */
     public LogWriter take(boolean yields, String remedy) {
         if (log.store().isClustered()) {
             throw Failures.clustered("only its node writes to its streams", "Use a producer, or append.");
@@ -52,13 +58,17 @@ public final class SharedWriter {
         RoleLock.Held role = log.writerRole().take(yields, this::askForRole, remedy);
         log.control().askForHandOver(0);
         Rehearsal.compileNodesSoon(log);
-        return LogWriter.open(inlet, role);
+        return LogWriter.open(inlet, role, yields ? 1 : 0);
     }
 
-    /** For a caller that gives the role up whenever it {@link #isWanted}. Null if the role is held. */
+    /** For a stage, which gives the role up whenever it {@link #isWanted}. Null if the role is held. */
     public @Nullable LogWriter tryTake() {
+        return tryTake(1);
+    }
+
+    private @Nullable LogWriter tryTake(int ownLanes) {
         RoleLock.Held role = log.store().isClustered() ? null : log.writerRole().tryTake(true);
-        return role == null ? null : LogWriter.open(inlet, role);
+        return role == null ? null : LogWriter.open(inlet, role, ownLanes);
     }
 
     /** Returns the request, as the stream's control file shows it. */
@@ -66,6 +76,7 @@ public final class SharedWriter {
         long request = System.currentTimeMillis() + REQUEST_MS;
         log.control().askForHandOver(request);
         giveUp();
+        log.wakeDrainers();
         return request;
     }
 
@@ -94,17 +105,37 @@ public final class SharedWriter {
         }
     }
 
-    /** Drains if the role is held or, with {@code mayBorrow}, free. Never waits. */
+    /** Drains if the role is held here or, with {@code mayBorrow}, free. Otherwise it {@link #prompt}s. Never waits. */
     public int tryDrain(boolean mayBorrow) {
+        int moved = drain(mayBorrow, false);
+        return moved > 0 || isHeld() ? moved : prompt();
+    }
+
+    /** As {@link #tryDrain}, for a sequencer, which only stands by while another has the role. */
+    public int sequence(boolean mayBorrow) {
+        return drain(mayBorrow, true);
+    }
+
+    private int drain(boolean mayBorrow, boolean isDuty) {
         if (!turn.tryLock()) {
             return 0;
         }
         try {
             LogWriter held = mayBorrow || writer != null ? borrow() : null;
-            return held == null ? 0 : held.drain();
+            return held == null ? 0 : held.drain(Drain.LIMIT, isDuty);
         } finally {
             endTurn();
         }
+    }
+
+    /** Drains for a writer of this opening, or wakes whoever else has the role. Returns how many entries it moved. */
+    public int prompt() {
+        StandIn own = standIn;
+        if (own != null && !own.isStopped()) {
+            return own.help();
+        }
+        log.wakeDrainers();
+        return 0;
     }
 
     /** Gives the role up at once if it was taken only to drain, so that pausing this process does not stop others' appends. */
@@ -140,7 +171,7 @@ public final class SharedWriter {
             giveUp();
             log.requireNotDeleted();
         } else if (writer == null) {
-            writer = tryTake();
+            writer = tryTake(0);
             if (writer != null) {
                 watching.request();
             } else if (sequencers.get() > 0 && inlet.lanes().version() != rehearsedVersion) {
@@ -183,7 +214,12 @@ public final class SharedWriter {
             } else if (sequencers.get() == 0) {
                 // Nobody else is draining the relays, whose callers wait.
                 log.store().promptChores().hurry();
-                usedSinceWatched = held.drain() > 0;
+                held.intake().listenAsHousekeeper(1);
+                int moved = held.drain(Drain.LIMIT, false);
+                usedSinceWatched = moved > 0;
+                if (moved >= Drain.LIMIT) {
+                    log.store().promptChores().runAgainWithin(0);
+                }
                 if (!usedSinceWatched && now - usedAtNs > UNUSED_NS) {
                     giveUp();
                 }

@@ -33,6 +33,11 @@ public final class Bell {
         return number;
     }
 
+    /** Waking it up ends an {@link #await}. */
+    public Selector selector() {
+        return selector;
+    }
+
     LockFile.Lock lock() {
         return lock;
     }

@@ -42,6 +42,7 @@ public final class Bells {
     private boolean reported;
     private long unreached;
     private volatile boolean closed;
+    private volatile @Nullable Bell housekeepers;
 
     public Bells(Path store, Disk disk, LockFile lockFile, ErrorHandler errors) {
         this.directory = store.resolve("bells");
@@ -51,7 +52,24 @@ public final class Bells {
     }
 
     /** A bell for one thread, until it is handed back; null if none can be had. */
-    public synchronized @Nullable Bell borrow() {
+    public @Nullable Bell borrow() {
+        return borrow(true);
+    }
+
+    /** The housekeeper's, which it takes when it first drains lanes, and keeps. Without one it polls, and says nothing. */
+    public @Nullable Bell forHousekeeper() {
+        if (housekeepers == null) {
+            housekeepers = borrow(false);
+        }
+        return housekeepers;
+    }
+
+    /** Null until {@link #forHousekeeper} has found one. */
+    public @Nullable Bell housekeepers() {
+        return housekeepers;
+    }
+
+    private synchronized @Nullable Bell borrow(boolean reports) {
         if (!spare.isEmpty() || closed || System.nanoTime() - retryAtNs < 0) {
             return spare.poll();
         }
@@ -62,7 +80,9 @@ public final class Bells {
                     return hang(number, lock);
                 } catch (IOException | MillraceException e) {
                     lock.close();
-                    report(e);
+                    if (reports) {
+                        report(e);
+                    }
                     break;
                 }
             }

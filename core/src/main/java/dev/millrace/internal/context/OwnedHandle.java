@@ -8,6 +8,7 @@ import dev.millrace.internal.threads.Patience;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * then checks the mark; whichever comes second frees the resources. That needs a fence on both sides. The closer pays
  * for both with a {@link ProcessBarrier}. That orders the processor, and the mark's opaque store keeps the compiler to
  * program order. Only where the barrier cannot be had does the owner fence for itself.
+ *
+ * <p>In the same way, another thread may {@linkplain #tryBorrow borrow} the handle between two calls. So the word that the
+ * owner checks is {@code alerted}, which a closer and a borrower both set.
  */
 public abstract class OwnedHandle implements OpenHandles.Handle {
     private static final int IDLE = 0;
@@ -36,9 +40,15 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
     private final String kind;
     private volatile @Nullable Thread owner;
     private volatile boolean closed;
+    private volatile boolean alerted;
     private int state;
     private long acceptedFeatures = -1;
+    private @Nullable Runnable onAlert;
+    // The rest are guarded by this object's monitor, which a borrower holds throughout.
     private boolean freed;
+    private boolean borrowed;
+    // The owner has passed a fence since the alert, and has yet to heed it. So borrowing again needs no barrier.
+    private boolean fenced;
 
     protected OwnedHandle(StoreContext store, String kind) {
         this.store = store;
@@ -68,9 +78,77 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
         if (OWNER_FENCES) {
             VarHandle.fullFence();
         }
-        if (closed) {
+        if (alerted) {
+            heed();
+        }
+    }
+
+    private void heed() {
+        // Waits for a borrower, and sees what it did.
+        synchronized (this) {
+            fenced = false;
+            alerted = false;
+        }
+        try {
+            if (closed) {
+                alerted = true;
+                throw closedError();
+            }
+            Objects.requireNonNull(onAlert).run();
+        } catch (RuntimeException | Error e) {
             leave();
-            throw closedError();
+            throw e;
+        }
+    }
+
+    /** Says, before the handle is shared, what the owner runs as it enters its first call after an alert or a loan. */
+    public final void onAlert(Runnable action) {
+        onAlert = action;
+    }
+
+    /** Returns whether this is news to an owner on another thread, who may be about to make a call. */
+    public final boolean alert() {
+        boolean isNews = !alerted;
+        alerted = true;
+        return isNews && !isUsedOnlyHere();
+    }
+
+    /**
+     * Runs {@code work} as if in a call, unless the handle is in one, is held or is closed. A call that the owner begins
+     * meanwhile waits for it. The work must neither enter nor leave.
+     */
+    public final synchronized boolean tryBorrow(Runnable work) {
+        alerted = true;
+        if (!fenced && !isUsedOnlyHere()) {
+            fenceOwner();
+        }
+        fenced = true;
+        // Acquire: pairs with the release in leave.
+        if (borrowed || closed || (int) STATE.getAcquire(this) != IDLE) {
+            return false;
+        }
+        borrowed = true;
+        try {
+            work.run();
+            return true;
+        } finally {
+            borrowed = false;
+            if (closed) {
+                freeOnce();
+            }
+        }
+    }
+
+    private boolean isUsedOnlyHere() {
+        Thread user = owner;
+        return user == null || user == Thread.currentThread() || !user.isAlive();
+    }
+
+    private static void fenceOwner() {
+        if (OWNER_FENCES) {
+            VarHandle.fullFence();
+        } else {
+            ProcessBarrier.fenceAllThreads();
         }
     }
 
@@ -136,18 +214,14 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
     @Override
     public final void close() {
         closed = true;
-        Thread user = owner;
-        if (user == null || user == Thread.currentThread() || !user.isAlive()) {
+        alerted = true;
+        if (isUsedOnlyHere()) {
             if (state != IN_CALL) {
                 freeOnce();
             }
             return;
         }
-        if (OWNER_FENCES) {
-            VarHandle.fullFence();
-        } else {
-            ProcessBarrier.fenceAllThreads();
-        }
+        fenceOwner();
         Patience patience = new Patience(CALL_GRACE);
         // Acquire: pairs with the releases in leave and hold.
         while ((int) STATE.getAcquire(this) != IDLE) {
@@ -163,7 +237,8 @@ public abstract class OwnedHandle implements OpenHandles.Handle {
     }
 
     private synchronized void freeOnce() {
-        if (!freed) {
+        // An error handler may close the store from inside a borrower's work.
+        if (!freed && !borrowed) {
             freed = true;
             store.handles().remove(this);
             free();

@@ -152,6 +152,11 @@ public final class StreamLog extends RefCounted {
         store.bells().ring(control.hints().takeSleepers());
     }
 
+    /** After a change that gives the holder of the writer role something to do. */
+    public void wakeDrainers() {
+        store.bells().ring(control.hints().takeDrainers());
+    }
+
     public ReadAhead readAhead() {
         return readAhead;
     }

@@ -1,6 +1,7 @@
 package dev.millrace.internal.threads;
 
 import dev.millrace.internal.offheap.RefCounted;
+import java.nio.channels.Selector;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -16,10 +17,18 @@ public final class ChoreQueue {
     private volatile boolean asked;
     private volatile boolean hurried;
     private volatile @Nullable Thread server;
+    private volatile @Nullable Selector selector;
 
     /** Names the thread that {@link #wake} wakes. */
     public void servedBy(Thread thread) {
         server = thread;
+    }
+
+    /** Says that the thread may sleep in this selector. If that is news, it must not yet: it may have been woken already. */
+    public boolean trySleepIn(Selector own) {
+        boolean isKnown = own.equals(selector);
+        selector = own;
+        return isKnown;
     }
 
     /** Whether anything has been asked for since the last round began. A chore that asks to run again does not count. */
@@ -35,6 +44,10 @@ public final class ChoreQueue {
     public void wake() {
         if (server != Thread.currentThread()) {
             LockSupport.unpark(server);
+            Selector sleptIn = selector;
+            if (sleptIn != null) {
+                sleptIn.wakeup();
+            }
         }
     }
 

@@ -63,7 +63,11 @@ public final class OtherProcess implements AutoCloseable {
             for (String line = orders.readLine(); line != null; line = orders.readLine()) {
                 if (line.equals("hold")) {
                     writer = store.stream("orders").writer();
+                    writer.drainOnlyWhenAsked();
                     System.out.println("holding");
+                } else if (line.equals("open")) {
+                    writer = store.stream("orders").writer();
+                    System.out.println("open");
                 } else if (line.startsWith("write ")) {
                     writer.begin()
                             .put(Field.of("px"), line.substring("write ".length()))

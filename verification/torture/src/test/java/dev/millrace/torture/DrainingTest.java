@@ -227,6 +227,7 @@ class DrainingTest {
         try (StreamProducer producer = stream.producer("desk")) {
             long count;
             try (StreamWriter writer = stream.writer()) {
+                writer.drainOnlyWhenAsked();
                 for (int i = 0; i < 10; i++) {
                     producer.begin().put(BODY, BYTES).commit();
                 }

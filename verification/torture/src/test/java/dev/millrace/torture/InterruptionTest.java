@@ -109,6 +109,7 @@ class InterruptionTest {
         ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
         Duration forEver = Duration.ofDays(1);
         StreamWriter neverDrains = stream.writer();
+        neverDrains.drainOnlyWhenAsked();
 
         for (Runnable wait : List.<Runnable>of(
                 () -> stream.read(StreamId.MIN, 1, forEver),

@@ -21,6 +21,10 @@ final class Loader {
         this.writer = writer;
         this.keepsIds = keepsIds;
         this.pacer = pacer;
+        if (keepsIds) {
+            // Others' entries would take IDs from the clock, above those that the file still has to bring.
+            writer.drainOnlyWhenAsked();
+        }
     }
 
     /** Appends {@code count} rows, and no more even if the file has grown since it was checked. */
@@ -58,7 +62,6 @@ final class Loader {
         drainOthers();
     }
 
-    // Others' entries would take IDs from the clock, above those that the file still has to bring.
     private void drainOthers() {
         if (!keepsIds) {
             writer.drain();

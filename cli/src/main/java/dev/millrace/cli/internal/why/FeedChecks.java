@@ -116,7 +116,7 @@ final class FeedChecks {
         }
         RoleHolder writer = stream.stats().writer();
         String advice = writer != null && writer.alive()
-                ? "The writer (%s) is paused, is refused appends, or does not call drain(). Resume it, or stop it and run a sequencer:"
+                ? "The writer (%s) is paused, is refused appends, has a batch open, or drains only when asked or polled. Let it go on, or stop it and run a sequencer:"
                         .formatted(Inquiry.process(writer))
                 : "Run a sequencer, such as the one in the server:";
         inquiry.add(new Finding(Severity.CRITICAL, kind, subject, message, advice, inquiry.command("serve")));

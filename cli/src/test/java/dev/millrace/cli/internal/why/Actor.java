@@ -15,7 +15,11 @@ final class Actor {
         MappedStream orders = StreamStore.open(Path.of(args[0])).stream("orders");
         Runnable step = () -> {};
         switch (args[1]) {
-            case "writer" -> orders.writer().begin().put(Field.of("px"), 1).commit();
+            case "writer" -> {
+                StreamWriter writer = orders.writer();
+                writer.drainOnlyWhenAsked();
+                writer.begin().put(Field.of("px"), 1).commit();
+            }
             case "feed" -> {
                 StreamWriter writer = orders.writer();
                 step = () -> writer.begin().put(Field.of("px"), 1).commit();

@@ -68,7 +68,7 @@ class WhyTest extends StoreTest {
         Process writer = act("writer");
         Children.kill(producer);
         assertThat(diagnose(2, List.of("undrained_lanes", "dead_producer")))
-                .contains("process " + writer.pid(), "drain()", "last accepted number is 1");
+                .contains("process " + writer.pid(), "drains only when asked", "last accepted number is 1");
     }
 
     @Test
@@ -309,9 +309,10 @@ class WhyTest extends StoreTest {
     @Test
     void scheduledEntriesThatTheWriterDoesNotDrainAreShownEverywhere() {
         try (StreamWriter writer = orders.writer()) {
+            writer.drainOnlyWhenAsked();
             orders.schedule(Fields.of("type", "EXPIRE"), Instant.ofEpochMilli(MINUTE_AGO));
 
-            assertThat(diagnose(2, List.of("schedule_overdue"))).contains("does not call drain()");
+            assertThat(diagnose(2, List.of("schedule_overdue"))).contains("drains only when asked");
             assertThat(cli().run("ls", "orders").ok()).contains(" 1  " + Instant.ofEpochMilli(MINUTE_AGO));
             assertThat(cli().run("top", "--interval=100ms").ok()).containsPattern("scheduled\\) +1 ");
             assertThat(cli().run("metrics").ok()).contains("stream_scheduled_entries{stream=\"orders\"} 1.0");

@@ -111,6 +111,11 @@ public final class LaneDrain implements AutoCloseable {
         return moved;
     }
 
+    /** Whether the last drain left an entry for which there was no room. */
+    public boolean wasRefused() {
+        return refused;
+    }
+
     private boolean isWritersOwn(RuntimeException failure) {
         if (failure instanceof DamagedStoreException damage
                 && stream.directory().equals(damage.file().getParent())) {

@@ -321,6 +321,11 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
     }
 
     @Override
+    public void published() {
+        stream.wakeDrainers();
+    }
+
+    @Override
     public void closed() {
         entry.discard();
         lane.close();

@@ -24,6 +24,7 @@ public final class Lanes implements AutoCloseable {
     private final Catalogue catalogue;
     private final Map<Long, Lane> open = new LinkedHashMap<>();
     private List<Long> listed = List.of();
+    private int listedProducers;
     private long listedVersion = -1;
 
     public Lanes(StreamLog stream, Catalogue catalogue) {
@@ -90,9 +91,29 @@ public final class Lanes implements AutoCloseable {
             listed = Stream.of(Scope.producersOf(stream.serial()), Scope.relaysOf(stream.serial()))
                     .flatMap(scope -> Arrays.stream(catalogue.serialsIn(scope)).boxed())
                     .toList();
+            listedProducers = listed.size() - relays().length;
             listedVersion = version;
         }
         return listed;
+    }
+
+    public synchronized int producerCount() {
+        serials();
+        return listedProducers;
+    }
+
+    /** Whether any lane holds an entry that has not been drained, or has a fault for the drain to report. */
+    public boolean hasWaiting() {
+        for (long serial : serials()) {
+            try (Lane lane = pin(serial)) {
+                if (lane != null && lane.log().lastOrdinal() > lane.drained()) {
+                    return true;
+                }
+            } catch (MillraceException fault) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public long[] relays() {

@@ -12,14 +12,18 @@ import org.agrona.concurrent.UnsafeBuffer;
  * 8  reservations  a count that rises when segments have been reserved
  * 16 borrowed      the rank of the latest segment that was made in the margin, or 0: only draining may fill it
  * </pre>
+ *
+ * <p>The word {@code drainers}, which lies elsewhere, is as {@code sleepers}, for those who wait for the stream's lanes.
  */
 public final class Hints {
     private final UnsafeBuffer words;
     private final int sleepers;
     private final int reservations;
     private final int borrowed;
+    private final int drainers;
 
-    Hints(UnsafeBuffer words, int offset) {
+    public Hints(UnsafeBuffer words, int offset, int drainersOffset) {
+        this.drainers = drainersOffset;
         this.words = words;
         this.sleepers = offset;
         this.reservations = offset + Long.BYTES;
@@ -44,6 +48,22 @@ public final class Hints {
     public long takeSleepers() {
         VarHandle.fullFence();
         return Words.takeBits(words, sleepers, -1);
+    }
+
+    /** As {@link #addSleeper}. The fence here pairs with that in {@link #takeDrainers}. */
+    public void addDrainer(int bell) {
+        Words.setBits(words, drainers, 1L << bell);
+        VarHandle.fullFence();
+    }
+
+    public void removeDrainer(int bell) {
+        Words.takeBits(words, drainers, 1L << bell);
+    }
+
+    /** As {@link #takeSleepers}, after publishing in a lane. */
+    public long takeDrainers() {
+        VarHandle.fullFence();
+        return Words.takeBits(words, drainers, -1);
     }
 
     public long borrowedSegment() {

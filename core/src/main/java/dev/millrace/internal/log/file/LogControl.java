@@ -49,6 +49,7 @@ import org.jspecify.annotations.Nullable;
  * 1024 checkpoint               a twin record, under the sync lock
  * 1280 ID marks                 a twin record, under the settings lock
  * 1536 last recovery            a twin record, under the sync lock
+ * 1776 drainers                 see {@link Hints}
  * 1792   scheduled entries      see {@code QueueWords}
  * 2048  Agrona counters
  * 3072  trail of deletions
@@ -92,6 +93,7 @@ public final class LogControl {
     private static final int CHECKPOINT = 1024;
     private static final int ID_MARKS = 1280;
     private static final int LAST_RECOVERY = 1536;
+    private static final int DRAINERS = 1776;
     private static final int COUNTERS = 2048;
     private static final int DELETION_TRAIL = 3072;
 
@@ -128,7 +130,7 @@ public final class LogControl {
         this.description = description;
         words = region.buffer();
         keyed = new KeyedOrdinals(words, KEYED);
-        hints = new Hints(words, HINTS);
+        hints = new Hints(words, HINTS, DRAINERS);
         settings = new TwinRecord(words, SETTINGS, SETTINGS_WORDS);
         checkpoints = new Checkpoints(region, DURABLE_CHECKPOINT, new TwinRecord(words, CHECKPOINT, RECORD_WORDS));
         deletions = new Deletions(words, DELETIONS, DELETION_TRAIL);

@@ -37,6 +37,9 @@ public final class Appender extends OwnedHandle {
 
         default void settingsChanged(StreamSettings settings) {}
 
+        /** Called after each commit that shows something, if the stream wakes sleepers. */
+        void published();
+
         /** Lets go of what the holder has pinned. Called once, last. */
         void closed();
     }
@@ -97,6 +100,11 @@ public final class Appender extends OwnedHandle {
         return tail;
     }
 
+    /** Whether a batch is holding entries back. */
+    public boolean isBatching() {
+        return tail.isInBatch();
+    }
+
     /** The caller must have the log pinned. */
     public boolean hasNewSettings() {
         return currentSettings.peek() != settingsVersion;
@@ -119,7 +127,7 @@ public final class Appender extends OwnedHandle {
             nodeMaxBytes = settings.nodeMaxBytes() == 0 ? Integer.MAX_VALUE : settings.nodeMaxBytes();
             maxEntryBytes =
                     Math.min(settings.maxEntryBytes(), clustered ? Command.MOST_BATCH_BYTES : Integer.MAX_VALUE);
-            wakes = settings.wakeSleepers() && log.equals(limits);
+            wakes = settings.wakeSleepers();
             rules.settingsChanged(settings);
         }
     }
@@ -260,7 +268,7 @@ public final class Appender extends OwnedHandle {
         }
         endEntry(false);
         if (wakes && !batching) {
-            log.wakeSleepers();
+            rules.published();
         }
         plainUpTo = batching || wakes || !IdTime.fits(tail.lastMillis(), tail.lastSequence()) ? 0 : rules.plainUpTo();
         return admitted == NOT_ADMITTED ? rules.resultOf(tail.nextOrdinal() - 1) : ++admitted;
@@ -342,7 +350,7 @@ public final class Appender extends OwnedHandle {
         batching = false;
         batch().commit();
         if (wakes) {
-            log.wakeSleepers();
+            rules.published();
         }
     }
 

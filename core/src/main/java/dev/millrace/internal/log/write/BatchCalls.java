@@ -20,11 +20,13 @@ public final class BatchCalls {
         }
     }
 
-    public void commit() {
+    /** Returns the last ordinal. */
+    public long commit() {
         appender.enter();
         try {
             entry.drop();
             appender.commitBatch();
+            return appender.tail().committedOrdinal();
         } finally {
             appender.pause();
         }

@@ -39,6 +39,10 @@ public final class OpenEntry implements EntryBuilder {
         this.encoder = appender.encoder;
     }
 
+    public boolean isOpen() {
+        return status != NO_ENTRY;
+    }
+
     /** A whole call: {@link #prepare}, then {@link #open()}. */
     public EntryBuilder begin() {
         // In a local, since each ordered access has the compiler load the fields again.

@@ -115,7 +115,7 @@ public final class LaneSequencer implements Sequencer {
 
     private static int drain(OpenStream stream, boolean mayBorrow) {
         try {
-            return stream.sharedWriter().tryDrain(mayBorrow);
+            return stream.sharedWriter().sequence(mayBorrow);
         } catch (MillraceException e) {
             if (!stream.log().isDeleted()) {
                 throw e;

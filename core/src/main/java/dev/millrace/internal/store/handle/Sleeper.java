@@ -2,6 +2,7 @@ package dev.millrace.internal.store.handle;
 
 import dev.millrace.Doorbell;
 import dev.millrace.MillraceException;
+import dev.millrace.internal.append.Intake;
 import dev.millrace.internal.bells.Bell;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.group.GroupFiles;
@@ -23,7 +24,7 @@ import java.util.function.Supplier;
 import org.agrona.concurrent.IdleStrategy;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's wait for some streams, or for a group. It pins nothing while it sleeps. */
+/** One thread's wait for some streams, or for a group, and for the lanes that it drains. It pins nothing while it sleeps. */
 public final class Sleeper implements Doorbell, Patience.Pause {
     public static final long NO_GROUP = 0;
 
@@ -31,6 +32,8 @@ public final class Sleeper implements Doorbell, Patience.Pause {
     public static final long SPIN_NS = TimeUnit.MICROSECONDS.toNanos(20);
     // A writer can die between publishing and ringing.
     private static final long LONGEST_SLEEP_MS = 100;
+
+    private static final long POLL_MS = 1;
 
     private final StoreContext context;
     private final StreamRef[] streams;
@@ -42,6 +45,7 @@ public final class Sleeper implements Doorbell, Patience.Pause {
     // Since the caller last looked for news.
     private boolean asked;
     private boolean mayBeListed;
+    private long longestSleepMs;
 
     public Sleeper(StoreContext context, Collection<StreamRef> streams, long group) {
         this.context = context;
@@ -123,6 +127,11 @@ public final class Sleeper implements Doorbell, Patience.Pause {
                 stream.log().control().hints().addSleeper(own.number());
             }
         }
+        longestSleepMs = LONGEST_SLEEP_MS;
+        List<Intake> drained = Intake.ofThisThread();
+        for (int i = 0; i < drained.size(); i++) {
+            longestSleepMs = Math.min(longestSleepMs, drained.get(i).listen(context, own, POLL_MS));
+        }
         asked = true;
         return true;
     }
@@ -130,14 +139,14 @@ public final class Sleeper implements Doorbell, Patience.Pause {
     /** Nobody rings when a released entry falls due. */
     private long millisToSleep() {
         if (group == NO_GROUP) {
-            return LONGEST_SLEEP_MS;
+            return longestSleepMs;
         }
         try (OpenStream stream = streams[0].pin();
                 GroupFiles files = stream.groups().pin(group)) {
             return files == null
                     ? 0
                     : Math.min(
-                            LONGEST_SLEEP_MS,
+                            longestSleepMs,
                             GroupControl.dueMillis(files.control().dueWord()) - context.now());
         }
     }
@@ -149,6 +158,10 @@ public final class Sleeper implements Doorbell, Patience.Pause {
         polling.reset();
         if (mayBeListed) {
             mayBeListed = false;
+            List<Intake> drained = Intake.ofThisThread();
+            for (int i = 0; i < drained.size(); i++) {
+                drained.get(i).stopListening(context, Objects.requireNonNull(bell));
+            }
             for (StreamRef ref : streams) {
                 try (OpenStream stream = ref.files().pinQuietly()) {
                     if (stream != null) {

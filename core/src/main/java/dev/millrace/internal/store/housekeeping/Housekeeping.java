@@ -2,7 +2,9 @@ package dev.millrace.internal.store.housekeeping;
 
 import dev.millrace.MillraceException;
 import dev.millrace.SyncMode;
+import dev.millrace.internal.bells.Bell;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
@@ -11,6 +13,8 @@ import dev.millrace.internal.store.transaction.Transactions;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.Warnings;
 import dev.millrace.internal.threads.ChoreQueue;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -175,7 +179,11 @@ public final class Housekeeping {
         @Override
         public final void idle() {
             // Without rounds, nothing that was asked for or is due ever gets done, and it would never sleep.
-            LockSupport.parkNanos(stopping ? STOPPING_NS : working ? sleepNs(System.nanoTime()) : SUPERVISE_NS);
+            sleep(stopping ? STOPPING_NS : working ? sleepNs(System.nanoTime()) : SUPERVISE_NS);
+        }
+
+        void sleep(long timeNs) {
+            LockSupport.parkNanos(timeNs);
         }
 
         @Override
@@ -200,17 +208,47 @@ public final class Housekeeping {
             if (context.slowChores().isAsked()) {
                 context.slowChores().wake();
             }
-            if (chores.takeNews()) {
+            boolean hasNews = chores.takeNews();
+            if (hasNews) {
                 pace.worked(nowNs);
             }
-            if (chores.takeHurry()) {
+            boolean isHurried = chores.takeHurry();
+            if (isHurried) {
                 pace.hurry(nowNs);
             }
-            return count;
+            // A chore that only keeps watch must not keep a caller's own agent from idling.
+            return hasNews || isHurried ? count : 0;
+        }
+
+        /** On its bell, if it has one for the lanes that it drains. */
+        @Override
+        void sleep(long timeNs) {
+            Bell bell = context.bells().housekeepers();
+            long millis = TimeUnit.NANOSECONDS.toMillis(timeNs);
+            try {
+                if (bell == null || millis <= 0) {
+                    super.sleep(timeNs);
+                } else if (chores.trySleepIn(bell.selector())) {
+                    bell.await(millis);
+                    bell.silence();
+                }
+            } catch (IOException | UncheckedIOException e) {
+                context.bells().report(e);
+                super.sleep(timeNs);
+            }
         }
 
         @Override
         void doNow() {
+            for (StreamRef ref : streams.all()) {
+                try (OpenStream stream = ref.files().pinQuietly()) {
+                    while (stream != null
+                            && !context.isReadOnly()
+                            && stream.sharedWriter().prompt() > 0) {
+                        Thread.onSpinWait();
+                    }
+                }
+            }
             supervise(false);
             doWork();
         }

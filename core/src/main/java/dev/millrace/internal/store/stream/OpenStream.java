@@ -178,6 +178,11 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         return new DueEntries(timers);
     }
 
+    @Override
+    public long nextDueMillis() {
+        return timers.notBeforeMillis();
+    }
+
     public Holdbacks holdbacks() {
         return new Holdbacks(store, log, groups, positions);
     }

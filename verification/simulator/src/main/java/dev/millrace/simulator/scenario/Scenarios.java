@@ -346,6 +346,12 @@ final class Scenarios {
                         .race("writer", drain(4), closeWriter())
                         .race("other", addOnce("k", SMALL)));
         FIXED.put(
+                "stand-in",
+                given("writer", append(1, SMALL), produce("a", 1, SMALL))
+                        .race("client", add(SMALL), produce("b", 2, LARGE), addOnce("k", SMALL))
+                        .race("writer", housekeep(1), batch(2, SMALL), add(SMALL), append(1, LARGE), closeWriter())
+                        .race("standby", sequence(), sync()));
+        FIXED.put(
                 "keys",
                 given("client", addOnce("a", LARGE), sync(), addOnce("b", LARGE), addOnce("c", LARGE))
                         .race("client", addOnce("d", LARGE), addOnce("e", LARGE), trim(100), sync())
