@@ -18,7 +18,9 @@ public record Holdback(Kind kind, Name holder, long bytes, long freeBytes) {
         /** A named reader or a stage. */
         READER,
         /** An archive's reader. */
-        ARCHIVE
+        ARCHIVE,
+        /** The field of {@link StreamSettings#keepLatest}, which has more values than may be kept. */
+        KEPT_KEYS
     }
 
     /** Whether the stream's appends are refused for it. */
@@ -33,6 +35,7 @@ public record Holdback(Kind kind, Name holder, long bytes, long freeBytes) {
             case HELD_LETTER -> "A dead letter of group '%s'".formatted(holder);
             case READER -> "Reader '%s'".formatted(holder);
             case ARCHIVE -> "Archive '%s'".formatted(holder);
+            case KEPT_KEYS -> "The limit on the kept keys of field '%s'".formatted(holder);
         };
     }
 }

@@ -1,7 +1,10 @@
 package dev.millrace;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -218,10 +221,52 @@ public interface MappedStream {
     /** As {@link #reverseRange(StreamId, StreamId, int)}, without copying. Returns how many; reports no gaps. */
     int reverseRange(StreamId last, StreamId first, int count, EntryHandler handler);
 
+    /** Every entry whose {@code field} has this text, oldest first. See {@link #find(Field, byte[], StreamId, StreamId, int, EntryHandler)}. */
+    default List<Entry> find(Field field, String value) {
+        List<Entry> entries = new ArrayList<>();
+        find(
+                field,
+                value.getBytes(UTF_8),
+                StreamId.MIN,
+                StreamId.MAX,
+                Integer.MAX_VALUE,
+                entry -> entries.add(entry.toEntry()));
+        return entries;
+    }
+
+    /**
+     * As {@link #range(StreamId, StreamId, int, EntryHandler)}, for the entries whose {@code field} has this text. A number is its text, so
+     * {@code 42} finds {@code put(field, 42)}. It scans whatever {@link StreamSettings#withIndex} has not covered.
+     */
+    int find(Field field, byte[] value, StreamId first, StreamId last, int count, EntryHandler handler);
+
+    /** As {@link #find(Field, byte[], StreamId, StreamId, int, EntryHandler)}, newest first. */
+    int reverseFind(Field field, byte[] value, StreamId last, StreamId first, int count, EntryHandler handler);
+
+    /** The newest entry whose {@code field} has this text. Under {@link StreamSettings#withKeepLatest}, it may be one that has been trimmed. */
+    default Optional<Entry> latest(Field field, String value) {
+        return latest(field, value.getBytes(UTF_8));
+    }
+
+    /** As {@link #latest(Field, String)}. */
+    Optional<Entry> latest(Field field, byte[] value);
+
+    /**
+     * Opens a reader that gives the newest entry of each of this field's values, and then follows the stream. It works in rounds: each takes
+     * what has come since the last, and gives the newest entry of each value among that, oldest first. So a slow reader skips what is stale,
+     * and never goes back in a key. One poll stays within one round. Entries without the field are passed over.
+     *
+     * <p>It takes heap for each value. Without {@link StreamSettings#withKeepLatest} its first round scans the stream, and a trim is a gap.
+     */
+    StreamReader latestReader(Field field);
+
+    /** The most entries that a look-up by an indexed field would now have to scan; 0 if there is no index. */
+    long indexLag();
+
     /** Up to {@code count} entries above {@code after}, waiting up to {@code timeout} for the first. */
     List<Entry> read(StreamId after, int count, Duration timeout);
 
-    /** Deletes one entry, leaving pending lists alone; false if it is not there. */
+    /** Deletes one entry, even a trimmed one that is {@linkplain StreamSettings#withKeepLatest kept}; false if it is not there. Pending lists stay as they are. */
     default boolean delete(StreamId id) {
         return delete(id, References.KEEP) == Deletion.DELETED;
     }

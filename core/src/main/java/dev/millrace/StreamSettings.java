@@ -4,18 +4,23 @@ import static dev.millrace.internal.settings.Check.atLeast;
 import static dev.millrace.internal.settings.Check.between;
 import static dev.millrace.internal.settings.Check.wholeMillis;
 import static dev.millrace.internal.settings.ValueType.COUNT;
+import static dev.millrace.internal.settings.ValueType.FIELD;
 import static dev.millrace.internal.settings.ValueType.INT_COUNT;
 import static dev.millrace.internal.settings.ValueType.INT_SIZE;
 import static dev.millrace.internal.settings.ValueType.SIZE;
 import static dev.millrace.internal.settings.ValueType.SWITCH;
 import static dev.millrace.internal.settings.ValueType.TIME;
 
+import dev.millrace.internal.settings.FieldList;
 import dev.millrace.internal.settings.Option;
 import dev.millrace.internal.settings.Options;
 import dev.millrace.internal.settings.Schema;
 import dev.millrace.internal.settings.Words;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Settings stored with a stream.  Immutable: each {@code with} method returns a copy. */
 public final class StreamSettings extends Options<StreamSettings> {
@@ -45,6 +50,15 @@ public final class StreamSettings extends Options<StreamSettings> {
     private static final Option<Boolean> WAKE_SLEEPERS = SCHEMA.declare("wakeSleepers", false)
             .storedAt(14, Words.FLAG)
             .typed(SWITCH, "The writer wakes blocked readers");
+    private static final Option<List<Field>> INDEX = SCHEMA.declare("index", List.of(), FieldList.check(64))
+            .storedAt(16, FieldList.words(64))
+            .typed(FieldList.TEXT, "Index entries by these fields");
+    private static final Option<Optional<Field>> KEEP_LATEST = SCHEMA.optional("keepLatest", FieldList.checkOfOne(32))
+            .storedAt(24, FieldList.wordsOfOne(32))
+            .typed(FIELD, "Keep each value's latest entry");
+    private static final Option<Integer> MAX_KEPT_KEYS = SCHEMA.declare("maxKeptKeys", 100_000, between(1, 2_000_000))
+            .storedAt(15, Words.intOr(100_000))
+            .typed(INT_COUNT, "Retention stops at N kept keys");
     private static final Option<Integer> MAX_ENTRY_BYTES = SCHEMA.declare(
                     "maxEntryBytes", 16 << 20, between(64, 120 << 20))
             .storedAt(2, Words.INT)
@@ -163,6 +177,43 @@ public final class StreamSettings extends Options<StreamSettings> {
      */
     public StreamSettings withWakeSleepers(boolean wake) {
         return with(WAKE_SLEEPERS, wake);
+    }
+
+    /**
+     * Has these fields indexed in the background, for {@link MappedStream#find} and {@link MappedStream#latest}; none turns this off.
+     * Their names may take 64 bytes in all, counting a comma between each two.
+     */
+    public StreamSettings withIndex(Field... fields) {
+        return with(INDEX, List.of(fields));
+    }
+
+    /**
+     * Keeps the newest entry of each of this field's values through retention and trims, for {@link MappedStream#latest} and
+     * {@link MappedStream#latestReader}, and indexes the field. Its name may take 32 bytes. Null turns this off, and discards the
+     * trimmed entries that were kept. To change the field, turn it off first.
+     */
+    public StreamSettings withKeepLatest(@Nullable Field field) {
+        return with(KEEP_LATEST, Optional.ofNullable(field));
+    }
+
+    /** Stops retention, and holds trimmed segments, when more keys than this would have to be kept. From 1 to 2,000,000. */
+    public StreamSettings withMaxKeptKeys(int keys) {
+        return with(MAX_KEPT_KEYS, keys);
+    }
+
+    /** The fields that are indexed, apart from that of {@link #keepLatest}. */
+    public List<Field> index() {
+        return get(INDEX);
+    }
+
+    /** The field whose values each keep their newest entry. */
+    public Optional<Field> keepLatest() {
+        return get(KEEP_LATEST);
+    }
+
+    /** The most keys that are kept through trims; 100,000 by default. */
+    public int maxKeptKeys() {
+        return get(MAX_KEPT_KEYS);
     }
 
     /** The entries at which a node closes; 100 by default. */

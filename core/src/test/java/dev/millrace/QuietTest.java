@@ -119,7 +119,7 @@ class QuietTest extends StoreFixture {
         ChildJvm child = closeLater(new ChildJvm(
                 Jvm.command(List.of("-XX:+TieredCompilation", "-XX:TieredStopAtLevel=4"), WarmsUp.class, directory)));
 
-        assertThat(child.await("left:")).isEqualTo("[] [lock, store] 2");
+        assertThat(child.await("left:")).isEqualTo("[] [lock, store] 3");
         assertThat(child.await("compiled:"))
                 .contains(
                         "Appender.append",

@@ -65,8 +65,8 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap.kernel offheap text records settings codec threads files locks clock bells intent context node values catalogue
-                        log.file log position log.read log.trim log.write log.inspect
+                        offheap.kernel offheap text records settings codec threads files locks clock bells intent context values catalogue
+                        log.file log node position log.read log.trim log.write log.inspect index
                         append.request append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
                         store.names store.stream store.handle store.local store.replicated store.transaction store.housekeeping upgrade store replica copy audit"""),

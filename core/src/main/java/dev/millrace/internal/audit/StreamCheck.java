@@ -14,6 +14,7 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.control.Seats;
 import dev.millrace.internal.group.inspect.StoredGroup;
+import dev.millrace.internal.index.StreamIndex;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
@@ -68,6 +69,7 @@ final class StreamCheck {
             }
             if (sound != null) {
                 damage.passes(directory, new KeyMemory(sound)::counts);
+                new StreamIndex(sound).check(damage, notes);
             }
             Scope[] laneScopes = {Scope.producersOf(serial), Scope.relaysOf(serial)};
             for (Scope scope : laneScopes) {

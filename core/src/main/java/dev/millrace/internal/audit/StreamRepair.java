@@ -13,6 +13,7 @@ import dev.millrace.internal.durability.Seal;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.Shares;
+import dev.millrace.internal.index.StreamIndex;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.EntryTags;
@@ -81,6 +82,9 @@ final class StreamRepair implements AutoCloseable {
             }
             if (damaged && !new KeyMemory(log).repair()) {
                 notes.report(directory, 0, "the idempotency keys of trimmed entries are not in the copy");
+            }
+            if (new StreamIndex(log).repair(notes)) {
+                store.disk().delete(directory.resolve(Seal.FILE_NAME));
             }
             names.list(Scope.restingOf(serial))
                     .keySet()

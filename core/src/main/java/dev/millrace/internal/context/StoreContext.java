@@ -47,6 +47,7 @@ public final class StoreContext extends RefCounted {
     private final LockFile presenceFile;
     private final ChoreQueue promptChores = new ChoreQueue();
     private final ChoreQueue slowChores = new ChoreQueue();
+    private final ChoreQueue indexChores = new ChoreQueue();
     private final OpenHandles handles = new OpenHandles(promptChores);
     private final Presence presence;
     private final Flusher flusher;
@@ -232,6 +233,11 @@ public final class StoreContext extends RefCounted {
     /** For work that may wait for the disk. */
     public ChoreQueue slowChores() {
         return slowChores;
+    }
+
+    /** For indexing, which may take long, and must not wait for the disk. */
+    public ChoreQueue indexChores() {
+        return indexChores;
     }
 
     /** The writers that are in small segments, which a burst soon fills. */

@@ -6,6 +6,7 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.index.KeptEntries;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.Segment;
@@ -30,6 +31,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.agrona.CloseHelper;
@@ -170,7 +172,7 @@ public final class StoreCopy {
                 }
             }
         }
-        copyFiles(log.directory(), name -> name.equals(LogControl.FILE_NAME) || name.equals("keys"), sink);
+        copyFiles(log.directory(), Set.of(LogControl.FILE_NAME, "keys", KeptEntries.FILE_NAME)::contains, sink);
         for (Path page : stream.schedules().queue().files()) {
             if (isSeed) {
                 later.add(new Opened(directory.relativize(page), FileChannel.open(page)));

@@ -4,6 +4,7 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.RankedFiles;
+import dev.millrace.internal.index.KeptEntries;
 import dev.millrace.internal.log.SoundPrefix;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoint;
@@ -51,11 +52,11 @@ final class LogSync {
         end = log.end();
     }
 
-    /** An archive keeps the bytes of entries that have been removed. */
+    /** An archive keeps the bytes of entries that have been removed, and so does keep-latest until it has set them aside. */
     static long firstNeededSegment(StreamParts stream) {
         return firstNeededSegment(
                 stream.log(),
-                Math.min(stream.log().firstLive(), stream.positions().firstUnarchived()));
+                Math.min(KeptEntries.floorOf(stream.log()), stream.positions().firstUnarchived()));
     }
 
     private static long firstNeededSegment(StreamLog log, long ordinal) {

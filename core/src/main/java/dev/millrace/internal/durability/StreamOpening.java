@@ -123,6 +123,7 @@ public final class StreamOpening {
         new StepWords(log.control()).recover(lastStep[0]);
         timers.recover(durable, scheduled);
         parts.keys().recover(last, firstKeyed[0]);
+        parts.index().recover(last);
         parts.groups().forEach(group -> GroupRecovery.recover(group, last));
         log.control().write(new Recovery(Instant.now(), recovery.end().lastId(), cutBytes[0]));
         sync.syncLocked(true);

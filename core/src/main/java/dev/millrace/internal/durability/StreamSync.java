@@ -99,6 +99,14 @@ public final class StreamSync {
         }
     }
 
+    /** Syncs, and then runs {@code action} under the same lock. False if someone else has that. */
+    public boolean trySyncThen(Runnable action) {
+        return log.syncLock().tryRun(() -> {
+            syncLocked(false);
+            action.run();
+        });
+    }
+
     private long checkpointsFingerprint() {
         long[] sum = {log.control().checkpoints().version() + log.control().knownOrdinal() + log.firstSegment()};
         parts.groups().forEach(group -> sum[0] += GroupSync.checkpointOf(group));

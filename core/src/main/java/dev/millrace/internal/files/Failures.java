@@ -97,7 +97,13 @@ public final class Failures {
     public static MillraceException heldBack(Holdback held, String stream) {
         return new MillraceException(
                 MillraceException.Reason.BACK_PRESSURED,
-                "%s holds back %s of %s, which is more than the store has free. Let it catch up, remove it, or free some space."
-                        .formatted(held.describeHolder(), Units.size(held.bytes()), stream));
+                "%s holds back %s of %s, which is more than the store has free. %s, or free some space."
+                        .formatted(
+                                held.describeHolder(),
+                                Units.size(held.bytes()),
+                                stream,
+                                held.kind() == Holdback.Kind.KEPT_KEYS
+                                        ? "Raise maxKeptKeys"
+                                        : "Let it catch up, remove it"));
     }
 }

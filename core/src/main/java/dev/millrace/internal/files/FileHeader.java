@@ -37,6 +37,8 @@ public enum FileHeader {
     NODE("mrnode__"),
     SHARES("mrshares"),
     VALUES("mrvalues"),
+    RUN("mrindex_"),
+    KEY_TABLE("mrlatest"),
     TIMERS("mrtimers");
 
     /** What the engine reads and writes. A file that an upgrade had no need to change still has its earlier number. */

@@ -1,12 +1,16 @@
 package dev.millrace.internal.node;
 
+import dev.millrace.EntryView;
 import dev.millrace.Fields;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.log.EntryWindow;
+import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.offheap.Elements;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.threads.Words;
+import java.nio.ByteBuffer;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -14,6 +18,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 /** An entry's values and names as two runs of elements, which is how they cross the cluster's log. It is a reusable window. */
 public final class RawFields {
     private DirectBuffer buffer = new UnsafeBuffer();
+    private UnsafeBuffer record = new UnsafeBuffer();
     private int values;
     private int valuesEnd;
     private int names;
@@ -45,6 +50,24 @@ public final class RawFields {
         names = packet.skip(packet.count());
         namesEnd = packet.offset();
         return this;
+    }
+
+    /** The fields as an entry, until the next call. */
+    public EntryView view(long ordinal, long millis, long sequence) {
+        int room = 2 * NodeEncoder.STAGING_BYTES + bytes();
+        if (record.capacity() < room) {
+            record = new UnsafeBuffer(ByteBuffer.allocateDirect(2 * room));
+        }
+        NodeEncoder encoder = new NodeEncoder();
+        encoder.begin(true, ordinal);
+        encoder.setId(millis, sequence);
+        encoder.moveTo(record, 0, record.capacity(), true);
+        putInto(encoder);
+        encoder.publish(record, 0);
+        NodeCursor cursor = new NodeCursor();
+        cursor.moveTo(record, 0, ordinal);
+        cursor.load(cursor.peek());
+        return new EntryWindow(cursor, Upkeep.NONE);
     }
 
     public boolean isWellFormed() {

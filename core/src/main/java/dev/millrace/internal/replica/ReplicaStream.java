@@ -92,7 +92,7 @@ public final class ReplicaStream implements AutoCloseable {
     }
 
     public long remove(Removal removal) {
-        return StreamEdits.apply(removal, log, stream.positions(), stream.groups());
+        return StreamEdits.apply(removal, stream.index(), stream.positions(), stream.groups());
     }
 
     public void setLastId(long lastOrdinal, StreamId id, @Nullable Long entriesAdded, StreamId maxDeletedId) {
@@ -208,7 +208,7 @@ public final class ReplicaStream implements AutoCloseable {
 
     /** The ordinal below which the settings would trim. */
     public long retentionBound() {
-        return Retention.isOn(log.settings()) ? Retention.boundOf(log) : 0;
+        return Retention.isWorking(log) ? Retention.boundOf(log) : 0;
     }
 
     public Schedules schedules() {

@@ -27,6 +27,11 @@ public record Words<V>(int count, BiConsumer<LongBuffer, V> write, Function<Long
     public static final Words<Optional<Name>> SHORT_NAME =
             new Words<>(1 + MOST_NAME_BYTES / Long.BYTES, Words::writeName, Words::readName);
 
+    /** A positive number, with zero standing for {@code usual}. */
+    public static Words<Integer> intOr(int usual) {
+        return one(value -> value == usual ? 0 : value, word -> word == 0 ? usual : (int) word);
+    }
+
     private static <V> Words<V> one(ToLongFunction<V> toWord, LongFunction<V> fromWord) {
         return new Words<>(
                 1, (words, value) -> words.put(toWord.applyAsLong(value)), words -> fromWord.apply(words.get()));
@@ -44,7 +49,7 @@ public record Words<V>(int count, BiConsumer<LongBuffer, V> write, Function<Long
         return length < 0 ? Optional.empty() : Optional.of(Name.of(Arrays.copyOf(bytes, length)));
     }
 
-    private static LongBuffer asWords(byte[] bytes) {
+    static LongBuffer asWords(byte[] bytes) {
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
     }
 }

@@ -13,6 +13,7 @@ import dev.millrace.Trim;
 import dev.millrace.internal.group.control.GroupSettingsCodec;
 import dev.millrace.internal.log.file.SettingsCodec;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -57,10 +58,18 @@ class SettingsTest {
         assertStoredAs(
                 StreamSettings.defaults().withWakeSleepers(true),
                 new long[] {100, 4096, 16777216, 16777216, 16384, 100000, 10000, 0, 0, 0, 1, 0, 0, 0, 1});
+        assertStoredAs(
+                STREAM.withMaxKeptKeys(15)
+                        .withIndex(Field.of("a"), Field.of("b"))
+                        .withKeepLatest(Field.of("c")),
+                new long[] {
+                    1, 2, 300, 40000, 5, 6000, 7, 8, 900000, 10, 1, 0, 13, 14, 1, 15, 0x622c61, 0, 0, 0, 0, 0, 0, 0,
+                    0x63
+                });
     }
 
     private static void assertStoredAs(StreamSettings settings, long[] words) {
-        assertThat(SettingsCodec.encode(settings)).containsExactly(words);
+        assertThat(SettingsCodec.encode(settings)).containsExactly(Arrays.copyOf(words, 28));
         assertThat(SettingsCodec.decode(words)).isEqualTo(settings);
     }
 

@@ -27,7 +27,7 @@ record RetentionChecks(Inquiry inquiry, StreamSnapshot stream) {
         inquiry.store
                 .findStream(stream.name())
                 .flatMap(MappedStream::holdback)
-                .filter(held -> held.bytes() > held.freeBytes() / 2)
+                .filter(held -> held.kind() == Holdback.Kind.KEPT_KEYS || held.bytes() > held.freeBytes() / 2)
                 .ifPresent(this::report);
     }
 
@@ -36,7 +36,10 @@ record RetentionChecks(Inquiry inquiry, StreamSnapshot stream) {
         inquiry.add(new Finding(
                 held.isPastBound() ? Severity.CRITICAL : Severity.WARNING,
                 Kind.HELD_BACK,
-                new Finding.Subject(stream.name(), isGroup ? held.holder() : null, isGroup ? null : held.holder()),
+                new Finding.Subject(
+                        stream.name(),
+                        isGroup ? held.holder() : null,
+                        isGroup || held.kind() == Holdback.Kind.KEPT_KEYS ? null : held.holder()),
                 "%s holds back %s of '%s', and the store has %s free. %s"
                         .formatted(
                                 held.describeHolder(),
@@ -46,12 +49,17 @@ record RetentionChecks(Inquiry inquiry, StreamSnapshot stream) {
                                 held.isPastBound()
                                         ? "So appends to this stream are refused."
                                         : "Once it holds more than is free, appends to this stream are refused."),
-                held.kind() == Holdback.Kind.HELD_LETTER
-                        ? "Redrive or discard the letter. To list them:"
-                        : "Let it catch up. To give it up, with all that it has yet to handle:",
+                switch (held.kind()) {
+                    case HELD_LETTER -> "Redrive or discard the letter. To list them:";
+                    case KEPT_KEYS ->
+                        "Retention has stopped, so that no latest entry is lost: %d keys, or 1 GiB of entries, are all that may be kept. Delete the latest entries of unwanted keys, turn keep-latest off, or raise the limit:"
+                                .formatted(stream.settings().maxKeptKeys());
+                    default -> "Let it catch up. To give it up, with all that it has yet to handle:";
+                },
                 switch (held.kind()) {
                     case GROUP -> inquiry.command("XGROUP", "DESTROY", stream.name(), held.holder());
                     case HELD_LETTER -> inquiry.command("dead-letters", stream.name(), held.holder());
+                    case KEPT_KEYS -> inquiry.command("config", stream.name(), "max-kept-keys=N");
                     case READER, ARCHIVE -> inquiry.command("remove-reader", stream.name(), held.holder());
                 }));
     }

@@ -25,6 +25,7 @@ import dev.millrace.support.Sandbox;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,7 +72,7 @@ class HoldbackTest {
     static final class Scenario {
         public static void main(String[] args) {
             try (StreamStore store = StreamStore.open(Path.of(args[0], "store"))) {
-                for (Holdback.Kind kind : Holdback.Kind.values()) {
+                for (Holdback.Kind kind : EnumSet.complementOf(EnumSet.of(Holdback.Kind.KEPT_KEYS))) {
                     run(store, kind);
                     System.out.println(kind);
                 }

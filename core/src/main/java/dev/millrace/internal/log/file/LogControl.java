@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
  *  160 batch end                the writer: segment rank and offset, while it publishes a batch
  *  168 expires at, ms           anyone, by CAS; at 176 how often that has changed, and at 184 how many of those are flushed
  *  192   deletions              see {@link Deletions}
+ *  216   kept entries           see {@code IndexWords}, which also has 312 and 3008
  *  256 keyed ordinals           see {@link KeyedOrdinals}
  *  280 sealing                  the holder of the sync lock: a seal exists or is being written
  *  288   checkpoint's state     see {@link Checkpoints}

@@ -23,7 +23,7 @@ public final class Deleter {
     }
 
     /** Sets the loaded entry's tombstone; false if it had one. */
-    static boolean tombstone(StreamLog log, LogCursor cursor) {
+    public static boolean tombstone(StreamLog log, LogCursor cursor) {
         LogControl control = log.control();
         Segment segment = cursor.segment();
         // Counting finds segments through this word, and a writer that died while rolling has left it behind.

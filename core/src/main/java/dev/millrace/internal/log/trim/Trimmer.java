@@ -113,7 +113,10 @@ public final class Trimmer {
                 anyStays = true;
                 continue;
             }
-            // Behind an entry that had to stay, trimming can only punch a hole.
+            // Behind an entry that had to stay, trimming can only punch a hole, which would lose a key's latest entry.
+            if (anyStays && log.settings().keepLatest().isPresent()) {
+                return;
+            }
             if (anyStays) {
                 holes.addLong(ordinal);
             } else {

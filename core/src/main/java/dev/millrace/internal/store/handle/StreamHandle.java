@@ -5,6 +5,7 @@ import dev.millrace.ConsumerGroup;
 import dev.millrace.Deletion;
 import dev.millrace.Entry;
 import dev.millrace.EntryHandler;
+import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.Holdback;
 import dev.millrace.MappedStream;
@@ -29,6 +30,7 @@ import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.index.LatestReader;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.read.LogReader;
 import dev.millrace.internal.log.read.Ranges;
@@ -281,6 +283,33 @@ public final class StreamHandle implements MappedStream {
     }
 
     @Override
+    public int find(Field field, byte[] value, StreamId first, StreamId last, int count, EntryHandler handler) {
+        Checks.atLeast("count", count, 0);
+        return ref.call(stream -> stream.index().find(field, value, first, last, false, count, handler));
+    }
+
+    @Override
+    public int reverseFind(Field field, byte[] value, StreamId last, StreamId first, int count, EntryHandler handler) {
+        Checks.atLeast("count", count, 0);
+        return ref.call(stream -> stream.index().find(field, value, first, last, true, count, handler));
+    }
+
+    @Override
+    public Optional<Entry> latest(Field field, byte[] value) {
+        return ref.call(stream -> stream.index().latest(field, value));
+    }
+
+    @Override
+    public StreamReader latestReader(Field field) {
+        return ref.call(stream -> context.handles().add(new LatestReader(stream.index(), field, stream)));
+    }
+
+    @Override
+    public long indexLag() {
+        return ref.call(stream -> stream.index().lag());
+    }
+
+    @Override
     public List<Entry> read(StreamId after, int count, Duration timeout) {
         boolean exhausted = after.equals(StreamId.MAX);
         StreamId first = exhausted ? after : after.next();
@@ -344,7 +373,8 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public StreamSettings configure(UnaryOperator<StreamSettings> change) {
-        return ref.change(stream -> stream.engine().configure(change));
+        return ref.change(
+                stream -> stream.engine().configure(before -> Retention.checkChange(before, change.apply(before))));
     }
 
     @Override

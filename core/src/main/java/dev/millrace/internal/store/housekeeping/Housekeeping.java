@@ -28,8 +28,8 @@ import org.agrona.concurrent.CompositeAgent;
 import org.agrona.concurrent.IdleStrategy;
 
 /**
- * The store's background work, as two agents: one for what hot threads will soon wait for, and one that may itself wait
- * for the disk. Hot threads never wake them, which would be a system call. So the first polls, at its {@link Pace}, and wakes the
+ * The store's background work, as three agents: one for what hot threads will soon wait for, one that may itself wait
+ * for the disk, and one that indexes. Hot threads never wake them, which would be a system call. So the first polls, at its {@link Pace}, and wakes the
  * second.
  */
 public final class Housekeeping {
@@ -46,6 +46,7 @@ public final class Housekeeping {
     private final ErrorHandler errors;
     private final Duty prompt;
     private final Duty slow;
+    private final Duty indexing;
     private final List<AgentRunner> runners = new ArrayList<>();
     private final AtomicBoolean toldOutdated = new AtomicBoolean();
     private volatile boolean stopping;
@@ -59,6 +60,7 @@ public final class Housekeeping {
         this.context = store.context();
         this.prompt = new Prompt();
         this.slow = new Slow();
+        this.indexing = new Indexing();
         this.errors = failure -> {
             // What has been deleted needs no more work.
             if (!stopping
@@ -73,6 +75,7 @@ public final class Housekeeping {
         if (!context.options().callerHousekeeping()) {
             start(prompt, context.promptChores());
             start(slow, context.slowChores());
+            start(indexing, context.indexChores());
         }
     }
 
@@ -92,7 +95,7 @@ public final class Housekeeping {
             throw new IllegalStateException(
                     "This store runs its own housekeeper. Open it with StoreOptions.withCallerHousekeeping to run it yourself.");
         }
-        return new CompositeAgent(prompt, slow);
+        return new CompositeAgent(prompt, slow, indexing);
     }
 
     /** Does on the caller's thread all that is waiting, however lately it was last done. */
@@ -101,6 +104,7 @@ public final class Housekeeping {
         for (int round = 0; round < 4; round++) {
             prompt.doNow();
             slow.doNow();
+            indexing.doNow();
         }
     }
 
@@ -114,6 +118,7 @@ public final class Housekeeping {
         stopping = true;
         context.promptChores().wake();
         context.slowChores().wake();
+        context.indexChores().wake();
         // An interrupted caller must still wait, or the agents could outlive the store.
         boolean interrupted = Thread.interrupted();
         runners.stream()
@@ -121,6 +126,7 @@ public final class Housekeeping {
                 .forEach(AgentRunner::close);
         prompt.awaitRound();
         slow.awaitRound();
+        indexing.awaitRound();
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
@@ -343,6 +349,34 @@ public final class Housekeeping {
         @Override
         public String roleName() {
             return "millrace-syncer";
+        }
+    }
+
+    /** It sleeps for good unless a stream has an index. */
+    private final class Indexing extends Duty {
+        private final ChoreQueue chores = context.indexChores();
+
+        @Override
+        int work(long nowNs) {
+            chores.runAll(errors);
+            return chores.longestSleepNs() == 0 ? 1 : 0;
+        }
+
+        @Override
+        long sleepNs(long nowNs) {
+            return chores.isAsked() ? 0 : chores.longestSleepNs();
+        }
+
+        @Override
+        void doNow() {
+            for (int more = 1; more > 0; ) {
+                more = doWork();
+            }
+        }
+
+        @Override
+        public String roleName() {
+            return "millrace-indexer";
         }
     }
 

@@ -4,6 +4,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.group.inspect.StoredGroup;
+import dev.millrace.internal.index.KeptEntries;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
@@ -99,6 +100,7 @@ final class Sweep {
 
             return Reserve.isOwed(log)
                     || Retention.isExpired(log)
+                    || KeptEntries.isDue(log)
                     || Schedules.needUpkeep(log)
                     || LiveEntries.count(log, 0, Retention.boundOf(log) - 1) > 0
                     || (store.catalogue().serialsIn(Scope.groupsOf(serial)).length > 0 && hasLetters(log));

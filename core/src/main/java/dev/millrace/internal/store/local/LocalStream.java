@@ -57,7 +57,7 @@ record LocalStream(
 
     @Override
     public long remove(Removal removal) {
-        return StreamEdits.apply(removal, log(), stream.positions(), stream.groups());
+        return StreamEdits.apply(removal, stream.index(), stream.positions(), stream.groups());
     }
 
     @Override

@@ -13,6 +13,7 @@ import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.index.StreamIndex;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
@@ -272,7 +273,7 @@ public final class Directories {
     }
 
     public static boolean needsWatching(StreamSettings settings) {
-        return Retention.isOn(settings) || settings.reserveBytes() > 0;
+        return Retention.isOn(settings) || settings.reserveBytes() > 0 || StreamIndex.isOn(settings);
     }
 
     private void bindWatched(long stream) {

@@ -6,6 +6,7 @@ import dev.millrace.StreamSettings;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.group.inspect.GroupReport;
+import dev.millrace.internal.index.KeptEntries;
 import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
@@ -29,6 +30,23 @@ public final class Retention {
         return settings.retainEntries() > 0
                 || settings.retainBytes() > 0
                 || !settings.retainAge().isZero();
+    }
+
+    /** Whether it is on, and has not stopped because keep-latest can keep no more. */
+    public static boolean isWorking(StreamLog log) {
+        return isOn(log.settings()) && !KeptEntries.isFull(log);
+    }
+
+    /** Returns {@code after}, unless one slip in it would discard the kept entries. */
+    public static StreamSettings checkChange(StreamSettings before, StreamSettings after) {
+        if (before.keepLatest().isPresent()
+                && after.keepLatest().isPresent()
+                && !before.keepLatest().equals(after.keepLatest())) {
+            throw new IllegalArgumentException(
+                    "The latest entries are kept by '%s'. Turn keepLatest off first, which discards those that have been trimmed."
+                            .formatted(before.keepLatest().get()));
+        }
+        return after;
     }
 
     public static void checkSettings(StreamSettings settings) {
@@ -59,6 +77,10 @@ public final class Retention {
         }
         if (asked.maxBacklog() > 0 && stored.get().maxBacklog() == 0) {
             missing.add("maxBacklog");
+        }
+        if (asked.keepLatest().isPresent()
+                && !asked.keepLatest().equals(stored.get().keepLatest())) {
+            missing.add("that keepLatest");
         }
         if (!missing.isEmpty()) {
             throw new IllegalStateException(
@@ -93,7 +115,7 @@ public final class Retention {
     public static void enforce(StreamParts stream) {
         StreamLog log = stream.log();
         StreamSettings settings = log.settings();
-        if (!isOn(settings)) {
+        if (!isWorking(log)) {
             return;
         }
         long bound = boundOf(log);

@@ -9,6 +9,7 @@ import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.inspect.GroupReport;
 import dev.millrace.internal.group.slot.SlotState;
+import dev.millrace.internal.index.KeptEntries;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.position.Position;
@@ -31,7 +32,7 @@ public record Holdbacks(StoreParts store, StreamLog log, Groups groups, Position
         for (int i = 0; i < all.size(); i++) {
             isArchived |= all.get(i).isArchive();
         }
-        return isArchived || Retention.isOn(log.settings());
+        return isArchived || log.settings().keepLatest().isPresent() || Retention.isOn(log.settings());
     }
 
     /** Empty if no whole segment is held back. */
@@ -57,6 +58,13 @@ public record Holdbacks(StoreParts store, StreamLog log, Groups groups, Position
                 found.add(new Holdback(Holdback.Kind.READER, position.name(), bytes, free));
             }
         });
+        if (KeptEntries.isFull(log)) {
+            long bytes = bytesBetween(KeptEntries.floorOf(log), wanted);
+            log.settings()
+                    .keepLatest()
+                    .ifPresent(field ->
+                            found.add(new Holdback(Holdback.Kind.KEPT_KEYS, Name.of(field.toBytes()), bytes, free)));
+        }
         return found.stream().filter(held -> held.bytes() > 0).max(Comparator.comparingLong(Holdback::bytes));
     }
 

@@ -21,6 +21,7 @@ import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.Groups;
 import dev.millrace.internal.group.outbox.Outbox;
+import dev.millrace.internal.index.StreamIndex;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
@@ -29,6 +30,7 @@ import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.schedule.DueEntries;
 import dev.millrace.internal.schedule.TimerQueue;
 import dev.millrace.internal.threads.ChoreQueue;
+import dev.millrace.internal.threads.Independent;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -46,6 +48,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     private final Positions positions;
 
     private final KeyMemory keys;
+    private final StreamIndex index;
     private final StreamSync sync;
     private final StreamOpening opening;
     private final SharedWriter sharedWriter;
@@ -71,7 +74,8 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         groups = new Groups(log, store.catalogue());
         positions = new Positions(log, store.catalogue());
         keys = new KeyMemory(log);
-        StreamParts parts = new StreamParts(log, lanes, timers, groups, positions, keys);
+        index = new StreamIndex(log);
+        StreamParts parts = new StreamParts(log, lanes, timers, groups, positions, keys, index);
         sync = new StreamSync(parts, store.catalogue());
         opening = new StreamOpening(parts, sync);
         sharedWriter = new SharedWriter(this);
@@ -146,6 +150,10 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     @Override
     public RefCounted owner() {
         return this;
+    }
+
+    public StreamIndex index() {
+        return index;
     }
 
     public Groups groups() {
@@ -231,7 +239,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     @Override
     public void makeRoom() {
         try {
-            sync.sync();
+            Independent.run(upkeep::setLatestAside, sync::sync);
         } finally {
             sync.packGroups(true);
             groups.unmap(false);
@@ -242,6 +250,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     protected void free() {
         upkeep.stopSupervising();
         try (log;
+                index;
                 lanes;
                 timers;
                 groups;

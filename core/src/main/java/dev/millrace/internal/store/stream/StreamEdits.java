@@ -13,6 +13,8 @@ import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.group.Groups;
+import dev.millrace.internal.index.KeptEntries;
+import dev.millrace.internal.index.StreamIndex;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.StepWords;
@@ -22,6 +24,7 @@ import dev.millrace.internal.log.trim.Trimmer;
 import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -85,23 +88,32 @@ public final class StreamEdits {
             return Deletion.REFERENCED;
         }
         try (LogCursor cursor = stream.log().borrowCursor()) {
-            if (!cursor.loadStored(id) || !cursor.isLive()) {
+            long ordinal = cursor.loadStored(id) && cursor.isLive()
+                    ? cursor.ordinal()
+                    : stream.index().keptOrdinalOf(id);
+            if (ordinal == 0) {
                 return Deletion.ABSENT;
             }
-            if (stream.engine().remove(new Removal(0, new long[] {cursor.ordinal()}, true, references)) > 0) {
+            if (stream.engine().remove(new Removal(0, new long[] {ordinal}, true, references)) > 0) {
                 return Deletion.DELETED;
             }
             // A cluster spares what another machine needs.
-            return cursor.loadLive(cursor.ordinal()) ? Deletion.REFERENCED : Deletion.ABSENT;
+            return cursor.loadLive(ordinal) ? Deletion.REFERENCED : Deletion.ABSENT;
         }
     }
 
-    /** Carries a removal out in this store's files, and returns how many entries were live. */
-    public static long apply(Removal removal, StreamLog log, Positions positions, Groups groups) {
+    /** Carries a removal out in this store's files, and returns how many entries were live or kept. */
+    public static long apply(Removal removal, StreamIndex index, Positions positions, Groups groups) {
         if (removal.holes().length > 0) {
             positions.forEach(position -> position.beforeDeleting(removal.holes()));
         }
-        return removal.applyTo(log, groups::references);
+        long live = removal.applyTo(index.log(), groups::references);
+        // Afterwards, since a trim can overtake a delete.
+        return removal.byId()
+                ? Math.max(
+                        live,
+                        Arrays.stream(removal.holes()).filter(index::deleteKept).count())
+                : live;
     }
 
     public static void saveExpiry(StreamLog log, StoreParts store, long millis) {
@@ -129,6 +141,9 @@ public final class StreamEdits {
             }
             if (after.noDelete() || before.noDelete()) {
                 saveExpiry(log, store, 0);
+            }
+            if (after.keepLatest().isPresent() && !after.keepLatest().equals(before.keepLatest())) {
+                KeptEntries.start(log);
             }
             store.catalogue().flushNames();
             log.control().write(after);

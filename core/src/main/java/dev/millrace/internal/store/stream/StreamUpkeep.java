@@ -9,6 +9,8 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.consumer.GroupSupervisor;
 import dev.millrace.internal.group.consumer.Redrives;
 import dev.millrace.internal.group.outbox.DeadLetters;
+import dev.millrace.internal.index.Indexer;
+import dev.millrace.internal.index.KeptEntries;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
@@ -36,6 +38,7 @@ public final class StreamUpkeep {
     private final Relay relay;
     private final IdleLanes idleLanes;
     private final Reserve reserve;
+    private final Indexer indexer;
 
     private final Engine.OfStream engine;
     private final RefCounted owner;
@@ -68,6 +71,7 @@ public final class StreamUpkeep {
         this.sync = sync;
         this.relay = relay;
         this.idleLanes = new IdleLanes(store, stream, sync, engine.producers());
+        this.indexer = new Indexer(stream.index(), owner);
         this.owner = owner;
     }
 
@@ -117,6 +121,7 @@ public final class StreamUpkeep {
                 () -> stream.groups().forEach(group -> more[0] |= sendDeadLetters(group)),
                 () -> stream.groups().forEach(GroupSupervisor::passUnmatched),
                 engine::enforceRetention,
+                () -> more[0] |= setLatestAside(),
                 () -> {
                     if (sync.wouldFreeSpace()) {
                         sync.syncIfChanged();
@@ -129,12 +134,26 @@ public final class StreamUpkeep {
         return more[0];
     }
 
+    /** On any thread: goes a step towards freeing the segments that keep-latest holds. Returns whether more is left. */
+    boolean setLatestAside() {
+        StreamLog log = stream.log();
+        if (!KeptEntries.isDue(log)) {
+            return false;
+        }
+        // Only what is synced may replace a kept entry, since a power loss can take the rest.
+        long bound = log.firstLive();
+        return sync.trySyncThen(() -> stream.index().kept().setAside(bound))
+                && KeptEntries.floorOf(log) < bound
+                && KeptEntries.isDue(log);
+    }
+
     private boolean sendDeadLetters(GroupFiles group) {
         return store.context().space().draining(() -> engine.sendDeadLetters(group));
     }
 
     /** As {@link #tidy}, for a hot thread's request, which comes with every new segment. */
     boolean tidyIfWorthIt() {
+        indexer.request(false);
         if (!isPlain()) {
             return tidy();
         }
@@ -190,6 +209,7 @@ public final class StreamUpkeep {
                 + log.firstSegment()
                 + control.deletions().changes()
                 + control.settingsVersion()
+                + stream.index().kept().version()
                 + control.expiresAtMillis()
                 + store.catalogue().version();
     }
@@ -232,7 +252,15 @@ public final class StreamUpkeep {
         if (!store.context().isReadOnly()) {
             whileItExists(engine::deleteIfExpired);
         }
-        Independent.run(() -> whileItExists(stream.timers()::keepUp), engine::watchSchedule, this::keepUp);
+        Independent.run(
+                () -> whileItExists(stream.timers()::keepUp), engine::watchSchedule, this::keepUp, this::keepIndex);
+    }
+
+    private void keepIndex() {
+        whileItExists(() -> {
+            stream.index().tidy(false);
+            indexer.request(true);
+        });
     }
 
     private void keepUp() {
@@ -273,6 +301,7 @@ public final class StreamUpkeep {
     /** Unmaps what has gone unused since the previous call, and clears up after dead processes. */
     public void rarely() {
         whileItExists(() -> {
+            stream.index().tidy(true);
             boolean moved = hasMoved();
             // Unmapping costs the hot threads' cores a millisecond a segment, which a reserve is meant to spare them.
             unmap(!moved

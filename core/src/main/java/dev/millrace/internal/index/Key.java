@@ -1,0 +1,132 @@
+package dev.millrace.internal.index;
+
+import dev.millrace.EntryView;
+import dev.millrace.Field;
+import dev.millrace.internal.codec.PacketReader;
+import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.threads.Words;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value's text, as it is hashed and compared. One that is loaded again and again is a probe, and a map gets its {@link #copy}.
+ * A long text is stood for by its SHA-256, padded to a length that no short one has, so no key takes much memory.
+ */
+final class Key implements Comparable<Key> {
+    private static final int LONGEST_PLAIN = 63;
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private final byte[] bytes;
+    private int length;
+    private long hash;
+
+    Key() {
+        this(new byte[LONGEST_PLAIN + 1]);
+    }
+
+    private Key(byte[] bytes) {
+        this.bytes = bytes;
+    }
+
+    static Key of(byte[] text) {
+        return new Key().load(new UnsafeBuffer(text));
+    }
+
+    /** What the index's files call a field. */
+    static long hashOf(Field field) {
+        return of(field.toBytes()).hash;
+    }
+
+    /** False if the entry lacks the field. */
+    boolean load(EntryView entry, Field field) {
+        int index = entry.indexOf(field);
+        if (index >= 0) {
+            load(entry.value(index));
+        }
+        return index >= 0;
+    }
+
+    private Key load(DirectBuffer text) {
+        return text.capacity() <= LONGEST_PLAIN
+                ? load(text, 0, text.capacity())
+                : load(new UnsafeBuffer(Arrays.copyOf(digestOf(text), bytes.length)), 0, bytes.length);
+    }
+
+    private Key load(DirectBuffer source, int offset, int count) {
+        length = count;
+        long mixed = count;
+        for (int at = 0; at < count; at += Long.BYTES) {
+            long word = wordAt(source, offset + at, count - at);
+            LONGS.set(bytes, at, word);
+            mixed = Words.mix(mixed, word);
+        }
+        hash = Words.mix(Words.mix(mixed, 0), 0);
+        return this;
+    }
+
+    private static long wordAt(DirectBuffer source, int offset, int bytesLeft) {
+        if (bytesLeft >= Long.BYTES) {
+            return source.getLong(offset);
+        }
+        long word = 0;
+        for (int i = 0; i < bytesLeft; i++) {
+            word |= (source.getByte(offset + i) & 0xFFL) << (i * Byte.SIZE);
+        }
+        return word;
+    }
+
+    private static byte[] digestOf(DirectBuffer text) {
+        byte[] copy = new byte[text.capacity()];
+        text.getBytes(0, copy);
+        try {
+            return MessageDigest.getInstance("SHA-256").digest(copy);
+        } catch (NoSuchAlgorithmException everyJdkHasIt) {
+            throw new AssertionError(everyJdkHasIt);
+        }
+    }
+
+    Key read(PacketReader packet) {
+        int count = packet.count();
+        PacketReader.require(count <= bytes.length);
+        return load(packet.buffer(), packet.skip(count), count);
+    }
+
+    /** For a {@link #copy}. */
+    PacketWriter write(PacketWriter packet) {
+        return packet.put(bytes);
+    }
+
+    Key copy() {
+        Key copy = new Key(Arrays.copyOf(bytes, length));
+        copy.length = length;
+        copy.hash = hash;
+        return copy;
+    }
+
+    long hash() {
+        return hash;
+    }
+
+    @Override
+    public int hashCode() {
+        return Long.hashCode(hash);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Key key && hash == key.hash && compareTo(key) == 0;
+    }
+
+    /** It also keeps a map quick whose keys were chosen to collide. */
+    @Override
+    public int compareTo(Key other) {
+        return Arrays.compare(bytes, 0, length, other.bytes, 0, other.length);
+    }
+}
