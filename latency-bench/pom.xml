@@ -14,7 +14,7 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
-    <worker.groups>com.google.code.gson,org.hdrhistogram,org.slf4j</worker.groups>
+    <sbe.output>${project.build.directory}/generated-sources/sbe</sbe.output>
     <maven.install.skip>true</maven.install.skip>
   </properties>
 
@@ -77,6 +77,12 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-test-support</artifactId>
     </dependency>
+    <dependency>
+      <groupId>uk.co.real-logic</groupId>
+      <artifactId>sbe-tool</artifactId>
+      <version>1.38.1</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -93,67 +99,46 @@
           </annotationProcessorPaths>
         </configuration>
       </plugin>
-      <!-- One class path for each peer's JVMs, and one for bin/bench. -->
       <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <configuration>
-          <includeScope>runtime</includeScope>
-          <regenerateFile>true</regenerateFile>
-        </configuration>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
         <executions>
           <execution>
-            <id>millrace</id>
-            <phase>compile</phase>
+            <id>sbe-codecs</id>
+            <phase>generate-sources</phase>
             <goals>
-              <goal>build-classpath</goal>
+              <goal>exec</goal>
             </goals>
             <configuration>
-              <outputFile>${project.build.directory}/classpath/millrace</outputFile>
-              <includeGroupIds>${worker.groups},dev.millrace,org.agrona,net.java.dev.jna,io.aeron,com.github.luben</includeGroupIds>
+              <executable>${java.home}/bin/java</executable>
+              <classpathScope>compile</classpathScope>
+              <sourceRoot>${sbe.output}</sourceRoot>
+              <arguments>
+                <argument>--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED</argument>
+                <argument>-Dsbe.output.dir=${sbe.output}</argument>
+                <argument>-classpath</argument>
+                <classpath/>
+                <argument>uk.co.real_logic.sbe.SbeTool</argument>
+                <argument>src/main/sbe/orders.xml</argument>
+              </arguments>
             </configuration>
           </execution>
+        </executions>
+      </plugin>
+      <!-- For bin/bench. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
           <execution>
-            <id>aeron</id>
             <phase>compile</phase>
             <goals>
               <goal>build-classpath</goal>
             </goals>
             <configuration>
-              <outputFile>${project.build.directory}/classpath/aeron</outputFile>
-              <includeGroupIds>${worker.groups},org.agrona,io.aeron</includeGroupIds>
-            </configuration>
-          </execution>
-          <execution>
-            <id>chronicle</id>
-            <phase>compile</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <outputFile>${project.build.directory}/classpath/chronicle</outputFile>
-              <includeGroupIds>${worker.groups},org.agrona,net.openhft,net.java.dev.jna,com.github.jnr,org.ow2.asm</includeGroupIds>
-            </configuration>
-          </execution>
-          <execution>
-            <id>redis</id>
-            <phase>compile</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <outputFile>${project.build.directory}/classpath/redis</outputFile>
-              <includeGroupIds>${worker.groups},org.agrona,redis.clients,org.apache.commons,org.json</includeGroupIds>
-            </configuration>
-          </execution>
-          <execution>
-            <id>harness</id>
-            <phase>compile</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <outputFile>${project.build.directory}/classpath/harness</outputFile>
-              <includeGroupIds>${worker.groups},dev.millrace,org.agrona,net.java.dev.jna,net.openhft,info.picocli,org.openjdk.jmh,net.sf.jopt-simple,org.apache.commons</includeGroupIds>
+              <includeScope>runtime</includeScope>
+              <regenerateFile>true</regenerateFile>
+              <outputFile>${project.build.directory}/classpath.txt</outputFile>
             </configuration>
           </execution>
         </executions>

@@ -96,7 +96,7 @@ public final class BenchCommand implements Callable<Integer> {
         results.conditions().put("Machine", Machine.describe());
         try (PrintWriter workerLog = new PrintWriter(Files.newBufferedWriter(out.resolve("workers.log")), true)) {
             Harness harness = new Harness(settings, results, command.getErr(), workerLog);
-            for (Scenario scenario : scenarios.isEmpty() ? List.of(Scenario.values()) : scenarios) {
+            for (Scenario scenario : scenarios.isEmpty() ? byDefault() : scenarios) {
                 long startNs = System.nanoTime();
                 run(scenario, harness, results);
                 command.getErr()
@@ -109,6 +109,18 @@ public final class BenchCommand implements Callable<Integer> {
         command.getOut().println("\n" + Markdown.of(results));
         command.getErr().println("Results, histograms and plots are in " + out);
         return results.failures().isEmpty() ? 0 : 1;
+    }
+
+    private List<Scenario> byDefault() {
+        return settings.isHeadline()
+                ? List.of(
+                        Scenario.ONE_WAY,
+                        Scenario.APPEND_REPLAY,
+                        Scenario.DELIVER,
+                        Scenario.MIXED,
+                        Scenario.RECORDS,
+                        Scenario.FOOTPRINT)
+                : List.of(Scenario.values());
     }
 
     private void run(Scenario scenario, Harness harness, Results results) throws InterruptedException {

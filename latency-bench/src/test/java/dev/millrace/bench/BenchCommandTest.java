@@ -34,13 +34,22 @@ class BenchCommandTest {
     @Test
     @Thorough
     void oneWayRunsEveryEmbeddedPeerAndWritesEveryFormat() throws IOException {
-        List<String> peers = List.of("floor", "aeron", "aeron-archive", "chronicle", "millrace", "millrace-group");
+        List<String> peers = List.of(
+                "floor",
+                "aeron",
+                "aeron-claim",
+                "aeron-sbe",
+                "aeron-archive",
+                "chronicle",
+                "millrace",
+                "millrace-group",
+                "millrace-producer");
 
         int status = bench("one-way --payload order --rate 5000 --duration 0.1 --idle backoff --rounds 1 --peers "
                 + String.join(",", peers));
 
         assertThat(status).as(console::toString).isZero();
-        String stem = "one-way-latency-six-field-order-tmpfs";
+        String stem = "one-way-latency-order-5-000-a-second-tmpfs";
         for (String peer : peers) {
             assertThat(out.resolve("results.md")).content().contains("| " + peer + " | ");
             assertThat(out.resolve(stem + ".svg")).content().contains(">" + peer + "<");
@@ -58,8 +67,25 @@ class BenchCommandTest {
     }
 
     @Test
+    @Thorough
+    void chronicleCarriesObjectsAndMessagesOfVaryingLength() {
+        assertThat(bench("records --scale 0.001 --rounds 1"))
+                .as(console::toString)
+                .isZero();
+        assertThat(bench("append-replay --payload report --scale 0.001 --rounds 1 --peers chronicle"))
+                .as(console::toString)
+                .isZero();
+        assertThat(console.toString())
+                .contains(
+                        "| chronicle-methods | ",
+                        "| chronicle-methods-bare | ",
+                        "| millrace-records | ",
+                        "| chronicle | ");
+    }
+
+    @Test
     void aSmallRunOrAnAbsentPeerMeetsNoTarget() throws IOException {
-        int status = bench("replay seek --payload 64 --scale 0.001 --rounds 1 --peers millrace");
+        int status = bench("append-replay seek --payload 64 --scale 0.001 --rounds 1 --peers millrace");
 
         assertThat(status).as(console::toString).isZero();
         JsonObject results = JsonParser.parseString(Files.readString(out.resolve("results.json")))
@@ -67,21 +93,30 @@ class BenchCommandTest {
         assertThat(results.getAsJsonArray("targets"))
                 .extracting(target ->
                         target.getAsJsonObject().get("verdict").getAsString().split(":", 2)[0])
-                .containsExactly("not run", "not judged", "not judged", "not judged");
+                .containsExactly("not run", "not run", "not run", "not judged", "not judged");
     }
 
     @Test
     void aWorkerThatDiesFailsTheRunWithItsOutput() {
-        int status = bench("append --payload 64 --peers millrace --jvm-arg=-XX:NoSuchFlag");
+        int status = bench("append-replay --payload 64 --peers millrace --jvm-arg=-XX:NoSuchFlag");
 
         assertThat(status).isEqualTo(1);
-        assertThat(console.toString()).contains("millrace send-0 died", "Unrecognized VM option", "**Failed:** append");
+        assertThat(console.toString())
+                .contains("millrace send-0 (64 B) died", "Unrecognized VM option", "**Failed:** append-replay");
         assertThat(scratch).isEmptyDirectory();
     }
 
     @Test
     void badOptionsAreRefusedBeforeAnythingRuns() {
-        assertThat(Stream.of("--rounds 0", "--duration NaN", "--payload 8", "--pin 1", "--peers kafka", "sprint"))
+        assertThat(Stream.of(
+                        "--rounds 0",
+                        "--duration NaN",
+                        "--payload 8",
+                        "--pin 1",
+                        "--far 0",
+                        "--duration 1000",
+                        "--peers kafka",
+                        "sprint"))
                 .allSatisfy(arguments -> assertThat(bench(arguments)).isEqualTo(CommandLine.ExitCode.USAGE));
         assertThat(console.toString()).contains("must be above zero", "a size from 24", "two CPU numbers");
         assertThat(out).isEmptyDirectory();

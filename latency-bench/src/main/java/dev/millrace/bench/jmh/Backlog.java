@@ -4,7 +4,7 @@ import dev.millrace.EntryHandler;
 import dev.millrace.GroupConsumer;
 import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
-import dev.millrace.bench.peer.Transport;
+import dev.millrace.bench.message.Sink;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
@@ -38,7 +38,7 @@ public class Backlog {
         }
         reader = fixture.stream.readerAfter(StreamId.MIN);
         consumer = fixture.stream.createGroup("group", StreamId.MIN).consumer("consumer");
-        Transport.Sink sink = (stampNs, number, digest) -> digests += digest;
+        Sink sink = (stampNs, number, digest) -> digests += digest;
         read = entry -> fixture.binary.decode(entry, sink);
         readAndAcknowledge = entry -> {
             fixture.binary.decode(entry, sink);

@@ -27,6 +27,8 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         /** Fills a stream with small entries whose IDs a seeker can compute. */
         FILL,
         SEEK,
+        /** Stores entries of text, and reports their space. */
+        XADD,
         OPEN,
         FIRST_DELIVERY,
         QUIET,

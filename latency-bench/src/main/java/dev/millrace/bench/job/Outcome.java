@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -18,6 +19,7 @@ import org.HdrHistogram.Histogram;
  * @param allocatedBytes on the measured thread, after the warm-up
  * @param extras figures that only this kind of job has
  * @param encodedLatencies a compressed histogram of nanoseconds, or empty
+ * @param slices those of a receiver whose load has them
  */
 public record Outcome(
         long startNs,
@@ -26,9 +28,11 @@ public record Outcome(
         long numberSum,
         long allocatedBytes,
         Map<String, Double> extras,
-        String encodedLatencies) {
+        String encodedLatencies,
+        List<Slice> slices) {
     public static final String STORED_BYTES = "storedBytes";
     public static final String STALLS = "stalls";
+    public static final String THREAD_CPU_NANOS = "threadCpuNanos";
     public static final String CPU_PERCENT = "cpuPercent";
     public static final String BACKGROUND_MILLIS = "backgroundMillis";
     public static final String WAKE_UPS = "wakeUps";
@@ -40,6 +44,17 @@ public record Outcome(
     public static final String PEAK_BYTES = "peakBytes";
 
     public static final String ZSTD_BYTES = "zstdBytes";
+
+    public Outcome(
+            long startNs,
+            long endNs,
+            long count,
+            long numberSum,
+            long allocatedBytes,
+            Map<String, Double> extras,
+            String encodedLatencies) {
+        this(startNs, endNs, count, numberSum, allocatedBytes, extras, encodedLatencies, List.of());
+    }
 
     public static Outcome timed(long startNs, long endNs, long count) {
         return new Outcome(startNs, endNs, count, 0, 0, Map.of(), "");
@@ -72,7 +87,16 @@ public record Outcome(
     public Outcome with(Map<String, Double> moreExtras) {
         Map<String, Double> all = new HashMap<>(extras);
         all.putAll(moreExtras);
-        return new Outcome(startNs, endNs, count, numberSum, allocatedBytes, all, encodedLatencies);
+        return new Outcome(startNs, endNs, count, numberSum, allocatedBytes, all, encodedLatencies, slices);
+    }
+
+    public Outcome withSlices(List<Slice> timedSlices) {
+        return new Outcome(startNs, endNs, count, numberSum, allocatedBytes, extras, encodedLatencies, timedSlices);
+    }
+
+    /** For a round of traffic without a warm-up. */
+    public double cpuNanosEach() {
+        return extra(THREAD_CPU_NANOS) / (double) count;
     }
 
     public double nanosEach() {

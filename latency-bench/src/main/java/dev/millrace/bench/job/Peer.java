@@ -4,40 +4,42 @@ import java.util.Locale;
 
 /** A system under test. */
 public enum Peer {
-    FLOOR("millrace"),
-    AERON("aeron"),
-    AERON_ARCHIVE("aeron"),
-    CHRONICLE("chronicle"),
-    REDIS("redis"),
-    MILLRACE("millrace"),
-    MILLRACE_GROUP("millrace"),
+    FLOOR,
+    /** Offers a message that is already encoded. */
+    AERON,
+    /** Encodes it in space that it has claimed. */
+    AERON_CLAIM,
+    /** The same for orders, with SBE's codecs. */
+    AERON_SBE,
+    AERON_ARCHIVE,
+    CHRONICLE,
+    /** Orders through a method writer and reader, with their fields' names. */
+    CHRONICLE_METHODS,
+    /** The same without the names. */
+    CHRONICLE_METHODS_BARE,
+    REDIS,
+    MILLRACE,
+    /** Orders as records. */
+    MILLRACE_RECORDS,
+    MILLRACE_GROUP,
+    /** Through a producer's lane. The receiver is the stream's writer, and drains the lane before it reads. */
+    MILLRACE_PRODUCER,
     /** With the round's space reserved, in a JVM that has been warmed up. */
-    MILLRACE_RESERVED("millrace"),
-    MILLRACE_GROUP_RESERVED("millrace"),
+    MILLRACE_RESERVED,
+    MILLRACE_GROUP_RESERVED,
     /** A consumer that waits as {@code consume} does, on a stream that wakes sleepers. */
-    MILLRACE_WOKEN("millrace"),
+    MILLRACE_WOKEN,
     /** The same on a stream that does not. */
-    MILLRACE_POLLING("millrace"),
-    PIPE("millrace"),
+    MILLRACE_POLLING,
+    PIPE,
     /** A plain group, whose entries also have one of 10,000 keys. */
-    MILLRACE_KEYED("millrace"),
+    MILLRACE_KEYED,
     /** The same, in order. */
-    MILLRACE_ORDERED("millrace"),
+    MILLRACE_ORDERED,
     /** Three members, each in a JVM of its own. */
-    MILLRACE_CLUSTER("millrace"),
+    MILLRACE_CLUSTER,
     /** The same Aeron, set up by the same code, with a service that only answers. */
-    AERON_CLUSTER("millrace");
-
-    private final String classPath;
-
-    Peer(String classPath) {
-        this.classPath = classPath;
-    }
-
-    /** The name of the class path that the build writes for this peer's JVMs. */
-    public String classPath() {
-        return classPath;
-    }
+    AERON_CLUSTER;
 
     public boolean isReserved() {
         return this == MILLRACE_RESERVED || this == MILLRACE_GROUP_RESERVED;

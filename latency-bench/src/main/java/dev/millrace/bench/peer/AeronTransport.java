@@ -2,6 +2,9 @@ package dev.millrace.bench.peer;
 
 import dev.millrace.bench.job.Job;
 import dev.millrace.bench.job.Peer;
+import dev.millrace.bench.message.Message;
+import dev.millrace.bench.message.SbeOrder;
+import dev.millrace.bench.message.Sink;
 import io.aeron.Aeron;
 import io.aeron.ExclusivePublication;
 import io.aeron.FragmentAssembler;
@@ -15,6 +18,7 @@ import io.aeron.archive.codecs.SourceLocation;
 import io.aeron.archive.status.RecordingPos;
 import io.aeron.driver.MediaDriver;
 import io.aeron.driver.ThreadingMode;
+import io.aeron.logbuffer.BufferClaim;
 import io.aeron.logbuffer.FragmentHandler;
 import io.aeron.protocol.DataHeaderFlyweight;
 import java.util.ArrayDeque;
@@ -25,8 +29,7 @@ import org.agrona.concurrent.status.CountersReader;
 
 /**
  * Aeron IPC, with or without an Archive recording it: an exclusive publication, and term buffers that are allocated
- * and touched beforehand. IPC data never passes through the driver, so one thread serves it. The message is already
- * encoded, so {@code tryClaim} would save no copy over {@code offer}.
+ * and touched beforehand. IPC data never passes through the driver, so one thread serves it.
  */
 final class AeronTransport implements Transport {
     private static final String CHANNEL = "aeron:ipc?term-length=16m";
@@ -38,9 +41,13 @@ final class AeronTransport implements Transport {
     private final Message message;
     private final Aeron aeron;
     private final boolean recorded;
+    private final boolean claims;
 
     AeronTransport(Job job) {
-        message = new Message(job.load().payload());
+        message = job.peer() == Peer.AERON_SBE
+                ? new SbeOrder()
+                : Message.of(job.load().payload());
+        claims = job.peer() == Peer.AERON_CLAIM || job.peer() == Peer.AERON_SBE;
         recorded = job.peer() == Peer.AERON_ARCHIVE;
         String driverDirectory = job.memoryPath().resolve("aeron").toString();
         if (job.startsServices()) {
@@ -77,10 +84,20 @@ final class AeronTransport implements Transport {
     public Sender sender() {
         ExclusivePublication publication = aeron.addExclusivePublication(CHANNEL, STREAM_ID);
         int recordingCounter = recorded ? awaitRecording(publication) : CountersReader.NULL_COUNTER_ID;
+        // A message that needs several frames cannot be claimed.
+        boolean inPlace = claims && message.mostBytes() <= publication.maxPayloadLength();
+        BufferClaim claim = new BufferClaim();
         return new Sender() {
             @Override
             public boolean trySend(long stampNs, long number) {
-                long result = publication.offer(message.encode(stampNs, number), 0, message.length());
+                int length = message.length(number);
+                long result = inPlace
+                        ? publication.tryClaim(length, claim)
+                        : publication.offer(message.stage(stampNs, number), 0, length);
+                if (inPlace && result > 0) {
+                    message.encode(claim.buffer(), claim.offset(), stampNs, number);
+                    claim.commit();
+                }
                 if (result == Publication.CLOSED || result == Publication.MAX_POSITION_EXCEEDED) {
                     throw new IllegalStateException("Aeron refused a message: " + Publication.errorString(result));
                 }
@@ -113,7 +130,7 @@ final class AeronTransport implements Transport {
         }
         Image image = subscription.imageAtIndex(0);
         FragmentHandler whole = (buffer, offset, length, header) -> message.decode(buffer, offset, sink);
-        boolean fragmented = message.length() > image.mtuLength() - DataHeaderFlyweight.HEADER_LENGTH;
+        boolean fragmented = message.mostBytes() > image.mtuLength() - DataHeaderFlyweight.HEADER_LENGTH;
         FragmentHandler handler = fragmented ? new FragmentAssembler(whole) : whole;
         return () -> image.poll(handler, POLL_LIMIT);
     }

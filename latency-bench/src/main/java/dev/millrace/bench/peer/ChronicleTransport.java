@@ -1,7 +1,10 @@
 package dev.millrace.bench.peer;
 
 import dev.millrace.bench.job.Job;
-import dev.millrace.bench.job.Payload;
+import dev.millrace.bench.job.Peer;
+import dev.millrace.bench.message.Message;
+import dev.millrace.bench.message.Sink;
+import java.util.function.BooleanSupplier;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.PointerBytesStore;
 import net.openhft.chronicle.core.io.BackgroundResourceReleaser;
@@ -10,30 +13,39 @@ import net.openhft.chronicle.queue.ExcerptAppender;
 import net.openhft.chronicle.queue.ExcerptTailer;
 import net.openhft.chronicle.queue.util.MicroTouched;
 import net.openhft.chronicle.wire.DocumentContext;
+import org.agrona.concurrent.UnsafeBuffer;
 
-/** Chronicle Queue at its lowest level: raw bytes in, and a document read where it lies. */
+/** Chronicle Queue at its lowest level, with raw bytes in and a document read where it lies, or through {@link ChronicleMethods}. */
 final class ChronicleTransport implements Transport {
     private static final int POLL_LIMIT = 256;
 
     private final ChronicleQueue queue;
     private final Message message;
-    private final boolean binary;
+    private final Peer peer;
+    private final UnsafeBuffer received = new UnsafeBuffer();
 
     ChronicleTransport(Job job) {
         queue = ChronicleQueue.singleBuilder(job.path().resolve("queue")).build();
-        message = new Message(job.load().payload());
-        binary = job.load().payload().shape() == Payload.Shape.BINARY;
+        message = Message.of(job.load().payload());
+        peer = job.peer();
     }
 
     @Override
     public Sender sender() {
         ExcerptAppender appender = queue.createAppender();
+        if (peer != Peer.CHRONICLE) {
+            return ChronicleMethods.sender(appender, peer == Peer.CHRONICLE_METHODS);
+        }
         PointerBytesStore encoded = new PointerBytesStore();
-        encoded.set(message.address(), message.length());
+        long address = message.stage(0, 0).addressOffset();
+        encoded.set(address, message.mostBytes());
         return new Sender() {
             @Override
             public boolean trySend(long stampNs, long number) {
-                message.encode(stampNs, number);
+                message.stage(stampNs, number);
+                if (message.length(number) != encoded.capacity()) {
+                    encoded.set(address, message.length(number));
+                }
                 appender.writeBytes(encoded);
                 return true;
             }
@@ -49,9 +61,11 @@ final class ChronicleTransport implements Transport {
     @Override
     public Receiver receiver(Sink sink) {
         ExcerptTailer tailer = queue.createTailer();
+        BooleanSupplier next =
+                peer == Peer.CHRONICLE ? () -> readOne(tailer, sink) : ChronicleMethods.reader(tailer, sink)::readOne;
         return () -> {
             int count = 0;
-            while (count < POLL_LIMIT && readOne(tailer, sink)) {
+            while (count < POLL_LIMIT && next.getAsBoolean()) {
                 count++;
             }
             return count;
@@ -64,18 +78,9 @@ final class ChronicleTransport implements Transport {
                 return false;
             }
             Bytes<?> bytes = document.wire().bytes();
-            long start = bytes.readPosition();
-            long digest = binary
-                    ? bytes.readLong(start + message.length() - Long.BYTES)
-                    : Message.digest(
-                            bytes.readLong(start + Message.PRICE_OFFSET),
-                            bytes.readInt(start + Message.QUANTITY_OFFSET),
-                            bytes.readByte(start + Message.SIDE_OFFSET),
-                            bytes.readByte(start + Message.SYMBOL_OFFSET));
-            sink.onMessage(
-                    bytes.readLong(start + Message.STAMP_OFFSET),
-                    bytes.readLong(start + Message.NUMBER_OFFSET),
-                    digest);
+            // By its address, so that no field pays for a check of its bounds.
+            received.wrap(bytes.addressForRead(bytes.readPosition()), (int) bytes.readRemaining());
+            message.decode(received, 0, sink);
             return true;
         }
     }

@@ -1,6 +1,8 @@
 package dev.millrace.bench.peer;
 
 import dev.millrace.bench.job.Job;
+import dev.millrace.bench.message.Message;
+import dev.millrace.bench.message.Sink;
 import java.io.IOException;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
@@ -10,7 +12,7 @@ import org.agrona.IoUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * The least that any shared-memory transport can do: copy the message into a ring of touched pages and publish one
+ * The least that any shared-memory transport can do: write the message into a ring of touched pages and publish one
  * word. Its tail shows what the machine's scheduler adds to everyone.
  *
  * <pre>
@@ -44,9 +46,9 @@ final class FloorTransport implements Transport {
         for (int page = 0; page < ring.capacity(); page += PAGE_BYTES) {
             ring.getAndAddLong(page, 0);
         }
-        message = new Message(job.load().payload());
+        message = Message.of(job.load().payload());
         hasReceiver = job.load().receivers() > 0;
-        slotBytes = BitUtil.align(Long.BYTES + message.length(), BitUtil.CACHE_LINE_LENGTH);
+        slotBytes = BitUtil.align(Long.BYTES + message.mostBytes(), BitUtil.CACHE_LINE_LENGTH);
         slots = Integer.highestOneBit(RING_BYTES / slotBytes);
     }
 
@@ -60,7 +62,7 @@ final class FloorTransport implements Transport {
                 }
             }
             int slot = nextSlot();
-            ring.putBytes(slot + Long.BYTES, message.encode(stampNs, number), 0, message.length());
+            message.encode(ring, slot + Long.BYTES, stampNs, number);
             // Release: pairs with the receiver's load of this word.
             ring.putLongRelease(slot, ++count);
             return true;

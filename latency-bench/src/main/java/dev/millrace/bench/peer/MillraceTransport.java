@@ -6,6 +6,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.EntryHandler;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
+import dev.millrace.Messages;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamReader;
@@ -16,6 +17,8 @@ import dev.millrace.bench.job.Job;
 import dev.millrace.bench.job.Load;
 import dev.millrace.bench.job.Outcome;
 import dev.millrace.bench.job.Peer;
+import dev.millrace.bench.message.NewOrder;
+import dev.millrace.bench.message.Sink;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
@@ -46,20 +49,27 @@ final class MillraceTransport implements Transport {
         if (job.peer() == Peer.MILLRACE_WOKEN) {
             stream.configure(settings -> settings.withWakeSleepers(true));
         }
-        if (job.peer().isReserved() && !WARMED_UP.getAndSet(true)) {
+        // At full speed, the discarded rounds do as much.
+        if (job.peer().isReserved() && job.load().ratePerSecond() > 0 && !WARMED_UP.getAndSet(true)) {
             store.warmUp();
         }
     }
 
     @Override
     public Sender sender() {
-        return job.kind() == Job.Kind.PRODUCE ? producer() : writer();
+        return job.kind() == Job.Kind.PRODUCE || job.peer() == Peer.MILLRACE_PRODUCER ? producer() : writer();
     }
 
     private Sender writer() {
         StreamWriter writer = stream.writer();
         resources.push(writer);
         reserveIfAsked();
+        if (job.peer() == Peer.MILLRACE_RECORDS) {
+            return (stampNs, number) -> {
+                writer.append(NewOrder.of(stampNs, number));
+                return true;
+            };
+        }
         boolean hasKeys = job.peer().hasKeys();
         return new Sender() {
             @Override
@@ -117,7 +127,14 @@ final class MillraceTransport implements Transport {
         StreamReader reader = stream.readerAfter(StreamId.MIN);
         resources.push(reader);
         reserveIfAsked();
-        EntryHandler handler = entry -> entries.decode(entry, sink);
+        EntryHandler handler = job.peer() == Peer.MILLRACE_RECORDS
+                ? Messages.on(NewOrder.class, order -> order.passTo(sink))
+                : entry -> entries.decode(entry, sink);
+        if (job.peer() == Peer.MILLRACE_PRODUCER) {
+            StreamWriter writer = stream.writer();
+            resources.push(writer);
+            return () -> writer.drain(POLL_LIMIT) + reader.poll(handler, POLL_LIMIT);
+        }
         return () -> reader.poll(handler, POLL_LIMIT);
     }
 

@@ -1,6 +1,8 @@
 package dev.millrace.bench.peer;
 
 import dev.millrace.bench.job.Job;
+import dev.millrace.bench.message.Message;
+import dev.millrace.bench.message.Sink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -30,15 +32,15 @@ final class PipeTransport implements Transport {
         }
         // For both, so that opening does not wait for the other end.
         pipe = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
-        message = new Message(job.load().payload());
-        bytes = ByteBuffer.allocateDirect(message.length());
+        message = Message.of(job.load().payload());
+        bytes = ByteBuffer.allocateDirect(message.mostBytes());
         view = new UnsafeBuffer(bytes);
     }
 
     @Override
     public Sender sender() {
         return (stampNs, number) -> {
-            view.putBytes(0, message.encode(stampNs, number), 0, message.length());
+            message.encode(view, 0, stampNs, number);
             transfer(true);
             return true;
         };

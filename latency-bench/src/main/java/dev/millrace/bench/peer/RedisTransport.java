@@ -2,22 +2,20 @@ package dev.millrace.bench.peer;
 
 import dev.millrace.bench.job.Job;
 import dev.millrace.bench.job.Load;
-import dev.millrace.bench.job.Outcome;
-import dev.millrace.bench.job.Payload;
+import dev.millrace.bench.message.Message;
+import dev.millrace.bench.message.Sink;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.Connection;
-import redis.clients.jedis.Protocol;
 import redis.clients.jedis.Protocol.Command;
 
 /**
- * Redis Streams through Jedis's raw connection, which builds no entry objects. A paced XADD goes out at once, and
+ * Redis Streams through Jedis's raw connection, which builds no entry objects. A message is one binary value. A paced XADD goes out at once, and
  * others are pipelined. A batch is acknowledged by one XACK, in the same write as the next XREADGROUP.
  */
 final class RedisTransport implements Transport {
@@ -36,7 +34,7 @@ final class RedisTransport implements Transport {
 
     RedisTransport(Job job) throws IOException {
         load = job.load();
-        message = new Message(load.payload());
+        message = Message.of(load.payload());
         server = job.startsServices() ? new RedisServer(job) : null;
         connection = new Connection("127.0.0.1", RedisServer.portOf(job));
         connection.setSoTimeout(TIMEOUT_MILLIS);
@@ -48,25 +46,16 @@ final class RedisTransport implements Transport {
 
     @Override
     public Sender sender() {
-        byte[][] command = words(
-                switch (load.payload().shape()) {
-                    case BINARY -> "bench * data ?";
-                    case ORDER ->
-                        "bench * sent ? order ? symbol %s side %s price ? qty ?"
-                                .formatted(Message.SYMBOL, Message.SIDE);
-                    case QUOTE -> "bench * symbol %s price ? qty ?".formatted(Message.SYMBOL);
-                });
-        byte[] value = new byte[message.length()];
+        byte[][] command = words("bench * data ?");
         int batch = load.ratePerSecond() > 0 ? 1 : BATCH;
         return new Sender() {
             @Override
             public boolean trySend(long stampNs, long number) {
-                if (load.payload().shape() == Payload.Shape.BINARY) {
-                    message.encode(stampNs, number).getBytes(0, value);
-                    command[3] = value;
-                } else {
-                    fillFields(command, stampNs, number);
-                }
+                // It waits for each reply. Timed from when it was due, a message would show how far behind a slow spell
+                // had left it.
+                long sentNs = batch == 1 ? System.nanoTime() : stampNs;
+                command[3] = new byte[message.length(number)];
+                message.stage(sentNs, number).getBytes(0, command[3]);
                 connection.sendCommand(Command.XADD, command);
                 if (++unreadReplies == batch) {
                     readReplies();
@@ -79,22 +68,7 @@ final class RedisTransport implements Transport {
                 readReplies();
                 return true;
             }
-
-            @Override
-            public Map<String, Double> extras() {
-                connection.sendCommand(Command.MEMORY, words("USAGE bench SAMPLES 0"));
-                return Map.of(Outcome.STORED_BYTES, connection.getIntegerReply().doubleValue());
-            }
         };
-    }
-
-    private void fillFields(byte[][] command, long stampNs, long number) {
-        if (load.payload().shape() == Payload.Shape.ORDER) {
-            command[3] = Protocol.toByteArray(stampNs);
-            command[5] = Protocol.toByteArray(number);
-        }
-        command[command.length - 3] = Protocol.toByteArray(Message.price(number));
-        command[command.length - 1] = Protocol.toByteArray(Message.quantity(number));
     }
 
     @Override
@@ -113,32 +87,13 @@ final class RedisTransport implements Transport {
             for (int i = 0; i < entries.size(); i++) {
                 List<?> entry = (List<?>) entries.get(i);
                 acknowledgement[2 + i] = (byte[]) entry.get(0);
-                decode((List<?>) entry.get(1), sink);
+                received.wrap((byte[]) ((List<?>) entry.get(1)).get(1));
+                message.decode(received, 0, sink);
             }
             connection.sendCommand(Command.XACK, acknowledgement);
             unreadReplies++;
             return entries.size();
         };
-    }
-
-    private void decode(List<?> fields, Sink sink) {
-        if (load.payload().shape() == Payload.Shape.BINARY) {
-            received.wrap(value(fields, 0));
-            message.decode(received, 0, sink);
-        } else {
-            long digest =
-                    Message.digest(integer(fields, 4), integer(fields, 5), value(fields, 3)[0], value(fields, 2)[0]);
-            sink.onMessage(integer(fields, 0), integer(fields, 1), digest);
-        }
-    }
-
-    private long integer(List<?> fields, int index) {
-        received.wrap(value(fields, index));
-        return received.parseLongAscii(0, received.capacity());
-    }
-
-    private static byte[] value(List<?> fields, int index) {
-        return (byte[]) fields.get(2 * index + 1);
     }
 
     private void readReplies() {

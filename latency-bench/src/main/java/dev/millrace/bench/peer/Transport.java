@@ -1,6 +1,7 @@
 package dev.millrace.bench.peer;
 
 import dev.millrace.bench.job.Job;
+import dev.millrace.bench.message.Sink;
 import java.io.IOException;
 import java.util.Map;
 import org.agrona.concurrent.IdleStrategy;
@@ -10,13 +11,15 @@ public interface Transport extends AutoCloseable {
     static Transport open(Job job) throws IOException {
         return switch (job.peer()) {
             case FLOOR -> new FloorTransport(job);
-            case AERON, AERON_ARCHIVE -> new AeronTransport(job);
-            case CHRONICLE -> new ChronicleTransport(job);
+            case AERON, AERON_CLAIM, AERON_SBE, AERON_ARCHIVE -> new AeronTransport(job);
+            case CHRONICLE, CHRONICLE_METHODS, CHRONICLE_METHODS_BARE -> new ChronicleTransport(job);
             case MILLRACE_CLUSTER, AERON_CLUSTER ->
                 throw new IllegalArgumentException("A cluster has tasks of its own.");
             case REDIS -> new RedisTransport(job);
             case PIPE -> new PipeTransport(job);
             case MILLRACE,
+                    MILLRACE_RECORDS,
+                    MILLRACE_PRODUCER,
                     MILLRACE_KEYED,
                     MILLRACE_ORDERED,
                     MILLRACE_GROUP,
@@ -65,11 +68,5 @@ public interface Transport extends AutoCloseable {
         default boolean isDrained() {
             return false;
         }
-    }
-
-    @FunctionalInterface
-    interface Sink {
-        /** Takes one message. {@code digest} is what {@link Message#digest} gives for an intact one. */
-        void onMessage(long stampNs, long number, long digest);
     }
 }

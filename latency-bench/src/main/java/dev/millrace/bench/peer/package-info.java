@@ -1,4 +1,4 @@
-/** Each system under test behind one small interface. A worker JVM loads one of them. */
+/** Each system under test behind one small interface. A worker JVM loads only one of them. */
 @NullMarked
 package dev.millrace.bench.peer;
 

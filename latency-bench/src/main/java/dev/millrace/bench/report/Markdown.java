@@ -36,6 +36,11 @@ public final class Markdown {
         table.rows()
                 .forEach((name, row) ->
                         text.append(line(name, columns.stream().map(column -> number(row.figure(column))))));
+        for (Placement placement : Placement.values()) {
+            if (columns.contains(placement.slices) && !columns.contains(placement.p50)) {
+                text.append("\nNo slice ran on %s cores.\n".formatted(placement));
+            }
+        }
         return text.toString();
     }
 

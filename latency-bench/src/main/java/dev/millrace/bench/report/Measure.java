@@ -4,6 +4,13 @@ import java.util.List;
 
 /** A column of a table, and how its rounds become one figure. */
 public enum Measure {
+    NEAR_P50("near p50 ns", 0.5),
+    FAR_P50("far p50 ns", 0.5),
+    NEAR_SLICES("near slices", 1),
+    FAR_SLICES("far slices", 1),
+    UNSETTLED_SLICES("other slices", 1),
+    NEAR_TRIP("near trip ns", 0.5),
+    FAR_TRIP("far trip ns", 0.5),
     /** Virtual CPUs move between rounds, and far apart they double every one-way figure, so the median would flip. */
     P50("p50 ns", 0.25),
     P99("p99 ns", 0.5),
@@ -16,6 +23,10 @@ public enum Measure {
     RECEIVER_CPU("receiver's CPU, % of a core", 0.5),
     MICROS("us", 0.5),
     NANOS_EACH("ns each", 0.5),
+    WRITE_NANOS("append ns", 0.5),
+    READ_NANOS("replay ns", 0.5),
+    WRITE_CPU_NANOS("appending thread's CPU ns", 0.5),
+    READ_CPU_NANOS("reading thread's CPU ns", 0.5),
     MILLIONS_PER_SECOND("M entries/s", 0.5),
     WRITER_NANOS("writer's ns per append", 0.5),
     MILLIS("ms", 0.5),

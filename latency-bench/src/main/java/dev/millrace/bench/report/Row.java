@@ -1,5 +1,6 @@
 package dev.millrace.bench.report;
 
+import dev.millrace.bench.job.Slice;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -15,10 +16,38 @@ public final class Row {
         rounds.computeIfAbsent(measure, absent -> new ArrayList<>()).add(value);
     }
 
-    /** Adds one round's latencies. The tail is taken over all rounds together, so that no outlier is dropped. */
+    /** Adds one round's latencies. */
     public void add(Histogram latencies) {
-        histograms.add(latencies);
         add(Measure.P50, (double) latencies.getValueAtPercentile(50));
+        addTail(latencies);
+    }
+
+    /** Adds each slice's median to those of its placement, and counts it. */
+    public void add(List<Slice> slices, long farNs) {
+        for (Placement placement : Placement.values()) {
+            List<Slice> placed = slices.stream()
+                    .filter(slice -> slice.cores(farNs) == placement.cores)
+                    .toList();
+            for (Slice slice : placed) {
+                add(placement.p50, (double) slice.medianNs());
+                add(placement.trip, (double) slice.tripAfterNs());
+            }
+            count(placement.slices, placed.size());
+        }
+        count(
+                Measure.UNSETTLED_SLICES,
+                slices.stream()
+                        .filter(slice -> slice.cores(farNs) == Slice.Cores.UNSETTLED)
+                        .count());
+    }
+
+    private void count(Measure measure, long more) {
+        rounds.merge(measure, List.of((double) more), (before, added) -> List.of(before.get(0) + added.get(0)));
+    }
+
+    /** The tail is taken over all rounds together, so that no outlier is dropped. */
+    public void addTail(Histogram latencies) {
+        histograms.add(latencies);
         Histogram all = allLatencies();
         Map.of(Measure.P99, 99.0, Measure.P99_9, 99.9, Measure.P99_99, 99.99, Measure.MAX, 100.0)
                 .forEach((measure, percentile) ->

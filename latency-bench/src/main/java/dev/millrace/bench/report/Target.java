@@ -4,6 +4,7 @@ package dev.millrace.bench.report;
  * A figure and the bounds that it is held to. NaN stands for a figure that was not measured, or an absent bound.
  *
  * @param asSpecified false if the run was smaller than the target asks for, or at another rate
+ * @param whyAbsent the verdict if there is no figure
  */
 public record Target(
         String what,
@@ -12,31 +13,39 @@ public record Target(
         boolean lowerIsBetter,
         double must,
         double aim,
-        boolean asSpecified) {
+        boolean asSpecified,
+        String whyAbsent) {
 
     public static Target lower(String what, double measured, String unit) {
-        return new Target(what, measured, unit, true, Double.NaN, Double.NaN, true);
+        return new Target(what, measured, unit, true, Double.NaN, Double.NaN, true, "not run");
     }
 
     public static Target higher(String what, double measured, String unit) {
-        return new Target(what, measured, unit, false, Double.NaN, Double.NaN, true);
+        return new Target(what, measured, unit, false, Double.NaN, Double.NaN, true, "not run");
     }
 
     public Target mustReach(double bound) {
-        return new Target(what, measured, unit, lowerIsBetter, bound, aim, asSpecified);
+        return new Target(what, measured, unit, lowerIsBetter, bound, aim, asSpecified, whyAbsent);
     }
 
     public Target aimFor(double bound) {
-        return new Target(what, measured, unit, lowerIsBetter, must, bound, asSpecified);
+        return new Target(what, measured, unit, lowerIsBetter, must, bound, asSpecified, whyAbsent);
     }
 
     public Target judgedIf(boolean condition) {
-        return new Target(what, measured, unit, lowerIsBetter, must, aim, asSpecified && condition);
+        return new Target(what, measured, unit, lowerIsBetter, must, aim, asSpecified && condition, whyAbsent);
+    }
+
+    public Target ifAbsent(String why) {
+        return new Target(what, measured, unit, lowerIsBetter, must, aim, asSpecified, why);
     }
 
     public String verdict() {
         if (Double.isNaN(measured)) {
-            return "not run";
+            return whyAbsent;
+        }
+        if (Double.isNaN(must) && Double.isNaN(aim)) {
+            return "no target";
         }
         if (!asSpecified) {
             return "not judged: other size or rate";

@@ -60,7 +60,9 @@ public record Flow(Settings settings, Crew crew, Medium medium) {
             throws IOException, InterruptedException {
         List<Worker> workers = new ArrayList<>();
         for (int index = 0; index < count; index++) {
-            workers.add(crew.worker(peer, kind.name().toLowerCase(Locale.ROOT) + "-" + index));
+            // Each payload has its own JVMs, whose code is compiled for it alone.
+            String role = "%s-%d (%s)".formatted(kind.name().toLowerCase(Locale.ROOT), index, load.payload());
+            workers.add(crew.worker(peer, role));
         }
         for (int index = 0; index < count; index++) {
             workers.get(index).open(scratch.job(kind, peer, load, index));

@@ -13,10 +13,14 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 
 /** Runs contenders in interleaved rounds, and collects their tables and targets. */
 public final class Harness {
     private static final long QUIET_COMPILE_MILLIS = 50;
+    // What a contender gets of the headline's six minutes, with its warm-up.
+    private static final long HEADLINE_NS_EACH = TimeUnit.SECONDS.toNanos(9);
+    private static final int FEWEST_ROUNDS = 3;
 
     private final Settings settings;
     private final Results results;
@@ -87,18 +91,24 @@ public final class Harness {
             return new Table(title);
         }
         Table table = newTable(title + ", " + medium);
+        long deadlineNs = System.nanoTime() + contenders.size() * HEADLINE_NS_EACH;
         try (Crew crew = newCrew()) {
             Flow flow = new Flow(settings, crew, medium);
             for (C contender : fresh ? List.<C>of() : contenders) {
                 warmUp(flow, contender, round);
             }
             for (int i = 0; i < rounds; i++) {
+                long startNs = System.nanoTime();
                 for (int turn = 0; turn < contenders.size(); turn++) {
                     C contender = contenders.get((i + turn) % contenders.size());
                     round.run(flow, contender, table.row(contender));
                     if (fresh) {
                         crew.dismiss();
                     }
+                }
+                long nextEndNs = 2 * System.nanoTime() - startNs;
+                if (settings.isTimeLimited() && i + 1 >= FEWEST_ROUNDS && nextEndNs - deadlineNs > 0) {
+                    break;
                 }
             }
         }

@@ -1,8 +1,10 @@
 package dev.millrace.bench.run;
 
 import dev.millrace.bench.job.Idle;
+import dev.millrace.bench.job.Load;
 import dev.millrace.bench.job.Payload;
 import dev.millrace.bench.job.Peer;
+import dev.millrace.bench.job.Slice;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,10 +17,15 @@ import picocli.CommandLine.Option;
 /** What the user chose, and the defaults for a full and a quick run. */
 public final class Settings {
     public static final int STANDARD_RATE = 100_000;
-    public static final Payload STANDARD_PAYLOAD = Payload.ofBytes(64);
+    public static final Payload STANDARD_PAYLOAD = Payload.SMALL;
 
-    @Option(names = "--quick", description = "Under five minutes: 64 B on tmpfs, short rounds, smaller large stores.")
+    @Option(names = "--quick", description = "One payload on tmpfs, short rounds, smaller large stores.")
     boolean quick;
+
+    @Option(
+            names = "--headline",
+            description = "The README's comparisons and their targets, on tmpfs, in about five minutes.")
+    boolean headline;
 
     @Option(
             names = "--peers",
@@ -44,7 +51,8 @@ public final class Settings {
     @Option(
             names = "--warm-up",
             paramLabel = "SECONDS",
-            description = "Stops repeating the discarded round after this long. Default: 15, or 3 with --quick.")
+            description =
+                    "Stops repeating the discarded round after this long. Default: 15, or 3 with --quick or --headline.")
     @Nullable
     Double warmUpSeconds;
 
@@ -55,7 +63,7 @@ public final class Settings {
             names = "--payload",
             split = ",",
             paramLabel = "SIZE",
-            description = "Bytes, or 'order' for six fields. Default: 64,256,1024,order.")
+            description = "Bytes, order, quote, report, ten-types or one-type. Default: those that have targets.")
     List<Payload> payloads = new ArrayList<>();
 
     @Option(
@@ -84,6 +92,12 @@ public final class Settings {
             description = "CPUs for the sending and the receiving thread, as in 2,3. Linux only.")
     List<Integer> cpus = new ArrayList<>();
 
+    @Option(
+            names = "--far",
+            paramLabel = "NS",
+            description = "Cores are far apart if a cache line's trip takes this long. Default: ${DEFAULT-VALUE}.")
+    long farNs = 120;
+
     @Option(names = "--tmpfs-dir", paramLabel = "DIR", description = "Default: ${DEFAULT-VALUE}.")
     Path tmpfsDirectory = Path.of("/dev/shm");
 
@@ -109,6 +123,14 @@ public final class Settings {
     public Optional<String> problem() {
         if (rounds(1) < 1 || rate < 1 || !isPositive(seconds(1, 1)) || !isPositive(scale)) {
             return Optional.of("--rounds, --rate, --duration and --scale must be above zero.");
+        }
+        if (rate * seconds(10, 4) > Load.MOST_PACED) {
+            return Optional.of(
+                    "A paced round holds at most %,d messages. Lower --duration or --rate, and raise --rounds."
+                            .formatted(Load.MOST_PACED));
+        }
+        if (farNs < 1 || farNs > Slice.LONGEST_TRIP_NS) {
+            return Optional.of("--far must be from 1 to " + Slice.LONGEST_TRIP_NS + ".");
         }
         if (!cpus.isEmpty() && (cpus.size() != 2 || Collections.min(cpus) < 0)) {
             return Optional.of("--pin takes two CPU numbers, the sender's and the receiver's, as in 2,3.");
@@ -144,7 +166,7 @@ public final class Settings {
         if (seconds != null) {
             return seconds;
         }
-        return quick ? whenQuick : whenFull;
+        return isBrief() ? whenQuick : whenFull;
     }
 
     public long scaled(long count) {
@@ -157,7 +179,7 @@ public final class Settings {
     }
 
     double warmUpSeconds() {
-        return warmUpSeconds != null ? warmUpSeconds : quick ? 3 : 15;
+        return warmUpSeconds != null ? warmUpSeconds : isBrief() ? 3 : 15;
     }
 
     public boolean isQuick() {
@@ -168,20 +190,41 @@ public final class Settings {
         return scale >= 1;
     }
 
-    public List<Payload> payloads() {
+    public boolean isHeadline() {
+        return headline;
+    }
+
+    /** Whether rounds are short, and on tmpfs. */
+    public boolean isBrief() {
+        return quick || headline;
+    }
+
+    /** Whether a table leaves out the rounds that it has no time for. */
+    boolean isTimeLimited() {
+        return headline && rounds == null;
+    }
+
+    public boolean choosesPeers() {
+        return !peers.isEmpty();
+    }
+
+    /** Those that were chosen, or else a scenario's own, of which a quick run takes the first. */
+    public List<Payload> payloadsOr(List<Payload> own) {
         if (!payloads.isEmpty()) {
             return payloads;
         }
-        return quick
-                ? List.of(STANDARD_PAYLOAD)
-                : List.of(STANDARD_PAYLOAD, Payload.ofBytes(256), Payload.ofBytes(1024), Payload.ORDER);
+        return quick ? own.subList(0, 1) : own;
+    }
+
+    public long farNs() {
+        return farNs;
     }
 
     public List<Medium> media() {
         if (!media.isEmpty()) {
             return media;
         }
-        return quick ? List.of(Medium.TMPFS) : List.of(Medium.values());
+        return isBrief() ? List.of(Medium.TMPFS) : List.of(Medium.values());
     }
 
     /** The medium for a scenario that runs on only one. */

@@ -1,15 +1,13 @@
 package dev.millrace.bench.scenario;
 
-import static dev.millrace.bench.job.Peer.AERON;
 import static dev.millrace.bench.job.Peer.CHRONICLE;
 import static dev.millrace.bench.job.Peer.FLOOR;
 import static dev.millrace.bench.job.Peer.MILLRACE;
-import static dev.millrace.bench.job.Peer.MILLRACE_GROUP;
-import static dev.millrace.bench.job.Peer.REDIS;
 
 import dev.millrace.StreamSettings;
 import dev.millrace.bench.job.Idle;
 import dev.millrace.bench.job.Load;
+import dev.millrace.bench.job.Payload;
 import dev.millrace.bench.job.Peer;
 import dev.millrace.bench.report.Measure;
 import dev.millrace.bench.report.Table;
@@ -19,62 +17,16 @@ import dev.millrace.bench.run.Settings;
 import dev.millrace.bench.run.Traffic;
 import java.io.IOException;
 
-/** Latency distributions at a fixed rate. */
+/** The latency of the append call at a fixed rate. */
 final class Latency {
-    // One connection manages about 25,000 round trips a second. Beyond that the figure would be the queue's length.
-    private static final int REDIS_MAX_RATE = 10_000;
     private static final long BYTES_BEFORE_TIMING = Load.RETAINED_BYTES * 3 / 2;
 
     private Latency() {}
 
-    /** From the time a message was due in one JVM until another JVM has read it. */
-    static void oneWay(Harness harness) throws IOException, InterruptedException {
-        Settings settings = harness.settings();
-        for (Variant variant : Variant.all(settings)) {
-            Table table = harness.compare(
-                    "One-way latency, " + variant.payload(),
-                    variant.medium(),
-                    settings.rounds(9),
-                    harness.peers(FLOOR, AERON, Peer.AERON_ARCHIVE, CHRONICLE, REDIS, MILLRACE, MILLRACE_GROUP),
-                    (flow, peer, row) -> {
-                        int rate = peer == REDIS ? Math.min(REDIS_MAX_RATE, settings.rate()) : settings.rate();
-                        Load load = Load.paced(variant.payload(), rate, settings.seconds(1, 0.3), settings.idle());
-                        Traffic traffic = flow.live(peer, load.withReceivers(1, false));
-                        row.add(traffic.receiver().latencies());
-                        row.add(Measure.ALLOCATED_PER_ROUND, traffic.allocatedBytes());
-                    });
-            if (variant.hasTargets()) {
-                judge(
-                        harness,
-                        Target.lower(
-                                        variant.name("One-way p50 to a reader, against Aeron IPC"),
-                                        table.ratio(MILLRACE, AERON, Measure.P50),
-                                        "x")
-                                .mustReach(1.2)
-                                .aimFor(1));
-                judge(
-                        harness,
-                        Target.lower(
-                                        variant.name("One-way p50 through a group, against Chronicle Queue"),
-                                        table.ratio(MILLRACE_GROUP, CHRONICLE, Measure.P50),
-                                        "x")
-                                .mustReach(0.75)
-                                .aimFor(0.55));
-                judge(
-                        harness,
-                        Target.lower(
-                                        variant.name("One-way p50 through a group, against Redis"),
-                                        table.ratio(MILLRACE_GROUP, REDIS, Measure.P50),
-                                        "x")
-                                .mustReach(0.02));
-            }
-        }
-    }
-
     /** The time inside the append call, once segments are full-sized and old ones are being dropped. */
     static void appendTail(Harness harness) throws IOException, InterruptedException {
         Settings settings = harness.settings();
-        for (Variant variant : Variant.all(settings)) {
+        for (Variant variant : Variant.all(settings, Payload.SMALL)) {
             Load load = Load.paced(variant.payload(), settings.rate(), settings.seconds(5, 2.7), Idle.SPIN)
                     .withRetention(settings.scaled(
                             BYTES_BEFORE_TIMING / variant.payload().bytes()));
@@ -88,7 +40,7 @@ final class Latency {
                         row.add(traffic.sender().latencies());
                         row.add(Measure.ALLOCATED_PER_ROUND, traffic.allocatedBytes());
                     });
-            if (variant.hasTargets()) {
+            if (variant.is(Payload.SMALL)) {
                 boolean rolls = settings.isFullScale()
                         && load.measured() * variant.payload().bytes()
                                 >= StreamSettings.defaults().maxSegmentBytes();

@@ -6,13 +6,15 @@ import java.util.Locale;
 
 /** The benchmarks, in the order in which they run. */
 public enum Scenario {
-    ONE_WAY(Latency::oneWay),
+    ONE_WAY(OneWay::run),
+    UNTUNED(OneWay::untuned),
     TAIL(Tail::run),
     FIRST_DELIVERY(Tail::firstDelivery),
     WAKING(Waking::run),
-    APPEND(Throughput::append),
+    APPEND_REPLAY(AppendReplay::run),
+    MIXED(AppendReplay::mixed),
+    RECORDS(AppendReplay::records),
     APPEND_TAIL(Latency::appendTail),
-    REPLAY(Throughput::replay),
     DELIVER(Throughput::deliver),
     ORDERED(Orders::ordered),
     FILTER(Orders::filter),

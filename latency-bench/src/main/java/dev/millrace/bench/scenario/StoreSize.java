@@ -1,5 +1,6 @@
 package dev.millrace.bench.scenario;
 
+import static dev.millrace.bench.job.Payload.KIB;
 import static dev.millrace.bench.job.Peer.MILLRACE;
 import static dev.millrace.bench.job.Peer.REDIS;
 
@@ -13,7 +14,6 @@ import dev.millrace.bench.report.Row;
 import dev.millrace.bench.report.Table;
 import dev.millrace.bench.report.Target;
 import dev.millrace.bench.run.Crew;
-import dev.millrace.bench.run.Flow;
 import dev.millrace.bench.run.Harness;
 import dev.millrace.bench.run.Medium;
 import dev.millrace.bench.run.Scratch;
@@ -29,7 +29,6 @@ import java.util.Set;
 final class StoreSize {
     private static final long SEEK_ENTRIES = 100_000_000;
     private static final long SEEKS = 100_000;
-    private static final Payload KIB = Payload.ofBytes(1024);
     private static final long TEN_GB_OF_KIB = 10_000_000;
     private static final long QUIET_STREAMS = 10_000;
     private static final String UNUSED = "unused for 30 s";
@@ -89,26 +88,44 @@ final class StoreSize {
     /** Millrace's figure is all of the stream's files. Redis's is MEMORY USAGE. */
     static void footprint(Harness harness) throws IOException, InterruptedException {
         Settings settings = harness.settings();
-        for (Payload payload : List.of(Settings.STANDARD_PAYLOAD, Payload.QUOTE)) {
-            Table table = harness.newTable("Space, " + payload);
+        for (Payload payload : List.of(Payload.SMALL, Payload.QUOTE)) {
+            String values = payload.equals(Payload.SMALL) ? "64 B" : "three short fields";
+            Table table = harness.newTable("Space for an XADD's entry, " + values);
             try (Crew crew = harness.newCrew()) {
                 for (Peer peer : harness.peers(REDIS, MILLRACE)) {
                     Load load = Load.of(
                             payload, settings.scaled(peer == REDIS ? REDIS_FOOTPRINT_ENTRIES : FOOTPRINT_ENTRIES));
-                    Outcome sender = new Flow(settings, crew, settings.medium(Medium.TMPFS))
-                            .live(peer, load)
-                            .sender();
-                    table.row(peer)
-                            .add(Measure.BYTES_PER_ENTRY, sender.extra(Outcome.STORED_BYTES) / (double) sender.count());
+                    table.row(peer).add(Measure.BYTES_PER_ENTRY, bytesEach(harness, crew, Job.Kind.XADD, peer, load));
                 }
             }
             harness.judge(Target.lower(
-                            "Bytes per entry, %s, against Redis".formatted(payload),
+                            "Bytes for an XADD's entry, %s, against Redis".formatted(values),
                             table.ratio(MILLRACE, REDIS, Measure.BYTES_PER_ENTRY),
                             "x")
-                    .mustReach(1.5)
+                    .mustReach(1.15)
                     .aimFor(1)
                     .judgedIf(settings.isFullScale()));
+        }
+    }
+
+    /** Millrace's space for each entry of a stream that has only these. */
+    static double bytesEach(Harness harness, Payload payload) throws IOException, InterruptedException {
+        try (Crew crew = harness.newCrew()) {
+            return bytesEach(
+                    harness,
+                    crew,
+                    Job.Kind.SEND,
+                    MILLRACE,
+                    Load.of(payload, harness.settings().scaled(FOOTPRINT_ENTRIES)));
+        }
+    }
+
+    private static double bytesEach(Harness harness, Crew crew, Job.Kind filler, Peer peer, Load load)
+            throws IOException, InterruptedException {
+        try (Scratch scratch =
+                new Scratch(harness.settings(), harness.settings().medium(Medium.TMPFS))) {
+            Outcome filled = crew.worker(peer, "filler").runAlone(scratch.job(filler, peer, load, 0));
+            return filled.extra(Outcome.STORED_BYTES) / (double) filled.count();
         }
     }
 

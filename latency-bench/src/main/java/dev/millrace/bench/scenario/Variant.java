@@ -7,19 +7,21 @@ import java.util.List;
 
 /** One payload on one medium. */
 record Variant(Payload payload, Medium medium) {
-    static List<Variant> all(Settings settings) {
+    /** Each medium with each of the chosen payloads, or of a scenario's own. */
+    static List<Variant> all(Settings settings, Payload... own) {
         return settings.media().stream()
-                .flatMap(medium -> settings.payloads().stream().map(payload -> new Variant(payload, medium)))
+                .flatMap(medium ->
+                        settings.payloadsOr(List.of(own)).stream().map(payload -> new Variant(payload, medium)))
                 .toList();
     }
 
-    boolean hasTargets() {
-        return payload.equals(Settings.STANDARD_PAYLOAD);
+    boolean is(Payload other) {
+        return payload.equals(other);
     }
 
     /** Names a target's figure. */
     String name(String what) {
-        return what + " (" + medium + ")";
+        return medium == Medium.TMPFS ? what : what + ", on " + medium;
     }
 
     /** As many messages as hold the bytes of {@code count} standard ones, but no more than {@code count}. */

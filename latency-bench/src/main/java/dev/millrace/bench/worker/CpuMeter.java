@@ -4,6 +4,7 @@ import dev.millrace.bench.job.Load;
 import dev.millrace.bench.job.Outcome;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -28,16 +29,20 @@ final class CpuMeter {
     private final String measuredThread = ownThread();
     private final FutureTask<Map<String, Double>> figures;
 
-    /** Call it on the measured thread, as the round begins. Rounds of under two seconds are not metered. */
+    /** Call it on the measured thread, as the round begins. Rounds in slices, or of under two seconds, are not metered. */
     CpuMeter(Load load) {
         long startNs = System.nanoTime();
-        double nsEach = load.ratePerSecond() == 0 || load.retain() ? 0 : 1e9 / load.ratePerSecond();
+        double nsEach = load.ratePerSecond() == 0 || load.retain() || load.slice() > 0 ? 0 : 1e9 / load.ratePerSecond();
         // A little beyond the timed part on both sides, so that its own reading delays no timed message.
         long fromNs = startNs + (long) (load.warmUp() * nsEach) - MARGIN_NS;
         long toNs = startNs + (long) (load.perSender() * nsEach) + MARGIN_NS / 4;
         boolean metered = load.measured() * nsEach >= 2e9;
         figures = new FutureTask<>(() -> metered ? between(sampleAt(fromNs), sampleAt(toNs)) : Map.of());
         new Thread(figures, "cpu-meter").start();
+    }
+
+    static long ofThisThreadNs() {
+        return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
     }
 
     /** Adds the figures to what the measured thread found. */

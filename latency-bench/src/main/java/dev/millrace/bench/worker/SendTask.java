@@ -5,8 +5,10 @@ import dev.millrace.bench.job.Load;
 import dev.millrace.bench.job.Outcome;
 import dev.millrace.bench.peer.Transport;
 import java.io.IOException;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.Histogram;
+import org.agrona.CloseHelper;
 import org.agrona.concurrent.IdleStrategy;
 
 /**
@@ -17,6 +19,7 @@ final class SendTask implements Task {
     // Short calls get compiled whole. One long loop would run as an on-stack replacement.
     private static final int CHUNK = 1000;
     private static final long LEAD_NS = 2_000_000;
+    private static final long PAUSE_AFTER_PROBE_NS = 200_000;
 
     private final Load load;
     private final Transport transport;
@@ -25,6 +28,7 @@ final class SendTask implements Task {
     private final Histogram callTimes = Outcome.newHistogram();
     private final double intervalNs;
     private final long firstNumber;
+    private final CoreProbe probe;
     private long originNs;
     private long sent;
     private long numberSum;
@@ -32,6 +36,7 @@ final class SendTask implements Task {
     SendTask(Job job) throws IOException {
         load = job.load();
         transport = Transport.open(job);
+        probe = new CoreProbe(job);
         sender = transport.sender();
         idle = load.idle().create();
         intervalNs = load.ratePerSecond() == 0 ? 0 : 1e9 / load.ratePerSecond();
@@ -52,6 +57,7 @@ final class SendTask implements Task {
             callTimes.reset();
         }
 
+        long cpuBeforeNs = CpuMeter.ofThisThreadNs();
         long allocatedBefore = Allocation.ofThisThread();
         long startNs = System.nanoTime();
         sendUpTo(load.perSender(), intervalNs > 0);
@@ -60,11 +66,13 @@ final class SendTask implements Task {
         }
         long endNs = System.nanoTime();
         long allocated = Allocation.ofThisThread() - allocatedBefore;
+        double cpuNs = (double) (CpuMeter.ofThisThreadNs() - cpuBeforeNs);
         // A receiver may still be busy, and the encoding must not take its core.
         LockSupport.parkNanos(LEAD_NS);
         meter.await();
         return meter.addTo(
-                new Outcome(startNs, endNs, sent, numberSum, allocated, sender.extras(), Outcome.encode(callTimes)));
+                new Outcome(startNs, endNs, sent, numberSum, allocated, sender.extras(), Outcome.encode(callTimes))
+                        .with(Map.of(Outcome.THREAD_CPU_NANOS, cpuNs)));
     }
 
     private void sendUpTo(long count, boolean paced) {
@@ -80,7 +88,7 @@ final class SendTask implements Task {
 
     private void sendFlatOut(long end) {
         while (sent < end) {
-            send(0);
+            send(originNs);
         }
     }
 
@@ -94,6 +102,10 @@ final class SendTask implements Task {
             send(dueNs);
             callTimes.recordValue(System.nanoTime() - nowNs);
             sender.rest();
+            if (load.slice() > 0 && sent % load.slice() == 0) {
+                probe.tripNs();
+                originNs += System.nanoTime() + PAUSE_AFTER_PROBE_NS - dueNs;
+            }
         }
     }
 
@@ -111,6 +123,6 @@ final class SendTask implements Task {
 
     @Override
     public void close() {
-        transport.close();
+        CloseHelper.closeAll(transport, probe);
     }
 }

@@ -13,6 +13,7 @@ interface Task extends AutoCloseable {
             case SEQUENCE -> new SequenceTask(job);
             case FILL -> () -> SeekTask.fill(job);
             case SEEK -> new SeekTask(job);
+            case XADD -> () -> XaddTask.run(job);
             case FIRST_DELIVERY -> () -> StoreTasks.deliverFirst(job);
             case ALL_KEYS, STUCK_KEY -> () -> KeyTasks.drain(job);
             case READ_KEYS, FILTER -> () -> KeyTasks.pass(job);

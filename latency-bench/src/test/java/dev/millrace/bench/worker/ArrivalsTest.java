@@ -2,11 +2,13 @@ package dev.millrace.bench.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.bench.job.Idle;
 import dev.millrace.bench.job.Load;
 import dev.millrace.bench.job.Payload;
-import dev.millrace.bench.peer.Message;
+import dev.millrace.bench.job.Slice;
+import dev.millrace.bench.message.Message;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.Test;
@@ -38,7 +40,7 @@ class ArrivalsTest {
         Arrivals arrivals = new Arrivals(load);
         long dueNs = System.nanoTime() - TimeUnit.MINUTES.toNanos(10);
         for (long number = 0; number < load.total(); number++) {
-            arrivals.onMessage(dueNs, number, Message.digest(number));
+            arrivals.onMessage(dueNs, number, Message.of(Payload.ORDER).digest(number));
         }
 
         Histogram latencies = arrivals.toOutcome(0, 1, 0).latencies();
@@ -47,7 +49,24 @@ class ArrivalsTest {
         assertThat(latencies.getMinValue()).isGreaterThan(TimeUnit.MINUTES.toNanos(9));
     }
 
+    @Test
+    void eachTimedSliceHasItsOwnMedianAndTheTripsAroundIt() {
+        Load load = Load.paced(Payload.ORDER, 100, 0.2, Idle.SPIN).inSlices();
+        Arrivals arrivals = new Arrivals(load);
+        for (long number = 0; number < load.total(); number++) {
+            long dueNs = System.nanoTime() - TimeUnit.MINUTES.toNanos(number);
+            arrivals.onMessage(dueNs, number, Message.of(Payload.ORDER).digest(number));
+        }
+
+        assertThat(arrivals.slices(new long[] {50, 60, 230}))
+                .extracting(
+                        Slice::tripBeforeNs,
+                        Slice::tripAfterNs,
+                        slice -> TimeUnit.NANOSECONDS.toMinutes(slice.medianNs()))
+                .containsExactly(tuple(50L, 60L, 14L), tuple(60L, 230L, 24L));
+    }
+
     private static void arrive(Arrivals arrivals, long number) {
-        arrivals.onMessage(0, number, Message.digest(number));
+        arrivals.onMessage(0, number, Message.of(Payload.ORDER).digest(number));
     }
 }
