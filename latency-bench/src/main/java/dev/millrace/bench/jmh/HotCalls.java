@@ -73,7 +73,8 @@ public class HotCalls {
     @Benchmark
     public long seekAndRead(Backlog backlog) {
         for (int i = 0; i < CALLS; i++) {
-            backlog.reader.seekAfter(backlog.middle.millis(), i & 1023);
+            // To any nanosecond of one millisecond.
+            backlog.reader.seekAfter(backlog.middle.millis(), i * 977L % 1_000_000);
             expect(1, backlog.reader.poll(backlog.read, 1));
         }
         return backlog.digests;

@@ -29,6 +29,8 @@ import org.HdrHistogram.Histogram;
 /** An archive of made-up orders: 200 symbols whose prices wander, 1,000 accounts, and about twenty orders a millisecond. */
 final class ArchiveTasks {
     private static final long FIRST_MILLIS = 1_772_461_800_000L;
+    private static final long NANOS_PER_MILLI = 1_000_000;
+    private static final int LONGEST_GAP_NS = 100_000;
     private static final int LIVE_ENTRIES = 2_000_000;
     private static final int SEEKS = 300;
     private static final Field ORDER = Field.of("order");
@@ -63,15 +65,12 @@ final class ArchiveTasks {
         try (StreamStore store = openStore(job);
                 StreamWriter writer = store.stream(MillraceEntries.STREAM).writer();
                 Archiver archiver = Archiver.open(store.stream(MillraceEntries.STREAM), archiveOf(job))) {
-            long millis = FIRST_MILLIS;
-            long sequence = 0;
+            long nanos = FIRST_MILLIS * NANOS_PER_MILLI;
             for (long order = 1; order <= job.load().total(); order++) {
                 int symbol = random.nextInt(1 + random.nextInt(symbols.length));
                 prices[symbol] += random.nextInt(-2, 3);
-                boolean ticks = random.nextInt(20) == 0;
-                millis += ticks ? 1 : 0;
-                sequence = ticks ? 0 : sequence + 1;
-                writer.begin(millis, sequence)
+                nanos += random.nextInt(1, LONGEST_GAP_NS);
+                writer.begin(nanos / NANOS_PER_MILLI, nanos % NANOS_PER_MILLI)
                         .put(ORDER, order)
                         .put(ACCOUNT, 70_000 + random.nextInt(1 + random.nextInt(1_000)))
                         .put(SYMBOL, symbols[symbol])
