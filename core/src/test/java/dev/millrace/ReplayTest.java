@@ -20,15 +20,15 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A replay checks many entries at a time, and must still stop exactly at a damaged one. */
+/** A replay checks a node at a time, and stops before the first entry of a damaged one. */
 class ReplayTest extends StoreFixture {
     private static final int TAIL_SEGMENT_OFFSET = 136;
 
     private static final Field TEXT = Field.of("text");
 
     @ParameterizedTest
-    @ValueSource(ints = {3, 16, 17, 150, 201, 599})
-    void everyEntryBeforeADamagedOneIsReadAndThenItIsNamed(int damaged) throws IOException {
+    @ValueSource(ints = {3, 100, 101, 150, 201, 599})
+    void everyEntryBeforeADamagedNodeIsReadAndThenItIsNamed(int damaged) throws IOException {
         try (StreamStore store = openDriven();
                 StreamWriter writer = store.stream("orders").writer()) {
             for (int number = 1; number <= 3000; number++) {
@@ -42,11 +42,12 @@ class ReplayTest extends StoreFixture {
 
         StreamReader reader = openDriven().stream("orders").readerAfter(StreamId.MIN);
         List<Long> read = new ArrayList<>();
+        long first = (damaged - 1) / 100 * 100L + 1;
 
         assertThatThrownBy(() -> reader.poll(entry -> read.add(entry.getLong(NUMBER)), Integer.MAX_VALUE))
                 .isInstanceOf(DamagedStoreException.class)
-                .hasMessageContainingAll("0.seg", "entry number " + damaged + " fails its checksum");
-        assertThat(read).isEqualTo(numbers(1, damaged - 1L));
+                .hasMessageContainingAll("0.seg", "the node with entry number " + first + " fails its checksum");
+        assertThat(read).isEqualTo(numbers(1, first - 1));
     }
 
     @Test

@@ -3,10 +3,12 @@ package dev.millrace.stress;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import dev.millrace.internal.offheap.Elements;
-import dev.millrace.internal.offheap.ListpackName;
+import dev.millrace.internal.offheap.FieldName;
+import dev.millrace.internal.offheap.FieldType;
+import dev.millrace.internal.offheap.NodeChecksums;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
+import dev.millrace.internal.offheap.NodeWriter;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.TwinRecord;
 import java.nio.ByteBuffer;
@@ -21,14 +23,17 @@ import org.openjdk.jcstress.infra.results.JJ_Result;
 
 /** A reader that sees what a writer published sees all of it. The writer's bytes start as an aborted entry leaves them. */
 public final class PublishRaces {
-    private static final ListpackName NAME = new ListpackName(new byte[] {'n'});
-    private static final int BUFFER_BYTES = 128;
+    private static final FieldName NAME = FieldName.of(new byte[] {'n'});
+    private static final int RECORDS = 320;
+    private static final int BUFFER_BYTES = 512;
 
     private PublishRaces() {}
 
     /** Each thread keeps its own encoder and cursor, which are too large to make for each trial. */
     private static final class Node {
         private static final ThreadLocal<NodeEncoder> ENCODERS = ThreadLocal.withInitial(NodeEncoder::new);
+        private static final ThreadLocal<NodeWriter> WRITERS = ThreadLocal.withInitial(NodeWriter::new);
+        private static final ThreadLocal<NodeChecksums> CHECKSUMS = ThreadLocal.withInitial(NodeChecksums::new);
         private static final ThreadLocal<NodeCursor> CURSORS = ThreadLocal.withInitial(NodeCursor::new);
         private static final ThreadLocal<ByteBuffer> SLABS =
                 ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(512 * BUFFER_BYTES));
@@ -36,7 +41,7 @@ public final class PublishRaces {
         final UnsafeBuffer buffer = new UnsafeBuffer(takeMemory());
 
         Node() {
-            buffer.setMemory(Integer.BYTES, BUFFER_BYTES - Integer.BYTES, (byte) 1);
+            buffer.setMemory(RECORDS + Integer.BYTES, BUFFER_BYTES - RECORDS - Integer.BYTES, (byte) 1);
         }
 
         // A direct buffer for each trial would cost more than the trial, so they share larger ones.
@@ -49,28 +54,39 @@ public final class PublishRaces {
             return slab.slice(slab.position() - BUFFER_BYTES, BUFFER_BYTES);
         }
 
-        NodeEncoder encode(int ordinal, boolean inPlace, int offset) {
-            NodeEncoder encoder = ENCODERS.get();
-            encoder.begin(ordinal == 1, ordinal);
-            encoder.setId(1000, ordinal);
-            if (inPlace) {
-                encoder.moveTo(buffer, offset, BUFFER_BYTES, false);
+        void write(boolean asBatch) {
+            NodeWriter nodes = WRITERS.get();
+            nodes.start(buffer, RECORDS, RECORDS);
+            nodes.markDirty();
+            nodes.follow(0, 0, 0);
+            if (asBatch) {
+                nodes.beginHolding();
             }
-            encoder.putLong(NAME, -1000L * ordinal);
-            return encoder;
+            NodeEncoder encoder = ENCODERS.get();
+            for (int ordinal = 1; ordinal <= 2; ordinal++) {
+                encoder.begin(0);
+                if (ordinal == 2) {
+                    encoder.moveTo(buffer, nodes.offset(), BUFFER_BYTES);
+                }
+                encoder.putFixed(NAME, FieldType.INTEGER, -1000L * ordinal);
+                nodes.append(encoder, 1000, ordinal);
+            }
+            if (asBatch) {
+                nodes.publishHeld();
+            }
         }
 
         /** How many whole records are there; -1 if any is torn. */
         int read() {
             NodeCursor cursor = CURSORS.get();
-            cursor.moveTo(buffer, 0, 1);
+            cursor.moveTo(buffer, RECORDS, 1);
             try {
-                for (int word = cursor.peek(); word != 0; cursor.advance(word), word = cursor.peek()) {
-                    cursor.load(word);
-                    long value = Elements.getLong(cursor.bytes(), cursor.valueOffset(cursor.indexOf(NAME)));
-                    if (cursor.millis() != 1000
+                for (int word = cursor.peek(); word != 0; cursor.advance(), word = cursor.peek()) {
+                    if (!cursor.load(word)
+                            || CHECKSUMS.get().endOf(buffer, RECORDS) <= cursor.offset()
+                            || cursor.millis() != 1000
                             || cursor.sequence() != cursor.ordinal()
-                            || value != -1000 * cursor.ordinal()) {
+                            || cursor.fields().fixed(cursor.fields().indexOf(NAME)) != -1000 * cursor.ordinal()) {
                         return -1;
                     }
                 }
@@ -93,8 +109,7 @@ public final class PublishRaces {
 
         @Actor
         public void writer() {
-            int second = node.encode(1, false, 0).publish(node.buffer, 0);
-            node.encode(2, true, second).publish(node.buffer, second);
+            node.write(false);
         }
 
         @Actor
@@ -115,9 +130,7 @@ public final class PublishRaces {
 
         @Actor
         public void writer() {
-            int second = node.encode(1, false, 0).hold(node.buffer, 0);
-            NodeEncoder encoder = node.encode(2, true, second);
-            encoder.publishHeld(node.buffer, 0, second + encoder.hold(node.buffer, second), 1);
+            node.write(true);
         }
 
         @Actor

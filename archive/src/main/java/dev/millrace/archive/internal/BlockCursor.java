@@ -36,7 +36,7 @@ public final class BlockCursor implements AutoCloseable {
         file.readBlock(index, frame.withRoomFor(block.bytes()), crc);
         end = zstd.decompressDirectByteBuffer(
                 nodes.withRoomFor(block.rawBytes()), 0, block.rawBytes(), frame.bytes, 0, block.bytes());
-        node.moveTo(nodes.buffer, 0, 0);
+        node.moveTo(nodes.buffer, PartWriter.RECORDS_OFFSET, 0);
     }
 
     public void clear() {
@@ -49,10 +49,9 @@ public final class BlockCursor implements AutoCloseable {
             return false;
         }
         int word = node.peek();
-        if ((word & RecordLayout.MASTER) != 0) {
+        if (RecordLayout.isMaster(word)) {
             // Deleted entries are left out, so a node need not start where the last one ended.
-            node.moveWithinNode(
-                    node.offset(), nodes.buffer.getLong(node.offset() + RecordLayout.MASTER_ORDINAL_OFFSET));
+            node.moveWithin(node.offset(), RecordLayout.ordinalAt(nodes.buffer, node.offset()), 0, 0);
         }
         node.load(word);
         return true;
@@ -63,7 +62,7 @@ public final class BlockCursor implements AutoCloseable {
     }
 
     public void advance() {
-        node.advance(node.word());
+        node.advance();
     }
 
     /** Shows {@code wanted} the block's entries from the last to the first, until it returns false. Returns whether it never did. */

@@ -9,7 +9,7 @@ import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.NodeWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -30,6 +30,8 @@ public final class PartWriter implements AutoCloseable {
     private static final int BLOCK_BYTES = 256 << 10;
     private static final int FILE_BYTES = 64 << 20;
     private static final int NODE_ENTRIES = 128;
+    static final int RECORDS_OFFSET = 16 << 10;
+    private static final int MOST_TAG_BYTES = 32;
     private static final int LEVEL = 3;
     private static final int MOST_PRODUCER_BYTES = 512 << 10;
 
@@ -37,6 +39,7 @@ public final class PartWriter implements AutoCloseable {
     private final Path temporary;
     private final ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(LEVEL);
     private final NodeEncoder encoder = new NodeEncoder();
+    private final NodeWriter records = new NodeWriter();
     private final CRC32C crc = new CRC32C();
     private final Scratch nodes = new Scratch();
     private final Scratch frame = new Scratch();
@@ -47,7 +50,7 @@ public final class PartWriter implements AutoCloseable {
     private @Nullable FileChannel channel;
     private int producerBytes;
     private long rawBytes;
-    private int length;
+
     private int entries;
     private long firstOrdinal;
     private StreamId firstId = StreamId.MIN;
@@ -69,14 +72,16 @@ public final class PartWriter implements AutoCloseable {
                 && (rawBytes >= FILE_BYTES
                         || producerBytes >= MOST_PRODUCER_BYTES
                         || (!blocks.isEmpty()
-                                && entry.idMillis() != encoder.millis()
-                                && Part.dayOf(entry.idMillis()) != Part.dayOf(encoder.millis())));
+                                && entry.idMillis() != records.lastMillis()
+                                && Part.dayOf(entry.idMillis()) != Part.dayOf(records.lastMillis())));
     }
 
     public void add(EntryView entry) throws IOException {
         NodeCursor source = ((EntryWindow) entry).node();
-        int room = source.fieldBytes() + NodeEncoder.STAGING_BYTES;
-        if (entries > 0 && length + room > BLOCK_BYTES) {
+        encoder.begin(BLOCK_BYTES);
+        int bytes = source.fields().mostBytes() + MOST_TAG_BYTES;
+        int room = encoder.mostBytesWith(bytes);
+        if (entries > 0 && records.offset() + room > BLOCK_BYTES) {
             writeBlock();
         }
         if (isEmpty()) {
@@ -84,23 +89,25 @@ public final class PartWriter implements AutoCloseable {
             firstId = entry.id();
         }
         if (entries == 0) {
-            nodes.withRoomFor(Math.max(room, BLOCK_BYTES));
+            nodes.withRoomFor(Math.max(RECORDS_OFFSET + room, BLOCK_BYTES));
+            nodes.buffer.setMemory(0, RECORDS_OFFSET, (byte) 0);
+            records.start(nodes.buffer, RECORDS_OFFSET, RECORDS_OFFSET);
+            records.limitNodes(NODE_ENTRIES, Integer.MAX_VALUE);
         }
-        encoder.begin(entries % NODE_ENTRIES == 0 || entry.ordinal() != lastOrdinal + 1, entry.ordinal());
-        encoder.setId(entry.idMillis(), entry.idSequence());
-        encoder.moveTo(nodes.buffer, length, nodes.buffer.capacity(), false);
+        if (entry.ordinal() != records.nextOrdinal()) {
+            records.closeNode();
+            records.follow(entry.ordinal() - 1, 0, 0);
+        }
+        if (!encoder.hasRoomFor(bytes)) {
+            encoder.moveTo(nodes.buffer, records.offset(), nodes.buffer.capacity());
+        }
         Name producer = source.tagsLength() == 0 ? null : entry.producer().orElse(null);
         if (producer != null) {
             tags.clear().add(EntryTags.ORIGIN, numberOf(producer), entry.producerNumber());
             encoder.putTags(tags.bytes(), tags.length());
         }
-        encoder.putFieldsOf(source);
-        int stride = encoder.publish(nodes.buffer, length);
-        // The block has a checksum, and one for each entry would be most of what is left of it. Nor may padding vary.
-        nodes.buffer.putInt(length + RecordLayout.CHECKSUM_OFFSET, 0);
-        int used = RecordLayout.lengthOf(nodes.buffer.getInt(length));
-        nodes.buffer.putInt(length + used, 0);
-        length += stride;
+        encoder.putAll(source.fields());
+        records.append(encoder, entry.idMillis(), entry.idSequence());
         lastOrdinal = entry.ordinal();
         entries++;
     }
@@ -116,6 +123,7 @@ public final class PartWriter implements AutoCloseable {
     }
 
     private void writeBlock() throws IOException {
+        int length = records.offset();
         int bound = (int) Zstd.compressBound(length);
         ByteBuffer compressed = frame.withRoomFor(bound);
         compressed.limit(zstd.compressDirectByteBuffer(compressed, 0, bound, nodes.bytes, 0, length));
@@ -126,10 +134,10 @@ public final class PartWriter implements AutoCloseable {
                 PartFile.checksumOf(compressed, crc),
                 entries,
                 lastOrdinal,
-                new StreamId(encoder.millis(), encoder.sequence())));
+                new StreamId(records.lastMillis(), records.lastSequence())));
         write(compressed);
         rawBytes += length;
-        length = 0;
+
         entries = 0;
     }
 
@@ -198,7 +206,7 @@ public final class PartWriter implements AutoCloseable {
         producers.clear();
         producerBytes = 0;
         rawBytes = 0;
-        length = 0;
+
         entries = 0;
     }
 

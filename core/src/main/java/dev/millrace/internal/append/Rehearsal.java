@@ -6,8 +6,10 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
-import dev.millrace.internal.offheap.ListpackName;
+import dev.millrace.internal.offheap.FieldName;
+import dev.millrace.internal.offheap.FieldType;
 import dev.millrace.internal.offheap.NodeEncoder;
+import dev.millrace.internal.offheap.NodeWriter;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.threads.ChoreQueue;
@@ -21,7 +23,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * writer's code, which takes several times as long as the takeover itself. It changes nothing in the store.
  */
 final class Rehearsal {
-    private static final int SCRATCH_BYTES = 256;
+    private static final int SCRATCH_BYTES = 1024;
 
     private static final int INDEX_BYTES = 1 << 16;
     private static final int NODES_PER_ROUND = 600;
@@ -80,12 +82,13 @@ final class Rehearsal {
             }
         }
         NodeEncoder encoder = new NodeEncoder();
-        encoder.begin(true, 1);
-        encoder.setId(1, 1);
+        encoder.begin(0);
         EntryTags.Builder tags = new EntryTags.Builder().add(EntryTags.ORIGIN, 1, 1);
         encoder.putTags(tags.bytes(), tags.length());
-        encoder.putLong(new ListpackName(new byte[1]), 1);
-        encoder.publish(new UnsafeBuffer(ByteBuffer.allocateDirect(SCRATCH_BYTES)), 0);
+        encoder.putFixed(FieldName.anonymous(new byte[1]), FieldType.INTEGER, 1);
+        NodeWriter nodes = new NodeWriter();
+        nodes.start(new UnsafeBuffer(ByteBuffer.allocateDirect(SCRATCH_BYTES)), SCRATCH_BYTES / 2, SCRATCH_BYTES / 2);
+        nodes.append(encoder, 1, 1);
 
         inlet.log().settings();
         inlet.log().lastId();

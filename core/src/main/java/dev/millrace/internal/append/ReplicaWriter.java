@@ -75,7 +75,7 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
             if (tags.length() > 0) {
                 entry.putTags(tags);
             }
-            entry.putFields(fields);
+            entry.putFieldsOf(fields.node());
             appender.throwIfRefused(entry.commitInCall());
             if (batched && !batchGoesOn) {
                 appender.throwIfRefused(appender.commitAdmitted());

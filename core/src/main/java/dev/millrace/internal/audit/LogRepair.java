@@ -42,10 +42,12 @@ final class LogRepair {
         // Not as recovery would see it, which cuts sound entries off behind a torn one that was never synced.
         long[] holes = {0};
         long[] last = {0};
-        new StoredLog(disk, directory, serial, false, DamageLog.IGNORED).scan(trustsWords, (record, entry, live) -> {
-            holes[0] += last[0] == 0 || record.ordinal() == last[0] + 1 ? 0 : 1;
-            last[0] = record.ordinal();
-        });
+        new StoredLog(disk, directory, serial, false, DamageLog.IGNORED)
+                .onlyProven()
+                .scan(trustsWords, (record, entry, live) -> {
+                    holes[0] += last[0] == 0 || record.ordinal() == last[0] + 1 ? 0 : 1;
+                    last[0] = record.ordinal();
+                });
         if (trustsWords
                 && holes[0] == 0
                 && findings.blamedIn(directory, Segment.SUFFIX).isEmpty()) {
@@ -53,7 +55,7 @@ final class LogRepair {
         }
         disk.createDirectory(directory);
         try (MappedRegion region = mapWhatIsLeft(disk, file, MappedRegion.PAGE_BYTES)) {
-            rewrite(new LogControl(region, () -> "a log"), trustsWords, isLane, holes[0]);
+            rewrite(new LogControl(region, () -> "a log"), trustsWords, isLane);
         }
         return true;
     }
@@ -67,14 +69,14 @@ final class LogRepair {
         return Objects.requireNonNull(disk.map(file));
     }
 
-    private void rewrite(LogControl old, boolean trustsWords, boolean isLane, long holes) {
+    private void rewrite(LogControl old, boolean trustsWords, boolean isLane) {
         Checkpoint synced = DamageLog.IGNORED.read(file, old.checkpoints()::latest);
         long trimmedBelow = trustsWords ? old.trimmedBelow() : synced == null ? 1 : synced.trimmedBelow();
         long firstRank = trustsWords && !isLane ? old.firstSegment() : 0;
         Path staged = directory.resolve(Disk.TEMPORARY_PREFIX + "log");
         disk.createDirectory(staged);
-        StoredLog stored = new StoredLog(disk, directory, serial, false, DamageLog.IGNORED);
-        try (RecordCopier copy = new RecordCopier(disk, staged, serial, firstRank, isLane, holes, notes);
+        StoredLog stored = new StoredLog(disk, directory, serial, false, DamageLog.IGNORED).onlyProven();
+        try (RecordCopier copy = new RecordCopier(disk, staged, serial, firstRank, isLane, notes);
                 MappedRegion region = disk.map(newControl(old, trustsWords && !isLane, isLane, staged))) {
             copy.expect(trustsWords ? old.firstLive() : synced == null ? Long.MAX_VALUE : trimmedBelow);
             stored.scan(

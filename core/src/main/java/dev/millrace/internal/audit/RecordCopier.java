@@ -5,17 +5,17 @@ import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.offheap.ListpackName;
-import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.FieldName;
+import dev.millrace.internal.offheap.FieldType;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.offheap.RecordChecksum;
+import dev.millrace.internal.offheap.NodeWriter;
 import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.Varints;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Objects;
 import org.agrona.CloseHelper;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,36 +26,37 @@ import org.jspecify.annotations.Nullable;
  */
 final class RecordCopier implements AutoCloseable {
     private static final byte[] LOST_TAG = {EntryTags.LOST, 0};
-    private static final ListpackName LOST_FIELD = new ListpackName("lost".getBytes(StandardCharsets.US_ASCII));
-    private static final int PLACEHOLDER_BYTES = 64;
+    private static final FieldName LOST_FIELD = FieldName.of("lost".getBytes(StandardCharsets.US_ASCII));
     private static final int PLACEHOLDERS_IN_A_NODE = 100;
+
+    // Kept back in each segment, for its index.
+    private static final int INDEX_SHARE = 8;
 
     private final Disk disk;
     private final Path directory;
     private final long serial;
     private final boolean isLane;
-    private final long holes;
+
     private final DamageLog notes;
     private final NodeEncoder encoder = new NodeEncoder();
-    private final RecordChecksum checksum = new RecordChecksum();
+    private final NodeWriter nodes = new NodeWriter();
 
     private @Nullable Segment segment;
     private long nextRank;
     private long orderedFrom;
-    private int offset;
-    private int lastOffset;
+
     // The next ordinal in the original, and in the copy.
     private long expected;
     private long ordinal = 1;
     private StreamId lastId = StreamId.MIN;
 
-    RecordCopier(Disk disk, Path directory, long serial, long firstRank, boolean isLane, long holes, DamageLog notes) {
+    RecordCopier(Disk disk, Path directory, long serial, long firstRank, boolean isLane, DamageLog notes) {
         this.disk = disk;
         this.directory = directory;
         this.serial = serial;
         this.nextRank = firstRank;
         this.isLane = isLane;
-        this.holes = holes;
+
         this.notes = notes;
     }
 
@@ -70,39 +71,46 @@ final class RecordCopier implements AutoCloseable {
             return;
         }
         StreamId id = new StreamId(record.millis(), record.sequence());
-        boolean isMaster = (record.word() & RecordLayout.MASTER) != 0;
-        if (!isMaster && record.ordinal() > expected) {
-            encoder.continueNode(record);
+        skipTo(record.ordinal(), precedingId);
+        if (id.compareTo(lastId) <= 0) {
+            startIdsAfresh(id.previous());
         }
-        skipTo(record.ordinal(), precedingId, !isMaster);
-        if (isMaster) {
-            if (id.compareTo(lastId) <= 0) {
-                startIdsAfresh(id.previous());
-            }
-            // For the rest of its file, in which a placeholder may be longer than the record that it stands for.
-            long rest = (long) record.buffer().capacity() - record.offset();
-            makeRoom(rest + Math.min(holes * PLACEHOLDER_BYTES, 2 * rest));
+        boolean goesOn = (record.word() & RecordLayout.MORE) != 0;
+        int bytes = record.tagsLength() + record.fields().mostBytes() + Varints.MOST_BYTES;
+        // A file for each of the original's, as long as that has room.
+        begin(bytes, record.buffer().capacity() - record.offset());
+        if (RecordLayout.isMaster(record.word())) {
+            nodes.closeNode();
         }
-        UnsafeBuffer buffer = segment().buffer();
-        buffer.putBytes(offset, record.buffer(), record.offset(), RecordLayout.lengthOf(record.word()));
-        if (isMaster) {
-            buffer.putLong(offset + RecordLayout.MASTER_ORDINAL_OFFSET, ordinal);
+        if (goesOn && !nodes.isInBatch()) {
+            nodes.beginHolding();
         }
-        putWord(offset, record.word(), ordinal);
-        advance(RecordLayout.strideOf(record.word()), id, deleted);
+        if (record.tagsLength() > 0) {
+            byte[] tags = new byte[record.tagsLength()];
+            record.buffer().getBytes(record.tagsOffset(), tags);
+            encoder.putTags(tags, tags.length);
+        }
+        encoder.putAll(record.fields());
+        append(id, deleted);
+        if (!goesOn) {
+            endBatch();
+        }
         expected++;
     }
 
     /** The original is known to have come this far. */
     void finish(long lastOrdinal, StreamId id) {
-        skipTo(lastOrdinal + 1, id, false);
+        skipTo(lastOrdinal + 1, id);
+        endBatch();
         if (!isLane && !id.equals(lastId)) {
             startIdsAfresh(id);
         }
-        makeRoom(0);
+        if (segment == null) {
+            roll(0);
+        }
     }
 
-    private void skipTo(long next, StreamId precedingId, boolean inNode) {
+    private void skipTo(long next, StreamId precedingId) {
         if (next > expected) {
             String lost = next == expected + 1
                     ? "entry number " + expected + " is"
@@ -115,41 +123,47 @@ final class RecordCopier implements AutoCloseable {
             lastId = precedingId;
         }
         for (long count = 0; !isLane && ordinal < next; count++) {
-            boolean isMaster = !inNode && count % PLACEHOLDERS_IN_A_NODE == 0;
-            if (isMaster) {
-                makeRoom((long) PLACEHOLDERS_IN_A_NODE * PLACEHOLDER_BYTES);
+            begin(LOST_FIELD.encoded().length + LOST_TAG.length + 2 * Varints.MOST_BYTES, 0);
+            if (count % PLACEHOLDERS_IN_A_NODE == 0) {
+                nodes.closeNode();
             }
-            StreamId id = lastId.equals(StreamId.MAX) ? lastId : lastId.next();
-            encoder.begin(isMaster, ordinal);
-            encoder.setId(id.millis(), id.sequence());
             encoder.putTags(LOST_TAG, LOST_TAG.length);
-            encoder.putLong(LOST_FIELD, 1);
-            advance(encoder.publish(segment().buffer(), offset), id, true);
+            encoder.putFixed(LOST_FIELD, FieldType.INTEGER, 1);
+            append(lastId.equals(StreamId.MAX) ? lastId : lastId.next(), true);
         }
         expected = next;
     }
 
-    private void advance(int stride, StreamId id, boolean deleted) {
+    private void begin(int bytes, long wantedBytes) {
+        encoder.begin(0);
+        int needed = encoder.mostBytesWith(bytes);
+        if (segment == null || limit() - nodes.offset() < needed) {
+            roll(Math.max(needed, wantedBytes));
+        }
+        if (!encoder.hasRoomFor(bytes)) {
+            nodes.markDirty();
+            encoder.moveTo(segment().buffer(), nodes.offset(), limit());
+        }
+    }
+
+    private int limit() {
+        return segment().capacity() - segment().capacity() / INDEX_SHARE;
+    }
+
+    private void append(StreamId id, boolean deleted) {
         if (deleted) {
             segment().tombstones().announce();
             segment().tombstones().add(ordinal - segment().firstOrdinal());
         }
-        lastOffset = offset;
-        offset += stride;
+        nodes.append(encoder, id.millis(), id.sequence());
         lastId = id;
         ordinal++;
     }
 
-    private void putWord(int at, int word, long recordOrdinal) {
-        UnsafeBuffer buffer = segment().buffer();
-        buffer.putInt(at, word);
-        buffer.putInt(at + RecordLayout.CHECKSUM_OFFSET, checksum.of(buffer, at, word, recordOrdinal));
-    }
-
     /** Or recovery would take the batch for a torn one. */
     private void endBatch() {
-        if (lastOffset != 0) {
-            putWord(lastOffset, segment().buffer().getInt(lastOffset) & ~RecordLayout.MORE, ordinal - 1);
+        if (nodes.isInBatch()) {
+            nodes.publishHeld();
         }
     }
 
@@ -160,28 +174,22 @@ final class RecordCopier implements AutoCloseable {
         roll(0);
     }
 
-    private void makeRoom(long bytes) {
-        if (segment == null || segment.capacity() - offset < bytes + MappedRegion.PAGE_BYTES / 2) {
-            roll(bytes);
-        }
-    }
-
     private void roll(long bytes) {
         long earlierBytes = 0;
         if (segment != null) {
             endBatch();
-            segment().buffer().putInt(offset, RecordLayout.END_MARK);
-            earlierBytes = segment().logBytesAt(offset);
+            NodeWriter.publishEndMark(segment().buffer(), nodes.offset(), nodes.lastChecksum());
+            earlierBytes = segment().logBytesAt(nodes.offset());
             close();
         }
-        int capacity = (int) Segment.capacityFor(bytes);
+        int capacity = (int) Segment.capacityFor(bytes + bytes / (INDEX_SHARE / 2));
         Path file = directory.resolve(nextRank + Segment.SUFFIX);
         disk.create(file, Segment.newHead(serial, nextRank, capacity, false), capacity);
         segment = new Segment(nextRank++, Objects.requireNonNull(disk.map(file)));
         segment.start(ordinal, lastId.millis(), lastId.sequence(), earlierBytes);
         segment.loadStart();
-        offset = segment.recordsOffset();
-        lastOffset = 0;
+        nodes.start(segment.buffer(), segment.shapesLimit(), segment.recordsOffset());
+        nodes.follow(ordinal - 1, lastId.millis(), lastId.sequence());
     }
 
     private Segment segment() {

@@ -9,6 +9,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.offheap.NodeChecksums;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
 import java.util.function.Consumer;
@@ -18,7 +19,7 @@ import java.util.function.Consumer;
  *
  * <pre>
  * what a power loss can leave                       what is done
- * a torn entry, or entries beyond a lost page       zeroed, from the start of their batch
+ * a torn node, or entries beyond a lost page        zeroed, from the last checksum that holds
  * later segments, whole or not                      unlinked
  * an index that is stale or ahead                   rebuilt, from the checkpoint's segment on
  * tombstones without their count, or the reverse    counted again; those of cut entries are cleared
@@ -103,12 +104,15 @@ final class LogRecovery {
         int recordsEnd = end.offset();
         if (isLast) {
             cutBytes += usedBytes(segment, recordsEnd);
+            // First, since the last node's checksum may be among what is cut.
+            new NodeChecksums().cutMarks(segment.buffer(), end.nodeOffset(), recordsEnd);
+            store.flusher().flushStart(segment.region(), recordsEnd);
             // Through the file, since pages that never reached the device are holes now, and the disk may be full.
             store.disk().writeZeros(segment.region().path(), recordsEnd, segment.capacity());
         } else {
             segment.moveToNode(cursor, RadixTree.NONE);
-            while (cursor.peek() > 0) {
-                cursor.advance(cursor.peek());
+            while (cursor.peek() > 0 && cursor.loadId(cursor.peek())) {
+                cursor.advance();
             }
             recordsEnd = cursor.offset();
         }

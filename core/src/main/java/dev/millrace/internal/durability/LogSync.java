@@ -13,6 +13,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Deleter;
+import dev.millrace.internal.offheap.NodeChecksums;
 import java.util.stream.LongStream;
 
 /**
@@ -100,9 +101,8 @@ final class LogSync {
             try (Segment segment = log.segments().pinFrom(rank)) {
                 if (rank < upTo.segment()) {
                     store.flusher().flush(segment.region());
-                } else if (rank == last.segment()) {
-                    store.flusher().flush(segment.region(), last.offset(), upTo.offset() - last.offset());
                 } else {
+                    new NodeChecksums().markForSync(segment.buffer(), upTo.nodeOffset(), upTo.offset());
                     store.flusher().flushStart(segment.region(), upTo.offset());
                 }
             }
@@ -143,6 +143,7 @@ final class LogSync {
             }
         }
         long known = Math.max(end.lastOrdinal(), control.knownOrdinal());
+        helpWriter();
         LogEnd sound = SoundPrefix.find(log.segments(), entry -> {});
         if (sound.lastOrdinal() < known) {
             throw new DamagedStoreException(
@@ -152,6 +153,13 @@ final class LogSync {
         }
         store.flusher().flush(log.directory());
         store.flusher().rewrite(control.region());
+    }
+
+    /** A writer marks an entry just after it publishes it, and may be paused or dead in between. */
+    private void helpWriter() {
+        try (Segment segment = log.segments().pinFrom(end.segment())) {
+            new NodeChecksums().helpWriter(segment.buffer(), end.nodeOffset(), end.offset());
+        }
     }
 
     /** After {@link #flush}: records the checkpoint, and unlinks the segments before it that hold nothing live. */
@@ -175,6 +183,7 @@ final class LogSync {
                             keepFrom));
             store.flusher().flush(control.region());
         }
+        helpWriter();
         control.raiseKnownOrdinal(end.lastOrdinal());
         control.checkpoints().markFlushed();
         if (unlinks) {

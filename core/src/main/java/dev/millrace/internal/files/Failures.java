@@ -74,6 +74,10 @@ public final class Failures {
                 "%s would break the order of this group's keys. %s".formatted(what, remedy));
     }
 
+    public static IllegalStateException emptyEntry() {
+        return new IllegalStateException("An entry needs at least one field. Put one before you commit.");
+    }
+
     public static MillraceException oversized(long bytes, int mostBytes, String stream) {
         return new MillraceException(
                 MillraceException.Reason.TOO_LARGE,

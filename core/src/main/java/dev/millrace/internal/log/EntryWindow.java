@@ -6,21 +6,21 @@ import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
-import dev.millrace.internal.offheap.Elements;
-import dev.millrace.internal.offheap.MappedBytes;
+import dev.millrace.internal.offheap.FieldReader;
+import dev.millrace.internal.offheap.FieldType;
 import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.Shape;
 import dev.millrace.internal.offheap.Utf8;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.EncodedField;
 import dev.millrace.internal.text.NumberText;
 import dev.millrace.internal.text.TimeText;
-import dev.millrace.internal.text.ValueText;
+import dev.millrace.internal.threads.Words;
 import java.nio.charset.StandardCharsets;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.Objects;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -34,14 +34,14 @@ public final class EntryWindow implements EntryView {
     }
 
     private static final byte[] NOTHING = {};
-    private static final int LONGEST_DECIMAL = 20;
 
     private final NodeCursor node;
     private final UnsafeBuffer name = new UnsafeBuffer(NOTHING);
-    private final UnsafeBuffer value = new UnsafeBuffer(NOTHING);
-    private final UnsafeBuffer digits = new UnsafeBuffer(new byte[2 * LONGEST_DECIMAL]);
-    // For reading a value as something else, since the caller may be holding the other windows.
-    private final UnsafeBuffer text = new UnsafeBuffer(NOTHING);
+    private final FieldReader fields;
+    private final FieldText value = new FieldText();
+
+    // For reading a value as something else, since the caller may be holding the other window.
+    private final FieldText text = new FieldText();
     private final NumberText number = new NumberText();
     private final OriginNames origins;
     private long deliveryCount;
@@ -49,6 +49,7 @@ public final class EntryWindow implements EntryView {
 
     public EntryWindow(NodeCursor node, Upkeep stream) {
         this.node = node;
+        this.fields = node.fields();
         this.origins = new OriginNames(stream);
     }
 
@@ -69,8 +70,8 @@ public final class EntryWindow implements EntryView {
     /** Makes buffers that a handler kept fail a bounds check, before their segment can be unmapped. */
     public void invalidate() {
         name.wrap(NOTHING);
-        value.wrap(NOTHING);
-        text.wrap(NOTHING);
+        value.invalidate();
+        text.invalidate();
         deliveryCount = 0;
     }
 
@@ -116,39 +117,222 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public int fieldCount() {
-        return node.fieldCount();
+        return fields.shape().count();
     }
 
     @Override
     public int indexOf(Field field) {
-        return node.indexOf(EncodedField.nameOf(field));
+        return fields.indexOf(EncodedField.nameOf(field));
     }
 
     @Override
     public DirectBuffer name(int index) {
-        return wrap(name, node.nameOffset(index), 0);
+        Shape shape = fields.shape();
+        name.wrap(shape.description(), shape.nameStart(index), shape.nameEnd(index) - shape.nameStart(index));
+        return name;
     }
 
     @Override
     public DirectBuffer value(int index) {
-        return wrap(value, node.valueOffset(Objects.checkIndex(index, fieldCount())), 0);
+        return value.of(fields, index);
     }
 
     @Override
     public DirectBuffer value(Field field) {
-        return wrap(value, elementOf(field), 0);
+        return value.of(fields, require(field));
+    }
+
+    private long slotOf(Field field) {
+        return fields.slotOf(EncodedField.nameOf(field));
+    }
+
+    private static boolean holds(long slot, Field field, int type) {
+        return FieldReader.holds(slot, EncodedField.nameOf(field), type);
+    }
+
+    private static boolean holdsDecimal(long slot, Field field, int scale) {
+        return scale >= 0 && scale <= FieldType.HIGHEST_SCALE && holds(slot, field, FieldType.DECIMAL + scale);
     }
 
     @Override
     public long getLong(Field field) {
-        int element = elementOf(field);
-        return Elements.isLong(node.bytes(), element) ? Elements.getLong(node.bytes(), element) : parse(field, element);
+        long slot = slotOf(field);
+        return holds(slot, field, FieldType.INTEGER) ? fields.valueAt(slot) : readLong(field, require(field));
+    }
+
+    @Override
+    public long getLong(Field field, long ifAbsent) {
+        long slot = slotOf(field);
+        if (holds(slot, field, FieldType.INTEGER)) {
+            return fields.valueAt(slot);
+        }
+        int index = indexOf(field);
+        return index < 0 ? ifAbsent : readLong(field, index);
     }
 
     @Override
     public long getDecimal(Field field, int scale) {
-        Checks.between("A decimal's scale", scale, 0, ValueText.HIGHEST_SCALE);
-        if (!number.read(textOf(elementOf(field)))) {
+        long slot = slotOf(field);
+        return holdsDecimal(slot, field, scale) ? fields.valueAt(slot) : readDecimal(field, require(field), scale);
+    }
+
+    @Override
+    public long getDecimal(Field field, int scale, long ifAbsent) {
+        long slot = slotOf(field);
+        if (holdsDecimal(slot, field, scale)) {
+            return fields.valueAt(slot);
+        }
+        int index = indexOf(field);
+        return index < 0 ? ifAbsent : readDecimal(field, index, scale);
+    }
+
+    @Override
+    public double getDouble(Field field) {
+        long slot = slotOf(field);
+        return holds(slot, field, FieldType.DOUBLE)
+                ? Double.longBitsToDouble(fields.valueAt(slot))
+                : readDouble(field, require(field));
+    }
+
+    @Override
+    public double getDouble(Field field, double ifAbsent) {
+        long slot = slotOf(field);
+        if (holds(slot, field, FieldType.DOUBLE)) {
+            return Double.longBitsToDouble(fields.valueAt(slot));
+        }
+        int index = indexOf(field);
+        return index < 0 ? ifAbsent : readDouble(field, index);
+    }
+
+    @Override
+    public long getTime(Field field) {
+        long slot = slotOf(field);
+        return holds(slot, field, FieldType.TIME) ? fields.valueAt(slot) : readTime(field, require(field));
+    }
+
+    @Override
+    public long getTime(Field field, long ifAbsent) {
+        long slot = slotOf(field);
+        if (holds(slot, field, FieldType.TIME)) {
+            return fields.valueAt(slot);
+        }
+        int index = indexOf(field);
+        return index < 0 ? ifAbsent : readTime(field, index);
+    }
+
+    @Override
+    public boolean getBoolean(Field field) {
+        long slot = slotOf(field);
+        return holds(slot, field, FieldType.BOOLEAN) ? fields.valueAt(slot) != 0 : EntryView.super.getBoolean(field);
+    }
+
+    @Override
+    public char getChar(Field field) {
+        long slot = slotOf(field);
+        long packed = holds(slot, field, FieldType.SHORT_TEXT) ? fields.valueAt(slot) : 0;
+        return packed > 0 && packed < 0x80 ? (char) packed : readChar(field);
+    }
+
+    @Override
+    public boolean textEquals(Field field, CharSequence expected) {
+        long slot = slotOf(field);
+        return holds(slot, field, FieldType.SHORT_TEXT)
+                ? fields.valueAt(slot) == Utf8.pack(expected)
+                : matches(indexOf(field), expected);
+    }
+
+    private boolean matches(int index, CharSequence expected) {
+        return index >= 0 && Utf8.matches(text.of(fields, index), expected);
+    }
+
+    @Override
+    public String getString(Field field) {
+        return readString(require(field));
+    }
+
+    @Override
+    public String getString(Field field, String ifAbsent) {
+        int index = indexOf(field);
+        return index < 0 ? ifAbsent : readString(index);
+    }
+
+    @Override
+    public byte[] getBytes(Field field) {
+        return text.copyOf(fields, require(field));
+    }
+
+    @Override
+    public Entry toEntry() {
+        return new Entry(id(), toFields());
+    }
+
+    public Fields toFields() {
+        int count = fieldCount();
+        List<byte[]> items = new ArrayList<>(2 * count);
+        for (int i = 0; i < count; i++) {
+            items.add(fields.shape().name(i));
+            items.add(text.copyOf(fields, i));
+        }
+        return Fields.ofBytes(items);
+    }
+
+    /** Goes on from {@code hash} with the names and the values' text, so that it does not depend on how they are stored. */
+    public long hashFields(long hash) {
+        long mixed = hash;
+        for (int i = 0; i < fieldCount(); i++) {
+            mixed = Words.mix(
+                    Words.mix(mixed, name(i).hashCode()), text.of(fields, i).hashCode());
+        }
+        return mixed;
+    }
+
+    private int require(Field field) {
+        int index = indexOf(field);
+        if (index < 0) {
+            throw new NoSuchElementException(
+                    "Entry %s has no field '%s'. Check with indexOf first.".formatted(id(), field));
+        }
+        return index;
+    }
+
+    private int typeOf(int index) {
+        return fields.shape().type(index);
+    }
+
+    private String readString(int index) {
+        return typeOf(index) == FieldType.CONSTANT
+                ? fields.shape().constant(index)
+                : new String(text.copyOf(fields, index), StandardCharsets.UTF_8);
+    }
+
+    private char readChar(Field field) {
+        DirectBuffer bytes = text.of(fields, require(field));
+        return bytes.capacity() == 1 && bytes.getByte(0) >= 0
+                ? (char) bytes.getByte(0)
+                : EntryView.super.getChar(field);
+    }
+
+    private long readLong(Field field, int index) {
+        if (typeOf(index) == FieldType.INTEGER) {
+            return fields.fixed(index);
+        }
+        DirectBuffer digits = text.of(fields, index);
+        try {
+            if (digits.capacity() > 0) {
+                return digits.parseLongAscii(0, digits.capacity());
+            }
+        } catch (NumberFormatException notDecimal) {
+            // Reported below, without echoing the value.
+        }
+        throw notA(field, "64-bit decimal integer. Read it with getString or value");
+    }
+
+    private long readDecimal(Field field, int index, int scale) {
+        Checks.between("A decimal's scale", scale, 0, FieldType.HIGHEST_SCALE);
+        if (typeOf(index) == FieldType.DECIMAL + scale) {
+            return fields.fixed(index);
+        }
+        if (!readNumber(index)) {
             throw notA(field, "decimal number. Read it with getString or value");
         }
         try {
@@ -161,106 +345,39 @@ public final class EntryWindow implements EntryView {
         }
     }
 
-    @Override
-    public double getDouble(Field field) {
-        double nearest = number.read(textOf(elementOf(field))) ? number.toDouble() : Double.NaN;
+    private double readDouble(Field field, int index) {
+        if (typeOf(index) == FieldType.DOUBLE) {
+            return Double.longBitsToDouble(fields.fixed(index));
+        }
+        double nearest = readNumber(index) ? number.toDouble() : Double.NaN;
         try {
-            return Double.isNaN(nearest) ? Double.parseDouble(getString(field)) : nearest;
+            return Double.isNaN(nearest) ? Double.parseDouble(readString(index)) : nearest;
         } catch (NumberFormatException e) {
             throw notA(field, "number. Read it with getString or value");
         }
     }
 
-    @Override
-    public long getTime(Field field) {
+    private boolean readNumber(int index) {
+        int type = typeOf(index);
+        if (type == FieldType.INTEGER || type >= FieldType.DECIMAL) {
+            number.set(fields.fixed(index), Math.max(0, type - FieldType.DECIMAL));
+            return true;
+        }
+        return number.read(text.of(fields, index));
+    }
+
+    private long readTime(Field field, int index) {
+        if (typeOf(index) == FieldType.TIME || typeOf(index) == FieldType.INTEGER) {
+            return fields.fixed(index);
+        }
         try {
-            return TimeText.looksLikeOne(textOf(elementOf(field))) ? TimeText.epochNanos(text) : getLong(field);
+            DirectBuffer time = text.of(fields, index);
+            return TimeText.looksLikeOne(time) ? TimeText.epochNanos(time) : readLong(field, index);
         } catch (DateTimeException | ArithmeticException | NumberFormatException e) {
             throw notA(
                     field,
                     "time like 2026-03-02T14:30:00.123456789Z, or nanoseconds since 1970. Read it with getString or value");
         }
-    }
-
-    @Override
-    public boolean textEquals(Field field, CharSequence expected) {
-        int index = indexOf(field);
-        return index >= 0 && Utf8.matches(textOf(node.valueOffset(index)), expected);
-    }
-
-    private DirectBuffer textOf(int element) {
-        return wrap(text, element, LONGEST_DECIMAL);
-    }
-
-    @Override
-    public String getString(Field field) {
-        return new String(getBytes(field), StandardCharsets.UTF_8);
-    }
-
-    @Override
-    public byte[] getBytes(Field field) {
-        return copy(elementOf(field));
-    }
-
-    @Override
-    public Entry toEntry() {
-        return new Entry(id(), toFields());
-    }
-
-    public Fields toFields() {
-        int count = fieldCount();
-        List<byte[]> items = new ArrayList<>(2 * count);
-        for (int i = 0; i < count; i++) {
-            items.add(copy(node.nameOffset(i)));
-            items.add(copy(node.valueOffset(i)));
-        }
-        return Fields.ofBytes(items);
-    }
-
-    private int elementOf(Field field) {
-        int index = indexOf(field);
-        if (index < 0) {
-            throw new NoSuchElementException(
-                    "Entry %s has no field '%s'. Check with indexOf first.".formatted(id(), field));
-        }
-        return node.valueOffset(index);
-    }
-
-    private DirectBuffer wrap(UnsafeBuffer window, int element, int digitsOffset) {
-        MappedBytes source = node.bytes();
-        if (Elements.isLong(source, element)) {
-            window.wrap(digits, digitsOffset, digits.putLongAscii(digitsOffset, Elements.getLong(source, element)));
-        } else {
-            int start = Elements.bytesOffset(source, element);
-            source.show(window, start, Elements.end(source, element) - start);
-        }
-        return window;
-    }
-
-    // Not through the shared windows, which the caller may be holding.
-    private byte[] copy(int element) {
-        MappedBytes source = node.bytes();
-        if (Elements.isLong(source, element)) {
-            return Long.toString(Elements.getLong(source, element)).getBytes(StandardCharsets.US_ASCII);
-        }
-        int start = Elements.bytesOffset(source, element);
-        byte[] bytes = new byte[Elements.end(source, element) - start];
-        node.buffer().getBytes(start, bytes);
-        return bytes;
-    }
-
-    private long parse(Field field, int element) {
-        MappedBytes source = node.bytes();
-        int start = Elements.bytesOffset(source, element);
-        int length = Elements.end(source, element) - start;
-        try {
-            if (length > 0) {
-                return node.buffer().parseLongAscii(start, length);
-            }
-        } catch (NumberFormatException notDecimal) {
-            // Reported below, without echoing the value.
-        }
-        throw notA(field, "64-bit decimal integer. Read it with getString or value");
     }
 
     private NumberFormatException notA(Field field, String what) {

@@ -6,8 +6,6 @@ import dev.millrace.internal.log.file.ReadAhead;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordLayout;
-import dev.millrace.internal.offheap.Varints;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -136,42 +134,23 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
         seekEnd();
         Segment last = segment();
         StreamId id = node.offset() == last.recordsOffset() ? last.precedingId() : view().id();
-        return new LogEnd(last.rank(), node.offset(), node.ordinal() - 1, id, last.logBytesAt(node.offset()));
+        return new LogEnd(
+                last.rank(),
+                node.masterOffset(),
+                node.offset(),
+                node.ordinal() - 1,
+                id,
+                last.logBytesAt(node.offset()));
     }
 
-    /**
-     * Steps forward to an ordinal or an ID. Of the records passed it checks only masters and the last. That is enough: a
-     * checksum covers its ordinal and IDs only rise, so two sound neighbours prove the place between them.
-     */
+    /** Steps forward to an ordinal or an ID. */
     private void skip(long ordinal, boolean byId, long millis, long sequence) {
-        int passedOffset = 0;
-        int passedWord = 0;
-        while (true) {
-            int word = node.ordinal() < ordinal && (!isVerifying() || isVisible()) ? node.peek() : 0;
-            if (word > 0 && RecordLayout.lengthOf(word) > RecordLayout.BODY_OFFSET && fits(word)) {
-                if (isVerifying() && (word & RecordLayout.MASTER) != 0) {
-                    verify(node.offset(), word, node.ordinal());
-                }
-                node.load(word);
-                if (!byId || compareTo(millis, sequence) < 0) {
-                    passedOffset = node.offset();
-                    passedWord = word;
-                    node.advance(word);
-                    continue;
-                }
-            }
-            if (isVerifying() && passedWord != 0) {
-                verify(passedOffset, passedWord, node.ordinal() - 1);
-            }
-            passedWord = 0;
-            if (node.ordinal() >= ordinal || !loadCarefully() || (byId && compareTo(millis, sequence) >= 0)) {
-                return;
-            }
+        while (node.ordinal() < ordinal
+                && loadId()
+                && node.ordinal() < ordinal
+                && (!byId || compareTo(millis, sequence) < 0)) {
+            node.advance();
         }
-    }
-
-    private boolean fits(int word) {
-        return RecordLayout.strideOf(word) <= node.buffer().capacity() - node.offset() - 2 * Varints.MOST_BYTES;
     }
 
     private boolean hasUsableIndex() {

@@ -7,40 +7,38 @@ import dev.millrace.internal.log.file.ReadAhead;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeChecksums;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RecordLayout;
-import dev.millrace.internal.offheap.RunChecksum;
-import java.nio.ByteBuffer;
+import dev.millrace.internal.offheap.WatchedWord;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Steps forward through a log's entries and segments, for one thread. It keeps its segment pinned.
  *
- * <p>It checks checksums from each seek until it meets the live end, and again whenever it falls a segment behind.
+ * <p>It checks each node as it comes to it, from each seek until it meets the live end, and again whenever it falls a segment behind.
  * Entries that it sees arrive have never left memory, and checking them would only add latency.
  */
 public abstract class LogWalk {
-    // A cursor that has read this many entries in a row is taken to be replaying, and checks whole runs.
-    private static final int REPLAY_STREAK = 16;
+
+    private static final int LIVE = Integer.MAX_VALUE;
 
     final Segments segments;
     final LogControl control;
     private final @Nullable ReadAhead readAhead;
     private final boolean follows;
     final NodeCursor node = new NodeCursor();
-    private final RecordChecksum checksum = new RecordChecksum();
+    private final NodeChecksums checksums = new NodeChecksums();
     private final EntryWindow view;
     private @Nullable Segment segment;
-    private @Nullable ByteBuffer checksumView;
-    private boolean verifying;
-    // The records from here up to this offset have been checked.
-    private int soundUntil;
-    private int streak;
 
-    private final @Nullable RunChecksum runs;
+    // The segment's, at hand because it is read with every entry.
+    private @Nullable WatchedWord tombstoneCount;
+
+    // The records from here up to this offset need no check. It is LIVE once the walk has met the end.
+    private int soundUntil;
     private int lookAheadOffset;
 
     LogWalk(Segments segments, Upkeep stream, @Nullable ReadAhead readAhead) {
@@ -49,7 +47,6 @@ public abstract class LogWalk {
         this.control = segments.control();
         this.readAhead = readAhead;
         this.follows = readAhead != null;
-        this.runs = follows ? new RunChecksum() : null;
     }
 
     final boolean isPinned() {
@@ -57,7 +54,7 @@ public abstract class LogWalk {
     }
 
     final boolean isVerifying() {
-        return verifying;
+        return soundUntil != LIVE;
     }
 
     /** Asks for the segments ahead only once the walk has gone some way from here. */
@@ -87,39 +84,31 @@ public abstract class LogWalk {
     /** Reads the entry here, deleted or not; false if there is none yet. The ordinal jumps over unlinked segments. */
     public boolean load() {
         int word = node.peek();
-        if (word <= 0 || (verifying && node.offset() >= soundUntil && !isSound(word))) {
-            return (word != 0 || verifying) && loadCarefully();
-        }
-        node.load(word);
-        return true;
-    }
-
-    private boolean isSound(int word) {
-        if (runs != null && RunChecksum.suits(word) && ++streak >= REPLAY_STREAK && segments.unrecoveredEnd() == null) {
-            soundUntil = runs.soundUntil(node.buffer(), node.offset(), node.ordinal());
-            if (soundUntil - node.offset() > 4 * RecordLayout.strideOf(word)) {
-                return true;
-            }
-            streak = 0;
-        }
-        return isVisible() && checksum.matches(node.buffer(), node.offset(), word, node.ordinal());
-    }
-
-    final boolean loadCarefully() {
-        int word = peekAcrossSegments();
-        if (word == 0) {
+        if (word == 0 && soundUntil == LIVE) {
+            node.watchEnd();
             return false;
         }
-        if (verifying) {
-            verify(node.offset(), word, node.ordinal());
+        return (word > 0 && node.offset() < soundUntil && node.load(word)) || loadCarefully();
+    }
+
+    private boolean loadCarefully() {
+        int word = peekChecked();
+        if (word != 0 && !node.load(word)) {
+            throw segment()
+                    .damage(node.offset(), "entry number %d, or its shape, is not sound".formatted(node.ordinal()));
         }
-        node.load(word);
-        return true;
+        return word != 0;
+    }
+
+    /** As {@link #load}, for the ID alone. */
+    final boolean loadId() {
+        int word = node.peek();
+        return (word > 0 && node.offset() < soundUntil && node.loadId(word)) || loadCarefully();
     }
 
     /** Steps over the loaded entry. */
     public void advance() {
-        node.advance(node.word());
+        node.advance();
         if (node.offset() >= lookAheadOffset) {
             lookAheadOffset = Integer.MAX_VALUE;
             Objects.requireNonNull(readAhead).readerIsIn(segment());
@@ -128,8 +117,8 @@ public abstract class LogWalk {
 
     /** Whether the loaded entry has a tombstone. Trimming is not looked at. */
     public boolean isDeleted() {
-        Segment current = segment();
-        return current.tombstones().peekAny() && current.tombstones().contains(node.ordinal() - current.firstOrdinal());
+        return Objects.requireNonNull(tombstoneCount).peek() != 0
+                && segment().tombstones().contains(node.ordinal() - segment().firstOrdinal());
     }
 
     /** Whether the loaded entry is neither trimmed nor deleted. */
@@ -142,13 +131,10 @@ public abstract class LogWalk {
         return StreamId.compare(node.millis(), node.sequence(), millis, sequence);
     }
 
-    /** Loads and checks another record of the node that was loaded last. */
-    public void loadWithinNode(int offset, long ordinal) {
-        node.moveWithinNode(offset, ordinal);
-        soundUntil = 0;
-        int word = node.peek();
-        verify(offset, word, ordinal);
-        node.load(word);
+    /** Loads another record of the node that was loaded last, which follows the entry with this ID. */
+    public void loadWithinNode(int offset, long ordinal, long millisBefore, long sequenceBefore) {
+        node.moveWithin(offset, ordinal, millisBefore, sequenceBefore);
+        loadCarefully();
     }
 
     /** Steps to the start of the next node, or past {@code lastOrdinal}. Returns the last ID passed; null if none. */
@@ -162,21 +148,25 @@ public abstract class LogWalk {
             millis = node.millis();
             sequence = node.sequence();
             advance();
-        } while (node.ordinal() <= lastOrdinal && load() && (node.word() & RecordLayout.MASTER) == 0);
+        } while (node.ordinal() <= lastOrdinal && load() && !RecordLayout.isMaster(node.word()));
         return new StreamId(millis, sequence);
     }
 
-    private int peekAcrossSegments() {
-        while (!verifying || isVisible()) {
+    /** The word of the next record, in this segment or a later one, once its node has been checked; 0 if there is none yet. */
+    private int peekChecked() {
+        while (!isVerifying() || isVisible()) {
             int word = node.peek();
             if (word == RecordLayout.END_MARK) {
                 enterNext();
             } else if (word < 0) {
                 throw segment().damage(node.offset(), "there is no entry here");
-            } else if (word > 0 || !verifying) {
+            } else if (word > 0 || !isVerifying()) {
+                if (node.offset() >= soundUntil) {
+                    check(word);
+                }
                 return word;
             } else if (!isKnownToGoOn()) {
-                verifying = false;
+                soundUntil = LIVE;
                 return 0;
             } else if (node.peek() == 0) {
                 throw segment().damage(node.offset(), "entry number %d is missing".formatted(node.ordinal()));
@@ -185,11 +175,26 @@ public abstract class LogWalk {
         return 0;
     }
 
+    private void check(int word) {
+        // Otherwise it has joined a node that was open when that was checked.
+        int master = RecordLayout.isMaster(word) ? node.offset() : node.masterOffset();
+        LogEnd cut = segments.unrecoveredEnd();
+        int end = cut != null && cut.segment() == segment().rank() && cut.nodeOffset() == master
+                ? cut.offset()
+                : checksums.endOf(node.buffer(), master);
+        if (end <= node.offset()
+                || (master == node.offset() && RecordLayout.ordinalAt(node.buffer(), master) != node.ordinal())) {
+            throw segment()
+                    .damage(master, "the node with entry number %d fails its checksum".formatted(node.ordinal()));
+        }
+        soundUntil = end;
+    }
+
     private boolean isKnownToGoOn() {
         return node.ordinal() <= control.knownOrdinal() || segment().rank() < segments.tail();
     }
 
-    final boolean isVisible() {
+    private boolean isVisible() {
         LogEnd end = segments.unrecoveredEnd();
         return end == null || node.ordinal() <= end.lastOrdinal();
     }
@@ -209,27 +214,18 @@ public abstract class LogWalk {
             next.close();
             throw segment().damage(node.offset(), "the next segment does not start where this one ends");
         }
-        enter(next, verifying || next.rank() < segments.tail());
-        soundUntil = follows ? next.takeCheckedOffset() : 0;
+        enter(next, isVerifying() || next.rank() < segments.tail());
     }
 
     /** Stands before the first record of a segment, and takes over its pin. */
     final void enter(Segment pinned, boolean verify) {
-        verifying = verify;
         unpin();
+        soundUntil = verify ? 0 : LIVE;
         segment = pinned;
+        tombstoneCount = pinned.tombstones().summaryWord();
         pinned.moveToNode(node, RadixTree.NONE);
-        if (follows) {
-            checksumView = pinned.borrowView();
-            checksum.readThrough(checksumView);
-        }
-        lookAheadOffset = follows ? pinned.lookAheadOffset() : Integer.MAX_VALUE;
-    }
 
-    final void verify(int offset, int word, long ordinal) {
-        if (!checksum.matches(node.buffer(), offset, word, ordinal)) {
-            throw segment().damage(offset, "entry number %d fails its checksum".formatted(ordinal));
-        }
+        lookAheadOffset = follows ? pinned.lookAheadOffset() : Integer.MAX_VALUE;
     }
 
     /** Lets go of the segment. The cursor must seek before it is used again. */
@@ -238,15 +234,11 @@ public abstract class LogWalk {
         node.forget();
         soundUntil = 0;
 
-        streak = 0;
         if (segment != null) {
-            if (checksumView != null) {
-                segment.handBack(checksumView);
-                checksumView = null;
-                checksum.readThrough(null);
-            }
+
             segment.close();
             segment = null;
+            tombstoneCount = null;
         }
     }
 }

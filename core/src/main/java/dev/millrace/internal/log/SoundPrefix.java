@@ -6,9 +6,9 @@ import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.log.file.StepWords;
+import dev.millrace.internal.offheap.NodeChecksums;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RecordLayout;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class SoundPrefix {
     private final Segments segments;
     private final Consumer<NodeCursor> visitor;
-    private final RecordChecksum checksum = new RecordChecksum();
+    private final NodeChecksums checksums = new NodeChecksums();
     private final NodeCursor node = new NodeCursor();
     private LogEnd end;
 
@@ -63,25 +63,36 @@ public final class SoundPrefix {
     private static LogEnd startOf(Segment segment) {
         int offset = segment.recordsOffset();
         return new LogEnd(
-                segment.rank(), offset, segment.firstOrdinal() - 1, segment.precedingId(), segment.logBytesAt(offset));
+                segment.rank(),
+                offset,
+                offset,
+                segment.firstOrdinal() - 1,
+                segment.precedingId(),
+                segment.logBytesAt(offset));
     }
 
     /** Returns whether the segment is sound up to its end mark. */
     private boolean scan(Segment segment) {
         segment.moveToNode(node, RadixTree.NONE);
+        int endNode = end.nodeOffset();
         int endOffset = end.offset();
         long endOrdinal = end.lastOrdinal();
         long endMillis = end.lastId().millis();
         long endSequence = end.lastId().sequence();
-        int word = node.peek();
-        for (; checksum.matches(node.buffer(), node.offset(), word, node.ordinal()); word = node.peek()) {
-            node.load(word);
-            if (isLost()) {
+        int soundUntil = node.offset();
+        int word;
+        while (true) {
+            word = node.peek();
+            if (node.offset() == soundUntil && RecordLayout.isMaster(word)) {
+                soundUntil = checksums.provenEndOf(node.buffer(), node.offset());
+            }
+            if (node.offset() >= soundUntil || !node.load(word) || isLost()) {
                 break;
             }
             visitor.accept(node);
-            node.advance(word);
+            node.advance();
             if ((word & RecordLayout.MORE) == 0) {
+                endNode = node.masterOffset();
                 endOffset = node.offset();
                 endOrdinal = node.ordinal() - 1;
                 endMillis = node.millis();
@@ -90,6 +101,7 @@ public final class SoundPrefix {
         }
         end = new LogEnd(
                 segment.rank(),
+                endNode,
                 endOffset,
                 endOrdinal,
                 new StreamId(endMillis, endSequence),

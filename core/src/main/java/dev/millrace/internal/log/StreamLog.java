@@ -311,7 +311,7 @@ public final class StreamLog extends RefCounted {
     /** Whether it is certain that nothing has been appended since {@link #end} said this. Far cheaper than asking again. */
     public boolean stillEndsAt(LogEnd end) {
         try (Segment last = segments.pinIfMapped(end.segment())) {
-            // Acquire: pairs with the releases in NodeEncoder.publishStaged and NodeEncoder.publishWord.
+            // Acquire: pairs with the release in NodeWriter.publish.
             return last != null && last.buffer().getIntAcquire(end.offset()) == 0;
         }
     }

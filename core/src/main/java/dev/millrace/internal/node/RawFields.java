@@ -6,98 +6,138 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
-import dev.millrace.internal.offheap.Elements;
+import dev.millrace.internal.offheap.FieldName;
+import dev.millrace.internal.offheap.FieldReader;
+import dev.millrace.internal.offheap.FieldType;
 import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.threads.Words;
+import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.Shape;
 import java.nio.ByteBuffer;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
-/** An entry's values and names as two runs of elements, which is how they cross the cluster's log. It is a reusable window. */
+/**
+ * An entry's fields with their own shape, which is how they cross the cluster's log. In a packet they are two runs of bytes: the values with their ends,
+ * and the shape's description. It is a reusable window.
+ */
 public final class RawFields {
+    private static final ThreadLocal<Loaded> LOADED = ThreadLocal.withInitial(Loaded::new);
+
     private DirectBuffer buffer = new UnsafeBuffer();
-    private UnsafeBuffer record = new UnsafeBuffer();
     private int values;
     private int valuesEnd;
-    private int names;
-    private int namesEnd;
+    private int shape;
+    private int shapeEnd;
+    private @Nullable Loaded own;
 
     public static RawFields of(Fields fields) {
+        ExpandableArrayBuffer bytes = new ExpandableArrayBuffer();
+        int[] ends = new int[fields.size()];
+        int at = 0;
+        for (int i = 0; i < ends.length; i++) {
+            ends[i] = at = put(bytes, at, fields.value(i));
+        }
+        int width = RecordLayout.endWidthFor(at, ends.length);
+        for (int i = 0; i < ends.length; i++, at += width) {
+            bytes.putInt(at, ends[i]);
+        }
         RawFields raw = new RawFields();
-        ExpandableArrayBuffer elements = new ExpandableArrayBuffer();
-        for (int i = 0; i < fields.size(); i++) {
-            raw.valuesEnd = Elements.put(elements, raw.valuesEnd, fields.value(i));
+        raw.shape = raw.valuesEnd = at;
+        for (int i = 0; i < ends.length; i++) {
+            bytes.putByte(at, (byte) FieldType.BYTES);
+            at = put(bytes, at + 1, FieldName.anonymous(fields.name(i)).encoded());
         }
-        raw.names = raw.namesEnd = raw.valuesEnd;
-        for (int i = 0; i < fields.size(); i++) {
-            raw.namesEnd = Elements.put(elements, raw.namesEnd, fields.name(i));
-        }
-        raw.buffer = elements;
+        raw.shapeEnd = at;
+        raw.buffer = bytes;
         return raw;
     }
 
+    private static int put(ExpandableArrayBuffer target, int offset, byte[] bytes) {
+        target.putBytes(offset, bytes);
+        return offset + bytes.length;
+    }
+
     public static void write(NodeCursor entry, PacketWriter packet) {
-        packet.put(entry.buffer(), entry.valuesStart(), entry.valuesEnd() - entry.valuesStart())
-                .put(entry.buffer(), entry.namesStart(), entry.namesEnd() - entry.namesStart());
+        FieldReader fields = entry.fields();
+        Shape own = fields.shape();
+        UnsafeBuffer description = LOADED.get().window;
+        description.wrap(own.description());
+        packet.put(entry.buffer(), (int) (fields.address() - entry.buffer().addressOffset()), fields.bytes())
+                .put(description, 0, own.length());
     }
 
     public RawFields read(PacketReader packet) {
         buffer = packet.buffer();
         values = packet.skip(packet.count());
         valuesEnd = packet.offset();
-        names = packet.skip(packet.count());
-        namesEnd = packet.offset();
+        shape = packet.skip(packet.count());
+        shapeEnd = packet.offset();
         return this;
     }
 
-    /** The fields as an entry, until the next call. */
+    /** The fields as an entry, until the next call on this object. */
     public EntryView view(long ordinal, long millis, long sequence) {
-        int room = 2 * NodeEncoder.STAGING_BYTES + bytes();
-        if (record.capacity() < room) {
-            record = new UnsafeBuffer(ByteBuffer.allocateDirect(2 * room));
-        }
-        NodeEncoder encoder = new NodeEncoder();
-        encoder.begin(true, ordinal);
-        encoder.setId(millis, sequence);
-        encoder.moveTo(record, 0, record.capacity(), true);
-        putInto(encoder);
-        encoder.publish(record, 0);
-        NodeCursor cursor = new NodeCursor();
-        cursor.moveTo(record, 0, ordinal);
-        cursor.load(cursor.peek());
-        return new EntryWindow(cursor, Upkeep.NONE);
+        own = own == null ? new Loaded() : own;
+        PacketReader.require(own.load(this, ordinal, millis, sequence));
+        return own.view;
     }
 
     public boolean isWellFormed() {
-        int count = Elements.count(buffer, values, valuesEnd);
-        return count > 0 && count == Elements.count(buffer, names, namesEnd) && bytes() <= Command.MOST_BATCH_BYTES;
+        Loaded loaded = LOADED.get();
+        return loaded.load(this, 0, 0, 0)
+                && loaded.cursor.fields().isWellFormed()
+                && loaded.cursor.fields().fieldBytes() <= Command.MOST_BATCH_BYTES;
     }
 
+    /** The size of the names and values, as a limit on entries counts it. */
     public int bytes() {
-        return valuesEnd - values + namesEnd - names;
+        return node().fields().fieldBytes();
     }
 
-    public void putInto(NodeEncoder encoder) {
-        encoder.putFields(buffer, values, valuesEnd, names, namesEnd);
+    /** As a record, until this thread next uses any of these. */
+    public NodeCursor node() {
+        return load().cursor;
     }
 
-    public boolean isSameAs(NodeCursor entry) {
-        return entry.fieldBytes() == bytes()
-                && entry.valuesEnd() - entry.valuesStart() == valuesEnd - values
-                && matches(entry, entry.valuesStart(), values, valuesEnd)
-                && matches(entry, entry.namesStart(), names, namesEnd);
-    }
-
-    private boolean matches(NodeCursor entry, int start, int from, int to) {
-        return new UnsafeBuffer(entry.buffer(), start, to - from).equals(new UnsafeBuffer(buffer, from, to - from));
-    }
-
-    /** Goes on from {@code hash}. */
+    /** Goes on from {@code hash}, as {@link EntryWindow#hashFields} does. */
     public long hash(long hash) {
-        return Words.mix(
-                Words.mix(hash, new UnsafeBuffer(buffer, values, valuesEnd - values).hashCode()),
-                new UnsafeBuffer(buffer, names, namesEnd - names).hashCode());
+        return load().view.hashFields(hash);
+    }
+
+    /** Whether another entry has the same names and text. */
+    public boolean isSameAs(EntryWindow entry) {
+        return load().view.toFields().equals(entry.toFields());
+    }
+
+    private Loaded load() {
+        Loaded loaded = LOADED.get();
+        PacketReader.require(loaded.load(this, 0, 0, 0));
+        return loaded;
+    }
+
+    /** A cursor reads only off-heap memory. */
+    private static final class Loaded {
+        private final NodeCursor cursor = new NodeCursor();
+        private final EntryWindow view = new EntryWindow(cursor, Upkeep.NONE);
+        private final UnsafeBuffer window = new UnsafeBuffer();
+        private UnsafeBuffer record = new UnsafeBuffer();
+
+        boolean load(RawFields raw, long ordinal, long millis, long sequence) {
+            int valueBytes = raw.valuesEnd - raw.values;
+            int shapeBytes = raw.shapeEnd - raw.shape;
+            int length = RecordLayout.LONG_HEAD_BYTES + valueBytes + shapeBytes + Integer.BYTES;
+            if (record.capacity() < length + 2 * Long.BYTES) {
+                record = new UnsafeBuffer(ByteBuffer.allocateDirect(2 * length));
+            }
+            record.putLong(RecordLayout.MILLIS_OFFSET, millis);
+            record.putLong(RecordLayout.SEQUENCE_OFFSET, sequence);
+            record.putBytes(RecordLayout.LONG_HEAD_BYTES, raw.buffer, raw.values, valueBytes);
+            record.putBytes(RecordLayout.LONG_HEAD_BYTES + valueBytes, raw.buffer, raw.shape, shapeBytes);
+            record.putInt(length - Integer.BYTES, shapeBytes);
+            cursor.moveTo(record, 0, ordinal);
+            return cursor.load(RecordLayout.longWord(length));
+        }
     }
 }

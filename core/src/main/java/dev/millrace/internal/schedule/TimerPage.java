@@ -33,7 +33,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * </pre>
  *
  * <p>Ordering: a record is written in space of its own, and the CAS of its slot publishes it. After that only its fate changes.
- * The ticket stands in for the ordinal in the checksum, so an adder that loses a slot need not read its record again.
+ * The ticket is mixed into the checksum, so an adder that loses a slot need not read its record again.
  */
 final class TimerPage extends RefCounted {
     static final int LEAF_SLOTS = 16;
@@ -47,11 +47,12 @@ final class TimerPage extends RefCounted {
     private static final int MOVING = 152;
     private static final int BOUNDS = 192;
     private static final int TICKET = 8;
+
     private static final int LABEL_LENGTH = 16;
     private static final int LABEL_HASH = 20;
     private static final int LABEL = 24;
-    static final int LEAST_RECORD_BYTES = LABEL + RecordLayout.LEAST_BYTES;
-    // Elements are read eight bytes at a time.
+    static final int LEAST_RECORD_BYTES = LABEL + RecordLayout.LONG_HEAD_BYTES;
+    // A cursor wants room for a word after its record.
     private static final int SLACK = Long.BYTES;
     private static final long WITNESSED_FOR_MS = 10_000;
 
@@ -297,11 +298,11 @@ final class TimerPage extends RefCounted {
     void load(int slot, NodeCursor cursor, RecordChecksum checksum) {
         int offset = entryOf(slot);
         int word = bytes.getInt(offset);
-        if (!checksum.matches(bytes, offset, word, Long.hashCode(ticket(slot)))) {
+        cursor.moveTo(bytes, offset, 0);
+        if (!checksum.matches(bytes, offset, word, Long.hashCode(ticket(slot))) || !cursor.load(word)) {
             throw damage(slot, "a scheduled entry fails its checksum");
         }
-        cursor.moveTo(bytes, offset, 0);
-        cursor.load(word);
+
         long fate = fate(slot);
         if (Fate.kind(fate) == Fate.WAITING && Fate.value(fate) != cursor.millis()) {
             throw damage(slot, "a scheduled entry waits for another time than its own");

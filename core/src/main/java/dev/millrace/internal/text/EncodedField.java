@@ -1,19 +1,17 @@
 package dev.millrace.internal.text;
 
 import dev.millrace.Field;
-import dev.millrace.internal.offheap.ListpackName;
+import dev.millrace.internal.offheap.FieldName;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A field name with the forms that the listpack code compares. */
-public final class EncodedField implements Field {
-    private final ListpackName name;
-
+/** The one kind of {@link Field}. */
+public record EncodedField(FieldName name) implements Field {
     public EncodedField(byte[] name) {
-        this.name = new ListpackName(name);
+        this(FieldName.of(name));
     }
 
-    public static ListpackName nameOf(Field field) {
+    public static FieldName nameOf(Field field) {
         return ((EncodedField) field).name;
     }
 
@@ -24,12 +22,12 @@ public final class EncodedField implements Field {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof EncodedField field && Arrays.equals(toBytes(), field.toBytes());
+        return other instanceof EncodedField field && Arrays.equals(name.encoded(), field.name.encoded());
     }
 
     @Override
     public int hashCode() {
-        return Arrays.hashCode(toBytes());
+        return name.hash();
     }
 
     @Override

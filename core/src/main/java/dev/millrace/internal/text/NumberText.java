@@ -47,6 +47,17 @@ public final class NumberText {
         return count > 0 && (at == length || ((text.getByte(at) | ' ') == 'e' && readExponent(text, at + 1)));
     }
 
+    /** Takes a decimal that needs no reading. */
+    public void set(long unscaled, int scale) {
+        negative = unscaled < 0;
+        tooManyDigits = false;
+        exponent = -scale;
+        for (digits = unscaled; digits != 0 && digits % 10 == 0; digits /= 10) {
+            exponent++;
+        }
+        digits = negative ? -digits : digits;
+    }
+
     private boolean readExponent(DirectBuffer text, int start) {
         int first = afterSign(text, start);
         int power = 0;

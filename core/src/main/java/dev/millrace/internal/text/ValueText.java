@@ -1,11 +1,12 @@
 package dev.millrace.internal.text;
 
+import dev.millrace.internal.offheap.FieldType;
 import java.time.Month;
 import java.time.Year;
 
 /** Writes decimals, doubles and times as text. Each result is valid until its thread's next call. */
 public final class ValueText {
-    public static final int HIGHEST_SCALE = 18;
+    public static final int HIGHEST_SCALE = FieldType.HIGHEST_SCALE;
     static final long NANOS_PER_SECOND = 1_000_000_000;
     static final int SECONDS_PER_DAY = 86_400;
 
@@ -24,7 +25,7 @@ public final class ValueText {
     }
 
     public static CharSequence of(double value) {
-        return fresh().append(value);
+        return DoubleText.write(value, fresh());
     }
 
     /** ISO 8601 in UTC, always with nine digits of fraction, so that times sort as text. */

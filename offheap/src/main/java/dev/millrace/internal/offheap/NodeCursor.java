@@ -1,122 +1,141 @@
 package dev.millrace.internal.offheap;
 
-import static dev.millrace.internal.offheap.RecordLayout.BODY_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER_ID_END;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER_MILLIS_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER_SEQUENCE_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.NAMED;
+import static dev.millrace.internal.offheap.RecordLayout.LONG;
+import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.RecordLayout.SEQUENCE_BITS;
+import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
 import static dev.millrace.internal.offheap.RecordLayout.TAGGED;
-import static dev.millrace.internal.offheap.RecordLayout.lengthOf;
-import static dev.millrace.internal.offheap.RecordLayout.strideOf;
 
+import java.util.Objects;
+import org.agrona.BitUtil;
+import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * Walks listpack nodes record by record, for one thread. It stands before a record: {@link #peek} at its word, {@link
- * #load} it to read it, then {@link #advance}. It trusts the bytes, so check them first with {@link RecordChecksum}.
+ * Walks listpack nodes record by record, for one thread. It stands before a record: {@link #peek} at its word, {@link #load} it to read it, then
+ * {@link #advance}. It stays within its buffer whatever the bytes are, but only {@link NodeChecksums} can tell that they are right.
+ *
+ * <p>It reads by address, because the compiler reloads every field around an access through an Agrona buffer. So its holder keeps the mapping pinned,
+ * and has it {@link #forget} the mapping before letting go.
  */
 public final class NodeCursor {
+    private final FieldReader fields = new FieldReader();
     private UnsafeBuffer buffer = new UnsafeBuffer(new byte[0]);
-    private final MappedBytes bytes = new MappedBytes();
+    private long address;
+
+    // A record starts below this, and ends at or below it.
+    private int limit;
+
     private int offset;
     private long ordinal;
-
-    private long masterMillis;
-    private long masterSequence;
+    private int word;
+    private int stride;
     private int masterOffset;
-    private int masterWord;
     private long masterOrdinal;
 
-    private int word;
-    private long millis;
-    private long sequence;
-    private int idEnd;
-
-    private final NameTable names = new NameTable();
-    // The offsets of the record that holds the loaded one's names, and of the record whose names were decoded.
-    private int namesHolder;
-    private int decodedHolder = -1;
-
-    // Values are read mostly in order, so a search starts after the last one found.
-    private int nextIndex;
-    private int nextOffset;
+    // The loaded record's ID is this one plus its step.
+    private long baseMillis;
+    private long baseSequence;
+    private int step;
 
     /** Stands before the master record at {@code masterOffset}, or where one will be. */
     public void moveTo(UnsafeBuffer nodes, int masterOffset, long masterOrdinal) {
         buffer = nodes;
-        bytes.wrap(nodes);
-        decodedHolder = -1;
-        offset = masterOffset;
+        address = RecordLayout.addressOf(nodes, 0, 0);
+        limit = Math.max(0, nodes.capacity() - Integer.BYTES + 1);
+        fields.forget();
+        offset = this.masterOffset = masterOffset;
         ordinal = masterOrdinal;
     }
 
     /** Call it before the buffer can be unmapped. A stray read then fails a bounds check. */
     public void forget() {
-        bytes.forget();
+        limit = 0;
+        fields.forget();
     }
 
-    /** Stands before a record of the node whose master was loaded last. */
-    public void moveWithinNode(int recordOffset, long recordOrdinal) {
+    /** Stands before a record of the same buffer, which follows the entry with this ID. */
+    public void moveWithin(int recordOffset, long recordOrdinal, long millisBefore, long sequenceBefore) {
         offset = recordOffset;
         ordinal = recordOrdinal;
+        baseMillis = millisBefore;
+        baseSequence = sequenceBefore;
+        step = 0;
     }
 
     /** The word of the record here: positive for a record, 0 if there is none yet, or {@link RecordLayout#END_MARK}. */
     public int peek() {
-        // Acquire: pairs with the releases in NodeEncoder.publishStaged and NodeEncoder.publishWord.
-        return bytes.getIntAcquire(offset);
+        // Acquire: pairs with the release in NodeWriter.publish.
+        return UnsafeApi.getIntAcquire(null, address + Objects.checkIndex(offset, limit));
     }
 
-    /** Decodes the record here, whose word was peeked. */
-    public void load(int recordWord) {
+    /** While waiting: asks for the cache line in which a record like the last would end, so that it travels with the first. */
+    public void watchEnd() {
+        int last = offset + Math.min(stride, 2 * BitUtil.CACHE_LINE_LENGTH) - 1;
+        if (last >= 0 && last < limit) {
+            UnsafeApi.getByteVolatile(null, address + last);
+        }
+    }
+
+    /** Decodes the record here, whose word was peeked. False if it does not fit its place or its shape, or that shape is damaged. */
+    public boolean load(int recordWord) {
+        if (!loadId(recordWord)) {
+            return false;
+        }
+        long record = address + offset;
+        boolean isShort = (recordWord & LONG) == 0;
+        int shape = isShort
+                ? RecordLayout.shortShapeOf(recordWord)
+                : UnsafeApi.getChar(record + RecordLayout.LONG_SHAPE_OFFSET);
+        int length = RecordLayout.lengthOf(recordWord);
+        int values = isShort ? SHORT_HEAD_BYTES : LONG_HEAD_BYTES;
+        if ((recordWord & TAGGED) != 0) {
+            int tagBytes = UnsafeApi.getByte(record + values);
+            values = tagBytes >= 0 ? values + 1 + tagBytes : afterLongTags(length);
+        }
+        return fields.load(buffer, shape, record + values, length - values);
+    }
+
+    /** As {@link #load}, for the ID alone. That is enough to {@link #advance}. */
+    public boolean loadId(int recordWord) {
         word = recordWord;
-        nextIndex = 0;
-        int at = offset + BODY_OFFSET;
-        int twoBytes = bytes.getUnsignedShort(at);
-        if (((recordWord & (MASTER | NAMED | TAGGED)) | (twoBytes & 0x8080)) != 0) {
-            loadUnusual();
-            return;
+        int recordStride = RecordLayout.strideOf(recordWord);
+        stride = recordStride;
+        if (recordStride < SHORT_HEAD_BYTES || recordStride >= limit - offset) {
+            return false;
         }
-        setId(twoBytes & 0xFF, twoBytes >> Byte.SIZE);
-        namesHolder = masterOffset;
-        nextOffset = idEnd = at + 2;
-    }
-
-    private void loadUnusual() {
-        if ((word & MASTER) != 0) {
-            loadMaster();
-        } else {
-            int at = offset + BODY_OFFSET;
-            long millisDelta = Varints.get(buffer, at);
-            at += Varints.sizeOf(millisDelta);
-            long sequencePart = Varints.get(buffer, at);
-            idEnd = at + Varints.sizeOf(sequencePart);
-            setId(millisDelta, sequencePart);
+        if ((recordWord & LONG) != 0) {
+            return loadLongHead();
         }
-        namesHolder = (word & NAMED) != 0 ? offset : masterOffset;
-        // Tags are stepped over only when a value is asked for, since a seek loads records that it has not checked.
-        nextIndex = (word & TAGGED) != 0 ? Integer.MAX_VALUE : 0;
-        nextOffset = idEnd;
+        step = UnsafeApi.getInt(address + offset + RecordLayout.STEP_OFFSET);
+        return true;
     }
 
-    private void setId(long millisDelta, long sequencePart) {
-        millis = masterMillis + millisDelta;
-        sequence = millisDelta == 0 ? masterSequence + sequencePart : sequencePart;
+    private boolean loadLongHead() {
+        if (stride < LONG_HEAD_BYTES) {
+            return false;
+        }
+        baseMillis = UnsafeApi.getLong(address + offset + RecordLayout.MILLIS_OFFSET);
+        baseSequence = UnsafeApi.getLong(address + offset + RecordLayout.SEQUENCE_OFFSET);
+        step = 0;
+        if (RecordLayout.isMaster(word)) {
+            masterOffset = offset;
+            masterOrdinal = ordinal;
+        }
+        return true;
     }
 
-    private void loadMaster() {
-        masterOffset = offset;
-        masterWord = word;
-        masterOrdinal = ordinal;
-        millis = masterMillis = bytes.getLong(offset + MASTER_MILLIS_OFFSET);
-        sequence = masterSequence = bytes.getLong(offset + MASTER_SEQUENCE_OFFSET);
-        idEnd = offset + MASTER_ID_END;
+    private int afterLongTags(int length) {
+        long tagBytes = length - headBytes() < Varints.MOST_BYTES ? -1 : Varints.get(buffer, offset + headBytes());
+        return tagBytes < 0 || tagBytes > length ? length + 1 : headBytes() + Varints.sizeOf(tagBytes) + (int) tagBytes;
     }
 
-    /** Steps over the record here. A master must have been loaded first; another record need not be. */
-    public void advance(int recordWord) {
-        offset += strideOf(recordWord);
+    /** Steps over the loaded record. Its ID can still be read. */
+    public void advance() {
+        baseSequence = sequence();
+        baseMillis = millis();
+        step = 0;
+        offset += stride;
         ordinal++;
     }
 
@@ -124,9 +143,8 @@ public final class NodeCursor {
         return buffer;
     }
 
-    /** The same memory as {@link #buffer}, for reading elements. */
-    public MappedBytes bytes() {
-        return bytes;
+    public FieldReader fields() {
+        return fields;
     }
 
     public int offset() {
@@ -137,6 +155,7 @@ public final class NodeCursor {
         return ordinal;
     }
 
+    /** Of the master that was loaded last, or else where the cursor was put. */
     public int masterOffset() {
         return masterOffset;
     }
@@ -150,94 +169,23 @@ public final class NodeCursor {
     }
 
     public long millis() {
-        return millis;
+        return baseMillis + (step >>> SEQUENCE_BITS);
     }
 
     public long sequence() {
-        return sequence;
+        return (step >>> SEQUENCE_BITS == 0 ? baseSequence : 0) + (step & ((1 << SEQUENCE_BITS) - 1));
     }
 
     /** The length of the loaded record's tags; 0 if it has none. */
     public int tagsLength() {
-        return (word & TAGGED) == 0 ? 0 : (int) Varints.get(buffer, idEnd);
+        return (word & TAGGED) == 0 ? 0 : (int) Varints.get(buffer, offset + headBytes());
     }
 
     public int tagsOffset() {
-        return (word & TAGGED) == 0 ? idEnd : idEnd + Varints.sizeOf(tagsLength());
+        return offset + headBytes() + ((word & TAGGED) == 0 ? 0 : Varints.sizeOf(tagsLength()));
     }
 
-    public int fieldCount() {
-        return names().count();
-    }
-
-    public int indexOf(ListpackName name) {
-        return names().indexOf(bytes, name, nextIndex);
-    }
-
-    /** The offset of a name's element. */
-    public int nameOffset(int index) {
-        return names().offsetOf(index);
-    }
-
-    /** The offset of a value's element. The index must be below {@link #fieldCount}. */
-    public int valueOffset(int index) {
-        int found = index == nextIndex ? nextOffset : searchValue(index);
-        nextIndex = index + 1;
-        nextOffset = Elements.end(bytes, found);
-        return found;
-    }
-
-    private int searchValue(int index) {
-        boolean passed = nextIndex > index;
-        int found = passed ? valuesStart() : nextOffset;
-        for (int i = passed ? 0 : nextIndex; i < index; i++) {
-            found = Elements.end(bytes, found);
-        }
-        return found;
-    }
-
-    /** The size of the loaded record's names and values, as elements. */
-    public int fieldBytes() {
-        return valuesEnd() - valuesStart() + namesEnd() - namesStart();
-    }
-
-    public int valuesStart() {
-        return (word & TAGGED) == 0 ? idEnd : tagsOffset() + tagsLength();
-    }
-
-    public int valuesEnd() {
-        return (word & NAMED) == 0 ? offset + lengthOf(word) : namesStart();
-    }
-
-    public int namesStart() {
-        return (word & NAMED) == 0 ? masterNamesStart() : offset + bytes.getInt(namesEnd());
-    }
-
-    public int namesEnd() {
-        return (word & NAMED) == 0 ? masterNamesEnd() : offset + lengthOf(word) - Integer.BYTES;
-    }
-
-    int masterNamesStart() {
-        return masterOffset + bytes.getInt(masterNamesEnd());
-    }
-
-    int masterNamesEnd() {
-        return masterOffset + lengthOf(masterWord) - Integer.BYTES;
-    }
-
-    long masterMillis() {
-        return masterMillis;
-    }
-
-    long masterSequence() {
-        return masterSequence;
-    }
-
-    private NameTable names() {
-        if (decodedHolder != namesHolder) {
-            names.decode(bytes, namesStart(), namesEnd());
-            decodedHolder = namesHolder;
-        }
-        return names;
+    private int headBytes() {
+        return (word & LONG) == 0 ? SHORT_HEAD_BYTES : LONG_HEAD_BYTES;
     }
 }

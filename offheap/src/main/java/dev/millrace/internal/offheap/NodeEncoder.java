@@ -1,96 +1,68 @@
 package dev.millrace.internal.offheap;
 
-import static dev.millrace.internal.offheap.RecordLayout.BODY_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.CHECKSUM_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER_ID_END;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER_MILLIS_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER_ORDINAL_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.MASTER_SEQUENCE_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.MORE;
-import static dev.millrace.internal.offheap.RecordLayout.NAMED;
-import static dev.millrace.internal.offheap.RecordLayout.TAGGED;
-import static dev.millrace.internal.offheap.RecordLayout.lengthOf;
-import static dev.millrace.internal.offheap.RecordLayout.strideOf;
+import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.lang.ref.Reference;
-import java.nio.ByteOrder;
-import java.util.Objects;
-import org.agrona.DirectBuffer;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.agrona.BufferUtil;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * Builds the records of listpack nodes, one at a time, for one thread.
+ * Builds a record's tags and fields, for one thread. A {@link NodeWriter} gives it its head and its place.
  *
- * <p>A record starts in a private staging area. Left there, it reaches shared memory in one burst: writing it piecemeal,
- * or reading it back for its checksum, would pass the cache line to and fro with each reader that is polling it. A large
- * or claimed value instead needs the record to {@link #moveTo} its final place first.
+ * <p>A record starts in a private staging area. Left there, it reaches shared memory in one burst: writing it piecemeal would pass the cache line to
+ * and fro with each reader that is polling it. A large one must {@link #moveTo} its final place first.
  *
- * <p>The caller checks {@link #hasRoomFor} before it adds anything.
+ * <p>A {@code try} method adds a field that the writer has put at this point before, if there is room, and otherwise does nothing. Before any other
+ * method adds something, the caller checks {@link #hasRoomFor}.
  */
 public final class NodeEncoder {
-    /** A staged record, with its padding and the word after it, takes no more than this. */
-    public static final int STAGING_BYTES = 2048;
+    /** In place of an address: nothing was reserved. */
+    public static final long NOWHERE = 0;
 
-    // Fields are staged after room for a master's ID, so a record with a two-byte ID starts here.
-    private static final int USUAL_START = MASTER_ID_END - 2 - BODY_OFFSET;
+    private static final int STAGING_BYTES = 4096;
 
-    // Beyond a record's values and names: the names offset, padding, the next word, and slack for 8-byte stores.
-    private static final int TRAILER_BYTES = 24;
+    // One more end, a shape's length, padding, an end mark, and slack for stores of eight bytes.
+    private static final int TRAILER_BYTES = 32;
 
-    /** A record whose names and values take no more than this fits the staging area. */
-    public static final int MOST_STAGED_FIELD_BYTES = STAGING_BYTES - MASTER_ID_END - TRAILER_BYTES;
+    private final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING_BYTES);
+    private final long stagedStart = BufferUtil.address(staging) + LONG_HEAD_BYTES;
+    private final ShapeLearner shapes = new ShapeLearner();
+    private int[] ends = new int[64];
 
-    // Each access through an Agrona buffer makes the compiler reload every field, so the commonest use the array.
-    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    // Addresses: of the tags, the first value, the next value, and the highest that a try method may reach.
+    private long start = stagedStart;
+    private long values = stagedStart;
+    private long at = stagedStart;
+    private long limit;
 
-    private final byte[] stagingBytes = new byte[STAGING_BYTES];
-    private final UnsafeBuffer staging = new UnsafeBuffer(stagingBytes);
-    private final RecordChecksum checksum = new RecordChecksum();
-    private final NameList names = new NameList();
-
-    private long masterMillis;
-    private long masterSequence;
-
-    private UnsafeBuffer target = staging;
-    private int start;
-    private int room = STAGING_BYTES;
-    private int idEnd;
-    private int valuesStart;
-    private int position;
-    private int flags;
+    private int placedRoom;
+    private int step;
+    private int endCount;
+    private boolean hasId;
     private long millis;
     private long sequence;
-    private long ordinal;
 
-    /** Takes up the node whose master {@code cursor} loaded last. */
-    public void continueNode(NodeCursor cursor) {
-        masterMillis = cursor.masterMillis();
-        masterSequence = cursor.masterSequence();
-        names.copy(cursor.buffer(), cursor.masterNamesStart(), cursor.masterNamesEnd());
-        names.finish();
-        names.makeMasters();
-    }
-
-    /** Starts a record in the staging area, discarding any other. It needs {@link #setId} before it leaves there. */
-    public void begin(boolean master, long recordOrdinal) {
-        ordinal = recordOrdinal;
-        flags = master ? MASTER : 0;
-        if (!isStaged()) {
-            // Stored only when it changes, to spare the collector's write barrier.
-            target = staging;
-            room = STAGING_BYTES;
-        }
-        names.clear();
-        position = valuesStart = idEnd = MASTER_ID_END;
+    /** Starts a record in the staging area, discarding any other. Its {@code try} methods take this many bytes at most. */
+    public void begin(int uncheckedBytes) {
+        shapes.forgetIfFull();
+        start = values = at = stagedStart;
+        limit = stagedStart + Math.min(uncheckedBytes, STAGING_BYTES / 2);
+        step = ShapeLearner.ROOT;
+        endCount = 0;
+        hasId = false;
     }
 
     public void setId(long idMillis, long idSequence) {
+        hasId = true;
         millis = idMillis;
         sequence = idSequence;
+    }
+
+    public boolean hasId() {
+        return hasId;
     }
 
     public long millis() {
@@ -101,295 +73,299 @@ public final class NodeEncoder {
         return sequence;
     }
 
-    /** What a record that is not a master stores of its sequence. */
-    private long sequencePart() {
-        return millis == masterMillis ? sequence - masterSequence : sequence;
+    /** Makes the {@code try} methods fail, until the next record or {@link #allow}. */
+    public void shut() {
+        limit = 0;
     }
 
-    /** Puts the ID just before what has been staged, which settles where the record starts. */
-    private void stageId() {
-        if (isMaster()) {
-            start = 0;
-            LONGS.set(stagingBytes, MASTER_MILLIS_OFFSET, millis);
-            LONGS.set(stagingBytes, MASTER_SEQUENCE_OFFSET, sequence);
-            LONGS.set(stagingBytes, MASTER_ORDINAL_OFFSET, ordinal);
-        } else {
-            start = MASTER_ID_END
-                    - Varints.sizeOf(millis - masterMillis)
-                    - Varints.sizeOf(sequencePart())
-                    - BODY_OFFSET;
-            putId(staging, start);
-        }
+    /** Lets the {@code try} methods take up to this many more bytes. */
+    public void allow(int uncheckedBytes) {
+        limit = at + Math.min(uncheckedBytes, room() - mostBytesWith(0));
     }
 
-    private int putId(UnsafeBuffer buffer, int record) {
-        if (isMaster()) {
-            buffer.putLong(record + MASTER_MILLIS_OFFSET, millis);
-            buffer.putLong(record + MASTER_SEQUENCE_OFFSET, sequence);
-            buffer.putLong(record + MASTER_ORDINAL_OFFSET, ordinal);
-            return record + MASTER_ID_END;
-        }
-        long millisDelta = millis - masterMillis;
-        long sequencePart = sequencePart();
-
-        return Varints.put(buffer, Varints.put(buffer, record + BODY_OFFSET, millisDelta), sequencePart);
-    }
-
-    /** For a record that is still staged. */
-    public void makeMaster() {
-        flags |= MASTER;
-    }
-
-    public boolean isMaster() {
-        return (flags & MASTER) != 0;
-    }
-
-    @SuppressWarnings("ReferenceEquality")
     public boolean isStaged() {
-        return target == staging;
+        return start == stagedStart;
     }
 
     public boolean isEmpty() {
-        return names.length() == 0;
+        return step == ShapeLearner.ROOT;
     }
 
     /** The size of the names and values so far. */
     public int fieldBytes() {
-        return position - valuesStart + names.length();
+        return (int) (at - values) + shapes.describedBytes(step);
     }
 
-    /** The most space that the record needs anywhere, as a master, once {@code moreBytes} are added. */
+    /** The most space that the record needs anywhere, once {@code moreBytes} are added. */
     public int mostBytesWith(int moreBytes) {
-        return MASTER_ID_END + position - idEnd + names.length() + moreBytes + TRAILER_BYTES;
+        int trailer = Integer.BYTES * endCount + shapes.describedBytes(step) + TRAILER_BYTES;
+        return LONG_HEAD_BYTES + (int) (at - start) + moreBytes + trailer;
     }
 
     public boolean hasRoomFor(int moreBytes) {
-        return mostBytesWith(moreBytes) <= room;
+        return mostBytesWith(moreBytes) <= room();
     }
 
-    /** Moves the record to a place that it has room in, and makes it a master if asked. */
-    public void moveTo(UnsafeBuffer buffer, int offset, int bufferLimit, boolean makeMaster) {
-        if (makeMaster) {
-            flags |= MASTER;
+    private int room() {
+        return isStaged() ? STAGING_BYTES : placedRoom;
+    }
+
+    /** Moves the record to a place that it has room in, which must stay mapped until it is finished or {@link #shut}. */
+    public void moveTo(UnsafeBuffer buffer, int offset, int bufferLimit) {
+        long target = RecordLayout.addressOf(buffer, offset, bufferLimit - offset) + LONG_HEAD_BYTES;
+        placedRoom = bufferLimit - offset;
+        if (mostBytesWith(0) > placedRoom) {
+            throw new IndexOutOfBoundsException("The record does not fit its place.");
         }
-        int newIdEnd = putId(buffer, offset);
-        buffer.putBytes(newIdEnd, target, idEnd, position - idEnd);
-        valuesStart += newIdEnd - idEnd;
-        position += newIdEnd - idEnd;
-        idEnd = newIdEnd;
-        target = buffer;
-        start = offset;
-        room = bufferLimit - offset;
+        UnsafeApi.copyMemory(start, target, at - start);
+        values += target - start;
+        at += target - start;
+        start = target;
+        limit = 0;
     }
 
     /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}. */
     public void putTags(byte[] source, int length) {
-        flags |= TAGGED;
-        position = Varints.put(target, position, length);
-        target.putBytes(position, source, 0, length);
-        valuesStart = position += length;
+        int prefix = Varints.sizeOf(length);
+        putTagBytes(Varints.toWord(length, prefix), prefix);
+        ShortCopy.fromArray(source, BufferUtil.ARRAY_BASE_OFFSET, at, length);
+        values = at += length;
     }
 
-    /** As {@link #putTags}, in pieces of up to eight bytes that start with the length. The record must be staged. */
+    /** As {@link #putTags}, in pieces of up to eight bytes that start with the length. A record that has just begun has room for a few. */
     public void putTagBytes(long piece, int length) {
-        flags |= TAGGED;
-        LONGS.set(stagingBytes, position, piece);
-        valuesStart = position += length;
+        UnsafeApi.putLong(at, piece);
+        values = at += length;
     }
 
-    public void putLong(ListpackName name, long value) {
-        names.add(name);
-        int size = Elements.sizeOfLong(value);
-        byte tag = Elements.tagOfLong(value, size);
-        if (isStaged()) {
-            stagingBytes[position] = tag;
-            LONGS.set(stagingBytes, position + 1, value);
-        } else {
-            target.putByte(position, tag);
-            target.putLong(position + 1, value);
+    /** The next step, if it is known to be for this name and type; otherwise one whose word does not match. */
+    private int expect(long key, int hash) {
+        return ShapeLearner.matches(shapes.steps[step + 1], key) ? step + 1 : shapes.guess(step, hash);
+    }
+
+    public boolean tryPutFixed(FieldName name, int type, long value) {
+        long key = ShapeLearner.keyOf(name.id(), type);
+        int next = expect(key, name.hash());
+        long expected = shapes.steps[next];
+        long target = at;
+        // A shift takes only the low six bits, which are those that the width leaves unused.
+        if (!ShapeLearner.matches(expected, key) || value << expected >> expected != value || target >= limit) {
+            return false;
         }
-        position += size;
+        UnsafeApi.putLong(target, value);
+        at = target + Long.BYTES - ((expected & 63) >>> 3);
+        step = next;
+        return true;
     }
 
-    public void putText(ListpackName name, CharSequence text, int utf8Length) {
-        int at = reserve(name, utf8Length);
-        if (isStaged() && utf8Length == text.length()) {
-            Utf8.putSingleBytes(stagingBytes, at, text, utf8Length);
-        } else {
-            Utf8.put(target, at, text);
-        }
+    public void putFixed(FieldName name, int type, long value) {
+        follow(name, type, unusedBitsOf(type, value));
+        storeFixed(value);
     }
 
-    /** Adds a value from a range that the caller has checked. */
-    public void putBytes(ListpackName name, DirectBuffer source, int offset, int length) {
-        int at = reserve(name, length);
-        if (isStaged() && source.byteArray() == null) {
-            Objects.checkIndex(position, STAGING_BYTES);
-            try {
-                ShortCopy.toArray(source.addressOffset() + offset, stagingBytes, at, length);
-            } finally {
-                Reference.reachabilityFence(source);
-            }
-        } else {
-            target.putBytes(at, source, offset, length);
-        }
-    }
-
-    /** Adds a value of this length, and returns the offset in {@link #target} at which the caller writes it. */
-    public int reserve(ListpackName name, int length) {
-        names.add(name);
-        int headerBytes = Elements.headerBytesFor(length);
-        if (headerBytes == 1 && isStaged()) {
-            stagingBytes[position] = (byte) length;
-        } else {
-            Elements.putHeader(target, position, headerBytes, length);
-        }
-        int offset = position + headerBytes;
-        position = offset + length;
-        return offset;
-    }
-
-    /** Cuts the last value, which was reserved with {@code reservedLength}, down to {@code length}. */
-    public void shrink(int reservedLength, int length) {
-        int headerBytes = Elements.headerBytesFor(reservedLength);
-        position = Elements.putHeader(target, position - reservedLength - headerBytes, headerBytes, length) + length;
-    }
-
-    /** Takes, as its only fields, those of the record that {@code source} has loaded. They need its {@code fieldBytes}. */
-    public void putFieldsOf(NodeCursor source) {
-        putValues(source.buffer(), source.valuesStart(), source.valuesEnd());
-        names.copy(source.buffer(), source.namesStart(), source.namesEnd());
-    }
-
-    /** As {@link #putFieldsOf}, from a run of values and a run of names. */
-    public void putFields(DirectBuffer source, int values, int valuesEnd, int namesStart, int namesEnd) {
-        putValues(source, values, valuesEnd);
-        names.copy(source, namesStart, namesEnd);
-    }
-
-    /** As {@link #putFieldsOf}, among others. */
-    public void addFieldsOf(NodeCursor source) {
-        putValues(source.buffer(), source.valuesStart(), source.valuesEnd());
-        names.addRun(source.buffer(), source.namesStart(), source.namesEnd());
-    }
-
-    private void putValues(DirectBuffer source, int from, int to) {
-        target.putBytes(position, source, from, to - from);
-        position += to - from;
-    }
-
-    public UnsafeBuffer target() {
-        return target;
-    }
-
-    /** Completes the record and shows it to readers at {@code offset}, where it is or has room. Returns its stride. */
-    public int publish(UnsafeBuffer buffer, int offset) {
-        int word = finish();
-        int stride = strideOf(word);
-        if (isStaged()) {
-            publishStaged(MappedBytes.addressOf(buffer, offset, stride + Integer.BYTES), start, word);
-        } else {
-            buffer.putInt(offset + stride, 0);
-            buffer.putInt(offset + CHECKSUM_OFFSET, checksum.of(buffer, offset, word, ordinal));
-            publishWord(buffer, offset, word);
-        }
-        return stride;
-    }
-
-    /** Whether the record is staged, and has its master's names. */
-    public boolean isUsual() {
-        return !isMaster() && isStaged() && names.finish();
-    }
-
-    /**
-     * As {@link #publish}, by a shorter way for a record that {@link #isUsual}. Unless this ID takes two bytes, it does
-     * nothing and returns 0. The caller has checked that {@link #STAGING_BYTES} fit at {@code address}.
-     */
-    public int tryPublishUsual(long address, long idMillis, long idSequence) {
-        long millisDelta = idMillis - masterMillis;
-        long sequencePart = millisDelta == 0 ? idSequence - masterSequence : idSequence;
-        if (((millisDelta | sequencePart) & ~0x7FL) != 0) {
+    private static int unusedBitsOf(int type, long value) {
+        if (type == FieldType.DOUBLE || type == FieldType.TIME || value != (int) value) {
             return 0;
         }
-        // A whole word, so that the loads which follow can be served from this store.
-        long after = (long) LONGS.get(stagingBytes, USUAL_START + BODY_OFFSET) & ~0xFFFFL;
-        LONGS.set(stagingBytes, USUAL_START + BODY_OFFSET, after | sequencePart << Byte.SIZE | millisDelta);
-        int word = flags | (position - USUAL_START);
-        publishStaged(address, USUAL_START, word);
-        return strideOf(word);
+        return value == (byte) value ? 56 : value == (short) value ? 48 : 32;
     }
 
-    private void publishStaged(long address, int stagedAt, int word) {
-        byte[] staged = stagingBytes;
-        // An abandoned record may have left bytes where readers will look next.
-        UnsafeApi.putInt(address + strideOf(word), 0);
-        // The copy goes first, so that the checksum is computed while the cache line is on its way from the readers.
-        ShortCopy.toMemory(staged, stagedAt + BODY_OFFSET, address + BODY_OFFSET, lengthOf(word) - BODY_OFFSET);
-        UnsafeApi.putInt(address + CHECKSUM_OFFSET, checksum.of(staged, stagedAt, word, ordinal));
-        // Release: pairs with the acquires in NodeCursor.peek, SegmentScan and StreamLog.stillEndsAt. Visible is not
-        // yet durable.
-        UnsafeApi.putIntRelease(null, address, word);
+    /** The fewest bytes that a value takes. */
+    public static int widthOf(int type, long value) {
+        return Long.BYTES - unusedBitsOf(type, value) / Byte.SIZE;
     }
 
-    /**
-     * As {@link #publish}, but for a batch: the word is parked in the checksum's place, so that the record is not valid
-     * even on disk until {@link #publishHeld}. A batch starts with a master, so its bytes can be moved as they are.
-     */
-    public int hold(UnsafeBuffer buffer, int offset) {
-        int word = finish();
-        if (isStaged()) {
-            buffer.putBytes(offset + BODY_OFFSET, stagingBytes, start + BODY_OFFSET, lengthOf(word) - BODY_OFFSET);
-        }
-        buffer.putInt(offset + CHECKSUM_OFFSET, word);
-        return strideOf(word);
+    private void follow(FieldName name, int type, int unusedBits) {
+        byte[] text = name.encoded();
+        step = shapes.follow(step, type, unusedBits, name.id(), name.hash(), text, 0, text.length);
     }
 
-    /** Shows readers all the held records from {@code from} to {@code to} at once. */
-    public void publishHeld(UnsafeBuffer buffer, int from, int to, long firstOrdinal) {
-        int firstWord = 0;
-        long recordOrdinal = firstOrdinal;
-        for (int offset = from; offset < to; recordOrdinal++) {
-            int word = buffer.getInt(offset + CHECKSUM_OFFSET);
-            int next = offset + strideOf(word);
-            word |= next < to ? MORE : 0;
-            buffer.putInt(offset + CHECKSUM_OFFSET, checksum.of(buffer, offset, word, recordOrdinal));
-            if (offset == from) {
-                firstWord = word;
-            } else {
-                buffer.putInt(offset, word);
-            }
-            offset = next;
-        }
-        buffer.putInt(to, 0);
-        publishWord(buffer, from, firstWord);
-    }
-
-    /** Stores the word that readers are polling at {@code offset}. */
-    public static void publishWord(UnsafeBuffer buffer, int offset, int word) {
-        // Release: pairs with the acquires in NodeCursor.peek, SegmentScan and StreamLog.stillEndsAt.
-        buffer.putIntRelease(offset, word);
-    }
-
-    private int finish() {
-        if (isStaged()) {
-            stageId();
-        }
-        boolean mastersNames = names.finish();
-        if (isMaster()) {
-            masterMillis = millis;
-            masterSequence = sequence;
-            names.makeMasters();
-        } else if (mastersNames) {
-            return flags | (position - start);
-        }
-        if (isStaged()) {
-            names.writeTo(stagingBytes, position);
-            // The upper half falls in the slack.
-            LONGS.set(stagingBytes, position + names.length(), (long) (position - start));
+    private void storeFixed(long value) {
+        UnsafeApi.putLong(at, value);
+        if (shapes.typeOf(step) == FieldType.TEXT) {
+            endValue(FieldType.lengthOfShortText(value));
         } else {
-            names.writeTo(target, position);
-            target.putInt(position + names.length(), position - start);
+            at += Long.BYTES - shapes.unusedBitsOf(step) / Byte.SIZE;
         }
-        return flags | NAMED | (position + names.length() + Integer.BYTES - start);
+    }
+
+    public boolean tryPutText(FieldName name, CharSequence text) {
+        long packed = Utf8.pack(text);
+        return (packed >= 0 && tryPutFixed(name, FieldType.SHORT_TEXT, packed)) || tryPutLongText(name, text);
+    }
+
+    private boolean tryPutLongText(FieldName name, CharSequence text) {
+        int length = text.length();
+        return length < limit - at
+                && Utf8.tryPutAscii(at, text, length)
+                && tryReserve(name, FieldType.TEXT, length) != NOWHERE;
+    }
+
+    public void putText(FieldName name, CharSequence text, int utf8Length) {
+        long packed = Utf8.pack(text);
+        if (packed >= 0) {
+            putFixed(name, FieldType.SHORT_TEXT, packed);
+        } else {
+            Utf8.put(reserve(name, FieldType.TEXT, utf8Length), utf8Length, text);
+        }
+    }
+
+    /** As {@link #reserve}, or {@link #NOWHERE}. */
+    public long tryReserve(FieldName name, int type, int length) {
+        long key = ShapeLearner.keyOf(name.id(), type);
+        int next = expect(key, name.hash());
+        if (!ShapeLearner.matches(shapes.steps[next], key) || length < 0 || length >= limit - at) {
+            return NOWHERE;
+        }
+        step = next;
+        return endValue(length);
+    }
+
+    /** Adds a value of this length, and returns the address at which the caller writes it. */
+    public long reserve(FieldName name, int type, int length) {
+        follow(name, type, 0);
+        return endValue(length);
+    }
+
+    private long endValue(int length) {
+        long value = at;
+        at = value + length;
+        addEnd((int) (at - values));
+        return value;
+    }
+
+    private void addEnd(int end) {
+        if (endCount == ends.length) {
+            ends = Arrays.copyOf(ends, 2 * endCount);
+        }
+        ends[endCount++] = end;
+    }
+
+    /** Takes bytes off the value that was reserved last. */
+    public void shrink(int bytes) {
+        at -= bytes;
+        ends[endCount - 1] -= bytes;
+    }
+
+    public boolean tryPutConstant(FieldName constant) {
+        long key = ShapeLearner.keyOf(constant.id(), FieldType.CONSTANT);
+        int next = expect(key, constant.hash());
+        boolean known = ShapeLearner.matches(shapes.steps[next], key) && at < limit;
+        step = known ? next : step;
+        return known;
+    }
+
+    public void putConstant(FieldName constant) {
+        follow(constant, FieldType.CONSTANT, 0);
+    }
+
+    public boolean tryPutAll(FieldReader source) {
+        Shape shape = source.shape();
+        long key = ShapeLearner.keyOf(shape.id(), ShapeLearner.RUN);
+        int next = expect(key, shape.checksum());
+        if (!ShapeLearner.matches(shapes.steps[next], key) || source.bytes() >= limit - at) {
+            return false;
+        }
+        step = next;
+        copyValues(source, shape);
+        return true;
+    }
+
+    /** Adds the fields of another record, with their types. They need its {@code mostBytes}. */
+    public void putAll(FieldReader source) {
+        Shape shape = source.shape();
+        step = shapes.follow(
+                step, ShapeLearner.RUN, 0, shape.id(), shape.checksum(), shape.description(), 0, shape.length());
+        copyValues(source, shape);
+    }
+
+    private void copyValues(FieldReader source, Shape shape) {
+        int before = (int) (at - values);
+        for (int place = 0; place < shape.variables(); place++) {
+            addEnd(before + source.end(shape, place));
+        }
+        int length = source.valueBytes();
+        ShortCopy.copy(source.address(), at, length);
+        at += length;
+    }
+
+    /** Adds one field of another record, with its type. */
+    public void putOne(FieldReader source, int index) {
+        Shape shape = source.shape();
+        int type = shape.type(index);
+        long fixed = FieldType.isFixed(type) ? source.fixed(index) : 0;
+        int from = shape.start(index);
+        int to = shape.end(index);
+        int hash = FieldName.hashOf(shape.description(), from, to);
+        int unusedBits = FieldType.isFixed(type) ? unusedBitsOf(type, fixed) : 0;
+        step = shapes.follow(step, type, unusedBits, FieldName.ANONYMOUS, hash, shape.description(), from, to);
+        if (FieldType.isFixed(type)) {
+            storeFixed(fixed);
+        } else if (FieldType.isVariable(type)) {
+            int length = source.lengthOf(index);
+            ShortCopy.copy(source.addressOf(index), endValue(length), length);
+        }
+    }
+
+    /** The shape's number in the table of this epoch, if that is known and a short head will do; otherwise 0. */
+    int usualShape(long epoch) {
+        long known = shapes.numbers[step];
+        boolean small = at - stagedStart + 2L * endCount <= RecordLayout.MOST_SHORT_BYTES - SHORT_HEAD_BYTES;
+        return known >>> Character.SIZE == epoch && isStaged() && small ? (char) known : 0;
+    }
+
+    int shapeIn(ShapeTable table) {
+        return shapes.numberIn(table, step);
+    }
+
+    /** Writes what follows the values, and returns the record's length without its head. It can be done again. */
+    int finish(int shape) {
+        long end = at;
+        if (endCount > 0) {
+            int width = RecordLayout.endWidthFor((int) (end - values), endCount);
+            for (int i = 0; i < endCount; i++, end += width) {
+                UnsafeApi.putInt(end, ends[i]);
+            }
+        }
+        if (shape == RecordLayout.OWN_SHAPE) {
+            end = describeAt(end);
+        }
+        // Padding is under the checksum, and would spoil an archive's compression if it varied.
+        UnsafeApi.putInt(end, 0);
+        return (int) (end - start);
+    }
+
+    private long describeAt(long address) {
+        int length = shapes.describedBytes(step);
+        ShortCopy.fromArray(shapes.describe(step), BufferUtil.ARRAY_BASE_OFFSET, address, length);
+        UnsafeApi.putInt(address + length, length);
+        return address + length + Integer.BYTES;
+    }
+
+    /** The address that the head comes just before. */
+    long start() {
+        return start;
+    }
+
+    int taggedFlag() {
+        return values == start ? 0 : RecordLayout.TAGGED;
+    }
+
+    /** Writes all of a long head but its word and checksum, and returns its address. */
+    long putLongHead(long idMillis, long idSequence, long ordinal, int shape) {
+        long record = start - LONG_HEAD_BYTES;
+        UnsafeApi.putLong(record + RecordLayout.MILLIS_OFFSET, idMillis);
+        UnsafeApi.putLong(record + RecordLayout.SEQUENCE_OFFSET, idSequence);
+        UnsafeApi.putLong(record + RecordLayout.ORDINAL_OFFSET, (long) shape << 48 | ordinal);
+        return record;
+    }
+
+    /** Completes a record that stands alone, with its own shape and checksum, and points {@code window} at it. It must be in private memory. */
+    public void finishAlone(long idMillis, RecordChecksum checksum, UnsafeBuffer window) {
+        int word = RecordLayout.longWord(LONG_HEAD_BYTES + finish(RecordLayout.OWN_SHAPE)) | taggedFlag();
+        long record = putLongHead(idMillis, 0, 0, RecordLayout.OWN_SHAPE);
+        UnsafeApi.putInt(record, word);
+        UnsafeApi.putInt(record + RecordLayout.CHECKSUM_OFFSET, checksum.of(record, word));
+        window.wrap(record, RecordLayout.strideOf(word) + Long.BYTES);
     }
 }

@@ -1,56 +1,28 @@
 package dev.millrace.internal.offheap;
 
-import java.nio.ByteBuffer;
-import java.util.zip.CRC32C;
+import static dev.millrace.internal.offheap.RecordLayout.CHECKSUM_OFFSET;
+import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
+
 import org.agrona.DirectBuffer;
-import org.jspecify.annotations.Nullable;
 
-/** Computes records' checksums without allocating. For one thread. */
+/** The checksum of a record that stands alone, outside any node. For one thread. */
 public final class RecordChecksum {
-    private final CRC32C crc = new CRC32C();
+    private final Checksum checksum = new Checksum();
 
-    // CRC32C reads off-heap memory only through a ByteBuffer. Making one would be garbage, so without one it copies.
-    private final byte[] chunk = new byte[2048];
-    private @Nullable ByteBuffer view;
-
-    /** Reads through this view of the buffers that are passed from now on; null to copy again. */
-    public void readThrough(@Nullable ByteBuffer sameBytes) {
-        view = sameBytes;
+    int of(long record, int word) {
+        return checksum.reset()
+                        .add(record + SHORT_HEAD_BYTES, RecordLayout.lengthOf(word) - SHORT_HEAD_BYTES)
+                        .value()
+                ^ word;
     }
 
-    /** The checksum that the record at {@code offset} should carry under this word and ordinal. */
-    public int of(DirectBuffer buffer, int offset, int word, long ordinal) {
-        crc.reset();
-        int end = offset + RecordLayout.lengthOf(word);
-        ByteBuffer direct = view;
-        if (direct != null) {
-            crc.update(direct.limit(end).position(offset + RecordLayout.BODY_OFFSET));
-            return finish(word, ordinal);
-        }
-        for (int from = offset + RecordLayout.BODY_OFFSET; from < end; from += chunk.length) {
-            int length = Math.min(chunk.length, end - from);
-            buffer.getBytes(from, chunk, 0, length);
-            crc.update(chunk, 0, length);
-        }
-        return finish(word, ordinal);
-    }
-
-    /** As above, for a record in an array. */
-    int of(byte[] bytes, int offset, int word, long ordinal) {
-        crc.reset();
-        crc.update(bytes, offset + RecordLayout.BODY_OFFSET, RecordLayout.lengthOf(word) - RecordLayout.BODY_OFFSET);
-        return finish(word, ordinal);
-    }
-
-    private int finish(int word, long ordinal) {
-        return (int) crc.getValue() ^ word ^ (int) ordinal;
-    }
-
-    /** Whether a whole, undamaged record with this word and ordinal is at {@code offset}. */
-    public boolean matches(DirectBuffer buffer, int offset, int word, long ordinal) {
+    /** Whether a whole record with this word is at {@code offset}, and its holder has mixed {@code salt} into its checksum. */
+    public boolean matches(DirectBuffer buffer, int offset, int word, long salt) {
         return word > 0
-                && RecordLayout.lengthOf(word) > RecordLayout.BODY_OFFSET
+                && RecordLayout.lengthOf(word) > LONG_HEAD_BYTES
                 && RecordLayout.strideOf(word) <= buffer.capacity() - offset - Long.BYTES
-                && of(buffer, offset, word, ordinal) == buffer.getInt(offset + RecordLayout.CHECKSUM_OFFSET);
+                && (of(RecordLayout.addressOf(buffer, offset, 0), word) ^ (int) salt)
+                        == buffer.getInt(offset + CHECKSUM_OFFSET);
     }
 }

@@ -1,7 +1,8 @@
 package dev.millrace.internal.offheap;
 
+import java.util.Objects;
 import org.agrona.DirectBuffer;
-import org.agrona.MutableDirectBuffer;
+import org.agrona.UnsafeApi;
 
 /** Encodes text as {@code String.getBytes(UTF_8)} does, straight into a buffer. */
 public final class Utf8 {
@@ -18,13 +19,14 @@ public final class Utf8 {
         return length;
     }
 
-    static void put(MutableDirectBuffer buffer, int offset, CharSequence text) {
-        int at = offset;
+    /** Writes no more than {@code length} bytes, even if the text has changed since it was measured. */
+    static void put(long address, int length, CharSequence text) {
+        int at = 0;
         for (int i = 0; i < text.length(); i++) {
             int codePoint = codePointAt(text, i);
             int size = sizeOf(codePoint);
             for (int place = 0; place < size; place++) {
-                buffer.putByte(at++, byteOf(codePoint, size, place));
+                UnsafeApi.putByte(address + Objects.checkIndex(at++, length), byteOf(codePoint, size, place));
             }
             i += size >> 2;
         }
@@ -51,12 +53,31 @@ public final class Utf8 {
         return (byte) (size == 1 ? bits : place == 0 ? 0xF00 >> size | bits : 0x80 | (bits & 0x3F));
     }
 
-    /** For text that takes a byte for each character. */
-    static void putSingleBytes(byte[] bytes, int offset, CharSequence text, int length) {
+    /** Writes a byte for each character, and returns whether that was right. */
+    static boolean tryPutAscii(long address, CharSequence text, int length) {
+        int all = 0;
         for (int i = 0; i < length; i++) {
             char unit = text.charAt(i);
-            bytes[offset + i] = (byte) (unit < 0x80 ? unit : '?');
+            all |= unit;
+            UnsafeApi.putByte(address + i, (byte) unit);
         }
+        return all < 0x80;
+    }
+
+    /** The text as a {@link FieldType#SHORT_TEXT}, or -1 if it is not one. */
+    public static long pack(CharSequence text) {
+        int length = text.length();
+        if (length > Long.BYTES) {
+            return -1;
+        }
+        long packed = 0;
+        int all = 0;
+        for (int i = 0; i < length; i++) {
+            char unit = text.charAt(i);
+            all |= unit | (unit - 1);
+            packed |= (long) unit << (Byte.SIZE * i);
+        }
+        return (all & ~0x7F) == 0 ? packed : -1;
     }
 
     private static int codePointAt(CharSequence text, int index) {

@@ -14,51 +14,66 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Pins the file format. A change here needs a new format version. */
 class LayoutTest {
-    private final UnsafeBuffer buffer = new UnsafeBuffer(ByteBuffer.allocateDirect(256));
+    private final UnsafeBuffer buffer = new UnsafeBuffer(ByteBuffer.allocateDirect(1024));
+    private final NodeEncoder encoder = new NodeEncoder();
+    private final NodeWriter nodes = new NodeWriter();
 
     @Test
-    void aNodeIsAMasterWithNamesAndThenValuesAlone() {
-        NodeEncoder encoder = new NodeEncoder();
-        ListpackName name = new ListpackName("px".getBytes(UTF_8));
+    void aNodeIsAMasterAndThenShortHeadsAndItsShapeIsInTheTable() {
+        nodes.start(buffer, 512, 512);
+        nodes.follow(6, 0, 0);
+        append(5, "a", 0x0102, 3);
+        append(-2, "bc", 0x0103, 9);
 
-        encoder.begin(true, 7);
-        encoder.setId(0x0102, 3);
-        encoder.putLong(name, 5);
-        int master = encoder.publish(buffer, 0);
-        encoder.begin(false, 8);
-        encoder.setId(0x0103, 0);
-        encoder.putText(name, "a", 1);
-        int follower = encoder.publish(buffer, master);
+        assertThat(hex(256, 268)).isEqualTo("07000000" + "01027078" + "070174" + "00");
+        assertThat(buffer.getInt(268)).isEqualTo(checksum(260, 267) | 1);
+        assertThat(hex(512, 548))
+                .isEqualTo("23000018" + "00000000" + "0201000000000000" + "0300000000000000" + "070000000000" + "4000"
+                        + "05" + "61" + "02" + "00");
+        assertThat(hex(548, 560)).isEqualTo("0c000200" + "09001000" + "fe" + "6263" + "03");
+        assertThat(buffer.getLong(104)).isEqualTo(560L << 32 | Integer.toUnsignedLong(checksum(512, 560)));
 
-        assertThat(master).isEqualTo(40);
-        assertThat(buffer.getInt(0)).isEqualTo(0x1800_0028);
-        assertThat(hex(8, 40))
-                .isEqualTo("0201000000000000" + "0300000000000000" + "0700000000000000" + "85" + "027078" + "21000000");
-        assertThat(follower).isEqualTo(12).isEqualTo(RecordLayout.LEAST_BYTES);
-        assertThat(buffer.getInt(40)).isEqualTo(12);
-        assertThat(hex(48, 52)).isEqualTo("0100" + "0161");
+        nodes.closeNode();
+        append(0, "", 0x0103, 10);
+        assertThat(buffer.getInt(564)).isEqualTo(checksum(512, 560));
+    }
+
+    private void append(long price, String text, long millis, long sequence) {
+        encoder.begin(0);
+        encoder.putFixed(FieldName.of("px".getBytes(UTF_8)), FieldType.INTEGER, price);
+        long target = encoder.reserve(FieldName.of("t".getBytes(UTF_8)), FieldType.BYTES, text.length());
+        ShortCopy.from(new UnsafeBuffer(text.getBytes(UTF_8)), 0, target, text.length());
+        nodes.append(encoder, millis, sequence);
+    }
+
+    private int checksum(int from, int to) {
         CRC32C crc = new CRC32C();
-        crc.update(bytes(48, 52));
-        assertThat(buffer.getInt(44)).isEqualTo((int) crc.getValue() ^ 12 ^ 8);
+        crc.update(bytes(from, to));
+        return (int) crc.getValue();
     }
 
     @ParameterizedTest
-    @CsvSource({"0,80", "111,ef", "112,f070", "-1,f0ff", "128,f18000", "-9223372036854775808,f70000000000000080"})
-    void anIntegerTakesTheBytesThatItNeeds(long value, String expected) {
-        NodeEncoder encoder = new NodeEncoder();
-        encoder.begin(true, 1);
-        encoder.setId(1, 1);
-        encoder.putLong(new ListpackName(new byte[0]), value);
-        encoder.publish(buffer, 0);
-        int names = buffer.getInt(RecordLayout.lengthOf(buffer.getInt(0)) - Integer.BYTES);
-        assertThat(hex(RecordLayout.MASTER_ID_END, names)).isEqualTo(expected);
+    @CsvSource({
+        "127,7f0100",
+        "-128,800100",
+        "128,80004100",
+        "32768,008000008100",
+        "-9223372036854775808,0000000000000080c100"
+    })
+    void withNoRoomInTheTableARecordEndsInItsOwnShape(long value, String expected) {
+        nodes.start(buffer, 256, 256);
+        encoder.begin(0);
+        encoder.putFixed(FieldName.of(new byte[0]), FieldType.INTEGER, value);
+        nodes.append(encoder, 1, 1);
+
+        assertThat(hex(288, 256 + RecordLayout.lengthOf(buffer.getInt(256)))).isEqualTo(expected + "02000000");
     }
 
     @ParameterizedTest
-    @CsvSource({"0,00", "127,7f", "128,f88000", "65535,f8ffff", "65536,f900000100"})
-    void bytesAreLedByTheirLength(int length, String expected) {
-        assertThat(hex(0, Elements.putHeader(buffer, 0, Elements.headerBytesFor(length), length)))
-                .isEqualTo(expected);
+    @CsvSource({"253,1", "254,2", "65531,2", "65532,4"})
+    void anEndIsAsWideAsItsRecordNeeds(int valueBytes, int width) {
+        assertThat(RecordLayout.endWidthFor(valueBytes, 2)).isEqualTo(width);
+        assertThat(RecordLayout.endWidthIn(valueBytes + 2 * width)).isEqualTo(width);
     }
 
     @ParameterizedTest

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
@@ -23,6 +25,7 @@ import org.junit.jupiter.api.Test;
 /** Whatever the encoder is given, the cursor reads back. The model is the list of records itself. */
 class ListpackTest {
     private static final int BUFFER_BYTES = 4 << 20;
+    private static final int RECORDS = 1024;
     private static final long FIRST_ORDINAL = (1L << 32) - 5;
 
     /** The value is a {@code Long}, or a {@code String} that is stored as UTF-8. */
@@ -34,11 +37,13 @@ class ListpackTest {
 
     private final UnsafeBuffer buffer = new UnsafeBuffer(ByteBuffer.allocateDirect(BUFFER_BYTES));
     private final NodeCursor cursor = new NodeCursor();
+    private final Map<String, FieldName> fieldNames = new HashMap<>();
+    private int end;
 
     @Provide
     Arbitrary<List<Sample>> samples() {
-        // Names that share their first seven bytes have the same lookup key.
-        Arbitrary<String> names = Arbitraries.of("", "p", "price", "1234567", "12345678", "12345679", "n".repeat(200));
+        // "Aa" and "BB" have the same hash.
+        Arbitrary<String> names = Arbitraries.of("", "p", "price", "Aa", "BB", "n".repeat(200));
         Arbitrary<Long> integers = Combinators.combine(
                         Arbitraries.longs(), Arbitraries.integers().between(0, 63))
                 .as((value, shift) -> value >> shift);
@@ -46,11 +51,14 @@ class ListpackTest {
                 Tuple.of(20, integers.map(value -> value)),
                 Tuple.of(20, Arbitraries.strings().ofMaxLength(30).map(text -> text)),
                 Tuple.of(5, Arbitraries.strings().ascii().ofMaxLength(140).map(text -> text)),
-                Tuple.of(1, Arbitraries.of(127, 128, 2048, 65_535, 65_536).map("x"::repeat)));
+                Tuple.of(
+                        1,
+                        Arbitraries.of(250, 255, 2030, 4000, 65_530, 65_535, 65_536)
+                                .map("x"::repeat)));
         return Combinators.combine(
                         Arbitraries.of(false, false, false, true),
                         Arbitraries.of(false, true),
-                        Arbitraries.of(0L, 0L, 1L, 127L, 128L, 1L << 40),
+                        Arbitraries.of(0L, 0L, 1L, 4095L, 4096L, 1L << 40),
                         integers,
                         Arbitraries.of("", "", "tag", "t".repeat(130)),
                         Combinators.combine(names, values)
@@ -61,7 +69,7 @@ class ListpackTest {
                 .as(Sample::new)
                 .list()
                 .ofMinSize(1)
-                .ofMaxSize(20);
+                .ofMaxSize(40);
     }
 
     @Property(seed = "1", tries = 300, edgeCases = EdgeCasesMode.NONE)
@@ -78,50 +86,37 @@ class ListpackTest {
         assertThat(read()).isEqualTo(written);
     }
 
-    @Property(seed = "3", tries = 200, edgeCases = EdgeCasesMode.NONE)
-    void aFlippedBitFailsTheChecksum(@ForAll("samples") List<Sample> samples, @ForAll int place) {
-        write(samples, false);
-        flip(Math.floorMod(place, RecordLayout.lengthOf(buffer.getInt(0)) * Byte.SIZE));
+    @Property(seed = "3", tries = 300, edgeCases = EdgeCasesMode.NONE)
+    void aFlippedBitInARecordIsNeverRead(@ForAll("samples") List<Sample> samples, @ForAll int place) {
+        List<Stored> written = write(samples, false);
+        flip(RECORDS * Byte.SIZE + Math.floorMod(place * 7919, (end - RECORDS) * Byte.SIZE));
 
-        assertThat(new RecordChecksum().matches(buffer, 0, buffer.getInt(0), FIRST_ORDINAL))
-                .isFalse();
+        List<Stored> sound = read();
+        assertThat(sound).hasSizeLessThan(written.size()).isEqualTo(written.subList(0, sound.size()));
     }
 
-    @Property(seed = "5", tries = 200, edgeCases = EdgeCasesMode.NONE)
-    void aRunIsSoundUpToItsLastWholeRecord(@ForAll("samples") List<Sample> samples) {
-        write(samples, false);
-        assertThat(new RunChecksum().soundUntil(buffer, 0, FIRST_ORDINAL))
-                .isEqualTo(recordEnds().get(recordEnds().size() - 1));
-        assertThat(new RunChecksum().soundUntil(buffer, 0, FIRST_ORDINAL + 1))
-                .as("under another ordinal")
-                .isZero();
-    }
-
-    @Property(seed = "6", tries = 30, edgeCases = EdgeCasesMode.NONE)
-    void aRunNeverTakesInAFlippedBit(@ForAll("samples") List<Sample> samples) {
-        write(samples, false);
-        RunChecksum run = new RunChecksum();
-        List<Integer> ends = recordEnds();
-        for (int start : ends.subList(0, ends.size() - 1)) {
-            int bits = RecordLayout.lengthOf(buffer.getInt(start)) * Byte.SIZE;
-            for (int bit = start * Byte.SIZE; bit < start * Byte.SIZE + bits; bit++) {
-                flip(bit);
-                assertThat(run.soundUntil(buffer, 0, FIRST_ORDINAL)).isLessThanOrEqualTo(start);
-                flip(bit);
-            }
+    @Property(seed = "5", tries = 8, edgeCases = EdgeCasesMode.NONE)
+    void aFlippedBitAmongTheShapesNeverGivesAnotherValue(@ForAll("samples") List<Sample> samples) {
+        List<Stored> written = write(samples.subList(0, Math.min(4, samples.size())), false);
+        for (int bit = ShapeTable.OFFSET * Byte.SIZE; bit < (ShapeTable.OFFSET + 40) * Byte.SIZE; bit++) {
+            flip(bit);
+            List<Stored> sound = read();
+            assertThat(sound).isEqualTo(written.subList(0, sound.size()));
+            flip(bit);
         }
     }
 
-    /** Zero, and the end of each record that leaves room for a header in the first 4 KiB. */
-    private List<Integer> recordEnds() {
-        List<Integer> ends = new ArrayList<>();
-        for (int end = 0; end <= 4096 - RecordLayout.BODY_OFFSET; end += RecordLayout.strideOf(buffer.getInt(end))) {
-            ends.add(end);
-            if (buffer.getInt(end) == 0) {
-                break;
-            }
+    @Test
+    void namesThatNeverRepeatLeaveRoomForThoseThatDo() {
+        List<Sample> samples = new ArrayList<>();
+        for (int i = 0; i < 20_000; i++) {
+            samples.add(new Sample(i % 100 == 0, false, 0, 0, "", List.of(new Pair("name " + i, 1L))));
         }
-        return ends;
+        Sample usual = new Sample(false, false, 0, 0, "", List.of(new Pair("price", 1L)));
+        samples.addAll(List.of(usual, usual));
+
+        assertThat(write(samples, false)).isEqualTo(read());
+        assertThat(RecordLayout.lengthOf(cursor.word())).isEqualTo(9);
     }
 
     private void flip(int bit) {
@@ -131,8 +126,8 @@ class ListpackTest {
     @Property(seed = "4")
     void textIsEncodedAsTheJdkEncodesIt(@ForAll("textWithSurrogates") String text) {
         byte[] encoded = new byte[(int) Utf8.lengthOf(text)];
-
-        Utf8.put(new UnsafeBuffer(encoded), 0, text);
+        Utf8.put(buffer.addressOffset(), encoded.length, text);
+        buffer.getBytes(0, encoded);
 
         assertThat(encoded).isEqualTo(text.getBytes(UTF_8));
     }
@@ -147,84 +142,117 @@ class ListpackTest {
     private List<Stored> write(List<Sample> samples, boolean asBatch) {
         // As abandoned records would leave it.
         buffer.setMemory(0, 1 << 16, (byte) 0x55);
-        buffer.putInt(0, 0);
+        buffer.setMemory(0, RECORDS + Integer.BYTES, (byte) 0);
         NodeEncoder encoder = new NodeEncoder();
+        NodeWriter nodes = new NodeWriter() {
+            {
+                start(buffer, RECORDS, RECORDS);
+                allowShortWayUntil(BUFFER_BYTES);
+            }
+        };
+        nodes.markDirty();
+        nodes.follow(FIRST_ORDINAL - 1, 0, 0);
+        if (asBatch) {
+            nodes.beginHolding();
+        }
         List<Stored> written = new ArrayList<>();
         long millis = Long.MAX_VALUE - 100;
         long sequence = 0;
-        int offset = 0;
+
         for (Sample sample : samples) {
             millis += sample.millisStep;
             sequence = sample.millisStep == 0 ? sequence + 1 + (sample.sequence & 0xFF) : sample.sequence;
-            encoder.begin(sample.master || offset == 0, FIRST_ORDINAL + written.size());
-            encoder.setId(millis, sequence);
+            encoder.begin(Integer.MAX_VALUE);
+            if (sample.master) {
+                nodes.closeNode();
+            }
             if (!sample.tags.isEmpty()) {
                 encoder.putTags(sample.tags.getBytes(UTF_8), sample.tags.length());
             }
             for (Pair pair : sample.pairs) {
                 int mostBytes = 256 + 4 * pair.value.toString().length();
                 if (encoder.isStaged() && (sample.inPlace || !encoder.hasRoomFor(mostBytes))) {
-                    encoder.moveTo(buffer, offset, BUFFER_BYTES, false);
+                    encoder.moveTo(buffer, nodes.offset(), BUFFER_BYTES);
                 }
                 put(encoder, pair);
             }
-            offset += asBatch ? encoder.hold(buffer, offset) : encoder.publish(buffer, offset);
+            if (!nodes.tryAppend(encoder, millis, sequence)) {
+                nodes.append(encoder, millis, sequence);
+            }
             written.add(new Stored(millis, sequence, sample.tags, sample.pairs));
         }
         if (asBatch) {
             assertThat(read()).as("before the batch is published").isEmpty();
-            encoder.publishHeld(buffer, 0, offset, FIRST_ORDINAL);
+            nodes.publishHeld();
         }
+        end = nodes.offset();
         return written;
     }
 
-    private static void put(NodeEncoder encoder, Pair pair) {
+    private void put(NodeEncoder encoder, Pair pair) {
+        FieldName name = nameOf(pair.name);
         if (pair.value instanceof String text && text.length() % 2 == 1) {
             byte[] bytes = text.getBytes(UTF_8);
-            ByteBuffer offHeap = ByteBuffer.allocateDirect(bytes.length + 1).put(1, bytes);
-            encoder.putBytes(nameOf(pair.name), new UnsafeBuffer(offHeap), 1, bytes.length);
+            long target = encoder.tryReserve(name, FieldType.BYTES, bytes.length);
+            target = target == NodeEncoder.NOWHERE ? encoder.reserve(name, FieldType.BYTES, bytes.length) : target;
+            ShortCopy.from(new UnsafeBuffer(bytes), 0, target, bytes.length);
         } else if (pair.value instanceof String text) {
-            encoder.putText(nameOf(pair.name), text, (int) Utf8.lengthOf(text));
-        } else {
-            encoder.putLong(nameOf(pair.name), (Long) pair.value);
+            if (!encoder.tryPutText(name, text)) {
+                encoder.putText(name, text, (int) Utf8.lengthOf(text));
+            }
+        } else if (!encoder.tryPutFixed(name, FieldType.INTEGER, (Long) pair.value)) {
+            encoder.putFixed(name, FieldType.INTEGER, (Long) pair.value);
         }
     }
 
+    /** Up to the end, or the first damage. */
     private List<Stored> read() {
-        cursor.moveTo(buffer, 0, FIRST_ORDINAL);
+        cursor.moveTo(buffer, RECORDS, FIRST_ORDINAL);
         List<Stored> found = new ArrayList<>();
-        for (int word = cursor.peek(); word != 0; cursor.advance(word), word = cursor.peek()) {
-            assertThat(new RecordChecksum().matches(buffer, cursor.offset(), word, cursor.ordinal()))
-                    .isTrue();
-            cursor.load(word);
+        for (int soundUntil = 0; cursor.peek() != 0; cursor.advance()) {
+            soundUntil = cursor.offset() < soundUntil ? soundUntil : new NodeChecksums().endOf(buffer, cursor.offset());
+            if (soundUntil == NodeChecksums.DAMAGED || !cursor.load(cursor.peek())) {
+                break;
+            }
             String tags = buffer.getStringWithoutLengthUtf8(cursor.tagsOffset(), cursor.tagsLength());
-            found.add(new Stored(cursor.millis(), cursor.sequence(), tags, pairsOf()));
+            found.add(new Stored(cursor.millis(), cursor.sequence(), tags, pairsOf(cursor.fields())));
         }
         return found;
     }
 
-    private List<Pair> pairsOf() {
-        List<Pair> pairs = IntStream.range(0, cursor.fieldCount())
-                .mapToObj(i -> new Pair((String) elementAt(cursor.nameOffset(i)), elementAt(cursor.valueOffset(i))))
+    private List<Pair> pairsOf(FieldReader fields) {
+        List<Pair> pairs = IntStream.range(0, fields.shape().count())
+                .mapToObj(i -> new Pair(new String(fields.shape().name(i), UTF_8), valueOf(fields, i)))
                 .toList();
         List<String> names = pairs.stream().map(Pair::name).toList();
-        for (String name : List.of("", "price", "1234567", "12345678", "12345679", "123456789")) {
-            assertThat(cursor.indexOf(nameOf(name))).isEqualTo(names.indexOf(name));
+        for (String text : List.of("", "price", "Aa", "BB", "absent")) {
+            FieldName name = nameOf(text);
+            assertThat(fields.indexOf(name)).isEqualTo(names.indexOf(text));
+            if (FieldReader.holds(fields.slotOf(name), name, FieldType.INTEGER)) {
+                assertThat(fields.valueAt(fields.slotOf(name))).isEqualTo(pairs.get(names.indexOf(text)).value);
+            }
         }
-        assertThat(elementAt(cursor.valueOffset(0))).as("read out of order").isEqualTo(pairs.get(0).value);
+        assertThat(fields.isWellFormed()).isTrue();
         return pairs;
     }
 
-    private Object elementAt(int offset) {
-        if (Elements.isLong(cursor.bytes(), offset)) {
-            return Elements.getLong(cursor.bytes(), offset);
+    private static Object valueOf(FieldReader fields, int index) {
+        UnsafeBuffer text = new UnsafeBuffer(new byte[Long.BYTES]);
+        switch (fields.shape().type(index)) {
+            case FieldType.INTEGER -> {
+                return fields.fixed(index);
+            }
+            case FieldType.SHORT_TEXT -> {
+                text.putLong(0, fields.fixed(index));
+                text.wrap(text, 0, FieldType.lengthOfShortText(text.getLong(0)));
+            }
+            default -> fields.show(index, text);
         }
-        int start = Elements.bytesOffset(cursor.bytes(), offset);
-        return buffer.getStringWithoutLengthUtf8(start, Elements.end(cursor.bytes(), offset) - start);
+        return text.getStringWithoutLengthUtf8(0, text.capacity());
     }
 
-    private static ListpackName nameOf(String name) {
-        return new ListpackName(name.getBytes(UTF_8));
+    private FieldName nameOf(String name) {
+        return fieldNames.computeIfAbsent(name, text -> FieldName.of(text.getBytes(UTF_8)));
     }
 
     @Test

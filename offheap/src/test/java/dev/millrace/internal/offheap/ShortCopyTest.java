@@ -11,7 +11,7 @@ class ShortCopyTest {
     private static final int BYTES = 200;
 
     @Test
-    void everyLengthIsCopiedBothWaysAndNothingBesideIt() {
+    void everyLengthIsCopiedAndNothingBesideIt() {
         byte[] source = new byte[BYTES];
         new Random(1).nextBytes(source);
         UnsafeBuffer memory = new UnsafeBuffer(ByteBuffer.allocateDirect(BYTES));
@@ -21,14 +21,13 @@ class ShortCopyTest {
             byte[] found = new byte[BYTES];
 
             memory.setMemory(0, BYTES, (byte) 0);
-            ShortCopy.toMemory(source, 3, memory.addressOffset() + 13, length);
+            ShortCopy.from(
+                    new UnsafeBuffer(ByteBuffer.allocateDirect(BYTES).put(0, source)),
+                    3,
+                    memory.addressOffset() + 13,
+                    length);
             memory.getBytes(0, found);
             assertThat(found).as("%d bytes to memory", length).isEqualTo(expected);
-
-            found = new byte[BYTES];
-            memory.putBytes(0, source);
-            ShortCopy.toArray(memory.addressOffset() + 3, found, 13, length);
-            assertThat(found).as("%d bytes to an array", length).isEqualTo(expected);
         }
     }
 }

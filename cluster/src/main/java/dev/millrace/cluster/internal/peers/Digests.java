@@ -4,7 +4,6 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.SettingsCodec;
-import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
@@ -54,12 +53,11 @@ final class Digests {
         LogCursor cursor = stream.cursor();
         for (cursor.seekOrdinal(first); cursor.load() && cursor.ordinal() <= last; cursor.advance()) {
             if (!cursor.isDeleted()) {
-                RawFields.write(
-                        cursor.node(),
-                        entry.clear()
-                                .put(cursor.ordinal())
-                                .put(cursor.node().millis())
-                                .put(cursor.node().sequence()));
+                entry.clear()
+                        .put(cursor.ordinal())
+                        .put(cursor.node().millis())
+                        .put(cursor.node().sequence())
+                        .put(cursor.view().hashFields(0));
                 crc.update(entry.buffer().byteArray(), 0, entry.length());
             }
         }

@@ -110,7 +110,7 @@ final class Applier implements AutoCloseable {
         cursor.seekOrdinal(stream.lastOrdinal);
         if (cursor.load() && cursor.ordinal() == stream.lastOrdinal) {
             require(
-                    cursor.compareTo(stream.millis(), stream.sequence()) == 0 && fields.isSameAs(cursor.node()),
+                    cursor.compareTo(stream.millis(), stream.sequence()) == 0 && fields.isSameAs(cursor.view()),
                     stream,
                     "has another last entry");
         }

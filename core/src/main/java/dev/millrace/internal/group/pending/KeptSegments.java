@@ -10,9 +10,9 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeChecksums;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordChecksum;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -130,16 +130,16 @@ public final class KeptSegments {
     }
 
     private static boolean walk(Segment segment, NodeCursor node, long indexValue, long ordinal, StreamId id) {
-        RecordChecksum checksum = new RecordChecksum();
+        NodeChecksums checksums = new NodeChecksums();
         segment.moveToNode(node, indexValue);
-        for (int word = node.peek();
-                node.ordinal() <= ordinal && checksum.matches(node.buffer(), node.offset(), word, node.ordinal());
-                word = node.peek()) {
-            node.load(word);
+        for (int soundUntil = 0; node.ordinal() <= ordinal; node.advance()) {
+            soundUntil = node.offset() < soundUntil ? soundUntil : checksums.endOf(node.buffer(), node.offset());
+            if (node.offset() >= soundUntil || !node.load(node.peek())) {
+                return false;
+            }
             if (node.ordinal() == ordinal) {
                 return node.millis() == id.millis() && node.sequence() == id.sequence();
             }
-            node.advance(word);
         }
         return false;
     }

@@ -1,20 +1,15 @@
 package dev.millrace.internal.log.file;
 
 import dev.millrace.DamagedStoreException;
-import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RefCounted;
-import dev.millrace.internal.offheap.RunChecksum;
 import dev.millrace.internal.threads.ChoreQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Has the housekeeper map segments ahead of this process's readers, and check them ahead of one that is replaying. */
+/** Has the housekeeper map segments ahead of this process's readers. */
 public final class ReadAhead {
     private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(1);
-    // A reader that crosses a segment faster than this is held back by its checksums, and not by its handler.
-    private static final long BRISK_NS = TimeUnit.MILLISECONDS.toNanos(50);
+
     // A reader replays this much while the housekeeper does one round.
     private static final int BACKLOG_AHEAD_BYTES = 32 << 20;
 
@@ -42,7 +37,7 @@ public final class ReadAhead {
     private boolean mapAhead() {
         long rank = wanted.get();
         long nowNs = System.nanoTime();
-        boolean brisk = awaited >= 0 && rank > awaited && nowNs - awaitedSinceNs < BRISK_NS;
+
         if (rank != awaited) {
             awaited = rank;
             awaitedSinceNs = nowNs;
@@ -60,9 +55,7 @@ public final class ReadAhead {
             for (long bytes = size; size > 0 && bytes < BACKLOG_AHEAD_BYTES && rank < segments.tail(); bytes += size) {
                 size = map(++rank);
             }
-            if (brisk) {
-                check(wanted.get() + 1);
-            }
+
         } catch (DamagedStoreException theReadersToReport) {
             return false;
         }
@@ -82,39 +75,5 @@ public final class ReadAhead {
             segment.touchOnce();
             return segment.capacity();
         }
-    }
-
-    /** Goes as far as the records are sound, or until the reader arrives. The reader checks the rest. */
-    private void check(long rank) {
-        try (Segment segment = rank < segments.tail() && segments.isRecovered() ? segments.pin(rank) : null) {
-            if (segment == null) {
-                return;
-            }
-            RunChecksum small = new RunChecksum();
-            RecordChecksum large = new RecordChecksum();
-            large.readThrough(segment.region().newByteBuffer());
-            NodeCursor node = new NodeCursor();
-            segment.moveToNode(node, RadixTree.NONE);
-            while (wanted.get() <= rank && step(node, small, large)) {
-                segment.noteChecked(node.offset());
-            }
-        }
-    }
-
-    /** Steps over some KiB of records; false if one among them is not sound, or the segment ends. */
-    private static boolean step(NodeCursor node, RunChecksum small, RecordChecksum large) {
-        for (int goal = node.offset() + (64 << 10); node.offset() < goal; ) {
-            int word = node.peek();
-            int end = word > 0 && RunChecksum.suits(word)
-                    ? small.soundUntil(node.buffer(), node.offset(), node.ordinal())
-                    : 0;
-            if (end <= node.offset() && !large.matches(node.buffer(), node.offset(), word, node.ordinal())) {
-                return false;
-            }
-            do {
-                node.advance(node.peek());
-            } while (node.offset() < end);
-        }
-        return true;
     }
 }

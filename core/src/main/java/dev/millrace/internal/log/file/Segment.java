@@ -6,27 +6,25 @@ import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.MappedFiles;
 import dev.millrace.internal.files.Space;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.NodeChecksums;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.ShapeTable;
 import dev.millrace.internal.threads.Words;
-import java.nio.ByteBuffer;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One file of a log, {@code <rank>.seg}. Its header's facts are the log's serial and its own rank.
  *
  * <pre>
- * 0        64      128          192          256
- * +--------+-------+------------+------------+------------------+-------------- - - -------------+
- * | header | start | tombstones | radix root | tombstone bitmap | records, rising  nodes, falling |
- * +--------+-------+------------+------------+------------------+-------------- - - -------------+
+ * 0        64             128          192          256
+ * +--------+--------------+------------+------------+--------+------------------+-------------- - - -------------+
+ * | header | start, marks | tombstones | radix root | shapes | tombstone bitmap | records, rising  nodes, falling |
+ * +--------+--------------+------------+------------+--------+------------------+-------------- - - -------------+
  *
+ * marks   see {@link NodeChecksums}; the shapes are a {@link ShapeTable}
  * start   64 first ordinal | 72, 80 the last ID before it | 88 record bytes in earlier segments | 96 check
  * index   maps each node's first ID to (its first ordinal - the segment's) &lt;&lt; 32 | its offset
  * </pre>
@@ -46,20 +44,18 @@ public final class Segment extends MappedFiles.Member {
 
     private static final int INDEX_OFFSET = 192;
     private static final int TOMBSTONE_COUNT_OFFSET = 128;
-    public static final int BITMAP_OFFSET = 256;
+    public static final int HEAD_BYTES = ShapeTable.OFFSET;
+    private static final int LEAST_SHAPE_BYTES = 2048;
+    private static final int BYTES_PER_SHAPE_BYTE = 128;
 
     // From this size on, the next segment is wanted at once. A smaller one may belong to a quiet stream.
     private static final int BUSY_BYTES = 1 << 20;
-
-    // Pages can be evicted and read again, so a check does not last.
-    private static final long CHECK_LASTS_NS = TimeUnit.SECONDS.toNanos(1);
 
     private final UnsafeBuffer buffer;
     private final RadixTree index;
     private final Tombstones tombstones;
     private final int recordsOffset;
     private final int capacity;
-    private final AtomicReference<@Nullable ByteBuffer> spareView;
 
     // A copy of the start, so that searches can use it without a pin. The ordinal is stored last.
     private volatile long firstOrdinal;
@@ -69,40 +65,57 @@ public final class Segment extends MappedFiles.Member {
 
     private boolean touched;
     private volatile boolean readyForWriter;
-    private final AtomicInteger checkedOffset = new AtomicInteger();
-    private long checkedAtNs;
 
     public Segment(long rank, MappedRegion region) {
         super(rank, region);
         buffer = region.buffer();
         capacity = buffer.capacity();
-        spareView = new AtomicReference<>(region.newByteBuffer());
+
         recordsOffset = recordsOffsetFor(capacity);
         index = new RadixTree(buffer, INDEX_OFFSET);
-        tombstones = new Tombstones(region, TOMBSTONE_COUNT_OFFSET, BITMAP_OFFSET, recordsOffset);
+        tombstones = new Tombstones(region, TOMBSTONE_COUNT_OFFSET, shapesLimit(), recordsOffset);
     }
 
     public static byte[] newHead(long log, long rank, int capacity, boolean first) {
-        UnsafeBuffer head = FileHeader.SEGMENT.newHead(BITMAP_OFFSET, capacity, log, rank);
+        UnsafeBuffer head = FileHeader.SEGMENT.newHead(HEAD_BYTES, capacity, log, rank);
         if (first) {
             writeStart(head, 1, 0, 0, 0);
         }
         return head.byteArray();
     }
 
+    private static int shapesLimitFor(int capacity) {
+        return Math.min(
+                ShapeTable.HIGHEST_LIMIT,
+                HEAD_BYTES + LEAST_SHAPE_BYTES + BitUtil.align(capacity / BYTES_PER_SHAPE_BYTE, 64));
+    }
+
     private static int recordsOffsetFor(int capacity) {
-        return BITMAP_OFFSET + BitUtil.align(capacity / (RecordLayout.LEAST_BYTES * Byte.SIZE) + 1, 64);
+        return shapesLimitFor(capacity) + BitUtil.align(capacity / (RecordLayout.SHORT_HEAD_BYTES * Byte.SIZE) + 1, 64);
+    }
+
+    /** A segment with room for this many bytes of records has room for these bytes of shapes. */
+    public static long bytesForShapes(int shapeBytes) {
+        return (long) BYTES_PER_SHAPE_BYTE * Math.max(0, shapeBytes - LEAST_SHAPE_BYTES);
+    }
+
+    /** Where the table of shapes ends. */
+    public int shapesLimit() {
+        return shapesLimitFor(capacity);
     }
 
     /** A file size with room for this many bytes of records and index. */
     public static long capacityFor(long bytes) {
-        return Math.max(SMALLEST_BYTES, BitUtil.align(bytes + bytes / 64 + MappedRegion.PAGE_BYTES, (long)
+        return Math.max(SMALLEST_BYTES, BitUtil.align(bytes + bytes / 32 + 2 * MappedRegion.PAGE_BYTES, (long)
                 MappedRegion.PAGE_BYTES));
     }
 
     /** Makes this the segment that follows the given entry, discarding what a dead writer may have begun here. */
     public void start(long ordinal, long lastMillis, long lastSequence, long bytesBefore) {
-        buffer.putInt(recordsOffset, 0);
+        if (buffer.getLong(FIRST_ORDINAL_OFFSET) != 0) {
+            ShapeTable.clear(buffer, shapesLimit());
+            buffer.setMemory(recordsOffset, capacity - recordsOffset, (byte) 0);
+        }
         writeStart(buffer, ordinal, lastMillis, lastSequence, bytesBefore);
     }
 
@@ -168,16 +181,6 @@ public final class Segment extends MappedFiles.Member {
         return buffer;
     }
 
-    /** A view for one cursor to check checksums through; null if another has it. */
-    @Nullable
-    public ByteBuffer borrowView() {
-        return spareView.getAndSet(null);
-    }
-
-    public void handBack(ByteBuffer view) {
-        spareView.set(view);
-    }
-
     public int capacity() {
         return capacity;
     }
@@ -214,18 +217,6 @@ public final class Segment extends MappedFiles.Member {
         return readyForWriter;
     }
 
-    /** Says that the records below this offset have just passed their checksums. */
-    void noteChecked(int offset) {
-        checkedAtNs = System.nanoTime();
-        checkedOffset.set(offset);
-    }
-
-    /** For the one reader that the check was made for; 0 for any other, or if it comes late. */
-    public int takeCheckedOffset() {
-        int offset = checkedOffset.getAndSet(0);
-        return offset != 0 && System.nanoTime() - checkedAtNs < CHECK_LASTS_NS ? offset : 0;
-    }
-
     public RadixTree index() {
         return index;
     }
@@ -259,14 +250,13 @@ public final class Segment extends MappedFiles.Member {
         // Writers that died in mid-insert have wasted space. A search still finds what does not fit, by scanning.
         while (cursor.offset() < end && limitFor(1) >= end + Long.BYTES) {
             int word = cursor.peek();
-            if (word <= 0 || RecordLayout.strideOf(word) > end - cursor.offset()) {
+            if (word <= 0 || RecordLayout.strideOf(word) > end - cursor.offset() || !cursor.loadId(word)) {
                 throw damage(cursor.offset(), "there is no entry here");
             }
-            if ((word & RecordLayout.MASTER) != 0 && cursor.offset() > indexed) {
-                cursor.load(word);
+            if (RecordLayout.isMaster(word) && cursor.offset() > indexed) {
                 addToIndex(cursor.millis(), cursor.sequence(), cursor.ordinal(), cursor.offset());
             }
-            cursor.advance(word);
+            cursor.advance();
         }
     }
 
@@ -299,7 +289,7 @@ public final class Segment extends MappedFiles.Member {
             throw indexDamage();
         }
         cursor.moveTo(buffer, offset, firstOrdinal + (indexValue >>> Integer.SIZE));
-        if (cursor.peek() <= 0 || (cursor.peek() & RecordLayout.MASTER) == 0) {
+        if (!RecordLayout.isMaster(cursor.peek())) {
             throw damage(offset, "the index names a node that is not here");
         }
     }

@@ -35,9 +35,9 @@ public final class Tombstones {
         return summary() == 0;
     }
 
-    /** The opposite of {@link #isEmpty}, for a caller that has just made an ordered load. */
-    public boolean peekAny() {
-        return summaryWord.peek() != 0;
+    /** A word that is zero while it {@link #isEmpty}. */
+    public WatchedWord summaryWord() {
+        return summaryWord;
     }
 
     public boolean contains(long index) {

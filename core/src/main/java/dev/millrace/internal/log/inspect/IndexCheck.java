@@ -29,7 +29,7 @@ final class IndexCheck {
     }
 
     void see(NodeCursor record) {
-        if (!checking || wrong || (record.word() & RecordLayout.MASTER) == 0) {
+        if (!checking || wrong || !RecordLayout.isMaster(record.word())) {
             return;
         }
         long place = record.ordinal() - segment.firstOrdinal();

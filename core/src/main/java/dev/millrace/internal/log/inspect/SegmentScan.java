@@ -4,9 +4,9 @@ import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.offheap.NodeChecksums;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordChecksum;
 import dev.millrace.internal.offheap.RecordLayout;
 import java.nio.file.Path;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -29,6 +29,9 @@ final class SegmentScan {
 
         boolean isUnrecovered();
 
+        /** Whether a record that is being committed counts, although no checksum covers it yet. */
+        boolean trustsFresh();
+
         /** Whether a segment that ends before this entry has lost something. */
         boolean mustHold(long segment, long ordinal);
 
@@ -37,17 +40,16 @@ final class SegmentScan {
         void report(Path file, long offset, String problem);
     }
 
-    private static final int NONE = -1;
-
     private final Pass log;
     private final Segment segment;
     private final UnsafeBuffer buffer;
     private final boolean unsynced;
-    private final RecordChecksum checksum = new RecordChecksum();
+    private final NodeChecksums checksums = new NodeChecksums();
     private final NodeCursor node = new NodeCursor();
     private final EntryWindow view = new EntryWindow(node, Upkeep.NONE);
     private long firstOrdinal;
-    private boolean inNode;
+    private long lastReported = -1;
+    private int soundUntil;
     private boolean inBatch;
     private boolean honoursTombstones;
 
@@ -63,7 +65,7 @@ final class SegmentScan {
     End run(boolean headSound) {
         if (headSound) {
             segment.moveToNode(node, RadixTree.NONE);
-        } else if (!moveToNextNode(Segment.BITMAP_OFFSET, log.lastOrdinal() + 1)) {
+        } else if (!moveToNextNode(Segment.HEAD_BYTES, log.lastOrdinal() + 1)) {
             return End.LOST;
         }
         firstOrdinal = node.ordinal();
@@ -89,84 +91,77 @@ final class SegmentScan {
             if (word == RecordLayout.END_MARK) {
                 return End.MARKED;
             }
-            if (isSound(node.offset(), word, node.ordinal()) && (inBatch || !isInTornBatch())) {
-                node.load(word);
-                inNode = true;
+            boolean isChecked = word > 0 && (node.offset() < soundUntil || check(word));
+            if (isChecked && node.load(word) && (inBatch || !isInTornBatch())) {
                 inBatch = (word & RecordLayout.MORE) != 0;
                 index.see(node);
                 boolean deleted = honoursTombstones && segment.tombstones().contains(node.ordinal() - firstOrdinal);
                 log.visit(node, view, deleted);
-                node.advance(word);
+                node.advance();
                 continue;
             }
             if (!log.mustHold(segment.rank(), node.ordinal()) && (word == 0 || unsynced)) {
                 return End.OPEN;
             }
-            log.report(
-                    segment.region().path(),
-                    node.offset(),
-                    "entry number %d %s".formatted(node.ordinal(), word == 0 ? "is missing" : "fails its checksum"));
+            String problem = word == 0
+                    ? "is missing"
+                    : isChecked ? "has a damaged shape" : "is in a node that fails its checksum";
+            if (!isChecked || node.ordinal() > lastReported + 1) {
+                log.report(
+                        segment.region().path(),
+                        node.offset(),
+                        "entry number %d %s".formatted(node.ordinal(), problem));
+            }
+            lastReported = node.ordinal();
             index.giveUp();
-            if (!stepOverOneRecord(word) && !moveToNextNode(node.offset(), node.ordinal() + 1)) {
+            if (isChecked && node.loadId(word)) {
+                node.advance();
+            } else if (!moveToNextNode(node.offset() + RecordLayout.ALIGNMENT, node.ordinal())) {
                 return End.LOST;
             }
         }
+    }
+
+    private boolean check(int word) {
+        int master = RecordLayout.isMaster(word) ? node.offset() : node.masterOffset();
+        soundUntil = log.trustsFresh() && !unsynced ? checksums.endOf(buffer, master) : NodeChecksums.DAMAGED;
+        soundUntil = soundUntil == NodeChecksums.DAMAGED ? checksums.provenEndOf(buffer, master) : soundUntil;
+        return soundUntil > node.offset()
+                && (master < node.offset() || RecordLayout.ordinalAt(buffer, master) == node.ordinal());
     }
 
     private boolean isInTornBatch() {
         if (!unsynced || log.mustHold(segment.rank(), node.ordinal())) {
             return false;
         }
-        int offset = node.offset();
-        for (long ordinal = node.ordinal() + 1; (wordAt(offset) & RecordLayout.MORE) != 0; ordinal++) {
+        int proven = soundUntil;
+        for (int offset = node.offset(); (wordAt(offset) & RecordLayout.MORE) != 0; ) {
             offset += RecordLayout.strideOf(wordAt(offset));
-            if (!isSound(offset, wordAt(offset), ordinal)) {
+            proven = offset < proven ? proven : checksums.provenEndOf(buffer, offset);
+            if (offset >= proven) {
                 return true;
             }
         }
         return false;
-    }
-
-    // Records take their IDs and names from their master, so the rest of a node is readable only if that was not hit.
-    private boolean stepOverOneRecord(int word) {
-        int next = node.offset() + RecordLayout.strideOf(word);
-        if (!inNode
-                || word <= 0
-                || (word & RecordLayout.MASTER) != 0
-                || !isSound(next, wordAt(next), node.ordinal() + 1)
-                || masterOrdinalAt(node.offset()) == node.ordinal()) {
-            return false;
-        }
-        node.advance(word);
-        return true;
     }
 
     private boolean moveToNextNode(int from, long leastOrdinal) {
-        for (int offset = from; offset < buffer.capacity(); offset += RecordLayout.ALIGNMENT) {
-            int word = wordAt(offset);
-            if ((word & RecordLayout.MASTER) != 0
-                    && masterOrdinalAt(offset) >= leastOrdinal
-                    && masterOrdinalAt(offset) >>> 48 == 0
-                    && isSound(offset, word, masterOrdinalAt(offset))) {
-                node.moveTo(buffer, offset, masterOrdinalAt(offset));
+        for (int offset = from;
+                offset < buffer.capacity() - RecordLayout.LONG_HEAD_BYTES;
+                offset += RecordLayout.ALIGNMENT) {
+            if (RecordLayout.isMaster(wordAt(offset))
+                    && RecordLayout.ordinalAt(buffer, offset) >= leastOrdinal
+                    && checksums.provenEndOf(buffer, offset) > offset) {
+                node.moveTo(buffer, offset, RecordLayout.ordinalAt(buffer, offset));
+                soundUntil = 0;
                 return true;
             }
         }
         return false;
     }
 
-    private boolean isSound(int offset, int word, long ordinal) {
-        return checksum.matches(buffer, offset, word, ordinal);
-    }
-
-    private long masterOrdinalAt(int offset) {
-        return offset <= buffer.capacity() - RecordLayout.MASTER_ORDINAL_OFFSET - Long.BYTES
-                ? buffer.getLong(offset + RecordLayout.MASTER_ORDINAL_OFFSET)
-                : NONE;
-    }
-
     private int wordAt(int offset) {
-        // Acquire: pairs with the releases in NodeEncoder.publishStaged and NodeEncoder.publishWord.
+        // Acquire: pairs with the release in NodeWriter.publish.
         return offset <= buffer.capacity() - Integer.BYTES ? buffer.getIntAcquire(offset) : 0;
     }
 }

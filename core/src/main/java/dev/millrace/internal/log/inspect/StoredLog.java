@@ -43,6 +43,7 @@ public final class StoredLog implements SegmentScan.Pass {
     private long goodMillis;
     private long goodSequence;
     private long liveEntries;
+    private boolean trustsFresh = true;
 
     /** With {@code unrecovered}, what follows the checkpoint may be torn, and the log ends where recovery would cut it. */
     public StoredLog(Disk disk, Path directory, long serial, boolean unrecovered, DamageLog damage) {
@@ -137,7 +138,7 @@ public final class StoredLog implements SegmentScan.Pass {
     /** Takes over the region. */
     private SegmentScan.End scanFile(long current, MappedRegion region, boolean due, boolean follows) {
         int length = region.buffer().capacity();
-        if (length >= Segment.BITMAP_OFFSET) {
+        if (length >= Segment.HEAD_BYTES) {
             try (Segment segment = new Segment(current, region)) {
                 return scanSegment(segment, due, follows);
             }
@@ -217,6 +218,17 @@ public final class StoredLog implements SegmentScan.Pass {
 
     private long[] listSegments() {
         return RankedFiles.list(disk, directory, Segment.SUFFIX);
+    }
+
+    @Override
+    public boolean trustsFresh() {
+        return trustsFresh;
+    }
+
+    /** For a copy, in which a record that no checksum covers may be torn. */
+    public StoredLog onlyProven() {
+        trustsFresh = false;
+        return this;
     }
 
     @Override

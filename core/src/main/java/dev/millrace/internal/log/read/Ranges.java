@@ -5,7 +5,7 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.offheap.NodeCursor;
-import org.agrona.collections.IntArrayList;
+import org.agrona.collections.LongArrayList;
 
 /** Walks the live entries between two IDs, either way. */
 public final class Ranges {
@@ -36,13 +36,14 @@ public final class Ranges {
     /** Records have no back pointers, so each node is walked forwards for its offsets and then read backwards. */
     public static int backward(StreamLog log, StreamId last, StreamId first, int count, EntryHandler handler) {
         int handled = 0;
-        IntArrayList offsets = new IntArrayList();
+        LongArrayList places = new LongArrayList();
         try (LogCursor cursor = log.borrowCursor()) {
             cursor.seekAfter(last.millis(), last.sequence());
             long ordinal = cursor.ordinal() - 1;
-            while (handled < count && ordinal >= log.firstLive() && collectNode(cursor, ordinal, offsets)) {
-                for (int i = offsets.size() - 1; i >= 0 && handled < count; i--, ordinal--) {
-                    cursor.loadWithinNode(offsets.getInt(i), ordinal);
+            while (handled < count && ordinal >= log.firstLive() && collectNode(cursor, ordinal, places)) {
+                for (int i = places.size() - 3; i >= 0 && handled < count; i -= 3, ordinal--) {
+                    cursor.loadWithinNode(
+                            (int) places.getLong(i), ordinal, places.getLong(i + 1), places.getLong(i + 2));
                     if (cursor.compareTo(first.millis(), first.sequence()) < 0) {
                         return handled;
                     }
@@ -56,17 +57,20 @@ public final class Ranges {
         return handled;
     }
 
-    /** Lists the offsets of a node's records up to {@code ordinal}; false if that entry's segment is gone. */
-    private static boolean collectNode(LogCursor cursor, long ordinal, IntArrayList offsets) {
+    /** Lists the offset of each of a node's records up to {@code ordinal}, and the ID before it; false if that entry's segment is gone. */
+    private static boolean collectNode(LogCursor cursor, long ordinal, LongArrayList places) {
         cursor.seekOrdinal(ordinal);
         if (!cursor.load() || cursor.ordinal() != ordinal) {
             return false;
         }
         NodeCursor node = cursor.node();
-        offsets.clear();
-        node.moveWithinNode(node.masterOffset(), node.masterOrdinal());
-        for (; node.ordinal() <= ordinal; node.advance(node.peek())) {
-            offsets.addInt(node.offset());
+        places.clear();
+        node.moveWithin(node.masterOffset(), node.masterOrdinal(), 0, 0);
+        for (; node.ordinal() <= ordinal; node.advance()) {
+            places.addLong(node.offset());
+            places.addLong(node.millis());
+            places.addLong(node.sequence());
+            node.loadId(node.peek());
         }
         return true;
     }

@@ -4,6 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.MillraceException;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.clock.IdClock;
 import dev.millrace.internal.clock.IdTime;
 import dev.millrace.internal.context.OwnedHandle;
 import dev.millrace.internal.files.Failures;
@@ -13,6 +14,8 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Places and publishes entries for the holder of a log's writer role. Each call on it is between an enter and a pause. */
 public final class Appender extends OwnedHandle {
@@ -24,7 +27,7 @@ public final class Appender extends OwnedHandle {
         /** Whether the open entry may be appended under this ordinal. */
         boolean admits(long ordinal);
 
-        /** Up to this ordinal, entries are admitted, take their IDs from the clock and return their ordinals. */
+        /** Up to this ordinal entries are admitted, and one that has no ID takes it from the clock and returns its ordinal. */
         default long plainUpTo() {
             return 0;
         }
@@ -46,7 +49,6 @@ public final class Appender extends OwnedHandle {
 
     private static final int NOT_ADMITTED = -1;
 
-    final NodeEncoder encoder = new NodeEncoder();
     private final Rules rules;
 
     private final StreamLog log;
@@ -55,16 +57,17 @@ public final class Appender extends OwnedHandle {
     private final WatchedWord deleted;
     private final WatchedWord currentSettings;
     private final LogTail tail;
+    private final IdClock clock;
     private final boolean clustered;
     private final Batch callersBatch;
     // Apart from the caller's, which may have failed and not been ended when a drain begins this one.
     private final Batch admittedBatch;
 
     private long settingsVersion;
-    private int nodeMaxEntries;
-    private int nodeMaxBytes;
+
     private int maxEntryBytes;
-    private boolean needsId;
+    private long chosenMillis;
+    private long chosenSequence;
     private boolean wakes;
     // Up to this ordinal the rules have nothing to say. Whatever could change that makes it zero.
     private long plainUpTo;
@@ -77,6 +80,7 @@ public final class Appender extends OwnedHandle {
     // The entries of an admitted batch so far, or NOT_ADMITTED. Until the tail is in a batch, the first is in the
     // encoder.
     private int admitted = NOT_ADMITTED;
+    private @Nullable NodeEncoder deferred;
 
     /** Takes over {@code role}, unless this throws. Entries obey the settings of {@code limits}. */
     public Appender(StreamLog log, StreamLog limits, RoleLock.Held role, String kind, Rules rules) {
@@ -85,10 +89,11 @@ public final class Appender extends OwnedHandle {
         this.log = log;
         this.limits = limits;
         this.role = role;
+        this.clock = log.store().time().ids();
         this.clustered = log.store().isClustered() && !log.equals(limits);
         this.deleted = limits.control().watchDeleted();
         this.currentSettings = limits.control().watchSettings();
-        this.tail = new LogTail(log, encoder, !log.equals(limits));
+        this.tail = new LogTail(log, !log.equals(limits));
         this.callersBatch = new Batch(tail);
         this.admittedBatch = new Batch(tail);
 
@@ -110,25 +115,42 @@ public final class Appender extends OwnedHandle {
         return currentSettings.peek() != settingsVersion;
     }
 
-    /** Picks up changed settings. */
-    void prepare() {
+    /** Whether an entry can begin with nothing more looked at. Its commit makes every check. */
+    boolean isPlain() {
+        return plainUpTo != 0 && !isClosed();
+    }
+
+    /** Before the encoder begins another entry. */
+    void prepare(NodeEncoder encoder) {
         if (batching) {
             batch().entryBegun();
             if (admitted == 1 && isDeferring()) {
-                holdFirst();
+                holdFirst(encoder);
             }
         }
         requireNotDeleted();
+        refreshSettings();
+    }
+
+    private void refreshSettings() {
         if (hasNewSettings()) {
             settingsVersion = currentSettings.get();
             plainUpTo = plainAfterBatch = 0;
             StreamSettings settings = limits.settings();
-            nodeMaxEntries = settings.nodeMaxEntries() == 0 ? Integer.MAX_VALUE : settings.nodeMaxEntries();
-            nodeMaxBytes = settings.nodeMaxBytes() == 0 ? Integer.MAX_VALUE : settings.nodeMaxBytes();
+            tail.limitNodes(
+                    settings.nodeMaxEntries() == 0 ? Integer.MAX_VALUE : settings.nodeMaxEntries(),
+                    settings.nodeMaxBytes() == 0 ? Integer.MAX_VALUE : settings.nodeMaxBytes());
             maxEntryBytes =
                     Math.min(settings.maxEntryBytes(), clustered ? Command.MOST_BATCH_BYTES : Integer.MAX_VALUE);
             wakes = settings.wakeSleepers();
             rules.settingsChanged(settings);
+        }
+    }
+
+    void requireSize(long fieldBytes) {
+        refreshSettings();
+        if (fieldBytes > maxEntryBytes) {
+            throw Failures.oversized(fieldBytes, maxEntryBytes, limits.description());
         }
     }
 
@@ -140,27 +162,19 @@ public final class Appender extends OwnedHandle {
         return admitted != NOT_ADMITTED && batching && !tail.isInBatch() && batch().isOpen();
     }
 
-    private void stopDeferring() {
+    private void holdFirst(NodeEncoder encoder) {
         tail.beginBatch();
-        encoder.makeMaster();
-    }
-
-    private void holdFirst() {
-        stopDeferring();
-        if (needsId) {
-            rules.chooseId();
-        }
-        if (!tail.append()) {
+        requireId(encoder);
+        if (!tail.add(encoder)) {
             refuse(EntryBuilder.FULL);
         }
     }
 
-    /** Begins a record, and returns the most bytes that its fields may take. */
-    int open() {
-        encoder.begin(tail.needsNewNode(nodeMaxEntries, nodeMaxBytes), tail.nextOrdinal());
-        needsId = true;
-
-        return maxEntryBytes;
+    private void requireId(NodeEncoder encoder) {
+        if (!encoder.hasId()) {
+            rules.chooseId();
+            encoder.setId(chosenMillis, chosenSequence);
+        }
     }
 
     int maxEntryBytes() {
@@ -172,8 +186,8 @@ public final class Appender extends OwnedHandle {
     }
 
     public void setId(long idMillis, long idSequence) {
-        encoder.setId(idMillis, idSequence);
-        needsId = false;
+        chosenMillis = idMillis;
+        chosenSequence = idSequence;
     }
 
     /** Ends a call, keeping the mapping safe from another thread's close while it is being written in place. */
@@ -185,30 +199,14 @@ public final class Appender extends OwnedHandle {
         }
     }
 
-    /** As {@link #pause}, when no entry is in place. */
-    void pauseStaged() {
-        if (batching) {
-            pause();
-        } else {
-            leave();
-        }
-    }
-
-    String describeStream() {
-        return limits.description();
-    }
-
     /** Moves the entry to a place with room for {@code moreBytes}; false if the disk is full. */
-    boolean moveToLog(int moreBytes) {
+    boolean moveToLog(NodeEncoder encoder, int moreBytes) {
         requireRole();
-        requireBatchRoom(moreBytes);
+        requireBatchRoom(encoder, moreBytes);
         if (isDeferring()) {
-            stopDeferring();
+            tail.beginBatch();
         }
-        if (needsId) {
-            rules.chooseId();
-        }
-        entryIsInPlace = tail.place(moreBytes);
+        entryIsInPlace = tail.place(encoder, moreBytes);
         return entryIsInPlace;
     }
 
@@ -228,27 +226,59 @@ public final class Appender extends OwnedHandle {
         return result == EntryBuilder.FULL ? log.store().space().full(tail.bytesLacked()) : rules.backPressure();
     }
 
-    /** Publishes the open entry, and returns what its commit does. */
-    long append() {
-        long ordinal = tail.nextOrdinal();
-        if (ordinal <= plainUpTo && needsId && deleted.peek() == 0 && role.isCurrent() && tail.isUsual()) {
-            return tail.appendNow() ? ordinal : refuse(EntryBuilder.FULL);
+    /** Publishes an entry, and returns what its commit does. One that {@code isLimited} must be within the size limit. */
+    long append(NodeEncoder encoder, boolean isLimited) {
+        LogTail end = tail;
+        long ordinal = end.nextOrdinal();
+        if (ordinal > plainUpTo
+                || deleted.peek() != 0
+                || hasNewSettings()
+                || !role.isCurrent()
+                || encoder.fieldBytes() > maxEntryBytes) {
+            return appendByTheRules(encoder, isLimited);
         }
-        if (isDeferring() && !encoder.isEmpty()) {
-            batch().entryFinished();
-            return ++admitted;
+        // The clock is read while the line is on its way.
+        end.requestLine();
+        boolean isTimed = !encoder.hasId();
+        long millis = encoder.millis();
+        long sequence = encoder.sequence();
+        if (isTimed) {
+            if (!IdTime.fits(end.lastMillis(), end.lastSequence())) {
+                return appendByTheRules(encoder, isLimited);
+            }
+            long nanos = IdTime.next(end.lastMillis() * IdTime.NANOS_PER_MILLI + end.lastSequence(), clock.nanos());
+            millis = IdTime.millisOf(nanos);
+            sequence = nanos - millis * IdTime.NANOS_PER_MILLI;
         }
-        return appendByTheRules();
+        if (!end.tryAppend(encoder, millis, sequence)) {
+            encoder.setId(millis, sequence);
+            return appendByTheRules(encoder, isLimited);
+        }
+        if (wakes) {
+            rules.published();
+        }
+        return isTimed ? ordinal : rules.resultOf(ordinal);
     }
 
-    private long appendByTheRules() {
+    @SuppressWarnings("ReferenceEquality")
+    private long appendByTheRules(NodeEncoder encoder, boolean isLimited) {
+        entryIsInPlace = false;
         plainUpTo = 0;
         if (encoder.isEmpty()) {
-            throw new IllegalStateException("An entry needs at least one field. Put one before you commit.");
+            throw Failures.emptyEntry();
+        }
+        requireSize(isLimited ? encoder.fieldBytes() : 0);
+        if (isDeferring()) {
+            batch().entryFinished();
+            // Stored only when it changes, to spare the collector's write barrier.
+            if (deferred != encoder) {
+                deferred = encoder;
+            }
+            return ++admitted;
         }
         requireNotDeleted();
         requireRole();
-        requireBatchRoom(0);
+        requireBatchRoom(encoder, 0);
         if (batching && batch().refusal() != 0) {
             return refuse(batch().refusal());
         }
@@ -258,19 +288,16 @@ public final class Appender extends OwnedHandle {
         if (admitted == NOT_ADMITTED && !rules.admits(tail.nextOrdinal())) {
             return refuse(EntryBuilder.BACK_PRESSURED);
         }
-        if (needsId) {
-            // The clock is read while the line is on its way.
-            tail.requestLine();
-            rules.chooseId();
-        }
-        if (!tail.append()) {
+        tail.requestLine();
+        requireId(encoder);
+        if (!tail.add(encoder)) {
             return refuse(EntryBuilder.FULL);
         }
         endEntry(false);
         if (wakes && !batching) {
             rules.published();
         }
-        plainUpTo = batching || wakes || !IdTime.fits(tail.lastMillis(), tail.lastSequence()) ? 0 : rules.plainUpTo();
+        plainUpTo = batching ? 0 : rules.plainUpTo();
         return admitted == NOT_ADMITTED ? rules.resultOf(tail.nextOrdinal() - 1) : ++admitted;
     }
 
@@ -315,7 +342,7 @@ public final class Appender extends OwnedHandle {
         }
     }
 
-    private void requireBatchRoom(int moreBytes) {
+    private void requireBatchRoom(NodeEncoder encoder, int moreBytes) {
         if (batching) {
             batch().requireRoom(encoder.mostBytesWith(moreBytes));
         }
@@ -374,7 +401,7 @@ public final class Appender extends OwnedHandle {
             if (admitted == 1 && isDeferring() && batch().isSound()) {
                 batching = false;
                 plainUpTo = plainAfterBatch;
-                return append();
+                return append(Objects.requireNonNull(deferred), false);
             }
             if (batch().refusal() != 0) {
                 refusedAgain = false;

@@ -12,8 +12,8 @@ public final class Claim {
     private byte[] discarded = NOTHING;
     private int length = NONE;
 
-    public MutableDirectBuffer open(UnsafeBuffer target, int offset, int bytes) {
-        window.wrap(target, offset, bytes);
+    MutableDirectBuffer open(long address, int bytes) {
+        window.wrap(address, bytes);
         length = bytes;
         return window;
     }
@@ -27,7 +27,7 @@ public final class Claim {
     }
 
     /** Returns its length, and throws unless it can be cut to {@code shorter}. */
-    public int requireAtLeast(int shorter) {
+    int requireAtLeast(int shorter) {
         if (length == NONE) {
             throw new IllegalStateException("There is no claim to shrink. Call this straight after claim.");
         }
@@ -38,7 +38,7 @@ public final class Claim {
         return length;
     }
 
-    public void end() {
+    void end() {
         if (length != NONE) {
             length = NONE;
             // A buffer kept by the caller must not be able to change committed bytes.

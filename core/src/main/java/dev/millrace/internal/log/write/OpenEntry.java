@@ -1,42 +1,26 @@
 package dev.millrace.internal.log.write;
 
 import dev.millrace.EntryBuilder;
-import dev.millrace.EntryView;
-import dev.millrace.Field;
-import dev.millrace.Fields;
-import dev.millrace.internal.files.Failures;
-import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.OriginTag;
-import dev.millrace.internal.node.RawFields;
-import dev.millrace.internal.offheap.Elements;
-import dev.millrace.internal.offheap.ListpackName;
+import dev.millrace.internal.offheap.FieldReader;
 import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.offheap.Utf8;
 import dev.millrace.internal.offheap.Varints;
-import dev.millrace.internal.text.EncodedField;
-import org.agrona.DirectBuffer;
-import org.agrona.MutableDirectBuffer;
 
-/** The entry that is being built. It takes fields, within the size limit, and its {@link Appender} finds it a place. */
-public final class OpenEntry implements EntryBuilder {
-
+/**
+ * The entry that is being built for a log. Unless it is large, it shares nothing with its {@link Appender} until the commit, which gives it its ordinal, its
+ * place and, if it has none, its ID.
+ */
+public final class OpenEntry extends FieldWriter {
     // With the refusals, which are negative, these are the values of `status`.
     private static final long BUILDING = 0;
     private static final long NO_ENTRY = 1;
-    private final Appender appender;
-    private final NodeEncoder encoder;
-    private final Claim claim = new Claim();
-    private final StringBuilder character = new StringBuilder(" ");
 
+    private final Appender appender;
     private long status = NO_ENTRY;
-    // This many more bytes of fields need no check: the entry is open, staged, under its limit and has no claim.
-    private int uncheckedRoom = -1;
 
     public OpenEntry(Appender appender) {
         this.appender = appender;
-        this.encoder = appender.encoder;
     }
 
     public boolean isOpen() {
@@ -45,38 +29,42 @@ public final class OpenEntry implements EntryBuilder {
 
     /** A whole call: {@link #prepare}, then {@link #open()}. */
     public EntryBuilder begin() {
-        // In a local, since each ordered access has the compiler load the fields again.
-        Appender owner = appender;
-        owner.enterToStage();
+        if (status == NO_ENTRY && appender.isPlain()) {
+            open();
+        } else {
+            beginCarefully();
+        }
+        return this;
+    }
+
+    private void beginCarefully() {
+        appender.enterToStage();
         try {
-            if (status != NO_ENTRY) {
-                drop();
-            }
-            owner.prepare();
-            uncheckedRoom = Math.min(owner.open(), NodeEncoder.MOST_STAGED_FIELD_BYTES);
-            status = BUILDING;
-            return this;
+            prepare();
+            open();
         } finally {
-            owner.pauseStaged();
+            appender.pause();
         }
     }
 
     /** Discards any open entry and picks up changed settings. Call it first, inside a call, for each entry. */
     public void prepare() {
-        drop();
-        appender.prepare();
+        if (status != NO_ENTRY) {
+            drop();
+        }
+        appender.prepare(encoder);
     }
 
     /** Opens an entry that gets its ID as late as can be. */
     public void open() {
-        uncheckedRoom = Math.min(appender.open(), NodeEncoder.MOST_STAGED_FIELD_BYTES);
+        encoder.begin(appender.maxEntryBytes());
         status = BUILDING;
     }
 
     /** Opens an entry under an ID that is above the last. */
     public void open(long idMillis, long idSequence) {
         open();
-        appender.setId(idMillis, idSequence);
+        encoder.setId(idMillis, idSequence);
     }
 
     /** Opens an entry that takes fields, keeps none, and commits with this result. */
@@ -93,213 +81,51 @@ public final class OpenEntry implements EntryBuilder {
 
     /** As {@link #putTags}, faster, for an entry that has just been opened. False if that must be used. */
     public boolean tryPutOrigin(OriginTag origin, long number) {
-        boolean done = uncheckedRoom >= OriginTag.MOST_BYTES && origin.tryPut(encoder, number);
-        uncheckedRoom -= done ? OriginTag.MOST_BYTES : 0;
-        return done;
+        return status == BUILDING && origin.tryPut(encoder, number);
     }
 
     /** Gives the open entry the fields of another, which has passed the size limit before. Call it inside a call. */
     public void putFieldsOf(NodeCursor source) {
-        if (hasRoomInCall(source.fieldBytes())) {
-            encoder.putFieldsOf(source);
-        }
-    }
-
-    /** As {@link #putFieldsOf}. */
-    public void putFields(RawFields fields) {
-        if (hasRoomInCall(fields.bytes())) {
-            fields.putInto(encoder);
+        FieldReader fields = source.fields();
+        if (!encoder.tryPutAll(fields) && hasRoomInCall(fields.mostBytes())) {
+            encoder.putAll(fields);
         }
     }
 
     @Override
-    public EntryBuilder put(Field field, long value) {
-        try {
-            ListpackName name = EncodedField.nameOf(field);
-            if (admits(name.elementBytes() + Elements.sizeOfLong(value))) {
-                encoder.putLong(name, value);
-            }
-            return this;
-        } catch (RuntimeException | Error e) {
-            abortAsFailed();
-            throw e;
+    protected boolean admits(long bytes, long roomBytes) {
+        requireEntry();
+        long total = bytes + (status == BUILDING ? encoder.fieldBytes() : 0);
+        if (total <= appender.maxEntryBytes() && (status != BUILDING || encoder.hasRoomFor((int) roomBytes))) {
+            return goOn();
         }
-    }
-
-    @Override
-    public EntryBuilder put(Field field, CharSequence value) {
-        try {
-            ListpackName name = EncodedField.nameOf(field);
-            long length = Utf8.lengthOf(value);
-            if (admits(name.elementBytes() + Elements.headerBytesFor(length) + length)) {
-                encoder.putText(name, value, (int) length);
-            }
-            return this;
-        } catch (RuntimeException | Error e) {
-            abortAsFailed();
-            throw e;
-        }
-    }
-
-    @Override
-    public EntryBuilder put(Field field, char value) {
-        character.setCharAt(0, value);
-        return put(field, character);
-    }
-
-    @Override
-    public EntryBuilder put(Field field, byte[] value) {
-        try {
-            ListpackName name = EncodedField.nameOf(field);
-            if (admitsBytes(name, value.length)) {
-                int offset = encoder.reserve(name, value.length);
-                encoder.target().putBytes(offset, value);
-            }
-            return this;
-        } catch (RuntimeException | Error e) {
-            abortAsFailed();
-            throw e;
-        }
-    }
-
-    @Override
-    public EntryBuilder put(Field field, DirectBuffer source, int offset, int length) {
-        try {
-            source.boundsCheck(offset, length);
-            ListpackName name = EncodedField.nameOf(field);
-            if (admitsBytes(name, length)) {
-                encoder.putBytes(name, source, offset, length);
-            }
-            return this;
-        } catch (RuntimeException | Error e) {
-            abortAsFailed();
-            throw e;
-        }
-    }
-
-    @Override
-    public EntryBuilder putAll(Fields fields) {
-        try {
-            for (int i = 0; i < fields.size(); i++) {
-                put(Field.of(fields.name(i)), fields.value(i));
-            }
-            return this;
-        } catch (RuntimeException | Error e) {
-            abortAsFailed();
-            throw e;
-        }
-    }
-
-    @Override
-    public EntryBuilder putAll(EntryView entry) {
-        try {
-            if (!(entry instanceof EntryWindow window)) {
-                return putAll(entry.toEntry().fields());
-            }
-            if (admits(window.node().fieldBytes())) {
-                encoder.addFieldsOf(window.node());
-            }
-            return this;
-        } catch (RuntimeException | Error e) {
-            abortAsFailed();
-            throw e;
-        }
-    }
-
-    @Override
-    public MutableDirectBuffer claim(Field field, int length) {
-        try {
-            return claimOrThrow(field, length);
-        } catch (RuntimeException | Error e) {
-            abortAsFailed();
-            throw e;
-        }
-    }
-
-    private MutableDirectBuffer claimOrThrow(Field field, int length) {
-        if (length < 0) {
-            throw new IllegalArgumentException("Cannot claim %d bytes. Give zero or more.".formatted(length));
-        }
-        ListpackName name = EncodedField.nameOf(field);
-        boolean kept = admitsBytes(name, length)
-                && (!encoder.isStaged() || place(name.elementBytes() + Elements.headerBytesFor(length) + length));
-        uncheckedRoom = -1;
-        return kept ? claim.open(encoder.target(), encoder.reserve(name, length), length) : claim.openDiscarded(length);
-    }
-
-    @Override
-    public EntryBuilder shrinkClaim(int length) {
-        try {
-            int claimed = claim.requireAtLeast(length);
-            if (status == BUILDING) {
-                encoder.shrink(claimed, length);
-            }
-            claim.end();
-            return this;
-        } catch (RuntimeException e) {
-            abortAsFailed();
-            throw e;
-        }
-    }
-
-    private boolean admitsBytes(ListpackName name, int length) {
-        return admits((long) name.elementBytes() + Elements.headerBytesFor(length) + length);
-    }
-
-    /** Makes room for a field; false if the entry is being refused. */
-    private boolean admits(long bytes) {
-        if (bytes <= uncheckedRoom) {
-            uncheckedRoom -= (int) bytes;
-            return true;
-        }
-        return admitsCarefully(bytes);
-    }
-
-    private boolean admitsCarefully(long bytes) {
-        uncheckedRoom = -1;
-        claim.end();
-        if (status != BUILDING) {
-            requireEntry();
-            return bytes > appender.maxEntryBytes() && refuseOversized(bytes);
-        }
-        if (encoder.fieldBytes() + bytes > appender.maxEntryBytes()) {
-            return refuseOversized(encoder.fieldBytes() + bytes);
-        }
-        return encoder.hasRoomFor((int) bytes) || place((int) bytes);
-    }
-
-    private boolean refuseOversized(long bytes) {
         appender.enter();
         try {
-            discard();
-            throw Failures.oversized(bytes, appender.maxEntryBytes(), appender.describeStream());
+            appender.requireSize(total);
+            return hasRoomInCall((int) roomBytes) && goOn();
         } finally {
             appender.pause();
         }
     }
 
-    private boolean place(int moreBytes) {
-        appender.enter();
-        try {
-            return placeInCall(moreBytes);
-        } finally {
-            appender.pause();
+    private boolean goOn() {
+        if (status == BUILDING) {
+            encoder.allow(appender.maxEntryBytes() - encoder.fieldBytes());
         }
+        return status == BUILDING;
     }
 
     private boolean hasRoomInCall(int moreBytes) {
-        uncheckedRoom = -1;
-        return status == BUILDING && (encoder.hasRoomFor(moreBytes) || placeInCall(moreBytes));
-    }
-
-    private boolean placeInCall(int moreBytes) {
-        uncheckedRoom = -1;
+        if (status != BUILDING || encoder.hasRoomFor(moreBytes)) {
+            return status == BUILDING;
+        }
         status = NO_ENTRY;
         try {
-            status = appender.moveToLog(moreBytes) ? BUILDING : FULL;
+            status = appender.moveToLog(encoder, moreBytes) ? BUILDING : FULL;
             return status == BUILDING;
         } finally {
             if (status != BUILDING) {
+                shut();
                 appender.abandonEntry();
             }
         }
@@ -307,40 +133,43 @@ public final class OpenEntry implements EntryBuilder {
 
     @Override
     public long commit() {
-        Appender owner = appender;
-        owner.enter();
-        try {
-            return owner.throwIfRefused(commitTo(owner));
-        } finally {
-            owner.pause();
-        }
+        return commit(true);
     }
 
     @Override
     public long tryCommit() {
+        return commit(false);
+    }
+
+    private long commit(boolean throwsIfRefused) {
+        // In a local, since each ordered access has the compiler load the fields again.
         Appender owner = appender;
+        long outcome = status;
+        // First, since a call that finds its handle closed lets go of the mapping.
+        shut();
+        status = NO_ENTRY;
         owner.enter();
         try {
-            return commitTo(owner);
+            long result = commitTo(owner, outcome, true);
+            return result < 0 && throwsIfRefused ? owner.throwIfRefused(result) : result;
         } finally {
             owner.pause();
         }
     }
 
+    /** For an entry that has passed the size limit before. */
     public long commitInCall() {
-        return commitTo(appender);
+        long outcome = status;
+        shut();
+        status = NO_ENTRY;
+        return commitTo(appender, outcome, false);
     }
 
-    private long commitTo(Appender owner) {
-        if (uncheckedRoom >= 0) {
-            uncheckedRoom = -1;
-            status = NO_ENTRY;
-            return owner.append();
+    private long commitTo(Appender owner, long outcome, boolean isLimited) {
+        if (outcome == NO_ENTRY) {
+            throw noEntry();
         }
-        long outcome = status;
-        requireEntry();
-        discard();
-        return outcome == BUILDING ? owner.append() : owner.refuse(outcome);
+        return outcome == BUILDING ? owner.append(encoder, isLimited) : owner.refuse(outcome);
     }
 
     @Override
@@ -354,6 +183,7 @@ public final class OpenEntry implements EntryBuilder {
     }
 
     private void end(boolean failed) {
+        shut();
         if (status != NO_ENTRY && !appender.isClosed()) {
             appender.enter();
             discard();
@@ -366,9 +196,8 @@ public final class OpenEntry implements EntryBuilder {
 
     public void discard() {
         appender.abandonEntry();
-        uncheckedRoom = -1;
+        shut();
         status = NO_ENTRY;
-        claim.end();
     }
 
     /** Discards an entry that its caller has left open, which is no failure. */
@@ -381,9 +210,13 @@ public final class OpenEntry implements EntryBuilder {
 
     private void requireEntry() {
         if (status == NO_ENTRY) {
-            throw appender.isClosed()
-                    ? appender.closedError()
-                    : new IllegalStateException("No entry is open. Call begin first.");
+            throw noEntry();
         }
+    }
+
+    private IllegalStateException noEntry() {
+        return appender.isClosed()
+                ? appender.closedError()
+                : new IllegalStateException("No entry is open. Call begin first.");
     }
 }

@@ -5,11 +5,9 @@ import dev.millrace.MillraceException;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.schedule.QueueScheduler;
 import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.OpenStream;
-import java.nio.ByteBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** A scheduler in a cluster. A ticket comes from the cluster's log, so each commit waits for that, and allocates. */
@@ -17,8 +15,6 @@ final class RemoteScheduler extends QueueScheduler {
     private final Engine.OfStream engine;
     private final NodeCursor cursor = new NodeCursor();
     private final EntryWindow window = new EntryWindow(cursor, Upkeep.NONE);
-    // A cursor reads only off-heap memory.
-    private UnsafeBuffer copy = new UnsafeBuffer();
 
     /** Takes over a reference to the stream. */
     RemoteScheduler(OpenStream stream) {
@@ -28,11 +24,7 @@ final class RemoteScheduler extends QueueScheduler {
 
     @Override
     protected long add(UnsafeBuffer entry, long dueMillis, boolean throwsIfFull) {
-        if (copy.capacity() < entry.capacity()) {
-            copy = new UnsafeBuffer(ByteBuffer.allocateDirect(entry.capacity()));
-        }
-        copy.putBytes(0, entry, 0, RecordLayout.lengthOf(entry.getInt(0)));
-        cursor.moveTo(copy, 0, 0);
+        cursor.moveTo(entry, 0, 0);
         cursor.load(entry.getInt(0));
         try {
             return engine.schedule(window.toFields(), dueMillis, null);

@@ -24,6 +24,8 @@ final class Instrumenter {
     private static final String HOOKS = Type.getInternalName(Hooks.class);
     private static final String LOCK_FILE = "dev/millrace/internal/offheap/kernel/LockFile";
     private static final String UNSAFE = "org/agrona/UnsafeApi";
+    // An entry is built where nobody else looks, and one copy or word then shows it.
+    private static final Pattern PRIVATE_STORES = Pattern.compile(".*/(ShortCopy|Checksum|NodeEncoder|Utf8|Shape)");
     private static final Pattern BUFFER = Pattern.compile("org/agrona/.*Buffer");
     private static final Pattern STORE =
             Pattern.compile("(put|set|add(?!ress)|compareAnd|getAnd|increment|decrement|propose).*");
@@ -40,7 +42,7 @@ final class Instrumenter {
 
     private Instrumenter(MethodNode method, String owner) {
         this.method = method;
-        this.storesPrivately = owner.endsWith("/ShortCopy") || owner.endsWith("/RunChecksum");
+        this.storesPrivately = PRIVATE_STORES.matcher(owner).matches();
     }
 
     static void instrument(ClassNode type) {
@@ -88,7 +90,7 @@ final class Instrumenter {
     private boolean isRawStore(MethodInsnNode call) {
         return call.owner.equals(UNSAFE)
                 ? !storesPrivately && STORE.matcher(call.name).matches()
-                : call.owner.endsWith("/ShortCopy") && call.name.equals("toMemory");
+                : !storesPrivately && call.owner.endsWith("/ShortCopy") && call.name.equals("copy");
     }
 
     private void instrumentLock(MethodInsnNode call) {

@@ -1,0 +1,55 @@
+package dev.millrace.internal.log;
+
+import dev.millrace.internal.offheap.FieldReader;
+import dev.millrace.internal.offheap.FieldType;
+import dev.millrace.internal.text.ValueText;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** A window on one value at a time, as the text that it stands for. */
+final class FieldText {
+    private static final byte[] NOTHING = {};
+    private static final int LONGEST = 32;
+
+    private final UnsafeBuffer window = new UnsafeBuffer(NOTHING);
+    private final UnsafeBuffer made = new UnsafeBuffer(new byte[LONGEST]);
+
+    DirectBuffer of(FieldReader fields, int index) {
+        int type = fields.shape().type(index);
+        if (FieldType.isFixed(type)) {
+            window.wrap(made, 0, write(type, fields.fixed(index)));
+        } else {
+            fields.show(index, window);
+        }
+        return window;
+    }
+
+    byte[] copyOf(FieldReader fields, int index) {
+        byte[] bytes = new byte[of(fields, index).capacity()];
+        window.getBytes(0, bytes);
+        return bytes;
+    }
+
+    private int write(int type, long value) {
+        return switch (type) {
+            case FieldType.INTEGER -> made.putLongAscii(0, value);
+            case FieldType.SHORT_TEXT -> {
+                made.putLong(0, value);
+                yield FieldType.lengthOfShortText(value);
+            }
+            case FieldType.BOOLEAN -> write(value == 0 ? "false" : "true");
+            case FieldType.DOUBLE -> write(ValueText.of(Double.longBitsToDouble(value)));
+            case FieldType.TIME -> write(ValueText.time(value));
+            default -> write(ValueText.decimal(value, type - FieldType.DECIMAL));
+        };
+    }
+
+    private int write(CharSequence text) {
+        return made.putStringWithoutLengthAscii(0, text);
+    }
+
+    /** Makes a buffer that a handler kept fail a bounds check. */
+    void invalidate() {
+        window.wrap(NOTHING);
+    }
+}

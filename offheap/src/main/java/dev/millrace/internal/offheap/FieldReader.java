@@ -1,0 +1,262 @@
+package dev.millrace.internal.offheap;
+
+import java.util.Arrays;
+import java.util.Objects;
+import org.agrona.UnsafeApi;
+import org.agrona.collections.Int2IntHashMap;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * The fields of the record that a cursor has loaded, for one thread. It keeps the shapes that it has met, and for each a row of <i>slots</i> that
+ * remember where fields were found. So the usual read is one look at a slot, and one load.
+ *
+ * <p>A slot is a {@link FieldName}'s ID {@code << 24}. For a value at a fixed offset it also has the type {@code << 18}, the offset of the value's end
+ * {@code << 6}, and the bits of a long that its width leaves unused.
+ */
+public final class FieldReader {
+    private static final int SLOTS = 64;
+    private static final int MOST_SHAPES = 256;
+    private static final int HIGHEST_END = 0xFFF;
+    private static final int ABSENT = -1;
+
+    // The first shape and row stay empty, and stand for no record.
+    private static final int NONE = 0;
+
+    private final Int2IntHashMap byNumber = new Int2IntHashMap(ABSENT);
+    private final Int2IntHashMap byChecksum = new Int2IntHashMap(ABSENT);
+    private final Checksum crc = new Checksum();
+    private Shape[] shapes = {new Shape(), new Shape()};
+    private int known = 1;
+    private long[] slots = new long[SLOTS];
+    private int[] indexes = new int[SLOTS];
+
+    private int number = ABSENT;
+    private int row;
+    private int leastBytes;
+    private long values;
+    private int bytes;
+
+    /** Call it when the numbers of shapes may mean something else, and before the record's memory can be unmapped. */
+    void forget() {
+        byNumber.clear();
+        number = ABSENT;
+        row = NONE;
+    }
+
+    /** Moves to a record's values, which with what follows them take {@code length}. False if it or its shape is damaged. */
+    boolean load(UnsafeBuffer nodes, int shapeNumber, long address, int length) {
+        values = address;
+        bytes = length;
+        return (shapeNumber == number || find(nodes, shapeNumber)) && (bytes >= leastBytes || refuse());
+    }
+
+    private boolean refuse() {
+        forget();
+        return false;
+    }
+
+    private boolean find(UnsafeBuffer nodes, int shapeNumber) {
+        int found = byNumber.get(shapeNumber);
+        if (found == ABSENT) {
+            found = shapeNumber == RecordLayout.OWN_SHAPE ? readOwn() : read(nodes, shapeNumber);
+        }
+        if (found == NONE) {
+            return refuse();
+        }
+        number = shapeNumber == RecordLayout.OWN_SHAPE ? ABSENT : shapeNumber;
+        row = found * SLOTS;
+        leastBytes = shapes[found].leastBytes();
+        return true;
+    }
+
+    private int readOwn() {
+        int length = bytes < Integer.BYTES ? 0 : UnsafeApi.getInt(values + bytes - Integer.BYTES);
+        if (length <= 0 || length > bytes - Integer.BYTES) {
+            return NONE;
+        }
+        bytes -= length + Integer.BYTES;
+        spare().copy(values + bytes, length, crc);
+        return adoptSpare();
+    }
+
+    private int read(UnsafeBuffer nodes, int shapeNumber) {
+        int found = ShapeTable.read(nodes, shapeNumber, spare(), crc) ? adoptSpare() : NONE;
+        if (found != NONE) {
+            byNumber.put(shapeNumber, found);
+        }
+        return found;
+    }
+
+    private Shape spare() {
+        if (known > MOST_SHAPES) {
+            byNumber.clear();
+            byChecksum.clear();
+            known = 1;
+        }
+        if (known == shapes.length) {
+            shapes = Arrays.copyOf(shapes, Math.min(2 * known, MOST_SHAPES + 1));
+            for (int i = known; i < shapes.length; i++) {
+                shapes[i] = new Shape();
+            }
+        }
+        return shapes[known];
+    }
+
+    /** The same shape turns up in segment after segment, and keeps its slots. */
+    private int adoptSpare() {
+        Shape spare = shapes[known];
+        int same = byChecksum.get(spare.checksum());
+        if (same != ABSENT && shapes[same].isSameAs(spare)) {
+            return same;
+        }
+        if (!spare.parse()) {
+            return NONE;
+        }
+        if (slots.length < shapes.length * SLOTS) {
+            slots = Arrays.copyOf(slots, shapes.length * SLOTS);
+            indexes = Arrays.copyOf(indexes, slots.length);
+        }
+        Arrays.fill(slots, known * SLOTS, (known + 1) * SLOTS, 0);
+        byChecksum.put(spare.checksum(), known);
+        return known++;
+    }
+
+    public long slotOf(FieldName name) {
+        return slots[placeOf(name)];
+    }
+
+    private int placeOf(FieldName name) {
+        return row + ((int) name.id() & (SLOTS - 1));
+    }
+
+    /** Whether {@link #valueAt} can read this field as this type. */
+    public static boolean holds(long slot, FieldName name, int type) {
+        return slot >>> 18 == ShapeLearner.keyOf(name.id(), type);
+    }
+
+    public long valueAt(long slot) {
+        return endingAt((int) slot >>> 6 & HIGHEST_END) >> slot;
+    }
+
+    // Backwards, into the head if need be, since the bytes after a record may be in a cache line that the writer has.
+    private long endingAt(int end) {
+        return UnsafeApi.getLong(values - Long.BYTES + end);
+    }
+
+    /** The first field with this name, or -1. */
+    public int indexOf(FieldName name) {
+        int place = placeOf(name);
+        return slots[place] >>> 24 == name.id() ? indexes[place] : search(name, place);
+    }
+
+    private int search(FieldName name, int place) {
+        Shape shape = shape();
+        int index = shape.indexOf(name);
+        if (name.id() != FieldName.ANONYMOUS) {
+            long slot = name.id() << 24;
+            if (index >= 0 && FieldType.isFixed(shape.type(index)) && shape.anchor(index) == 0) {
+                int end = shape.offset(index) + shape.width(index);
+                slot |= end > HIGHEST_END ? 0 : shape.type(index) << 18 | end << 6 | unusedBitsOf(shape, index);
+            }
+            slots[place] = slot;
+            indexes[place] = index;
+        }
+        return index;
+    }
+
+    private static int unusedBitsOf(Shape shape, int index) {
+        return Long.SIZE - Byte.SIZE * shape.width(index);
+    }
+
+    public Shape shape() {
+        if (row == NONE) {
+            throw new IndexOutOfBoundsException(
+                    "This view of an entry is no longer valid. Copy what you need before your handler returns.");
+        }
+        return shapes[row / SLOTS];
+    }
+
+    /** A value whose type is fixed. */
+    public long fixed(int index) {
+        Shape shape = shape();
+        int end = startOf(shape, index) + shape.width(index);
+        return endingAt(Objects.checkIndex(end - 1, bytes) + 1) >> unusedBitsOf(shape, index);
+    }
+
+    /** Points {@code window} at a value whose type is not fixed. */
+    public void show(int index, UnsafeBuffer window) {
+        Shape shape = shape();
+        if (shape.type(index) == FieldType.CONSTANT) {
+            int start = shape.constantStart(index);
+            window.wrap(shape.description(), start, shape.end(index) - start);
+        } else {
+            window.wrap(addressOf(index), lengthOf(index));
+        }
+    }
+
+    long addressOf(int index) {
+        return values + startOf(shape(), index);
+    }
+
+    /** Of a value whose type is variable. */
+    int lengthOf(int index) {
+        Shape shape = shape();
+        int start = startOf(shape, index);
+        int end = end(shape, shape.anchor(index));
+        return end - Objects.checkFromToIndex(start, end, bytes);
+    }
+
+    private int startOf(Shape shape, int index) {
+        int anchor = shape.anchor(index);
+        return shape.offset(index) + (anchor == 0 ? 0 : end(shape, anchor - 1));
+    }
+
+    /** Where the value ends that comes at this place among those of no fixed width. */
+    int end(Shape shape, int place) {
+        int width = RecordLayout.endWidthIn(bytes);
+        int end = Objects.checkIndex(bytes - (shape.variables() - 1 - place) * width - 1, bytes) + 1;
+        return (int) (endingAt(end) >>> (Long.SIZE - Byte.SIZE * width));
+    }
+
+    /** Where the values start. Their ends follow them. */
+    public long address() {
+        return values;
+    }
+
+    /** The size of the values and their ends. */
+    public int bytes() {
+        return bytes;
+    }
+
+    int valueBytes() {
+        return Objects.checkIndex(bytes - shape().variables() * RecordLayout.endWidthIn(bytes), bytes + 1);
+    }
+
+    /** The size of the names and values, as a limit on entries counts it. */
+    public int fieldBytes() {
+        return valueBytes() + shape().length();
+    }
+
+    /** What a copy of the fields needs at most. */
+    public int mostBytes() {
+        return fieldBytes() + Integer.BYTES * shape().variables();
+    }
+
+    /** For bytes that no checksum vouches for: whether the values lie end to end, and fill their room. */
+    public boolean isWellFormed() {
+        Shape shape = shape();
+        long ends = (long) shape.variables() * RecordLayout.endWidthIn(bytes);
+        long end = 0;
+        for (int index = 0; index < shape.count() && ends <= bytes; index++) {
+            int type = shape.type(index);
+            long start = end;
+            end = FieldType.isVariable(type)
+                    ? end(shape, shape.anchor(index))
+                    : start + (FieldType.isFixed(type) ? shape.width(index) : 0);
+            if (end < start) {
+                return false;
+            }
+        }
+        return end + ends == bytes;
+    }
+}
