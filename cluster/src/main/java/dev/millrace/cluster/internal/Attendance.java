@@ -159,11 +159,8 @@ final class Attendance implements AutoCloseable {
             stack.keepAlive();
             requests.setShortOfSpace(replica.context().space().roomForEntries() < spareBytes);
             if (forwarding == null && service.isStarted()) {
-                forwarding = new AgentRunner(
-                        pace.newIdleStrategy(),
-                        failure::complete,
-                        null,
-                        new Forwarder(stack, service, machine, replica, requests, lease, pace, errors));
+                Forwarder forwarder = new Forwarder(stack, service, machine, replica, requests, lease, pace, errors);
+                forwarding = new AgentRunner(forwarder.newIdleStrategy(), failure::complete, null, forwarder);
                 steward.start();
                 AgentRunner.startOnThread(forwarding, Stack::daemon);
             }

@@ -18,6 +18,7 @@ public final class Intake {
     private final Inlet inlet;
     private final StreamLog log;
     private final int ownLanes;
+    private final boolean awaitsAppends;
 
     private @Nullable Thread drainer;
     private volatile boolean refused;
@@ -25,9 +26,19 @@ public final class Intake {
 
     /** {@code ownLanes} are the holder's, which it does not write while it has the role. */
     Intake(Inlet inlet, int ownLanes) {
+        this(inlet, ownLanes, false);
+    }
+
+    private Intake(Inlet inlet, int ownLanes, boolean awaitsAppends) {
+        this.awaitsAppends = awaitsAppends;
         this.inlet = inlet;
         this.log = inlet.log();
         this.ownLanes = ownLanes;
+    }
+
+    /** For a thread that reads a stream which its doorbell does not name: it waits for the stream, and not for its lanes. */
+    public static Intake ofAppends(Inlet inlet) {
+        return new Intake(inlet, 0, true);
     }
 
     /** Those that the calling thread drains. */
@@ -37,8 +48,8 @@ public final class Intake {
         return drained;
     }
 
-    /** Inside the writer's call. */
-    void joinThisThread() {
+    /** For one thread at a time. */
+    public void joinThisThread() {
         if (drainer != Thread.currentThread()) {
             drainer = Thread.currentThread();
             if (!ofThisThread().contains(this)) {
@@ -86,9 +97,17 @@ public final class Intake {
             return Long.MAX_VALUE;
         }
         try (pin) {
+            Bell own = store.equals(log.store()) ? bell : null;
+            if (awaitsAppends) {
+                if (own == null || !log.settings().wakeSleepers()) {
+                    return pollMs;
+                }
+                log.control().hints().addSleeper(own.number());
+                return Long.MAX_VALUE;
+            }
             boolean isDeaf;
-            if (bell != null && store.equals(log.store())) {
-                log.control().hints().addDrainer(bell.number());
+            if (own != null) {
+                log.control().hints().addDrainer(own.number());
                 // A relay always rings, since its caller is waiting anyway.
                 isDeaf = !log.settings().wakeSleepers() && inlet.lanes().producerCount() > ownLanes;
             } else {
@@ -109,7 +128,7 @@ public final class Intake {
         }
     }
 
-    void close() {
+    public void close() {
         closed = true;
     }
 }

@@ -76,6 +76,17 @@ public final class Bell {
         }
     }
 
+    /** As {@link #await} and then {@link #silence}, for a thread that asks to be rung in each round. False if it cannot. */
+    public boolean tryDoze(long millis) {
+        try {
+            await(millis);
+            silence();
+            return true;
+        } catch (IOException | UncheckedIOException itsThreadPolls) {
+            return false;
+        }
+    }
+
     synchronized void close() {
         List<SelectionKey> keys = List.copyOf(selector.keys());
         CloseHelper.quietClose(selector);

@@ -17,6 +17,7 @@ import org.agrona.CloseHelper;
 import org.agrona.ErrorHandler;
 import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.EpochClock;
+import org.agrona.concurrent.IdleStrategy;
 
 /** Sends this machine's commands and lanes to the leader, with its reports and, if it leads, the time. */
 public final class Forwarder implements Agent {
@@ -99,6 +100,9 @@ public final class Forwarder implements Agent {
         while (more && message.length() < ENOUGH_BYTES) {
             more = requests.addNextTo(message);
         }
+        if (pace.isResting()) {
+            lanes.listen();
+        }
         int quietLength = message.length();
         if (!requests.isShortOfSpace()) {
             lanes.addTo(message, message.length() + ENOUGH_BYTES, nowNs);
@@ -111,6 +115,11 @@ public final class Forwarder implements Agent {
         }
         channel.send(message);
         return work + 1;
+    }
+
+    /** It rests as the node's other threads do, but a producer can wake it. */
+    public IdleStrategy newIdleStrategy() {
+        return pace.newIdleStrategy(lanes::bell);
     }
 
     @Override

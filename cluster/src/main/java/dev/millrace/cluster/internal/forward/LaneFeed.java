@@ -6,9 +6,11 @@ import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Lanes;
 import dev.millrace.internal.append.lane.Numbering;
+import dev.millrace.internal.bells.Bell;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.offheap.NodeCursor;
@@ -27,6 +29,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.agrona.CloseHelper;
 import org.agrona.ErrorHandler;
+import org.jspecify.annotations.Nullable;
 
 /** Reads this machine's lanes, from the first entry that has no receipt. For one thread. */
 final class LaneFeed implements AutoCloseable {
@@ -61,6 +64,7 @@ final class LaneFeed implements AutoCloseable {
     private final Set<Long> failed = new HashSet<>();
     private final PacketWriter command = new PacketWriter();
     private final List<Source> sources = new ArrayList<>();
+    private @Nullable Bell bell;
     private long namesVersion = -1;
     private long refreshedAtNs;
 
@@ -91,6 +95,24 @@ final class LaneFeed implements AutoCloseable {
                 sources.add(sources.remove(index));
             }
         }
+    }
+
+    /** Has the next commit in a lane ring the {@link #bell}, in each stream that wakes sleepers. Look once more after this. */
+    void listen() {
+        for (Target target : targets.values()) {
+            StreamLog log = target.stream.log();
+            if (log.settings().wakeSleepers()) {
+                bell = bell != null ? bell : log.store().bells().borrow();
+                if (bell != null) {
+                    log.control().hints().addDrainer(bell.number());
+                }
+            }
+        }
+    }
+
+    @Nullable
+    Bell bell() {
+        return bell;
     }
 
     private void addTurn(Source source, PacketWriter message) {
@@ -185,5 +207,8 @@ final class LaneFeed implements AutoCloseable {
     public void close() {
         targets.values().forEach(LaneFeed::release);
         targets.clear();
+        if (bell != null) {
+            replica.context().bells().handBack(bell);
+        }
     }
 }

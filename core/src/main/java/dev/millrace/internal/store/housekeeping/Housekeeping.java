@@ -13,8 +13,6 @@ import dev.millrace.internal.store.transaction.Transactions;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.Warnings;
 import dev.millrace.internal.threads.ChoreQueue;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -231,15 +229,7 @@ public final class Housekeeping {
         void sleep(long timeNs) {
             Bell bell = context.bells().housekeepers();
             long millis = TimeUnit.NANOSECONDS.toMillis(timeNs);
-            try {
-                if (bell == null || millis <= 0) {
-                    super.sleep(timeNs);
-                } else if (chores.trySleepIn(bell.selector())) {
-                    bell.await(millis);
-                    bell.silence();
-                }
-            } catch (IOException | UncheckedIOException e) {
-                context.bells().report(e);
+            if (bell == null || millis <= 0 || (chores.trySleepIn(bell.selector()) && !bell.tryDoze(millis))) {
                 super.sleep(timeNs);
             }
         }
