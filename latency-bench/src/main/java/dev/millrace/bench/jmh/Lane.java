@@ -20,5 +20,7 @@ public class Lane {
     public void open(Fixture fixture) {
         this.fixture = fixture;
         producer = fixture.stream.producer("producer");
+        // Or the housekeeper would move entries that the benchmark is waiting to drain.
+        fixture.writer.drainOnlyWhenAsked();
     }
 }
