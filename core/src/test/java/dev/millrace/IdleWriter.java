@@ -3,7 +3,7 @@ package dev.millrace;
 import dev.millrace.support.Child;
 import dev.millrace.testing.ChildStore;
 
-/** A child that takes the writer role of {@code orders}, appends 1, begins 2, and commits it when told. It never drains. */
+/** A child that takes the writer role of {@code orders}, appends 1, begins a large 2, which keeps others waiting, and commits it when told. */
 final class IdleWriter {
     private static final Field NUMBER = Field.of("n");
 
@@ -13,7 +13,7 @@ final class IdleWriter {
         StreamWriter writer = ChildStore.open(arguments[0]).stream("orders").writer();
         writer.begin().put(NUMBER, 1).commit();
         EntryBuilder second = writer.begin();
-        second.claim(NUMBER, 1).putByte(0, (byte) '2');
+        second.put(NUMBER, 2).claim(Field.of("large"), 8000);
         Child.awaitGo("holding");
         second.commit();
         Child.awaitGo("appended");

@@ -60,9 +60,9 @@ class UndrainedWriterTest extends StoreFixture {
             StreamWriter writer = ChildStore.open(arguments[0]).stream("orders").writer();
             writer.begin().put(NUMBER, 1).commit();
             StreamId own = writer.lastId();
+            EntryBuilder open = writer.begin().put(NUMBER, 6);
             Child.awaitGo("holding");
-            Child.awaitGo("then " + own.equals(writer.lastId()) + " "
-                    + writer.begin().put(NUMBER, 6).commit());
+            Child.awaitGo("then " + own.equals(writer.lastId()) + " " + open.commit());
         }
     }
 
@@ -89,14 +89,14 @@ class UndrainedWriterTest extends StoreFixture {
     }
 
     @Test
-    void anOpenClaimOrBatchIsLeftAloneAndTheWritersNextCallDrains() {
+    void aLargeEntryOrABatchIsLeftAloneAndTheWritersNextCallDrains() {
         StreamStore store = openDriven();
         MappedStream orders = store.stream("orders");
         StreamProducer desk = orders.producer("desk");
         StreamWriter writer = orders.writer();
 
         EntryBuilder open = writer.begin();
-        open.claim(NUMBER, 1).putByte(0, (byte) '1');
+        open.put(NUMBER, 1).claim(OWN, 8000);
         desk.begin().put(NUMBER, 2).commit();
         Stores.catchUp(store);
         assertThat(open.commit()).isEqualTo(1);
@@ -110,6 +110,30 @@ class UndrainedWriterTest extends StoreFixture {
 
         assertThat(writer.begin().put(NUMBER, 6).commit()).isEqualTo(6);
         assertThat(numbersIn(orders)).isEqualTo(numbers(1, 6));
+    }
+
+    @Test
+    void othersOvertakeAnOpenEntryUnlessItHasBeenGivenItsId() {
+        StreamStore store = openDriven();
+        MappedStream orders = store.stream("orders");
+        StreamWriter writer = orders.writer();
+        for (long number = 1; number < 400; number += 2) {
+            EntryBuilder open = writer.begin().put(NUMBER, number + 1);
+            orders.append(Fields.of("other", "shape", "n", Long.toString(number)));
+            assertThat(open.put(OWN, "later").commit()).isEqualTo(number + 1);
+        }
+
+        StreamProducer desk = orders.producer("desk");
+        StreamId given = new StreamId(START_MILLIS + 5, 0);
+        EntryBuilder open = writer.begin(given).put(NUMBER, 401);
+        desk.begin().put(NUMBER, 402).commit();
+        Stores.catchUp(store);
+        assertThat(open.commit()).isEqualTo(401);
+        assertThat(writer.lastId()).isEqualTo(given);
+
+        writer.beginAt(START_MILLIS + 6).abort();
+        orders.append(Fields.of("n", "403"));
+        assertThat(numbersIn(orders)).isEqualTo(numbers(1, 403));
     }
 
     @Test

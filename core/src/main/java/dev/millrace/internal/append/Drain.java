@@ -50,11 +50,10 @@ final class Drain implements LaneDrain.Sink, Timetable.Target {
         this.lanes = new LaneDrain(inlet.lanes(), this);
     }
 
-    /** Inside a call. It discards any open entry. */
+    /** Inside a call, while nothing has a claim on the log's end. */
     int run(int limit) {
         log.requireNotDeleted();
         boolean suspended = appender.suspendBatch();
-        entry.discard();
         tail.setDraining(true);
         try {
             int due = steps.isHeld(log.store().journal()) ? 0 : timetable.appendDue(this, limit);
@@ -67,37 +66,37 @@ final class Drain implements LaneDrain.Sink, Timetable.Target {
         }
     }
 
-    /** Whether running now would spoil an entry or a batch of the application's. */
-    boolean wouldDisturb() {
-        return entry.isOpen() || appender.isBatching();
-    }
-
     boolean wasRefused() {
         return lanes.wasRefused();
     }
 
     @Override
     public boolean sequence(Lane lane, NodeCursor source, boolean first) {
-        entry.prepare();
-        ids.chooseAutomatic();
-        entry.open(ids.millis(), ids.sequence());
+        boolean isPlain = entry.isPlain();
+        if (isPlain) {
+            entry.open();
+        } else {
+            // Its ID is chosen now, since a batch holds its first entry back from the tail.
+            entry.prepare();
+            ids.chooseAutomatic();
+            entry.open(ids.millis(), ids.sequence());
+        }
         if (first) {
             entry.putTags(lane.tag().addTo(tags.clear(), source.sequence()).add(EntryTags.FIRST));
         } else {
-            putOrigin(lane, source.sequence());
+            entry.putOrigin(lane.tag(), source.sequence());
         }
         entry.putFieldsOf(source);
         if (entry.commitInCall() <= 0) {
             return false;
         }
-        lane.writeReceipt(source.ordinal(), source.sequence(), Lane.APPENDED, ids.millis(), ids.sequence());
+        lane.writeReceipt(
+                source.ordinal(),
+                source.sequence(),
+                Lane.APPENDED,
+                isPlain ? tail.lastMillis() : ids.millis(),
+                isPlain ? tail.lastSequence() : ids.sequence());
         return true;
-    }
-
-    void putOrigin(Lane lane, long number) {
-        if (!entry.tryPutOrigin(lane.tag(), number)) {
-            entry.putTags(lane.tag().addTo(tags.clear(), number));
-        }
     }
 
     /** Inside a call. */

@@ -46,8 +46,10 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
         this.tail = appender.tail();
         this.ids = new IdChooser(log, tail);
         this.backlog = new BacklogLimit(inlet);
-        this.requests = new Requests(inlet, appender, entry, ids, backlog);
-        this.drain = new Drain(inlet, timetable, appender, entry, ids, backlog, requests);
+        // Of their own, so that the application may have an entry open meanwhile.
+        OpenEntry others = new OpenEntry(appender);
+        this.requests = new Requests(inlet, appender, others, ids, backlog);
+        this.drain = new Drain(inlet, timetable, appender, others, ids, backlog, requests);
         this.intake = new Intake(inlet, ownLanes);
         this.standIn = new StandIn(log, appender, drain, intake);
         this.pin = inlet.owner();
@@ -97,6 +99,7 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
             entry.prepare();
             ids.chooseIn(idMillis);
             entry.open(ids.millis(), ids.sequence());
+            appender.promiseOrdinal();
             return entry;
         } finally {
             appender.pause();
@@ -110,6 +113,7 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
             entry.prepare();
             ids.choose(idMillis, idSequence);
             entry.open(idMillis, idSequence);
+            appender.promiseOrdinal();
             return entry;
         } finally {
             appender.pause();
@@ -133,6 +137,9 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
         try {
             if (isDuty) {
                 intake.joinThisThread();
+            }
+            if (!appender.isBatching()) {
+                entry.discard();
             }
             int moved = drain.run(limit);
             intake.setRefused(drain.wasRefused());
@@ -196,7 +203,7 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
             } else {
                 entry.open();
             }
-            drain.putOrigin(lane, number);
+            entry.putOrigin(lane.tag(), number);
             return entry;
         } finally {
             appender.pause();

@@ -86,11 +86,6 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
     }
 
     @Override
-    public void chooseId() {
-        throw new IllegalStateException("The cluster gives every ID.");
-    }
-
-    @Override
     public boolean admits(long ordinal) {
         return true;
     }

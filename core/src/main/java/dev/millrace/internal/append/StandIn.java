@@ -13,9 +13,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Drains for an application that holds a writer and does not. Thread-safe.
  *
- * <p>Whoever finds entries waiting alerts the writer's handle. A busy writer then drains as it begins its next entry or
- * batch. If it does not come at once, the finder borrows the handle and drains. So the writer pays nothing until others
- * append, and then only for copying their entries. Nothing is drained while an entry or a batch of its own is open.
+ * <p>Whoever finds entries waiting alerts the writer's handle. A busy writer then drains as it enters its next
+ * call. If it does not come at once, the finder borrows the handle and drains. So the writer pays nothing until others
+ * append, and then only for copying their entries. They wait while the writer has a batch open, or an entry that is large
+ * or has been given its ID. Any other open entry is in private memory, and comes after them.
  */
 final class StandIn {
     // A writer that drains, or is new, is left to it. This is longer than it may sleep on a doorbell.
@@ -99,7 +100,7 @@ final class StandIn {
     }
 
     private void drainBorrowed() {
-        if (!drain.wouldDisturb()) {
+        if (!appender.isEndTaken()) {
             if (ownLastId == null) {
                 ownLastId = drain.lastId();
                 VarHandle.storeStoreFence();
@@ -111,7 +112,7 @@ final class StandIn {
     /** On the application's thread, as it enters a call. */
     private void heed() {
         ownLastId = null;
-        if (wanted && drain.wouldDisturb()) {
+        if (wanted && appender.isEndTaken()) {
             appender.alert();
         } else if (wanted) {
             drainOnce();

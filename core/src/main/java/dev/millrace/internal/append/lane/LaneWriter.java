@@ -87,6 +87,15 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
 
     @Override
     public EntryBuilder begin(long entryNumber) {
+        if (entryNumber <= lastCommitted() || !entry.isPlain()) {
+            return beginCarefully(entryNumber);
+        }
+        number = entryNumber;
+        entry.open(0, entryNumber);
+        return entry;
+    }
+
+    private EntryBuilder beginCarefully(long entryNumber) {
         appender.enter();
         try {
             entry.prepare();
@@ -94,7 +103,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
             if (number <= lastCommitted()) {
                 entry.openRefused(EntryBuilder.DUPLICATE);
             } else {
-                entry.open();
+                entry.open(0, number);
             }
             return entry;
         } finally {
@@ -156,8 +165,8 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
     }
 
     @Override
-    public void chooseId() {
-        appender.setId(0, number);
+    public long plainUpTo() {
+        return admittedUpTo;
     }
 
     @Override

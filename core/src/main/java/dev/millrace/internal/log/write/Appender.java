@@ -21,8 +21,10 @@ import org.jspecify.annotations.Nullable;
 public final class Appender extends OwnedHandle {
     /** What differs between a stream's writer and a producer. */
     public interface Rules {
-        /** Calls {@link Appender#setId}. */
-        void chooseId();
+        /** For an entry that was opened without an ID. Calls {@link Appender#setId}. */
+        default void chooseId() {
+            throw new IllegalStateException("Each entry of this log must be opened with its ID.");
+        }
 
         /** Whether the open entry may be appended under this ordinal. */
         boolean admits(long ordinal);
@@ -74,6 +76,8 @@ public final class Appender extends OwnedHandle {
     private long plainAfterBatch;
     // Its caller may be writing to the mapping between calls.
     private boolean entryIsInPlace;
+    // That of an open entry whose ID holds only if nothing comes before it.
+    private long promisedOrdinal;
     // From beginBatch until the caller ends it, even if it has been discarded.
     private boolean batching;
     private boolean refusedAgain;
@@ -110,12 +114,22 @@ public final class Appender extends OwnedHandle {
         return tail.isInBatch();
     }
 
+    /** Keeps the next ordinal for the open entry, whose ID its caller has chosen. */
+    public void promiseOrdinal() {
+        promisedOrdinal = tail.nextOrdinal();
+    }
+
+    /** Whether an open entry or batch has a claim on the log's end, so that no other entry may be appended. */
+    public boolean isEndTaken() {
+        return entryIsInPlace || promisedOrdinal == tail.nextOrdinal() || tail.isInBatch();
+    }
+
     /** The caller must have the log pinned. */
     public boolean hasNewSettings() {
         return currentSettings.peek() != settingsVersion;
     }
 
-    /** Whether an entry can begin with nothing more looked at. Its commit makes every check. */
+    /** Whether an entry can begin with nothing more looked at. Its commit makes every check, so a borrower may race with this. */
     boolean isPlain() {
         return plainUpTo != 0 && !isClosed();
     }
@@ -183,6 +197,7 @@ public final class Appender extends OwnedHandle {
 
     void abandonEntry() {
         entryIsInPlace = false;
+        promisedOrdinal = 0;
     }
 
     public void setId(long idMillis, long idSequence) {
@@ -262,7 +277,7 @@ public final class Appender extends OwnedHandle {
 
     @SuppressWarnings("ReferenceEquality")
     private long appendByTheRules(NodeEncoder encoder, boolean isLimited) {
-        entryIsInPlace = false;
+        abandonEntry();
         plainUpTo = 0;
         if (encoder.isEmpty()) {
             throw Failures.emptyEntry();
@@ -436,7 +451,7 @@ public final class Appender extends OwnedHandle {
 
     public void resumeBatch(boolean suspended) {
         batching = suspended;
-        plainUpTo = 0;
+        plainUpTo = suspended ? 0 : plainUpTo;
     }
 
     @Override

@@ -17,19 +17,21 @@ public final class OpenEntry extends FieldWriter {
     private static final long NO_ENTRY = 1;
 
     private final Appender appender;
+    private final EntryTags.Builder longOrigin = new EntryTags.Builder();
     private long status = NO_ENTRY;
 
     public OpenEntry(Appender appender) {
         this.appender = appender;
     }
 
-    public boolean isOpen() {
-        return status != NO_ENTRY;
+    /** Whether an entry may be opened outside a call, and with no {@link #prepare}. */
+    public boolean isPlain() {
+        return status == NO_ENTRY && appender.isPlain();
     }
 
     /** A whole call: {@link #prepare}, then {@link #open()}. */
     public EntryBuilder begin() {
-        if (status == NO_ENTRY && appender.isPlain()) {
+        if (isPlain()) {
             open();
         } else {
             beginCarefully();
@@ -79,9 +81,15 @@ public final class OpenEntry extends FieldWriter {
         }
     }
 
-    /** As {@link #putTags}, faster, for an entry that has just been opened. False if that must be used. */
-    public boolean tryPutOrigin(OriginTag origin, long number) {
-        return status == BUILDING && origin.tryPut(encoder, number);
+    /** As {@link #putTags}, faster, for an entry that has just been opened. */
+    public void putOrigin(OriginTag origin, long number) {
+        if (!origin.tryPut(encoder, number)) {
+            putLongOrigin(origin, number);
+        }
+    }
+
+    private void putLongOrigin(OriginTag origin, long number) {
+        putTags(origin.addTo(longOrigin.clear(), number));
     }
 
     /** Gives the open entry the fields of another, which has passed the size limit before. Call it inside a call. */
