@@ -13,6 +13,28 @@ public interface StageOutput {
      */
     EntryBuilder begin(long idMillis, long idSequence);
 
-    /** Whether this input was handled before, so that its outputs are dropped. Leave out other side effects too. */
+    /** Adds {@code record} as an output, and returns what its commit does. */
+    default long append(Record record) {
+        return begin().putAll(record).commit();
+    }
+
+    /** The way to one of the stage's outputs. The one that a handler is given leads to the first. */
+    StageOutput to(MappedStream output);
+
+    /** The stream that the entry in hand is from, to compare with {@code ==}. */
+    MappedStream input();
+
+    /**
+     * Begins an entry that goes to one of the stage's inputs at this time, in milliseconds since 1970, exactly once. Its commit returns a
+     * ticket, which is the same in every replay. Work the time out from the entry in hand, and not from the clock.
+     *
+     * @throws IllegalStateException unless the stage is from {@link StreamStore#stage}
+     */
+    EntryBuilder schedule(MappedStream input, long dueMillis);
+
+    /** Withdraws an entry of {@link #schedule}. If it has reached its stream already, the handler is not given it. */
+    void cancel(long ticket);
+
+    /** Whether this input was handled before, so that what was published for it is dropped. Leave out other side effects too. */
     boolean isReplaying();
 }

@@ -144,6 +144,14 @@ public interface StreamStore extends AutoCloseable {
      */
     Map<Name, List<Entry>> read(Map<Name, StreamId> after, int count, Duration timeout);
 
+    /** Begins to describe the store's stage of this name, which may have several inputs and outputs, state and timers. */
+    StageBuilder stage(Name name);
+
+    /** As {@link #stage(Name)}. */
+    default StageBuilder stage(String name) {
+        return stage(Name.of(name));
+    }
+
     /** A way for one thread to wait for an append to any of these streams of this store. Close it. */
     Doorbell doorbell(Collection<MappedStream> streams);
 

@@ -497,7 +497,70 @@ class StageTest extends StoreFixture {
         }
         fill(orders, 2);
         fills.moveStage(NAME, orders, orders.lastId());
-        assertRefused(Reason.OUT_OF_STEP, () -> fills.stage(NAME, orders).replayAfter(StreamId.MIN), "passed over");
+        assertThat(replayed()).containsExactly(2L, 3L, 7L, 8L, 9L);
+    }
+
+    private List<Long> replayed() {
+        List<Long> seen = new ArrayList<>();
+        try (Stage stage = fills.stage(NAME, orders)) {
+            stage.replayAfter(StreamId.MIN);
+            assertThat(stage.isCaughtUp()).isFalse();
+            stage.poll((input, out) -> seen.add(input.getLong(NUMBER)), Integer.MAX_VALUE);
+            assertThat(stage.isCaughtUp()).isTrue();
+        }
+        return seen;
+    }
+
+    @Test
+    void aReplayLeavesOutWhatManyMovesPassedOverOrSaysWhereItCanStart() {
+        fill(orders, 2 * 193);
+        List<Entry> inputs = orders.range(StreamId.MIN, StreamId.MAX, 999);
+        for (int moves = 1; moves <= 193; moves++) {
+            try (Stage stage = fills.stage(NAME, orders)) {
+                stage.poll(FAN_OUT, 1);
+            }
+            fills.moveStage(NAME, orders, inputs.get(2 * moves - 1).id());
+            if (moves == 192) {
+                try (Stage stage = fills.stage(NAME, orders)) {
+                    List<Long> seen = new ArrayList<>();
+                    stage.replayAfter(StreamId.MIN);
+                    stage.poll((input, out) -> seen.add(input.getLong(NUMBER)), 192);
+                    assertThat(seen)
+                            .isEqualTo(LongStream.range(0, 192)
+                                    .mapToObj(n -> 2 * n + 1)
+                                    .toList());
+                }
+            }
+        }
+        assertRefused(
+                Reason.OUT_OF_STEP,
+                this::replayed,
+                "A replay after " + inputs.get(1).id());
+    }
+
+    @Test
+    void aSnapshotDoesNotWaitForAnotherStageOfItsThread() {
+        fills.configure(settings -> settings.withLaneCapacity(4));
+        fill(orders, 9);
+        Stage writer = fills.stage("writer", orders);
+        writer.poll(FAN_OUT, 0);
+        Stage stage = fills.stage(NAME, orders);
+        stage.poll(FAN_OUT, 9);
+        StreamId[] saved = new StreamId[1];
+        stage.snapshot(position -> saved[0] = position);
+        assertThat(fills.length()).isZero();
+
+        Path copy = directory.resolveSibling("copy");
+        StreamStore.backup(directory, copy);
+        StreamStore restored = closeLater(StreamStore.open(copy));
+        try (Stage again = restored.stream("fills").stage(NAME, restored.stream("orders"))) {
+            again.replayAfter(saved[0]);
+            Await.until(
+                    "it is through",
+                    () -> again.poll(FAN_OUT, 9) == 0
+                            && restored.stream("fills").length() == 9);
+        }
+        assertThat(numbersIn(restored.stream("fills"))).isEqualTo(fannedOut(1, 9));
     }
 
     @Test

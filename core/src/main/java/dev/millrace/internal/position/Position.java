@@ -15,7 +15,7 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * How far a named reader or a stage has read: the file {@code r<serial>/position}. Its header's fact is the serial.
  *
  * <pre>
- *  64  output        the identity of a stage's output; 0 for a reader
+ *  64  output        the identity of a stage's journal, or of its output if it has none; 0 for a reader
  *  72  end           for an archive whose stream was renamed, the first ordinal appended after that; otherwise 0
  *  80  safe          the first ordinal whose outputs might not survive a power loss
  *  88  kept          the first ordinal after the stage's snapshot; 0 if it has no state to rebuild
@@ -35,8 +35,10 @@ import org.jspecify.annotations.Nullable;
  * 112  deleted unread   the highest ordinal that was deleted before a stage had handled it, since it was last moved
  * 120  deleted handled  the highest that was deleted afterwards, which no replay can cross
  * 128  next          the first ordinal that has not been handled
- * 136  history       four words: see {@link History}
+ * 136  history       its start, the first replayable, and the first skip: see {@link History}
  * 192  holder of the role
+ * 512  see {@link OpenRun}
+ * 1024 the later skips, up to one that starts at 0
  * </pre>
  *
  * <p>Owner: the holder of the role. A standby sets kept too, and whoever deletes raises 112 and 120.
@@ -64,6 +66,8 @@ public final class Position extends RefCounted {
     private static final int NEXT_OFFSET = 128;
     private static final int HISTORY_OFFSET = 136;
     private static final int HOLDER_OFFSET = 192;
+    private static final int LATER_SKIPS_OFFSET = 1024;
+    private static final int SKIP_BYTES = 16;
 
     private final StreamLog log;
     private final long serial;
@@ -72,6 +76,7 @@ public final class Position extends RefCounted {
     private final MappedRegion region;
     private final UnsafeBuffer words;
     private final Role role;
+    private final OpenRun openRun;
 
     Position(StreamLog log, long serial, Name name, MappedRegion region) {
         this.log = log;
@@ -80,6 +85,7 @@ public final class Position extends RefCounted {
         this.archive = isArchive(name);
         this.region = region;
         this.words = region.buffer();
+        this.openRun = new OpenRun(words);
         this.role = log.store().role(serial, 0, words, HOLDER_OFFSET, this::description);
     }
 
@@ -206,16 +212,32 @@ public final class Position extends RefCounted {
     }
 
     public History history() {
-        long[] stored = new long[4];
-        Arrays.setAll(stored, i -> words.getLongVolatile(HISTORY_OFFSET + i * Long.BYTES));
-        return new History(stored[0], stored[1], stored[2], stored[3]);
+        List<History.Skip> skips = new ArrayList<>();
+        for (int i = 0; i < History.MOST_SKIPS && words.getLongVolatile(skipOffset(i)) != 0; i++) {
+            skips.add(new History.Skip(
+                    words.getLongVolatile(skipOffset(i)), words.getLongVolatile(skipOffset(i) + Long.BYTES)));
+        }
+        skips.removeIf(skip -> skip.from() >= skip.to());
+        return new History(
+                words.getLongVolatile(HISTORY_OFFSET), words.getLongVolatile(HISTORY_OFFSET + Long.BYTES), skips);
     }
 
     public void setHistory(History history) {
-        long[] stored = {history.start(), history.replayable(), history.skippedFrom(), history.skippedTo()};
-        for (int i = 0; i < stored.length; i++) {
-            words.putLongVolatile(HISTORY_OFFSET + i * Long.BYTES, stored[i]);
+        words.putLongVolatile(HISTORY_OFFSET, history.start());
+        words.putLongVolatile(HISTORY_OFFSET + Long.BYTES, history.replayable());
+        for (int i = 0; i < History.MOST_SKIPS; i++) {
+            History.Skip skip = i < history.skips().size() ? history.skips().get(i) : new History.Skip(0, 0);
+            words.putLong(skipOffset(i) + Long.BYTES, skip.to());
+            words.putLong(skipOffset(i), skip.from());
         }
+    }
+
+    private static int skipOffset(int index) {
+        return index == 0 ? HISTORY_OFFSET + SKIP_BYTES : LATER_SKIPS_OFFSET + (index - 1) * SKIP_BYTES;
+    }
+
+    public OpenRun openRun() {
+        return openRun;
     }
 
     public long next() {
@@ -232,6 +254,11 @@ public final class Position extends RefCounted {
         words.putLongVolatile(SAFE_OFFSET, ordinal);
     }
 
+    /** Has retention keep the entries from here on, if it does not already. */
+    public void holdFrom(long ordinal) {
+        Words.lower(words, SAFE_OFFSET, ordinal);
+    }
+
     public long kept() {
         return words.getLongVolatile(KEPT_OFFSET);
     }
@@ -244,7 +271,7 @@ public final class Position extends RefCounted {
     public void beforeDeleting(long[] ordinals) {
         boolean needed = false;
         for (long ordinal : ordinals) {
-            if (isStage() && ordinal >= history().start()) {
+            if (isStage() && ordinal >= words.getLongVolatile(HISTORY_OFFSET)) {
                 Words.raise(words, ordinal < next() ? DELETED_HANDLED_OFFSET : DELETED_UNREAD_OFFSET, ordinal);
                 needed |= ordinal >= firstNeeded();
             }
@@ -263,16 +290,29 @@ public final class Position extends RefCounted {
         return Math.max(words.getLongVolatile(DELETED_UNREAD_OFFSET), highestDeletedHandled());
     }
 
+    /** Once a move has accepted the holes up to this ordinal. */
+    public void acceptDeleted(long ordinal) {
+        if (highestDeleted() <= ordinal) {
+            words.putLongVolatile(DELETED_UNREAD_OFFSET, 0);
+            words.putLongVolatile(DELETED_HANDLED_OFFSET, 0);
+        }
+    }
+
     /** The first ordinal that retention must keep. */
     public long firstNeeded() {
         long kept = kept();
         return isStage() ? Math.min(words.getLongVolatile(SAFE_OFFSET), kept == 0 ? Long.MAX_VALUE : kept) : next();
     }
 
+    /** Entries from this ordinal on need not be those that a stage has handled. {@link Long#MAX_VALUE} if none has been lost. */
+    public long lostFrom() {
+        long recovered = words.getLongVolatile(RECOVERED_OFFSET);
+        return recovered == 0 ? Long.MAX_VALUE : recovered;
+    }
+
     /** A stage can have handled the entries below this ordinal as they now are. */
     public long vouchedBelow() {
-        long recovered = words.getLongVolatile(RECOVERED_OFFSET);
-        return recovered == 0 ? next() : recovered;
+        return lostFrom() == Long.MAX_VALUE ? next() : lostFrom();
     }
 
     /** For a stage that has found its position sound. */
@@ -296,6 +336,15 @@ public final class Position extends RefCounted {
         flush();
     }
 
+    /** Makes it that of a stage whose journal has this identity, and which starts at this ordinal. */
+    public void joinJournal(long identity, long start) {
+        setHistory(History.from(start));
+        setSafe(start);
+        setKept(0);
+        words.putLongVolatile(OUTPUT_OFFSET, identity);
+        flush();
+    }
+
     /** After a reboot, or in a copy. Other entries may come to have the ordinals from {@code end} on. */
     public void recover(long end) {
         long earlier = words.getLongVolatile(RECOVERED_OFFSET);
@@ -312,7 +361,7 @@ public final class Position extends RefCounted {
     }
 
     private long fingerprint() {
-        return Words.mix(Words.mix(1, next()), firstNeeded());
+        return openRun.fingerprint(Words.mix(Words.mix(1, next()), firstNeeded()));
     }
 
     /** It writes the page whether or not the kernel takes that for clean, as it does after a failure. */

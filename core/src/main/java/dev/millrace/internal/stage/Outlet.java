@@ -4,8 +4,6 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.Field;
 import dev.millrace.MillraceException;
 import dev.millrace.Stage;
-import dev.millrace.StageOutput;
-import dev.millrace.internal.append.Inlet;
 import dev.millrace.internal.append.LogWriter;
 import dev.millrace.internal.append.SharedWriter;
 import dev.millrace.internal.append.lane.Lane;
@@ -22,25 +20,16 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Publishes a stage's outputs under its lane's numbers: as the stream's writer if it can be that, and otherwise through the lane.
+ * Publishes what a stage gives to one output, under its lane's numbers: as the stream's writer if it can be that, and otherwise through the lane.
  *
  * <p>Crash: as the writer it appends, and then raises the lane's number, just as a writer does that drains the lane.
  */
-public final class Outlet implements StageOutput, AutoCloseable {
+public final class Outlet implements AutoCloseable {
     // Trying for a role is a system call.
     static final long RETRY_NS = TimeUnit.MILLISECONDS.toNanos(2);
 
     /** The field of an entry that only moves the position: the position before. */
     public static final Field FROM = Field.of("");
-
-    private static final long NO_INPUT = 0;
-
-    /** The stream's owner keeps the rest mapped. With {@code everywhere}, other machines may be running the same stage. */
-    public record Output(Inlet stream, SharedWriter shared, StreamSync sync, Lane lane, boolean everywhere) {
-        StreamLog log() {
-            return stream.log();
-        }
-    }
 
     private final StreamLog log;
     private final SharedWriter shared;
@@ -50,27 +39,27 @@ public final class Outlet implements StageOutput, AutoCloseable {
     private final Lane lane;
     private final LaneWriter laneWriter;
     private @Nullable LogWriter writer;
-    // The last input whose outputs are in the stream or the lane.
+    // The last step whose outputs are in the stream or the lane.
     private long position;
     private boolean laneIsWaiting = true;
     // Whether outputs may have gone straight to the stream since it was last synced.
     private boolean hasBypassedLane;
     private boolean givesIds;
-    private long input = NO_INPUT;
+    private long step;
     private int outputs;
     private long ownRequest;
     private long seenSequenced;
     private long movedAtNs = System.nanoTime();
 
     /** Takes over the lane's role, and gives it up if this throws. */
-    Outlet(Output output, RoleLock.Held laneRole) {
-        this.log = output.log();
-        this.shared = output.shared;
-        this.sync = output.sync;
-        this.everywhere = output.everywhere;
+    Outlet(Wiring.Output output, boolean everywhere, RoleLock.Held laneRole) {
+        this.log = output.end().log();
+        this.shared = output.end().shared();
+        this.sync = output.end().sync();
+        this.everywhere = everywhere;
         this.clustered = log.store().isClustered();
-        this.lane = output.lane;
-        this.laneWriter = LaneWriter.open(log, output.stream.owner(), lane, laneRole, null);
+        this.lane = output.lane();
+        this.laneWriter = LaneWriter.open(log, output.end().inlet().owner(), lane, laneRole, null);
         try {
             position = lane.numbering().shown(LaneDrain.lastAccepted(log, lane));
             hasBypassedLane = !clustered && position > lane.numbering().shown(lane.durable());
@@ -80,13 +69,18 @@ public final class Outlet implements StageOutput, AutoCloseable {
         }
     }
 
-    static void rehearse(Output output) {
-        output.shared.rehearse();
-        LaneDrain.lastAccepted(output.log(), output.lane);
+    static void rehearse(Wiring.Output output) {
+        output.end().shared().rehearse();
+        LaneDrain.lastAccepted(output.end().log(), output.lane());
     }
 
     long position() {
         return position;
+    }
+
+    /** Another machine has published the steps up to here. */
+    void skipTo(long last) {
+        position = Math.max(position, last);
     }
 
     void beforeInputs() {
@@ -154,12 +148,12 @@ public final class Outlet implements StageOutput, AutoCloseable {
         return stuck;
     }
 
-    /** False if the handler must not be called yet: one with state could not take its work back. */
-    boolean tryOpen(long ordinal) {
+    /** False if there is no room for the step's outputs. */
+    boolean tryOpen(long number) {
         if ((writer != null && laneIsWaiting) || !batches().hasRoom()) {
             return false;
         }
-        input = ordinal;
+        step = number;
         outputs = 0;
         return true;
     }
@@ -168,29 +162,22 @@ public final class Outlet implements StageOutput, AutoCloseable {
         return writer != null ? writer : laneWriter;
     }
 
-    @Override
-    public EntryBuilder begin() {
-        if (everywhere && outputs == 0 && position < input - 1) {
-            // So that the cluster can check that the other machines had no output for those inputs either.
-            laneWriter
-                    .beginNumbered(lane, (input - 1) << Origin.OUTPUT_BITS)
-                    .put(FROM, position)
-                    .commit();
-            laneWriter.commitNumbered();
-            moveTo(input - 1, 0);
+    EntryBuilder begin() {
+        if (everywhere && outputs == 0 && position < step - 1) {
+            // So that the cluster can check that the other machines had no output for those steps either.
+            passThroughLane(step - 1);
         }
         return batches().beginNumbered(lane, nextNumber());
     }
 
-    @Override
-    public EntryBuilder begin(long idMillis, long idSequence) {
-        if (writer == null && input != NO_INPUT) {
+    EntryBuilder begin(long idMillis, long idSequence) {
+        if (writer == null) {
             if (outputs > 0) {
                 throw new IllegalStateException("An output with an ID cannot follow one without. Give them all IDs.");
             }
             writer = shared.take(
                     true, "A stage needs it to give IDs. Close that writer, or let the stream choose the IDs.");
-            drainOwn(position);
+            settle(position);
         }
         long number = nextNumber();
         givesIds = true;
@@ -198,52 +185,55 @@ public final class Outlet implements StageOutput, AutoCloseable {
     }
 
     private long nextNumber() {
-        if (input == NO_INPUT) {
-            throw new IllegalStateException("A stage's output is valid only until its handler returns.");
-        } else if (outputs == Stage.MOST_OUTPUTS) {
+        if (outputs == Stage.MOST_OUTPUTS) {
             throw new MillraceException(
                     MillraceException.Reason.TOO_LARGE,
                     "An input can have %d outputs. Put several in one entry.".formatted(Stage.MOST_OUTPUTS));
         }
-        return input << Origin.OUTPUT_BITS | ++outputs;
-    }
-
-    @Override
-    public boolean isReplaying() {
-        return false;
+        return step << Origin.OUTPUT_BITS | ++outputs;
     }
 
     void publish() {
         if (outputs > 0 && batches().commitNumbered()) {
-            moveTo(input, outputs);
+            moveTo(step, outputs);
         }
-        input = NO_INPUT;
+        outputs = 0;
     }
 
     void abort() {
-        input = NO_INPUT;
         if (outputs > 0 && !log.store().isClosed()) {
             batches().abortBatch();
         }
+        outputs = 0;
     }
 
-    /** Moves the position over inputs that had no output, unless there is no room to say so yet. */
-    void pass(long ordinal) {
+    /** Moves the position over steps that had no output, unless there is no room to say so yet. */
+    void pass(long last) {
         if (writer != null
                 ? !laneIsWaiting
                 : laneWriter
-                                .begin(ordinal << Origin.OUTPUT_BITS)
+                                .begin(last << Origin.OUTPUT_BITS)
                                 .put(FROM, position)
                                 .tryCommit()
                         > 0) {
-            moveTo(ordinal, 0);
+            moveTo(last, 0);
         }
     }
 
-    private void moveTo(long ordinal, int count) {
-        position = ordinal;
+    /** As {@link #pass}, even if the lane is at its capacity. */
+    private void passThroughLane(long last) {
+        laneWriter
+                .beginNumbered(lane, last << Origin.OUTPUT_BITS)
+                .put(FROM, position)
+                .commit();
+        laneWriter.commitNumbered();
+        moveTo(last, 0);
+    }
+
+    private void moveTo(long last, int count) {
+        position = last;
         if (writer != null) {
-            lane.passTo(ordinal << Origin.OUTPUT_BITS | count);
+            lane.passTo(last << Origin.OUTPUT_BITS | count);
             hasBypassedLane = true;
         } else if (!laneIsWaiting) {
             laneIsWaiting = true;
@@ -251,15 +241,20 @@ public final class Outlet implements StageOutput, AutoCloseable {
         }
     }
 
-    /** Waits until the stream has the outputs up to this input. */
-    void drainOwn(long ordinal) {
+    /**
+     * Waits until a sync of the stream would make the steps up to this one safe. That covers its lanes, so it need not wait for another
+     * writer, which may be a stage on the same thread. In a cluster, only what the node has applied is safe.
+     */
+    void settle(long last) {
         Patience patience = new Patience(log.store().options().lockTimeout());
         do {
             beforeInputs();
-            if (position < ordinal) {
-                pass(ordinal);
+            if (position < last && writer == null) {
+                passThroughLane(last);
+            } else if (position < last) {
+                pass(last);
             }
-            if (!laneIsWaiting && position >= ordinal) {
+            if (!laneIsWaiting || (writer == null && !clustered)) {
                 return;
             }
         } while (patience.await());

@@ -1,207 +1,286 @@
 package dev.millrace.internal.stage;
 
 import dev.millrace.MillraceException;
-import dev.millrace.MillraceException.Reason;
-import dev.millrace.Name;
 import dev.millrace.Stage;
 import dev.millrace.StageHandler;
 import dev.millrace.StreamId;
-import dev.millrace.internal.append.lane.LaneDrain;
 import dev.millrace.internal.context.OwnedHandle;
-import dev.millrace.internal.durability.StreamSync;
-import dev.millrace.internal.log.LogCursor;
-import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.offheap.RefCounted;
+import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.RoleLock;
-import dev.millrace.internal.offheap.WatchedWord;
-import dev.millrace.internal.position.History;
-import dev.millrace.internal.position.Position;
-import dev.millrace.internal.position.Positions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
-/** A stage, or a standby for one. This is the side of its input; the {@link Outlet} is the other. */
+/** A stage, or a standby for one: it takes each step of its {@link Course} to the handler, and what that gives to its {@link Outputs}. */
 public final class RunningStage extends OwnedHandle implements Stage {
-    // Inputs with no output move the position at the end of a poll, or after this many.
+    public static final String IF_OPEN = "Close it there, or wait for it as a standby.";
+
+    // Steps with no output move the position at the end of a poll, or after this many.
     private static final int LONGEST_SILENCE = 4096;
 
-    /** {@code owner} keeps the rest mapped. */
-    public record Input(StreamLog log, RefCounted owner, StreamSync sync, Positions positions, Position position) {}
-
-    private final Input input;
-    private final Outlet.Output output;
-    private final StreamLog log;
-    private final Position position;
-    private final LogCursor cursor;
-    private final WatchedWord deleted;
-    private final WatchedWord trimmedBelow;
-    private final DroppedOutputs dropped = new DroppedOutputs();
+    private final Wiring wiring;
+    private final int attempts;
+    private final Course course;
+    private final Outputs outputs;
+    private final Setbacks setbacks;
+    // It has the first of these if it has a journal, and otherwise the second.
+    private final @Nullable Keeper keeper;
+    private final @Nullable OwnState own;
     private final Finishing finish = new Finishing();
-    private RoleLock.@Nullable Held role;
-    private @Nullable Outlet outlet;
-    // The first input that the handler has not seen; 0 in a standby that has no state to keep up.
-    private long next;
-    private long replayUpTo;
-    private History history;
-    private long safe;
+    // Its positions', and then its lanes'.
+    private final List<Role> roles;
+    private final List<RoleLock.Held> held = new ArrayList<>();
+    private boolean needsRestore;
+    private boolean needsRejoining;
+    private long checkpointAt;
+    // The last step that had set or cancelled a timer when it took over.
+    private long timedUpTo;
     private long triedAtNs = System.nanoTime();
 
-    public RunningStage(Input input, Outlet.Output output) {
-        super(input.log.store(), "stage");
-        this.input = input;
-        this.output = output;
-        this.log = input.log;
-        this.position = input.position;
-        this.cursor = log.newCursor(true);
-        this.history = position.history();
-        this.deleted = log.control().watchDeleted();
-        this.trimmedBelow = log.control().watchTrimmedBelow();
-        List.of(input.owner, position, output.stream().owner(), output.lane()).forEach(RefCounted::retain);
+    /** Takes over a reference to {@code wiring}. {@code managed} is null if that has no journal. */
+    public RunningStage(Wiring wiring, @Nullable Managed managed) {
+        super(wiring.store(), "stage");
+        StageJournal journal = wiring.journal == null
+                ? null
+                : new StageJournal(wiring.name, wiring.journal.end().log());
+        this.wiring = wiring;
+        this.attempts = managed == null ? 0 : managed.rules().attempts();
+        this.course = new Course(wiring, journal);
+        this.outputs = new Outputs(wiring, managed);
+        this.setbacks = new Setbacks(wiring);
+        this.keeper =
+                journal == null ? null : new Keeper(wiring, Objects.requireNonNull(managed), journal, course, outputs);
+        this.own = journal == null ? new OwnState(wiring, course, outputs) : null;
+        this.needsRestore = journal != null;
+        this.roles = Stream.concat(
+                        wiring.places().stream().map(place -> place.position().role()),
+                        wiring.outputs.stream()
+                                .map(output -> output.lane().log().writerRole()))
+                .toList();
     }
 
-    /** Close it if this throws. */
-    public void start(boolean waits, String ifOpen) {
-        log.store().handles().add(this);
-        output.log().store().handles().add(this);
-        enter();
+    /** Closes it if this throws. */
+    public Stage start(boolean waits) {
         try {
-            if (!waits) {
-                role = position.role().take(() -> {}, ifOpen);
-                resume(output.lane().log().writerRole().await());
-            } else if (!tryTakeOver()) {
-                Outlet.rehearse(output);
+            wiring.stores().forEach(store -> store.handles().add(this));
+            enter();
+            try {
+                if (!tryTakeOver(waits)) {
+                    outputs.rehearse();
+                }
+                catchUpWithOthers();
+                return this;
+            } catch (RuntimeException e) {
+                noteFailure(e);
+                throw e;
+            } finally {
+                leave();
             }
-        } finally {
-            leave();
-        }
-    }
-
-    private boolean tryTakeOver() {
-        triedAtNs = System.nanoTime();
-        role = role == null ? position.role().tryTake(false) : role;
-        // The kernel frees the two roles of a dead process one after the other.
-        RoleLock.Held laneRole =
-                role == null ? null : output.lane().log().writerRole().tryTake(false);
-        if (laneRole != null) {
-            resume(laneRole);
-        }
-        return laneRole != null;
-    }
-
-    private void resume(RoleLock.Held laneRole) {
-        Outlet opened = new Outlet(output, laneRole);
-        try {
-            long first = opened.position() + 1;
-            if (!input.positions.isNamed(position)
-                    || !output.stream().lanes().isNamed(output.lane().log().serial())) {
-                throw new MillraceException(
-                        Reason.DELETED,
-                        "The %s has been moved or removed. Open it again.".formatted(position.description()));
-            } else if (first > position.vouchedBelow() && !output.everywhere()) {
-                throw outOfStep(
-                        "has outputs for %d entries after %s that the input has lost, as in a power loss or an older copy"
-                                .formatted(first - position.vouchedBelow(), log.idBefore(position.vouchedBelow())));
-            }
-            seek(next == 0 ? first : next);
-            position.resumeAt(first);
-            replayUpTo = first - 1;
         } catch (RuntimeException | Error e) {
-            opened.close();
+            close();
             throw e;
         }
-        outlet = opened;
-        noteWhatIsSafe();
     }
 
-    private void seek(long ordinal) {
-        if (ordinal < log.trimmedBelow()) {
-            throw trimmedPast(ordinal);
+    private boolean tryTakeOver(boolean waits) {
+        triedAtNs = System.nanoTime();
+        int places = roles.size() - wiring.outputs.size();
+        // The kernel frees the roles of a dead process one after the other.
+        while (held.size() < roles.size()) {
+            Role role = roles.get(held.size());
+            RoleLock.Held taken =
+                    waits ? role.tryTake(false) : held.size() < places ? role.take(() -> {}, IF_OPEN) : role.await();
+            if (taken == null) {
+                return false;
+            }
+            held.add(taken);
         }
-        cursor.seekOrdinal(ordinal);
-        next = ordinal;
+        try {
+            outputs.takeOver(held.subList(places, held.size()));
+            wiring.requireNamed();
+            setbacks.takeOver(outputs.most());
+            course.takeOver();
+            timedUpTo = keeper == null ? 0 : keeper.timers.takeOver();
+            if (own != null) {
+                own.resume();
+                follow(outputs.least());
+            }
+        } catch (RuntimeException | Error e) {
+            noteFailure(e);
+            CloseHelper.closeAll(course::giveUp, outputs::giveUp);
+            throw e;
+        }
+        needsRejoining = keeper != null;
+        return true;
+    }
+
+    private void follow(long published) {
+        outputs.replayUpTo(published);
+        course.follow(
+                Math.max(published, timedUpTo),
+                keeper == null || keeper.replays() ? 0 : Math.min(published, outputs.least()));
+    }
+
+    /** Brings in what has happened outside this stage's polls: before its start, before a failure, or in another process. */
+    private void catchUpWithOthers() {
+        if (needsRestore) {
+            Objects.requireNonNull(keeper).restore();
+            needsRejoining = true;
+            needsRestore = false;
+            checkpointAt = 0;
+        }
+        if (!outputs.isActive()) {
+            // Before the notes, which were written before the outputs that they bear on.
+            long published = outputs.least();
+            if (keeper != null) {
+                keeper.readNotes();
+            }
+            follow(published);
+        } else if (keeper != null && (needsRejoining || wiring.everywhere)) {
+            keeper.readNotes();
+            if (needsRejoining || keeper.journal.awaitsTurn()) {
+                rejoin(keeper);
+            }
+        }
+    }
+
+    private void rejoin(Keeper kept) {
+        course.restartJournal();
+        long published = outputs.most();
+        if (kept.journal.awaitsTurn()) {
+            // A replay must find the steps before the turn, whatever the next power loss takes.
+            wiring.sync();
+            course.note(StageJournal.noteOfTurn(Math.max(Math.max(published, timedUpTo), course.step)));
+            kept.saveBy(0);
+        }
+        kept.readNotes();
+        follow(published);
+        needsRejoining = false;
     }
 
     @Override
     public int poll(StageHandler handler, int limit) {
         enter();
         try {
-            output.log().requireNotDeleted();
-            if (outlet == null && (System.nanoTime() - triedAtNs < Outlet.RETRY_NS || !tryTakeOver())) {
-                replayUpTo = output.lane().numbering().shown(output.lane().reached());
-                return next == 0 ? 0 : read(handler, limit, null);
+            if (!outputs.isActive() && System.nanoTime() - triedAtNs >= Outlet.RETRY_NS) {
+                tryTakeOver(true);
             }
-            Outlet active = Objects.requireNonNull(outlet);
-            active.beforeInputs();
-            // After a failure too, or one bad input would hold up all who write to the output.
+            outputs.beforeInputs();
+            // After a failure too, or one bad input would hold up all who write to the outputs.
             try (finish) {
-                return read(handler, limit, active);
+                return read(handler, limit);
             }
+        } catch (RuntimeException | Error e) {
+            noteFailure(e);
+            throw e;
         } finally {
             leave();
         }
     }
 
-    private int read(StageHandler handler, int limit, @Nullable Outlet active) {
-        if (deleted.peek() != 0) {
-            log.requireNotDeleted();
-        }
+    private int read(StageHandler handler, int limit) {
         int count = 0;
-        while (count < limit && !peekClosed() && (active != null || next <= replayUpTo)) {
-            if (next <= replayUpTo && history.firstGivenFrom(next) != next) {
-                seek(history.skippedTo());
-                continue;
-            } else if (next < trimmedBelow.peek()) {
-                throw trimmedPast(next);
-            } else if (!cursor.load()) {
-                break;
-            } else if (cursor.ordinal() != next) {
-                // Unless a trim has just come to light, the entries of the unlinked segments were all deleted.
-                if (next >= log.trimmedBelow()) {
-                    requireOldHole();
-                    next = cursor.ordinal();
-                }
-                continue;
+        try {
+            catchUpWithOthers();
+            if (own != null && !own.hasPlace()) {
+                return 0;
             }
-            if (cursor.isDeleted()) {
-                requireOldHole();
-            } else {
-                if (active == null || next <= replayUpTo) {
-                    handler.onEntry(cursor.view(), dropped.forNextInput());
-                } else if (!tryHandle(handler, active)) {
+            for (Feed feed : course.feeds) {
+                feed.beforePoll();
+            }
+            for (Feed feed;
+                    count < limit && !needsRestore && !peekClosed() && (feed = course.next()) != null;
+                    count++) {
+                if (!outputs.tryOpen(course.step + 1, feed)) {
                     break;
                 }
-                count++;
+                take(feed, handler);
+                if (course.step >= checkpointAt && outputs.isActive()) {
+                    checkpoint();
+                }
             }
-            cursor.advance();
-            if (next++ % LONGEST_SILENCE == 0 && active != null) {
-                pass(active);
-            }
+        } catch (MillraceException e) {
+            // One that has fallen behind may find a later snapshot.
+            needsRestore |= keeper != null
+                    && e.reason() == MillraceException.Reason.OUT_OF_STEP
+                    && (wiring.everywhere || !outputs.isActive());
+            throw e;
         }
         return count;
     }
 
-    private void requireOldHole() {
-        if (next <= position.highestDeleted()) {
-            throw outOfStep("needs inputs that have been deleted, which noDelete or deleting with ACKED prevents");
+    private void take(Feed feed, StageHandler handler) {
+        boolean isHandled = false;
+        try {
+            StageJournal.Letter letter = keeper == null ? null : keeper.journal.letterFor(feed);
+            boolean isCancelled = keeper != null && !keeper.timers.admits(feed.cursor.node());
+            if (letter != null) {
+                outputs.send(letter, feed.cursor.view());
+            } else if (!isCancelled && course.isNeeded()) {
+                handler.onEntry(feed.cursor.view(), outputs.first());
+            }
+            isHandled = true;
+            outputs.check();
+            course.record(feed, feed.next + 1);
+            if (keeper != null && keeper.timers.hasChanges()) {
+                keeper.publishTimers();
+            }
+            outputs.publish();
+        } catch (Throwable failure) {
+            course.takeBack(feed);
+            outputs.abort();
+            if (keeper != null) {
+                keeper.timers.abort();
+            }
+            if (keeper != null && (isHandled || keeper.hasState())) {
+                needsRestore = true;
+                // So that the next attempt need not replay as far.
+                keeper.saveBy(course.step);
+            }
+            if (isHandled || !isAttempt(feed, failure)) {
+                throw failure;
+            }
+            return;
         }
+        course.advance(feed);
     }
 
-    private boolean tryHandle(StageHandler handler, Outlet active) {
-        if (!active.tryOpen(next)) {
+    /** Counts a failure towards the input's dead letter; false if it is for the caller. */
+    private boolean isAttempt(Feed feed, Throwable failure) {
+        if (attempts == 0 || !outputs.isActive() || !Setbacks.isInputsFault(failure) || isAnyStoreClosed()) {
             return false;
         }
-        try {
-            handler.onEntry(cursor.view(), active);
-            position.setNext(next + 1);
-            active.publish();
-            return true;
-        } catch (Throwable failure) {
-            position.setNext(next);
-            active.abort();
-            throw failure;
+        Keeper kept = Objects.requireNonNull(keeper);
+        boolean wasHandled = outputs.most() > course.step;
+        kept.readNotes();
+        if (kept.journal.letterFor(feed) != null || wasHandled) {
+            // Only if another machine has passed over it may a step fail whose outputs are out.
+            return kept.journal.letterFor(feed) != null;
+        }
+        noteFailure(failure);
+        int failures = feed.countFailure();
+        if (failures >= attempts) {
+            // Or another entry could come to have its ordinal.
+            wiring.inputs.get(feed.slot).end().sync().sync();
+            course.note(StageJournal.noteOf(new StageJournal.Letter(
+                    feed.slot, feed.next, feed.handle.name(), failures, Setbacks.textOf(failure))));
+            kept.readNotes();
+        }
+        return true;
+    }
+
+    private boolean isAnyStoreClosed() {
+        return wiring.stores().stream().anyMatch(StoreContext::isClosed);
+    }
+
+    private void noteFailure(Throwable failure) {
+        if (outputs.isActive() && !isAnyStoreClosed()) {
+            setbacks.failed(failure, Math.max(course.step, outputs.most()));
         }
     }
 
@@ -209,25 +288,56 @@ public final class RunningStage extends OwnedHandle implements Stage {
     private final class Finishing implements AutoCloseable {
         @Override
         public void close() {
-            Outlet active = Objects.requireNonNull(outlet);
-            pass(active);
-            active.afterInputs();
-            noteWhatIsSafe();
+            if (outputs.isActive()) {
+                try {
+                    checkpoint();
+                } finally {
+                    outputs.afterInputs();
+                }
+                setbacks.reached(course.step);
+            }
         }
     }
 
-    private void pass(Outlet active) {
-        if (next - 1 > active.position()) {
-            position.setNext(next);
-            active.pass(next - 1);
+    private void checkpoint() {
+        outputs.pass(course.step);
+        checkpointAt = course.step + LONGEST_SILENCE;
+        if (own != null) {
+            own.noteWhatIsSafe();
+        } else if (keeper != null && !needsRejoining) {
+            course.closeRun();
+            if (!needsRestore) {
+                keeper.saveIfDue();
+            }
+            checkpointAt = keeper.dueAt() > course.step ? Math.min(checkpointAt, keeper.dueAt()) : checkpointAt;
         }
     }
 
-    private void noteWhatIsSafe() {
-        long flushed = output.lane().numbering().shown(output.lane().flushed()) + 1;
-        if (flushed != safe) {
-            safe = flushed;
-            position.setSafe(flushed);
+    @Override
+    public boolean isCaughtUp() {
+        return !needsRestore && course.isCaughtUp();
+    }
+
+    @Override
+    public void snapshot() {
+        enter();
+        try {
+            if (keeper == null) {
+                throw new IllegalStateException(
+                        "This stage keeps no state. Open it with StreamStore.stage, or give snapshot a saver.");
+            }
+            if (outputs.isActive() && !needsRestore && !needsRejoining) {
+                course.prepareUnlessLive();
+                outputs.settle(course.step);
+                course.closeRun();
+            }
+            if (!outputs.isActive() || needsRestore || needsRejoining || !keeper.canSave()) {
+                throw new IllegalStateException(
+                        "Only an active stage that has caught up can take a snapshot. Poll it first.");
+            }
+            keeper.saveNow();
+        } finally {
+            leave();
         }
     }
 
@@ -235,34 +345,11 @@ public final class RunningStage extends OwnedHandle implements Stage {
     public void replayAfter(StreamId id) {
         enter();
         try {
-            log.requireNotDeleted();
-            history = position.history();
-            long after = id.equals(StreamId.MIN) ? history.start() : log.ordinalAfter(id);
-            long first = history.firstGivenFrom(after);
-            boolean lost = first < Math.max(log.trimmedBelow(), history.replayable())
-                    || first <= position.highestDeletedHandled();
-            long last = outlet != null
-                    ? Math.max(outlet.position(), next - 1)
-                    : output.lane().numbering().shown(LaneDrain.lastAccepted(output.log(), output.lane()));
-            if (lost
-                    || first > last + 1
-                    || !(id.equals(StreamId.MIN) || first > after || id.equals(log.idBefore(first)))) {
-                throw new MillraceException(
-                        Reason.OUT_OF_STEP,
-                        "The %s cannot rebuild its state from %s: %s."
-                                .formatted(
-                                        position.description(),
-                                        id,
-                                        lost
-                                                ? "entries after that have been trimmed, deleted or passed over. Use a later snapshot, or remove the stage from both streams to start afresh"
-                                                : "that is no input that it has handled. Use an earlier snapshot"));
+            long last = own().replayAfter(id);
+            if (outputs.isActive()) {
+                outputs.dropUpTo(last);
             }
-            if (position.kept() == 0 || first < position.kept()) {
-                position.setKept(first);
-                position.flush();
-            }
-            seek(first);
-            replayUpTo = last;
+            follow(last);
         } finally {
             leave();
         }
@@ -272,65 +359,47 @@ public final class RunningStage extends OwnedHandle implements Stage {
     public void snapshot(Consumer<StreamId> saver) {
         enter();
         try {
-            if (next == 0) {
-                throw new IllegalStateException("This standby has no state to save. Call replayAfter first.");
-            }
-            // The input first, or a power loss in between would be sure to leave the output ahead of it.
-            input.sync.sync();
-            if (outlet != null) {
-                position.setNext(Math.max(next, outlet.position() + 1));
-                outlet.drainOwn(next - 1);
-            }
-            output.sync().sync();
-            StreamId last = log.idBefore(next);
-            if (next < log.trimmedBelow()) {
-                throw trimmedPast(next);
-            }
-            saver.accept(last);
-            position.setKept(next);
+            own().snapshot(saver);
         } finally {
             leave();
         }
     }
 
+    private OwnState own() {
+        if (own == null) {
+            throw new IllegalStateException(
+                    "A stage from StreamStore.stage restores its state by itself. Give its builder a StageState.");
+        }
+        return own;
+    }
+
     @Override
     public boolean isActive() {
-        return outlet != null;
-    }
-
-    private MillraceException trimmedPast(long ordinal) {
-        return outOfStep("has missed %d entries that were trimmed, which keepUnacknowledged prevents"
-                .formatted(log.trimmedBelow() - ordinal));
-    }
-
-    private MillraceException outOfStep(String cause) {
-        return outOfStep(position.name(), log, output.log(), cause);
-    }
-
-    public static MillraceException outOfStep(Name name, StreamLog input, StreamLog output, String cause) {
-        return new MillraceException(
-                Reason.OUT_OF_STEP,
-                "Stage '%s', from %s to %s, %s. To go on, choose the place with moveStage or 'millrace move-stage'."
-                        .formatted(name, input.description(), output.description(), cause));
+        return outputs.isActive();
     }
 
     @Override
     protected void free() {
-        output.log().store().handles().remove(this);
+        wiring.stores().forEach(store -> store.handles().remove(this));
+        boolean syncs = outputs.isActive()
+                && !wiring.store().isClosed()
+                && wiring.outputs.stream()
+                        .noneMatch(output -> output.end().log().isDeleted());
         try {
-            CloseHelper.close(outlet);
-            // So that the input need not be kept for outputs that are safe.
-            if (outlet != null
-                    && !output.log().store().isClosed()
-                    && !output.log().isDeleted()) {
-                output.sync().sync();
-                noteWhatIsSafe();
+            // So that the inputs need not be kept for outputs that are safe.
+            if (syncs && keeper != null && !isAnyStoreClosed()) {
+                keeper.finish(!needsRestore && !needsRejoining);
+                wiring.sync();
+            } else if (syncs && own != null) {
+                outputs.giveUp();
+                wiring.outputs.get(0).end().sync().sync();
+                own.noteWhatIsSafe();
             }
         } catch (MillraceException e) {
-            output.log().store().options().errorHandler().onError(e);
+            wiring.store().options().errorHandler().onError(e);
         } finally {
             CloseHelper.closeAll(
-                    role, cursor, position, output.lane(), output.stream().owner(), input.owner);
+                    outputs, course, keeper == null ? null : keeper.timers, () -> CloseHelper.closeAll(held), wiring);
         }
     }
 }

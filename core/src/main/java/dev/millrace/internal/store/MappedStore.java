@@ -8,6 +8,7 @@ import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.Sequencer;
+import dev.millrace.StageBuilder;
 import dev.millrace.StoreOptions;
 import dev.millrace.StoreTransaction;
 import dev.millrace.StreamId;
@@ -21,6 +22,7 @@ import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.store.handle.LaneSequencer;
 import dev.millrace.internal.store.handle.Sleeper;
+import dev.millrace.internal.store.handle.StageDraft;
 import dev.millrace.internal.store.handle.StreamHandle;
 import dev.millrace.internal.store.handle.ValuesHandle;
 import dev.millrace.internal.store.housekeeping.Housekeeping;
@@ -222,6 +224,11 @@ public final class MappedStore implements StreamStore {
                 .awaitAny(timeout, () -> List.copyOf(readNow(after, count).entrySet()))
                 .forEach(read -> found.put(read.getKey(), read.getValue()));
         return found;
+    }
+
+    @Override
+    public StageBuilder stage(Name name) {
+        return new StageDraft(this, parts, name);
     }
 
     @Override

@@ -175,24 +175,24 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public Stage stage(Name name, MappedStream input) {
-        return Stages.open(name, refOf(input), ref, false);
+        return Stages.open(streams, name, refOf(input), ref, false);
     }
 
     @Override
     public Stage standby(Name name, MappedStream input) {
-        return Stages.open(name, refOf(input), ref, true);
+        return Stages.open(streams, name, refOf(input), ref, true);
     }
 
     @Override
     public void moveStage(Name name, MappedStream input, StreamId after) {
-        Stages.move(name, refOf(input), ref, after);
+        Stages.move(streams, name, refOf(input), ref, after);
     }
 
-    private static StreamRef refOf(MappedStream input) {
+    static StreamRef refOf(MappedStream input) {
         if (input instanceof StreamHandle handle) {
             return handle.ref;
         }
-        throw new IllegalArgumentException("A stage's input must be a stream as a store gave it, and not a %s."
+        throw new IllegalArgumentException("A stage needs a stream as a store gave it, and not a %s."
                 .formatted(input.getClass().getName()));
     }
 

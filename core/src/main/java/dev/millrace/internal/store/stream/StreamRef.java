@@ -7,6 +7,7 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.threads.Lazy;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -38,6 +39,11 @@ public final class StreamRef {
             handle = maker.apply(this);
         }
         return handle;
+    }
+
+    /** For one that a caller has been given a handle of. */
+    synchronized MappedStream handle() {
+        return Objects.requireNonNull(handle);
     }
 
     public Name name() {

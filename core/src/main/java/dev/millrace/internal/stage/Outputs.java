@@ -1,0 +1,383 @@
+package dev.millrace.internal.stage;
+
+import dev.millrace.EntryBuilder;
+import dev.millrace.EntryView;
+import dev.millrace.Field;
+import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
+import dev.millrace.Stage;
+import dev.millrace.StageOutput;
+import dev.millrace.internal.append.lane.Lane;
+import dev.millrace.internal.append.lane.LaneDrain;
+import dev.millrace.internal.log.StreamLog;
+import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.threads.Independent;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.LongStream;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/** All the outputs of a stage. Each resumes by itself: it takes the steps that it has not had, and drops the others. */
+final class Outputs implements AutoCloseable {
+    private static final Field STREAM = Field.of("millrace.stream");
+    private static final Field STAGE = Field.of("millrace.stage");
+    private static final Field ID = Field.of("millrace.id");
+    private static final Field DELIVERIES = Field.of("millrace.deliveries");
+    private static final Field REASON = Field.of("millrace.reason");
+    // A node appends a command's entries, and only then tells the lane how far they go.
+    private static final long MOST_UNTOLD = 2L * Stage.MOST_OUTPUTS;
+
+    private final Wiring wiring;
+    private final Port[] ports;
+    private final @Nullable StageTimers timers;
+    // The port after these, if there is one, is for dead letters.
+    private final int handlersPorts;
+    private @Nullable Feed feed;
+    private long step;
+    private long replayUpTo;
+    private boolean isActive;
+
+    Outputs(Wiring wiring, @Nullable Managed managed) {
+        this.timers = managed == null ? null : managed.timers();
+        this.wiring = wiring;
+        this.ports = wiring.outputs.stream().map(Port::new).toArray(Port[]::new);
+        this.handlersPorts = ports.length - (managed != null && managed.rules().attempts() > 0 ? 1 : 0);
+    }
+
+    /** One output, as a handler sees it. */
+    private final class Port implements StageOutput {
+        final Wiring.Output output;
+        final MappedStream handle;
+        final StreamLog log;
+        final Lane lane;
+        final Published published;
+        final Replayed replayed;
+
+        @Nullable
+        Outlet outlet;
+
+        // It drops the steps up to here, whatever its lane says.
+        long floor;
+        // No step after the latest snapshot has an entry below this.
+        long firstOrdinal;
+        boolean takesStep;
+
+        Port(Wiring.Output output) {
+            this.output = output;
+            this.handle = output.end().handle();
+            this.log = output.end().log();
+            this.lane = output.lane();
+            this.published = new Published(output);
+            this.replayed = new Replayed(published);
+        }
+
+        /** The last step that it has had. */
+        long position() {
+            return Math.max(floor, outlet != null ? outlet.position() : reached());
+        }
+
+        long reached() {
+            return lane.numbering().shown(lane.reached());
+        }
+
+        Outlet outlet() {
+            return Objects.requireNonNull(outlet);
+        }
+
+        @Override
+        public EntryBuilder begin() {
+            inHand();
+            return takesStep ? outlet().begin() : replayed.begin();
+        }
+
+        @Override
+        public EntryBuilder begin(long idMillis, long idSequence) {
+            inHand();
+            return takesStep ? outlet().begin(idMillis, idSequence) : replayed.begin(idMillis, idSequence);
+        }
+
+        @Override
+        @SuppressWarnings("ReferenceEquality") // An opening has one handle for each stream.
+        public StageOutput to(MappedStream stream) {
+            for (int i = 0; i < handlersPorts; i++) {
+                if (ports[i].handle == stream) {
+                    return ports[i];
+                }
+            }
+            throw new IllegalArgumentException(
+                    "The %s is no output of stage '%s'. Give it to the builder's to.".formatted(stream, wiring.name));
+        }
+
+        @Override
+        public MappedStream input() {
+            return inHand().handle;
+        }
+
+        @Override
+        @SuppressWarnings("ReferenceEquality")
+        public EntryBuilder schedule(MappedStream input, long dueMillis) {
+            for (int slot = 0; slot < wiring.inputs.size(); slot++) {
+                if (wiring.inputs.get(slot).end().handle() == input) {
+                    return timers().begin(slot, step, dueMillis);
+                }
+            }
+            throw new IllegalArgumentException(
+                    "The %s is no input of stage '%s'. Give it to the builder's from.".formatted(input, wiring.name));
+        }
+
+        @Override
+        public void cancel(long ticket) {
+            timers().cancel(step, ticket);
+        }
+
+        @Override
+        public boolean isReplaying() {
+            return !isActive || step <= replayUpTo;
+        }
+    }
+
+    private Feed inHand() {
+        if (feed == null) {
+            throw new IllegalStateException("A stage's output is valid only until its handler returns.");
+        }
+        return feed;
+    }
+
+    private StageTimers timers() {
+        inHand();
+        if (timers == null) {
+            throw new IllegalStateException("Timers need a journal. Open the stage with StreamStore.stage.");
+        }
+        return timers;
+    }
+
+    /** What a handler is given. */
+    StageOutput first() {
+        return ports[0];
+    }
+
+    boolean isActive() {
+        return isActive;
+    }
+
+    void rehearse() {
+        wiring.outputs.forEach(Outlet::rehearse);
+    }
+
+    /** Takes over the lanes' roles, which it removes from the list. If this throws, {@link #giveUp}. */
+    void takeOver(List<RoleLock.Held> laneRoles) {
+        for (Port port : ports) {
+            port.outlet = new Outlet(port.output, wiring.everywhere, laneRoles.remove(0));
+        }
+        isActive = true;
+    }
+
+    /** The last step that every output has had. */
+    long least() {
+        long least = Long.MAX_VALUE;
+        for (Port port : ports) {
+            least = Math.min(least, port.position());
+        }
+        return least;
+    }
+
+    /** Whether every lane says so, and not just a floor. */
+    boolean haveHad(long last) {
+        return Arrays.stream(ports).allMatch(port -> port.outlet().position() >= last);
+    }
+
+    /** The last step that any output has had, from this machine or another. */
+    long most() {
+        return Arrays.stream(ports)
+                .mapToLong(port -> Math.max(port.position(), port.reached()))
+                .max()
+                .orElseThrow();
+    }
+
+    /** The outputs' last steps, with what waits in the lanes of a stage that runs elsewhere. */
+    LongStream accepted() {
+        return Arrays.stream(ports)
+                .mapToLong(port -> Math.max(
+                        port.position(), port.lane.numbering().shown(LaneDrain.lastAccepted(port.log, port.lane))));
+    }
+
+    void replayUpTo(long last) {
+        replayUpTo = last;
+    }
+
+    /** The steps up to here are neither published nor checked. */
+    void dropUpTo(long last) {
+        for (Port port : ports) {
+            port.floor = Math.max(port.floor, last);
+            port.published.uncheckUpTo(last);
+        }
+    }
+
+    /** Before a restore, which may go to another machine's snapshot. */
+    void rejoin(Plan plan) {
+        for (Port port : ports) {
+            port.floor = plannedFor(plan, port).since();
+            if (port.outlet != null) {
+                port.outlet.skipTo(port.reached());
+            }
+        }
+    }
+
+    private static Plan.Output plannedFor(Plan plan, Port port) {
+        return plan.outputs().get(plan.placeOf(port.output.end().identity()));
+    }
+
+    /** For a replay from this snapshot, or from the start. */
+    void replayFrom(Plan plan, @Nullable Snapshot snapshot, boolean checks) {
+        for (int i = 0; i < ports.length; i++) {
+            Port port = ports[i];
+            int place = snapshot == null
+                    ? -1
+                    : snapshot.bookmark().plan().placeOf(port.output.end().identity());
+            port.firstOrdinal = Math.max(
+                    plannedFor(plan, port).firstOrdinal(),
+                    snapshot == null || place < 0 ? 0 : snapshot.outputsFrom()[place]);
+            port.published.checkFrom(port.firstOrdinal, checks && i < handlersPorts ? port.floor : Long.MAX_VALUE);
+        }
+    }
+
+    /** For a snapshot at this step: see {@link Snapshot#outputsFrom}. */
+    long[] firstOrdinalsAfter(long last, Plan plan) {
+        long[] ordinals = new long[ports.length];
+        for (Port port : ports) {
+            long end = port.log.lastOrdinal() + 1 - (wiring.everywhere ? MOST_UNTOLD : 0);
+            port.firstOrdinal = port.reached() <= last ? Math.max(port.firstOrdinal, end) : port.firstOrdinal;
+            ordinals[plan.placeOf(port.output.end().identity())] = port.firstOrdinal;
+            port.published.close();
+        }
+        return ordinals;
+    }
+
+    void beforeInputs() {
+        for (Port port : ports) {
+            port.log.requireNotDeleted();
+            if (port.outlet != null) {
+                port.outlet.beforeInputs();
+            }
+        }
+    }
+
+    /** False if the handler must not be called yet: one with state could not take its work back. */
+    boolean tryOpen(long number, Feed from) {
+        for (Port port : ports) {
+            port.takesStep = isActive && number > port.position();
+            if (!port.takesStep) {
+                port.published.startStep(number);
+                port.replayed.startStep();
+            } else if (!port.outlet().tryOpen(number)) {
+                return false;
+            }
+        }
+        step = number;
+        feed = from;
+        return true;
+    }
+
+    /** Gives the entry in hand to the dead-letter stream, if the stage still has one. */
+    void send(StageJournal.Letter letter, EntryView entry) {
+        Port port = ports[ports.length - 1];
+        if (handlersPorts == ports.length || !port.takesStep) {
+            return;
+        }
+        try {
+            begin(port, letter, entry).putAll(entry).commit();
+        } catch (MillraceException e) {
+            if (e.reason() != MillraceException.Reason.TOO_LARGE) {
+                throw e;
+            }
+            // Its ID still leads to the entry.
+            port.outlet().abort();
+            begin(port, letter, entry).commit();
+        }
+    }
+
+    private EntryBuilder begin(Port port, StageJournal.Letter letter, EntryView entry) {
+        return port.begin()
+                .put(STREAM, letter.stream().toBytes())
+                .put(STAGE, wiring.name.toBytes())
+                .put(ID, entry.id().toString())
+                .put(DELIVERIES, letter.attempts())
+                .put(REASON, letter.reason());
+    }
+
+    /** Throws unless the step has given what was published for it. */
+    void check() {
+        for (Port port : ports) {
+            String difference = port.takesStep ? null : port.published.endStep();
+            if (difference != null) {
+                throw OutOfStep.of(
+                        wiring.name,
+                        "has replayed entry %s of %s, which gave %s in %s"
+                                .formatted(
+                                        inHand().cursor.view().id(),
+                                        inHand().log.description(),
+                                        difference,
+                                        port.log.description()),
+                        "Its handler has changed, or depends on more than its inputs and state. Take a snapshot with"
+                                + " the old logic before you change it, or accept the difference with uncheckedReplay");
+            }
+        }
+    }
+
+    void publish() {
+        for (Port port : ports) {
+            if (port.takesStep) {
+                port.outlet().publish();
+            }
+        }
+        feed = null;
+    }
+
+    void abort() {
+        feed = null;
+        for (Port port : ports) {
+            if (port.takesStep) {
+                port.outlet().abort();
+            }
+        }
+    }
+
+    /** Moves the outputs over the steps that gave them nothing, if there is room to say so. */
+    void pass(long last) {
+        for (Port port : ports) {
+            if (last > port.outlet().position()) {
+                port.outlet().pass(last);
+            }
+        }
+    }
+
+    /** Waits until a sync would make the outputs up to this step safe. */
+    void settle(long last) {
+        for (Port port : ports) {
+            port.outlet().settle(last);
+        }
+    }
+
+    void afterInputs() {
+        for (Port port : ports) {
+            port.outlet().afterInputs();
+        }
+    }
+
+    void giveUp() {
+        isActive = false;
+        Independent.forEach(List.of(ports), port -> {
+            Outlet outlet = port.outlet;
+            port.outlet = null;
+            CloseHelper.close(outlet);
+        });
+    }
+
+    @Override
+    public void close() {
+        Arrays.stream(ports).forEach(port -> port.published.close());
+        giveUp();
+    }
+}
