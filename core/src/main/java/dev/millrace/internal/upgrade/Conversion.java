@@ -110,7 +110,7 @@ final class Conversion {
                         stream,
                         () -> name.flatMap(store::findStream).ifPresent(target -> {
                             boolean unrecovered = new OldStream(staging, stream, incarnation).awaitsRecovery();
-                            new OldShelves(readOnly, stream, serial, unrecovered, staging.lost).copy(shelves, target);
+                            new OldShelves(staging, readOnly, stream, serial, unrecovered).copy(shelves, target);
                         }));
                 staging.progress.accept(
                         "Converting scheduled entries: %d of %d streams".formatted(++done[0], streams.size()));

@@ -60,9 +60,13 @@ final class OldGroup {
         this.mayBeTorn = mayBeTorn;
     }
 
-    static void convert(Staging staging, Path directory, boolean mayBeTorn) {
+    static void convert(Staging staging, Path directory, OldLog log, boolean mayBeTorn) {
         OldGroup group = new OldGroup(staging, directory, mayBeTorn);
-        staging.convertEach(directory, group::convert);
+        staging.convertEach(directory, file -> {
+            if (!log.convert(file)) {
+                group.convert(file);
+            }
+        });
         // Last, since a line counts for more than a file of 0.1.0.
         for (long range : RankedFiles.list(staging.disk, directory, ".reasons")) {
             group.convertReasons(directory.resolve(range + ".reasons"));

@@ -53,16 +53,16 @@ final class OldShelf implements AutoCloseable {
     private long ordinal;
     private @Nullable ScheduledEntry timer;
 
-    OldShelf(StoreContext readOnly, Path stream, long serial, boolean unrecovered) {
-        Path directory = stream.resolve("t" + serial);
+    /** Its log and kept segments are read from {@code converted}, where they are in today's layout. */
+    OldShelf(StoreContext readOnly, Path directory, Path converted, long serial, boolean unrecovered) {
         this.disk = readOnly.disk();
         this.group = directory.resolve("g" + serial);
         this.serial = serial;
         this.unrecovered = unrecovered;
-        this.kept = new KeptSegments(disk, group, serial);
+        this.kept = new KeptSegments(disk, converted.resolve("g" + serial), serial);
         this.firstUnsynced =
                 CursorWord.ordinal(checkpointOf(disk, group.resolve("group"), FileHeader.GROUP, 512, 8)[0]);
-        StreamLog opened = StreamLog.open(readOnly, directory, serial, () -> "shelf", Upkeep.NONE);
+        StreamLog opened = StreamLog.open(readOnly, converted, serial, () -> "shelf", Upkeep.NONE);
         if (opened == null) {
             throw Failures.missing(directory.resolve("stream"));
         }

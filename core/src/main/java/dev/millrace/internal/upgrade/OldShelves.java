@@ -22,18 +22,20 @@ import org.agrona.CloseHelper;
 
 /** Gives a stream the timers that still wait on its shelves, in order of ticket. It holds one from each shelf at a time. */
 final class OldShelves {
+    private final Staging staging;
     private final StoreContext readOnly;
     private final Path stream;
     private final long serial;
     private final boolean unrecovered;
     private final DamageLog lost;
 
-    OldShelves(StoreContext readOnly, Path stream, long serial, boolean unrecovered, DamageLog lost) {
+    OldShelves(Staging staging, StoreContext readOnly, Path stream, long serial, boolean unrecovered) {
+        this.staging = staging;
         this.readOnly = readOnly;
         this.stream = stream;
         this.serial = serial;
         this.unrecovered = unrecovered;
-        this.lost = lost;
+        this.lost = (file, offset, problem, id) -> staging.lost.report(staging.oldPathOf(file), offset, problem, id);
     }
 
     void copy(Set<Long> serials, MappedStream target) {
@@ -50,7 +52,7 @@ final class OldShelves {
                 }
             });
             for (long shelf : serials) {
-                lost.passes(stream, () -> shelves.add(new OldShelf(readOnly, stream, shelf, unrecovered)));
+                lost.passes(stream, () -> shelves.add(open(shelf)));
             }
             shelves.forEach(advance);
             for (OldShelf shelf = next.poll(); shelf != null; shelf = next.poll()) {
@@ -63,6 +65,16 @@ final class OldShelves {
         } finally {
             CloseHelper.closeAll(shelves);
         }
+        serials.forEach(shelf -> staging.disk.deleteTree(staging.newPathOf(stream.resolve("t" + shelf))));
+    }
+
+    private OldShelf open(long shelf) {
+        Path directory = stream.resolve("t" + shelf);
+        // Damage counts only where a timer waits, and the shelf meets that.
+        OldLog log = new OldLog(staging, directory, unrecovered, DamageLog.IGNORED);
+        staging.convertEach(directory, log::convert);
+        staging.convertEach(directory.resolve("g" + shelf), log::convert);
+        return new OldShelf(readOnly, directory, staging.newPathOf(directory), shelf, unrecovered);
     }
 
     private void restore(MappedStream target, ScheduledEntry timer) {
@@ -78,7 +90,7 @@ final class OldShelves {
     private long findTickets(Set<Long> tickets) {
         Disk disk = readOnly.disk();
         long synced = OldShelf.checkpointOf(disk, stream.resolve("stream"), FileHeader.STREAM, 1024, 12)[2];
-        new StoredLog(disk, stream, serial, true, lost).scan(true, (node, entry, live) -> {
+        new StoredLog(disk, staging.newPathOf(stream), serial, true, lost).scan(true, (node, entry, live) -> {
             if (node.ordinal() > synced) {
                 Arrays.stream(EntryTags.varints(node, EntryTags.TICKET)).forEach(tickets::add);
             }

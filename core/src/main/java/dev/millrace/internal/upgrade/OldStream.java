@@ -8,7 +8,6 @@ import dev.millrace.internal.codec.Checked;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Notes;
-import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.Disk;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -26,8 +25,6 @@ final class OldStream {
     private static final String SHELF = "t[0-9]+";
     private static final int DELETED_OFFSET = 64;
     private static final int INCARNATION_OFFSET = 88;
-    private static final int TOMBSTONE_CHANGES_OFFSET = 208;
-    private static final int LONGER_THAN_THE_TRAIL = 256;
 
     private final Staging staging;
     private final Path directory;
@@ -56,42 +53,33 @@ final class OldStream {
     }
 
     void convert() {
-        staging.convertEach(directory, this::convert);
+        convertLog(directory);
         if (seal != null) {
             convertSeal(seal);
         }
     }
 
-    private void convert(Path file) {
+    private void convertLog(Path logDirectory) {
+        OldLog log = new OldLog(staging, logDirectory, awaitsRecovery, staging.carried);
+        staging.convertEach(logDirectory, file -> {
+            if (!log.convert(file)) {
+                convert(file, log);
+            }
+        });
+    }
+
+    private void convert(Path file, OldLog log) {
         String name = String.valueOf(file.getFileName());
         if (name.matches("g[0-9]+")) {
-            OldGroup.convert(staging, file, awaitsRecovery);
+            OldGroup.convert(staging, file, log, awaitsRecovery);
         } else if (name.matches("[pr][0-9]+")) {
-            staging.convertEach(file, this::convert);
-        } else if (name.equals("stream")) {
-            convertControl(file);
+            convertLog(file);
         } else if (name.equals("keys")) {
             convertKeys(file);
         } else if (name.equals("0.error")) {
             OldGroup.convertNote(staging, file, Notes.Kind.ERROR);
         } else if (!name.equals(SEAL) && !name.matches(SHELF)) {
             staging.carry(file);
-        }
-    }
-
-    /** 0.1.0 gave a stream no identity, and kept no trail of its deletes. */
-    private void convertControl(Path file) {
-        UnsafeBuffer old = staging.readOrCarry(FileHeader.STREAM, file);
-        if (old != null) {
-            long serial = FileHeader.fact(old, 0);
-            long identity = FileHeader.fact(old, 1) == 0 ? serial : FileHeader.fact(old, 1);
-            UnsafeBuffer control = Staging.withNewHeader(FileHeader.STREAM, old, old.capacity(), serial, identity);
-            if (FileHeader.fact(old, 2) < 2) {
-                control.putLong(
-                        TOMBSTONE_CHANGES_OFFSET, old.getLong(TOMBSTONE_CHANGES_OFFSET) + LONGER_THAN_THE_TRAIL);
-            }
-            LogControl.noteExpiry(control);
-            staging.write(file, control.byteArray());
         }
     }
 

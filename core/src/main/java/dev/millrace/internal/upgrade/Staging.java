@@ -12,6 +12,7 @@ import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Space;
 import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.io.IOException;
@@ -19,8 +20,11 @@ import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +32,17 @@ import org.jspecify.annotations.Nullable;
 /** The directory in which the new store is put together. Each method takes the old file, and writes its counterpart. */
 final class Staging {
     private static final String NODES_FILES = "cluster";
+    private static final Comparator<String> SEGMENTS_FIRST = Comparator.comparing(
+                    (String name) -> !name.endsWith(Segment.SUFFIX))
+            .thenComparingInt(String::length)
+            .thenComparing(Comparator.naturalOrder());
 
     final Disk disk;
     final Disk readOnly;
     final Path from;
     final Path to;
     final Consumer<String> progress;
+    final OldRecords records = new OldRecords();
 
     /** For damage that goes into the new store as it is, where verify and salvage will find it. */
     final DamageLog carried;
@@ -88,39 +97,53 @@ final class Staging {
     }
 
     void requireRoom() {
-        long needed = inPlace
-                ? disk.list(from).stream()
-                        .filter(Staging::isReplaced)
-                        .mapToLong(name -> bytesToWrite(from.resolve(name)))
-                        .sum()
-                : totalBytes;
+        long needed = disk.list(from).stream()
+                .filter(name -> isReplaced(name) || (!inPlace && name.equals(NODES_FILES)))
+                .mapToLong(name -> bytesToWrite(from.resolve(name), new HashSet<>()))
+                .sum();
         long room = new Space(to).roomForEntries();
         if (needed > room) {
             throw noRoom(to.resolveSibling(""), String.format(Locale.ROOT, "%,d more bytes", needed - room));
         }
     }
 
-    private long bytesToWrite(Path old) {
+    /** An estimate, since records can grow or shrink. */
+    private long bytesToWrite(Path old, Set<Object> counted) {
         if (Files.isDirectory(old)) {
             return disk.list(old).stream()
-                    .mapToLong(name -> bytesToWrite(old.resolve(name)))
+                    .mapToLong(name -> bytesToWrite(old.resolve(name), counted))
                     .sum();
         }
-        return isSegment(old) ? 0 : disk.size(old);
+        if (!OldSegment.isOne(disk, old)) {
+            return disk.size(old);
+        }
+        try (OldSegment segment = new OldSegment(readOnly, old)) {
+            return segment.isBlank() || !counted.add(identityOf(old)) ? 0 : Segment.capacityFor(segment.usedBytes());
+        }
     }
 
-    private static boolean isSegment(Path file) {
-        return file.toString().endsWith(".seg") || file.toString().endsWith(".kept");
+    /** The same for every name of one file. */
+    Object identityOf(Path old) {
+        try {
+            return Files.getAttribute(old, "fileKey");
+        } catch (IOException e) {
+            throw Failures.ofIo(from, "read", old, e);
+        }
     }
 
     Path newPathOf(Path old) {
         return to.resolve(from.relativize(old));
     }
 
-    /** Makes the directory's counterpart, and gives {@code converter} each thing in it that means anything. */
+    /** Any other path is returned as it is. */
+    Path oldPathOf(Path converted) {
+        return converted.startsWith(to) ? from.resolve(to.relativize(converted)) : converted;
+    }
+
+    /** Makes the directory's counterpart, and gives {@code converter} each thing in it that means anything: first segments, by rank. */
     void convertEach(Path directory, Consumer<Path> converter) {
         disk.createDirectory(newPathOf(directory));
-        for (String name : disk.list(directory)) {
+        for (String name : disk.list(directory).stream().sorted(SEGMENTS_FIRST).toList()) {
             Path old = directory.resolve(name);
             if (!FileCopier.isUnfinished(name)) {
                 converter.accept(old);
@@ -131,12 +154,10 @@ final class Staging {
         }
     }
 
-    /** Takes over a file or a tree unchanged. Segments are the same in every format, so in place they need only a second name. */
+    /** Takes over a file or a tree unchanged. */
     void carry(Path old) {
         if (Files.isDirectory(old)) {
             convertEach(old, this::carry);
-        } else if (inPlace && isSegment(old)) {
-            disk.link(old, newPathOf(old));
         } else if (Files.isRegularFile(old)) {
             copier.copy(old, from.relativize(old));
         }
@@ -198,7 +219,7 @@ final class Staging {
 
     /** Gives each file the mode and owners of its counterpart or, if it has none, those of the store's header. */
     void copyAccess(Path path) {
-        Path old = from.resolve(to.relativize(path));
+        Path old = oldPathOf(path);
         boolean isDirectory = Files.isDirectory(path);
         copyAccess(Files.exists(old) ? old : isDirectory ? from : from.resolve(StoreHeader.FILE_NAME), path);
         if (isDirectory) {

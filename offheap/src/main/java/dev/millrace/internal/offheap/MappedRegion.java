@@ -37,7 +37,7 @@ public final class MappedRegion extends RefCounted {
         return buffer;
     }
 
-    /** A view with a position of its own, for {@link RecordChecksum}. */
+    /** A view with a position of its own. */
     public ByteBuffer newByteBuffer() {
         return mapping.duplicate();
     }

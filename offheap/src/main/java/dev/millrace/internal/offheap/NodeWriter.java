@@ -223,12 +223,17 @@ public class NodeWriter {
 
     /** Publishes any record, or holds it for the batch. It is staged or at the end, and has room there. Returns whether it opened a node. */
     public final boolean append(NodeEncoder encoder, long millis, long sequence) {
+        return append(encoder, millis, sequence, isInBatch());
+    }
+
+    /** For a copy that nobody reads yet, whose batches need not be held back, and so can start within a node. */
+    public final boolean append(NodeEncoder encoder, long millis, long sequence, boolean batchGoesOn) {
         long record = RecordLayout.addressOf(buffer, offset, encoder.mostBytesWith(0));
         boolean master = nodeEntries == 0 || nodeEntries >= mostNodeEntries || offset - nodeOffset >= mostNodeBytes;
         int shape = encoder.shapeIn(shapes);
         int bytes = encoder.finish(shape);
         long step = master ? NO_STEP : stepTo(millis, sequence);
-        int word = encoder.taggedFlag() | (isInBatch() ? MORE : 0);
+        int word = encoder.taggedFlag() | (batchGoesOn ? MORE : 0);
         long built;
         if (step != NO_STEP && encoder.isStaged() && SHORT_HEAD_BYTES + bytes <= RecordLayout.MOST_SHORT_BYTES) {
             word |= shape << SHAPE_SHIFT | (SHORT_HEAD_BYTES + bytes);
