@@ -3,7 +3,6 @@ package dev.millrace;
 import dev.millrace.internal.clock.IdTime;
 import dev.millrace.internal.records.RecordCodec;
 import dev.millrace.internal.text.Checks;
-import dev.millrace.internal.text.EnumNames;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
 
@@ -119,9 +118,7 @@ public interface EntryView {
     }
 
     /** The constant that {@code field} names; {@link IllegalArgumentException} if {@code type} has none of that name. */
-    default <E extends Enum<E>> E getEnum(Field field, Class<E> type) {
-        return EnumNames.read(this, field, type);
-    }
+    <E extends Enum<E>> E getEnum(Field field, Class<E> type);
 
     /** Whether {@code field} is there, and is this text in UTF-8. */
     boolean textEquals(Field field, CharSequence text);

@@ -46,6 +46,7 @@ public final class EntryWindow implements EntryView {
     private final OriginNames origins;
     private long deliveryCount;
     private @Nullable Fence fence;
+    private @Nullable ShortStrings strings;
 
     public EntryWindow(NodeCursor node, Upkeep stream) {
         this.node = node;
@@ -247,13 +248,37 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public String getString(Field field) {
-        return readString(require(field));
+        long slot = slotOf(field);
+        return holds(slot, field, FieldType.SHORT_TEXT) ? stringAt(slot) : readString(require(field));
     }
 
     @Override
     public String getString(Field field, String ifAbsent) {
+        long slot = slotOf(field);
+        if (holds(slot, field, FieldType.SHORT_TEXT)) {
+            return stringAt(slot);
+        }
         int index = indexOf(field);
         return index < 0 ? ifAbsent : readString(index);
+    }
+
+    private String stringAt(long slot) {
+        if (strings == null) {
+            strings = new ShortStrings();
+        }
+        return strings.of(fields.valueAt(slot));
+    }
+
+    @Override
+    public <E extends Enum<E>> E getEnum(Field field, Class<E> type) {
+        long slot = slotOf(field);
+        Enum<?> constant = holds(slot, field, FieldType.SHORT_TEXT)
+                ? EnumNames.of(type).find(fields.valueAt(slot))
+                : EnumNames.of(type).find(text.of(fields, require(field)));
+        if (constant == null) {
+            throw Checks.misfit(this, field, "a constant of " + type.getName() + ". Add it there, or read a String");
+        }
+        return type.cast(constant);
     }
 
     @Override

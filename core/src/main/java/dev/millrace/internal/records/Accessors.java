@@ -4,7 +4,6 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.internal.text.Checks;
-import dev.millrace.internal.text.EnumNames;
 import dev.millrace.internal.text.ValueText;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -17,9 +16,6 @@ import org.jspecify.annotations.Nullable;
 final class Accessors {
     /** An integer that lacks this many of a long's bits. */
     record Range(int unusedBits, int scale) {}
-
-    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-    record Constants(Enum<?>[] all) {}
 
     private static final long NANOS_PER_SECOND = 1_000_000_000;
     // A double holds this many digits so closely that rounding finds them again.
@@ -106,8 +102,9 @@ final class Accessors {
         }
     }
 
+    @SuppressWarnings("NullAway") // It only hands the default back.
     static @Nullable String getString(EntryView entry, Field field) {
-        return entry.indexOf(field) < 0 ? null : entry.getString(field);
+        return entry.getString(field, null);
     }
 
     static void putBytes(EntryBuilder entry, byte @Nullable [] value, Field field) {
@@ -120,14 +117,14 @@ final class Accessors {
         return entry.indexOf(field) < 0 ? null : entry.getBytes(field);
     }
 
-    static void putEnum(EntryBuilder entry, @Nullable Enum<?> value, Field field, Constants constants) {
+    static void putEnum(EntryBuilder entry, @Nullable Enum<?> value, Field field, Class<?> type) {
         if (value != null) {
             entry.put(field, value);
         }
     }
 
-    static @Nullable Enum<?> getEnum(EntryView entry, Field field, Constants constants) {
-        return entry.indexOf(field) < 0 ? null : EnumNames.read(entry, field, constants.all());
+    static <E extends Enum<E>> @Nullable E getEnum(EntryView entry, Field field, Class<E> type) {
+        return entry.indexOf(field) < 0 ? null : entry.getEnum(field, type);
     }
 
     static void putBigDecimal(EntryBuilder entry, @Nullable BigDecimal value, Field field) {

@@ -45,7 +45,7 @@ record ComponentCodec(MethodHandle put, MethodHandle get) {
             return bind(component, "Integer", long.class, new Accessors.Range(unusedBits, 0));
         }
         if (type.isEnum()) {
-            return bind(component, "Enum", Enum.class, new Accessors.Constants((Enum<?>[]) type.getEnumConstants()));
+            return bind(component, "Enum", Enum.class, type);
         }
         require(
                 type.isPrimitive() || OBJECTS.contains(type),

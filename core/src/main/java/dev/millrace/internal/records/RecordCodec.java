@@ -142,7 +142,7 @@ public final class RecordCodec<T> {
     }
 
     static @Nullable String typeNameOf(EntryView entry) {
-        return entry.indexOf(TYPE) < 0 ? null : entry.getString(TYPE);
+        return Accessors.getString(entry, TYPE);
     }
 
     static String describe(EntryView entry) {
