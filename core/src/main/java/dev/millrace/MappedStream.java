@@ -147,10 +147,8 @@ public interface MappedStream {
      */
     void moveStage(Name name, MappedStream input, StreamId after);
 
-    /** Appends {@link Fields#of(Record)} with an automatic ID. A writer or a producer does so without allocating. */
-    default StreamId append(Record record) {
-        return append(Fields.of(record));
-    }
+    /** Appends a {@linkplain EntryBuilder#putAll(Record) record}, as {@link #append(Fields)} would. It allocates. */
+    StreamId append(Record record);
 
     /** Appends with an automatic ID. See {@link #append(Fields, AppendOptions)}. */
     default StreamId append(Fields fields) {
@@ -199,6 +197,12 @@ public interface MappedStream {
 
     /** How many entries wait. It looks at each. */
     long scheduledCount();
+
+    /**
+     * The types of its entries, by name. Records' types come from the head of each segment, so one whose entries are gone can linger.
+     * A {@code @type} that was sent as text, such as by XADD, is found only among the latest 10,000 entries.
+     */
+    List<TypeInfo> types();
 
     /** The number of entries. */
     long length();

@@ -191,8 +191,15 @@ class AllocationTest extends StoreFixture {
             StreamReader reader = records.readerAfter(StreamId.MIN);
             Field flag = Field.of("flag");
             Field unit = Field.of("unit");
-            EntryHandler look = entry -> checksum +=
-                    entry.getBoolean(flag) ? entry.getEnum(unit, TimeUnit.class).toDays(1) : 0;
+            Field code = Field.of("code");
+            StreamWriter copies =
+                    writing.stream(Name.of("copies"), records.settings()).writer();
+            EntryHandler look = entry -> {
+                checksum += entry.getBoolean(flag)
+                        ? entry.getEnum(unit, TimeUnit.class).toDays(1)
+                        : entry.getChar(code);
+                copies.begin().putAllExcept(entry, flag).put(flag, true).commit();
+            };
             calls.put("records", () -> {
                 for (Record record : fresh) {
                     writer.append(record);

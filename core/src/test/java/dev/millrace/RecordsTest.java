@@ -131,7 +131,7 @@ class RecordsTest extends StoreFixture {
         try (StreamWriter writer = stream.writer()) {
             records.forEach(writer::append);
         }
-        records.forEach(stream::append);
+        records.forEach(record -> stream.append(Fields.of(record)));
 
         List<Record> read = new ArrayList<>();
         Messages messages = Messages.on(Heartbeat.class, read::add)
@@ -149,6 +149,19 @@ class RecordsTest extends StoreFixture {
 
     private static long anyLong(Random random) {
         return random.nextLong() >> random.nextInt(64);
+    }
+
+    @Test
+    void shortStringsAreNotMistakenForEachOther() {
+        List<Objects> records = new Random(1)
+                .ints(5000, 0, 500)
+                .mapToObj(i -> new Objects(i % 50 == 0 ? "" : "S" + i * i * 7, Side.values()[i % 2], null, null))
+                .toList();
+        try (StreamWriter writer = stream.writer()) {
+            records.forEach(writer::append);
+        }
+
+        assertThat(readAll(entry -> entry.as(Objects.class))).isEqualTo(records);
     }
 
     @Test
@@ -386,6 +399,8 @@ class RecordsTest extends StoreFixture {
         assertThat(readAll(
                         entry -> List.of(entry.getBoolean(flag), entry.getChar(code), entry.getEnum(SIDE, Side.class))))
                 .containsExactly(List.of(true, 'é', Side.SELL));
+        assertThatIllegalArgumentException().isThrownBy(() -> last(entry -> entry.getEnum(flag, Side.class)));
+        assertThatIllegalArgumentException().isThrownBy(() -> last(entry -> entry.getEnum(SIDE, SyncMode.class)));
         assertThatThrownBy(() -> last(entry -> entry.getBoolean(PRICE))).isInstanceOf(NoSuchElementException.class);
         assertThatThrownBy(() -> last(entry -> entry.getChar(PRICE))).isInstanceOf(NoSuchElementException.class);
         assertThatThrownBy(() -> last(entry -> entry.getEnum(PRICE, Side.class)))

@@ -59,7 +59,7 @@ final class Requests {
         } finally {
             appender.pause();
         }
-        entry.putAll(fields);
+        request.putFields(fields, entry);
         appender.enter();
         try {
             return commit(request);

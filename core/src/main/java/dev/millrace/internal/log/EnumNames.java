@@ -31,11 +31,13 @@ final class EnumNames {
         return OF_CLASS.get(type);
     }
 
-    @Nullable Enum<?> find(long shortText) {
+    @Nullable
+    Enum<?> find(long shortText) {
         return byShortText.get(shortText);
     }
 
-    @Nullable Enum<?> find(DirectBuffer text) {
+    @Nullable
+    Enum<?> find(DirectBuffer text) {
         for (Enum<?> constant : constants) {
             if (Utf8.matches(text, constant.name())) {
                 return constant;

@@ -16,7 +16,7 @@ final class ShortStrings {
     }
 
     String of(long shortText) {
-        int place = (int) (shortText * 0x9E37_79B9_7F4A_7C15L >>> (Long.SIZE - PLACE_BITS));
+        int place = (int) ((shortText * 0x9E37_79B9_7F4A_7C15L) >>> (Long.SIZE - PLACE_BITS));
         return texts[place] == shortText ? strings[place] : make(place, shortText);
     }
 

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * that is called often for that handle alone, so the fields are constants there, as in calls that are written out.
  */
 public final class RecordCodec<T> {
-    private static final Field TYPE = Field.of("@type");
+    public static final Field TYPE = Field.of("@type");
+
     // A class holds its own codec, so nothing here keeps it from being unloaded.
     private static final ClassValue<RecordCodec<?>> CODECS = new ClassValue<>() {
         @Override

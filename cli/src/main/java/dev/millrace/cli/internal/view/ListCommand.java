@@ -7,6 +7,7 @@ import dev.millrace.ProducerInfo;
 import dev.millrace.ReaderInfo;
 import dev.millrace.RoleHolder;
 import dev.millrace.StreamStore;
+import dev.millrace.TypeInfo;
 import dev.millrace.archive.Archive;
 import dev.millrace.archive.ArchivedStream;
 import dev.millrace.cli.internal.shell.Lookup;
@@ -30,7 +31,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "ls",
-        header = "List the streams, or one's groups, readers and producers.",
+        header = "List the streams, or one's types, groups, readers and producers.",
         footer = {"  millrace ls", "  millrace ls orders"})
 public final class ListCommand extends Subcommand {
     @Parameters(arity = "0..1", paramLabel = "STREAM", description = "The stream to show in detail.")
@@ -52,6 +53,7 @@ public final class ListCommand extends Subcommand {
             streamTable(streams).lines().forEach(console()::println);
             if (only != null) {
                 streams.forEach(this::printDetail);
+                printTypes(Lookup.stream(store, only).types());
             }
             return 0;
         }
@@ -153,6 +155,24 @@ public final class ListCommand extends Subcommand {
                 .map(Table::lines)
                 .filter(lines -> lines.size() > 1)
                 .forEach(lines -> console().println("\n" + String.join("\n", lines)));
+    }
+
+    private void printTypes(List<TypeInfo> types) {
+        Table table = new Table("<<<").row("TYPE", "FIELD", "STORED AS");
+        for (TypeInfo type : types) {
+            String name = type.name().map(Name::toString).orElse("-");
+            if (type.fields().isEmpty()) {
+                table.row(name, "", "");
+            }
+            type.fields().forEach((field, kinds) -> table.row(name, field.toString(), String.join(", ", kinds)));
+        }
+        if (!types.isEmpty()) {
+            console().println("\n" + String.join("\n", table.lines()));
+        }
+        if (types.size() == TypeInfo.MOST
+                || types.stream().anyMatch(type -> type.fields().size() == TypeInfo.MOST)) {
+            console().println("The list stops at %d types, and as many fields of each.".formatted(TypeInfo.MOST));
+        }
     }
 
     private static String process(@Nullable RoleHolder holder) {

@@ -156,7 +156,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
         } finally {
             appender.pause();
         }
-        entry.putAll(fields).commit();
+        request.putFields(fields, entry).commit();
         return lastOrdinal();
     }
 

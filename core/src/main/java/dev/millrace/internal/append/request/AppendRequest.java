@@ -1,6 +1,7 @@
 package dev.millrace.internal.append.request;
 
 import dev.millrace.AppendOptions;
+import dev.millrace.EntryBuilder;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -21,17 +22,19 @@ import org.jspecify.annotations.Nullable;
  * @param id the ID's parts that the caller chose: none, the millisecond, or both
  * @param key null for an append that is not idempotent
  * @param step the number of the transaction's step that it makes, or 0
+ * @param source the record that the fields are the text of, if any
  */
 @SuppressWarnings("ArrayRecordComponent")
-public record AppendRequest(long[] id, @Nullable Key key, long step) {
+public record AppendRequest(
+        long[] id, @Nullable Key key, long step, @Nullable Record source) {
     /** Appends nothing. It is answered as a repeat, or refused as an entry would be for the backlog. */
-    public static final AppendRequest PROBE = new AppendRequest(new long[0], null, -1);
+    public static final AppendRequest PROBE = new AppendRequest(new long[0], null, -1, null);
 
     // Thousands are kept on the heap for each producer.
     private static final int MOST_KEY_BYTES = 512;
 
     public AppendRequest(long[] id, @Nullable Key key) {
-        this(id, key, 0);
+        this(id, key, 0, null);
     }
 
     /** An idempotency key and the producer name that scopes it. */
@@ -65,15 +68,24 @@ public record AppendRequest(long[] id, @Nullable Key key, long step) {
         return new AppendRequest(id, new Key(producer, key));
     }
 
+    public static AppendRequest of(Record source) {
+        return new AppendRequest(new long[0], null, 0, source);
+    }
+
     /** The request that a relay lane's entry carries. */
     public static AppendRequest of(NodeCursor entry) {
-        return new AppendRequest(EntryTags.varints(entry, EntryTags.ID), Key.of(entry), StepWords.stepOf(entry));
+        return new AppendRequest(EntryTags.varints(entry, EntryTags.ID), Key.of(entry), StepWords.stepOf(entry), null);
     }
 
     /** This request as part of whichever step the thread is making. */
     public AppendRequest within(Journal journal) {
         long current = journal.stepOfThread();
-        return current == 0 ? this : new AppendRequest(id, key, current);
+        return current == 0 ? this : new AppendRequest(id, key, current, source);
+    }
+
+    /** Adds the fields, with their types if those are known. */
+    public EntryBuilder putFields(Fields fields, EntryBuilder entry) {
+        return source == null ? entry.putAll(fields) : entry.putAll(source);
     }
 
     /** Adds what tells a repeat: the step and the idempotency key. */

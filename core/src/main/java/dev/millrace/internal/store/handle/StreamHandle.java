@@ -28,10 +28,12 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStats;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
+import dev.millrace.TypeInfo;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.index.LatestReader;
 import dev.millrace.internal.log.LiveEntries;
+import dev.millrace.internal.log.inspect.TypeCensus;
 import dev.millrace.internal.log.read.LogReader;
 import dev.millrace.internal.log.read.Ranges;
 import dev.millrace.internal.schedule.Tickets;
@@ -54,6 +56,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -197,6 +200,14 @@ public final class StreamHandle implements MappedStream {
     }
 
     @Override
+    public StreamId append(Record record) {
+        Fields text = Fields.of(record);
+        return ref.change(
+                        stream -> Objects.requireNonNull(stream.engine().append(text, AppendRequest.of(record), true)))
+                .id();
+    }
+
+    @Override
     public StreamId append(Fields fields, AppendOptions options) {
         return ref.change(stream -> StreamEdits.append(stream, fields, options, true))
                 .orElseThrow();
@@ -239,6 +250,11 @@ public final class StreamHandle implements MappedStream {
     private TimerQueue timersOf(OpenStream stream) {
         store.engine().requireCurrent();
         return stream.schedules().queue();
+    }
+
+    @Override
+    public List<TypeInfo> types() {
+        return ref.call(stream -> TypeCensus.of(stream.log()));
     }
 
     @Override
