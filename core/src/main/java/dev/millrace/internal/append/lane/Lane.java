@@ -12,9 +12,11 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.OriginTag;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.offheap.RefCounted;
 import java.nio.file.Path;
 import java.util.function.Supplier;
+import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -64,6 +66,9 @@ public final class Lane extends RefCounted {
     private final MappedRegion region;
     private final UnsafeBuffer words;
     private final int capacity;
+    // What is stored for each entry goes by address, since the compiler reloads every field around an access through a
+    // buffer.
+    private final long address;
     private final Numbering numbering;
     private final OriginTag tag;
 
@@ -73,6 +78,8 @@ public final class Lane extends RefCounted {
         this.region = region;
         this.words = region.buffer();
         this.capacity = (int) FileHeader.fact(words, 1);
+        this.address =
+                RecordLayout.addressOf(words, 0, Math.toIntExact(RECEIPTS_OFFSET + (long) capacity * RECEIPT_BYTES));
         long producer = FileHeader.fact(words, 3);
         this.numbering = new Numbering(
                 Numbering.Kind.values()[(int) FileHeader.fact(words, 2)],
@@ -248,24 +255,24 @@ public final class Lane extends RefCounted {
 
     /** Nobody looks at it before {@link #moveOn}. */
     public void writeReceipt(long ordinal, long number, long outcome, long idMillis, long idSequence) {
-        int receipt = receiptOf(ordinal);
-        words.putLong(receipt, number);
-        words.putLong(receipt + OUTCOME, outcome);
-        words.putLong(receipt + MILLIS, idMillis);
-        words.putLong(receipt + SEQUENCE, idSequence);
+        long receipt = address + receiptOf(ordinal);
+        UnsafeApi.putLong(receipt, number);
+        UnsafeApi.putLong(receipt + OUTCOME, outcome);
+        UnsafeApi.putLong(receipt + MILLIS, idMillis);
+        UnsafeApi.putLong(receipt + SEQUENCE, idSequence);
     }
 
     /** Says that the lane's entries up to this one have been dealt with. */
     public void moveOn(long ordinal, long number) {
         passTo(number);
         // Release: pairs with the acquire in drained.
-        words.putLongRelease(DRAINED_OFFSET, ordinal);
+        UnsafeApi.putLongRelease(null, address + DRAINED_OFFSET, ordinal);
     }
 
     /** By itself, for a stage that is the stream's writer and has nothing waiting here. */
     public void passTo(long number) {
         // Release: pairs with the acquire in sequenced.
-        words.putLongRelease(SEQUENCED_OFFSET, number);
+        UnsafeApi.putLongRelease(null, address + SEQUENCED_OFFSET, number);
     }
 
     /** As {@link #complete}, for an entry that was appended by a writer that did not get to say so. */
@@ -353,7 +360,7 @@ public final class Lane extends RefCounted {
     }
 
     private int receiptOf(long ordinal) {
-        return RECEIPTS_OFFSET + (int) (ordinal % capacity) * RECEIPT_BYTES;
+        return RECEIPTS_OFFSET + Math.floorMod(ordinal, capacity) * RECEIPT_BYTES;
     }
 
     @Override

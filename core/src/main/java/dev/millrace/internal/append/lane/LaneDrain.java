@@ -95,7 +95,7 @@ public final class LaneDrain implements AutoCloseable {
             int before = moved;
             LaneSources.Source source = sources.next();
             try {
-                drain(source, moved + Math.min(TURN, limit - moved));
+                takeTurn(source.lane(), source.cursor(), moved + Math.min(TURN, limit - moved));
             } catch (RuntimeException e) {
                 if (isWritersOwn(e)) {
                     throw e;
@@ -127,31 +127,34 @@ public final class LaneDrain implements AutoCloseable {
                                 || refusal.reason() == MillraceException.Reason.IDS_EXHAUSTED));
     }
 
-    private void drain(LaneSources.Source source, int limit) {
-        Lane lane = source.lane();
-        LogCursor cursor = source.cursor();
-        for (; moved < limit && (lane.isRelay() || !refused) && cursor.load(); moved++) {
-            if (lane.isRelay()) {
+    private void takeTurn(Lane lane, LogCursor cursor, int limit) {
+        if (lane.isRelay()) {
+            for (; moved < limit && cursor.load(); moved++) {
                 relay(lane, cursor);
-            } else if (!sequence(lane, cursor)) {
-                refused = true;
-                break;
+                cursor.advance();
             }
-            cursor.advance();
+        } else if (!refused && cursor.load()) {
+            refused = !sequence(lane, cursor, limit);
         }
     }
 
-    /** Takes the entry at the cursor, or the whole batch that it begins. */
-    private boolean sequence(Lane lane, LogCursor cursor) {
+    /** Takes entries from the loaded one on, and batches whole. False if it stops for lack of room. */
+    private boolean sequence(Lane lane, LogCursor cursor, int limit) {
         NodeCursor entry = cursor.node();
+        Numbering numbering = lane.numbering();
         boolean first = lane.sequenced() == 0;
-        boolean done = hasMore(entry)
-                ? sequenceBatch(lane, cursor, first)
-                : lane.numbering().isPosition(entry.sequence()) || writer.sequence(lane, entry, first);
-        if (done) {
+        do {
+            boolean done = hasMore(entry)
+                    ? sequenceBatch(lane, cursor, first)
+                    : numbering.isPosition(entry.sequence()) || writer.sequence(lane, entry, first);
+            if (!done) {
+                return false;
+            }
             lane.moveOn(entry.ordinal(), entry.sequence());
-        }
-        return done;
+            cursor.advance();
+            first = false;
+        } while (++moved < limit && cursor.load());
+        return true;
     }
 
     private boolean sequenceBatch(Lane lane, LogCursor cursor, boolean first) {
