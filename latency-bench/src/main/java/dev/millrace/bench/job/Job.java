@@ -49,6 +49,23 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         /** Sends one entry at a time through a thread that reads and appends, and waits for it to come out. */
         PLAIN_TRIP,
         STAGE_TRIP,
+        /** As {@link #STAGE_HOP}, for a stage with a journal. */
+        JOURNAL_HOP,
+        JOURNAL_TRIP,
+        /** The same with three inputs, which take turns. */
+        MERGE_HOP,
+        MERGE_TRIP,
+        /** As {@link #PLAIN_TRIP}, with pauses in which the thread sleeps on a doorbell. */
+        SLEEPING_READER,
+        /** The same through a stage with two inputs. */
+        SLEEPING_JOIN,
+        /** The same through a stage whose lane is drained by another sleeping stage. */
+        SLEEPING_LANE,
+        /** Times the polls in which a stage saves 1 MB of state. */
+        SNAPSHOT,
+        /** As {@link #RUN_STAGE}, with that state. */
+        RUN_STATEFUL,
+        RESUME_STATEFUL,
         /** Runs a stage, or its standby, until the job is closed. */
         STANDBY,
         /** Runs a stage over new inputs. */

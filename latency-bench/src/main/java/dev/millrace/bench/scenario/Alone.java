@@ -19,9 +19,14 @@ import java.util.function.BiConsumer;
 record Alone(String name, Job.Kind kind, long entries) {
     static Table compare(Harness harness, String title, Alone first, Alone second, BiConsumer<Outcome, Row> report)
             throws IOException, InterruptedException {
+        return compare(harness, title, List.of(first, second), report);
+    }
+
+    static Table compare(Harness harness, String title, List<Alone> all, BiConsumer<Outcome, Row> report)
+            throws IOException, InterruptedException {
         Settings settings = harness.settings();
         Medium medium = settings.medium(Medium.TMPFS);
-        List<Alone> jobs = harness.peers(Peer.MILLRACE).isEmpty() ? List.of() : List.of(first, second);
+        List<Alone> jobs = harness.peers(Peer.MILLRACE).isEmpty() ? List.of() : all;
         return harness.compare(title, medium, settings.longRounds(), jobs, (flow, job, row) -> {
             try (Scratch scratch = new Scratch(settings, medium)) {
                 report.accept(job.runIn(flow.crew(), scratch), row);

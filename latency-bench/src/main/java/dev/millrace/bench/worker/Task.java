@@ -18,11 +18,13 @@ interface Task extends AutoCloseable {
             case ALL_KEYS, STUCK_KEY -> () -> KeyTasks.drain(job);
             case READ_KEYS, FILTER -> () -> KeyTasks.pass(job);
             case SCHEDULE -> () -> ScheduleTask.run(job);
-            case PLAIN_HOP, STAGE_HOP -> () -> StageTasks.hop(job);
-            case PLAIN_TRIP, STAGE_TRIP -> () -> StageTasks.trips(job);
+            case PLAIN_HOP, STAGE_HOP, JOURNAL_HOP, MERGE_HOP -> () -> StageTasks.hop(job);
+            case PLAIN_TRIP, STAGE_TRIP, JOURNAL_TRIP, MERGE_TRIP, SLEEPING_READER, SLEEPING_JOIN, SLEEPING_LANE ->
+                () -> StageTasks.trips(job);
             case STANDBY -> StageTasks.standby(job);
-            case RUN_STAGE -> () -> StageTasks.runOverNewInputs(job);
-            case RESUME -> () -> StageTasks.resume(job);
+            case SNAPSHOT -> () -> StageTasks.snapshots(job);
+            case RUN_STAGE, RUN_STATEFUL -> () -> StageTasks.runOverNewInputs(job);
+            case RESUME, RESUME_STATEFUL -> () -> StageTasks.resume(job);
             case OPEN -> () -> StoreTasks.open(job);
             case COMMIT, COMMIT_FROM_FOLLOWER, DRAIN, SLOW_WORK, PROGRESS, RETAIN, RESTART ->
                 switch (job.peer()) {
