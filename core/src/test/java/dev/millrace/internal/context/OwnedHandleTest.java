@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Races a close against calls, in code from the optimising compiler: the other tiers fence where it does not. */
+/** Races a loan and a close against calls, in code from the optimising compiler: the other tiers fence where it does not. */
 @OnEachJdk
 class OwnedHandleTest extends StoreFixture {
     private static final int SECONDS = Effort.of(1, 5, 60);
@@ -71,6 +71,13 @@ class OwnedHandleTest extends StoreFixture {
                 while (!current.used) {
                     Thread.onSpinWait();
                 }
+                Handle lent = current;
+                lent.tryBorrow(() -> {
+                    for (int look = 0; look < 100; look++) {
+                        lent.borrowed = true;
+                    }
+                    lent.borrowed = false;
+                });
                 current.close();
             } while (System.nanoTime() - endNs < 0);
             Child.say("barrier " + ProcessBarrier.isAvailable());
@@ -97,8 +104,8 @@ class OwnedHandleTest extends StoreFixture {
             }
             handle.enter();
             for (int look = 0; look < 1000; look++) {
-                if (handle.freed) {
-                    Child.fail(new AssertionError("A handle was freed under a call."));
+                if (handle.freed || handle.borrowed) {
+                    Child.fail(new AssertionError("A handle was freed or borrowed under a call."));
                 }
             }
             handle.used = true;
@@ -109,9 +116,11 @@ class OwnedHandleTest extends StoreFixture {
     private static final class Handle extends OwnedHandle {
         volatile boolean used;
         volatile boolean freed;
+        volatile boolean borrowed;
 
         Handle(StoreContext store) {
             super(store, "handle");
+            onAlert(() -> {});
         }
 
         @Override
