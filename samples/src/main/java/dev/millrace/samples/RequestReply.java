@@ -69,9 +69,7 @@ public final class RequestReply {
         static final StageHandler PRICE = (entry, out) -> {
             QuoteRequest request = entry.as(QuoteRequest.class);
             long price = 6012_25 + 25L * (request.quantity() / 50);
-            out.begin()
-                    .putAll(new Quote(entry.id().toString(), request.symbol(), request.quantity(), price))
-                    .commit();
+            out.append(new Quote(entry.id().toString(), request.symbol(), request.quantity(), price));
         };
 
         private Service() {}

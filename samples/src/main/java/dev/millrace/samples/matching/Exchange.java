@@ -13,12 +13,13 @@ import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
 
 /**
- * Five processes trade one instrument, and the matching engine is killed on the way. No order or fill is lost or repeated.
+ * Six processes trade one instrument, and the matching engine is killed on the way. No order or fill is lost or repeated.
  *
  * <pre>
- * london  --+
- *           +-- orders -- risk check -- checked -- matching engine -- fills -- drop copy -- fills, in the broker's store
- * chicago --+
+ * london  --+                                  +-- expiries --+
+ *           +-- orders --+                     v              |
+ * chicago --+            +-- risk check -- checked -- matching engine -- fills -- drop copy -- the broker's store
+ *               prices --+        +------- rejected
  * </pre>
  */
 public final class Exchange {
@@ -30,9 +31,10 @@ public final class Exchange {
     public static void main(String[] args) throws IOException, InterruptedException {
         String directory = args[0];
         try (StreamStore store = open(directory)) {
-            List<Process> gateways = List.of(
-                    ChildJvm.start(Gateway.class, directory, "london", ORDERS_EACH, PER_SECOND),
-                    ChildJvm.start(Gateway.class, directory, "chicago", ORDERS_EACH, PER_SECOND));
+            List<Process> feeds = List.of(
+                    ChildJvm.start(Feed.class, directory, "london", ORDERS_EACH, PER_SECOND),
+                    ChildJvm.start(Feed.class, directory, "chicago", ORDERS_EACH, PER_SECOND),
+                    ChildJvm.start(Feed.class, directory, "prices", "2000", "1000"));
             Process risk = ChildJvm.start(RiskCheck.class, directory);
             Process primary = ChildJvm.start(MatchingEngine.class, directory);
             Process dropCopy = ChildJvm.start(DropCopy.class, directory);
@@ -41,14 +43,17 @@ public final class Exchange {
             Process standby = ChildJvm.start(MatchingEngine.class, directory);
             primary.destroyForcibly().waitFor();
 
-            ChildJvm.awaitSuccess(gateways);
+            ChildJvm.awaitSuccess(feeds);
             while (!isQuiet(store)) {
                 if (!risk.isAlive() || !standby.isAlive() || !dropCopy.isAlive()) {
                     throw new IllegalStateException("A stage failed. Its error is above.");
                 }
                 Thread.sleep(10);
             }
-            System.out.println(store.stream("checked").length() + " orders checked");
+            long passed = store.stream("checked").range(StreamId.MIN, StreamId.MAX, Integer.MAX_VALUE).stream()
+                    .filter(entry -> !entry.fields().get("@type").orElseThrow().equals("Expiry"))
+                    .count();
+            System.out.println(passed + store.stream("rejected").length() + " orders checked");
             System.out.println(store.stream("fills").length() + " fills");
         }
     }
@@ -57,11 +62,12 @@ public final class Exchange {
         return StreamStore.open(Path.of(directory, "exchange"));
     }
 
-    /** Whether all that the gateways have sent has gone through the whole chain. */
+    /** Whether all that the feeds have sent has gone through the whole chain. */
     static boolean isQuiet(StreamStore store) {
-        return Stream.of("orders", "checked", "fills")
+        return Stream.of("orders", "prices", "checked", "fills")
                 .map(store::stream)
-                .allMatch(stream -> stream.producers().stream().allMatch(producer -> producer.backlog() == 0)
+                .allMatch(stream -> stream.scheduledCount() == 0
+                        && stream.producers().stream().allMatch(producer -> producer.backlog() == 0)
                         && stream.readers().stream().anyMatch(stage -> stage.lag() == 0));
     }
 
