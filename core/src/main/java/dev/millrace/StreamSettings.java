@@ -206,6 +206,11 @@ public final class StreamSettings extends Options<StreamSettings> {
         return get(INDEX);
     }
 
+    /** Whether the field is in {@link #index}, or is that of {@link #keepLatest}. */
+    public boolean isIndexed(Field field) {
+        return index().contains(field) || keepLatest().equals(Optional.of(field));
+    }
+
     /** The field whose values each keep their newest entry. */
     public Optional<Field> keepLatest() {
         return get(KEEP_LATEST);

@@ -132,9 +132,7 @@ class KeyKillTest extends StoreFixture {
                     limit);
         }
 
-        /** A trim can replace a kept entry during a round, and the next round then has it. */
         void requireAllUpTo(long last) {
-            poll(Integer.MAX_VALUE);
             for (int symbol = 0; symbol < SYMBOLS; symbol++) {
                 assertThat(seen[symbol]).as(Arrays.toString(seen)).isGreaterThanOrEqualTo(latestOf(symbol, last));
             }

@@ -23,6 +23,7 @@ import dev.millrace.ScheduledEntry;
 import dev.millrace.Sequencer;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
+import dev.millrace.StreamReader;
 import dev.millrace.StreamScheduler;
 import dev.millrace.StreamStore;
 import dev.millrace.Trim;
@@ -121,6 +122,30 @@ abstract class EngineContract {
 
         assertThat(stream.lastId().millis()).isGreaterThanOrEqualTo(first.millis() + 1000);
         assertThat(stream.length()).isEqualTo(2);
+    }
+
+    @Test
+    void keysAreFoundAndTheirLatestEntriesKept() {
+        Field symbol = Field.of("symbol");
+        stream.configure(settings -> settings.withKeepLatest(symbol).withMaxSegmentBytes(32 << 10));
+        StreamId quiet = stream.append(Fields.of("symbol", "quiet"));
+        StreamId unwanted = stream.append(Fields.of("symbol", "unwanted"));
+        for (int i = 0; i < 8; i++) {
+            stream.append(Fields.of("symbol", "busy", "padding", "x".repeat(10_000)));
+        }
+        assertThat(stream.find(symbol, "busy")).hasSize(8);
+        long before = stream.stats().diskBytes();
+        stream.configure(settings -> settings.withRetainEntries(1));
+        Await.until("the first segments have gone", () -> stream.stats().diskBytes() < before - (32 << 10));
+
+        assertThat(stream.find(symbol, "quiet")).isEmpty();
+        assertThat(stream.delete(unwanted)).isTrue();
+        assertThat(stream.latest(symbol, "unwanted")).isEmpty();
+        List<StreamId> ids = new ArrayList<>();
+        try (StreamReader reader = stream.latestReader(symbol)) {
+            reader.poll(entry -> ids.add(entry.id()), 10);
+        }
+        assertThat(ids).containsExactly(quiet, stream.lastId());
     }
 
     @Test

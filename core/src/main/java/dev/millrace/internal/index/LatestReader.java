@@ -44,7 +44,9 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
     // False until the first round, since what was trimmed before that is no gap.
     private boolean hasStarted;
     private @Nullable StreamId after;
-    private boolean wasShown;
+    private long justShown;
+    // Beyond the round, if an entry stood in for one that had gone.
+    private long highestShown;
 
     /** {@code pin} keeps the log mapped. */
     public LatestReader(StreamIndex index, Field field, RefCounted pin) {
@@ -94,8 +96,9 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
             handler.onGap(resume - to);
             to = resume;
         }
-        if (gatherer.newest.rows().size()
-                > Math.max(LEAST_REMEMBERED, log.settings().maxKeptKeys())) {
+        if (highestShown < to
+                && gatherer.newest.rows().size()
+                        > Math.max(LEAST_REMEMBERED, log.settings().maxKeptKeys())) {
             gatherer = new Gatherer(index, field);
         }
         rows = List.of();
@@ -103,13 +106,17 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
         try {
             gather();
         } catch (RuntimeException | Error e) {
-            gatherer = new Gatherer(index, field);
+            forgetRound();
             throw e;
         }
         if (rows.isEmpty() && to > from) {
             // It may be left in a segment that is trimmed long before the next key comes.
             cursor.unpin();
         }
+    }
+
+    private void forgetRound() {
+        gatherer.newest.rows().forEach(row -> row.ordinal = Search.NONE);
     }
 
     private boolean isAtGap() {
@@ -128,7 +135,7 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
         }
         if (isAtGap()) {
             // A trim has overtaken the scout. The next poll tells of it.
-            restartAt(to);
+            forgetRound();
             return;
         }
         hasStarted = true;
@@ -141,10 +148,15 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
     private int show(EntryHandler handler, int limit, boolean passes) {
         int count = 0;
         while (count < limit && done < rows.size() && !peekClosed()) {
-            wasShown = false;
-            show(rows.get(done), handler);
-            count += wasShown ? 1 : 0;
-            done += passes || !wasShown ? 1 : 0;
+            Newest.Row row = rows.get(done);
+            justShown = Search.NONE;
+            show(row, handler);
+            count += justShown == Search.NONE ? 0 : 1;
+            if (passes || justShown == Search.NONE) {
+                row.shown = Math.max(row.shown, justShown);
+                highestShown = Math.max(highestShown, justShown);
+                done++;
+            }
         }
         return count;
     }
@@ -156,22 +168,33 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
         if (row.ordinal >= index.floor(keeps)) {
             cursor.seekOrdinal(row.ordinal);
             if (cursor.load() && cursor.ordinal() == row.ordinal && !cursor.isDeleted()) {
-                show(cursor.view(), handler);
+                show(row, cursor.view(), handler);
                 return;
             }
         }
         if (!keeps && from > 1 && row.ordinal < log.trimmedBelow()) {
             handler.onGap(1);
-        } else {
-            index.showLatest(field, row.key, from, row.ordinal + 1, cursor, keptFields, entry -> show(entry, handler));
+        } else if (!keeps
+                || index.showKept(
+                                field,
+                                row.key,
+                                row.ordinal,
+                                row.ordinal + 1,
+                                keptFields,
+                                entry -> show(row, entry, handler))
+                        == Search.NONE) {
+            // It has been deleted or replaced since the round was planned. Its key must not be missing from the round.
+            index.showLatest(field, row.key, from, cursor, keptFields, entry -> show(row, entry, handler));
         }
     }
 
-    private void show(EntryView entry, EntryHandler handler) {
-        if (after == null
-                || StreamId.compare(entry.idMillis(), entry.idSequence(), after.millis(), after.sequence()) > 0) {
+    private void show(Newest.Row row, EntryView entry, EntryHandler handler) {
+        if (entry.ordinal() > row.shown
+                && (after == null
+                        || StreamId.compare(entry.idMillis(), entry.idSequence(), after.millis(), after.sequence())
+                                > 0)) {
             handler.onEntry(entry);
-            wasShown = true;
+            justShown = entry.ordinal();
         }
     }
 
@@ -210,6 +233,7 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
         rows = List.of();
         done = 0;
         from = to = ordinal;
+        highestShown = 0;
     }
 
     @Override

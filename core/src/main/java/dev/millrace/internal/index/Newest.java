@@ -16,6 +16,8 @@ final class Newest {
         final Key key;
         /** {@link Search#NONE} once the key has turned out to have no entry left. */
         long ordinal;
+        /** The ordinal that a reader was last given of this key. */
+        long shown;
         /** Where a {@link KeyTable} has the entry. */
         int offset;
 

@@ -134,14 +134,20 @@ public final class StreamIndex implements AutoCloseable {
         RawFields fields = spare == null ? new RawFields() : spare;
         Entry[] found = new Entry[1];
         try (LogCursor cursor = log.borrowCursor()) {
-            // A trim that passes the end meanwhile may have hidden the entry that was the latest, or replaced it.
-            for (long to = 0; found[0] == null && to < floorOf(field); ) {
-                to = log.lastOrdinal() + 1;
-                showLatest(field, Key.of(value), 1, to, cursor, fields, entry -> found[0] = entry.toEntry());
-            }
+            showLatest(field, Key.of(value), 1, cursor, fields, entry -> found[0] = entry.toEntry());
         }
         spareFields.set(fields);
         return Optional.ofNullable(found[0]);
+    }
+
+    /** Shows a key's newest entry, kept or live, unless that is below {@code from}. */
+    void showLatest(Field field, Key key, long from, LogCursor cursor, RawFields fields, EntryHandler handler) {
+        long found = Search.NONE;
+        // A trim that passes the end meanwhile may have hidden the entry that was the latest, or replaced it.
+        for (long to = 0; found == Search.NONE && to < floorOf(field); ) {
+            to = log.lastOrdinal() + 1;
+            found = showLatest(field, key, from, to, cursor, fields, handler);
+        }
     }
 
     /** The ordinal of a key's newest entry in a range, kept or live, or {@link Search#NONE}. */
@@ -150,7 +156,7 @@ public final class StreamIndex implements AutoCloseable {
     }
 
     /** As {@link #latestOrdinal}, and shows the entry. One that has been set aside is shown only through {@code fields}. */
-    long showLatest(
+    private long showLatest(
             Field field,
             Key key,
             long from,
@@ -170,9 +176,11 @@ public final class StreamIndex implements AutoCloseable {
                 }
             }
         }
-        if (!keeps || from >= floor(keeps)) {
-            return Search.NONE;
-        }
+        return keeps && from < floor(true) ? showKept(field, key, from, to, fields, handler) : Search.NONE;
+    }
+
+    /** As {@link #showLatest}, among the entries that have been set aside. */
+    long showKept(Field field, Key key, long from, long to, @Nullable RawFields fields, EntryHandler handler) {
         try (KeptEntries.Shelf shelf = kept.pin(field)) {
             Newest.Row row = shelf.newest.get(key);
             if (row == null || row.ordinal < from || row.ordinal >= to) {

@@ -1,5 +1,7 @@
 package dev.millrace.internal.text;
 
+import java.util.Optional;
+import java.util.stream.IntStream;
 import org.agrona.DirectBuffer;
 
 /** Redis's patterns: {@code *}, {@code ?}, {@code [a-z]}, {@code [^a]} and backslash. No recursion, and no allocation. */
@@ -18,6 +20,13 @@ public final class Glob {
     /** The byte that every match starts with, or {@link #ANY_BYTE}. */
     public int firstByte() {
         return pattern.length == 0 || "*?[\\".indexOf(unit(0)) >= 0 ? ANY_BYTE : unit(0);
+    }
+
+    /** The only text that matches, if the pattern has no special byte. */
+    public Optional<byte[]> literal() {
+        return IntStream.range(0, pattern.length).anyMatch(at -> "*?[\\".indexOf(unit(at)) >= 0)
+                ? Optional.empty()
+                : Optional.of(pattern.clone());
     }
 
     public boolean matches(DirectBuffer text) {

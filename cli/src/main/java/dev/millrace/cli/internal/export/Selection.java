@@ -3,12 +3,14 @@ package dev.millrace.cli.internal.export;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.Entry;
+import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
+import dev.millrace.StreamReader;
 import dev.millrace.StreamStore;
 import dev.millrace.archive.Archive;
 import dev.millrace.archive.ArchiveHold;
@@ -22,8 +24,13 @@ import dev.millrace.internal.text.Glob;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
@@ -33,6 +40,8 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Which entries {@code export} and {@code tail} show, and with what added. */
 final class Selection {
+    private static final int PAGE = 1 << 18;
+
     @Parameters(
             arity = "1..*",
             paramLabel = "STREAM",
@@ -50,9 +59,10 @@ final class Selection {
 
     @Option(
             names = "--where",
-            paramLabel = "FIELD=PATTERN",
+            paramLabel = "FIELD[,FIELD]=PATTERN",
             converter = Condition.Converter.class,
-            description = "Only entries that match this glob. With several, all must.")
+            description =
+                    "Only entries in which one of these fields matches this glob. With several options, all must. A plain value is looked up in the index, if the fields have one.")
     private List<Condition> conditions = new ArrayList<>();
 
     @Option(names = "--archive", paramLabel = "DIR", description = "Start in this archive, and go on into the store.")
@@ -61,7 +71,17 @@ final class Selection {
     @Option(names = "--origin", description = "Add the fields @producer and @number to the entries that have them.")
     private boolean origin;
 
-    record Condition(Field field, Glob pattern) {
+    record Condition(List<Field> fields, Glob pattern) {
+        boolean matches(EntryView entry) {
+            for (Field field : fields) {
+                int index = entry.indexOf(field);
+                if (index >= 0 && pattern.matches(entry.value(index))) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
         static final class Converter implements ITypeConverter<Condition> {
             @Override
             public Condition convert(String text) {
@@ -70,7 +90,11 @@ final class Selection {
                     throw new TypeConversionException(
                             "Write it as FIELD=PATTERN, as in order=47*, with at most 1,024 bytes of pattern.");
                 }
-                return new Condition(Field.of(ArgumentBytes.of(parts[0])), new Glob(ArgumentBytes.of(parts[1])));
+                // A comma after a backslash belongs to its name.
+                List<Field> fields = Arrays.stream(parts[0].split("(?<!\\\\),", -1))
+                        .map(name -> Field.of(ArgumentBytes.of(name.replace("\\,", ","))))
+                        .toList();
+                return new Condition(fields, new Glob(ArgumentBytes.of(parts[1])));
             }
         }
     }
@@ -115,14 +139,51 @@ final class Selection {
         return archive != null;
     }
 
-    boolean isFiltered() {
-        return !conditions.isEmpty();
+    /** A condition that the source's index can answer. */
+    private Optional<Condition> indexedIn(Source source) {
+        MappedStream live = source.live();
+        return conditions.stream()
+                .filter(condition -> live != null
+                        && !startsInArchive()
+                        && condition.pattern.literal().isPresent()
+                        && condition.fields.stream().allMatch(live.settings()::isIndexed))
+                .min(Comparator.comparing(condition -> isOfFewValues(condition, Objects.requireNonNull(live))));
+    }
+
+    private static boolean isOfFewValues(Condition condition, MappedStream stream) {
+        return stream.settings().keepLatest().filter(condition.fields::contains).isPresent();
+    }
+
+    /** A reader that passes over what cannot match, if the source's index can tell. */
+    Optional<StreamReader> indexedReader(Source source, StreamId after) {
+        return indexedIn(source).map(condition -> {
+            StreamReader reader = new IndexedReader(
+                    Objects.requireNonNull(source.live()),
+                    condition.fields,
+                    condition.pattern.literal().orElseThrow());
+            reader.seekAfter(after);
+            return reader;
+        });
+    }
+
+    /** Shows entries from {@code last} down, among which are the next that match. Returns 0 once there are no more. */
+    int lookBack(Source source, StreamId last, int wanted, EntryHandler handler) {
+        Condition condition = indexedIn(source).orElse(null);
+        MappedStream live = source.live();
+        if (condition == null || live == null) {
+            return source.reverseRange(last, conditions.isEmpty() ? wanted : PAGE, handler);
+        }
+        NavigableSet<StreamId> hits = new TreeSet<>();
+        byte[] value = condition.pattern.literal().orElseThrow();
+        condition.fields.forEach(
+                field -> live.reverseFind(field, value, last, StreamId.MIN, wanted, entry -> hits.add(entry.id())));
+        hits.descendingSet().stream().limit(wanted).forEach(id -> live.range(id, id, 1, handler));
+        return hits.size();
     }
 
     boolean matches(EntryView entry) {
         for (Condition condition : conditions) {
-            int index = entry.indexOf(condition.field);
-            if (index < 0 || !condition.pattern.matches(entry.value(index))) {
+            if (!condition.matches(entry)) {
                 return false;
             }
         }

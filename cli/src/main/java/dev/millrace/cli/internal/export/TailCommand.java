@@ -1,13 +1,24 @@
 package dev.millrace.cli.internal.export;
 
+import dev.millrace.Entry;
+import dev.millrace.EntryHandler;
+import dev.millrace.EntryView;
+import dev.millrace.Field;
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
 import dev.millrace.StreamId;
+import dev.millrace.StreamReader;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.function.Consumer;
@@ -24,11 +35,11 @@ import picocli.CommandLine.Option;
         footer = {
             "  millrace tail orders",
             "  millrace tail -f -n 0 --json orders",
+            "  millrace tail -f quotes --latest symbol",
             "  millrace tail -f orders fills --where symbol=ES* --from -1m"
         })
 public final class TailCommand extends Subcommand {
     private static final int DEFAULT_COUNT = 10;
-    private static final int PAGE = 1 << 18;
     private static final long IDLE_MILLIS = 20;
 
     @Mixin
@@ -37,7 +48,7 @@ public final class TailCommand extends Subcommand {
     @Option(
             names = {"-n", "--entries"},
             paramLabel = "N",
-            description = "How many of the last entries. Default: 10, or all with --from.")
+            description = "How many of the last entries. Default: 10, or all with --from or --latest.")
     private @Nullable Integer count;
 
     @Option(
@@ -48,6 +59,13 @@ public final class TailCommand extends Subcommand {
     @Option(names = "--json", description = "Print JSON Lines, as export does.")
     private boolean json;
 
+    @Option(
+            names = "--latest",
+            paramLabel = "FIELD",
+            description =
+                    "Only the newest entry of each of this field's values, in one stream of a store. With -f, it skips those that are stale.")
+    private @Nullable Name latestBy;
+
     private record Place(StreamId id, int source) {}
 
     @Override
@@ -55,6 +73,14 @@ public final class TailCommand extends Subcommand {
         require(count == null || count >= 0, "-n must be 0 or more");
         return selection.open(directory(), sources -> {
             EntryWriter writer = json ? new JsonLinesWriter(console().out()) : new TextWriter(console());
+            if (latestBy != null) {
+                MappedStream stream = sources.size() == 1 && !selection.startsInArchive()
+                        ? sources.get(0).live()
+                        : null;
+                require(stream != null, "--latest takes one stream, and no archive");
+                showLatest(Objects.requireNonNull(stream), Field.of(latestBy.toBytes()), writer);
+                return 0;
+            }
             List<StreamId> ends = sources.stream().map(Source::lastId).toList();
             try (Walk walk = new Walk(
                     sources,
@@ -78,6 +104,40 @@ public final class TailCommand extends Subcommand {
             }
             return 0;
         });
+    }
+
+    private void showLatest(MappedStream stream, Field field, EntryWriter writer)
+            throws IOException, InterruptedException {
+        Deque<Entry> round = new ArrayDeque<>();
+        EntryHandler collector = new EntryHandler() {
+            @Override
+            public void onEntry(EntryView entry) {
+                if (selection.matches(entry)) {
+                    round.add(selection.copy(entry, null));
+                }
+            }
+
+            @Override
+            public void onGap(long missed) {
+                warnOfGap(missed);
+            }
+        };
+        try (StreamReader reader = stream.latestReader(field)) {
+            reader.seekAfter(selection.from == null ? StreamId.MIN : Walk.before(selection.from.lowest()));
+            for (boolean isFirst = true; isFirst || follow; isFirst = false) {
+                int read = reader.poll(collector, Integer.MAX_VALUE);
+                while (isFirst && count != null && round.size() > count) {
+                    round.remove();
+                }
+                while (!round.isEmpty()) {
+                    writer.write(round.remove(), OptionalLong.empty());
+                }
+                writer.flush();
+                if (read == 0 && follow) {
+                    Thread.sleep(IDLE_MILLIS);
+                }
+            }
+        }
     }
 
     /** For each source, the ID before the first that is shown. */
@@ -106,7 +166,7 @@ public final class TailCommand extends Subcommand {
         int[] left = {wanted};
         StreamId[] end = {last};
         for (int read = 1; left[0] > 0 && read > 0 && end[0].compareTo(first) >= 0; ) {
-            read = source.reverseRange(end[0], selection.isFiltered() ? PAGE : left[0], entry -> {
+            read = selection.lookBack(source, end[0], left[0], entry -> {
                 end[0] = entry.id().previous();
                 if (left[0] > 0 && entry.id().compareTo(first) >= 0 && selection.matches(entry)) {
                     left[0]--;

@@ -51,9 +51,11 @@ final class Walk implements EntryHandler, AutoCloseable {
         this.visitor = visitor;
         this.missed = new long[sources.size()];
         this.readers = IntStream.range(0, sources.size())
-                .mapToObj(index -> latest
-                        ? sources.get(index).latestReaderAfter(after.get(index))
-                        : sources.get(index).readerAfter(after.get(index)))
+                .mapToObj(index -> selection
+                        .indexedReader(sources.get(index), after.get(index))
+                        .orElseGet(() -> latest
+                                ? sources.get(index).latestReaderAfter(after.get(index))
+                                : sources.get(index).readerAfter(after.get(index))))
                 .toList();
         this.reader = new MergedReader(readers);
         IntStream.range(0, sources.size())

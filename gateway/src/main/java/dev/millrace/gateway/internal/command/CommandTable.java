@@ -23,6 +23,7 @@ import dev.millrace.gateway.internal.command.session.SlowLogCommands;
 import dev.millrace.gateway.internal.command.session.TransactionCommands;
 import dev.millrace.gateway.internal.command.stream.AppendCommands;
 import dev.millrace.gateway.internal.command.stream.ClaimCommands;
+import dev.millrace.gateway.internal.command.stream.FindCommands;
 import dev.millrace.gateway.internal.command.stream.GroupCommands;
 import dev.millrace.gateway.internal.command.stream.GroupRead;
 import dev.millrace.gateway.internal.command.stream.MillraceCommands;
@@ -93,6 +94,8 @@ public final class CommandTable {
         add("xlen", 2, "readonly fast @read @stream @fast", FIRST, RangeCommands::xlen);
         add("xrange", -4, READ, FIRST, RangeCommands::xrange);
         add("xrevrange", -4, READ, FIRST, RangeCommands::xrevrange);
+        add("mr.find", -4, READ, FIRST, FindCommands::find);
+        add("mr.latest", -3, READ, FIRST, FindCommands::latest);
         add("xread", -4, BLOCKING_READ, NONE, StreamRead::xread);
         add("xreadgroup", -7, BLOCKING_WRITE, NONE, GroupRead::xreadgroup);
         add("xdel", -3, FAST_WRITE, FIRST, slowInCluster(RemovalCommands::xdel));

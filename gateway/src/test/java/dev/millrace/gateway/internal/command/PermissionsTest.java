@@ -197,6 +197,7 @@ class PermissionsTest extends GatewayFixture {
         "xdel, MR.CONFIG guarded no-delete false",
         "del, MR.CONFIG guarded no-delete false",
         "xtrim, MR.CONFIG s keep-unacknowledged false",
+        "xtrim, MR.CONFIG s keep-latest off",
         "xtrim, MR.CONFIG s retain-entries 1",
         "xtrim, MR.CONFIG s retain-bytes 1MiB",
         "xtrim, MR.CONFIG s retain-age 1s",
@@ -215,7 +216,7 @@ class PermissionsTest extends GatewayFixture {
                 "XGROUP CREATE empty g 0 MKSTREAM",
                 "SET mark 1 EX 1000",
                 "MR.CONFIG guarded no-delete true",
-                "MR.CONFIG s keep-unacknowledged true retain-entries 0");
+                "MR.CONFIG s keep-unacknowledged true retain-entries 0 keep-latest f");
         Supplier<List<Object>> state = () -> Stream.of("s", "guarded")
                 .map(store::stream)
                 .<Object>map(stream -> List.of(stream.settings(), stream.length(), stream.lastId(), stream.expiresAt()))

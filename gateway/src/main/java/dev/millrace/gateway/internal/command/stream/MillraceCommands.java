@@ -93,6 +93,7 @@ public final class MillraceCommands {
             Stream.of("xtrim", "xdel", "del").forEach(command -> call.client.requireRightTo(command, key));
         }
         if ((before.keepUnacknowledged() && !after.keepUnacknowledged())
+                || (before.keepLatest().isPresent() && after.keepLatest().isEmpty())
                 || (after.retainEntries() != 0 && after.retainEntries() != before.retainEntries())
                 || (after.retainBytes() != 0 && after.retainBytes() != before.retainBytes())
                 || (!after.retainAge().isZero() && !after.retainAge().equals(before.retainAge()))) {
