@@ -41,6 +41,8 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         READ_KEYS,
         /** Passes over the same entries with a filter. */
         FILTER,
+        /** Indexes a stream, and times look-ups against a scan. */
+        FIND,
         SCHEDULE,
         /** Reads a backlog, and appends each entry to another stream. */
         PLAIN_HOP,

@@ -40,6 +40,11 @@ public record Outcome(
     public static final String SCHEDULE_NANOS = "scheduleNanos";
     public static final String CANCEL_NANOS = "cancelNanos";
     public static final String APPEND_NANOS = "appendNanos";
+    public static final String SCAN_NANOS = "scanNanos";
+    public static final String FIND_NANOS = "findNanos";
+    public static final String BUSY_FIND_NANOS = "busyFindNanos";
+    public static final String JOIN_NANOS = "joinNanos";
+    public static final String INDEX_NANOS = "indexNanos";
     public static final String EARLY = "early";
     public static final String PEAK_BYTES = "peakBytes";
 

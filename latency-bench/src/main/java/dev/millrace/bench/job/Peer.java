@@ -36,6 +36,10 @@ public enum Peer {
     MILLRACE_KEYED,
     /** The same, in order. */
     MILLRACE_ORDERED,
+    /** A plain reader, whose entries also have a key of their own. */
+    MILLRACE_UNINDEXED,
+    /** The same, with an index of that key. */
+    MILLRACE_INDEXED,
     /** Three members, each in a JVM of its own. */
     MILLRACE_CLUSTER,
     /** The same Aeron, set up by the same code, with a service that only answers. */
@@ -51,6 +55,10 @@ public enum Peer {
 
     public boolean usesGroup() {
         return this == MILLRACE_GROUP || this == MILLRACE_GROUP_RESERVED || sleeps() || hasKeys();
+    }
+
+    public boolean hasUniqueKeys() {
+        return this == MILLRACE_UNINDEXED || this == MILLRACE_INDEXED;
     }
 
     public boolean hasKeys() {

@@ -46,6 +46,9 @@ final class MillraceTransport implements Transport {
             stream.configure(settings -> settings.withRetainBytes(Load.RETAINED_BYTES));
         }
         entries = new MillraceEntries(job.load().payload());
+        if (job.peer() == Peer.MILLRACE_INDEXED) {
+            stream.configure(settings -> settings.withIndex(MillraceEntries.KEY));
+        }
         if (job.peer() == Peer.MILLRACE_WOKEN) {
             stream.configure(settings -> settings.withWakeSleepers(true));
         }
@@ -70,13 +73,14 @@ final class MillraceTransport implements Transport {
                 return true;
             };
         }
-        boolean hasKeys = job.peer().hasKeys();
+        boolean hasKeys = job.peer().hasKeys() || job.peer().hasUniqueKeys();
+        long keys = job.peer().hasUniqueKeys() ? Long.MAX_VALUE : MillraceEntries.KEYS;
         return new Sender() {
             @Override
             public boolean trySend(long stampNs, long number) {
                 EntryBuilder entry = writer.begin();
                 if (hasKeys) {
-                    entry.put(MillraceEntries.KEY, number % MillraceEntries.KEYS);
+                    entry.put(MillraceEntries.KEY, number % keys);
                 }
                 entries.encode(entry, stampNs, number).commit();
                 return true;

@@ -22,6 +22,8 @@ public interface Transport extends AutoCloseable {
                     MILLRACE_PRODUCER,
                     MILLRACE_KEYED,
                     MILLRACE_ORDERED,
+                    MILLRACE_UNINDEXED,
+                    MILLRACE_INDEXED,
                     MILLRACE_GROUP,
                     MILLRACE_RESERVED,
                     MILLRACE_GROUP_RESERVED,

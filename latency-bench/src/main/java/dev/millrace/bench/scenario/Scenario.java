@@ -19,6 +19,8 @@ public enum Scenario {
     ORDERED(Orders::ordered),
     FILTER(Orders::filter),
     SCHEDULE(Orders::schedule),
+    FIND(Finding::find),
+    INDEX_COST(Finding::cost),
     PRODUCERS(Throughput::producers),
     FAILOVER(Failover::run),
     STAGE(Stages::hop),

@@ -104,7 +104,7 @@ final class KeyTasks {
         }
     }
 
-    private static long heapInUse() {
+    static long heapInUse() {
         MemoryMXBean memory = ManagementFactory.getMemoryMXBean();
         memory.gc();
         return memory.getHeapMemoryUsage().getUsed();

@@ -17,6 +17,7 @@ interface Task extends AutoCloseable {
             case FIRST_DELIVERY -> () -> StoreTasks.deliverFirst(job);
             case ALL_KEYS, STUCK_KEY -> () -> KeyTasks.drain(job);
             case READ_KEYS, FILTER -> () -> KeyTasks.pass(job);
+            case FIND -> () -> FindTask.run(job);
             case SCHEDULE -> () -> ScheduleTask.run(job);
             case PLAIN_HOP, STAGE_HOP, JOURNAL_HOP, MERGE_HOP -> () -> StageTasks.hop(job);
             case PLAIN_TRIP, STAGE_TRIP, JOURNAL_TRIP, MERGE_TRIP, SLEEPING_READER, SLEEPING_JOIN, SLEEPING_LANE ->

@@ -25,6 +25,7 @@ public final class Model {
     private final KeyModel keys = new KeyModel(timeline);
     private final ScheduleModel schedule = new ScheduleModel(timeline);
     private final StageModel stage = new StageModel(timeline);
+    private final LatestModel latest = new LatestModel(timeline);
     private final CounterModel counter = new CounterModel(timeline);
     private final Map<String, List<Message>> lanes = new TreeMap<>();
     private final Map<String, Message> keyed = new TreeMap<>();
@@ -53,6 +54,10 @@ public final class Model {
 
     public StageModel stage() {
         return stage;
+    }
+
+    public LatestModel latest() {
+        return latest;
     }
 
     public CounterModel counter() {

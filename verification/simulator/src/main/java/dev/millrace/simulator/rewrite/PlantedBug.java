@@ -29,6 +29,8 @@ public enum PlantedBug {
     LABEL_NOT_RESTORED("schedule.QueueSync", "recover", Edits.skip("restoreLabels")),
     FATE_NOT_FLUSHED("schedule.TimerPage", "change", Edits.skip("setEdited")),
 
+    INDEX_NOT_CUT("index.StreamIndex", "recover", Edits::doNothing),
+    KEPT_ENTRIES_NOT_FLUSHED("index.KeptEntries", "replace", Edits.skip("flush")),
     POSITION_NOT_RECOVERED("position.Position", "recover", Edits::doNothing),
     POSITION_NOT_FLUSHED("position.Position", "flush", Edits.skip("rewrite")),
     LANE_AHEAD_OF_STAGE("stage.Outlet", "syncBeforeUsingLane", Edits.skip("sync")),

@@ -63,6 +63,7 @@ final class Audit {
         StageOps.audit(client);
         ValueOps.audit(client);
         TransactionOps.audit(client);
+        LatestOps.audit(client);
     }
 
     private void perform(Op... ops) {

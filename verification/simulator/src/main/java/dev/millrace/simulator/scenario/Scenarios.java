@@ -65,6 +65,7 @@ final class Scenarios {
         OrderScenarios.addTo(FIXED);
         StageOps.addTo(FIXED);
         ValueOps.addTo(FIXED);
+        LatestOps.addTo(FIXED);
         TransactionOps.addTo(FIXED);
     }
 
