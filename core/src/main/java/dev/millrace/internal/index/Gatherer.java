@@ -31,6 +31,7 @@ final class Gatherer {
             if (heads == null || heads.below() - from < heads.rows()) {
                 return from;
             }
+            newest.expect(heads.rows());
             heads.addTo(newest, from);
             return heads.below();
         } catch (DamagedStoreException rebuiltLater) {

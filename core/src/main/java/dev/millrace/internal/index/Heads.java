@@ -72,7 +72,8 @@ final class Heads {
     private void save(byte[] scratch) {
         try (NewFile file = new NewFile(log.store().disk(), index.headsFile(), scratch)) {
             KeyTable.Writer table = new KeyTable.Writer(log, file, field, keptFrom, scanned);
-            for (Newest.Row row : gatherer.newest.rows()) {
+            // In order, so that each reader's sort has little to do.
+            for (Newest.Row row : gatherer.newest.rows().stream().sorted().toList()) {
                 table.beginRow(row);
                 table.endRow();
             }

@@ -61,25 +61,14 @@ final class Key implements Comparable<Key> {
 
     private Key load(DirectBuffer source, int offset, int count) {
         length = count;
+        source.getBytes(offset, bytes, 0, count);
         long mixed = count;
         for (int at = 0; at < count; at += Long.BYTES) {
-            long word = wordAt(source, offset + at, count - at);
-            LONGS.set(bytes, at, word);
-            mixed = Words.mix(mixed, word);
+            long beyond = count - at < Long.BYTES ? -1L << (count * Byte.SIZE) : 0;
+            mixed = Words.mix(mixed, (long) LONGS.get(bytes, at) & ~beyond);
         }
         hash = Words.mix(Words.mix(mixed, 0), 0);
         return this;
-    }
-
-    private static long wordAt(DirectBuffer source, int offset, int bytesLeft) {
-        if (bytesLeft >= Long.BYTES) {
-            return source.getLong(offset);
-        }
-        long word = 0;
-        for (int i = 0; i < bytesLeft; i++) {
-            word |= (source.getByte(offset + i) & 0xFFL) << (i * Byte.SIZE);
-        }
-        return word;
     }
 
     private static byte[] digestOf(DirectBuffer text) {
@@ -121,7 +110,11 @@ final class Key implements Comparable<Key> {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Key key && hash == key.hash && compareTo(key) == 0;
+        // Mixing one word loses nothing, so for short keys of one length the hashes decide.
+        return other instanceof Key key
+                && hash == key.hash
+                && length == key.length
+                && (length <= Long.BYTES || compareTo(key) == 0);
     }
 
     /** It also keeps a map quick whose keys were chosen to collide. */

@@ -125,8 +125,8 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
 
     private void gather() {
         List<Newest.Row> risen = gatherer.newest.listFrom(to);
-        long reached = gatherer.add(scout, keeps, to, to + SHORT_ROUND, Integer.MAX_VALUE);
-        if (reached >= to + SHORT_ROUND) {
+        long reached = hasStarted ? gatherer.add(scout, keeps, to, to + SHORT_ROUND, Integer.MAX_VALUE) : to;
+        if (!hasStarted || reached >= to + SHORT_ROUND) {
             reached = gatherer.addHeads(reached);
             reached = gatherer.add(scout, keeps, reached, log.lastOrdinal() + 1, Integer.MAX_VALUE);
             for (Newest.Row row : risen) {

@@ -31,10 +31,17 @@ final class Newest {
         }
     }
 
-    private final Map<Key, Row> rows = new HashMap<>();
     private final List<Row> risen = new ArrayList<>();
     private final Key probe = new Key();
+    private Map<Key, Row> rows = new HashMap<>();
     private long risenFrom;
+
+    /** Spares an empty one from growing step by step. */
+    void expect(long keys) {
+        if (rows.isEmpty()) {
+            rows = new HashMap<>((int) (2 * keys));
+        }
+    }
 
     @Nullable
     Row get(Key key) {

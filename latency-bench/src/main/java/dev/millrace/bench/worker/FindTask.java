@@ -42,6 +42,7 @@ final class FindTask {
     private final String[] symbols =
             IntStream.range(0, SYMBOLS).mapToObj(number -> "SYM" + number).toArray(String[]::new);
     private final SplittableRandom random = new SplittableRandom(1);
+    private final SplittableRandom quotes = new SplittableRandom(2);
     private final MappedStream stream;
     private final long count;
     private volatile boolean isWriting;
@@ -102,8 +103,7 @@ final class FindTask {
 
     private void append(StreamWriter writer, long first, long last) {
         for (long order = first; order <= last; order++) {
-            int symbol =
-                    (int) (order <= SYMBOLS ? order - 1 : QUIET_SYMBOLS + order * 7919 % (SYMBOLS - QUIET_SYMBOLS));
+            int symbol = (int) (order <= SYMBOLS ? order - 1 : quotes.nextInt(QUIET_SYMBOLS, SYMBOLS));
             writer.begin()
                     .put(ORDER, order)
                     .put(SYMBOL, symbols[symbol])
