@@ -14,6 +14,7 @@ import dev.millrace.bench.job.Outcome;
 import dev.millrace.bench.peer.MillraceEntries;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
+import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -33,7 +34,7 @@ final class FindTask {
     // These are quoted only as the stream begins.
     private static final int QUIET_SYMBOLS = 500;
     private static final int WRITTEN_PER_MILLISECOND = 1000;
-    private static final int BUSY_FINDS = 1500;
+    private static final long BUSY_NS = 3_000_000_000L;
     private static final int QUIET_FINDS = 5000;
     private static final int JOINS = 41;
     private static final int SCANS = 3;
@@ -90,15 +91,21 @@ final class FindTask {
         Thread writer = new Thread(this::keepWriting, "writer");
         writer.start();
         try {
-            figures.put(Outcome.BUSY_FIND_NANOS, mean(BUSY_FINDS, () -> {
-                LockSupport.parkNanos(MILLISECOND_NS);
-                return find();
-            }));
+            figures.put(Outcome.BUSY_FIND_NANOS, findWhileWritten());
         } finally {
             isWriting = false;
             writer.join();
         }
         return figures;
+    }
+
+    private double findWhileWritten() {
+        DoubleSummaryStatistics times = new DoubleSummaryStatistics();
+        for (long startNs = System.nanoTime(); System.nanoTime() - startNs < BUSY_NS; ) {
+            LockSupport.parkNanos(2 * MILLISECOND_NS);
+            times.accept(find());
+        }
+        return times.getAverage();
     }
 
     private void append(StreamWriter writer, long first, long last) {
