@@ -26,6 +26,7 @@ public final class Model {
     private final ScheduleModel schedule = new ScheduleModel(timeline);
     private final StageModel stage = new StageModel(timeline);
     private final LatestModel latest = new LatestModel(timeline);
+    private final JoinModel join = new JoinModel();
     private final CounterModel counter = new CounterModel(timeline);
     private final Map<String, List<Message>> lanes = new TreeMap<>();
     private final Map<String, Message> keyed = new TreeMap<>();
@@ -60,6 +61,10 @@ public final class Model {
         return latest;
     }
 
+    public JoinModel join() {
+        return join;
+    }
+
     public CounterModel counter() {
         return counter;
     }
@@ -87,6 +92,7 @@ public final class Model {
         timeline.losePower();
         group.losePower();
         keys.losePower();
+        join.losePower();
         attached.clear();
     }
 }

@@ -61,6 +61,7 @@ final class Audit {
         KeyOps.audit(client);
         ScheduleOps.audit(client);
         StageOps.audit(client);
+        JoinOps.audit(client);
         ValueOps.audit(client);
         TransactionOps.audit(client);
         LatestOps.audit(client);

@@ -64,6 +64,7 @@ final class Scenarios {
         addStoreScenarios();
         OrderScenarios.addTo(FIXED);
         StageOps.addTo(FIXED);
+        JoinOps.addTo(FIXED);
         ValueOps.addTo(FIXED);
         LatestOps.addTo(FIXED);
         TransactionOps.addTo(FIXED);

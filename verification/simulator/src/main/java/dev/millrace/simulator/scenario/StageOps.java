@@ -175,7 +175,7 @@ final class StageOps {
     }
 
     /** Opened: opening may wait for a lock, where later calls may not. */
-    private static MappedStream stream(Client client, Name name) {
+    static MappedStream stream(Client client, Name name) {
         MappedStream stream = client.store().findStream(name).orElseThrow();
         stream.settings();
         return stream;
