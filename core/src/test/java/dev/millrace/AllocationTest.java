@@ -6,6 +6,7 @@ import com.sun.management.ThreadMXBean;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
+import dev.millrace.testing.Chain;
 import dev.millrace.testing.StoreFixture;
 import java.lang.management.ManagementFactory;
 import java.math.BigDecimal;
@@ -93,6 +94,7 @@ class AllocationTest extends StoreFixture {
             if (kind.equals("ordered")) {
                 addRecords(writing.stream(Name.of("records"), stream.settings().withMaxBacklog(0)));
                 addStages(writing.stream("staged"), writing.stream("queued"));
+                addJoin(writing.stream("joined"), writing.stream("copied"), writing.stream("alarms"));
                 addScheduling(
                         writing.stream(Name.of("timers"), stream.settings().withMaxBacklog(0)));
             }
@@ -151,6 +153,31 @@ class AllocationTest extends StoreFixture {
             StreamReader merged =
                     new MergedReader(List.of(direct.readerAfter(StreamId.MIN), direct.readerAfter(StreamId.MIN)));
             calls.put("merge", () -> require(merged.poll(look, Integer.MAX_VALUE) == 6 * BURST));
+        }
+
+        private void addJoin(MappedStream joined, MappedStream copied, MappedStream alarms) {
+            MappedStream orders = writing.stream("orders");
+            long[] ticket = {0};
+            StageHandler handler = (input, out) -> {
+                out.begin()
+                        .putDecimal(PRICE, input.ordinal(), 2)
+                        .put(TEXT, "ESZ6")
+                        .commit();
+                if (out.input() == orders && input.ordinal() % BURST == 0) {
+                    out.to(copied).begin().putAll(input).commit();
+                    out.cancel(ticket[0]);
+                    ticket[0] = out.schedule(alarms, 2 * START_MILLIS)
+                            .put(NUMBER, 1)
+                            .commit();
+                }
+            };
+            StageBuilder builder = writing.stage("join")
+                    .from(orders, writing.stream("staged"), alarms)
+                    .to(joined, copied)
+                    .state(new Chain())
+                    .snapshotEvery(Long.MAX_VALUE);
+            Stage active = builder.open();
+            calls.put("join", () -> require(active.poll(handler, Integer.MAX_VALUE) == 6 * BURST));
         }
 
         private void addRecords(MappedStream records) {

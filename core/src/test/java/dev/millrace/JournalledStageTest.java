@@ -129,7 +129,8 @@ class JournalledStageTest extends StageFixture {
         }
         assertThat(calls).as("it saves its state before the second").containsExactly(1L, 2L, 3L, -1L, -2L, 3L, 3L);
         assertThat(stage.isCaughtUp()).isFalse();
-        assertThat(prices.readers().get(0).lastError()).contains("ArithmeticException: bad order");
+        assertThat(prices.readers().get(0).lastError())
+                .isEqualTo("At entry 3-0 of stream 'orders': java.lang.ArithmeticException: bad order");
 
         pollAll(stage);
         assertThat(stage.isCaughtUp()).isTrue();

@@ -128,6 +128,15 @@ final class Course implements AutoCloseable {
         return step >= unneededUpTo;
     }
 
+    void beforePoll() {
+        for (Feed feed : feeds) {
+            feed.beforePoll();
+        }
+        if (wiring.journal != null) {
+            wiring.journal.end().log().requireNotDeleted();
+        }
+    }
+
     /** The input whose entry is the next step; null if there is none yet. */
     @Nullable
     Feed next() {

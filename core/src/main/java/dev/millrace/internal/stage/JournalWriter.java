@@ -4,6 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.Fields;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
+import dev.millrace.internal.append.Intake;
 import dev.millrace.internal.append.LogWriter;
 import dev.millrace.internal.clock.EventOrder;
 import dev.millrace.internal.log.LogCursor;
@@ -145,6 +146,8 @@ abstract class JournalWriter implements AutoCloseable {
 
         private final StreamProducer producer;
         private final Scout[] scouts;
+        // The thread's doorbell names the inputs, but it is the run that the stage waits for.
+        private final Intake runs;
 
         /** Goes ahead of a {@link Feed}, to the end of what has been proposed. */
         private static final class Scout extends EventOrder.Input implements AutoCloseable {
@@ -172,6 +175,7 @@ abstract class JournalWriter implements AutoCloseable {
         Proposing(Wiring.Input place, StageJournal journal, Feed[] feeds, StreamProducer producer) {
             super(place, journal, feeds);
             this.producer = producer;
+            this.runs = Intake.ofAppends(place.end().inlet());
             this.scouts = Arrays.stream(feeds).map(Scout::new).toArray(Scout[]::new);
         }
 
@@ -191,6 +195,7 @@ abstract class JournalWriter implements AutoCloseable {
 
         @Override
         boolean planMore() {
+            runs.joinThisThread();
             for (Feed feed : feeds) {
                 feed.resume();
                 scouts[feed.slot].next = Math.max(scouts[feed.slot].next, feed.next);
@@ -226,6 +231,7 @@ abstract class JournalWriter implements AutoCloseable {
         @Override
         public void close() {
             CloseHelper.closeAll(scouts);
+            runs.close();
             producer.close();
         }
     }

@@ -97,7 +97,7 @@ final class Keeper {
         course.goTo(savedStep, next, plan.soloUntil(), plan.skips());
         Arrays.stream(course.feeds).forEach(feed -> feed.position.holdFrom(feed.next));
         outputs.replayFrom(plan, from, state != null && rules.checksReplay());
-        outputs.dropUpTo(course.lossyUpTo());
+        outputs.uncheckUpTo(course.lossyUpTo());
         dueAt = Math.min(dueAt, nextDue());
     }
 
@@ -168,7 +168,7 @@ final class Keeper {
         if (journal.readNotes()) {
             requireSamePlan();
             course.turnsChanged();
-            outputs.dropUpTo(course.lossyUpTo());
+            outputs.uncheckUpTo(course.lossyUpTo());
             if (wiring.everywhere && course.hasMissedTurn()) {
                 throw OutOfStep.of(
                         wiring.name,

@@ -207,11 +207,13 @@ final class Outputs implements AutoCloseable {
         replayUpTo = last;
     }
 
-    /** The steps up to here are neither published nor checked. */
+    void uncheckUpTo(long last) {
+        Arrays.stream(ports).forEach(port -> port.published.uncheckUpTo(last));
+    }
+
     void dropUpTo(long last) {
         for (Port port : ports) {
             port.floor = Math.max(port.floor, last);
-            port.published.uncheckUpTo(last);
         }
     }
 

@@ -190,19 +190,17 @@ public final class RunningStage extends OwnedHandle implements Stage {
             if (own != null && !own.hasPlace()) {
                 return 0;
             }
-            for (Feed feed : course.feeds) {
-                feed.beforePoll();
-            }
+            course.beforePoll();
             for (Feed feed;
                     count < limit && !needsRestore && !peekClosed() && (feed = course.next()) != null;
                     count++) {
+                if (course.step >= checkpointAt && outputs.isActive()) {
+                    checkpoint();
+                }
                 if (!outputs.tryOpen(course.step + 1, feed)) {
                     break;
                 }
                 take(feed, handler);
-                if (course.step >= checkpointAt && outputs.isActive()) {
-                    checkpoint();
-                }
             }
         } catch (MillraceException e) {
             // One that has fallen behind may find a later snapshot.
@@ -233,6 +231,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
             outputs.publish();
         } catch (Throwable failure) {
             course.takeBack(feed);
+            setbacks.blame(feed);
             outputs.abort();
             if (keeper != null) {
                 keeper.timers.abort();
@@ -387,7 +386,11 @@ public final class RunningStage extends OwnedHandle implements Stage {
                         .noneMatch(output -> output.end().log().isDeleted());
         try {
             // So that the inputs need not be kept for outputs that are safe.
-            if (syncs && keeper != null && !isAnyStoreClosed()) {
+            if (syncs
+                    && keeper != null
+                    && !isAnyStoreClosed()
+                    && wiring.places().stream()
+                            .noneMatch(place -> place.end().log().isDeleted())) {
                 keeper.finish(!needsRestore && !needsRejoining);
                 wiring.sync();
             } else if (syncs && own != null) {

@@ -13,6 +13,7 @@ final class Setbacks {
 
     private final Wiring wiring;
     private @Nullable String shown;
+    private String place = "";
     private long stuckAt = Long.MAX_VALUE;
 
     Setbacks(Wiring wiring) {
@@ -39,11 +40,18 @@ final class Setbacks {
     void takeOver(long step) {
         shown = wiring.inputs.get(0).position().lastError();
         stuckAt = shown == null ? Long.MAX_VALUE : step;
+        place = "";
+    }
+
+    /** The next failure is at the entry that this input has next. */
+    void blame(Feed feed) {
+        place = "At entry %s of %s: ".formatted(feed.cursor.view().id(), feed.log.description());
     }
 
     void failed(Throwable failure, long step) {
         stuckAt = step;
-        show(textOf(failure));
+        show(place + textOf(failure));
+        place = "";
     }
 
     void reached(long step) {

@@ -86,9 +86,10 @@ final class SnapshotWriter {
                     return true;
                 });
             }
-            release(
-                    list(saved.snapshot),
-                    saved.snapshot.hasState() || saved.snapshot.bookmark().usesTimers());
+            boolean replays =
+                    saved.snapshot.hasState() || saved.snapshot.bookmark().usesTimers();
+            // A full store could not drain otherwise.
+            release(list(saved.snapshot), replays && !store.space().isShort());
             return true;
         } finally {
             cancel();
@@ -113,14 +114,14 @@ final class SnapshotWriter {
                 .toList();
     }
 
-    /** A stage that replays keeps what the snapshot before the latest needs, in case the latest cannot be loaded. */
-    private void release(List<Snapshots.Stored> stored, boolean replays) {
+    /** With {@code keepsSpare}, it keeps the inputs since the snapshot before the latest, in case the latest cannot be loaded. */
+    private void release(List<Snapshots.Stored> stored, boolean keepsSpare) {
         newestSeen = stored.isEmpty() ? 0 : stored.get(0).snapshot().step();
-        if (stored.size() < (replays ? 2 : 1)) {
+        if (stored.size() < (keepsSpare ? 2 : 1)) {
             return;
         }
         Snapshot newest = stored.get(0).snapshot();
-        Snapshot oldest = stored.get(replays ? 1 : 0).snapshot();
+        Snapshot oldest = stored.get(keepsSpare ? 1 : 0).snapshot();
         boolean canStartOver = true;
         for (int slot = 0;
                 slot < Math.min(wiring.inputs.size(), Math.min(oldest.next().length, newest.next().length));

@@ -40,6 +40,7 @@ class PlantedBugTest {
             case POSITION_NOT_RECOVERED -> new Hunt("stage", Fault.POWER);
             case POSITION_NOT_FLUSHED -> new Hunt("stage-trim", Fault.POWER);
             case LANE_AHEAD_OF_STAGE -> new Hunt("stage-handed-over", Fault.DEATH_THEN_POWER);
+            case OPEN_RUN_FORGOTTEN -> new Hunt("join", Fault.DEATH);
             case CUT_SLOTS_NOT_CLEARED -> new Hunt("append", Fault.DEATH_THEN_POWER);
         };
     }

@@ -11,6 +11,8 @@ import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.Stage;
+import dev.millrace.StageBuilder;
+import dev.millrace.StageState;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
@@ -22,6 +24,8 @@ import dev.millrace.Value;
 import dev.millrace.support.Await;
 import dev.millrace.support.Sandbox;
 import dev.millrace.support.Thorough;
+import java.io.DataInput;
+import java.io.DataOutput;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntSupplier;
@@ -49,6 +53,8 @@ class DrainingTest {
                 Drains.class,
                 "stage",
                 "lane stage",
+                "join",
+                "join with state",
                 "timers",
                 "lanes",
                 "letters",
@@ -65,6 +71,7 @@ class DrainingTest {
                 try (StreamStore store = StreamStore.open(directory)) {
                     switch (name) {
                         case "stage", "lane stage" -> stage(store, name.equals("lane stage"));
+                        case "join", "join with state" -> join(store, !name.equals("join"));
                         case "timers" -> timers(store);
                         case "lanes" -> lanes(store);
                         case "letters" -> letters(store);
@@ -137,6 +144,41 @@ class DrainingTest {
                 return handled;
             });
         }
+    }
+
+    private static void join(StreamStore store, boolean hasState) {
+        MappedStream input = store.stream("in");
+        MappedStream output = store.stream(Name.of("out"), HANDLED_GO);
+        StageBuilder builder =
+                store.stage("join").from(input, store.stream("quiet")).to(output);
+        try (Stage stage = (hasState ? builder.state(new Nothing()) : builder).open();
+                GroupConsumer consumer = consumerOf(output)) {
+            drain("a join", 2 * fill(store, input), () -> {
+                int handled = acknowledge(consumer);
+                try {
+                    stage.poll(
+                            (entry, out) -> {
+                                out.begin().put(BODY, BYTES).commit();
+                                out.begin().put(BODY, BYTES).commit();
+                            },
+                            1000);
+                } catch (StoreFullException untilRetentionHasCaughtUp) {
+                    // A later poll has the same input again.
+                }
+                return handled;
+            });
+        }
+    }
+
+    private static final class Nothing implements StageState {
+        @Override
+        public void save(DataOutput out) {}
+
+        @Override
+        public void load(DataInput in) {}
+
+        @Override
+        public void reset() {}
     }
 
     private static void timers(StreamStore store) {

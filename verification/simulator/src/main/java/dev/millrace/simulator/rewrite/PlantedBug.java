@@ -34,6 +34,7 @@ public enum PlantedBug {
     POSITION_NOT_RECOVERED("position.Position", "recover", Edits::doNothing),
     POSITION_NOT_FLUSHED("position.Position", "flush", Edits.skip("rewrite")),
     LANE_AHEAD_OF_STAGE("stage.Outlet", "syncBeforeUsingLane", Edits.skip("sync")),
+    OPEN_RUN_FORGOTTEN("stage.JournalWriter$Recording", "restart", Edits::doNothing),
     CUT_SLOTS_NOT_CLEARED("durability.GroupRecovery", "clearSlots", Edits.skip("setState"));
 
     private final String type;

@@ -84,10 +84,16 @@ final class JoinOps {
         public void onEntry(EntryView input, StageOutput out) {
             long number = input.getLong(NUMBER);
             steps.add(number);
-            out.begin().put(NUMBER, steps.hashCode()).put(TEXT, "x".repeat(AppendOps.LARGE)).commit();
-            StageModel.outputsOf(number).forEach(each -> out.to(fanned).begin().put(NUMBER, each).commit());
+            out.begin()
+                    .put(NUMBER, steps.hashCode())
+                    .put(TEXT, "x".repeat(AppendOps.LARGE))
+                    .commit();
+            StageModel.outputsOf(number)
+                    .forEach(each -> out.to(fanned).begin().put(NUMBER, each).commit());
             if (number < JoinModel.TIMER && number % 4 == 1) {
-                ticket = out.schedule(right, input.idMillis() + 500).put(NUMBER, number + JoinModel.TIMER).commit();
+                ticket = out.schedule(right, input.idMillis() + 500)
+                        .put(NUMBER, number + JoinModel.TIMER)
+                        .commit();
             } else if (number < JoinModel.TIMER && number % 4 == 3) {
                 out.cancel(ticket);
             }
@@ -124,14 +130,18 @@ final class JoinOps {
     private static Op create() {
         return new Op(
                 "create a join's streams",
-                client -> Stream.of(LEFT, RIGHT, HASHES, FANNED).forEach(name -> client.store().stream(Name.of(name), StoreOps.SETTINGS)));
+                client -> Stream.of(LEFT, RIGHT, HASHES, FANNED)
+                        .forEach(name -> client.store().stream(Name.of(name), StoreOps.SETTINGS)));
     }
 
     private static Op feed(String input, int count) {
         return change("append %d to %s".formatted(count, input), client -> {
             try (StreamWriter writer = stream(client, input).writer()) {
                 for (int i = 0; i < count; i++) {
-                    writer.begin().put(NUMBER, client.model().join().newInput()).put(TEXT, "x".repeat(AppendOps.LARGE)).commit();
+                    writer.begin()
+                            .put(NUMBER, client.model().join().newInput())
+                            .put(TEXT, "x".repeat(AppendOps.LARGE))
+                            .commit();
                 }
             }
         });
@@ -162,11 +172,17 @@ final class JoinOps {
     }
 
     private static Op drain() {
-        return change("drain an output of the join, and keep its role", client -> client.writerOf(stream(client, FANNED)).drain());
+        return change(
+                "drain an output of the join, and keep its role",
+                client -> client.writerOf(stream(client, FANNED)).drain());
     }
 
     private static Op sync() {
-        return new Op("sync the join", client -> client.model().join().sync(() -> StoreOps.syncAll().action().accept(client)));
+        return new Op(
+                "sync the join",
+                client -> client.model()
+                        .join()
+                        .sync(() -> StoreOps.syncAll().action().accept(client)));
     }
 
     static void audit(Client client) {
@@ -190,10 +206,16 @@ final class JoinOps {
         }
         List<Long> steps = List.copyOf(join.steps);
         JoinModel.checkSteps(steps, List.of(numbersIn(client, LEFT), numbersIn(client, RIGHT)));
-        List<Long> hashes = IntStream.rangeClosed(1, steps.size()).mapToObj(count -> (long) steps.subList(0, count).hashCode()).toList();
+        List<Long> hashes = IntStream.rangeClosed(1, steps.size())
+                .mapToObj(count -> (long) steps.subList(0, count).hashCode())
+                .toList();
         Violation.require(
                 numbersIn(client, HASHES).equals(hashes)
-                        && numbersIn(client, FANNED).equals(steps.stream().flatMapToLong(StageModel::outputsOf).boxed().toList()),
+                        && numbersIn(client, FANNED)
+                                .equals(steps.stream()
+                                        .flatMapToLong(StageModel::outputsOf)
+                                        .boxed()
+                                        .toList()),
                 "the outputs %s and %s are not those of %s",
                 numbersIn(client, HASHES),
                 numbersIn(client, FANNED),
@@ -208,7 +230,8 @@ final class JoinOps {
 
     private static List<Long> numbersIn(Client client, String name) {
         List<Long> numbers = new ArrayList<>();
-        stream(client, name).range(StreamId.MIN, StreamId.MAX, Integer.MAX_VALUE, entry -> numbers.add(entry.getLong(NUMBER)));
+        stream(client, name)
+                .range(StreamId.MIN, StreamId.MAX, Integer.MAX_VALUE, entry -> numbers.add(entry.getLong(NUMBER)));
         return numbers;
     }
 
