@@ -23,6 +23,7 @@ import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.QueueWords;
 import dev.millrace.internal.schedule.StoredQueue;
+import dev.millrace.internal.stage.StageJournal;
 import dev.millrace.internal.store.handle.StreamHandle;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -31,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.agrona.CloseHelper;
 import org.agrona.collections.LongHashSet;
 import org.jspecify.annotations.Nullable;
@@ -182,11 +184,7 @@ final class StreamRepair implements AutoCloseable {
     void repairPositions(List<StreamRepair> all) {
         names.list(Scope.positionsOf(serial)).forEach((reader, position) -> {
             if (findings.blames(Position.directoryOf(directory, position))) {
-                long output = all.stream()
-                        .filter(other -> other.stagesInputs.getOrDefault(reader, 0L) == identity)
-                        .mapToLong(other -> other.identity)
-                        .findAny()
-                        .orElse(0);
+                long output = outputOf(reader, all);
                 try (StreamLog log = openLog()) {
                     // Under a plain name, or an archive would pass over the removed entries that are kept for it.
                     Position.create(
@@ -205,6 +203,16 @@ final class StreamRepair implements AutoCloseable {
                                 .formatted(reader));
             }
         });
+    }
+
+    /** The identity of the output or the journal of the stage that has this name here; 0 if it is no stage. */
+    private long outputOf(Name reader, List<StreamRepair> all) {
+        return Stream.concat(
+                        all.stream().filter(output -> output.stagesInputs.getOrDefault(reader, 0L) == identity),
+                        all.stream().filter(journal -> journal.name.equals(StageJournal.nameOf(reader))))
+                .mapToLong(other -> other.identity)
+                .findFirst()
+                .orElse(0);
     }
 
     /** Once the copy has been recovered. */

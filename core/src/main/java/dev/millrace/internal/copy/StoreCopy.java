@@ -1,6 +1,7 @@
 package dev.millrace.internal.copy;
 
 import dev.millrace.MillraceException;
+import dev.millrace.Name;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.FileCopier;
@@ -29,7 +30,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -102,15 +103,28 @@ public final class StoreCopy {
         store.catalogue().flushNames();
         byte[] header = readHeaderAndValues(sink);
         copyFiles(directory, name -> name.startsWith("catalogue-"), sink);
-        Map<Long, OpenStream> byIdentity = new HashMap<>();
-        for (long serial : store.catalogue().serialsIn(Scope.STREAMS)) {
+        Map<Name, OpenStream> byName = new LinkedHashMap<>();
+        store.catalogue().list(Scope.STREAMS).forEach((name, serial) -> {
             OpenStream stream = streams.find(serial).orElseThrow().pin();
             held.push(stream);
-            byIdentity.put(stream.log().control().identity(), stream);
-        }
-        for (OpenStream stream : outputsFirst(byIdentity)) {
-            held.push(stream.log().syncLock().await());
-            capture(stream, sink);
+            byName.put(name, stream);
+        });
+        // All of them first, so that no stage can finish a snapshot and let go of what the copy's snapshot needs.
+        byName.values().forEach(stream -> held.push(stream.log().syncLock().await()));
+        Map<OpenStream, AutoCloseable> holds = new HashMap<>();
+        try {
+            for (CopyOrder.Part part : CopyOrder.of(byName)) {
+                OpenStream stream = part.stream();
+                if (part.isSegments()) {
+                    captureSegments(stream.log(), sink);
+                    CloseHelper.close(holds.remove(stream));
+                } else {
+                    holds.put(stream, stream.schedules().queue().holdNewStageTimers());
+                    capture(stream, sink);
+                }
+            }
+        } finally {
+            CloseHelper.closeAll(holds.values());
         }
         for (long deleted : isSeed ? new long[0] : store.catalogue().serialsIn(Scope.KEPT)) {
             captureKept(store.directories().of(deleted), sink);
@@ -142,23 +156,6 @@ public final class StoreCopy {
         }
     }
 
-    /** So that no stage's output is ahead of its input in the copy. */
-    private static Deque<OpenStream> outputsFirst(Map<Long, OpenStream> unvisited) {
-        Deque<OpenStream> order = new ArrayDeque<>();
-        List.copyOf(unvisited.keySet()).forEach(identity -> visit(identity, unvisited, order));
-        return order;
-    }
-
-    private static void visit(long identity, Map<Long, OpenStream> unvisited, Deque<OpenStream> order) {
-        OpenStream stream = unvisited.remove(identity);
-        if (stream != null) {
-            stream.lanes()
-                    .forEach(lane ->
-                            visit(lane.numbering().isStage() ? lane.numbering().label() : 0, unvisited, order));
-            order.push(stream);
-        }
-    }
-
     private void capture(OpenStream stream, Sink sink) throws IOException {
         StreamLog log = stream.log();
         for (String child : store.context().disk().list(log.directory())) {
@@ -180,6 +177,9 @@ public final class StoreCopy {
                 copy(page, sink);
             }
         }
+    }
+
+    private void captureSegments(StreamLog log, Sink sink) throws IOException {
         long firstChanging = log.control().checkpoints().latest().segment();
         for (long rank = log.firstSegment(), tail = log.end().segment(); rank <= tail; rank++) {
             Path file = log.segments().fileOf(rank);

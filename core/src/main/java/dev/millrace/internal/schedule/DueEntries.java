@@ -78,6 +78,12 @@ public final class DueEntries implements Timetable {
             }
             pages.pageOf(position).load(Pages.slotOf(position), entry, checksum);
             ticket = pages.ticket(position);
+            long copiedBelow = queue.words.copiedBelow();
+            if (copiedBelow != 0
+                    && ticket >= copiedBelow
+                    && pages.label(position).owner() != 0) {
+                return -1;
+            }
             ordinal = writer.openScheduled(entry, pages.pageOf(position).addTags(Pages.slotOf(position), tags.clear()));
         }
         if (ordinal == 0) {

@@ -23,12 +23,12 @@ public final class OwnedTimers {
         }
     }
 
-    /** By owner: the latest step of each stage that has left a mark in the queue. */
+    /** By owner: the step up to which the queue has had every timer of each stage. */
     public static Map<Long, Long> lastSteps(TimerQueue queue) {
         try (Pages pages = queue.supply.pin()) {
             return Reach.of(pages, pages.positions()).entrySet().stream()
                     .collect(Collectors.toMap(
-                            Map.Entry::getKey, stage -> stage.getValue().lastStep()));
+                            Map.Entry::getKey, stage -> stage.getValue().lastAddedStep()));
         }
     }
 

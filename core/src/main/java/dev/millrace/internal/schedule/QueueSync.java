@@ -41,7 +41,9 @@ public final class QueueSync {
 
     /** It needs no lock. */
     public boolean isNeeded() {
-        if (!queue.exists()) {
+        if (words.copiedBelow() != 0) {
+            return true;
+        } else if (!queue.exists()) {
             return false;
         }
         try (Pages pages = queue.supply.pin()) {
@@ -64,6 +66,9 @@ public final class QueueSync {
 
     /** With {@code again}, the last sync failed or died, and nothing that it wrote or noted can be trusted. */
     public void flush(boolean again) {
+        if (words.copiedBelow() != 0) {
+            words.setCopiedBelow(0);
+        }
         if (!(again ? queue.exists() : isNeeded())) {
             return;
         }

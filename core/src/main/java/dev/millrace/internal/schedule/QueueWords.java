@@ -12,6 +12,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *  64 ranks           anyone, by CAS, before adding an entry to a page: one more than its rank
  *  72 generation      anyone, by CAS, before using a packed page or unlinking what it replaces: its generation
  *  80 durable ranks   the holder of the sync lock: the pages below this rank are on the device, with their names
+ *  88 copied          the holder of the sync lock: a backup lacks the entries from this ticket on; 0 for no backup
  * 128 intent          the holder of the writer role: the ticket that it is taking, or 0
  * </pre>
  */
@@ -23,6 +24,7 @@ public final class QueueWords {
     private static final int RANKS = DUE + 64;
     private static final int GENERATION = DUE + 72;
     private static final int DURABLE_RANKS = DUE + 80;
+    private static final int COPIED_BELOW = DUE + 88;
     private static final int INTENT = DUE + 128;
     private static final int COUNT_BITS = 18;
     private static final long END_OF_TIME = -1L >>> COUNT_BITS;
@@ -89,6 +91,14 @@ public final class QueueWords {
         words.putLongVolatile(DURABLE_RANKS, ranks);
     }
 
+    long copiedBelow() {
+        return words.getLongVolatile(COPIED_BELOW);
+    }
+
+    void setCopiedBelow(long ticket) {
+        words.putLongVolatile(COPIED_BELOW, ticket);
+    }
+
     long intent() {
         return words.getLongVolatile(INTENT);
     }
@@ -106,6 +116,7 @@ public final class QueueWords {
     void reset(long ranks, long generation) {
         words.putLongVolatile(RANKS, ranks);
         words.putLongVolatile(GENERATION, generation);
+        setCopiedBelow(0);
         setIntent(0);
     }
 }

@@ -49,6 +49,10 @@ final class Reach {
         return number <= added || restored.contains(number);
     }
 
+    long lastAddedStep() {
+        return added >>> Origin.OUTPUT_BITS;
+    }
+
     long lastStep() {
         long highest = restored.stream().reduce(added, Math::max);
         return Math.max(lastCancelStep, highest >>> Origin.OUTPUT_BITS);

@@ -305,6 +305,15 @@ public final class TimerQueue implements AutoCloseable {
         }
     }
 
+    /**
+     * For a backup that holds the sync lock, before it copies a stage's journal. Until the result is closed, no timer is appended
+     * that a stage sets from now on, since the copy would have it without its step. If the backup dies, the next sync ends that.
+     */
+    public AutoCloseable holdNewStageTimers() {
+        words.setCopiedBelow(lastTicket() + 1);
+        return () -> words.setCopiedBelow(0);
+    }
+
     /** The files that a copy needs, in order. The caller holds the stream's sync lock. */
     public List<Path> files() {
         try (Pages pages = supply.load(true)) {

@@ -80,7 +80,7 @@ public final class StageJournal implements AutoCloseable {
         return streamName(stage, "journal");
     }
 
-    static Name streamName(Name stage, String kind) {
+    public static Name streamName(Name stage, String kind) {
         byte[] before = "stage:".getBytes(StandardCharsets.UTF_8);
         byte[] after = (":" + kind).getBytes(StandardCharsets.UTF_8);
         return Name.of(ByteBuffer.allocate(before.length + stage.toBytes().length + after.length)

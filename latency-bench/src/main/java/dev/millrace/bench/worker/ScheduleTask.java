@@ -61,6 +61,7 @@ final class ScheduleTask {
     private void timeTheCalls() {
         // Its holder alone appends what is due.
         try (StreamWriter writer = stream.writer()) {
+            writer.drainOnlyWhenAsked();
             scheduleAndCancel(0);
             long startNs = System.nanoTime();
             int appended = writer.drain(Integer.MAX_VALUE);

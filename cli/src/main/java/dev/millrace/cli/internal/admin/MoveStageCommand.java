@@ -7,6 +7,7 @@ import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.StoreDirectory;
 import dev.millrace.cli.internal.shell.Subcommand;
+import dev.millrace.cli.internal.snapshot.StageNames;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
@@ -20,7 +21,7 @@ import picocli.CommandLine.Parameters;
         description =
                 "It must be closed. Its outputs so far stay, so moving it back repeats them, and moving it forward skips inputs.",
         footer = {
-            "  millrace move-stage orders matching fills --after 1772461800000-7",
+            "  millrace move-stage prices risk --after 1772461800000-7",
             "  millrace move-stage fills copy fills --output-dir /data/broker --end"
         })
 public final class MoveStageCommand extends Subcommand {
@@ -30,8 +31,12 @@ public final class MoveStageCommand extends Subcommand {
     @Parameters(index = "1", paramLabel = "STAGE", description = "Its name, as 'ls INPUT' shows it.")
     private Name stage = Name.of("");
 
-    @Parameters(index = "2", paramLabel = "OUTPUT", description = "The stream that it writes.")
-    private Name outputName = Name.of("");
+    @Parameters(
+            index = "2",
+            arity = "0..1",
+            paramLabel = "OUTPUT",
+            description = "The stream that it writes, if it has no journal.")
+    private @Nullable Name outputName;
 
     @Option(names = "--output-dir", paramLabel = "DIR", description = "The output's store. Default: the input's.")
     private @Nullable Path outputDirectory;
@@ -46,11 +51,27 @@ public final class MoveStageCommand extends Subcommand {
                         ? null
                         : new StoreDirectory(outputDirectory, console()).openExisting()) {
             MappedStream input = Lookup.stream(store, inputName);
-            Lookup.stream(other == null ? store : other, outputName).moveStage(stage, input, place.in(input));
+            outputIn(other == null ? store : other, input).moveStage(stage, input, place.in(input));
             console().println(Place.describe(input, stage));
         } catch (IllegalStateException refused) {
             throw new Failure(String.valueOf(refused.getMessage()));
         }
         return 0;
+    }
+
+    /** A stage's journal can stand for its outputs. */
+    private MappedStream outputIn(StreamStore store, MappedStream input) {
+        if (outputName != null) {
+            return Lookup.stream(store, outputName);
+        }
+        if (input.readers().stream()
+                .noneMatch(reader -> reader.stage() && reader.name().equals(stage))) {
+            throw new Failure(
+                    "Stream '%s' has no stage '%s'. List them with 'millrace ls STREAM', or give an OUTPUT to create it."
+                            .formatted(inputName, stage));
+        }
+        return store.findStream(StageNames.journalOf(stage))
+                .orElseThrow(() -> new Failure(
+                        "Stage '%s' has no journal in this store. Give its OUTPUT after its name.".formatted(stage)));
     }
 }

@@ -14,6 +14,7 @@ import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.snapshot.GroupSnapshot;
 import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
+import dev.millrace.cli.internal.snapshot.StageNames;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import dev.millrace.cli.internal.text.SafeText;
@@ -24,6 +25,8 @@ import dev.millrace.internal.text.Units;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -47,7 +50,8 @@ public final class ListCommand extends Subcommand {
             if (only != null) {
                 Lookup.stream(store, only);
             }
-            List<StreamSnapshot> streams = StoreSnapshot.of(store).streams().stream()
+            List<StreamSnapshot> all = StoreSnapshot.of(store).streams();
+            List<StreamSnapshot> streams = all.stream()
                     .filter(stream -> only == null || stream.name().equals(only))
                     .toList();
             streamTable(streams).lines().forEach(console()::println);
@@ -55,6 +59,7 @@ public final class ListCommand extends Subcommand {
                 streams.forEach(this::printDetail);
                 printTypes(Lookup.stream(store, only).types());
             }
+            printStages(all);
             return 0;
         }
     }
@@ -87,6 +92,43 @@ public final class ListCommand extends Subcommand {
                     stream.lastId().toString());
         }
         return table;
+    }
+
+    /** Those that have a journal, and so may have several inputs and outputs. */
+    private void printStages(List<StreamSnapshot> all) {
+        Table table = new Table("<<<<").row("STAGE", "FROM", "TO", "PROCESS");
+        for (StreamSnapshot journal : all) {
+            StageNames.ownerOf(journal).ifPresent(stage -> {
+                List<Name> from = namesOf(
+                        all,
+                        stream -> !stream.name().equals(journal.name())
+                                && stream.readers().stream()
+                                        .anyMatch(reader -> reader.info().stage()
+                                                && reader.name().equals(stage.name())));
+                List<Name> to = namesOf(
+                        all,
+                        stream -> stream.producers().stream()
+                                .anyMatch(producer -> producer.name().equals(stage.name())));
+                if (only == null || only.equals(journal.name()) || from.contains(only) || to.contains(only)) {
+                    table.row(
+                            stage.name().toString(),
+                            joined(from),
+                            joined(to),
+                            process(stage.info().holder()));
+                }
+            });
+        }
+        if (table.lines().size() > 1) {
+            console().println("\n" + String.join("\n", table.lines()));
+        }
+    }
+
+    private static List<Name> namesOf(List<StreamSnapshot> streams, Predicate<StreamSnapshot> wanted) {
+        return streams.stream().filter(wanted).map(StreamSnapshot::name).toList();
+    }
+
+    private static String joined(List<Name> names) {
+        return names.stream().map(Name::toString).collect(Collectors.joining(", "));
     }
 
     private void printDetail(StreamSnapshot stream) {

@@ -4,6 +4,7 @@ import dev.millrace.ClusterStatus;
 import dev.millrace.ProducerInfo;
 import dev.millrace.RoleHolder;
 import dev.millrace.cli.internal.snapshot.Change;
+import dev.millrace.cli.internal.snapshot.StageNames;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import dev.millrace.cli.internal.why.Finding.Kind;
 import dev.millrace.internal.text.Units;
@@ -45,7 +46,7 @@ final class FeedChecks {
 
     private void checkWriter() {
         RoleHolder writer = stream.stats().writer();
-        if (writer != null && !writer.alive()) {
+        if (writer != null && !writer.alive() && StageNames.ownerOf(stream).isEmpty()) {
             inquiry.add(new Finding(
                     Severity.CRITICAL,
                     Kind.DEAD_WRITER,

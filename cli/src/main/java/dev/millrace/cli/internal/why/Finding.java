@@ -40,6 +40,7 @@ record Finding(
         DEAD_READER,
         READER_BEHIND,
         READER_OVERTAKEN,
+        STAGE_ERROR,
         DEAD_NODE,
         NO_MAJORITY,
         MEMBER_SILENT,

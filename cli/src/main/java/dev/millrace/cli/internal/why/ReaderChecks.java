@@ -6,6 +6,7 @@ import dev.millrace.RoleHolder;
 import dev.millrace.archive.Archiver;
 import dev.millrace.cli.internal.snapshot.Change;
 import dev.millrace.cli.internal.snapshot.ReaderSnapshot;
+import dev.millrace.cli.internal.snapshot.StageNames;
 import dev.millrace.cli.internal.snapshot.StreamSnapshot;
 import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.cli.internal.why.Finding.Kind;
@@ -22,6 +23,9 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
     void run() {
         if (change.now().isArchive()) {
             checkArchive();
+            return;
+        } else if (StageNames.journalOf(change.now().name()).equals(stream.name())) {
+            // Its inputs say how it is doing.
             return;
         }
         ReaderInfo reader = change.now().info();
@@ -43,6 +47,10 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
                     "Let it catch up, or raise the limit:",
                     inquiry.command("config", stream.name(), "max-backlog=" + 2 * limit));
         }
+        String error = reader.stage() ? reader.lastError() : null;
+        if (error != null) {
+            reportFailed(error);
+        }
         if (holder != null && !holder.alive()) {
             add(
                     reader.lag() > 0 ? Severity.CRITICAL : Severity.WARNING,
@@ -50,8 +58,24 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
                     "(%s) died, and has %s to read.".formatted(Inquiry.process(holder), Units.entries(reader.lag())),
                     "Restart it, and it goes on where it was.",
                     null);
-        } else if (isBehind()) {
+        } else if (error == null && isBehind()) {
             reportBehind(reader, holder);
+        }
+    }
+
+    /** Each of its inputs has the error, and one report is enough. */
+    private void reportFailed(String error) {
+        Name name = change.now().name();
+        String message = "The stage '%s' has failed, and has got no further since. It said: %s"
+                .formatted(name, SafeText.line(error));
+        if (inquiry.findings().stream().noneMatch(finding -> finding.message().equals(message))) {
+            inquiry.add(new Finding(
+                    Severity.CRITICAL,
+                    Kind.STAGE_ERROR,
+                    new Finding.Subject(stream.name(), null, name),
+                    message,
+                    "Mend that, and it goes on where it was. To pass over an input instead, close it and use 'millrace move-stage'. To see where it stands:",
+                    inquiry.command("ls", stream.name())));
         }
     }
 
@@ -127,9 +151,12 @@ record ReaderChecks(Inquiry inquiry, StreamSnapshot stream, Change<ReaderSnapsho
 
     private String moveToOldest() {
         Name name = change.now().name();
-        return change.now().info().stage()
-                ? inquiry.command("move-stage", stream.name(), name, "OUTPUT", "--oldest")
-                : inquiry.command("move-reader", stream.name(), name, "--oldest");
+        if (!change.now().info().stage()) {
+            return inquiry.command("move-reader", stream.name(), name, "--oldest");
+        }
+        return inquiry.store.findStream(StageNames.journalOf(name)).isPresent()
+                ? inquiry.command("move-stage", stream.name(), name, "--oldest")
+                : inquiry.command("move-stage", stream.name(), name, "OUTPUT", "--oldest");
     }
 
     private void add(Severity severity, Kind kind, String predicate, String advice, @Nullable String command) {

@@ -1,10 +1,15 @@
 package dev.millrace.cli.internal.admin;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.Field;
+import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Stage;
+import dev.millrace.StageBuilder;
 import dev.millrace.StageHandler;
+import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.StreamStore;
 import dev.millrace.Trim;
@@ -61,6 +66,8 @@ class ReadersTest extends StoreTest {
             assertThat(cli().run("move-stage", "orders", "copy", "orders", "--end")
                             .error())
                     .contains("its own output");
+            assertThat(cli().run("move-stage", "orders", "copy", "--end").error())
+                    .contains("Give its OUTPUT");
             cli().run("move-stage", "orders", "copy", "fills", "--output-dir", other, "--after", "2-0")
                     .ok();
             broker.stream("fills").stage("copy", orders).poll(COPY, 9);
@@ -71,6 +78,37 @@ class ReadersTest extends StoreTest {
                         .lines()
                         .map(line -> line.split(" ", 2)[1]))
                 .containsExactly("@producer=copy @number=1 px=1", "@producer=copy @number=3 px=3");
+    }
+
+    @Test
+    void aStageWithSeveralInputsIsListedShowsItsErrorOnceAndIsMovedInOne() {
+        MappedStream orders = appendOrders(1, 3);
+        MappedStream prices = store.stream("prices");
+        StreamId bad = prices.append(Fields.of("px", "bad\u001b[2J"));
+        prices.append(Fields.of("px", "4"));
+        StageBuilder risk = store.stage("risk").from(orders, prices).to(store.stream("fills"), store.stream("rejects"));
+        StageHandler parsing = (input, out) -> out.begin()
+                .put(Field.of("px"), Long.parseLong(input.getString(Field.of("px"))))
+                .commit();
+        try (Stage stage = risk.open()) {
+            assertThatThrownBy(() -> stage.poll(parsing, 9)).isInstanceOf(NumberFormatException.class);
+            assertThat(why())
+                    .contains("CRITICAL: stage error", "The stage 'risk' has failed")
+                    .containsOnlyOnce("NumberFormatException")
+                    .doesNotContain("\u001b", "stands still");
+        }
+        assertThat(cli().run("ls").ok()).containsPattern("risk +orders, prices +fills, rejects");
+        assertThat(cli().run("move-stage", "fills", "risk", "--end").error()).contains("has no stage 'risk'");
+
+        assertThat(cli().run("move-stage", "prices", "risk", "--after", bad.toString())
+                        .ok())
+                .contains("1 entry to read");
+
+        try (Stage stage = risk.open()) {
+            stage.poll(parsing, 9);
+            assertThat(store.stream("fills").length()).isEqualTo(4);
+            assertThat(why()).contains("nothing is wrong").doesNotContain("of 'stage:");
+        }
     }
 
     @Test

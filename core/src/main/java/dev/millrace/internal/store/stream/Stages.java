@@ -80,7 +80,9 @@ public final class Stages {
         try (Position position = input.stream().positions().pin(name)) {
             return streams.find(StageJournal.nameOf(name)).filter(journal -> {
                 long identity = journal.call(open -> open.log().control().identity());
-                return label == identity || (position != null && position.output() == identity);
+                return label == identity
+                        || output.identity() == identity
+                        || (position != null && position.output() == identity);
             });
         }
     }
