@@ -1,60 +1,72 @@
 package dev.millrace.internal.text;
 
-import java.math.BigDecimal;
-import java.math.MathContext;
-import java.math.RoundingMode;
-import java.util.List;
-
 /**
  * A double's text, the same on every JDK: the fewest digits, two at least, that read back as it, and of those the nearest. That is what {@link
  * Double#toString} gives from JDK 19 on. JDK 17 sometimes gives other digits.
+ *
+ * <p>The method is Giulietti's Schubfach. It picks the power of ten for which the numbers that read back as the double span from one to ten
+ * units. That span holds at most one multiple of ten, which is then the shortest, and otherwise a whole number next to the double.
  */
 final class DoubleText {
-    // No two decimals of this many digits read back as the same normal double.
-    private static final int UNIQUE_DIGITS = 15;
-    private static final List<RoundingMode> NEAREST_FIRST =
-            List.of(RoundingMode.HALF_EVEN, RoundingMode.UP, RoundingMode.DOWN);
+    private static final int FRACTION_BITS = 52;
+    private static final long LEADING_ONE = 1L << FRACTION_BITS;
+    private static final int LOWEST_POWER_OF_TWO = -1074;
+    private static final double LOG_OF_TWO = Math.log10(2);
+    private static final double LOG_OF_THREE_QUARTERS = Math.log10(0.75);
 
     private DoubleText() {}
 
     /** {@code text} must be empty. */
     static StringBuilder write(double value, StringBuilder text) {
-        text.append(value);
-        double size = Math.abs(value);
-        boolean isNormal = size >= Double.MIN_NORMAL;
-        if (size == 0 || !Double.isFinite(size) || (isNormal && significantDigits(text) <= UNIQUE_DIGITS)) {
-            return text;
+        long bits = Double.doubleToLongBits(value);
+        if (bits < 0) {
+            text.append('-');
         }
-        BigDecimal decimal = shortest(size, isNormal ? UNIQUE_DIGITS : 2).stripTrailingZeros();
-        text.setLength(value < 0 ? 1 : 0);
-        int exponent = decimal.precision() - decimal.scale() - 1;
+        if (value == 0 || !Double.isFinite(value)) {
+            return text.append(value == 0 ? "0.0" : Double.isNaN(value) ? "NaN" : "Infinity");
+        }
+        int twos = Math.max(Math.getExponent(value) - FRACTION_BITS, LOWEST_POWER_OF_TWO);
+        long significand = (bits & (LEADING_ONE - 1)) | (Math.abs(value) < Double.MIN_NORMAL ? 0 : LEADING_ONE);
+        // Below a power of two, doubles are twice as dense.
+        boolean isLopsided = significand == LEADING_ONE && twos > LOWEST_POWER_OF_TWO;
+        int tens = (int) Math.floor(twos * LOG_OF_TWO + (isLopsided ? LOG_OF_THREE_QUARTERS : 0));
+        // The two smallest doubles would get only one digit.
+        return significand <= 2
+                ? show(digitsOf(10 * significand, twos, tens, false), tens - 1, text)
+                : show(digitsOf(significand, twos, tens, isLopsided), tens, text);
+    }
+
+    /** It works in quarters of a unit. Each product is odd unless it is exact, so it compares rightly with a multiple of two. */
+    private static long digitsOf(long significand, int twos, int tens, boolean isLopsided) {
+        // A tie reads back as the even double.
+        long excluded = significand & 1;
+        long lowest = PowersOfTen.timesRoundedToOdd(4 * significand - (isLopsided ? 1 : 2), twos, -tens) + excluded;
+        long middle = PowersOfTen.timesRoundedToOdd(4 * significand, twos, -tens);
+        long highest = PowersOfTen.timesRoundedToOdd(4 * significand + 2, twos, -tens) - excluded;
+
+        long below = middle / 4;
+        long round = highest / 40 * 10;
+        if (below >= 100 && 4 * round >= lowest) {
+            return round;
+        }
+        boolean isNearerAbove = middle % 4 + below % 2 > 2;
+        return 4 * below < lowest || (isNearerAbove && 4 * (below + 1) <= highest) ? below + 1 : below;
+    }
+
+    private static StringBuilder show(long digits, int tens, StringBuilder text) {
+        int start = text.length();
+        int exponent = text.append(digits).length() - start - 1 + tens;
         boolean isPlain = exponent >= -3 && exponent < 7;
-        BigDecimal shown = isPlain ? decimal : decimal.scaleByPowerOfTen(-exponent);
-        text.append(shown.setScale(Math.max(1, shown.scale()), RoundingMode.UNNECESSARY)
-                .toPlainString());
+        for (int zeros = isPlain ? -exponent : 0; zeros > 0; zeros--) {
+            text.insert(start, '0');
+        }
+        int point = start + 1 + (isPlain ? Math.max(0, exponent) : 0);
+        int end = text.length();
+        while (end > point + 1 && text.charAt(end - 1) == '0') {
+            end--;
+        }
+        text.setLength(end);
+        text.insert(point, '.');
         return isPlain ? text : text.append('E').append(exponent);
-    }
-
-    private static int significantDigits(CharSequence text) {
-        int seen = 0;
-        int significant = 0;
-        for (int i = 0; i < text.length() && text.charAt(i) != 'E'; i++) {
-            char digit = text.charAt(i);
-            seen += digit > '0' || (digit == '0' && seen > 0) ? 1 : 0;
-            significant = digit > '0' ? seen : significant;
-        }
-        return significant;
-    }
-
-    private static BigDecimal shortest(double size, int leastDigits) {
-        BigDecimal exact = new BigDecimal(size);
-        for (int digits = leastDigits; ; digits++) {
-            for (RoundingMode mode : NEAREST_FIRST) {
-                BigDecimal rounded = exact.round(new MathContext(digits, mode));
-                if (Double.parseDouble(rounded.toString()) == size) {
-                    return rounded;
-                }
-            }
-        }
     }
 }

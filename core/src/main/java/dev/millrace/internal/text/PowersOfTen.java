@@ -2,10 +2,10 @@ package dev.millrace.internal.text;
 
 import java.math.BigInteger;
 
-/** Turns digits and a power of ten into the nearest double, by the method of Eisel and Lemire: one wide multiplication. */
+/** Multiplies by wide powers of ten, to turn digits into doubles and back. */
 final class PowersOfTen {
     private static final int LOWEST = -326;
-    private static final int HIGHEST = 308;
+    private static final int HIGHEST = 324;
     private static final int SIGNIFICAND_BITS = 53;
     // A power is about (HIGH * 2^63 + LOW) * 2^SHIFT. The two make 126 bits, rounded down, so no product has a sign.
     private static final int BITS = 126;
@@ -28,7 +28,7 @@ final class PowersOfTen {
 
     private PowersOfTen() {}
 
-    /** NaN if the result is subnormal, out of range, or too near the middle between two doubles to tell. */
+    /** The nearest double, by the method of Eisel and Lemire. NaN if that is subnormal, out of range, or too near the middle between two doubles to tell. */
     static double times(long positiveDigits, long exponent) {
         if (exponent < LOWEST || exponent > HIGHEST) {
             return Double.NaN;
@@ -49,6 +49,16 @@ final class PowersOfTen {
         }
         double result = Math.scalb((double) ((top + half) >>> spare), spare + BITS + SHIFT[index] - raised);
         return result > Double.MIN_NORMAL ? result : Double.NaN;
+    }
+
+    /** {@code value * 2^twos * 10^tens}, rounded down and then made odd unless it is whole. The two powers make from 1 to 16. */
+    static long timesRoundedToOdd(long value, int twos, int tens) {
+        int index = tens - LOWEST;
+        long digits = value << (twos + SHIFT[index] + BITS);
+        // With the power rounded up, the error of a product that is whole falls in the bits that are dropped.
+        long middle = (digits * HIGH[index] & Long.MAX_VALUE) + above63(digits, LOW[index] + 1);
+        long top = above63(digits, HIGH[index]) + (middle >>> 63);
+        return top | ((middle & Long.MAX_VALUE) == 0 ? 0 : 1);
     }
 
     private static long above63(long one, long other) {
