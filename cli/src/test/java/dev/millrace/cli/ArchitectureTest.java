@@ -243,9 +243,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheWayIntoTheEngineKnowsOfTheMigration() {
+    void onlyTheWaysInForOldFilesKnowOfTheMigration() {
         noClasses()
-                .that(not(resideInAPackage(ENGINE_ROOT + ".upgrade")).and(not(nameMatching(".*\\.store\\.Stores"))))
+                .that(not(resideInAPackage(ENGINE_ROOT + ".upgrade"))
+                        .and(not(nameMatching(".*\\.(store\\.Stores|OldBlocks|FirstRules)"))))
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(ENGINE_ROOT + ".upgrade")

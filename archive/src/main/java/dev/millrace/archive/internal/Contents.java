@@ -24,7 +24,7 @@ public record Contents(
         List<Name> producers,
         List<Block> blocks) {
     // Room for the largest entry.
-    private static final int MOST_BLOCK_BYTES = 1 << 28;
+    static final int MOST_BLOCK_BYTES = 1 << 28;
 
     /** One zstd frame of listpack nodes. The checksum is CRC32C, of the frame. */
     public record Block(

@@ -29,7 +29,7 @@ public final class PartFile implements AutoCloseable {
             .order(ByteOrder.LITTLE_ENDIAN)
             .getLong();
 
-    // It ends in 1, and its table has no producers.
+    // It ends in 1, its table has no producers, and its blocks have the records of 0.2.0.
     private static final long FIRST_MAGIC = MAGIC - (1L << 56);
     private static final int MOST_CONTENTS_BYTES = 1 << 20;
 
@@ -37,6 +37,7 @@ public final class PartFile implements AutoCloseable {
     private final Part part;
     private final FileChannel channel;
     private final Contents contents;
+    private boolean isFirstFormat;
 
     public PartFile(Path stream, Part part) {
         this.path = part.in(stream);
@@ -79,7 +80,8 @@ public final class PartFile implements AutoCloseable {
         if (checksumOf(table, new CRC32C()) != checksum) {
             throw new IOException("its table fails its checksum");
         }
-        Contents found = Contents.decode(table.array(), magic == MAGIC);
+        isFirstFormat = magic == FIRST_MAGIC;
+        Contents found = Contents.decode(table.array(), !isFirstFormat);
         if (!found.part().equals(part)) {
             throw new IOException("it has another file's name");
         }
@@ -107,6 +109,10 @@ public final class PartFile implements AutoCloseable {
         return contents;
     }
 
+    boolean isFirstFormat() {
+        return isFirstFormat;
+    }
+
     /** Reads a block's frame into {@code target}, and checks it. */
     void readBlock(int index, ByteBuffer target, CRC32C crc) {
         Contents.Block block = contents.blocks().get(index);
@@ -121,10 +127,15 @@ public final class PartFile implements AutoCloseable {
         } catch (IOException e) {
             problem = "a block cannot be read (" + e.getMessage() + ")";
         }
+        throw blockDamage(index, problem);
+    }
+
+    DamagedStoreException blockDamage(int index, String problem) {
+        Contents.Block block = contents.blocks().get(index);
         long first = index == 0
                 ? part.firstOrdinal()
                 : contents.blocks().get(index - 1).lastOrdinal() + 1;
-        throw lost(path, block.offset(), problem, new Part(first, block.lastOrdinal(), block.lastId()));
+        return lost(path, block.offset(), problem, new Part(first, block.lastOrdinal(), block.lastId()));
     }
 
     @Override

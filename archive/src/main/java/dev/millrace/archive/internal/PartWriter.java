@@ -10,6 +10,8 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.NodeWriter;
+import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.ShapeTable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -29,7 +31,7 @@ public final class PartWriter implements AutoCloseable {
     // A seek decompresses one block, and a larger one would hardly compress better.
     private static final int BLOCK_BYTES = 256 << 10;
     private static final int FILE_BYTES = 64 << 20;
-    private static final int NODE_ENTRIES = 128;
+    // While a block is built, its table of shapes has the room below this.
     static final int RECORDS_OFFSET = 16 << 10;
     private static final int MOST_TAG_BYTES = 32;
     private static final int LEVEL = 3;
@@ -92,7 +94,6 @@ public final class PartWriter implements AutoCloseable {
             nodes.withRoomFor(Math.max(RECORDS_OFFSET + room, BLOCK_BYTES));
             nodes.buffer.setMemory(0, RECORDS_OFFSET, (byte) 0);
             records.start(nodes.buffer, RECORDS_OFFSET, RECORDS_OFFSET);
-            records.limitNodes(NODE_ENTRIES, Integer.MAX_VALUE);
         }
         if (entry.ordinal() != records.nextOrdinal()) {
             records.closeNode();
@@ -107,7 +108,11 @@ public final class PartWriter implements AutoCloseable {
             encoder.putTags(tags.bytes(), tags.length());
         }
         encoder.putAll(source.fields());
-        records.append(encoder, entry.idMillis(), entry.idSequence());
+        int start = records.offset();
+        if (records.append(encoder, entry.idMillis(), entry.idSequence())) {
+            // The block has a checksum, and this one would not compress.
+            nodes.buffer.putInt(start + RecordLayout.CHECKSUM_OFFSET, 0);
+        }
         lastOrdinal = entry.ordinal();
         entries++;
     }
@@ -123,10 +128,14 @@ public final class PartWriter implements AutoCloseable {
     }
 
     private void writeBlock() throws IOException {
-        int length = records.offset();
+        int shapeBytes = records.shapeBytes();
+        int start = RECORDS_OFFSET - shapeBytes - Integer.BYTES;
+        nodes.buffer.putBytes(start + Integer.BYTES, nodes.buffer, ShapeTable.OFFSET, shapeBytes);
+        nodes.buffer.putInt(start, shapeBytes);
+        int length = records.offset() - start;
         int bound = (int) Zstd.compressBound(length);
         ByteBuffer compressed = frame.withRoomFor(bound);
-        compressed.limit(zstd.compressDirectByteBuffer(compressed, 0, bound, nodes.bytes, 0, length));
+        compressed.limit(zstd.compressDirectByteBuffer(compressed, 0, bound, nodes.bytes, start, length));
         blocks.add(new Contents.Block(
                 open().position(),
                 compressed.limit(),

@@ -351,7 +351,7 @@ public class NodeWriter {
         return nodeEntries;
     }
 
-    protected final int shapeBytes() {
+    public final int shapeBytes() {
         return shapes.usedBytes();
     }
 
