@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * An entry's fields with their own shape, which is how they cross the cluster's log. In a packet they are two runs of bytes: the values with their ends,
  * and the shape's description. It is a reusable window.
  */
-public final class RawFields {
+public class RawFields {
     private static final ThreadLocal<Loaded> LOADED = ThreadLocal.withInitial(Loaded::new);
 
     private DirectBuffer buffer = new UnsafeBuffer();
@@ -108,7 +108,12 @@ public final class RawFields {
 
     /** Whether another entry has the same names and text. */
     public boolean isSameAs(EntryWindow entry) {
-        return load().view.toFields().equals(entry.toFields());
+        EntryWindow mine = load().view;
+        boolean same = mine.fieldCount() == entry.fieldCount();
+        for (int i = 0; same && i < mine.fieldCount(); i++) {
+            same = mine.name(i).equals(entry.name(i)) && mine.value(i).equals(entry.value(i));
+        }
+        return same;
     }
 
     private Loaded load() {

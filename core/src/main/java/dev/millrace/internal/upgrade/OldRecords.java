@@ -213,8 +213,7 @@ public final class OldRecords {
         return count > 0 && count == names.list.size();
     }
 
-    /** The most that {@link #appendTo} needs for the loaded record, beyond what an empty one would. */
-    public int mostBytes() {
+    private int mostBytes() {
         return Varints.MOST_BYTES + valuesEnd - tags + names.bytes + MOST_GROWTH_OF_A_FIELD * names.list.size();
     }
 

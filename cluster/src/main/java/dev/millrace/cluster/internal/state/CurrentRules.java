@@ -10,6 +10,7 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.ReplicaStream;
 import dev.millrace.internal.schedule.Label;
 import dev.millrace.internal.schedule.OwnedTimers;
@@ -37,6 +38,7 @@ final class CurrentRules implements Rules {
 
     private final State state;
     private final Applier applier;
+    private final RawFields fields = new RawFields();
     // The latest command to cancel any of the tickets with one hash. One that only shares the hash is sent again.
     private final long[] cancelledAt = new long[1 << BUCKET_BITS];
     private long appendedAt;
@@ -54,6 +56,11 @@ final class CurrentRules implements Rules {
     @Override
     public GroupSettings groupDefaults() {
         return GroupSettings.defaults();
+    }
+
+    @Override
+    public RawFields fields() {
+        return fields;
     }
 
     @Override

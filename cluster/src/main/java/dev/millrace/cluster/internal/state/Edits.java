@@ -27,8 +27,8 @@ import java.util.stream.Stream;
 /** The commands that append, schedule and remove single entries. */
 record Edits(State state, Applier applier) {
 
-    void append(StreamState stream, PacketReader command, PacketWriter reply) {
-        RawFields fields = stream.admit(command.fields());
+    void append(StreamState stream, PacketReader command, PacketWriter reply, Rules rules) {
+        RawFields fields = rules.admit(stream, command.fields());
         AppendRequest request = new AppendRequest(
                 command.numbers(), command.flag() ? new AppendRequest.Key(command.name(), command.name()) : null);
         AppendRequest.Key key = request.key();
@@ -125,7 +125,7 @@ record Edits(State state, Applier applier) {
     long schedule(StreamState stream, PacketReader command, Rules rules) {
         Fields fields = command.fields();
         long dueMillis = command.number();
-        stream.admit(fields);
+        rules.admit(stream, fields);
         PacketReader.require(dueMillis >= 0);
         Tickets.checkDue(dueMillis);
         AppendRequest.Key key = command.hasMore() ? new AppendRequest.Key(command.name(), command.name()) : null;

@@ -28,7 +28,6 @@ public final class Entries {
     private final State state;
     private final Applier applier;
     private final int self;
-    private final RawFields fields = new RawFields();
 
     Entries(State state, Applier applier, int self) {
         this.state = state;
@@ -36,7 +35,7 @@ public final class Entries {
         this.self = self;
     }
 
-    void apply(StreamState stream, int member, PacketReader command) {
+    void apply(StreamState stream, int member, PacketReader command, RawFields fields) {
         long key = command.number();
         Sender sender = stream.sendersByKey.get(key);
         if (sender == null) {
@@ -54,25 +53,25 @@ public final class Entries {
         } else if (stream.isNearlyExhausted()) {
             throw RisingId.exhausted(stream.description());
         }
-        check(sender, command.copy());
+        check(sender, command.copy(), fields);
         boolean[] stored = {false};
         applier.on(stream, local -> {
             stored[0] = true;
             try (Lane found = local.pinLane(sender.name)) {
                 Lane lane = found != null && found.numbering().key() == sender.key ? found : null;
-                take(stream, sender, member, command, local, member == self ? lane : null);
+                take(stream, sender, member, command, fields, local, member == self ? lane : null);
                 if (lane != null) {
                     lane.noteElsewhere(sender.last);
                 }
             }
         });
         if (!stored[0]) {
-            take(stream, sender, member, command, null, null);
+            take(stream, sender, member, command, fields, null, null);
         }
     }
 
     /** All of it first, so that a malformed command changes nothing. */
-    private void check(Sender sender, PacketReader command) {
+    private static void check(Sender sender, PacketReader command, RawFields fields) {
         long previous = 0;
         Shape shape = Shape.LAST;
         do {
@@ -97,6 +96,7 @@ public final class Entries {
             Sender sender,
             int member,
             PacketReader command,
+            RawFields fields,
             @Nullable ReplicaStream local,
             @Nullable Lane own) {
         Receipts receipts =
@@ -126,7 +126,7 @@ public final class Entries {
                 return;
             }
             if (isNew && shape != Shape.POSITION) {
-                append(stream, sender, number, shape, local);
+                append(stream, sender, number, shape, fields, local);
                 if (shape == Shape.LAST) {
                     sender.remember(input, hash);
                 }
@@ -142,7 +142,13 @@ public final class Entries {
         }
     }
 
-    private void append(StreamState stream, Sender sender, long number, Shape shape, @Nullable ReplicaStream local) {
+    private void append(
+            StreamState stream,
+            Sender sender,
+            long number,
+            Shape shape,
+            RawFields fields,
+            @Nullable ReplicaStream local) {
         state.next(stream);
         if (local != null) {
             EntryTags.Builder tags = sender.tag.addTo(local.writer().tags(), number);

@@ -10,6 +10,7 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.schedule.Label;
 import dev.millrace.internal.schedule.Tickets;
+import dev.millrace.internal.upgrade.OldFields;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -37,6 +38,7 @@ final class FirstRules implements Rules {
 
     private final State state;
     private final Applier applier;
+    private final RawFields fields = new OldFields();
     private final Map<StreamState, Timetable> timetables = new HashMap<>();
     private final Map<Name, Value> values = new LinkedHashMap<>();
     // With those that have expired.
@@ -65,9 +67,20 @@ final class FirstRules implements Rules {
                 "The cluster has yet to finish its upgrade. Try again once it has.");
     }
 
+    @Override
+    public RawFields fields() {
+        return fields;
+    }
+
+    @Override
+    public int sizeOf(RawFields entry) {
+        return OldFields.bytesOf(entry);
+    }
+
     /** It can be repeated, since a ticket that is there is passed over, and so are values that have changed since. */
     void moveTo(Rules next) {
         state.countsEachStream = false;
+        state.byName.values().forEach(stream -> stream.senders.values().forEach(Sender::forgetHashes));
         state.byName
                 .values()
                 .forEach(stream -> of(stream).byTicket.values().forEach(entry -> next.schedule(stream, entry)));
@@ -196,14 +209,14 @@ final class FirstRules implements Rules {
         void add(ScheduledEntry entry) {
             byDue.add(entry);
             byTicket.put(entry.ticket(), entry);
-            bytes += BYTES_AROUND_AN_ENTRY + RawFields.of(entry.fields()).bytes();
+            bytes += BYTES_AROUND_AN_ENTRY + OldFields.bytesOf(RawFields.of(entry.fields()));
         }
 
         boolean remove(long ticket) {
             ScheduledEntry entry = byTicket.remove(ticket);
             if (entry != null) {
                 byDue.remove(entry);
-                bytes -= BYTES_AROUND_AN_ENTRY + RawFields.of(entry.fields()).bytes();
+                bytes -= BYTES_AROUND_AN_ENTRY + OldFields.bytesOf(RawFields.of(entry.fields()));
             }
             return entry != null;
         }

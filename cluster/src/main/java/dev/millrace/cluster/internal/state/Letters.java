@@ -29,7 +29,7 @@ record Letters(State state, Applier applier) {
             @Nullable Fields copy) {}
 
     /** Sends the letters of those records that the log has as dead, for as long as there is room. */
-    boolean bury(StreamState stream, GroupState group, int member, PacketReader command) {
+    boolean bury(StreamState stream, GroupState group, int member, PacketReader command, Rules rules) {
         int index = command.below(group.shares.size());
         long token = command.number();
         NavigableMap<Long, Fields> letters = new TreeMap<>();
@@ -47,7 +47,7 @@ record Letters(State state, Applier applier) {
         letters.forEach((ordinal, letter) -> {
             RawFields fields = Stream.of(letter, DeadLetters.withoutCopy(letter))
                     .map(RawFields::of)
-                    .filter(target::admits)
+                    .filter(raw -> rules.admits(target, raw))
                     .findFirst()
                     .orElse(null);
             if (ledger.stageOf(ordinal) == Ledger.Stage.DEAD && fields != null && target.hasRoom()) {
@@ -71,7 +71,7 @@ record Letters(State state, Applier applier) {
     }
 
     /** Answers false if the caller must look again, and else how many letters it has settled. */
-    void settle(StreamState stream, GroupState group, PacketReader command, PacketWriter reply) {
+    void settle(StreamState stream, GroupState group, PacketReader command, PacketWriter reply, Rules rules) {
         long edits = command.number();
         StreamState source = state.byIdentity.get(command.number());
         boolean redrives = command.flag();
@@ -99,7 +99,7 @@ record Letters(State state, Applier applier) {
                 .toList();
         letters.stream().filter(letter -> !redrives).forEach(letter -> noteIfHeld(group, letter.entryOrdinal, gates));
         long[] done = letters.stream()
-                .filter(letter -> !redrives || redrive(stream, group, letter, gates))
+                .filter(letter -> !redrives || redrive(stream, group, letter, gates, rules))
                 .mapToLong(Settling::letterOrdinal)
                 .toArray();
         for (int index = 0; index < gates.size(); index++) {
@@ -127,7 +127,11 @@ record Letters(State state, Applier applier) {
 
     /** It notes the records that change, with their gates, by share. */
     private boolean redrive(
-            StreamState stream, GroupState group, Settling letter, List<NavigableMap<Long, Integer>> gates) {
+            StreamState stream,
+            GroupState group,
+            Settling letter,
+            List<NavigableMap<Long, Integer>> gates,
+            Rules rules) {
         long ordinal = letter.entryOrdinal;
         if (letter.isLive) {
             int index = Gates.shareOf(Gates.NONE, ordinal, gates.size());
@@ -140,7 +144,7 @@ record Letters(State state, Applier applier) {
         }
         // One that holds its key cannot go behind the entries that wait for it.
         RawFields copy = letter.copy == null || holderOf(group, ordinal) >= 0 ? null : RawFields.of(letter.copy);
-        if (copy == null || !stream.admits(copy) || stream.isNearlyExhausted()) {
+        if (copy == null || !rules.admits(stream, copy) || stream.isNearlyExhausted()) {
             return false;
         }
         applier.append(stream, copy, tags -> {});

@@ -153,8 +153,8 @@ public final class Machine implements AutoCloseable {
     private void execute(Command kind, StreamState stream, int member, PacketReader command, PacketWriter reply) {
         switch (kind) {
             case CONFIGURE -> reply.put(names.configure(stream, command));
-            case APPEND -> edits.append(stream, command, reply);
-            case ENTRIES -> entries.apply(stream, member, command);
+            case APPEND -> edits.append(stream, command, reply, rules);
+            case ENTRIES -> entries.apply(stream, member, command, rules.fields());
             case REMOVE -> edits.remove(stream, member, command, reply);
             case RETAIN -> edits.retain(stream, command);
             case SET_LAST_ID -> names.setLastId(stream, command);
@@ -179,8 +179,8 @@ public final class Machine implements AutoCloseable {
             case ACTIVE -> groups.setActive(stream, group, member, command);
             case PROGRESS -> reply.put(groups.progress(stream, group, member, command));
             case ACK -> reply.put(groups.ack(stream, group, command));
-            case BURY -> reply.put(letters.bury(stream, group, member, command));
-            case SETTLE_LETTERS -> letters.settle(stream, group, command, reply);
+            case BURY -> reply.put(letters.bury(stream, group, member, command, rules));
+            case SETTLE_LETTERS -> letters.settle(stream, group, command, reply, rules);
             default -> PacketReader.require(false);
         }
     }

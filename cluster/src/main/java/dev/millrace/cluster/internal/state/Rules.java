@@ -1,11 +1,14 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.Fields;
 import dev.millrace.GroupSettings;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.node.RawFields;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,29 @@ interface Rules {
 
     /** What a new group starts with. */
     GroupSettings groupDefaults();
+
+    /** A window for the fields in a run of entries. */
+    RawFields fields();
+
+    /** The size that counts towards the limits on entries. */
+    default int sizeOf(RawFields fields) {
+        return fields.bytes();
+    }
+
+    default boolean admits(StreamState stream, RawFields fields) {
+        return fields.isWellFormed() && sizeOf(fields) <= stream.mostEntryBytes();
+    }
+
+    default RawFields admit(StreamState stream, Fields fields) {
+        RawFields raw = RawFields.of(fields);
+        if (sizeOf(raw) > stream.mostEntryBytes()) {
+            throw new MillraceException(
+                    MillraceException.Reason.TOO_LARGE,
+                    "An entry of %d bytes is over the limit of %d for %s. Split the entry or raise maxEntryBytes, which a cluster holds to 4 MiB."
+                            .formatted(sizeOf(raw), stream.mostEntryBytes(), stream.description()));
+        }
+        return raw;
+    }
 
     long nextTicket(StreamState stream);
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** A producer or stage in one numbering. */
 final class Sender {
     private static final int INPUTS_REMEMBERED = 1 << 14;
+    private static final long ANY_HASH = 0;
 
     final Name name;
     final Numbering.Kind kind;
@@ -64,7 +65,15 @@ final class Sender {
     boolean agrees(long input, long hash) {
         return outputs == null
                 || (outputs.size() == INPUTS_REMEMBERED && input < outputs.firstKey())
-                || Objects.equals(outputs.get(input), hash);
+                || Objects.equals(outputs.get(input), hash)
+                || Objects.equals(outputs.get(input), ANY_HASH);
+    }
+
+    /** For when the way of hashing changes. It still knows which inputs had outputs. */
+    void forgetHashes() {
+        if (outputs != null) {
+            outputs.replaceAll((input, hash) -> ANY_HASH);
+        }
     }
 
     boolean hadNoOutput(long afterInput, long upToInput) {

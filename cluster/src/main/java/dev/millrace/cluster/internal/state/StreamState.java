@@ -1,8 +1,5 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.Fields;
-import dev.millrace.MillraceException;
-import dev.millrace.MillraceException.Reason;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
@@ -14,7 +11,6 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.schedule.OwnedTimers;
 import dev.millrace.internal.store.names.Retention;
 import java.util.Arrays;
@@ -179,26 +175,14 @@ final class StreamState extends RisingId {
                 .orElseThrow(() -> Failures.deleted("group of " + description()));
     }
 
-    boolean admits(RawFields fields) {
-        return fields.isWellFormed() && fields.bytes() <= settings.maxEntryBytes();
+    int mostEntryBytes() {
+        return Math.min(settings.maxEntryBytes(), Command.MOST_BATCH_BYTES);
     }
 
     void requireDeletable() {
         if (settings.noDelete()) {
             throw Retention.undeletable(description());
         }
-    }
-
-    RawFields admit(Fields fields) {
-        RawFields raw = RawFields.of(fields);
-        int limit = Math.min(settings.maxEntryBytes(), Command.MOST_BATCH_BYTES);
-        if (raw.bytes() > limit) {
-            throw new MillraceException(
-                    Reason.TOO_LARGE,
-                    "An entry of %d bytes is over the limit of %d for %s. Split the entry or raise maxEntryBytes, which a cluster holds to 4 MiB."
-                            .formatted(raw.bytes(), limit, description()));
-        }
-        return raw;
     }
 
     void put(Sender sender) {
