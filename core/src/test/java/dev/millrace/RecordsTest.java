@@ -387,6 +387,25 @@ class RecordsTest extends StoreFixture {
     }
 
     @Test
+    void aCopyCountsOnlyWhatItKeepsTowardsTheSizeLimit() {
+        stream.append(Fields.of("price", "1", "side", "x".repeat(2000)));
+        MappedStream small =
+                store.stream(Name.of("small"), StreamSettings.defaults().withMaxEntryBytes(1024));
+        try (StreamWriter writer = small.writer()) {
+            assertRefused(
+                    MillraceException.Reason.TOO_LARGE,
+                    () -> last(
+                            entry -> writer.begin().putAllExcept(entry, PRICE).commit()),
+                    "1024");
+            last(entry -> writer.begin().putAllExcept(entry, SIDE).commit());
+        }
+
+        assertThat(small.range(StreamId.MIN, StreamId.MAX, 2))
+                .map(Entry::fields)
+                .containsExactly(Fields.of("price", "1"));
+    }
+
+    @Test
     void booleansCharactersAndEnumsHaveTheirOwnCalls() {
         Field flag = Field.of("flag");
         Field code = Field.of("code");

@@ -16,7 +16,6 @@ import dev.millrace.internal.text.EncodedField;
 import dev.millrace.internal.text.NumberText;
 import dev.millrace.internal.text.TimeText;
 import dev.millrace.internal.threads.Words;
-import java.nio.charset.StandardCharsets;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +45,6 @@ public final class EntryWindow implements EntryView {
     private final OriginNames origins;
     private long deliveryCount;
     private @Nullable Fence fence;
-    private @Nullable ShortStrings strings;
 
     public EntryWindow(NodeCursor node, Upkeep stream) {
         this.node = node;
@@ -249,24 +247,19 @@ public final class EntryWindow implements EntryView {
     @Override
     public String getString(Field field) {
         long slot = slotOf(field);
-        return holds(slot, field, FieldType.SHORT_TEXT) ? stringAt(slot) : readString(require(field));
+        return holds(slot, field, FieldType.SHORT_TEXT)
+                ? text.stringOf(fields.valueAt(slot))
+                : text.stringOf(fields, require(field));
     }
 
     @Override
     public String getString(Field field, String ifAbsent) {
         long slot = slotOf(field);
         if (holds(slot, field, FieldType.SHORT_TEXT)) {
-            return stringAt(slot);
+            return text.stringOf(fields.valueAt(slot));
         }
         int index = indexOf(field);
-        return index < 0 ? ifAbsent : readString(index);
-    }
-
-    private String stringAt(long slot) {
-        if (strings == null) {
-            strings = new ShortStrings();
-        }
-        return strings.of(fields.valueAt(slot));
+        return index < 0 ? ifAbsent : text.stringOf(fields, index);
     }
 
     @Override
@@ -324,12 +317,6 @@ public final class EntryWindow implements EntryView {
         return fields.shape().type(index);
     }
 
-    private String readString(int index) {
-        return typeOf(index) == FieldType.CONSTANT
-                ? fields.shape().constant(index)
-                : new String(text.copyOf(fields, index), StandardCharsets.UTF_8);
-    }
-
     private char readChar(Field field) {
         DirectBuffer bytes = text.of(fields, require(field));
         return bytes.capacity() == 1 && bytes.getByte(0) >= 0
@@ -376,7 +363,7 @@ public final class EntryWindow implements EntryView {
         }
         double nearest = readNumber(index) ? number.toDouble() : Double.NaN;
         try {
-            return Double.isNaN(nearest) ? Double.parseDouble(readString(index)) : nearest;
+            return Double.isNaN(nearest) ? Double.parseDouble(text.stringOf(fields, index)) : nearest;
         } catch (NumberFormatException e) {
             throw notA(field, "number. Read it with getString or value");
         }

@@ -3,8 +3,10 @@ package dev.millrace.internal.log;
 import dev.millrace.internal.offheap.FieldReader;
 import dev.millrace.internal.offheap.FieldType;
 import dev.millrace.internal.text.ValueText;
+import java.nio.charset.StandardCharsets;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** A window on one value at a time, as the text that it stands for. */
 final class FieldText {
@@ -13,6 +15,7 @@ final class FieldText {
 
     private final UnsafeBuffer window = new UnsafeBuffer(NOTHING);
     private final UnsafeBuffer made = new UnsafeBuffer(new byte[LONGEST]);
+    private @Nullable ShortStrings strings;
 
     DirectBuffer of(FieldReader fields, int index) {
         int type = fields.shape().type(index);
@@ -28,6 +31,19 @@ final class FieldText {
         byte[] bytes = new byte[of(fields, index).capacity()];
         window.getBytes(0, bytes);
         return bytes;
+    }
+
+    String stringOf(FieldReader fields, int index) {
+        return fields.shape().type(index) == FieldType.CONSTANT
+                ? fields.shape().constant(index)
+                : new String(copyOf(fields, index), StandardCharsets.UTF_8);
+    }
+
+    String stringOf(long shortText) {
+        if (strings == null) {
+            strings = new ShortStrings();
+        }
+        return strings.of(shortText);
     }
 
     private int write(int type, long value) {
