@@ -8,6 +8,8 @@
  *   settle  Read the gate, CAS the slot to DONE, flag the gate if it is unchanged, and wake the link.
  *   wake    Find the slot WAITING(g), then see that g holds no record, then CAS the slot to DUE.
  *   delete  Changes no slot. The entry keeps its place, and whoever finds it due settles it.
+ *   shorten Under the group's lock. Where s waits for a, a waits for g, a is trimmed, and g is not such a
+ *           waiter too: CAS s to WAITING(g), link g to s, look at g again, and settle a.
  *   repair  The housekeeper wakes any WAITING(g) whose g holds no record. Links are only hints.
  *   move    A slot goes to another file, which fails the CAS of whoever found it before, and may lose its link.
  *   restart SETID. Close the group, move the slots from the lower of cursor and target, start an epoch,
@@ -34,6 +36,7 @@
  *   -DCONSUMERS=n
  *   -DRELEASES=n         releases and time-outs of live consumers, in all
  *   -DDELETES=n          XDELs or trims
+ *   -DSHORTENS=n         lines that are shortened, each of which may end in death
  *   -DMOVES=n            slots that are moved, as by a pack
  *   -DSETIDS=n           with -DDEATHS=n, how often their process dies
  *   -DLETTERS=n          dead letters that hold their key until they are redriven or discarded
@@ -57,6 +60,8 @@
  *   BLIND_WAKE    whoever wakes a slot does not look at g after finding it
  *   ANY_EPOCH     a gate is raised whatever its epoch
  *   LATE_FLAG     a settler reads the gate after its CAS
+ *   MID_LINE      a line is shortened from anywhere, and not from its head
+ *   DROP_FIRST    a waiter is settled before the next stops waiting for it
  *   FIRST_FIRST   a restart withdraws the first slot first
  */
 #ifndef N
@@ -73,6 +78,9 @@
 #endif
 #ifndef DELETES
 #define DELETES 0
+#endif
+#ifndef SHORTENS
+#define SHORTENS 0
 #endif
 #ifndef MOVES
 #define MOVES 0
@@ -105,6 +113,8 @@
 #define ANY_EPOCH 16
 #define LATE_FLAG 17
 #define FIRST_FIRST 18
+#define DROP_FIRST 19
+#define MID_LINE 20
 #ifndef BUG
 #define BUG 0
 #endif
@@ -137,6 +147,7 @@
 byte cursor, epoch, gate[2], slot[7], link[6], key[6];   /* entries count from 1; a cursor of 0 is "not open yet" */
 byte found[CONSUMERS + 1];                               /* the slot that each process has found, until it moves */
 bool closed, earlier[7], skipped[6], deleted[6], stopped[CONSUMERS + 1];
+bool locked, unreadable[6];                              /* unreadable: it was seen to be trimmed while it waited */
 byte releases, deletes, moves, letters, letter;
 
 /* The checks. The protocol never reads them. */
@@ -213,7 +224,7 @@ pass:
 #define MINE(n) (slot[n] == WORD(PENDING, ME))
 #define RELEASABLE(n) (MINE(n) && releases < RELEASES)
 #define REJECTABLE(n) (MINE(n) && letters < LETTERS)
-#define IS_DUE(n) (slot[n] == DUE)
+#define IS_DUE(n) (slot[n] == DUE && !unreadable[n])
 #define FINISHED(n) (MINE(n) || slot[n] == DUE && deleted[n] || slot[n] == HELD && BUG != HOLD_GATE)
 
 active [CONSUMERS] proctype consumer() {
@@ -270,13 +281,34 @@ end:
     od
 }
 
+#define TRIMMED(n) (deleted[1] && (n < 2 || deleted[2]) && (n < 3 || deleted[3]) && (n < 4 || deleted[4]))
+#define DROPPABLE(n) (KIND(slot[n]) == WAITING && TRIMMED(n))
+#define OVERTAKES(n) (!locked && !closed && shortens < SHORTENS && n < cursor && KIND(slot[n]) == WAITING \
+    && DROPPABLE(ARG(slot[n])) && (!DROPPABLE(ARG(slot[ARG(slot[n])])) || BUG == MID_LINE))
+
+#if SHORTENS > 0
+#define MAY_DIE if :: skip :: goto unlock fi
+proctype shortener() {
+    byte n, a, g, shortens;
+end:
+    if ANY(OVERTAKES, locked = true; shortens++; a = ARG(slot[n]); g = ARG(slot[a]); unreadable[a] = true) fi;
+    if :: BUG == DROP_FIRST && slot[a] == WORD(WAITING, g) -> slot[a] = DONE :: else fi;
+    atomic { if :: slot[n] == WORD(WAITING, a) -> slot[n] = WORD(WAITING, g); MAY_DIE :: else -> goto unlock fi }
+    atomic { link[g] = n; MAY_DIE }
+    if :: CLEAR(g) -> atomic { if :: slot[n] == WORD(WAITING, g) -> slot[n] = DUE :: else fi; MAY_DIE } :: else fi;
+    atomic { if :: KIND(slot[a]) == WAITING -> slot[a] = DONE :: else fi }
+unlock:
+    atomic { locked = false; n = 0; a = 0; g = 0; goto end }
+}
+#endif
+
 #define IN_PLACE 0
 inline mayDie() { if :: skip :: deaths < DEATHS -> deaths++; target = IN_PLACE; last[0] = 0; last[1] = 0; goto restart fi }
 
 active proctype setter() {
     byte n, p, target, last[2], setIds, deaths;
 end:
-    atomic { cursor > 0 && setIds < SETIDS -> setIds++; select (target : 1 .. N + 1); closed = true; mayDie() }
+    atomic { cursor > 0 && !locked && setIds < SETIDS -> setIds++; select (target : 1 .. N + 1); closed = true; mayDie() }
 restart:
     n = (target != IN_PLACE && target < cursor -> target : cursor);
     do
@@ -334,6 +366,9 @@ active proctype openAndCheck() {
             fi
         }
         if :: skip :: BUG == OLD_GATES -> gate[0] = 0; gate[1] = 0 fi;
+#endif
+#if SHORTENS > 0
+        run shortener();
 #endif
         cursor = from; n = 0; g = 0; from = 0
     }

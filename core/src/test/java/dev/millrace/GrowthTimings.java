@@ -46,6 +46,8 @@ final class GrowthTimings {
             timings.run(only, "delayed", timings::dueRetry, 5_000, 500_000, 5_000_000);
             timings.run(only, "released", timings::readReleased, 50_000, 500_000);
             timings.run(only, "pending", timings::commitAtTheLimit, 50_000, 500_000, 5_000_000);
+            timings.run(only, "reports", timings::reports, 30_000, 300_000, 3_000_000);
+            timings.run(only, "stuck", timings::stuckKey, 90_000, 900_000);
             timings.run(only, "segments", timings::lengthAfterDelete, 200, 2_000);
             timings.run(only, "letters", timings::deadLetters, 50_000, 500_000);
             timings.run(only, "consumers", timings::freshConsumers, 5_000, 50_000);
@@ -123,6 +125,57 @@ final class GrowthTimings {
                     refused,
                     "acknowledge any one, then tryCommit, us",
                     accepted);
+        }
+    }
+
+    private Map<String, Double> reports(int pending) {
+        try (StreamStore store = StreamStore.open(directory)) {
+            ConsumerGroup group = fill(store, pending);
+            GroupConsumer consumer = group.consumer(WORKER);
+            require(consumer.poll(entry -> {}, pending) == pending);
+            ReadOptions claim = ReadOptions.defaults().withCount(1).withClaimIdle(Duration.ZERO);
+            return Map.of(
+                    "pendingSummary, us",
+                    medianUs(20_000, sample -> require(group.pendingSummary().count() == pending)),
+                    "info, us",
+                    medianUs(20_000, sample -> require(group.info().pending() == pending)),
+                    "consumers, us",
+                    medianUs(SAMPLES, sample -> require(group.consumers().get(0).pending() == pending)),
+                    "a read with CLAIM COUNT 1, us",
+                    medianUs(
+                            SAMPLES, sample -> require(group.read(WORKER, claim).size() == 1)),
+                    "acknowledge any one, then info, us",
+                    medianUs(
+                            SAMPLES,
+                            sample -> require(consumer.ack(1 + sample * 1_000_003L % pending)
+                                    && group.info().pending() == pending - 1 - sample)));
+        }
+    }
+
+    private Map<String, Double> stuckKey(int trimmed) {
+        try (StreamStore store = StreamStore.open(directory)) {
+            ConsumerGroup group = fill(store, 0);
+            group.configure(settings -> settings.withOrderBy(NUMBER));
+            MappedStream stream = store.stream("orders");
+            try (StreamWriter writer = stream.writer()) {
+                IntStream.range(0, trimmed + 1000)
+                        .forEach(i -> writer.begin().put(NUMBER, 0).commit());
+            }
+            GroupConsumer consumer = group.consumer(WORKER);
+            while (group.waiting() < trimmed + 999) {
+                consumer.poll(entry -> {}, 1);
+            }
+            stream.trim(Trim.toLength(1000));
+            long trimmedNs = System.nanoTime();
+            Await.until("the line is shortened", () -> group.info().lag() == 1001);
+            long startNs = System.nanoTime();
+            require(consumer.ack(1));
+            require(group.read(WORKER, ReadOptions.defaults().withCount(1)).size() == 1);
+            return Map.of(
+                    "from the trim until its slots are free, s",
+                    (startNs - trimmedNs) / 1e9,
+                    "the key's next delivery after that, us",
+                    (System.nanoTime() - startNs) / 1e3);
         }
     }
 

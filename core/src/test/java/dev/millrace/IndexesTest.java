@@ -15,6 +15,7 @@ import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -116,6 +117,84 @@ class IndexesTest extends GroupFixture {
             }
             clock.advance(1500);
             keepHouse(store);
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void summariesAndTheLongestIdleAgreeWithTheListWhoeverElseCounts(long seed) {
+        Random random = new Random(seed);
+        fill(stream, 6000);
+        List<ConsumerGroup> openings = List.of(
+                group,
+                openDriven().stream("orders").group("risk"),
+                closeLater(StreamStore.openReadOnly(directory)).stream("orders").group("risk"));
+        GroupConsumer attached = group.consumer("attached");
+        List<PendingEntry> list = List.of();
+
+        for (int round = 0; round < 60; round++) {
+            clock.advance(random.nextInt(700));
+            Name consumer = Name.of("c" + random.nextInt(3));
+            List<StreamId> some = random.ints(list.isEmpty() ? 0 : 1 + random.nextInt(40), 0, Math.max(1, list.size()))
+                    .mapToObj(list::get)
+                    .map(PendingEntry::id)
+                    .toList();
+            switch (random.nextInt(9)) {
+                case 0, 1 -> attached.poll(entry -> attached.ack(entry.ordinal() % 3 == 0 ? 0 : entry.ordinal()), 900);
+                case 2 -> group.read(consumer, ReadOptions.defaults().withCount(300));
+                case 3 -> some.forEach(group::ack);
+                case 4 -> group.claim(consumer, Duration.ZERO, some, ClaimOptions.defaults());
+                case 5 -> some.forEach(id -> group.release(id, ReleaseOptions.defaults()));
+                case 6 -> some.stream().limit(1).forEach(group::setId);
+                case 7 -> keepHouse(store);
+                default -> assertLongestIdleAreClaimed(list, consumer, 1 + random.nextInt(50));
+            }
+
+            list = group.pending(PendingQuery.all());
+            Map<Name, Long> held = list.stream()
+                    .filter(entry -> entry.owner() != null)
+                    .collect(Collectors.groupingBy(PendingEntry::owner, Collectors.counting()));
+            assertThat(openings.get(random.nextInt(3)).pendingSummary())
+                    .isEqualTo(new PendingSummary(
+                            list.size(),
+                            list.stream().filter(entry -> entry.owner() == null).count(),
+                            list.isEmpty() ? null : list.get(0).id(),
+                            list.isEmpty() ? null : list.get(list.size() - 1).id(),
+                            held));
+        }
+    }
+
+    @Test
+    void aClaimingReadGetsPastRecordsWhoseEntriesAreGone() {
+        fill(stream, 40);
+        List<Delivery> all = group.read(Name.of("first"), ReadOptions.defaults());
+        for (int released : new int[] {0, 35}) {
+            clock.advance(1);
+            group.release(all.get(released).id(), ReleaseOptions.defaults());
+        }
+        stream.trim(Trim.toLength(10));
+
+        assertThat(group.read(
+                        Name.of("second"), ReadOptions.defaults().withCount(2).withClaimIdle(Duration.ZERO)))
+                .extracting(Delivery::id)
+                .containsExactly(all.get(35).id(), all.get(30).id());
+    }
+
+    private void assertLongestIdleAreClaimed(List<PendingEntry> list, Name consumer, int count) {
+        List<StreamId> expected = list.stream()
+                .filter(entry -> entry.owner() != null)
+                .sorted(Comparator.comparingLong(PendingEntry::deliveredAtMillis))
+                .limit(count)
+                .map(PendingEntry::id)
+                .toList();
+        int released =
+                (int) list.stream().filter(entry -> entry.owner() == null).count();
+        ReadOptions claim = ReadOptions.defaults().withClaimIdle(Duration.ZERO);
+        if (!expected.isEmpty()) {
+            assertThat(group.read(consumer, claim.withCount(released + expected.size())).stream()
+                            .skip(released)
+                            .map(Delivery::id))
+                    .isEqualTo(expected);
         }
     }
 

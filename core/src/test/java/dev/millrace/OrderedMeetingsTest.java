@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testing.KeyedFixture;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -34,6 +35,30 @@ class OrderedMeetingsTest extends KeyedFixture {
         clock.advance(Duration.ofHours(1).toMillis());
         group.autoClaim(Name.of("janitor"), Duration.ofHours(1), StreamId.MIN, 10, false);
         assertThat(read()).containsExactly(2L);
+    }
+
+    @Test
+    void aStuckKeyDoesNotKeepTheSlotsOfTrimmedEntries() {
+        append("a");
+        assertThat(read()).containsExactly(1L);
+
+        for (int round = 0; round < 2; round++) {
+            append(Collections.nCopies(80_000, "a").toArray(String[]::new));
+            assertThat(read()).isEmpty();
+            stream.trim(Trim.toLength(10));
+            clock.advance(2000);
+            keepHouseUntil(
+                    store,
+                    "only the last trimmed entry waits",
+                    () -> group.info().lag() == 11);
+        }
+
+        assertThat(group.info().trimmedUnread()).isEqualTo(160_000 - 11);
+        keepHouseUntil(store, "the chunks are packed", () -> bytesOnDisk("\\.pel") < 4 << 20);
+        assertThat(read()).isEmpty();
+        assertThat(group.ack(group.pendingSummary().lowest())).isTrue();
+        assertThat(read()).containsExactly(159_992L);
+        assertThat(group.info().trimmedUnread()).isEqualTo(160_000 - 10);
     }
 
     @Test

@@ -17,6 +17,8 @@ import dev.millrace.internal.group.delivery.UnreadMatches;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.PendingCount;
 import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.Tally;
+import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.log.LiveEntries;
@@ -27,7 +29,10 @@ import dev.millrace.internal.offheap.RefCounted;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.LongPredicate;
 import org.agrona.CloseHelper;
+import org.agrona.collections.LongArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** The mapped files of one group, shared by this process's handles. Thread-safe. */
@@ -43,10 +48,12 @@ public final class GroupFiles extends RefCounted {
     private final Role lock;
     private final AtomicReference<@Nullable GroupSteps> spareSteps = new AtomicReference<>();
 
-    private final PendingCount pendingCount;
+    private final PendingCount writersCount;
+    private final PendingCount sharedCount;
     private final UnreadMatches writersMatches;
     private final UnreadMatches sharedMatches;
     private volatile long repairFrom;
+    private volatile long shortenedBelow;
 
     private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region) {
         this.log = log;
@@ -57,7 +64,8 @@ public final class GroupFiles extends RefCounted {
                 new GroupControl(log.store().disk(), region, log.segments().unrecoveredEnd() != null);
         this.chunks = new Chunks(log, directory, serial, control, this);
         this.consumers = new Consumers(chunks, catalogue, serial, this::description);
-        this.pendingCount = new PendingCount(chunks);
+        this.writersCount = new PendingCount(chunks);
+        this.sharedCount = new PendingCount(chunks);
         this.writersMatches = new UnreadMatches(log);
         this.sharedMatches = new UnreadMatches(log);
         this.lock = control.lock(log.store(), serial, () -> "lock of " + description());
@@ -171,8 +179,36 @@ public final class GroupFiles extends RefCounted {
     }
 
     /** For the holder of the stream's writer role. */
-    public PendingCount pendingCount() {
-        return pendingCount;
+    public PendingCount writersCount() {
+        return writersCount;
+    }
+
+    /** Takes what it needs from a tally of all the records. */
+    public <T> T tally(Function<Tally, T> reader) {
+        synchronized (sharedCount) {
+            // A writer that counts must not find its bits gone, or it would have whole chunks to look at.
+            return reader.apply(
+                    sharedCount.count(!store().isReadOnly() && log.settings().maxBacklog() == 0));
+        }
+    }
+
+    public long count(LongPredicate sorts) {
+        return tally(all -> all.count(sorts));
+    }
+
+    /** As {@link PendingCount#longestIdle}. */
+    public LongArrayList longestIdle(long most, long millis, LongPredicate sorts) {
+        return tally(all -> sharedCount.longestIdle(most, millis, sorts));
+    }
+
+    /** For the housekeeper: makes up for whoever died between changing a record and saying so. */
+    public void recountSome() {
+        synchronized (sharedCount) {
+            if (sharedCount.hasCounted()) {
+                tally(all -> all);
+                sharedCount.recountNextChunk();
+            }
+        }
     }
 
     /** How many live entries from {@code from} to {@code last} are for this group. The writer's count takes no lock. */
@@ -222,6 +258,21 @@ public final class GroupFiles extends RefCounted {
             }
             repairFrom = Math.max(0, ordinal);
             return earliest;
+        }
+    }
+
+    /** For the housekeeper: frees the slots of entries that are gone, and wait behind a key that is stuck. */
+    public void shortenLines() {
+        long end = Math.min(log.firstLive(), CursorWord.ordinal(control.cursor()));
+        if (end <= shortenedBelow || !control.isOrdered()) {
+            return;
+        }
+        try (GroupSteps steps = borrowSteps()) {
+            if (steps.slots().nextBelow(shortenedBelow, end) == SlotCursor.NONE) {
+                shortenedBelow = end;
+            } else {
+                lock.tryRun(() -> shortenedBelow = steps.shortenLines(shortenedBelow, end) ? end : 0);
+            }
         }
     }
 

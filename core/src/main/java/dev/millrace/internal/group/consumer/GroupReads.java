@@ -17,16 +17,13 @@ import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.text.Checks;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.agrona.collections.LongArrayList;
 
 /** XREADGROUP, for consumers that are not attached. */
 public final class GroupReads {
-    private record Candidate(long ordinal, boolean released, long millis) {}
-
     private GroupReads() {}
 
     public static List<Delivery> read(GroupFiles group, GroupSteps steps, Name name, ReadOptions options) {
@@ -37,7 +34,7 @@ public final class GroupReads {
             }
             Duration claimIdle = options.claimIdle().orElse(null);
             if (claimIdle != null) {
-                claimLongestIdle(steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
+                claimLongestIdle(group, steps, consumer, Checks.millis("minIdle", claimIdle), options.count());
             } else {
                 takeDue(steps, consumer, options.count(), IfGone.DROP, retriesByItself(settings));
             }
@@ -111,30 +108,33 @@ public final class GroupReads {
         }
     }
 
-    private static void claimLongestIdle(GroupSteps steps, CallingConsumer consumer, long minIdleMillis, int count) {
+    private static void claimLongestIdle(
+            GroupFiles group, GroupSteps steps, CallingConsumer consumer, long minIdleMillis, int count) {
         steps.due().restart();
         takeDue(steps, consumer, count, IfGone.KEEP, true);
         if (!consumer.wantsMore(count) || (!consumer.deliveries().isEmpty() && !consumer.hasRoom())) {
             return;
         }
-        Set<StreamId> taken = consumer.deliveries().stream().map(Delivery::id).collect(Collectors.toSet());
         SlotCursor slots = steps.slots();
         long now = steps.clock().now();
-        List<Candidate> candidates = new ArrayList<>();
-        for (long ordinal = slots.next(0); ordinal != SlotCursor.NONE; ordinal = slots.next(ordinal + 1)) {
-            if (SlotState.isClaimable(slots.state(), minIdleMillis, now) && !taken.contains(slots.id())) {
-                candidates.add(new Candidate(
-                        ordinal, SlotState.kind(slots.state()) == SlotState.RELEASED, SlotState.millis(slots.state())));
-            }
-        }
-        candidates.sort(Comparator.comparing(Candidate::released).reversed().thenComparingLong(Candidate::millis));
-        for (Candidate candidate : candidates) {
-            Outcome outcome = Outcome.CHANGED;
-            while (outcome == Outcome.CHANGED
-                    && consumer.wantsMore(count)
-                    && SlotState.isClaimable(slots.locate(candidate.ordinal), minIdleMillis, now)) {
-                outcome = consumer.offer(minIdleMillis, IfGone.KEEP, ClaimOptions.defaults());
-            }
+        Set<StreamId> offered = consumer.deliveries().stream().map(Delivery::id).collect(Collectors.toSet());
+        // The round above stops at a released record whose entry is gone, so those come up again here.
+        // Some come to nothing, such as those whose entries are gone, so it may have to ask for more.
+        for (long most = count, found = most; found >= most / 2 && consumer.wantsMore(count); most *= 2) {
+            boolean hasRoom = consumer.hasRoom();
+            LongArrayList ordinals = group.longestIdle(
+                    most,
+                    Math.max(0, now - minIdleMillis),
+                    sort -> hasRoom ? SlotState.isOpen(sort) : SlotState.isHeldBy(sort, consumer.seat()));
+            found = ordinals.size();
+            ordinals.forEachLong(ordinal -> {
+                boolean again = SlotState.isOpen(slots.locate(ordinal)) && offered.add(slots.id());
+                while (again
+                        && consumer.wantsMore(count)
+                        && SlotState.isClaimable(slots.locate(ordinal), minIdleMillis, now)) {
+                    again = consumer.offer(minIdleMillis, IfGone.KEEP, ClaimOptions.defaults()) == Outcome.CHANGED;
+                }
+            });
         }
     }
 

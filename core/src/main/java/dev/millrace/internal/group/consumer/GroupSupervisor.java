@@ -101,6 +101,8 @@ public final class GroupSupervisor {
     /** Makes up for a consumer that died between releasing an entry and saying so. */
     public static void repairSome(GroupFiles group) {
         announceForgottenReleases(group, REPAIRS_PER_ROUND);
+        group.shortenLines();
+        group.recountSome();
     }
 
     private static void announceForgottenReleases(GroupFiles group, long most) {

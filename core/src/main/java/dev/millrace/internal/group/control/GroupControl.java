@@ -9,6 +9,7 @@ import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.group.slot.Bounds;
+import dev.millrace.internal.group.slot.ChangeWatch;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.DueQueue;
 import dev.millrace.internal.group.slot.SlotState;
@@ -36,8 +37,7 @@ import org.jspecify.annotations.Nullable;
  *   88 revivals             the holder of the group's lock, after making a record behind the cursor
  *   96 next due             anyone, by CAS: when a released entry is next due, ms &lt;&lt; 16 | a change count
  *  104 last outbox number   the holder of the group's lock
- *  112   changed chunks      anyone, by CAS: a bit for each rank modulo 64; see {@code PendingCount}
- * 120   counted by          the holder of the stream's writer role
+ *  112   changed chunks      anyone, by CAS: a bit for each rank modulo 32; see {@code PendingCount}
  * 128   cursor              anyone, by CAS
  * 136   closed              the holder of the group's lock: nothing new may be taken
  *  192 the lock's holder
@@ -62,7 +62,6 @@ public final class GroupControl {
     private static final int REVIVALS = 88;
     private static final int LAST_OUTBOX_NUMBER = 104;
     private static final int CHANGED_CHUNKS = 112;
-    private static final int COUNTED_BY = 120;
     private static final int DUE_BOUNDS = 1176;
     private static final int KEEPS_ENTRIES = 1944;
     private static final int TRIMMED_NOTED = 1952;
@@ -214,16 +213,11 @@ public final class GroupControl {
     }
 
     public void markChanged(long rank) {
-        Words.setBits(words, CHANGED_CHUNKS, 1L << rank);
+        Words.setBits(words, CHANGED_CHUNKS, ChangeWatch.bitOf(rank));
     }
 
-    public long takeChanged() {
-        return Words.takeBits(words, CHANGED_CHUNKS, -1);
-    }
-
-    /** Returns whether someone else was counting. */
-    public boolean takeOverCounting(long token) {
-        return words.getLongVolatile(COUNTED_BY) != token && words.getAndSetLong(COUNTED_BY, token) != token;
+    public long takeChanged(ChangeWatch watch, boolean clears) {
+        return watch.take(words, CHANGED_CHUNKS, clears);
     }
 
     public boolean keepsEntries() {

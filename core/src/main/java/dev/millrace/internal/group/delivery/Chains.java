@@ -141,6 +141,33 @@ public final class Chains {
         return true;
     }
 
+    /**
+     * If a record waits for one that waits too, and whose entry is gone, has it wait for the one ahead of that. This is
+     * {@code shorten} in the model. Returns the ordinal that it has passed, which nothing waits for now; 0 if there is
+     * none; or {@link SlotCursor#NONE} if the line must be shortened further ahead first.
+     */
+    long overtake() {
+        long state = slots.state();
+        long passed = slots.ordinal() - SlotState.millis(state);
+        if (!SlotState.isWaiting(state) || !isDroppable(passed)) {
+            return 0;
+        }
+        long head = passed - SlotState.millis(ahead.state());
+        // Or a death just below could leave a record that waits for one which is then dropped.
+        if (isDroppable(head)) {
+            return SlotCursor.NONE;
+        }
+        if (!slots.change(waiting(state, slots.ordinal() - head))) {
+            return 0;
+        }
+        join();
+        return passed;
+    }
+
+    private boolean isDroppable(long ordinal) {
+        return SlotState.isWaiting(ahead.locate(ordinal)) && !SlotState.isKept(ahead.state());
+    }
+
     /** Lets a record go on if nothing holds it any more. That makes up for a death, a lost link or a changed setting. */
     public void repair() {
         long state = slots.state();

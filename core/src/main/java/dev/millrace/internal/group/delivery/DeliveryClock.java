@@ -8,7 +8,7 @@ import org.agrona.concurrent.EpochClock;
  * more seldom, and always once the housekeeper has ticked. That keeps a slow handler from making its later entries look idle.
  */
 public final class DeliveryClock {
-    private static final int LONGEST_STRIDE = 15;
+    private static final int LONGEST_STRIDE = 63;
     private static final int SPINNING_POLLS = 32;
 
     private final StoreContext store;

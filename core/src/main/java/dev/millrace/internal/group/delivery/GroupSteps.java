@@ -135,8 +135,30 @@ public final class GroupSteps implements AutoCloseable {
         }
     }
 
-    /** Removes the record found last, whose entry has been trimmed. It is counted first, so a death can only count it twice. */
-    boolean tryFinishTrimmed() {
+    /**
+     * Of the records that wait in a line, and whose entries are gone, leaves only the last, so that its key's handler
+     * hears of a loss. All from {@code from} to {@code end} must be gone, and behind the cursor. Needs the group's lock.
+     *
+     * @return false if a line must be gone through from its start
+     */
+    public boolean shortenLines(long from, long end) {
+        boolean whole = !control.isClosed();
+        for (long at = slots.nextBelow(from, end); at != SlotCursor.NONE && whole; at = slots.nextBelow(at + 1, end)) {
+            long passed = chains.overtake();
+            whole = passed != SlotCursor.NONE;
+            if (passed > 0 && SlotState.isWaiting(slots.locate(passed))) {
+                // If this fails, its turn has just come.
+                tryFinishGone();
+            }
+        }
+        return whole;
+    }
+
+    /** Removes the record found last, whose entry is gone. A trimmed one is counted first, so a death can only count it twice. */
+    boolean tryFinishGone() {
+        if (slots.ordinal() >= log.trimmedBelow()) {
+            return tryFinish();
+        }
         boolean unread = SlotState.isLagging(slots.state());
         AtomicCounter count =
                 control.counter(unread ? GroupControl.Counter.TRIMMED_UNREAD : GroupControl.Counter.TRIMMED_PENDING);

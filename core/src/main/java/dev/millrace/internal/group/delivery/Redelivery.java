@@ -111,7 +111,7 @@ public final class Redelivery {
     private static boolean tryDrop(GroupSteps steps, Taker taker) {
         SlotCursor slots = steps.slots();
         boolean trimmed = slots.ordinal() < steps.log().trimmedBelow();
-        if (!(trimmed ? steps.tryFinishTrimmed() : steps.tryFinish())) {
+        if (!steps.tryFinishGone()) {
             return false;
         }
         if (trimmed) {

@@ -141,7 +141,7 @@ public final class Run implements AutoCloseable {
         if (!UnsafeApi.compareAndSetLong(null, nextSlot - SlotLayout.BYTES, pending, done)) {
             return false;
         }
-        file.noteSettled(ordinal, control);
+        file.noteChanged(ordinal, control);
         return true;
     }
 

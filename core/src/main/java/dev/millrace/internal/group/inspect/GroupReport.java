@@ -1,6 +1,5 @@
 package dev.millrace.internal.group.inspect;
 
-import dev.millrace.ConsumerGroup;
 import dev.millrace.ConsumerInfo;
 import dev.millrace.GroupInfo;
 import dev.millrace.Name;
@@ -15,6 +14,7 @@ import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.group.pending.Tally;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.StreamLog;
@@ -23,37 +23,42 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** XPENDING and XINFO. Nothing here changes the group. */
 public final class GroupReport {
     private GroupReport() {}
 
     public static PendingSummary summary(GroupFiles group, GroupSteps steps) {
-        SlotCursor slots = steps.slots();
-        long[] held = new long[ConsumerGroup.MAX_CONSUMERS + 1];
-        long count = 0;
-        long released = 0;
-        StreamId lowest = null;
-        long highestMillis = 0;
-        long highestSequence = 0;
-        for (long ordinal = slots.nextOpen(0); ordinal != SlotCursor.NONE; ordinal = slots.nextOpen(ordinal + 1)) {
-            lowest = count++ == 0 ? slots.id() : lowest;
-            highestMillis = slots.idMillis();
-            highestSequence = slots.idSequence();
-            if (SlotState.kind(slots.state()) == SlotState.PENDING) {
-                held[SlotState.consumer(slots.state())]++;
-            } else {
-                released++;
-            }
-        }
+        Optional<PendingSummary> summary;
+        do {
+            summary = group.tally(all -> summaryOf(all, group.consumers().all(), steps.slots()));
+        } while (summary.isEmpty());
+        return summary.get();
+    }
+
+    /** Empty if a slot has been packed away since it was counted. */
+    private static Optional<PendingSummary> summaryOf(Tally all, Map<Name, Long> seats, SlotCursor slots) {
+        long count = all.count(SlotState::isOpen);
+        StreamId lowest = count == 0 ? null : idOf(slots, all.firstOpen());
+        StreamId highest = count == 0 ? null : idOf(slots, all.lastOpen());
         Map<Name, Long> byConsumer = new LinkedHashMap<>();
-        group.consumers().all().forEach((name, seat) -> {
-            if (held[seat.intValue()] > 0) {
-                byConsumer.put(name, held[seat.intValue()]);
+        seats.forEach((name, seat) -> {
+            long held = all.count(SlotState.of(SlotState.PENDING, 0, seat.intValue(), 0));
+            if (held > 0) {
+                byConsumer.put(name, held);
             }
         });
-        return new PendingSummary(
-                count, released, lowest, count == 0 ? null : new StreamId(highestMillis, highestSequence), byConsumer);
+        long released = all.count(sort -> SlotState.kind(sort) == SlotState.RELEASED);
+        return count > 0 && (lowest == null || highest == null)
+                ? Optional.empty()
+                : Optional.of(new PendingSummary(count, released, lowest, highest, byConsumer));
+    }
+
+    private static @Nullable StreamId idOf(SlotCursor slots, long ordinal) {
+        long state = slots.locate(ordinal);
+        return state == SlotState.ABSENT || state == SlotState.FREE ? null : slots.id();
     }
 
     public static List<PendingEntry> pending(GroupFiles group, GroupSteps steps, PendingQuery query) {
@@ -89,18 +94,18 @@ public final class GroupReport {
         return records;
     }
 
-    public static GroupInfo info(GroupFiles group, GroupSteps steps, Name name) {
+    public static GroupInfo info(GroupFiles group, Name name) {
 
         StreamLog log = group.log();
         CursorMover.Position position = CursorMover.positionOf(group);
         return new GroupInfo(
                 name,
                 group.consumers().all().size(),
-                steps.slots().count(state -> SlotState.kind(state) != SlotState.ORDERED),
+                group.count(sort -> SlotState.kind(sort) != SlotState.ORDERED),
                 position.lastDelivered(),
                 Math.max(0, position.nextOrdinal() - 1 + log.control().idMarks().addedOffset()),
                 group.countUnread(position.nextOrdinal(), log.lastOrdinal(), false)
-                        + (group.control().isOrdered() ? steps.slots().count(SlotState::isLagging) : 0),
+                        + (group.control().isOrdered() ? group.count(SlotState::isLagging) : 0),
                 group.control().counter(GroupControl.Counter.REDELIVERIES).get(),
                 group.control().counter(GroupControl.Counter.TRIMMED_UNREAD).get(),
                 group.control().counter(GroupControl.Counter.DEAD_LETTERS).get());
@@ -126,14 +131,12 @@ public final class GroupReport {
     /** The entries up to {@code lastOrdinal} that the group has pending or unread. For the writer it allocates nothing. */
     public static long backlog(GroupFiles group, long lastOrdinal, boolean forWriter) {
         // The cursor first: an entry that is delivered meanwhile then counts twice, and not never.
-        long cursor = forWriter ? group.pendingCount().cursor() : Epochs.afterTakenSlots(group);
+        long cursor = forWriter ? group.writersCount().cursor() : Epochs.afterTakenSlots(group);
         long unread = group.countUnread(CursorWord.ordinal(cursor), lastOrdinal, forWriter);
-        if (forWriter) {
-            return unread + group.pendingCount().count();
-        }
-        try (GroupSteps steps = group.borrowSteps()) {
-            return unread + steps.slots().count(SlotState::isOwed);
-        }
+        return unread
+                + (forWriter
+                        ? group.writersCount().count(true).count(SlotState::isOwed)
+                        : group.count(SlotState::isOwed));
     }
 
     /** The first ordinal that the group has pending or unread. */

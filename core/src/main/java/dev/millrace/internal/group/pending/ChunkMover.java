@@ -1,6 +1,7 @@
 package dev.millrace.internal.group.pending;
 
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.group.slot.ChangeWatch;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
 import java.util.BitSet;
@@ -65,6 +66,7 @@ public final class ChunkMover {
             if (survivors.isEmpty()) {
                 store.disk().delete(chunks.fileOf(rank));
                 chunks.control().countChunkChange();
+                chunks.control().markChanged(rank);
                 chunks.forget(chunk);
             } else {
                 byte[] file = PendingChunk.newPackedFile(chunks.serial(), rank, survivors.toLongArray());
@@ -103,7 +105,7 @@ public final class ChunkMover {
                 move(chunk, successor);
             }
             store.flusher().flush(successor.region());
-            successor.markChanged(-1);
+            successor.markChanged(ChangeWatch.ALL);
             // First, so that a listing can tell that it may have raced with two renames.
             chunks.control().countChunkChange();
             store.disk().rename(chunks.successorOf(rank), chunks.fileOf(rank));

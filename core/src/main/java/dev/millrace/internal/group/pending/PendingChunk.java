@@ -10,6 +10,7 @@ import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.MappedFiles;
 import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.slot.ChangeWatch;
 import dev.millrace.internal.group.slot.SlotLayout;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -31,7 +32,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *  64 announced      the group's chunk list has been told of this file
  *  72 superseded     set before anything is frozen, linked as its successor, or unlinked
  *  80 has released   set before any slot becomes RELEASED, DEAD or ORDERED
- * 88   changed       a bit for each 512 ordinals, set after a record there is settled: see {@link PendingCount}
+ * 88   changed       a {@link ChangeWatch} word, with a bit for each 1,024 ordinals: see {@link PendingCount}
  * 128  slots: see {@link SlotLayout}
  * then a {@link DueIndex}, and in a packed chunk an i32 chain for each slot
  * </pre>
@@ -45,8 +46,8 @@ public final class PendingChunk extends MappedFiles.Member {
     private static final int HAS_RELEASED_OFFSET = 80;
     private static final int CHANGED_OFFSET = 88;
 
-    /** Of the ordinals that share a bit in the word of changes. */
-    static final int BLOCK_SHIFT = 9;
+    /** How many ordinals share a bit in the word of changes. */
+    static final int BLOCK_SLOTS = 1024;
 
     private static final int SMALLEST_SHIFT = 9;
     private static final int LARGEST_SHIFT = 15;
@@ -212,24 +213,29 @@ public final class PendingChunk extends MappedFiles.Member {
         return address + offsetOf(Objects.checkIndex(slotOf(ordinal), slotCount));
     }
 
-    /** After the CAS that settled a record, which orders this load. */
-    public void noteSettled(long ordinal, GroupControl control) {
-        long block = blockBitOf(ordinal);
+    /** After the CAS that changed a record, which orders this load. */
+    public void noteChanged(long ordinal, GroupControl control) {
+        long block = ChangeWatch.bitOf(blockOf(ordinal, firstOrdinal));
         if ((UnsafeApi.getLong(address + CHANGED_OFFSET) & block) == 0 && markChanged(block)) {
             control.markChanged(rank());
         }
     }
 
-    static long blockBitOf(long ordinal) {
-        return 1L << (ordinal >>> BLOCK_SHIFT);
+    static int blockOf(long ordinal, long firstOfChunk) {
+        return (int) (ordinal - firstOfChunk) / BLOCK_SLOTS;
     }
 
-    int countOwed(long from, long to) {
-        int count = 0;
-        for (int slot = slotFrom(from), end = slotFrom(to); slot < end; slot++) {
-            count += SlotState.isOwed(state(slot)) ? 1 : 0;
+    void addTo(Tally tally, long from, long to) {
+        for (int slot = slotFrom(from), end = slotFrom(to); slot < end; ) {
+            long state = state(slot);
+            int first = slot++;
+            while (slot < end && state(slot) == state) {
+                slot++;
+            }
+            if (SlotState.isRecord(state)) {
+                tally.add(state, slot - first, ordinalOf(first), ordinalOf(slot - 1));
+            }
         }
-        return count;
     }
 
     boolean compareAndSetState(int slot, long expected, long state) {
@@ -275,9 +281,8 @@ public final class PendingChunk extends MappedFiles.Member {
         return Words.setBits(buffer, CHANGED_OFFSET, blocks);
     }
 
-    /** Clears these bits, and returns those that were set. */
-    long takeChanged(long blocks) {
-        return Words.takeBits(buffer, CHANGED_OFFSET, blocks);
+    long takeChanged(ChangeWatch watch, boolean clears) {
+        return watch.take(buffer, CHANGED_OFFSET, clears);
     }
 
     public int redeliveries(int slot) {

@@ -1,42 +1,74 @@
 package dev.millrace.internal.group.pending;
 
-import static dev.millrace.internal.group.pending.PendingChunk.BLOCK_SHIFT;
+import static dev.millrace.internal.group.pending.PendingChunk.BLOCK_SLOTS;
 
 import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.slot.ChangeWatch;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.PriorityQueue;
+import java.util.function.LongPredicate;
+import org.agrona.collections.LongArrayList;
 
 /**
- * Counts a group's owed records for the holder of the stream's writer role, in a time that does not depend on how many
- * there are. It remembers a count for each block of 512 ordinals. Whoever settles a record then sets its block's bit in
- * the chunk and, if that was clear, the chunk's bit in the group's file. So one load is all that an acknowledgement pays
- * while nobody counts.
+ * Sums up a group's records at a cost that depends on what has changed, and not on how many there are. For one thread at a
+ * time. It remembers a {@link Tally} for each block of 1,024 ordinals. Whoever changes a record then sets its block's bit in
+ * the chunk and, if that was clear, the chunk's bit in the group's file. So one load is all that an acknowledgement pays.
  *
- * <p>Crash: a death before the bits are set leaves the count too high, until the block has its turn to be recounted.
+ * <p>Crash: a death before the bits are set leaves that record miscounted, until its block has its turn.
  */
 public final class PendingCount {
-    private static final class Tally {
-        final short[] blocks = new short[Long.SIZE];
+    private static final long UNCOUNTED = -1;
+
+    /** What is remembered of one chunk. */
+    private static final class Part {
+        final ChangeWatch changes = new ChangeWatch();
+        final Tally all = new Tally();
+        final Tally[] blocks = new Tally[Integer.SIZE];
         long rank;
-        int total;
+        long identity;
+
+        Part() {
+            Arrays.setAll(blocks, block -> new Tally());
+        }
+
+        long firstOf(int block) {
+            return Math.min(
+                    PendingChunk.firstOrdinalOf(rank) + (long) block * BLOCK_SLOTS,
+                    PendingChunk.firstOrdinalOf(rank + 1));
+        }
     }
 
+    private enum Span {
+        CHUNK,
+        BLOCK,
+        RECORD
+    }
+
+    /** None comes after what it contains. */
+    private record Idle(long millis, long ordinal, Span span) {}
+
+    private final Chunks chunks;
     private final GroupControl control;
     private final SlotCursor slots;
-    private final long token = ThreadLocalRandom.current().nextLong();
-    private final List<Tally> tallies = new ArrayList<>();
-    private final Deque<Tally> spare = new ArrayDeque<>();
-    private long history = -1;
+    private final ChangeWatch changes = new ChangeWatch();
+    private final List<Part> parts = new ArrayList<>();
+    private final Deque<Part> spare = new ArrayDeque<>();
+    private final Tally total = new Tally();
+    private long history = UNCOUNTED;
     private long countedUpTo;
-    private long total;
     private int turn;
+    private long chunkInTurn;
+    private boolean clears;
 
     public PendingCount(Chunks chunks) {
+        this.chunks = chunks;
         this.control = chunks.control();
         this.slots = new SlotCursor(chunks);
     }
@@ -50,111 +82,186 @@ public final class PendingCount {
         }
     }
 
-    public long count() {
+    /** Good until the next call. Unless it may clear the bits, it looks again at every block that has one. */
+    public Tally count(boolean mayClear) {
+        long before = history;
+        history = UNCOUNTED;
+        clears = mayClear;
         try {
-            return update();
-        } catch (RuntimeException | Error e) {
-            history = -1;
-            throw e;
+            history = update(before);
+            return total;
         } finally {
             slots.unpin();
         }
     }
 
-    private long update() {
+    public boolean hasCounted() {
+        return history != UNCOUNTED;
+    }
+
+    /** After {@link #count}: looks at one more chunk afresh, whatever its bits say. */
+    public void recountNextChunk() {
+        long rank = chunks.firstFrom(chunkInTurn);
+        boolean inUse = rank != Chunks.NONE && PendingChunk.firstOrdinalOf(rank) < control.recordsEnd();
+        chunkInTurn = inUse ? rank + 1 : 0;
+        long before = history;
+        history = UNCOUNTED;
+        try {
+            if (inUse) {
+                recount(partOf(rank), ChangeWatch.ALL);
+            }
+            history = before;
+        } finally {
+            slots.unpin();
+        }
+    }
+
+    private long update(long before) {
         long cursor = control.cursor();
-        // Only these make records behind the cursor. Another process's counting has cleared bits.
+        // Only these make records behind the cursor.
         long now = control.revivals() << Short.SIZE | CursorWord.epoch(cursor);
         long end = CursorWord.blockEnd(cursor);
-        if (control.takeOverCounting(token) || now != history) {
-            tallies.clear();
-            total = 0;
+        if (now != before) {
+            parts.clear();
+            total.clear();
             countedUpTo = 0;
-            history = now;
             end = Long.MAX_VALUE;
         }
         recountChanged();
-        for (long found = slots.nextBelow(countedUpTo, end);
-                found != SlotCursor.NONE;
-                found = slots.nextBelow((found | ((1 << BLOCK_SHIFT) - 1)) + 1, end)) {
-            recount(tallyOf(PendingChunk.rankOf(found)), found);
+        long found = slots.nextBelow(Math.min(countedUpTo, CursorWord.ordinal(cursor)), end);
+        while (found != SlotCursor.NONE) {
+            Part part = partOf(PendingChunk.rankOf(found));
+            long blocks = 0;
+            while (found != SlotCursor.NONE && PendingChunk.rankOf(found) == part.rank) {
+                int block = PendingChunk.blockOf(found, part.firstOf(0));
+                blocks |= ChangeWatch.bitOf(block);
+                found = slots.nextBelow(part.firstOf(block + 1), end);
+            }
+            recount(part, blocks);
         }
         countedUpTo = CursorWord.ordinal(cursor);
-        return total;
+        total.clearBounds();
+        for (int i = parts.size() - 1; i >= 0; i--) {
+            total.addBounds(parts.get(i).all);
+            if (parts.get(i).all.isEmpty()) {
+                spare.push(parts.remove(i));
+            }
+        }
+        return now;
     }
 
     private void recountChanged() {
-        long changed = control.takeChanged();
-        int hasTurn = tallies.isEmpty() ? -1 : Math.floorMod(turn / Long.SIZE, tallies.size());
-        for (int i = tallies.size() - 1; i >= 0; i--) {
-            Tally tally = tallies.get(i);
-            long blocks = (changed >>> tally.rank & 1) == 0 ? 0 : changedBlocks(tally.rank);
-            for (blocks |= i == hasTurn ? takeTurn(tally) : 0; blocks != 0; blocks &= blocks - 1) {
-                int block = Long.numberOfTrailingZeros(blocks);
-                if (tally.blocks[block] != 0) {
-                    recount(
-                            tally,
-                            (PendingChunk.firstOrdinalOf(tally.rank) & -(Long.SIZE << BLOCK_SHIFT))
-                                    + ((long) block << BLOCK_SHIFT));
-                }
-            }
-            if (tally.total == 0) {
-                spare.push(tallies.remove(i));
+        long changed = control.takeChanged(changes, clears);
+        int hasTurn = parts.isEmpty() ? -1 : Math.floorMod(turn / Integer.SIZE, parts.size());
+        for (int i = 0; i < parts.size(); i++) {
+            Part part = parts.get(i);
+            if (i == hasTurn || (changed & ChangeWatch.bitOf(part.rank)) != 0 || !part.changes.isClear()) {
+                recount(part, i == hasTurn ? takeTurn(part) : 0);
             }
         }
     }
 
-    private long takeTurn(Tally tally) {
+    private long takeTurn(Part part) {
         int block;
         do {
-            block = turn++ & (Long.SIZE - 1);
-        } while (tally.blocks[block] == 0 && block != Long.SIZE - 1);
-        return 1L << block;
+            block = turn++ & (Integer.SIZE - 1);
+        } while (part.blocks[block].isEmpty() && block != Integer.SIZE - 1);
+        return ChangeWatch.bitOf(block);
     }
 
-    private long changedBlocks(long rank) {
+    private Part partOf(long rank) {
+        for (int i = parts.size() - 1; i >= 0; i--) {
+            if (parts.get(i).rank == rank) {
+                return parts.get(i);
+            }
+        }
+        Part part = spare.isEmpty() ? new Part() : spare.pop();
+        part.rank = rank;
+        part.changes.forget();
+        parts.add(part);
+        return part;
+    }
+
+    /** Recounts these blocks, and those whose records have changed. */
+    private void recount(Part part, long blocks) {
+        PendingChunk chunk = slots.enter(part.rank);
+        // While a chunk moves, the bits are set in another file.
+        boolean inPlace = chunk != null && !chunk.isSuperseded();
+        if (chunk == null || !inPlace || chunk.identity() != part.identity) {
+            part.changes.forget();
+            part.identity = chunk == null ? 0 : chunk.identity();
+        }
+        long changed = chunk != null && inPlace ? chunk.takeChanged(part.changes, clears) : ChangeWatch.ALL;
+        part.all.clearBounds();
+        for (int block = 0; block < part.blocks.length; block++) {
+            Tally tally = part.blocks[block];
+            if (((tally.isEmpty() ? blocks : blocks | changed) & ChangeWatch.bitOf(block)) != 0) {
+                part.all.addCounts(tally, -1);
+                total.addCounts(tally, -1);
+                recount(tally, part.rank, part.firstOf(block), part.firstOf(block + 1));
+                part.all.addCounts(tally, 1);
+                total.addCounts(tally, 1);
+            }
+            part.all.addBounds(tally);
+        }
+    }
+
+    private void recount(Tally tally, long rank, long first, long end) {
+        tally.clear();
         PendingChunk chunk = slots.enter(rank);
-        if (chunk != null && !chunk.isSuperseded()) {
-            return chunk.takeChanged(-1);
-        }
-        // Until the move is over, the bits are set in another file.
         if (chunk != null) {
-            control.markChanged(rank);
+            chunk.addTo(tally, first, end);
         }
-        return -1;
-    }
-
-    private Tally tallyOf(long rank) {
-        for (int i = tallies.size() - 1; i >= 0; i--) {
-            if (tallies.get(i).rank == rank) {
-                return tallies.get(i);
-            }
-        }
-        Tally tally = spare.isEmpty() ? new Tally() : spare.pop();
-        tally.rank = rank;
-        tallies.add(tally);
-        return tally;
-    }
-
-    private void recount(Tally tally, long ordinal) {
-        PendingChunk chunk = slots.enter(tally.rank);
-        if (chunk != null) {
-            chunk.takeChanged(PendingChunk.blockBitOf(ordinal));
-        }
-        long first = ordinal & -(1L << BLOCK_SHIFT);
-        long end = first + (1 << BLOCK_SHIFT);
-        int count = chunk == null ? 0 : chunk.countOwed(first, end);
+        // Asked afterwards, since a slot that has been frozen is no record.
         if (chunk != null && chunk.isSuperseded()) {
-            count = 0;
-            for (long found = slots.nextBelow(first, end);
-                    found != SlotCursor.NONE;
-                    found = slots.nextBelow(found + 1, end)) {
-                count += SlotState.isOwed(slots.state()) ? 1 : 0;
+            tally.clear();
+            for (long at = slots.nextBelow(first, end); at != SlotCursor.NONE; at = slots.nextBelow(at + 1, end)) {
+                tally.add(slots.state(), 1, at, at);
             }
         }
-        int block = Long.numberOfTrailingZeros(PendingChunk.blockBitOf(ordinal));
-        total += count - tally.blocks[block];
-        tally.total += count - tally.blocks[block];
-        tally.blocks[block] = (short) count;
+    }
+
+    /** After {@link #count}: up to {@code most} open records, in {@link SlotState#claimOrder}, as far as {@code millis}. */
+    public LongArrayList longestIdle(long most, long millis, LongPredicate wantedSort) {
+        PriorityQueue<Idle> queue =
+                new PriorityQueue<>(Comparator.comparingLong(Idle::millis).thenComparingLong(Idle::ordinal));
+        parts.forEach(part -> offer(queue, part.all, part.firstOf(0), Span.CHUNK, wantedSort));
+        LongArrayList found = new LongArrayList();
+        try {
+            for (Idle next = queue.poll();
+                    next != null && next.millis <= millis && found.size() < most;
+                    next = queue.poll()) {
+                if (next.span == Span.RECORD) {
+                    found.addLong(next.ordinal);
+                } else {
+                    offerContents(queue, next, wantedSort);
+                }
+            }
+            return found;
+        } finally {
+            slots.unpin();
+        }
+    }
+
+    private void offerContents(PriorityQueue<Idle> queue, Idle range, LongPredicate wanted) {
+        Part part = partOf(PendingChunk.rankOf(range.ordinal));
+        if (range.span == Span.CHUNK) {
+            for (int block = 0; block < part.blocks.length; block++) {
+                offer(queue, part.blocks[block], part.firstOf(block), Span.BLOCK, wanted);
+            }
+            return;
+        }
+        long end = part.firstOf(PendingChunk.blockOf(range.ordinal, part.firstOf(0)) + 1);
+        for (long at = slots.nextBelow(range.ordinal, end); at != SlotCursor.NONE; at = slots.nextBelow(at + 1, end)) {
+            if (wanted.test(slots.state())) {
+                queue.add(new Idle(SlotState.claimOrder(slots.state()), at, Span.RECORD));
+            }
+        }
+    }
+
+    private static void offer(PriorityQueue<Idle> queue, Tally range, long first, Span span, LongPredicate wanted) {
+        if (range.count(wanted) > 0) {
+            queue.add(new Idle(range.firstToClaim(), first, span));
+        }
     }
 }

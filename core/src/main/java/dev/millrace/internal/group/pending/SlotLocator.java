@@ -123,20 +123,14 @@ public abstract class SlotLocator {
         if (!file.compareAndSetState(slot, state, changed)) {
             return false;
         }
+        if (SlotState.isRecord(state)) {
+            file.noteChanged(ordinal, chunks.control());
+        }
         state = changed;
-        if (SlotState.kind(changed) != SlotState.PENDING) {
-            noteChange(file);
-        }
-        return true;
-    }
-
-    private void noteChange(PendingChunk file) {
-        if (!SlotState.isOwed(state)) {
-            file.noteSettled(ordinal, chunks.control());
-        }
-        if (SlotState.kind(state) != SlotState.DONE) {
+        if (SlotState.kind(changed) != SlotState.PENDING && SlotState.kind(changed) != SlotState.DONE) {
             addToIndex();
         }
+        return true;
     }
 
     /** Indexes the slot found last, and fails any raising of its bounds that is under way. */

@@ -78,6 +78,11 @@ public final class SlotState {
         return of(kind, stamp(state), consumer, millis) | (kind == DONE ? 0 : state & KEPT);
     }
 
+    /** What is left of a state without its stamp, time and KEPT. It still tells waiting from parked. */
+    public static long sortOf(long state) {
+        return of(kind(state), 0, consumer(state), kind(state) == ORDERED ? Math.min(millis(state), 1) : 0);
+    }
+
     public static int kind(long state) {
         return (int) state & 7;
     }
@@ -158,6 +163,11 @@ public final class SlotState {
         return kind(state) == PENDING
                 ? idleMillis(state, now) >= minIdleMillis
                 : kind(state) == RELEASED && isDue(state, now);
+    }
+
+    /** Puts open records in the order in which a read claims them: those released with no delay first, and then by time. */
+    public static long claimOrder(long state) {
+        return millis(state) - (kind(state) == RELEASED && consumer(state) != DELAYED ? LATEST_MILLIS : 0);
     }
 
     public static boolean isForClaims(long state) {

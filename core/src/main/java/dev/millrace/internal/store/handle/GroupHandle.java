@@ -217,7 +217,7 @@ public abstract class GroupHandle implements ConsumerGroup {
 
     @Override
     public GroupInfo info() {
-        return look((group, steps) -> GroupReport.info(group, steps, name));
+        return withFiles((open, group) -> GroupReport.info(group, name));
     }
 
     @Override
@@ -287,8 +287,7 @@ public abstract class GroupHandle implements ConsumerGroup {
 
     @Override
     public long waiting() {
-        return look(
-                (group, steps) -> group.control().isOrdered() ? steps.slots().count(SlotState::isWaiting) : 0);
+        return withFiles((open, group) -> group.count(SlotState::isWaiting));
     }
 
     @Override

@@ -14,6 +14,7 @@ import dev.millrace.ReadOptions;
 import dev.millrace.ReleaseOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamWriter;
+import dev.millrace.Trim;
 import dev.millrace.simulator.model.Fact;
 import dev.millrace.simulator.model.Violation;
 import java.util.List;
@@ -86,12 +87,30 @@ final class KeyOps {
         });
     }
 
+    static Op trimFirst(int count) {
+        return new Op("trim %d keyed entries".formatted(count), client -> {
+            List<Entry> entries = stream(client).range(StreamId.MIN, StreamId.MAX, count + 1);
+            entries.subList(0, count)
+                    .forEach(entry ->
+                            client.model().keys().allowDeletion(keyOf(entry.fields()), stepOf(entry.fields())));
+            stream(client).trim(Trim.before(entries.get(count).id()));
+        });
+    }
+
+    static Op releaseAll() {
+        return new Op("release every keyed entry", client -> releaseAll(group(client)));
+    }
+
+    private static void releaseAll(ConsumerGroup group) {
+        group.pending(PendingQuery.all()).forEach(record -> group.release(record.id(), ReleaseOptions.defaults()));
+    }
+
     static void audit(Client client) {
         if (!client.model().keys().isUsed()) {
             return;
         }
         ConsumerGroup group = group(client);
-        group.pending(PendingQuery.all()).forEach(record -> group.release(record.id(), ReleaseOptions.defaults()));
+        releaseAll(group);
         for (int idle = 0; idle < 3; ) {
             idle = handleOne(client, AUDITOR, 'a') ? 0 : idle + 1;
             if (idle == 2) {

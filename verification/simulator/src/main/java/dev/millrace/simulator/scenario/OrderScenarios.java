@@ -27,6 +27,18 @@ final class OrderScenarios {
                         .race("other", handle("aaa"), KeyOps.delete(4), handle("a"))
                         .race("writer", KeyOps.append("ab")));
         all.put(
+                "ordered-stuck",
+                given(
+                                "worker",
+                                KeyOps.create(),
+                                KeyOps.append("aabababaab"),
+                                handle("kk"),
+                                handle("k"),
+                                KeyOps.trimFirst(7),
+                                syncAll())
+                        .race("keeper", housekeep(1), syncAll())
+                        .race("worker", KeyOps.releaseAll(), handle("aaa")));
+        all.put(
                 "ordered-pack",
                 given(
                                 "worker",
