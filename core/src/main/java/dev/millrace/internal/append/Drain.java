@@ -72,15 +72,10 @@ final class Drain implements LaneDrain.Sink, Timetable.Target {
 
     @Override
     public boolean sequence(Lane lane, NodeCursor source, boolean first) {
-        boolean isPlain = entry.isPlain();
-        if (isPlain) {
-            entry.open();
-        } else {
-            // Its ID is chosen now, since a batch holds its first entry back from the tail.
+        if (!entry.isPlain()) {
             entry.prepare();
-            ids.chooseAutomatic();
-            entry.open(ids.millis(), ids.sequence());
         }
+        entry.open();
         if (first) {
             entry.putTags(lane.tag().addTo(tags.clear(), source.sequence()).add(EntryTags.FIRST));
         } else {
@@ -90,12 +85,7 @@ final class Drain implements LaneDrain.Sink, Timetable.Target {
         if (entry.commitInCall() <= 0) {
             return false;
         }
-        lane.writeReceipt(
-                source.ordinal(),
-                source.sequence(),
-                Lane.APPENDED,
-                isPlain ? tail.lastMillis() : ids.millis(),
-                isPlain ? tail.lastSequence() : ids.sequence());
+        lane.writeReceipt(source.ordinal(), source.sequence(), Lane.APPENDED, tail.lastMillis(), tail.lastSequence());
         return true;
     }
 

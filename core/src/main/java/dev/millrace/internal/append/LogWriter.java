@@ -17,9 +17,11 @@ import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.BatchCalls;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
+import dev.millrace.internal.log.write.StepEntries;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The holder of a stream's writer role. */
 public final class LogWriter implements StreamWriter, NumberedBatches, Appender.Rules {
@@ -36,6 +38,7 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
     private final Drain drain;
     private final Intake intake;
     private final StandIn standIn;
+    private @Nullable StepEntries step;
 
     private LogWriter(Inlet inlet, RoleLock.Held role, int ownLanes) {
         Timetable timetable = inlet.newTimetable();
@@ -174,7 +177,7 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
 
     @Override
     public boolean hasRoom() {
-        if (!appender.hasNewSettings() && tail.nextOrdinal() <= backlog.allowedUpTo()) {
+        if (appender.hasPlainRoom()) {
             return true;
         }
         appender.enter();
@@ -187,32 +190,42 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
 
     @Override
     public EntryBuilder beginNumbered(Lane lane, long number) {
-        return beginNumbered(lane, number, false, 0, 0);
+        StepEntries output = step();
+        tail.setDraining(true);
+        output.prepareNext();
+        output.open();
+        output.putOrigin(lane.tag(), number);
+        return output;
     }
 
-    /** As {@link #beginNumbered(Lane, long)}, under this ID if it {@code hasId}. */
-    public EntryBuilder beginNumbered(Lane lane, long number, boolean hasId, long idMillis, long idSequence) {
-        appender.enterToStage();
+    /** As {@link #beginNumbered(Lane, long)}, under this ID. */
+    public EntryBuilder beginNumbered(Lane lane, long number, long idMillis, long idSequence) {
+        beginNumbered(lane, number);
         try {
-            tail.setDraining(true);
-            appender.beginAdmitted();
-            entry.prepare();
-            if (hasId) {
-                ids.choose(idMillis, idSequence);
-                entry.open(idMillis, idSequence);
-            } else {
-                entry.open();
-            }
-            entry.putOrigin(lane.tag(), number);
-            return entry;
-        } finally {
-            appender.pause();
+            ids.choose(idMillis, idSequence);
+        } catch (RuntimeException e) {
+            step().abortAsFailed();
+            throw e;
         }
+        step().setId(idMillis, idSequence);
+        return step();
+    }
+
+    private StepEntries step() {
+        if (step == null) {
+            step = new StepEntries(appender);
+        }
+        return step;
     }
 
     @Override
     public boolean commitNumbered() {
-        return batches.commitAdmitted();
+        return step().publish();
+    }
+
+    @Override
+    public void abortNumbered() {
+        step().abortStep();
     }
 
     /** Makes IDs go on from just above {@code id}. If that is below the last stored one, nothing stored may be live. */
@@ -301,8 +314,10 @@ public final class LogWriter implements StreamWriter, NumberedBatches, Appender.
     public void closed() {
         intake.close();
         drain.close();
-
         entry.discard();
+        if (step != null) {
+            step.discard();
+        }
         pin.close();
     }
 

@@ -19,8 +19,6 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
     private final OpenEntry entry;
     private final LogTail tail;
     private final EntryTags.Builder tags = new EntryTags.Builder();
-    // The tail does not count the first until there is a second.
-    private int heldBack;
 
     /** The caller keeps the stream mapped, and closes this before its store. */
     public ReplicaWriter(Inlet stream) {
@@ -43,7 +41,7 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
     }
 
     public long nextOrdinal() {
-        return tail.committedOrdinal() + heldBack + 1;
+        return tail.nextOrdinal();
     }
 
     /** Empty, for the next entry's. */
@@ -65,11 +63,11 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
     public void append(long idMillis, long idSequence, RawFields fields, boolean batchGoesOn) {
         appender.enter();
         try {
-            boolean batched = batchGoesOn || heldBack > 0;
+            boolean batched = batchGoesOn || appender.isBatching();
             if (batched) {
                 appender.beginAdmitted();
             }
-            heldBack = batchGoesOn ? heldBack + 1 : 0;
+
             entry.prepare();
             entry.open(idMillis, idSequence);
             if (tags.length() > 0) {

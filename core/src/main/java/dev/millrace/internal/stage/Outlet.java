@@ -181,7 +181,7 @@ public final class Outlet implements AutoCloseable {
         }
         long number = nextNumber();
         givesIds = true;
-        return Objects.requireNonNull(writer).beginNumbered(lane, number, true, idMillis, idSequence);
+        return Objects.requireNonNull(writer).beginNumbered(lane, number, idMillis, idSequence);
     }
 
     private long nextNumber() {
@@ -202,7 +202,7 @@ public final class Outlet implements AutoCloseable {
 
     void abort() {
         if (outputs > 0 && !log.store().isClosed()) {
-            batches().abortBatch();
+            batches().abortNumbered();
         }
         outputs = 0;
     }

@@ -16,6 +16,7 @@ import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.BatchCalls;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
+import dev.millrace.internal.log.write.StepEntries;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.text.Checks;
@@ -36,6 +37,7 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
     private final @Nullable Resting earlier;
     // After a power loss or a rest, the stream can hold more than the lane does.
     private final long sequencedAtOpen;
+    private @Nullable StepEntries step;
     private long number;
     private long admittedUpTo;
     private long reportedUpTo;
@@ -87,28 +89,30 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
 
     @Override
     public EntryBuilder begin(long entryNumber) {
-        if (entryNumber <= lastCommitted() || !entry.isPlain()) {
-            return beginCarefully(entryNumber);
+        if (entryNumber < 1 || !entry.isPlain()) {
+            prepareCarefully(entryNumber);
         }
-        number = entryNumber;
-        entry.open(0, entryNumber);
-        return entry;
+        return open(entry, entryNumber);
     }
 
-    private EntryBuilder beginCarefully(long entryNumber) {
+    private void prepareCarefully(long entryNumber) {
         appender.enter();
         try {
             entry.prepare();
-            number = Checks.atLeast("A producer's number", entryNumber, 1);
-            if (number <= lastCommitted()) {
-                entry.openRefused(EntryBuilder.DUPLICATE);
-            } else {
-                entry.open(0, number);
-            }
-            return entry;
+            Checks.atLeast("A producer's number", entryNumber, 1);
         } finally {
             appender.pause();
         }
+    }
+
+    private EntryBuilder open(OpenEntry prepared, long entryNumber) {
+        number = entryNumber;
+        if (entryNumber > lastCommitted()) {
+            prepared.open(0, entryNumber);
+        } else {
+            prepared.openRefused(EntryBuilder.DUPLICATE);
+        }
+        return prepared;
     }
 
     @Override
@@ -135,13 +139,26 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
 
     @Override
     public EntryBuilder beginNumbered(Lane own, long entryNumber) {
-        appender.beginAdmitted();
-        return begin(entryNumber);
+        StepEntries output = step();
+        output.prepareNext();
+        return open(output, entryNumber);
+    }
+
+    private StepEntries step() {
+        if (step == null) {
+            step = new StepEntries(appender);
+        }
+        return step;
     }
 
     @Override
     public boolean commitNumbered() {
-        return batches.commitAdmitted();
+        return step().publish();
+    }
+
+    @Override
+    public void abortNumbered() {
+        step().abortStep();
     }
 
     /** Puts a request into a relay, and returns its ordinal there. */
@@ -337,6 +354,9 @@ public final class LaneWriter implements StreamProducer, NumberedBatches, Append
     @Override
     public void closed() {
         entry.discard();
+        if (step != null) {
+            step.discard();
+        }
         lane.close();
         pin.close();
     }

@@ -13,5 +13,5 @@ public interface NumberedBatches {
     /** Publishes the batch, and says whether it had any entry. */
     boolean commitNumbered();
 
-    void abortBatch();
+    void abortNumbered();
 }

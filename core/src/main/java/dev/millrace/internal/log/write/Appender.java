@@ -14,8 +14,6 @@ import dev.millrace.internal.node.Command;
 import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 
 /** Places and publishes entries for the holder of a log's writer role. Each call on it is between an enter and a pause. */
 public final class Appender extends OwnedHandle {
@@ -73,7 +71,7 @@ public final class Appender extends OwnedHandle {
     private boolean wakes;
     // Up to this ordinal the rules have nothing to say. Whatever could change that makes it zero.
     private long plainUpTo;
-    private long plainAfterBatch;
+
     // Its caller may be writing to the mapping between calls.
     private boolean entryIsInPlace;
     // That of an open entry whose ID holds only if nothing comes before it.
@@ -81,10 +79,8 @@ public final class Appender extends OwnedHandle {
     // From beginBatch until the caller ends it, even if it has been discarded.
     private boolean batching;
     private boolean refusedAgain;
-    // The entries of an admitted batch so far, or NOT_ADMITTED. Until the tail is in a batch, the first is in the
-    // encoder.
+    // The entries of an admitted batch so far, or NOT_ADMITTED.
     private int admitted = NOT_ADMITTED;
-    private @Nullable NodeEncoder deferred;
 
     /** Takes over {@code role}, unless this throws. Entries obey the settings of {@code limits}. */
     public Appender(StreamLog log, StreamLog limits, RoleLock.Held role, String kind, Rules rules) {
@@ -124,8 +120,7 @@ public final class Appender extends OwnedHandle {
         return entryIsInPlace || promisedOrdinal == tail.nextOrdinal() || tail.isInBatch();
     }
 
-    /** The caller must have the log pinned. */
-    public boolean hasNewSettings() {
+    private boolean hasNewSettings() {
         return currentSettings.peek() != settingsVersion;
     }
 
@@ -134,22 +129,29 @@ public final class Appender extends OwnedHandle {
         return plainUpTo != 0 && !isClosed();
     }
 
-    /** Before the encoder begins another entry. */
-    void prepare(NodeEncoder encoder) {
-        if (batching) {
-            batch().entryBegun();
-            if (admitted == 1 && isDeferring()) {
-                holdFirst(encoder);
-            }
-        }
+    /** Whether the next entry would be admitted, as far as can be told outside a call. The caller must have the log pinned. */
+    public boolean hasPlainRoom() {
+        return tail.nextOrdinal() <= plainUpTo && !hasNewSettings();
+    }
+
+    /** Before each entry. */
+    void prepare() {
+        beginEntry();
         requireNotDeleted();
         refreshSettings();
+    }
+
+    /** Tells the batch, if there is one. */
+    void beginEntry() {
+        if (batching) {
+            batch().entryBegun();
+        }
     }
 
     private void refreshSettings() {
         if (hasNewSettings()) {
             settingsVersion = currentSettings.get();
-            plainUpTo = plainAfterBatch = 0;
+            plainUpTo = 0;
             StreamSettings settings = limits.settings();
             tail.limitNodes(
                     settings.nodeMaxEntries() == 0 ? Integer.MAX_VALUE : settings.nodeMaxEntries(),
@@ -170,25 +172,6 @@ public final class Appender extends OwnedHandle {
 
     private Batch batch() {
         return admitted == NOT_ADMITTED ? callersBatch : admittedBatch;
-    }
-
-    private boolean isDeferring() {
-        return admitted != NOT_ADMITTED && batching && !tail.isInBatch() && batch().isOpen();
-    }
-
-    private void holdFirst(NodeEncoder encoder) {
-        tail.beginBatch();
-        requireId(encoder);
-        if (!tail.add(encoder)) {
-            refuse(EntryBuilder.FULL);
-        }
-    }
-
-    private void requireId(NodeEncoder encoder) {
-        if (!encoder.hasId()) {
-            rules.chooseId();
-            encoder.setId(chosenMillis, chosenSequence);
-        }
     }
 
     int maxEntryBytes() {
@@ -218,9 +201,7 @@ public final class Appender extends OwnedHandle {
     boolean moveToLog(NodeEncoder encoder, int moreBytes) {
         requireRole();
         requireBatchRoom(encoder, moreBytes);
-        if (isDeferring()) {
-            tail.beginBatch();
-        }
+
         entryIsInPlace = tail.place(encoder, moreBytes);
         return entryIsInPlace;
     }
@@ -275,7 +256,16 @@ public final class Appender extends OwnedHandle {
         return isTimed ? ordinal : rules.resultOf(ordinal);
     }
 
-    @SuppressWarnings("ReferenceEquality")
+    /** As {@link #append}, for an entry outside a batch that its caller has found room for. */
+    long appendAdmitted(NodeEncoder encoder) {
+        admitted = 0;
+        try {
+            return append(encoder, false);
+        } finally {
+            admitted = NOT_ADMITTED;
+        }
+    }
+
     private long appendByTheRules(NodeEncoder encoder, boolean isLimited) {
         abandonEntry();
         plainUpTo = 0;
@@ -283,14 +273,7 @@ public final class Appender extends OwnedHandle {
             throw Failures.emptyEntry();
         }
         requireSize(isLimited ? encoder.fieldBytes() : 0);
-        if (isDeferring()) {
-            batch().entryFinished();
-            // Stored only when it changes, to spare the collector's write barrier.
-            if (deferred != encoder) {
-                deferred = encoder;
-            }
-            return ++admitted;
-        }
+
         requireNotDeleted();
         requireRole();
         requireBatchRoom(encoder, 0);
@@ -304,7 +287,10 @@ public final class Appender extends OwnedHandle {
             return refuse(EntryBuilder.BACK_PRESSURED);
         }
         tail.requestLine();
-        requireId(encoder);
+        if (!encoder.hasId()) {
+            rules.chooseId();
+            encoder.setId(chosenMillis, chosenSequence);
+        }
         if (!tail.add(encoder)) {
             return refuse(EntryBuilder.FULL);
         }
@@ -396,28 +382,22 @@ public final class Appender extends OwnedHandle {
         }
     }
 
-    /**
-     * Begins a batch that its caller has found room for, unless it has begun. If that gets just one small entry, it is appended as any other:
-     * a batch takes a node of its own.
-     */
+    /** Begins a batch that its caller has found room for, unless it has begun. */
     public void beginAdmitted() {
-        if (admitted == NOT_ADMITTED) {
-            admittedBatch.reset();
-            batching = true;
+        if (!isInAdmittedBatch()) {
             admitted = 0;
-            plainAfterBatch = plainUpTo;
-            plainUpTo = 0;
+            beginBatch();
         }
+    }
+
+    boolean isInAdmittedBatch() {
+        return admitted != NOT_ADMITTED;
     }
 
     /** Returns a positive number if it has published any entry, or 0, or a refusal. */
     public long commitAdmitted() {
         try {
-            if (admitted == 1 && isDeferring() && batch().isSound()) {
-                batching = false;
-                plainUpTo = plainAfterBatch;
-                return append(Objects.requireNonNull(deferred), false);
-            }
+
             if (batch().refusal() != 0) {
                 refusedAgain = false;
                 return batch().refusal();

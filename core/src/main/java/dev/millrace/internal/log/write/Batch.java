@@ -32,19 +32,10 @@ final class Batch {
             throw stillOpen();
         }
         abort();
-        reset();
-        tail.beginBatch();
-    }
-
-    void reset() {
         clusterBytes = 0;
         state = State.SOUND;
         entryUnfinished = false;
-    }
-
-    /** False once it has been discarded. */
-    boolean isOpen() {
-        return state == State.SOUND || state == State.BROKEN;
+        tail.beginBatch();
     }
 
     static IllegalStateException stillOpen() {
@@ -111,7 +102,7 @@ final class Batch {
         }
     }
 
-    boolean isSound() {
+    private boolean isSound() {
         return state == State.SOUND && !entryUnfinished;
     }
 }

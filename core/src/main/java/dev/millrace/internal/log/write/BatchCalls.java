@@ -32,17 +32,6 @@ public final class BatchCalls {
         }
     }
 
-    /** Returns whether the batch had any entry. */
-    public boolean commitAdmitted() {
-        appender.enter();
-        try {
-            entry.drop();
-            return appender.throwIfRefused(appender.commitAdmitted()) > 0;
-        } finally {
-            appender.pause();
-        }
-    }
-
     public void abort() {
         appender.enter();
         try {

@@ -11,12 +11,12 @@ import dev.millrace.internal.offheap.Varints;
  * The entry that is being built for a log. Unless it is large, it shares nothing with its {@link Appender} until the commit, which gives it its ordinal, its
  * place and, if it has none, its ID.
  */
-public final class OpenEntry extends FieldWriter {
+public class OpenEntry extends FieldWriter {
     // With the refusals, which are negative, these are the values of `status`.
     private static final long BUILDING = 0;
     private static final long NO_ENTRY = 1;
 
-    private final Appender appender;
+    final Appender appender;
     private final EntryTags.Builder longOrigin = new EntryTags.Builder();
     private long status = NO_ENTRY;
 
@@ -27,6 +27,20 @@ public final class OpenEntry extends FieldWriter {
     /** Whether an entry may be opened outside a call, and with no {@link #prepare}. */
     public boolean isPlain() {
         return status == NO_ENTRY && appender.isPlain();
+    }
+
+    final boolean isOpen() {
+        return status != NO_ENTRY;
+    }
+
+    /** Ends a sound entry and leaves it in the encoder. Otherwise it does nothing. */
+    final boolean tryFinish() {
+        if (status != BUILDING || encoder.isEmpty() || encoder.fieldBytes() > appender.maxEntryBytes()) {
+            return false;
+        }
+        shut();
+        status = NO_ENTRY;
+        return true;
     }
 
     /** A whole call: {@link #prepare}, then {@link #open()}. */
@@ -54,7 +68,7 @@ public final class OpenEntry extends FieldWriter {
         if (status != NO_ENTRY) {
             drop();
         }
-        appender.prepare(encoder);
+        appender.prepare();
     }
 
     /** Opens an entry that gets its ID as late as can be. */
@@ -66,6 +80,10 @@ public final class OpenEntry extends FieldWriter {
     /** Opens an entry under an ID that is above the last. */
     public void open(long idMillis, long idSequence) {
         open();
+        setId(idMillis, idSequence);
+    }
+
+    public void setId(long idMillis, long idSequence) {
         encoder.setId(idMillis, idSequence);
     }
 
