@@ -141,29 +141,27 @@ public final class EntryWindow implements EntryView {
         return value.of(fields, require(field));
     }
 
-    private long slotOf(Field field) {
-        return fields.slotOf(EncodedField.nameOf(field));
+    private boolean holds(Field field, int type) {
+        return fields.holds(EncodedField.nameOf(field), type);
     }
 
-    private static boolean holds(long slot, Field field, int type) {
-        return FieldReader.holds(slot, EncodedField.nameOf(field), type);
+    private long valueOf(Field field) {
+        return fields.valueOf(EncodedField.nameOf(field));
     }
 
-    private static boolean holdsDecimal(long slot, Field field, int scale) {
-        return scale >= 0 && scale <= FieldType.HIGHEST_SCALE && holds(slot, field, FieldType.DECIMAL + scale);
+    private boolean holdsDecimal(Field field, int scale) {
+        return scale >= 0 && scale <= FieldType.HIGHEST_SCALE && holds(field, FieldType.DECIMAL + scale);
     }
 
     @Override
     public long getLong(Field field) {
-        long slot = slotOf(field);
-        return holds(slot, field, FieldType.INTEGER) ? fields.valueAt(slot) : readLong(field, require(field));
+        return holds(field, FieldType.INTEGER) ? valueOf(field) : readLong(field, require(field));
     }
 
     @Override
     public long getLong(Field field, long ifAbsent) {
-        long slot = slotOf(field);
-        if (holds(slot, field, FieldType.INTEGER)) {
-            return fields.valueAt(slot);
+        if (holds(field, FieldType.INTEGER)) {
+            return valueOf(field);
         }
         int index = indexOf(field);
         return index < 0 ? ifAbsent : readLong(field, index);
@@ -171,15 +169,13 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public long getDecimal(Field field, int scale) {
-        long slot = slotOf(field);
-        return holdsDecimal(slot, field, scale) ? fields.valueAt(slot) : readDecimal(field, require(field), scale);
+        return holdsDecimal(field, scale) ? valueOf(field) : readDecimal(field, require(field), scale);
     }
 
     @Override
     public long getDecimal(Field field, int scale, long ifAbsent) {
-        long slot = slotOf(field);
-        if (holdsDecimal(slot, field, scale)) {
-            return fields.valueAt(slot);
+        if (holdsDecimal(field, scale)) {
+            return valueOf(field);
         }
         int index = indexOf(field);
         return index < 0 ? ifAbsent : readDecimal(field, index, scale);
@@ -187,17 +183,15 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public double getDouble(Field field) {
-        long slot = slotOf(field);
-        return holds(slot, field, FieldType.DOUBLE)
-                ? Double.longBitsToDouble(fields.valueAt(slot))
+        return holds(field, FieldType.DOUBLE)
+                ? Double.longBitsToDouble(valueOf(field))
                 : readDouble(field, require(field));
     }
 
     @Override
     public double getDouble(Field field, double ifAbsent) {
-        long slot = slotOf(field);
-        if (holds(slot, field, FieldType.DOUBLE)) {
-            return Double.longBitsToDouble(fields.valueAt(slot));
+        if (holds(field, FieldType.DOUBLE)) {
+            return Double.longBitsToDouble(valueOf(field));
         }
         int index = indexOf(field);
         return index < 0 ? ifAbsent : readDouble(field, index);
@@ -205,15 +199,13 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public long getTime(Field field) {
-        long slot = slotOf(field);
-        return holds(slot, field, FieldType.TIME) ? fields.valueAt(slot) : readTime(field, require(field));
+        return holds(field, FieldType.TIME) ? valueOf(field) : readTime(field, require(field));
     }
 
     @Override
     public long getTime(Field field, long ifAbsent) {
-        long slot = slotOf(field);
-        if (holds(slot, field, FieldType.TIME)) {
-            return fields.valueAt(slot);
+        if (holds(field, FieldType.TIME)) {
+            return valueOf(field);
         }
         int index = indexOf(field);
         return index < 0 ? ifAbsent : readTime(field, index);
@@ -221,22 +213,19 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public boolean getBoolean(Field field) {
-        long slot = slotOf(field);
-        return holds(slot, field, FieldType.BOOLEAN) ? fields.valueAt(slot) != 0 : EntryView.super.getBoolean(field);
+        return holds(field, FieldType.BOOLEAN) ? valueOf(field) != 0 : EntryView.super.getBoolean(field);
     }
 
     @Override
     public char getChar(Field field) {
-        long slot = slotOf(field);
-        long packed = holds(slot, field, FieldType.SHORT_TEXT) ? fields.valueAt(slot) : 0;
+        long packed = holds(field, FieldType.SHORT_TEXT) ? valueOf(field) : 0;
         return packed > 0 && packed < 0x80 ? (char) packed : readChar(field);
     }
 
     @Override
     public boolean textEquals(Field field, CharSequence expected) {
-        long slot = slotOf(field);
-        return holds(slot, field, FieldType.SHORT_TEXT)
-                ? fields.valueAt(slot) == Utf8.pack(expected)
+        return holds(field, FieldType.SHORT_TEXT)
+                ? valueOf(field) == Utf8.pack(expected)
                 : matches(indexOf(field), expected);
     }
 

@@ -83,6 +83,15 @@ public abstract class LogWalk {
 
     /** Reads the entry here, deleted or not; false if there is none yet. The ordinal jumps over unlinked segments. */
     public boolean load() {
+        return node.tryLoad(soundUntil) || loadUnusual();
+    }
+
+    /** The quick half of {@link #load}. A loop that calls this first gets it inlined, whatever the compiler has made of the other. */
+    public boolean tryLoad() {
+        return node.tryLoad(soundUntil);
+    }
+
+    private boolean loadUnusual() {
         int word = node.peek();
         if (word == 0 && soundUntil == LIVE) {
             node.watchEnd();

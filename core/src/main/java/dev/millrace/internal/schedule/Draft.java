@@ -10,10 +10,12 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** Builds an entry in private memory, as a record that stands alone and whose ID's ms is the due time. For one thread, and reusable. */
 public abstract class Draft extends FieldWriter {
+    private static final int FIRST_BYTES = 256;
+
     private final StreamLog stream;
     private final RecordChecksum checksum = new RecordChecksum();
-    private final UnsafeBuffer finished = new UnsafeBuffer();
-    private UnsafeBuffer large = new UnsafeBuffer();
+
+    private UnsafeBuffer record = new UnsafeBuffer();
     private int maxEntryBytes;
     private long due;
     private boolean open;
@@ -44,15 +46,22 @@ public abstract class Draft extends FieldWriter {
             throw Failures.oversized(encoder.fieldBytes() + bytes, maxEntryBytes, stream.description());
         }
         if (!encoder.hasRoomFor((int) roomBytes)) {
-            int needed = encoder.mostBytesWith((int) roomBytes);
-            UnsafeBuffer roomier = large.capacity() >= needed
-                    ? large
-                    : new UnsafeBuffer(ByteBuffer.allocateDirect(Math.max(2 * large.capacity(), needed)));
-            encoder.moveTo(roomier, 0, roomier.capacity());
-            large = roomier;
+            moveOffHeap((int) roomBytes);
         }
         encoder.allow(maxEntryBytes - encoder.fieldBytes());
         return true;
+    }
+
+    private void moveOffHeap(int moreBytes) {
+        int needed = encoder.mostBytesWith(moreBytes);
+        if (encoder.isStaged() || record.capacity() < needed) {
+            UnsafeBuffer roomy = record.capacity() >= needed
+                    ? record
+                    : new UnsafeBuffer(
+                            ByteBuffer.allocateDirect(Math.max(2 * record.capacity(), needed + FIRST_BYTES)));
+            encoder.moveTo(roomy, 0, roomy.capacity());
+            record = roomy;
+        }
     }
 
     @Override
@@ -68,14 +77,15 @@ public abstract class Draft extends FieldWriter {
     private long finish(boolean throwsIfFull) {
         try {
             admits(0, 0);
+            moveOffHeap(0);
         } finally {
             abort();
         }
         if (encoder.isEmpty()) {
             throw Failures.emptyEntry();
         }
-        encoder.finishAlone(due, checksum, finished);
-        return submit(finished, due, throwsIfFull);
+        encoder.finishAlone(due, checksum);
+        return submit(record, due, throwsIfFull);
     }
 
     @Override

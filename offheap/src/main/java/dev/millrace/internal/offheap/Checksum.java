@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.agrona.BufferUtil;
 import org.agrona.UnsafeApi;
+import org.jspecify.annotations.Nullable;
 
 /** A running CRC32C of memory whose bounds the caller has checked. For one thread, and it allocates nothing. */
 final class Checksum {
@@ -30,10 +31,18 @@ final class Checksum {
         return this;
     }
 
-    /** For at most 8 KiB. */
-    void addPiece(long address, int length) {
+    private void addPiece(long address, int length) {
         UnsafeApi.putLong(window, BufferUtil.BYTE_BUFFER_ADDRESS_FIELD_OFFSET, address);
         crc.update(window.clear().limit(length));
+    }
+
+    /** From an address in Agrona's sense. */
+    Checksum add(byte @Nullable [] array, long address, int length) {
+        if (array == null) {
+            return add(address, length);
+        }
+        crc.update(array, (int) (address - BufferUtil.ARRAY_BASE_OFFSET), length);
+        return this;
     }
 
     Checksum add(byte[] bytes, int length) {

@@ -10,13 +10,14 @@ import org.agrona.concurrent.UnsafeBuffer;
  * The fields of the record that a cursor has loaded, for one thread. It keeps the shapes that it has met, and for each a row of <i>slots</i> that
  * remember where fields were found. So the usual read is one look at a slot, and one load.
  *
- * <p>A slot is a {@link FieldName}'s ID {@code << 24}. For a value at a fixed offset it also has the type {@code << 18}, the offset of the value's end
- * {@code << 6}, and the bits of a long that its width leaves unused.
+ * <p>A slot is two words. The first is a {@link FieldName}'s ID {@code << 6}, plus the type if the value is at a fixed offset. The second has the offset of
+ * that value's end as an i16, the bits of a long that its width leaves unused as another, and then the field's index.
  */
 public final class FieldReader {
     private static final int SLOTS = 64;
     private static final int MOST_SHAPES = 256;
-    private static final int HIGHEST_END = 0xFFF;
+    private static final int SLOT_BYTES = 16;
+    private static final long FIRST_SLOT = UnsafeApi.arrayBaseOffset(long[].class);
     private static final int ABSENT = -1;
 
     // The first shape and row stay empty, and stand for no record.
@@ -27,11 +28,11 @@ public final class FieldReader {
     private final Checksum crc = new Checksum();
     private Shape[] shapes = {new Shape(), new Shape()};
     private int known = 1;
-    private long[] slots = new long[SLOTS];
-    private int[] indexes = new int[SLOTS];
+    private long[] slots = new long[2 * SLOTS];
 
     private int number = ABSENT;
-    private int row;
+    private int current;
+    private long row = FIRST_SLOT;
     private int leastBytes;
     private long values;
     private int bytes;
@@ -40,7 +41,17 @@ public final class FieldReader {
     void forget() {
         byNumber.clear();
         number = ABSENT;
-        row = NONE;
+        select(NONE);
+    }
+
+    /** As {@link #load}, if the record has the shape of the one before, from the table. */
+    boolean tryLoad(int shapeNumber, long address, int length) {
+        if (shapeNumber != number || length < leastBytes) {
+            return false;
+        }
+        values = address;
+        bytes = length;
+        return true;
     }
 
     /** Moves to a record's values, which with what follows them take {@code length}. False if it or its shape is damaged. */
@@ -64,9 +75,14 @@ public final class FieldReader {
             return refuse();
         }
         number = shapeNumber == RecordLayout.OWN_SHAPE ? ABSENT : shapeNumber;
-        row = found * SLOTS;
-        leastBytes = shapes[found].leastBytes();
+        select(found);
         return true;
+    }
+
+    private void select(int index) {
+        current = index;
+        row = FIRST_SLOT + (long) index * SLOTS * SLOT_BYTES;
+        leastBytes = shapes[index].leastBytes();
     }
 
     private int readOwn() {
@@ -112,30 +128,32 @@ public final class FieldReader {
         if (!spare.parse()) {
             return NONE;
         }
-        if (slots.length < shapes.length * SLOTS) {
-            slots = Arrays.copyOf(slots, shapes.length * SLOTS);
-            indexes = Arrays.copyOf(indexes, slots.length);
+        if (slots.length < 2 * SLOTS * shapes.length) {
+            slots = Arrays.copyOf(slots, 2 * SLOTS * shapes.length);
         }
-        Arrays.fill(slots, known * SLOTS, (known + 1) * SLOTS, 0);
+        Arrays.fill(slots, 2 * SLOTS * known, 2 * SLOTS * (known + 1), 0);
         byChecksum.put(spare.checksum(), known);
         return known++;
     }
 
-    public long slotOf(FieldName name) {
-        return slots[placeOf(name)];
+    /** Within the current row, which is within the array. Bounds checks would be a third of a read. */
+    private long slotOf(FieldName name) {
+        return row + (name.id() & (SLOTS - 1)) * SLOT_BYTES;
     }
 
-    private int placeOf(FieldName name) {
-        return row + ((int) name.id() & (SLOTS - 1));
+    // The check tells the compiler that an access is to the heap.
+    private long[] slots() {
+        return Objects.requireNonNull(slots);
     }
 
-    /** Whether {@link #valueAt} can read this field as this type. */
-    public static boolean holds(long slot, FieldName name, int type) {
-        return slot >>> 18 == ShapeLearner.keyOf(name.id(), type);
+    /** Whether {@link #valueOf} can read this field, which has this type. */
+    public boolean holds(FieldName name, int type) {
+        return UnsafeApi.getLong(slots(), slotOf(name)) == ShapeLearner.keyOf(name.id(), type);
     }
 
-    public long valueAt(long slot) {
-        return endingAt((int) slot >>> 6 & HIGHEST_END) >> slot;
+    public long valueOf(FieldName name) {
+        int unusedBits = UnsafeApi.getChar(slots(), slotOf(name) + 10);
+        return endingAt(UnsafeApi.getChar(slots(), slotOf(name) + 8)) >> unusedBits;
     }
 
     // Backwards, into the head if need be, since the bytes after a record may be in a cache line that the writer has.
@@ -145,21 +163,23 @@ public final class FieldReader {
 
     /** The first field with this name, or -1. */
     public int indexOf(FieldName name) {
-        int place = placeOf(name);
-        return slots[place] >>> 24 == name.id() ? indexes[place] : search(name, place);
+        long slot = slotOf(name);
+        return UnsafeApi.getLong(slots(), slot) >>> FieldType.BITS == name.id()
+                ? UnsafeApi.getInt(slots(), slot + 12)
+                : search(name);
     }
 
-    private int search(FieldName name, int place) {
+    private int search(FieldName name) {
         Shape shape = shape();
         int index = shape.indexOf(name);
         if (name.id() != FieldName.ANONYMOUS) {
-            long slot = name.id() << 24;
-            if (index >= 0 && FieldType.isFixed(shape.type(index)) && shape.anchor(index) == 0) {
-                int end = shape.offset(index) + shape.width(index);
-                slot |= end > HIGHEST_END ? 0 : shape.type(index) << 18 | end << 6 | unusedBitsOf(shape, index);
-            }
-            slots[place] = slot;
-            indexes[place] = index;
+            boolean isFixed = index >= 0 && FieldType.isFixed(shape.type(index)) && shape.anchor(index) == 0;
+            int end = isFixed ? shape.offset(index) + shape.width(index) : 0;
+            boolean isDirect = isFixed && end <= Character.MAX_VALUE;
+            int word = (int) (slotOf(name) - FIRST_SLOT) / Long.BYTES;
+            slots[word] = ShapeLearner.keyOf(name.id(), isDirect ? shape.type(index) : 0);
+            slots[word + 1] =
+                    (long) index << Integer.SIZE | (isDirect ? unusedBitsOf(shape, index) << Character.SIZE | end : 0);
         }
         return index;
     }
@@ -169,11 +189,11 @@ public final class FieldReader {
     }
 
     public Shape shape() {
-        if (row == NONE) {
+        if (current == NONE) {
             throw new IndexOutOfBoundsException(
                     "This view of an entry is no longer valid. Copy what you need before your handler returns.");
         }
-        return shapes[row / SLOTS];
+        return shapes[current];
     }
 
     /** A value whose type is fixed. */

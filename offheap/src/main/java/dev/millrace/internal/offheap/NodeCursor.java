@@ -77,6 +77,37 @@ public final class NodeCursor {
         }
     }
 
+    /**
+     * Peeks and loads in one, if a record is here that starts below {@code end}, has a short head and has the shape of the one before. It is small, so that
+     * the compiler makes it part of its caller's loop.
+     */
+    public boolean tryLoad(int end) {
+        int at = offset;
+        long record = address + at;
+        if (at >= end || at >= limit - RecordLayout.MOST_SHORT_BYTES - 1) {
+            return false;
+        }
+        // Acquire: pairs with the release in NodeWriter.publish.
+        int found = UnsafeApi.getIntAcquire(null, record);
+        int foundStep = UnsafeApi.getInt(record + RecordLayout.STEP_OFFSET);
+        int head = (found & TAGGED) == 0 ? SHORT_HEAD_BYTES : SHORT_HEAD_BYTES + 1 + afterShortTags(record);
+        int length = found & RecordLayout.MOST_SHORT_BYTES;
+        // A long head or an end mark leaves a bit that no shape's number has.
+        if (!fields.tryLoad(
+                (found & ~(TAGGED | RecordLayout.MORE)) >>> RecordLayout.SHAPE_SHIFT, record + head, length - head)) {
+            return false;
+        }
+        word = found;
+        step = foundStep;
+        stride = (length + RecordLayout.ALIGNMENT - 1) & -RecordLayout.ALIGNMENT;
+        return true;
+    }
+
+    /** More than any short record has, if their length takes more than a byte. */
+    private static int afterShortTags(long record) {
+        return UnsafeApi.getByte(record + SHORT_HEAD_BYTES) & 0xFFFF;
+    }
+
     /** Decodes the record here, whose word was peeked. False if it does not fit its place or its shape, or that shape is damaged. */
     public boolean load(int recordWord) {
         if (!loadId(recordWord)) {

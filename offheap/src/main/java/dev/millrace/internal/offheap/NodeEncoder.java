@@ -3,11 +3,14 @@ package dev.millrace.internal.offheap;
 import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
 import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
 
-import java.nio.ByteBuffer;
+import java.lang.ref.Reference;
 import java.util.Arrays;
+import java.util.Objects;
 import org.agrona.BufferUtil;
+import org.agrona.DirectBuffer;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Builds a record's tags and fields, for one thread. A {@link NodeWriter} gives it its head and its place.
@@ -27,15 +30,18 @@ public final class NodeEncoder {
     // One more end, a shape's length, padding, an end mark, and slack for stores of eight bytes.
     private static final int TRAILER_BYTES = 32;
 
-    private final ByteBuffer staging = ByteBuffer.allocateDirect(STAGING_BYTES);
-    private final long stagedStart = BufferUtil.address(staging) + LONG_HEAD_BYTES;
+    private static final long STAGED_START = BufferUtil.ARRAY_BASE_OFFSET + LONG_HEAD_BYTES;
+
+    // On the heap, because the compiler loads every field again after each access to other memory.
+    private final byte[] staging = new byte[STAGING_BYTES];
     private final ShapeLearner shapes = new ShapeLearner();
     private int[] ends = new int[64];
 
-    // Addresses: of the tags, the first value, the next value, and the highest that a try method may reach.
-    private long start = stagedStart;
-    private long values = stagedStart;
-    private long at = stagedStart;
+    // Addresses, in Agrona's sense: of the tags, the first value, the next value, and the highest that a try method may
+    // reach.
+    private long start = STAGED_START;
+    private long values = STAGED_START;
+    private long at = STAGED_START;
     private long limit;
 
     private int placedRoom;
@@ -48,8 +54,8 @@ public final class NodeEncoder {
     /** Starts a record in the staging area, discarding any other. Its {@code try} methods take this many bytes at most. */
     public void begin(int uncheckedBytes) {
         shapes.forgetIfFull();
-        start = values = at = stagedStart;
-        limit = stagedStart + Math.min(uncheckedBytes, STAGING_BYTES / 2);
+        start = values = at = STAGED_START;
+        limit = STAGED_START + Math.min(uncheckedBytes, STAGING_BYTES / 2);
         step = ShapeLearner.ROOT;
         endCount = 0;
         hasId = false;
@@ -78,13 +84,18 @@ public final class NodeEncoder {
         limit = 0;
     }
 
-    /** Lets the {@code try} methods take up to this many more bytes. */
+    /** Lets the {@code try} methods take up to this many more bytes, while the record is staged. */
     public void allow(int uncheckedBytes) {
-        limit = at + Math.min(uncheckedBytes, room() - mostBytesWith(0));
+        limit = isStaged() ? at + Math.min(uncheckedBytes, STAGING_BYTES - mostBytesWith(0)) : 0;
     }
 
     public boolean isStaged() {
-        return start == stagedStart;
+        return start == STAGED_START;
+    }
+
+    /** What its addresses are in: null for memory off the heap. */
+    byte @Nullable [] array() {
+        return isStaged() ? staging : null;
     }
 
     public boolean isEmpty() {
@@ -117,7 +128,7 @@ public final class NodeEncoder {
         if (mostBytesWith(0) > placedRoom) {
             throw new IndexOutOfBoundsException("The record does not fit its place.");
         }
-        UnsafeApi.copyMemory(start, target, at - start);
+        UnsafeApi.copyMemory(array(), start, null, target, at - start);
         values += target - start;
         at += target - start;
         start = target;
@@ -127,15 +138,20 @@ public final class NodeEncoder {
     /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}. */
     public void putTags(byte[] source, int length) {
         int prefix = Varints.sizeOf(length);
-        putTagBytes(Varints.toWord(length, prefix), prefix);
-        ShortCopy.fromArray(source, BufferUtil.ARRAY_BASE_OFFSET, at, length);
-        values = at += length;
+        UnsafeApi.putLong(array(), at, Varints.toWord(length, prefix));
+        UnsafeApi.copyMemory(source, BufferUtil.ARRAY_BASE_OFFSET, array(), at + prefix, length);
+        values = at += prefix + length;
     }
 
     /** As {@link #putTags}, in pieces of up to eight bytes that start with the length. A record that has just begun has room for a few. */
     public void putTagBytes(long piece, int length) {
-        UnsafeApi.putLong(at, piece);
+        UnsafeApi.putLong(staged(), at, piece);
         values = at += length;
+    }
+
+    // The check tells the compiler that an access is to the heap.
+    byte[] staged() {
+        return Objects.requireNonNull(staging);
     }
 
     /** The next step, if it is known to be for this name and type; otherwise one whose word does not match. */
@@ -152,7 +168,7 @@ public final class NodeEncoder {
         if (!ShapeLearner.matches(expected, key) || value << expected >> expected != value || target >= limit) {
             return false;
         }
-        UnsafeApi.putLong(target, value);
+        UnsafeApi.putLong(staged(), target, value);
         at = target + Long.BYTES - ((expected & 63) >>> 3);
         step = next;
         return true;
@@ -181,7 +197,7 @@ public final class NodeEncoder {
     }
 
     private void storeFixed(long value) {
-        UnsafeApi.putLong(at, value);
+        UnsafeApi.putLong(array(), at, value);
         if (shapes.typeOf(step) == FieldType.TEXT) {
             endValue(FieldType.lengthOfShortText(value));
         } else {
@@ -197,7 +213,7 @@ public final class NodeEncoder {
     private boolean tryPutLongText(FieldName name, CharSequence text) {
         int length = text.length();
         return length < limit - at
-                && Utf8.tryPutAscii(at, text, length)
+                && Utf8.tryPutAscii(staging, (int) (at - BufferUtil.ARRAY_BASE_OFFSET), text, length)
                 && tryReserve(name, FieldType.TEXT, length) != NOWHERE;
     }
 
@@ -206,7 +222,7 @@ public final class NodeEncoder {
         if (packed >= 0) {
             putFixed(name, FieldType.SHORT_TEXT, packed);
         } else {
-            Utf8.put(reserve(name, FieldType.TEXT, utf8Length), utf8Length, text);
+            Utf8.put(array(), reserve(name, FieldType.TEXT, utf8Length), utf8Length, text);
         }
     }
 
@@ -225,6 +241,33 @@ public final class NodeEncoder {
     public long reserve(FieldName name, int type, int length) {
         follow(name, type, 0);
         return endValue(length);
+    }
+
+    /** Fills what was reserved at {@code target}, from a range that the caller has checked. */
+    public void fill(long target, DirectBuffer source, int offset, int length) {
+        try {
+            byte[] array = source.byteArray();
+            if (array == null && isStaged()) {
+                ShortCopy.copy(null, source.addressOffset() + offset, staged(), target, length);
+            } else {
+                ShortCopy.copy(array, source.addressOffset() + offset, array(), target, length);
+            }
+        } finally {
+            Reference.reachabilityFence(source);
+        }
+    }
+
+    public void fill(long target, byte[] source) {
+        ShortCopy.copy(source, BufferUtil.ARRAY_BASE_OFFSET, array(), target, source.length);
+    }
+
+    /** Points {@code window} at what was reserved. */
+    public void show(long target, int length, UnsafeBuffer window) {
+        if (isStaged()) {
+            window.wrap(staging, (int) (target - BufferUtil.ARRAY_BASE_OFFSET), length);
+        } else {
+            window.wrap(target, length);
+        }
     }
 
     private long endValue(int length) {
@@ -285,7 +328,7 @@ public final class NodeEncoder {
             addEnd(before + source.end(shape, place));
         }
         int length = source.valueBytes();
-        ShortCopy.copy(source.address(), at, length);
+        ShortCopy.copy(null, source.address(), array(), at, length);
         at += length;
     }
 
@@ -303,14 +346,14 @@ public final class NodeEncoder {
             storeFixed(fixed);
         } else if (FieldType.isVariable(type)) {
             int length = source.lengthOf(index);
-            ShortCopy.copy(source.addressOf(index), endValue(length), length);
+            ShortCopy.copy(null, source.addressOf(index), array(), endValue(length), length);
         }
     }
 
     /** The shape's number in the table of this epoch, if that is known and a short head will do; otherwise 0. */
     int usualShape(long epoch) {
         long known = shapes.numbers[step];
-        boolean small = at - stagedStart + 2L * endCount <= RecordLayout.MOST_SHORT_BYTES - SHORT_HEAD_BYTES;
+        boolean small = at - STAGED_START + 2L * endCount <= RecordLayout.MOST_SHORT_BYTES - SHORT_HEAD_BYTES;
         return known >>> Character.SIZE == epoch && isStaged() && small ? (char) known : 0;
     }
 
@@ -320,25 +363,40 @@ public final class NodeEncoder {
 
     /** Writes what follows the values, and returns the record's length without its head. It can be done again. */
     int finish(int shape) {
+        long end = putEnds(array());
+        return pad(array(), shape == RecordLayout.OWN_SHAPE ? describeAt(end) : end);
+    }
+
+    /** As {@link #finish}, for a record that has a {@link #usualShape}. */
+    int finishUsual() {
+        return pad(staged(), putEnds(staged()));
+    }
+
+    private long putEnds(byte @Nullable [] array) {
         long end = at;
-        if (endCount > 0) {
-            int width = RecordLayout.endWidthFor((int) (end - values), endCount);
-            for (int i = 0; i < endCount; i++, end += width) {
-                UnsafeApi.putInt(end, ends[i]);
-            }
+        int count = endCount;
+        if (count > 0) {
+            int width = RecordLayout.endWidthFor((int) (end - values), count);
+            int place = 0;
+            // Not a counted loop, which the compiler would set up for many turns.
+            do {
+                UnsafeApi.putInt(array, end, ends[place++]);
+                end += width;
+            } while (place != count);
         }
-        if (shape == RecordLayout.OWN_SHAPE) {
-            end = describeAt(end);
-        }
-        // Padding is under the checksum, and would spoil an archive's compression if it varied.
-        UnsafeApi.putInt(end, 0);
+        return end;
+    }
+
+    // Padding is under the checksum, and would spoil an archive's compression if it varied.
+    private int pad(byte @Nullable [] array, long end) {
+        UnsafeApi.putInt(array, end, 0);
         return (int) (end - start);
     }
 
     private long describeAt(long address) {
         int length = shapes.describedBytes(step);
-        ShortCopy.fromArray(shapes.describe(step), BufferUtil.ARRAY_BASE_OFFSET, address, length);
-        UnsafeApi.putInt(address + length, length);
+        UnsafeApi.copyMemory(shapes.describe(step), BufferUtil.ARRAY_BASE_OFFSET, array(), address, length);
+        UnsafeApi.putInt(array(), address + length, length);
         return address + length + Integer.BYTES;
     }
 
@@ -354,18 +412,17 @@ public final class NodeEncoder {
     /** Writes all of a long head but its word and checksum, and returns its address. */
     long putLongHead(long idMillis, long idSequence, long ordinal, int shape) {
         long record = start - LONG_HEAD_BYTES;
-        UnsafeApi.putLong(record + RecordLayout.MILLIS_OFFSET, idMillis);
-        UnsafeApi.putLong(record + RecordLayout.SEQUENCE_OFFSET, idSequence);
-        UnsafeApi.putLong(record + RecordLayout.ORDINAL_OFFSET, (long) shape << 48 | ordinal);
+        UnsafeApi.putLong(array(), record + RecordLayout.MILLIS_OFFSET, idMillis);
+        UnsafeApi.putLong(array(), record + RecordLayout.SEQUENCE_OFFSET, idSequence);
+        UnsafeApi.putLong(array(), record + RecordLayout.ORDINAL_OFFSET, (long) shape << 48 | ordinal);
         return record;
     }
 
-    /** Completes a record that stands alone, with its own shape and checksum, and points {@code window} at it. It must be in private memory. */
-    public void finishAlone(long idMillis, RecordChecksum checksum, UnsafeBuffer window) {
+    /** Completes a record that stands alone, with its own shape and checksum, where it has been moved to. Nobody else may be looking. */
+    public void finishAlone(long idMillis, RecordChecksum checksum) {
         int word = RecordLayout.longWord(LONG_HEAD_BYTES + finish(RecordLayout.OWN_SHAPE)) | taggedFlag();
         long record = putLongHead(idMillis, 0, 0, RecordLayout.OWN_SHAPE);
-        UnsafeApi.putInt(record, word);
-        UnsafeApi.putInt(record + RecordLayout.CHECKSUM_OFFSET, checksum.of(record, word));
-        window.wrap(record, RecordLayout.strideOf(word) + Long.BYTES);
+        UnsafeApi.putInt(array(), record, word);
+        UnsafeApi.putInt(array(), record + RecordLayout.CHECKSUM_OFFSET, checksum.of(array(), record, word));
     }
 }

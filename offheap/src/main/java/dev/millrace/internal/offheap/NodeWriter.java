@@ -167,15 +167,16 @@ public class NodeWriter {
         if (start >= shortUntil || nodeEntries >= mostNodeEntries || shape == 0 || step == NO_STEP) {
             return false;
         }
-        int length = SHORT_HEAD_BYTES + encoder.finish(shape);
+        int length = SHORT_HEAD_BYTES + encoder.finishUsual();
         int word = encoder.taggedFlag() | shape << SHAPE_SHIFT | length;
         int stride = (length + RecordLayout.ALIGNMENT - 1) & -RecordLayout.ALIGNMENT;
         long staged = encoder.start() - SHORT_HEAD_BYTES;
         long record = address + start;
-        UnsafeApi.putLong(staged, step << Integer.SIZE | word);
-        ShortCopy.copy(staged + Integer.BYTES, record + Integer.BYTES, stride - Integer.BYTES);
+        byte[] array = encoder.staged();
+        UnsafeApi.putLong(array, staged, step << Integer.SIZE | word);
+        ShortCopy.copy(array, staged + Integer.BYTES, null, record + Integer.BYTES, stride - Integer.BYTES);
         publish(record, stride, word);
-        checksum.addPiece(staged, stride);
+        checksum.add(array, staged, stride);
         mark(start + stride);
         takeLinesAfter(record + stride, stride);
         count(stride, millis, sequence);
@@ -238,22 +239,23 @@ public class NodeWriter {
         if (step != NO_STEP && encoder.isStaged() && SHORT_HEAD_BYTES + bytes <= RecordLayout.MOST_SHORT_BYTES) {
             word |= shape << SHAPE_SHIFT | (SHORT_HEAD_BYTES + bytes);
             built = encoder.start() - SHORT_HEAD_BYTES;
-            UnsafeApi.putInt(built + RecordLayout.STEP_OFFSET, (int) step);
+            UnsafeApi.putInt(encoder.array(), built + RecordLayout.STEP_OFFSET, (int) step);
         } else {
             word |= RecordLayout.longWord(LONG_HEAD_BYTES + bytes) | (master ? RecordLayout.MASTER : 0);
             built = encoder.putLongHead(millis, sequence, nextOrdinal, shape);
-            UnsafeApi.putInt(built + CHECKSUM_OFFSET, master ? checksum.value() : 0);
+            UnsafeApi.putInt(encoder.array(), built + CHECKSUM_OFFSET, master ? checksum.value() : 0);
         }
         int stride = strideOf(word);
         if (encoder.isStaged()) {
-            UnsafeApi.putInt(built, word);
-            ShortCopy.copy(built + Integer.BYTES, record + Integer.BYTES, stride - Integer.BYTES);
+            UnsafeApi.putInt(encoder.array(), built, word);
+            ShortCopy.copy(
+                    encoder.array(), built + Integer.BYTES, null, record + Integer.BYTES, stride - Integer.BYTES);
         }
         if (isInBatch()) {
             hold(word);
         } else {
             publish(record, stride, word);
-            (master ? checksum.reset() : checksum).add(built, stride);
+            (master ? checksum.reset() : checksum).add(encoder.array(), built, stride);
             mark(offset + stride);
             if (offset < roomyUntil && stride <= RecordLayout.MOST_SHORT_BYTES) {
                 takeLinesAfter(record + stride, stride);

@@ -5,14 +5,15 @@ import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
 import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
 
 import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The checksum of a record that stands alone, outside any node. For one thread. */
 public final class RecordChecksum {
     private final Checksum checksum = new Checksum();
 
-    int of(long record, int word) {
+    int of(byte @Nullable [] array, long record, int word) {
         return checksum.reset()
-                        .add(record + SHORT_HEAD_BYTES, RecordLayout.lengthOf(word) - SHORT_HEAD_BYTES)
+                        .add(array, record + SHORT_HEAD_BYTES, RecordLayout.lengthOf(word) - SHORT_HEAD_BYTES)
                         .value()
                 ^ word;
     }
@@ -22,7 +23,7 @@ public final class RecordChecksum {
         return word > 0
                 && RecordLayout.lengthOf(word) > LONG_HEAD_BYTES
                 && RecordLayout.strideOf(word) <= buffer.capacity() - offset - Long.BYTES
-                && (of(RecordLayout.addressOf(buffer, offset, 0), word) ^ (int) salt)
+                && (of(buffer.byteArray(), buffer.addressOffset() + offset, word) ^ (int) salt)
                         == buffer.getInt(offset + CHECKSUM_OFFSET);
     }
 }

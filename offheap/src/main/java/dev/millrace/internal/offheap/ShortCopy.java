@@ -1,67 +1,48 @@
 package dev.millrace.internal.offheap;
 
-import java.lang.ref.Reference;
-import org.agrona.DirectBuffer;
 import org.agrona.UnsafeApi;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Copies to off-heap memory. Up to 128 bytes go as a few overlapping words, in fewer instructions than a call or a loop takes. The caller has checked
- * both ranges.
+ * Copies between arrays and off-heap memory. Up to 128 bytes go as a few overlapping words, in fewer instructions than a call or a loop takes. The caller has
+ * checked both ranges.
  */
-public final class ShortCopy {
+final class ShortCopy {
     private static final int BLOCK = 32;
     private static final int MOST_BYTES = 4 * BLOCK;
 
     private ShortCopy() {}
 
-    public static void copy(long from, long to, int length) {
+    static void copy(byte @Nullable [] source, long from, byte @Nullable [] target, long to, int length) {
         if (length < Long.BYTES || length > MOST_BYTES) {
-            UnsafeApi.copyMemory(from, to, length);
+            UnsafeApi.copyMemory(source, from, target, to, length);
         } else if (length < BLOCK) {
-            copyWord(from, to);
+            copyWord(source, from, target, to);
             if (length > 2 * Long.BYTES) {
-                copyWord(from + Long.BYTES, to + Long.BYTES);
-                copyWord(from + length - 2 * Long.BYTES, to + length - 2 * Long.BYTES);
+                copyWord(source, from + Long.BYTES, target, to + Long.BYTES);
+                copyWord(source, from + length - 2 * Long.BYTES, target, to + length - 2 * Long.BYTES);
             }
-            copyWord(from + length - Long.BYTES, to + length - Long.BYTES);
+            copyWord(source, from + length - Long.BYTES, target, to + length - Long.BYTES);
         } else {
-            copyBlock(from, to);
+            copyBlock(source, from, target, to);
             if (length > 2 * BLOCK) {
-                copyBlock(from + BLOCK, to + BLOCK);
+                copyBlock(source, from + BLOCK, target, to + BLOCK);
             }
             if (length > 3 * BLOCK) {
-                copyBlock(from + 2 * BLOCK, to + 2 * BLOCK);
+                copyBlock(source, from + 2 * BLOCK, target, to + 2 * BLOCK);
             }
-            copyBlock(from + length - BLOCK, to + length - BLOCK);
+            copyBlock(source, from + length - BLOCK, target, to + length - BLOCK);
         }
     }
 
-    /** {@code from} counts from the start of the array's object, as Agrona's address offsets do. */
-    public static void fromArray(byte[] source, long from, long to, int length) {
-        UnsafeApi.copyMemory(source, from, null, to, length);
+    private static void copyBlock(byte @Nullable [] source, long from, byte @Nullable [] target, long to) {
+        copyWord(source, from, target, to);
+        copyWord(source, from + Long.BYTES, target, to + Long.BYTES);
+        copyWord(source, from + 2 * Long.BYTES, target, to + 2 * Long.BYTES);
+        copyWord(source, from + 3 * Long.BYTES, target, to + 3 * Long.BYTES);
     }
 
-    public static void from(DirectBuffer source, int offset, long to, int length) {
-        byte[] array = source.byteArray();
-        if (array != null) {
-            fromArray(array, source.addressOffset() + offset, to, length);
-            return;
-        }
-        try {
-            copy(source.addressOffset() + offset, to, length);
-        } finally {
-            Reference.reachabilityFence(source);
-        }
-    }
-
-    private static void copyBlock(long from, long to) {
-        copyWord(from, to);
-        copyWord(from + Long.BYTES, to + Long.BYTES);
-        copyWord(from + 2 * Long.BYTES, to + 2 * Long.BYTES);
-        copyWord(from + 3 * Long.BYTES, to + 3 * Long.BYTES);
-    }
-
-    private static void copyWord(long from, long to) {
-        UnsafeApi.putLong(to, UnsafeApi.getLong(from));
+    private static void copyWord(byte @Nullable [] source, long from, byte @Nullable [] target, long to) {
+        UnsafeApi.putLong(target, to, UnsafeApi.getLong(source, from));
     }
 }

@@ -3,6 +3,7 @@ package dev.millrace.internal.offheap;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.agrona.UnsafeApi;
+import org.jspecify.annotations.Nullable;
 
 /** Encodes text as {@code String.getBytes(UTF_8)} does, straight into a buffer. */
 public final class Utf8 {
@@ -20,13 +21,13 @@ public final class Utf8 {
     }
 
     /** Writes no more than {@code length} bytes, even if the text has changed since it was measured. */
-    static void put(long address, int length, CharSequence text) {
+    static void put(byte @Nullable [] array, long address, int length, CharSequence text) {
         int at = 0;
         for (int i = 0; i < text.length(); i++) {
             int codePoint = codePointAt(text, i);
             int size = sizeOf(codePoint);
             for (int place = 0; place < size; place++) {
-                UnsafeApi.putByte(address + Objects.checkIndex(at++, length), byteOf(codePoint, size, place));
+                UnsafeApi.putByte(array, address + Objects.checkIndex(at++, length), byteOf(codePoint, size, place));
             }
             i += size >> 2;
         }
@@ -54,12 +55,12 @@ public final class Utf8 {
     }
 
     /** Writes a byte for each character, and returns whether that was right. */
-    static boolean tryPutAscii(long address, CharSequence text, int length) {
+    static boolean tryPutAscii(byte[] array, int offset, CharSequence text, int length) {
         int all = 0;
         for (int i = 0; i < length; i++) {
             char unit = text.charAt(i);
             all |= unit;
-            UnsafeApi.putByte(address + i, (byte) unit);
+            array[offset + i] = (byte) unit;
         }
         return all < 0x80;
     }

@@ -42,7 +42,7 @@ class LayoutTest {
         encoder.begin(0);
         encoder.putFixed(FieldName.of("px".getBytes(UTF_8)), FieldType.INTEGER, price);
         long target = encoder.reserve(FieldName.of("t".getBytes(UTF_8)), FieldType.BYTES, text.length());
-        ShortCopy.from(new UnsafeBuffer(text.getBytes(UTF_8)), 0, target, text.length());
+        encoder.fill(target, text.getBytes(UTF_8));
         nodes.append(encoder, millis, sequence);
     }
 

@@ -126,7 +126,7 @@ class ListpackTest {
     @Property(seed = "4")
     void textIsEncodedAsTheJdkEncodesIt(@ForAll("textWithSurrogates") String text) {
         byte[] encoded = new byte[(int) Utf8.lengthOf(text)];
-        Utf8.put(buffer.addressOffset(), encoded.length, text);
+        Utf8.put(null, buffer.addressOffset(), encoded.length, text);
         buffer.getBytes(0, encoded);
 
         assertThat(encoded).isEqualTo(text.getBytes(UTF_8));
@@ -195,7 +195,7 @@ class ListpackTest {
             byte[] bytes = text.getBytes(UTF_8);
             long target = encoder.tryReserve(name, FieldType.BYTES, bytes.length);
             target = target == NodeEncoder.NOWHERE ? encoder.reserve(name, FieldType.BYTES, bytes.length) : target;
-            ShortCopy.from(new UnsafeBuffer(bytes), 0, target, bytes.length);
+            encoder.fill(target, bytes);
         } else if (pair.value instanceof String text) {
             if (!encoder.tryPutText(name, text)) {
                 encoder.putText(name, text, (int) Utf8.lengthOf(text));
@@ -228,8 +228,8 @@ class ListpackTest {
         for (String text : List.of("", "price", "Aa", "BB", "absent")) {
             FieldName name = nameOf(text);
             assertThat(fields.indexOf(name)).isEqualTo(names.indexOf(text));
-            if (FieldReader.holds(fields.slotOf(name), name, FieldType.INTEGER)) {
-                assertThat(fields.valueAt(fields.slotOf(name))).isEqualTo(pairs.get(names.indexOf(text)).value);
+            if (fields.holds(name, FieldType.INTEGER)) {
+                assertThat(fields.valueOf(name)).isEqualTo(pairs.get(names.indexOf(text)).value);
             }
         }
         assertThat(fields.isWellFormed()).isTrue();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.util.Random;
+import org.agrona.BufferUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 
@@ -21,11 +22,7 @@ class ShortCopyTest {
             byte[] found = new byte[BYTES];
 
             memory.setMemory(0, BYTES, (byte) 0);
-            ShortCopy.from(
-                    new UnsafeBuffer(ByteBuffer.allocateDirect(BYTES).put(0, source)),
-                    3,
-                    memory.addressOffset() + 13,
-                    length);
+            ShortCopy.copy(source, BufferUtil.ARRAY_BASE_OFFSET + 3, null, memory.addressOffset() + 13, length);
             memory.getBytes(0, found);
             assertThat(found).as("%d bytes to memory", length).isEqualTo(expected);
         }

@@ -81,7 +81,7 @@ public final class LogReader extends OwnedHandle implements StreamReader {
             while (count < limit && !peekClosed()) {
                 if (next < trimmedBelow.peek()) {
                     crossGap(handler);
-                } else if (!cursor.load()) {
+                } else if (!cursor.tryLoad() && !cursor.load()) {
                     break;
                 } else if (cursor.ordinal() != next) {
                     // Unless a trim has just come to light, the entries of the unlinked segments were all deleted.

@@ -1,5 +1,6 @@
 package dev.millrace.internal.log.write;
 
+import dev.millrace.internal.offheap.NodeEncoder;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -12,8 +13,8 @@ public final class Claim {
     private byte[] discarded = NOTHING;
     private int length = NONE;
 
-    MutableDirectBuffer open(long address, int bytes) {
-        window.wrap(address, bytes);
+    MutableDirectBuffer open(NodeEncoder encoder, long target, int bytes) {
+        encoder.show(target, bytes, window);
         length = bytes;
         return window;
     }

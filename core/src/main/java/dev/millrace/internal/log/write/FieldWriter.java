@@ -9,13 +9,11 @@ import dev.millrace.internal.offheap.FieldName;
 import dev.millrace.internal.offheap.FieldReader;
 import dev.millrace.internal.offheap.FieldType;
 import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.offheap.ShortCopy;
 import dev.millrace.internal.offheap.Utf8;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.ConstantField;
 import dev.millrace.internal.text.ConstantSink;
 import dev.millrace.internal.text.EncodedField;
-import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
@@ -150,7 +148,7 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
     private void put(FieldName name, byte[] value) {
         long target = reserve(name, value.length);
         if (target != NodeEncoder.NOWHERE) {
-            ShortCopy.fromArray(value, BufferUtil.ARRAY_BASE_OFFSET, target, value.length);
+            encoder.fill(target, value);
         }
     }
 
@@ -160,7 +158,7 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
             source.boundsCheck(offset, length);
             long target = reserve(EncodedField.nameOf(field), length);
             if (target != NodeEncoder.NOWHERE) {
-                ShortCopy.from(source, offset, target, length);
+                encoder.fill(target, source, offset, length);
             }
             return this;
         } catch (RuntimeException | Error e) {
@@ -187,7 +185,7 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
             long target = reserve(EncodedField.nameOf(field), length);
             encoder.shut();
             claimIsKept = target != NodeEncoder.NOWHERE;
-            return claimIsKept ? claim.open(target, length) : claim.openDiscarded(length);
+            return claimIsKept ? claim.open(encoder, target, length) : claim.openDiscarded(length);
         } catch (RuntimeException | Error e) {
             abortAsFailed();
             throw e;
