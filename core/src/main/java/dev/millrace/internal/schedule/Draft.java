@@ -32,7 +32,7 @@ public abstract class Draft extends FieldWriter {
         Tickets.checkDue(dueMillis);
         maxEntryBytes = mostBytes;
         due = Math.max(0, dueMillis);
-        encoder.begin(mostBytes);
+        begin(mostBytes);
         open = true;
         return this;
     }
@@ -42,24 +42,24 @@ public abstract class Draft extends FieldWriter {
         if (!open) {
             throw new IllegalStateException("No entry is open. Call begin first.");
         }
-        if (encoder.fieldBytes() + bytes > maxEntryBytes) {
-            throw Failures.oversized(encoder.fieldBytes() + bytes, maxEntryBytes, stream.description());
+        if (fieldBytes() + bytes > maxEntryBytes) {
+            throw Failures.oversized(fieldBytes() + bytes, maxEntryBytes, stream.description());
         }
-        if (!encoder.hasRoomFor((int) roomBytes)) {
+        if (!hasRoomFor((int) roomBytes)) {
             moveOffHeap((int) roomBytes);
         }
-        encoder.allow(maxEntryBytes - encoder.fieldBytes());
+        allow(maxEntryBytes - fieldBytes());
         return true;
     }
 
     private void moveOffHeap(int moreBytes) {
-        int needed = encoder.mostBytesWith(moreBytes);
-        if (encoder.isStaged() || record.capacity() < needed) {
+        int needed = mostBytesWith(moreBytes);
+        if (isStaged() || record.capacity() < needed) {
             UnsafeBuffer roomy = record.capacity() >= needed
                     ? record
                     : new UnsafeBuffer(
                             ByteBuffer.allocateDirect(Math.max(2 * record.capacity(), needed + FIRST_BYTES)));
-            encoder.moveTo(roomy, 0, roomy.capacity());
+            moveTo(roomy, 0, roomy.capacity());
             record = roomy;
         }
     }
@@ -81,10 +81,10 @@ public abstract class Draft extends FieldWriter {
         } finally {
             abort();
         }
-        if (encoder.isEmpty()) {
+        if (isEmpty()) {
             throw Failures.emptyEntry();
         }
-        encoder.finishAlone(due, checksum);
+        finishAlone(due, checksum);
         return submit(record, due, throwsIfFull);
     }
 

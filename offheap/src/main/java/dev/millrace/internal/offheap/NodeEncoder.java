@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A {@code try} method adds a field that the writer has put at this point before, if there is room, and otherwise does nothing. Before any other
  * method adds something, the caller checks {@link #hasRoomFor}.
  */
-public final class NodeEncoder {
+public class NodeEncoder {
     /** In place of an address: nothing was reserved. */
     public static final long NOWHERE = 0;
 
@@ -35,6 +35,10 @@ public final class NodeEncoder {
     // On the heap, because the compiler loads every field again after each access to other memory.
     private final byte[] staging = new byte[STAGING_BYTES];
     private final ShapeLearner shapes = new ShapeLearner();
+
+    // The learner's, at hand.
+    private long[] steps = shapes.steps;
+
     private int[] ends = new int[64];
 
     // Addresses, in Agrona's sense: of the tags, the first value, the next value, and the highest that a try method may
@@ -52,7 +56,7 @@ public final class NodeEncoder {
     private long sequence;
 
     /** Starts a record in the staging area, discarding any other. Its {@code try} methods take this many bytes at most. */
-    public void begin(int uncheckedBytes) {
+    public final void begin(int uncheckedBytes) {
         shapes.forgetIfFull();
         start = values = at = STAGED_START;
         limit = STAGED_START + Math.min(uncheckedBytes, STAGING_BYTES / 2);
@@ -61,21 +65,21 @@ public final class NodeEncoder {
         hasId = false;
     }
 
-    public void setId(long idMillis, long idSequence) {
+    public final void setId(long idMillis, long idSequence) {
         hasId = true;
         millis = idMillis;
         sequence = idSequence;
     }
 
-    public boolean hasId() {
+    public final boolean hasId() {
         return hasId;
     }
 
-    public long millis() {
+    public final long millis() {
         return millis;
     }
 
-    public long sequence() {
+    public final long sequence() {
         return sequence;
     }
 
@@ -85,11 +89,11 @@ public final class NodeEncoder {
     }
 
     /** Lets the {@code try} methods take up to this many more bytes, while the record is staged. */
-    public void allow(int uncheckedBytes) {
+    public final void allow(int uncheckedBytes) {
         limit = isStaged() ? at + Math.min(uncheckedBytes, STAGING_BYTES - mostBytesWith(0)) : 0;
     }
 
-    public boolean isStaged() {
+    public final boolean isStaged() {
         return start == STAGED_START;
     }
 
@@ -98,22 +102,22 @@ public final class NodeEncoder {
         return isStaged() ? staging : null;
     }
 
-    public boolean isEmpty() {
+    public final boolean isEmpty() {
         return step == ShapeLearner.ROOT;
     }
 
     /** The size of the names and values so far. */
-    public int fieldBytes() {
+    public final int fieldBytes() {
         return (int) (at - values) + shapes.describedBytes(step);
     }
 
     /** The most space that the record needs anywhere, once {@code moreBytes} are added. */
-    public int mostBytesWith(int moreBytes) {
+    public final int mostBytesWith(int moreBytes) {
         int trailer = Integer.BYTES * endCount + shapes.describedBytes(step) + TRAILER_BYTES;
         return LONG_HEAD_BYTES + (int) (at - start) + moreBytes + trailer;
     }
 
-    public boolean hasRoomFor(int moreBytes) {
+    public final boolean hasRoomFor(int moreBytes) {
         return mostBytesWith(moreBytes) <= room();
     }
 
@@ -122,7 +126,7 @@ public final class NodeEncoder {
     }
 
     /** Moves the record to a place that it has room in, which must stay mapped until it is finished or {@link #shut}. */
-    public void moveTo(UnsafeBuffer buffer, int offset, int bufferLimit) {
+    public final void moveTo(UnsafeBuffer buffer, int offset, int bufferLimit) {
         long target = RecordLayout.addressOf(buffer, offset, bufferLimit - offset) + LONG_HEAD_BYTES;
         placedRoom = bufferLimit - offset;
         if (mostBytesWith(0) > placedRoom) {
@@ -136,7 +140,7 @@ public final class NodeEncoder {
     }
 
     /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}. */
-    public void putTags(byte[] source, int length) {
+    public final void putTags(byte[] source, int length) {
         int prefix = Varints.sizeOf(length);
         UnsafeApi.putLong(array(), at, Varints.toWord(length, prefix));
         UnsafeApi.copyMemory(source, BufferUtil.ARRAY_BASE_OFFSET, array(), at + prefix, length);
@@ -144,7 +148,7 @@ public final class NodeEncoder {
     }
 
     /** As {@link #putTags}, in pieces of up to eight bytes that start with the length. A record that has just begun has room for a few. */
-    public void putTagBytes(long piece, int length) {
+    public final void putTagBytes(long piece, int length) {
         UnsafeApi.putLong(staged(), at, piece);
         values = at += length;
     }
@@ -156,13 +160,13 @@ public final class NodeEncoder {
 
     /** The next step, if it is known to be for this name and type; otherwise one whose word does not match. */
     private int expect(long key, int hash) {
-        return ShapeLearner.matches(shapes.steps[step + 1], key) ? step + 1 : shapes.guess(step, hash);
+        return ShapeLearner.matches(steps[step + 1], key) ? step + 1 : shapes.guess(step, hash);
     }
 
-    public boolean tryPutFixed(FieldName name, int type, long value) {
+    public final boolean tryPutFixed(FieldName name, int type, long value) {
         long key = ShapeLearner.keyOf(name.id(), type);
         int next = expect(key, name.hash());
-        long expected = shapes.steps[next];
+        long expected = steps[next];
         long target = at;
         // A shift takes only the low six bits, which are those that the width leaves unused.
         if (!ShapeLearner.matches(expected, key) || value << expected >> expected != value || target >= limit) {
@@ -174,7 +178,7 @@ public final class NodeEncoder {
         return true;
     }
 
-    public void putFixed(FieldName name, int type, long value) {
+    public final void putFixed(FieldName name, int type, long value) {
         follow(name, type, unusedBitsOf(type, value));
         storeFixed(value);
     }
@@ -193,7 +197,16 @@ public final class NodeEncoder {
 
     private void follow(FieldName name, int type, int unusedBits) {
         byte[] text = name.encoded();
-        step = shapes.follow(step, type, unusedBits, name.id(), name.hash(), text, 0, text.length);
+        follow(type, unusedBits, name.id(), name.hash(), text, 0, text.length);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void follow(int type, int unusedBits, long id, int hash, byte[] text, int from, int to) {
+        step = shapes.follow(step, type, unusedBits, id, hash, text, from, to);
+        // Stored only when it changes, to spare the collector's write barrier.
+        if (steps != shapes.steps) {
+            steps = shapes.steps;
+        }
     }
 
     private void storeFixed(long value) {
@@ -205,7 +218,7 @@ public final class NodeEncoder {
         }
     }
 
-    public boolean tryPutText(FieldName name, CharSequence text) {
+    public final boolean tryPutText(FieldName name, CharSequence text) {
         long packed = Utf8.pack(text);
         return (packed >= 0 && tryPutFixed(name, FieldType.SHORT_TEXT, packed)) || tryPutLongText(name, text);
     }
@@ -217,7 +230,7 @@ public final class NodeEncoder {
                 && tryReserve(name, FieldType.TEXT, length) != NOWHERE;
     }
 
-    public void putText(FieldName name, CharSequence text, int utf8Length) {
+    public final void putText(FieldName name, CharSequence text, int utf8Length) {
         long packed = Utf8.pack(text);
         if (packed >= 0) {
             putFixed(name, FieldType.SHORT_TEXT, packed);
@@ -227,10 +240,10 @@ public final class NodeEncoder {
     }
 
     /** As {@link #reserve}, or {@link #NOWHERE}. */
-    public long tryReserve(FieldName name, int type, int length) {
+    public final long tryReserve(FieldName name, int type, int length) {
         long key = ShapeLearner.keyOf(name.id(), type);
         int next = expect(key, name.hash());
-        if (!ShapeLearner.matches(shapes.steps[next], key) || length < 0 || length >= limit - at) {
+        if (!ShapeLearner.matches(steps[next], key) || length < 0 || length >= limit - at) {
             return NOWHERE;
         }
         step = next;
@@ -238,13 +251,13 @@ public final class NodeEncoder {
     }
 
     /** Adds a value of this length, and returns the address at which the caller writes it. */
-    public long reserve(FieldName name, int type, int length) {
+    public final long reserve(FieldName name, int type, int length) {
         follow(name, type, 0);
         return endValue(length);
     }
 
     /** Fills what was reserved at {@code target}, from a range that the caller has checked. */
-    public void fill(long target, DirectBuffer source, int offset, int length) {
+    public final void fill(long target, DirectBuffer source, int offset, int length) {
         try {
             byte[] array = source.byteArray();
             if (array == null && isStaged()) {
@@ -257,12 +270,12 @@ public final class NodeEncoder {
         }
     }
 
-    public void fill(long target, byte[] source) {
+    public final void fill(long target, byte[] source) {
         ShortCopy.copy(source, BufferUtil.ARRAY_BASE_OFFSET, array(), target, source.length);
     }
 
     /** Points {@code window} at what was reserved. */
-    public void show(long target, int length, UnsafeBuffer window) {
+    public final void show(long target, int length, UnsafeBuffer window) {
         if (isStaged()) {
             window.wrap(staging, (int) (target - BufferUtil.ARRAY_BASE_OFFSET), length);
         } else {
@@ -285,28 +298,28 @@ public final class NodeEncoder {
     }
 
     /** Takes bytes off the value that was reserved last. */
-    public void shrink(int bytes) {
+    public final void shrink(int bytes) {
         at -= bytes;
         ends[endCount - 1] -= bytes;
     }
 
-    public boolean tryPutConstant(FieldName constant) {
+    public final boolean tryPutConstant(FieldName constant) {
         long key = ShapeLearner.keyOf(constant.id(), FieldType.CONSTANT);
         int next = expect(key, constant.hash());
-        boolean known = ShapeLearner.matches(shapes.steps[next], key) && at < limit;
+        boolean known = ShapeLearner.matches(steps[next], key) && at < limit;
         step = known ? next : step;
         return known;
     }
 
-    public void putConstant(FieldName constant) {
+    public final void putConstant(FieldName constant) {
         follow(constant, FieldType.CONSTANT, 0);
     }
 
-    public boolean tryPutAll(FieldReader source) {
+    public final boolean tryPutAll(FieldReader source) {
         Shape shape = source.shape();
         long key = ShapeLearner.keyOf(shape.id(), ShapeLearner.RUN);
         int next = expect(key, shape.checksum());
-        if (!ShapeLearner.matches(shapes.steps[next], key) || source.bytes() >= limit - at) {
+        if (!ShapeLearner.matches(steps[next], key) || source.bytes() >= limit - at) {
             return false;
         }
         step = next;
@@ -315,10 +328,9 @@ public final class NodeEncoder {
     }
 
     /** Adds the fields of another record, with their types. They need its {@code mostBytes}. */
-    public void putAll(FieldReader source) {
+    public final void putAll(FieldReader source) {
         Shape shape = source.shape();
-        step = shapes.follow(
-                step, ShapeLearner.RUN, 0, shape.id(), shape.checksum(), shape.description(), 0, shape.length());
+        follow(ShapeLearner.RUN, 0, shape.id(), shape.checksum(), shape.description(), 0, shape.length());
         copyValues(source, shape);
     }
 
@@ -333,7 +345,7 @@ public final class NodeEncoder {
     }
 
     /** Adds one field of another record, with its type. */
-    public void putOne(FieldReader source, int index) {
+    public final void putOne(FieldReader source, int index) {
         Shape shape = source.shape();
         int type = shape.type(index);
         long fixed = FieldType.isFixed(type) ? source.fixed(index) : 0;
@@ -341,7 +353,7 @@ public final class NodeEncoder {
         int to = shape.end(index);
         int hash = FieldName.hashOf(shape.description(), from, to);
         int unusedBits = FieldType.isFixed(type) ? unusedBitsOf(type, fixed) : 0;
-        step = shapes.follow(step, type, unusedBits, FieldName.ANONYMOUS, hash, shape.description(), from, to);
+        follow(type, unusedBits, FieldName.ANONYMOUS, hash, shape.description(), from, to);
         if (FieldType.isFixed(type)) {
             storeFixed(fixed);
         } else if (FieldType.isVariable(type)) {
@@ -419,7 +431,7 @@ public final class NodeEncoder {
     }
 
     /** Completes a record that stands alone, with its own shape and checksum, where it has been moved to. Nobody else may be looking. */
-    public void finishAlone(long idMillis, RecordChecksum checksum) {
+    public final void finishAlone(long idMillis, RecordChecksum checksum) {
         int word = RecordLayout.longWord(LONG_HEAD_BYTES + finish(RecordLayout.OWN_SHAPE)) | taggedFlag();
         long record = putLongHead(idMillis, 0, 0, RecordLayout.OWN_SHAPE);
         UnsafeApi.putInt(array(), record, word);

@@ -10,6 +10,7 @@ import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
 import static dev.millrace.internal.offheap.RecordLayout.strideOf;
 import static org.agrona.BitUtil.CACHE_LINE_LENGTH;
 
+import org.agrona.BitUtil;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -159,27 +160,41 @@ public class NodeWriter {
         }
     }
 
-    /** The short way: publishes a small record of a known shape, in the open node. Otherwise it does nothing. */
-    public final boolean tryAppend(NodeEncoder encoder, long millis, long sequence) {
-        int start = offset;
+    /**
+     * The first half of the short way, for a small record of a known shape in the open node. It returns the record's word, or 0 if it needs {@link #append}.
+     * It starts to fetch the cache line that readers are polling, so read the clock between the halves.
+     */
+    public final int tryPrepare(NodeEncoder encoder) {
         int shape = encoder.usualShape(shapes.epoch());
+        if (offset >= shortUntil || nodeEntries >= mostNodeEntries || shape == 0) {
+            return 0;
+        }
+        int word = encoder.taggedFlag() | shape << SHAPE_SHIFT | (SHORT_HEAD_BYTES + encoder.finishUsual());
+        // Last, since the stores after it wait for that line.
+        UnsafeApi.putInt(address + offset, 0);
+        return word;
+    }
+
+    /** The second half. False if the ID is too far from the last. */
+    public final boolean tryPublish(NodeEncoder encoder, int word, long millis, long sequence) {
         long step = stepTo(millis, sequence);
-        if (start >= shortUntil || nodeEntries >= mostNodeEntries || shape == 0 || step == NO_STEP) {
+        if (step == NO_STEP) {
             return false;
         }
-        int length = SHORT_HEAD_BYTES + encoder.finishUsual();
-        int word = encoder.taggedFlag() | shape << SHAPE_SHIFT | length;
-        int stride = (length + RecordLayout.ALIGNMENT - 1) & -RecordLayout.ALIGNMENT;
-        long staged = encoder.start() - SHORT_HEAD_BYTES;
-        long record = address + start;
+        int stride = BitUtil.align(word & RecordLayout.MOST_SHORT_BYTES, RecordLayout.ALIGNMENT);
+        int end = offset + stride;
         byte[] array = encoder.staged();
-        UnsafeApi.putLong(array, staged, step << Integer.SIZE | word);
-        ShortCopy.copy(array, staged + Integer.BYTES, null, record + Integer.BYTES, stride - Integer.BYTES);
+        long staged = encoder.start();
+        long record = address + offset;
+        ShortCopy.copy(array, staged, null, record + SHORT_HEAD_BYTES, stride - SHORT_HEAD_BYTES);
+        UnsafeApi.putInt(record + RecordLayout.STEP_OFFSET, (int) step);
         publish(record, stride, word);
-        checksum.add(array, staged, stride);
-        mark(start + stride);
-        takeLinesAfter(record + stride, stride);
+
+        UnsafeApi.putLong(array, staged - SHORT_HEAD_BYTES, step << Integer.SIZE | word);
         count(stride, millis, sequence);
+        takeLinesAfter(record + stride, stride);
+        checksum.add(array, staged - SHORT_HEAD_BYTES, stride);
+        mark(end);
         return true;
     }
 
@@ -206,12 +221,14 @@ public class NodeWriter {
                 null, address + NodeChecksums.WRITERS_MARK, NodeChecksums.markOf(end, checksum.value()));
     }
 
-    /** Takes the lines after those that the next record's readers will watch, so that it need not wait for them. */
+    /** Takes the lines that the record after the next will need, so that it does not wait for them. */
     private static void takeLinesAfter(long next, int stride) {
-        long end = next + Math.min(2 * stride + CACHE_LINE_LENGTH, MOST_BYTES_AHEAD);
-        for (long line = (next | (CACHE_LINE_LENGTH - 1)) + 1; line < end; line += CACHE_LINE_LENGTH) {
-            UnsafeApi.putByte(line, (byte) 0);
-        }
+        int ahead = Math.min(2 * stride + CACHE_LINE_LENGTH, MOST_BYTES_AHEAD);
+        int least = ahead - stride;
+        do {
+            UnsafeApi.putByte(next + ahead, (byte) 0);
+            ahead -= CACHE_LINE_LENGTH;
+        } while (ahead > least && ahead > CACHE_LINE_LENGTH);
     }
 
     private void count(int stride, long millis, long sequence) {

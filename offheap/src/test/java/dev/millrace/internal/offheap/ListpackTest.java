@@ -176,7 +176,8 @@ class ListpackTest {
                 }
                 put(encoder, pair);
             }
-            if (!nodes.tryAppend(encoder, millis, sequence)) {
+            int word = nodes.tryPrepare(encoder);
+            if (word == 0 || !nodes.tryPublish(encoder, word, millis, sequence)) {
                 nodes.append(encoder, millis, sequence);
             }
             written.add(new Stored(millis, sequence, sample.tags, sample.pairs));

@@ -233,20 +233,20 @@ public final class Appender extends OwnedHandle {
                 || encoder.fieldBytes() > maxEntryBytes) {
             return appendByTheRules(encoder, isLimited);
         }
-        // The clock is read while the line is on its way.
-        end.requestLine();
         boolean isTimed = !encoder.hasId();
+        int word = isTimed && !IdTime.fits(end.lastMillis(), end.lastSequence()) ? 0 : end.tryPrepare(encoder);
+        if (word == 0) {
+            return appendByTheRules(encoder, isLimited);
+        }
         long millis = encoder.millis();
         long sequence = encoder.sequence();
         if (isTimed) {
-            if (!IdTime.fits(end.lastMillis(), end.lastSequence())) {
-                return appendByTheRules(encoder, isLimited);
-            }
+
             long nanos = IdTime.next(end.lastMillis() * IdTime.NANOS_PER_MILLI + end.lastSequence(), clock.nanos());
             millis = IdTime.millisOf(nanos);
             sequence = nanos - millis * IdTime.NANOS_PER_MILLI;
         }
-        if (!end.tryAppend(encoder, millis, sequence)) {
+        if (!end.tryPublish(encoder, word, millis, sequence)) {
             encoder.setId(millis, sequence);
             return appendByTheRules(encoder, isLimited);
         }

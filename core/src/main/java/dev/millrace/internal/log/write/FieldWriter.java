@@ -20,9 +20,11 @@ import org.agrona.MutableDirectBuffer;
 /**
  * The calls that add fields to an entry, wherever it is going. Each first tries the field that the encoder expects, which needs no other check. The encoder
  * is shut whenever something more has to be looked at.
+ *
+ * <p>It is the this, and does not have one, so that JDK 17 keeps the position in a register along a chain of calls.
  */
-public abstract class FieldWriter implements EntryBuilder, ConstantSink {
-    protected final NodeEncoder encoder = new NodeEncoder();
+public abstract class FieldWriter extends NodeEncoder implements EntryBuilder, ConstantSink {
+
     private final Claim claim = new Claim();
     private final StringBuilder character = new StringBuilder(" ");
     private final Field[] leftOut = new Field[1];
@@ -31,15 +33,16 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
     private boolean claimIsKept;
 
     /**
-     * Makes room in the encoder, and throws if there is no entry or it grows too large. False if the entry is being refused.
+     * Makes room in the this, and throws if there is no entry or it grows too large. False if the entry is being refused.
      *
      * @param bytes what counts towards the limit on an entry's size
      */
     protected abstract boolean admits(long bytes, long roomBytes);
 
     /** Ends any claim, and sends the next call through {@link #admits}. */
-    protected final void shut() {
-        encoder.shut();
+    @Override
+    public final void shut() {
+        super.shut();
         claim.end();
     }
 
@@ -88,7 +91,7 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
     }
 
     private EntryBuilder putFixed(Field field, int type, long value) {
-        if (!(field instanceof EncodedField known && encoder.tryPutFixed(known.name(), type, value))) {
+        if (!(field instanceof EncodedField known && tryPutFixed(known.name(), type, value))) {
             putUnexpected(field, type, value);
         }
         return this;
@@ -97,8 +100,8 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
     private void putUnexpected(Field field, int type, long value) {
         try {
             FieldName name = EncodedField.nameOf(field);
-            if (admits(name, NodeEncoder.widthOf(type, value))) {
-                encoder.putFixed(name, type, value);
+            if (admits(name, widthOf(type, value))) {
+                putFixed(name, type, value);
             }
         } catch (RuntimeException | Error e) {
             abortAsFailed();
@@ -110,7 +113,7 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
     public final EntryBuilder put(Field field, CharSequence value) {
         try {
             FieldName name = EncodedField.nameOf(field);
-            if (!encoder.tryPutText(name, value)) {
+            if (!tryPutText(name, value)) {
                 putUnexpected(name, value);
             }
             return this;
@@ -123,14 +126,14 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
     private void putUnexpected(FieldName name, CharSequence value) {
         long length = Utf8.lengthOf(value);
         if (admits(name, length)) {
-            encoder.putText(name, value, (int) length);
+            putText(name, value, (int) length);
         }
     }
 
     @Override
     public final void putConstant(ConstantField constant) {
-        if (!encoder.tryPutConstant(constant.stored()) && admits(constant.stored(), 0)) {
-            encoder.putConstant(constant.stored());
+        if (!tryPutConstant(constant.stored()) && admits(constant.stored(), 0)) {
+            putConstant(constant.stored());
         }
     }
 
@@ -147,8 +150,8 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
 
     private void put(FieldName name, byte[] value) {
         long target = reserve(name, value.length);
-        if (target != NodeEncoder.NOWHERE) {
-            encoder.fill(target, value);
+        if (target != NOWHERE) {
+            fill(target, value);
         }
     }
 
@@ -157,8 +160,8 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
         try {
             source.boundsCheck(offset, length);
             long target = reserve(EncodedField.nameOf(field), length);
-            if (target != NodeEncoder.NOWHERE) {
-                encoder.fill(target, source, offset, length);
+            if (target != NOWHERE) {
+                fill(target, source, offset, length);
             }
             return this;
         } catch (RuntimeException | Error e) {
@@ -168,24 +171,24 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
     }
 
     private long reserve(FieldName name, int length) {
-        long target = encoder.tryReserve(name, FieldType.BYTES, length);
-        return target != NodeEncoder.NOWHERE ? target : reserveUnexpected(name, length);
+        long target = tryReserve(name, FieldType.BYTES, length);
+        return target != NOWHERE ? target : reserveUnexpected(name, length);
     }
 
     private long reserveUnexpected(FieldName name, int length) {
         if (length < 0) {
             throw new IllegalArgumentException("A value cannot have %d bytes. Give zero or more.".formatted(length));
         }
-        return admits(name, length) ? encoder.reserve(name, FieldType.BYTES, length) : NodeEncoder.NOWHERE;
+        return admits(name, length) ? reserve(name, FieldType.BYTES, length) : NOWHERE;
     }
 
     @Override
     public final MutableDirectBuffer claim(Field field, int length) {
         try {
             long target = reserve(EncodedField.nameOf(field), length);
-            encoder.shut();
-            claimIsKept = target != NodeEncoder.NOWHERE;
-            return claimIsKept ? claim.open(encoder, target, length) : claim.openDiscarded(length);
+            super.shut();
+            claimIsKept = target != NOWHERE;
+            return claimIsKept ? claim.open(this, target, length) : claim.openDiscarded(length);
         } catch (RuntimeException | Error e) {
             abortAsFailed();
             throw e;
@@ -197,7 +200,7 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
         try {
             int claimed = claim.requireAtLeast(length);
             if (claimIsKept) {
-                encoder.shrink(claimed - length);
+                shrink(claimed - length);
             }
             claim.end();
             return this;
@@ -227,10 +230,10 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
                 return putAll(entry.toEntry().fields());
             }
             FieldReader source = window.node().fields();
-            if (!encoder.tryPutAll(source)) {
+            if (!tryPutAll(source)) {
                 shut();
                 if (admits(source.fieldBytes(), source.mostBytes())) {
-                    encoder.putAll(source);
+                    putAll(source);
                 }
             }
             return this;
@@ -259,7 +262,7 @@ public abstract class FieldWriter implements EntryBuilder, ConstantSink {
                     0, source.mostBytes() + (long) Long.BYTES * source.shape().count());
             for (int index = 0; kept && index < source.shape().count(); index++) {
                 if (!isAmong(fields, source, index)) {
-                    encoder.putOne(source, index);
+                    putOne(source, index);
                 }
             }
             return this;

@@ -68,12 +68,12 @@ public class OpenEntry extends FieldWriter {
         if (status != NO_ENTRY) {
             drop();
         }
-        appender.prepare();
+appender.prepare();
     }
 
     /** Opens an entry that gets its ID as late as can be. */
     public void open() {
-        encoder.begin(appender.maxEntryBytes());
+        begin(appender.maxEntryBytes());
         status = BUILDING;
     }
 
@@ -81,10 +81,7 @@ public class OpenEntry extends FieldWriter {
     public void open(long idMillis, long idSequence) {
         open();
         setId(idMillis, idSequence);
-    }
 
-    public void setId(long idMillis, long idSequence) {
-        encoder.setId(idMillis, idSequence);
     }
 
     /** Opens an entry that takes fields, keeps none, and commits with this result. */
@@ -95,13 +92,13 @@ public class OpenEntry extends FieldWriter {
     /** Gives the open entry its tags, before any field. Call it inside a call. */
     public void putTags(EntryTags.Builder tags) {
         if (hasRoomInCall(tags.length() + Varints.MOST_BYTES)) {
-            encoder.putTags(tags.bytes(), tags.length());
+            putTags(tags.bytes(), tags.length());
         }
     }
 
     /** As {@link #putTags}, faster, for an entry that has just been opened. */
     public void putOrigin(OriginTag origin, long number) {
-        if (!origin.tryPut(encoder, number)) {
+        if (!origin.tryPut(this, number)) {
             putLongOrigin(origin, number);
         }
     }
@@ -113,16 +110,16 @@ public class OpenEntry extends FieldWriter {
     /** Gives the open entry the fields of another, which has passed the size limit before. Call it inside a call. */
     public void putFieldsOf(NodeCursor source) {
         FieldReader fields = source.fields();
-        if (!encoder.tryPutAll(fields) && hasRoomInCall(fields.mostBytes())) {
-            encoder.putAll(fields);
+        if (!tryPutAll(fields) && hasRoomInCall(fields.mostBytes())) {
+            putAll(fields);
         }
     }
 
     @Override
     protected boolean admits(long bytes, long roomBytes) {
         requireEntry();
-        long total = bytes + (status == BUILDING ? encoder.fieldBytes() : 0);
-        if (total <= appender.maxEntryBytes() && (status != BUILDING || encoder.hasRoomFor((int) roomBytes))) {
+        long total = bytes + (status == BUILDING ? fieldBytes() : 0);
+        if (total <= appender.maxEntryBytes() && (status != BUILDING || hasRoomFor((int) roomBytes))) {
             return goOn();
         }
         appender.enter();
@@ -136,18 +133,18 @@ public class OpenEntry extends FieldWriter {
 
     private boolean goOn() {
         if (status == BUILDING) {
-            encoder.allow(appender.maxEntryBytes() - encoder.fieldBytes());
+            allow(appender.maxEntryBytes() - fieldBytes());
         }
         return status == BUILDING;
     }
 
     private boolean hasRoomInCall(int moreBytes) {
-        if (status != BUILDING || encoder.hasRoomFor(moreBytes)) {
+        if (status != BUILDING || hasRoomFor(moreBytes)) {
             return status == BUILDING;
         }
         status = NO_ENTRY;
         try {
-            status = appender.moveToLog(encoder, moreBytes) ? BUILDING : FULL;
+            status = appender.moveToLog(this, moreBytes) ? BUILDING : FULL;
             return status == BUILDING;
         } finally {
             if (status != BUILDING) {
@@ -195,7 +192,7 @@ public class OpenEntry extends FieldWriter {
         if (outcome == NO_ENTRY) {
             throw noEntry();
         }
-        return outcome == BUILDING ? owner.append(encoder, isLimited) : owner.refuse(outcome);
+        return outcome == BUILDING ? owner.append(this, isLimited) : owner.refuse(outcome);
     }
 
     @Override
