@@ -65,7 +65,7 @@ class ArchitectureTest {
     static Stream<Arguments> packagesFromLowestToHighest() {
         return Stream.of(
                 Arguments.of(ENGINE_ROOT, """
-                        offheap.kernel offheap text records settings codec threads files locks clock bells intent context values catalogue
+                        offheap.kernel offheap offheap.record text records settings codec threads files locks clock bells intent context values catalogue
                         log.file log node position log.read log.trim log.write log.inspect index
                         append.request append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
@@ -136,6 +136,7 @@ class ArchitectureTest {
                         "Timetable",
                         "TimerTarget",
                         "Draft",
+                        "FieldWriter",
                         "NumberedBatches",
                         "Engine",
                         "OfStream",

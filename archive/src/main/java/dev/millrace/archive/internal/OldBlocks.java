@@ -1,6 +1,6 @@
 package dev.millrace.archive.internal;
 
-import dev.millrace.internal.offheap.NodeWriter;
+import dev.millrace.internal.offheap.record.NodeWriter;
 import dev.millrace.internal.upgrade.OldRecords;
 import org.agrona.concurrent.UnsafeBuffer;
 

@@ -11,7 +11,7 @@ import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 
 /** Appends what others have left for the holder of the writer role: scheduled entries that are due, and those in lanes. */
 final class Drain implements LaneDrain.Sink, Timetable.Target {

@@ -14,7 +14,7 @@ import dev.millrace.internal.log.file.StepWords;
 import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import org.jspecify.annotations.Nullable;
 
 /** Appends as XADD does, for a caller in this process or behind a relay. For the holder of the writer role. */

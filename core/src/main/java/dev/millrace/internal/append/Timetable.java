@@ -1,7 +1,7 @@
 package dev.millrace.internal.append;
 
 import dev.millrace.internal.log.file.EntryTags;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 
 /** A stream's scheduled entries, for the holder of its writer role. */
 public interface Timetable {

@@ -19,7 +19,7 @@ import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.log.inspect.StoredLog;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.position.Position;
 import dev.millrace.internal.schedule.QueueWords;
 import dev.millrace.internal.schedule.StoredQueue;

@@ -9,9 +9,9 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
-import dev.millrace.internal.offheap.NodeChecksums;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
+import dev.millrace.internal.offheap.record.NodeChecksums;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import java.util.function.Consumer;
 
 /**

@@ -13,7 +13,7 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.trim.Deleter;
-import dev.millrace.internal.offheap.NodeChecksums;
+import dev.millrace.internal.offheap.record.NodeChecksums;
 import java.util.stream.LongStream;
 
 /**

@@ -11,7 +11,7 @@ import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.StepWords;
-import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import dev.millrace.internal.schedule.QueueSync;
 import dev.millrace.internal.text.Warnings;
 import java.time.Instant;

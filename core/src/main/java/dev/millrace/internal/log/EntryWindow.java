@@ -6,11 +6,11 @@ import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
-import dev.millrace.internal.offheap.FieldReader;
-import dev.millrace.internal.offheap.FieldType;
-import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.Shape;
-import dev.millrace.internal.offheap.Utf8;
+import dev.millrace.internal.offheap.record.FieldReader;
+import dev.millrace.internal.offheap.record.FieldType;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.Shape;
+import dev.millrace.internal.offheap.record.Utf8;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.EncodedField;
 import dev.millrace.internal.text.NumberText;
@@ -235,17 +235,15 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public String getString(Field field) {
-        long slot = slotOf(field);
-        return holds(slot, field, FieldType.SHORT_TEXT)
-                ? text.stringOf(fields.valueAt(slot))
+        return holds(field, FieldType.SHORT_TEXT)
+                ? text.stringOf(valueOf(field))
                 : text.stringOf(fields, require(field));
     }
 
     @Override
     public String getString(Field field, String ifAbsent) {
-        long slot = slotOf(field);
-        if (holds(slot, field, FieldType.SHORT_TEXT)) {
-            return text.stringOf(fields.valueAt(slot));
+        if (holds(field, FieldType.SHORT_TEXT)) {
+            return text.stringOf(valueOf(field));
         }
         int index = indexOf(field);
         return index < 0 ? ifAbsent : text.stringOf(fields, index);
@@ -253,9 +251,8 @@ public final class EntryWindow implements EntryView {
 
     @Override
     public <E extends Enum<E>> E getEnum(Field field, Class<E> type) {
-        long slot = slotOf(field);
-        Enum<?> constant = holds(slot, field, FieldType.SHORT_TEXT)
-                ? EnumNames.of(type).find(fields.valueAt(slot))
+        Enum<?> constant = holds(field, FieldType.SHORT_TEXT)
+                ? EnumNames.of(type).find(valueOf(field))
                 : EnumNames.of(type).find(text.of(fields, require(field)));
         if (constant == null) {
             throw Checks.misfit(this, field, "a constant of " + type.getName() + ". Add it there, or read a String");

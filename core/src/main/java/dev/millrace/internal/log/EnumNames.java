@@ -1,6 +1,6 @@
 package dev.millrace.internal.log;
 
-import dev.millrace.internal.offheap.Utf8;
+import dev.millrace.internal.offheap.record.Utf8;
 import org.agrona.DirectBuffer;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.millrace.internal.log;
 
-import dev.millrace.internal.offheap.FieldReader;
-import dev.millrace.internal.offheap.FieldType;
+import dev.millrace.internal.offheap.record.FieldReader;
+import dev.millrace.internal.offheap.record.FieldType;
 import dev.millrace.internal.text.ValueText;
 import java.nio.charset.StandardCharsets;
 import org.agrona.DirectBuffer;

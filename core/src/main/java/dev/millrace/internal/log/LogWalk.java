@@ -7,11 +7,11 @@ import dev.millrace.internal.log.file.ReadAhead;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.offheap.NodeChecksums;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.offheap.WatchedWord;
+import dev.millrace.internal.offheap.record.NodeChecksums;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

@@ -2,7 +2,7 @@ package dev.millrace.internal.log;
 
 import dev.millrace.Name;
 import dev.millrace.internal.log.file.Origin;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import java.util.Objects;
 import java.util.Optional;
 import org.agrona.collections.Long2ObjectHashMap;

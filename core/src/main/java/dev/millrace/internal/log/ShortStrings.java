@@ -1,6 +1,6 @@
 package dev.millrace.internal.log;
 
-import dev.millrace.internal.offheap.FieldType;
+import dev.millrace.internal.offheap.record.FieldType;
 import java.nio.charset.StandardCharsets;
 
 /** The strings of the short texts that one reader has met lately. Symbols and codes repeat, and so are made once. */

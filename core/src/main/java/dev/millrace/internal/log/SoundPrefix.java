@@ -6,10 +6,10 @@ import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.Segments;
 import dev.millrace.internal.log.file.StepWords;
-import dev.millrace.internal.offheap.NodeChecksums;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.record.NodeChecksums;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

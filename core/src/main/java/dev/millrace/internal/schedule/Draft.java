@@ -4,7 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.write.FieldWriter;
-import dev.millrace.internal.offheap.RecordChecksum;
+import dev.millrace.internal.offheap.record.RecordChecksum;
 import java.nio.ByteBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 

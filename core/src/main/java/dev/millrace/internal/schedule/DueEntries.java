@@ -5,8 +5,8 @@ import dev.millrace.MillraceException;
 import dev.millrace.internal.append.Timetable;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
-import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.RecordChecksum;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.RecordChecksum;
 import java.lang.annotation.Target;
 import java.util.concurrent.TimeUnit;
 

@@ -3,8 +3,8 @@ package dev.millrace.internal.schedule;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
-import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.RecordChecksum;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.RecordChecksum;
 import java.time.Instant;
 
 /** Checks scheduled entries, and copies them to the heap. For one thread. */

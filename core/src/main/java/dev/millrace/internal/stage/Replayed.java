@@ -4,7 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.Fields;
-import dev.millrace.internal.offheap.Utf8;
+import dev.millrace.internal.offheap.record.Utf8;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;

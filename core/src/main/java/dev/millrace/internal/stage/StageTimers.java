@@ -5,7 +5,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Stage;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.schedule.Draft;
 import dev.millrace.internal.schedule.TimerQueue;
 import java.io.DataInput;

@@ -1,7 +1,7 @@
 package dev.millrace.internal.text;
 
 import dev.millrace.Field;
-import dev.millrace.internal.offheap.FieldName;
+import dev.millrace.internal.offheap.record.FieldName;
 import java.nio.charset.StandardCharsets;
 
 /** A field whose value is the same in every entry of a kind, such as a record's type. Make it once. */

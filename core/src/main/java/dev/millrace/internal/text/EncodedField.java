@@ -1,7 +1,7 @@
 package dev.millrace.internal.text;
 
 import dev.millrace.Field;
-import dev.millrace.internal.offheap.FieldName;
+import dev.millrace.internal.offheap.record.FieldName;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.millrace.internal.text;
 
-import dev.millrace.internal.offheap.FieldType;
+import dev.millrace.internal.offheap.record.FieldType;
 import java.time.Month;
 import java.time.Year;
 

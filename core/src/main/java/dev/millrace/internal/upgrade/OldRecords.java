@@ -1,11 +1,10 @@
 package dev.millrace.internal.upgrade;
 
-import dev.millrace.internal.offheap.FieldName;
-import dev.millrace.internal.offheap.FieldType;
-import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.offheap.NodeWriter;
-import dev.millrace.internal.offheap.ShortCopy;
 import dev.millrace.internal.offheap.Varints;
+import dev.millrace.internal.offheap.record.FieldName;
+import dev.millrace.internal.offheap.record.FieldType;
+import dev.millrace.internal.offheap.record.NodeEncoder;
+import dev.millrace.internal.offheap.record.NodeWriter;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -246,7 +245,7 @@ public final class OldRecords {
         if (!isInteger) {
             long address = encoder.tryReserve(name, FieldType.BYTES, length);
             address = address == NodeEncoder.NOWHERE ? encoder.reserve(name, FieldType.BYTES, length) : address;
-            ShortCopy.from(buffer, at - length, address, length);
+            encoder.fill(address, buffer, at - length, length);
         } else if (!encoder.tryPutFixed(name, FieldType.INTEGER, integer)) {
             encoder.putFixed(name, FieldType.INTEGER, integer);
         }

@@ -3,7 +3,7 @@ package dev.millrace.internal.upgrade;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Objects;

@@ -2,13 +2,12 @@ package dev.millrace.internal.upgrade;
 
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.offheap.FieldName;
-import dev.millrace.internal.offheap.FieldType;
-import dev.millrace.internal.offheap.NodeChecksums;
-import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.offheap.NodeWriter;
-import dev.millrace.internal.offheap.RecordLayout;
-import dev.millrace.internal.offheap.ShortCopy;
+import dev.millrace.internal.offheap.record.FieldName;
+import dev.millrace.internal.offheap.record.FieldType;
+import dev.millrace.internal.offheap.record.NodeChecksums;
+import dev.millrace.internal.offheap.record.NodeEncoder;
+import dev.millrace.internal.offheap.record.NodeWriter;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -135,7 +134,7 @@ final class SegmentCopy implements AutoCloseable {
                 return false;
             }
             encoder.moveTo(buffer, nodes.offset(), limit);
-            ShortCopy.from(old.bytes, at, encoder.reserve(UNREADABLE, FieldType.BYTES, length), length);
+            encoder.fill(encoder.reserve(UNREADABLE, FieldType.BYTES, length), old.bytes, at, length);
             nodes.append(encoder, nodes.lastMillis(), nodes.lastSequence());
         }
         nodes.closeNode();

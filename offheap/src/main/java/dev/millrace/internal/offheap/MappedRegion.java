@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Path;
 import java.util.Objects;
+import org.agrona.DirectBuffer;
 import org.agrona.IoUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -90,5 +91,14 @@ public final class MappedRegion extends RefCounted {
     @Override
     public String toString() {
         return path.toString();
+    }
+
+    /** The address of a range of an off-heap buffer, once its bounds have been checked. */
+    public static long addressOf(DirectBuffer offHeap, int offset, int length) {
+        offHeap.boundsCheck(offset, length);
+        if (offHeap.byteArray() != null) {
+            throw new IllegalArgumentException("Only off-heap memory stays at one address.");
+        }
+        return offHeap.addressOffset() + offset;
     }
 }

@@ -11,7 +11,7 @@ public final class WatchedWord {
     private final long address;
 
     public WatchedWord(AtomicBuffer mapped, int offset) {
-        address = RecordLayout.addressOf(mapped, offset, Long.BYTES);
+        address = MappedRegion.addressOf(mapped, offset, Long.BYTES);
     }
 
     /** A volatile load. */

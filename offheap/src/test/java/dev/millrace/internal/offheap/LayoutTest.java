@@ -3,6 +3,11 @@ package dev.millrace.internal.offheap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.offheap.record.FieldName;
+import dev.millrace.internal.offheap.record.FieldType;
+import dev.millrace.internal.offheap.record.NodeEncoder;
+import dev.millrace.internal.offheap.record.NodeWriter;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.stream.IntStream;

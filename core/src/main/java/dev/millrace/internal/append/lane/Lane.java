@@ -12,7 +12,6 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.OriginTag;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.offheap.RecordLayout;
 import dev.millrace.internal.offheap.RefCounted;
 import java.nio.file.Path;
 import java.util.function.Supplier;
@@ -79,7 +78,7 @@ public final class Lane extends RefCounted {
         this.words = region.buffer();
         this.capacity = (int) FileHeader.fact(words, 1);
         this.address =
-                RecordLayout.addressOf(words, 0, Math.toIntExact(RECEIPTS_OFFSET + (long) capacity * RECEIPT_BYTES));
+                MappedRegion.addressOf(words, 0, Math.toIntExact(RECEIPTS_OFFSET + (long) capacity * RECEIPT_BYTES));
         long producer = FileHeader.fact(words, 3);
         this.numbering = new Numbering(
                 Numbering.Kind.values()[(int) FileHeader.fact(words, 2)],

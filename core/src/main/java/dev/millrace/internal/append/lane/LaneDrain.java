@@ -8,8 +8,8 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
-import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.RecordLayout;
 
 /** Moves entries from lanes into the stream, on the writer's thread. */
 public final class LaneDrain implements AutoCloseable {

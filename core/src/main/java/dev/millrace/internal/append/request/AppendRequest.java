@@ -8,7 +8,7 @@ import dev.millrace.Name;
 import dev.millrace.internal.intent.Journal;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.StepWords;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;

@@ -14,7 +14,7 @@ import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import java.util.concurrent.atomic.AtomicReference;
 import org.agrona.concurrent.status.AtomicCounter;
 import org.jspecify.annotations.Nullable;

@@ -17,7 +17,7 @@ import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

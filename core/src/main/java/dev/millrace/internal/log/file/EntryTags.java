@@ -1,8 +1,8 @@
 package dev.millrace.internal.log.file;
 
 import dev.millrace.Name;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.Varints;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import java.util.Arrays;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;

@@ -1,6 +1,6 @@
 package dev.millrace.internal.log.file;
 
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 
 /** Where an entry came from, by its tags. It is reused, and allocates nothing. */
 public final class Origin {

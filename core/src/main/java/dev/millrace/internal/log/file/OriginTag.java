@@ -1,7 +1,7 @@
 package dev.millrace.internal.log.file;
 
-import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.Varints;
+import dev.millrace.internal.offheap.record.NodeEncoder;
 
 /** The {@link Origin} of one lane's entries. All but the number is encoded beforehand. Thread-safe. */
 public final class OriginTag {

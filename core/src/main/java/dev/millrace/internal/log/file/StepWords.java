@@ -1,7 +1,7 @@
 package dev.millrace.internal.log.file;
 
 import dev.millrace.internal.intent.Journal;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.threads.Words;
 import org.agrona.concurrent.AtomicBuffer;
 

@@ -4,9 +4,9 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.RecordLayout;
 
 /** Compares a segment's radix tree with the nodes that a scan of its records finds. */
 final class IndexCheck {

@@ -4,10 +4,10 @@ import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.offheap.NodeChecksums;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.RadixTree;
-import dev.millrace.internal.offheap.RecordLayout;
+import dev.millrace.internal.offheap.record.NodeChecksums;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import java.nio.file.Path;
 import org.agrona.concurrent.UnsafeBuffer;
 

@@ -4,7 +4,7 @@ import dev.millrace.EntryHandler;
 import dev.millrace.StreamId;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import org.agrona.collections.LongArrayList;
 
 /** Walks the live entries between two IDs, either way. */

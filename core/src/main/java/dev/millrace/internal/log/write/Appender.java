@@ -11,9 +11,9 @@ import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.offheap.NodeEncoder;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.offheap.WatchedWord;
+import dev.millrace.internal.offheap.record.NodeEncoder;
 
 /** Places and publishes entries for the holder of a log's writer role. Each call on it is between an enter and a pause. */
 public final class Appender extends OwnedHandle {

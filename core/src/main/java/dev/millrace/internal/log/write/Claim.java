@@ -1,6 +1,6 @@
 package dev.millrace.internal.log.write;
 
-import dev.millrace.internal.offheap.NodeEncoder;
+import dev.millrace.internal.offheap.record.NodeEncoder;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 

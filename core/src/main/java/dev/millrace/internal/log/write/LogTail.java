@@ -6,10 +6,10 @@ import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.log.file.Segment;
-import dev.millrace.internal.offheap.NodeCursor;
-import dev.millrace.internal.offheap.NodeEncoder;
-import dev.millrace.internal.offheap.NodeWriter;
 import dev.millrace.internal.offheap.RadixTree;
+import dev.millrace.internal.offheap.record.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeEncoder;
+import dev.millrace.internal.offheap.record.NodeWriter;
 import org.jspecify.annotations.Nullable;
 
 /** Where the holder of the writer role puts records: it rolls segments, closes nodes, holds batches and indexes. */

@@ -3,9 +3,9 @@ package dev.millrace.internal.log.write;
 import dev.millrace.EntryBuilder;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.OriginTag;
-import dev.millrace.internal.offheap.FieldReader;
-import dev.millrace.internal.offheap.NodeCursor;
 import dev.millrace.internal.offheap.Varints;
+import dev.millrace.internal.offheap.record.FieldReader;
+import dev.millrace.internal.offheap.record.NodeCursor;
 
 /**
  * The entry that is being built for a log. Unless it is large, it shares nothing with its {@link Appender} until the commit, which gives it its ordinal, its
@@ -35,7 +35,7 @@ public class OpenEntry extends FieldWriter {
 
     /** Ends a sound entry and leaves it in the encoder. Otherwise it does nothing. */
     final boolean tryFinish() {
-        if (status != BUILDING || encoder.isEmpty() || encoder.fieldBytes() > appender.maxEntryBytes()) {
+        if (status != BUILDING || isEmpty() || fieldBytes() > appender.maxEntryBytes()) {
             return false;
         }
         shut();
@@ -68,7 +68,7 @@ public class OpenEntry extends FieldWriter {
         if (status != NO_ENTRY) {
             drop();
         }
-appender.prepare();
+        appender.prepare();
     }
 
     /** Opens an entry that gets its ID as late as can be. */
@@ -81,7 +81,6 @@ appender.prepare();
     public void open(long idMillis, long idSequence) {
         open();
         setId(idMillis, idSequence);
-
     }
 
     /** Opens an entry that takes fields, keeps none, and commits with this result. */

@@ -13,7 +13,7 @@ import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.file.EntryTags;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.store.handle.DeadLetterList;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StoreParts;

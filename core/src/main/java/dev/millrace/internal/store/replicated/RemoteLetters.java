@@ -10,7 +10,7 @@ import dev.millrace.internal.group.control.Shares;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.store.handle.DeadLetterList;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StreamRef;

@@ -4,7 +4,7 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.MillraceException;
 import dev.millrace.internal.log.EntryWindow;
 import dev.millrace.internal.log.Upkeep;
-import dev.millrace.internal.offheap.NodeCursor;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.schedule.QueueScheduler;
 import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.OpenStream;

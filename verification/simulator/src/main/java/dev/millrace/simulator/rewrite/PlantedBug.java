@@ -8,7 +8,7 @@ import org.objectweb.asm.tree.MethodNode;
 /** Mistakes that pass every test in which nothing goes wrong. The simulator must catch each. */
 @SuppressWarnings("ImmutableEnumChecker") // The edits keep no state.
 public enum PlantedBug {
-    PUBLISH_BEFORE_BODY("offheap.NodeWriter", "tryPublish", Edits.hoist("publish", "copy")),
+    PUBLISH_BEFORE_BODY("offheap.record.NodeWriter", "tryPublish", Edits.hoist("publish", "copy")),
     CURSOR_BEFORE_SLOT("group.delivery.Deliverer", "tryTake", Edits.hoist("compareAndSetCursor", "setId")),
     FREEZE_BEFORE_COPY("group.pending.ChunkMover", "copy", Edits::freezeFirst),
     SEQUENCING_NOT_FINISHED("append.LogWriter", "open", Edits.skip("completeLastSequenced")),

@@ -1,11 +1,13 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
-import static dev.millrace.internal.offheap.RecordLayout.LONG;
-import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
-import static dev.millrace.internal.offheap.RecordLayout.SEQUENCE_BITS;
-import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
-import static dev.millrace.internal.offheap.RecordLayout.TAGGED;
+import static dev.millrace.internal.offheap.record.RecordLayout.LONG;
+import static dev.millrace.internal.offheap.record.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.SEQUENCE_BITS;
+import static dev.millrace.internal.offheap.record.RecordLayout.SHORT_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.TAGGED;
 
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.Varints;
 import java.util.Objects;
 import org.agrona.BitUtil;
 import org.agrona.UnsafeApi;
@@ -41,7 +43,7 @@ public final class NodeCursor {
     /** Stands before the master record at {@code masterOffset}, or where one will be. */
     public void moveTo(UnsafeBuffer nodes, int masterOffset, long masterOrdinal) {
         buffer = nodes;
-        address = RecordLayout.addressOf(nodes, 0, 0);
+        address = MappedRegion.addressOf(nodes, 0, 0);
         limit = Math.max(0, nodes.capacity() - Integer.BYTES + 1);
         fields.forget();
         offset = this.masterOffset = masterOffset;

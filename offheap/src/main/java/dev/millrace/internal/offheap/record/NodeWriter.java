@@ -1,15 +1,16 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
-import static dev.millrace.internal.offheap.RecordLayout.CHECKSUM_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.LONG;
-import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
-import static dev.millrace.internal.offheap.RecordLayout.MORE;
-import static dev.millrace.internal.offheap.RecordLayout.SEQUENCE_BITS;
-import static dev.millrace.internal.offheap.RecordLayout.SHAPE_SHIFT;
-import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
-import static dev.millrace.internal.offheap.RecordLayout.strideOf;
+import static dev.millrace.internal.offheap.record.RecordLayout.CHECKSUM_OFFSET;
+import static dev.millrace.internal.offheap.record.RecordLayout.LONG;
+import static dev.millrace.internal.offheap.record.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.MORE;
+import static dev.millrace.internal.offheap.record.RecordLayout.SEQUENCE_BITS;
+import static dev.millrace.internal.offheap.record.RecordLayout.SHAPE_SHIFT;
+import static dev.millrace.internal.offheap.record.RecordLayout.SHORT_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.strideOf;
 import static org.agrona.BitUtil.CACHE_LINE_LENGTH;
 
+import dev.millrace.internal.offheap.MappedRegion;
 import org.agrona.BitUtil;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -75,7 +76,7 @@ public class NodeWriter {
     }
 
     private void wrap(UnsafeBuffer nodes, int end) {
-        address = RecordLayout.addressOf(nodes, 0, end);
+        address = MappedRegion.addressOf(nodes, 0, end);
         buffer = nodes;
         offset = end;
         roomyUntil = shortUntil = 0;
@@ -246,7 +247,7 @@ public class NodeWriter {
 
     /** For a copy that nobody reads yet, whose batches need not be held back, and so can start within a node. */
     public final boolean append(NodeEncoder encoder, long millis, long sequence, boolean batchGoesOn) {
-        long record = RecordLayout.addressOf(buffer, offset, encoder.mostBytesWith(0));
+        long record = MappedRegion.addressOf(buffer, offset, encoder.mostBytesWith(0));
         boolean master = nodeEntries == 0 || nodeEntries >= mostNodeEntries || offset - nodeOffset >= mostNodeBytes;
         int shape = encoder.shapeIn(shapes);
         int bytes = encoder.finish(shape);

@@ -1,4 +1,4 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
 import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
@@ -84,21 +84,12 @@ public final class RecordLayout {
     }
 
     /** The bytes that each end takes, if values and ends together take this many. */
-    static int endWidthIn(int bytes) {
+    public static int endWidthIn(int bytes) {
         return bytes <= 0xFF ? 1 : bytes <= 0xFFFF ? 2 : 4;
     }
 
     /** The bytes that each of {@code ends} takes after these values. */
     public static int endWidthFor(int valueBytes, int ends) {
         return valueBytes + ends <= 0xFF ? 1 : valueBytes + 2 * ends <= 0xFFFF ? 2 : 4;
-    }
-
-    /** The address of a range of an off-heap buffer, once its bounds have been checked. */
-    public static long addressOf(DirectBuffer offHeap, int offset, int length) {
-        offHeap.boundsCheck(offset, length);
-        if (offHeap.byteArray() != null) {
-            throw new IllegalArgumentException("Only off-heap memory stays at one address.");
-        }
-        return offHeap.addressOffset() + offset;
     }
 }

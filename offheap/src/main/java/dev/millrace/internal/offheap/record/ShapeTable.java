@@ -1,5 +1,6 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
+import dev.millrace.internal.offheap.MappedRegion;
 import java.util.function.Consumer;
 import org.agrona.BitUtil;
 import org.agrona.collections.Int2IntHashMap;
@@ -72,7 +73,7 @@ public final class ShapeTable {
      * {@code recurred} get half the room, so names that never repeat cannot crowd the others out.
      */
     int numberOf(byte[] description, int length, boolean recurred) {
-        int checksum = checksumOf(description, length, crc);
+        int checksum = Shape.checksumOf(description, length, crc);
         int found = offsetsByChecksum.get(checksum);
         if (found != ABSENT && holds(found, description, length)) {
             return found / UNIT;
@@ -107,10 +108,6 @@ public final class ShapeTable {
         return same;
     }
 
-    static int checksumOf(byte[] description, int length, Checksum crc) {
-        return crc.reset().add(description, length).value() | 1;
-    }
-
     /** The offset after the shape at {@code at}; 0 if it would not end by {@code limit}. */
     private static int endOf(UnsafeBuffer nodes, int at, int limit) {
         int length = at >= OFFSET && at <= limit - UNIT ? nodes.getInt(at) : 0;
@@ -124,7 +121,7 @@ public final class ShapeTable {
         int at = number * UNIT;
         int next = endOf(nodes, at, nodes.capacity());
         return next > 0
-                && shape.copy(RecordLayout.addressOf(nodes, at + UNIT, 0), nodes.getInt(at), crc)
+                && shape.copy(MappedRegion.addressOf(nodes, at + UNIT, 0), nodes.getInt(at), crc)
                         == nodes.getInt(next - UNIT);
     }
 

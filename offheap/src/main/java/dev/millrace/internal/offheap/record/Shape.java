@@ -1,4 +1,4 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -46,8 +46,13 @@ public final class Shape {
         UnsafeApi.copyMemory(null, address, description, BufferUtil.ARRAY_BASE_OFFSET, bytes);
         length = bytes;
         count = 0;
-        checksum = ShapeTable.checksumOf(description, bytes, crc);
+        checksum = checksumOf(description, bytes, crc);
         return checksum;
+    }
+
+    /** Never zero. */
+    static int checksumOf(byte[] description, int length, Checksum crc) {
+        return crc.reset().add(description, length).value() | 1;
     }
 
     /** False if it is malformed. */

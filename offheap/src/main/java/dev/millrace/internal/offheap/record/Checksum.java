@@ -1,4 +1,4 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;

@@ -1,4 +1,4 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
 /** How a shape stores a value. Each fits six bits. Those of a fixed width are signed integers of 1, 2, 4 or 8 bytes. */
 public final class FieldType {

@@ -1,5 +1,6 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
+import dev.millrace.internal.offheap.Varints;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicLong;
 

@@ -1,8 +1,8 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
-import static dev.millrace.internal.offheap.RecordLayout.CHECKSUM_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
-import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.CHECKSUM_OFFSET;
+import static dev.millrace.internal.offheap.record.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.SHORT_HEAD_BYTES;
 
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;

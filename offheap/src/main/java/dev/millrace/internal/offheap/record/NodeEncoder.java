@@ -1,8 +1,10 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
-import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
-import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.SHORT_HEAD_BYTES;
 
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.Varints;
 import java.lang.ref.Reference;
 import java.util.Arrays;
 import java.util.Objects;
@@ -127,7 +129,7 @@ public class NodeEncoder {
 
     /** Moves the record to a place that it has room in, which must stay mapped until it is finished or {@link #shut}. */
     public final void moveTo(UnsafeBuffer buffer, int offset, int bufferLimit) {
-        long target = RecordLayout.addressOf(buffer, offset, bufferLimit - offset) + LONG_HEAD_BYTES;
+        long target = MappedRegion.addressOf(buffer, offset, bufferLimit - offset) + LONG_HEAD_BYTES;
         placedRoom = bufferLimit - offset;
         if (mostBytesWith(0) > placedRoom) {
             throw new IndexOutOfBoundsException("The record does not fit its place.");

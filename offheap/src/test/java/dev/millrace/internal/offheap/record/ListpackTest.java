@@ -1,8 +1,9 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.internal.offheap.Varints;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

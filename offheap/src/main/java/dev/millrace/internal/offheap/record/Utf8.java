@@ -1,4 +1,4 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
 import java.util.Objects;
 import org.agrona.DirectBuffer;

@@ -1,10 +1,11 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
-import static dev.millrace.internal.offheap.RecordLayout.CHECKSUM_OFFSET;
-import static dev.millrace.internal.offheap.RecordLayout.END_MARK;
-import static dev.millrace.internal.offheap.RecordLayout.LONG_HEAD_BYTES;
-import static dev.millrace.internal.offheap.RecordLayout.SHORT_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.CHECKSUM_OFFSET;
+import static dev.millrace.internal.offheap.record.RecordLayout.END_MARK;
+import static dev.millrace.internal.offheap.record.RecordLayout.LONG_HEAD_BYTES;
+import static dev.millrace.internal.offheap.record.RecordLayout.SHORT_HEAD_BYTES;
 
+import dev.millrace.internal.offheap.MappedRegion;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -40,7 +41,7 @@ public final class NodeChecksums {
     }
 
     private int check(UnsafeBuffer nodes, int master, boolean trustsFresh) {
-        long address = RecordLayout.addressOf(nodes, 0, OTHER_SYNCED_MARK + Long.BYTES);
+        long address = MappedRegion.addressOf(nodes, 0, OTHER_SYNCED_MARK + Long.BYTES);
         int end = walk(address, master, nodes.capacity());
         if (isClosedAt(nodes, master, end) && of(address, master, end) == nodes.getInt(end + CHECKSUM_OFFSET)) {
             return end;
@@ -111,7 +112,7 @@ public final class NodeChecksums {
     }
 
     private long markOf(UnsafeBuffer nodes, int master, int end) {
-        return markOf(end, of(RecordLayout.addressOf(nodes, 0, end), master, end));
+        return markOf(end, of(MappedRegion.addressOf(nodes, 0, end), master, end));
     }
 
     /** Before a flush, for records that have just been checked. Any earlier flush must have succeeded, or been made again. */

@@ -1,4 +1,4 @@
-package dev.millrace.internal.offheap;
+package dev.millrace.internal.offheap.record;
 
 import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
