@@ -49,7 +49,7 @@ public interface MappedStream {
     }
 
     /**
-     * As {@link #producer(Name)}, in a numbering that the caller labels with a positive number, such as the date 20260302. If that is
+     * As {@link #producer(Name)}, in a numbering that the caller labels with a positive number, such as the time of a reset. If that is
      * above the producer's present one, its numbers start again from 1, once its earlier entries are synced in the stream.
      *
      * @throws IllegalArgumentException if it is below the present one
@@ -157,10 +157,10 @@ public interface MappedStream {
 
     /**
      * Appends from any thread or process, and returns the ID. It borrows the writer role if that is free, and otherwise
-     * hands the entry to the holder's {@link StreamWriter#drain}. After any exception but {@code OUTCOME_UNKNOWN}, the
+     * hands the entry to the holder's process. After any exception but {@code OUTCOME_UNKNOWN}, the
      * entry is not in the stream and never will be.
      *
-     * @throws RoleHeldException if the role's holder does not drain within {@link StoreOptions#lockTimeout}
+     * @throws RoleHeldException if the role's holder, being paused or in a batch, does not take it within {@link StoreOptions#lockTimeout}
      */
     StreamId append(Fields fields, AppendOptions options);
 
@@ -169,7 +169,7 @@ public interface MappedStream {
 
     /**
      * Has an entry appended when it is due: exactly once, never early, and in order of due time. Any process that has the
-     * store open does that, unless an application has the writer role, which must then {@linkplain StreamWriter#drain drain}.
+     * store open does that, or the holder of the writer role.
      *
      * @return a ticket, which is positive
      */

@@ -108,7 +108,7 @@ public final class Relay {
             log.requireNotDeleted();
             // The holder may have died or left.
             if (System.nanoTime() - triedAtNs > BORROW_EVERY_NS && !log.store().isClosed()) {
-                shared.tryDrain(true);
+                shared.tryDrain();
                 triedAtNs = System.nanoTime();
             }
             if (!keepWaiting.getAsBoolean()) {

@@ -105,13 +105,13 @@ public final class SharedWriter {
         }
     }
 
-    /** Drains if the role is held here or, with {@code mayBorrow}, free. Otherwise it {@link #prompt}s. Never waits. */
-    public int tryDrain(boolean mayBorrow) {
-        int moved = drain(mayBorrow, false);
+    /** Drains if the role is held here, or free. Otherwise it {@link #prompt}s. Never waits. */
+    public int tryDrain() {
+        int moved = drain(true, false);
         return moved > 0 || isHeld() ? moved : prompt();
     }
 
-    /** As {@link #tryDrain}, for a sequencer, which only stands by while another has the role. */
+    /** As {@link #tryDrain}, for a sequencer, which stands by while another has the role, or unless it {@code mayBorrow}. */
     public int sequence(boolean mayBorrow) {
         return drain(mayBorrow, true);
     }

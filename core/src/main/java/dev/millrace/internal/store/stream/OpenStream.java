@@ -111,7 +111,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     @Override
     public boolean drain() {
         boolean any = false;
-        while (sharedWriter.tryDrain(true) > 0) {
+        while (sharedWriter.tryDrain() > 0) {
             any = true;
         }
         return any;

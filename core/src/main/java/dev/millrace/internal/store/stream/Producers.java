@@ -183,7 +183,7 @@ public abstract class Producers {
         while (goesOn
                 && lane.stopped() == 0
                 && lane.sequenced() < lane.log().end().lastId().sequence()) {
-            goesOn = writer.tryDrain(true) > 0 || patience.await();
+            goesOn = writer.tryDrain() > 0 || patience.await();
         }
     }
 

@@ -135,7 +135,7 @@ public final class Schedules {
         long waitMs = untilMs + (enlisted ? 0 : BYSTANDER_WAIT_MS);
         if (waitMs <= 0 || (untilMs <= 0 && sharedWriter.isHeld())) {
             // Whoever has the role may be slow to drain, or the stream may be refusing.
-            waitMs = sharedWriter.tryDrain(true) > 0
+            waitMs = sharedWriter.tryDrain() > 0
                     ? 0
                     : Math.max(SHORTEST_WAIT_MS, Math.min(-untilMs / 4, LONGEST_RETRY_MS));
             if (waitMs > 0 || queue.notBeforeMillis() > log.store().now()) {

@@ -69,7 +69,7 @@ record Keys(StreamTable streams) {
             long untilDueMs =
                     stream.schedules().queue().notBeforeMillis() - context().now();
             if (untilDueMs <= 0) {
-                stream.sharedWriter().tryDrain(true);
+                stream.sharedWriter().tryDrain();
                 awaitWriter(stream);
             }
             wordsOf(stream).holdFor(context().journal());
