@@ -5,8 +5,8 @@ package dev.millrace;
  * openings a stage may gain inputs, gain or lose outputs, and list either in any order.
  */
 public interface StageBuilder {
-    /** The most inputs that a stage may have. */
-    int MOST_INPUTS = 60;
+    /** The most inputs that a stage may have, and the most outputs. */
+    int MOST_STREAMS = 60;
 
     /** Adds inputs. The stage takes the waiting entry with the lowest ID. A new input is read from its oldest entry. */
     StageBuilder from(MappedStream... inputs);

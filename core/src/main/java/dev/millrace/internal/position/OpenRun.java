@@ -46,7 +46,7 @@ public final class OpenRun {
 
     long fingerprint(long seed) {
         long fingerprint = seed;
-        for (int word = 0; words.getLongVolatile(FOLLOWS_OFFSET) != 0 && word <= StageBuilder.MOST_INPUTS; word++) {
+        for (int word = 0; words.getLongVolatile(FOLLOWS_OFFSET) != 0 && word <= StageBuilder.MOST_STREAMS; word++) {
             fingerprint = Words.mix(fingerprint, words.getLongVolatile(FOLLOWS_OFFSET + word * Long.BYTES));
         }
         return fingerprint;

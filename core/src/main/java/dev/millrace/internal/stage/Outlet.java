@@ -149,20 +149,16 @@ public final class Outlet implements AutoCloseable {
     }
 
     /** False if there is no room for the step's outputs. */
-    boolean tryOpen(long number) {
-        if ((writer != null && laneIsWaiting) || !batches().hasRoom()) {
-            return false;
-        }
-        step = number;
-        outputs = 0;
-        return true;
+    boolean hasRoom() {
+        return !(writer != null && laneIsWaiting) && batches().hasRoom();
     }
 
     private NumberedBatches batches() {
         return writer != null ? writer : laneWriter;
     }
 
-    EntryBuilder begin() {
+    EntryBuilder begin(long inStep) {
+        step = inStep;
         if (everywhere && outputs == 0 && position < step - 1) {
             // So that the cluster can check that the other machines had no output for those steps either.
             passThroughLane(step - 1);
@@ -170,7 +166,8 @@ public final class Outlet implements AutoCloseable {
         return batches().beginNumbered(lane, nextNumber());
     }
 
-    EntryBuilder begin(long idMillis, long idSequence) {
+    EntryBuilder begin(long inStep, long idMillis, long idSequence) {
+        step = inStep;
         if (writer == null) {
             if (outputs > 0) {
                 throw new IllegalStateException("An output with an ID cannot follow one without. Give them all IDs.");

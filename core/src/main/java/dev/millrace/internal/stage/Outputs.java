@@ -2,9 +2,7 @@ package dev.millrace.internal.stage;
 
 import dev.millrace.EntryBuilder;
 import dev.millrace.EntryView;
-import dev.millrace.Field;
 import dev.millrace.MappedStream;
-import dev.millrace.MillraceException;
 import dev.millrace.Stage;
 import dev.millrace.StageOutput;
 import dev.millrace.internal.append.lane.Lane;
@@ -15,26 +13,28 @@ import dev.millrace.internal.threads.Independent;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /** All the outputs of a stage. Each resumes by itself: it takes the steps that it has not had, and drops the others. */
 final class Outputs implements AutoCloseable {
-    private static final Field STREAM = Field.of("millrace.stream");
-    private static final Field STAGE = Field.of("millrace.stage");
-    private static final Field ID = Field.of("millrace.id");
-    private static final Field DELIVERIES = Field.of("millrace.deliveries");
-    private static final Field REASON = Field.of("millrace.reason");
     // A node appends a command's entries, and only then tells the lane how far they go.
     private static final long MOST_UNTOLD = 2L * Stage.MOST_OUTPUTS;
+
+    private static final int NOT_IN_HAND = -1;
 
     private final Wiring wiring;
     private final Port[] ports;
     private final @Nullable StageTimers timers;
     // The port after these, if there is one, is for dead letters.
     private final int handlersPorts;
-    private @Nullable Feed feed;
+    // A bit for each port that the latest step has begun an entry in.
+    private long written;
+    // Whether every port takes the steps from here on, and those that have not been written still have room.
+    private boolean allTake;
+    private int slot = NOT_IN_HAND;
     private long step;
     private long replayUpTo;
     private boolean isActive;
@@ -42,13 +42,15 @@ final class Outputs implements AutoCloseable {
     Outputs(Wiring wiring, @Nullable Managed managed) {
         this.timers = managed == null ? null : managed.timers();
         this.wiring = wiring;
-        this.ports = wiring.outputs.stream().map(Port::new).toArray(Port[]::new);
+        this.ports =
+                IntStream.range(0, wiring.outputs.size()).mapToObj(Port::new).toArray(Port[]::new);
         this.handlersPorts = ports.length - (managed != null && managed.rules().attempts() > 0 ? 1 : 0);
     }
 
     /** One output, as a handler sees it. */
     private final class Port implements StageOutput {
         final Wiring.Output output;
+        final long bit;
         final MappedStream handle;
         final StreamLog log;
         final Lane lane;
@@ -64,8 +66,9 @@ final class Outputs implements AutoCloseable {
         long firstOrdinal;
         boolean takesStep;
 
-        Port(Wiring.Output output) {
-            this.output = output;
+        Port(int place) {
+            this.output = wiring.outputs.get(place);
+            this.bit = 1L << place;
             this.handle = output.end().handle();
             this.log = output.end().log();
             this.lane = output.lane();
@@ -86,16 +89,21 @@ final class Outputs implements AutoCloseable {
             return Objects.requireNonNull(outlet);
         }
 
+        private Outlet written() {
+            written |= bit;
+            return outlet();
+        }
+
         @Override
         public EntryBuilder begin() {
             inHand();
-            return takesStep ? outlet().begin() : replayed.begin();
+            return takesStep ? written().begin(step) : replayed.begin();
         }
 
         @Override
         public EntryBuilder begin(long idMillis, long idSequence) {
             inHand();
-            return takesStep ? outlet().begin(idMillis, idSequence) : replayed.begin(idMillis, idSequence);
+            return takesStep ? written().begin(step, idMillis, idSequence) : replayed.begin(idMillis, idSequence);
         }
 
         @Override
@@ -112,15 +120,15 @@ final class Outputs implements AutoCloseable {
 
         @Override
         public MappedStream input() {
-            return inHand().handle;
+            return wiring.inputs.get(inHand()).end().handle();
         }
 
         @Override
         @SuppressWarnings("ReferenceEquality")
         public EntryBuilder schedule(MappedStream input, long dueMillis) {
-            for (int slot = 0; slot < wiring.inputs.size(); slot++) {
-                if (wiring.inputs.get(slot).end().handle() == input) {
-                    return timers().begin(slot, step, dueMillis);
+            for (int i = 0; i < wiring.inputs.size(); i++) {
+                if (wiring.inputs.get(i).end().handle() == input) {
+                    return timers().begin(i, step, dueMillis);
                 }
             }
             throw new IllegalArgumentException(
@@ -138,11 +146,12 @@ final class Outputs implements AutoCloseable {
         }
     }
 
-    private Feed inHand() {
-        if (feed == null) {
+    /** Returns the input's slot. */
+    private int inHand() {
+        if (slot == NOT_IN_HAND) {
             throw new IllegalStateException("A stage's output is valid only until its handler returns.");
         }
-        return feed;
+        return slot;
     }
 
     private StageTimers timers() {
@@ -258,6 +267,7 @@ final class Outputs implements AutoCloseable {
     }
 
     void beforeInputs() {
+        allTake = false;
         for (Port port : ports) {
             port.log.requireNotDeleted();
             if (port.outlet != null) {
@@ -267,50 +277,56 @@ final class Outputs implements AutoCloseable {
     }
 
     /** False if the handler must not be called yet: one with state could not take its work back. */
-    boolean tryOpen(long number, Feed from) {
+    boolean tryOpen(long number, int input) {
+        for (; written != 0; written &= written - 1) {
+            allTake = allTake && firstOf(written).hasRoom();
+        }
+        if (!allTake && !tryOpenEach(number)) {
+            return false;
+        }
+        step = number;
+        slot = input;
+        return true;
+    }
+
+    private Outlet firstOf(long bits) {
+        return ports[Long.numberOfTrailingZeros(bits)].outlet();
+    }
+
+    private boolean tryOpenEach(long number) {
+        boolean all = true;
         for (Port port : ports) {
             port.takesStep = isActive && number > port.position();
+            all &= port.takesStep;
             if (!port.takesStep) {
                 port.published.startStep(number);
                 port.replayed.startStep();
-            } else if (!port.outlet().tryOpen(number)) {
+            } else if (!port.outlet().hasRoom()) {
                 return false;
             }
         }
-        step = number;
-        feed = from;
+        allTake = all;
         return true;
     }
 
     /** Gives the entry in hand to the dead-letter stream, if the stage still has one. */
-    void send(StageJournal.Letter letter, EntryView entry) {
+    void send(Letter letter, EntryView entry) {
         Port port = ports[ports.length - 1];
-        if (handlersPorts == ports.length || !port.takesStep) {
-            return;
-        }
-        try {
-            begin(port, letter, entry).putAll(entry).commit();
-        } catch (MillraceException e) {
-            if (e.reason() != MillraceException.Reason.TOO_LARGE) {
-                throw e;
-            }
+        if (handlersPorts < ports.length && port.takesStep && !letter.tryCopy(port.begin(), wiring.name, entry)) {
             // Its ID still leads to the entry.
             port.outlet().abort();
-            begin(port, letter, entry).commit();
+            letter.putHead(port.begin(), wiring.name, entry).commit();
         }
-    }
-
-    private EntryBuilder begin(Port port, StageJournal.Letter letter, EntryView entry) {
-        return port.begin()
-                .put(STREAM, letter.stream().toBytes())
-                .put(STAGE, wiring.name.toBytes())
-                .put(ID, entry.id().toString())
-                .put(DELIVERIES, letter.attempts())
-                .put(REASON, letter.reason());
     }
 
     /** Throws unless the step has given what was published for it. */
-    void check() {
+    void check(Feed feed) {
+        if (!allTake) {
+            checkEach(feed);
+        }
+    }
+
+    private void checkEach(Feed feed) {
         for (Port port : ports) {
             String difference = port.takesStep ? null : port.published.endStep();
             if (difference != null) {
@@ -318,8 +334,8 @@ final class Outputs implements AutoCloseable {
                         wiring.name,
                         "has replayed entry %s of %s, which gave %s in %s"
                                 .formatted(
-                                        inHand().cursor.view().id(),
-                                        inHand().log.description(),
+                                        feed.cursor.view().id(),
+                                        feed.log.description(),
                                         difference,
                                         port.log.description()),
                         "Its handler has changed, or depends on more than its inputs and state. Take a snapshot with"
@@ -329,25 +345,22 @@ final class Outputs implements AutoCloseable {
     }
 
     void publish() {
-        for (Port port : ports) {
-            if (port.takesStep) {
-                port.outlet().publish();
-            }
+        for (long left = written; left != 0; left &= left - 1) {
+            firstOf(left).publish();
         }
-        feed = null;
+        slot = NOT_IN_HAND;
     }
 
     void abort() {
-        feed = null;
-        for (Port port : ports) {
-            if (port.takesStep) {
-                port.outlet().abort();
-            }
+        slot = NOT_IN_HAND;
+        for (long left = written; left != 0; left &= left - 1) {
+            firstOf(left).abort();
         }
     }
 
     /** Moves the outputs over the steps that gave them nothing, if there is room to say so. */
     void pass(long last) {
+        allTake = false;
         for (Port port : ports) {
             if (last > port.outlet().position()) {
                 port.outlet().pass(last);

@@ -197,7 +197,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
                 if (course.step >= checkpointAt && outputs.isActive()) {
                     checkpoint();
                 }
-                if (!outputs.tryOpen(course.step + 1, feed)) {
+                if (!outputs.tryOpen(course.step + 1, feed.slot)) {
                     break;
                 }
                 take(feed, handler);
@@ -215,7 +215,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
     private void take(Feed feed, StageHandler handler) {
         boolean isHandled = false;
         try {
-            StageJournal.Letter letter = keeper == null ? null : keeper.journal.letterFor(feed);
+            Letter letter = keeper == null ? null : keeper.journal.letterFor(feed);
             boolean isCancelled = keeper != null && !keeper.timers.admits(feed.cursor.node());
             if (letter != null) {
                 outputs.send(letter, feed.cursor.view());
@@ -223,30 +223,32 @@ public final class RunningStage extends OwnedHandle implements Stage {
                 handler.onEntry(feed.cursor.view(), outputs.first());
             }
             isHandled = true;
-            outputs.check();
+            outputs.check(feed);
             course.record(feed, feed.next + 1);
             if (keeper != null && keeper.timers.hasChanges()) {
                 keeper.publishTimers();
             }
             outputs.publish();
         } catch (Throwable failure) {
-            course.takeBack(feed);
-            setbacks.blame(feed);
-            outputs.abort();
-            if (keeper != null) {
-                keeper.timers.abort();
-            }
-            if (keeper != null && (isHandled || keeper.hasState())) {
-                needsRestore = true;
-                // So that the next attempt need not replay as far.
-                keeper.saveBy(course.step);
-            }
+            undo(feed, isHandled);
             if (isHandled || !isAttempt(feed, failure)) {
                 throw failure;
             }
             return;
         }
         course.advance(feed);
+    }
+
+    private void undo(Feed feed, boolean mayBePublished) {
+        course.takeBack(feed);
+        setbacks.blame(feed);
+        outputs.abort();
+        if (keeper != null) {
+            keeper.timers.abort();
+            needsRestore = mayBePublished || keeper.hasState();
+            // So that the next attempt need not replay as far.
+            keeper.saveBy(needsRestore ? course.step : Long.MAX_VALUE);
+        }
     }
 
     /** Counts a failure towards the input's dead letter; false if it is for the caller. */
@@ -266,8 +268,8 @@ public final class RunningStage extends OwnedHandle implements Stage {
         if (failures >= attempts) {
             // Or another entry could come to have its ordinal.
             wiring.inputs.get(feed.slot).end().sync().sync();
-            course.note(StageJournal.noteOf(new StageJournal.Letter(
-                    feed.slot, feed.next, feed.handle.name(), failures, Setbacks.textOf(failure))));
+            course.note(StageJournal.noteOf(
+                    new Letter(feed.slot, feed.next, feed.handle.name(), failures, Setbacks.textOf(failure))));
             kept.readNotes();
         }
         return true;

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * <i>notes</i>. One can bear on a run that came before it, so they are all read before any run is.
  */
 public final class StageJournal implements AutoCloseable {
-    static final List<Field> RUN = IntStream.range(0, StageBuilder.MOST_INPUTS)
+    static final List<Field> RUN = IntStream.range(0, StageBuilder.MOST_STREAMS)
             .mapToObj(slot -> Field.of("in" + slot))
             .toList();
 
@@ -48,9 +48,6 @@ public final class StageJournal implements AutoCloseable {
 
     /** Moves that apply after this step. {@code ordinal} is its note's, or 0. */
     record Turn(long ordinal, long step, List<Move> moves) {}
-
-    /** An input that is passed over. The note has all that its dead letter says, so that every machine writes the same. */
-    record Letter(int slot, long ordinal, Name stream, long attempts, String reason) {}
 
     private record Noted(long ordinal, Letter letter) {}
 
@@ -99,8 +96,8 @@ public final class StageJournal implements AutoCloseable {
     }
 
     static Fields noteOf(Letter letter) {
-        PacketWriter packet = new PacketWriter().put(letter.slot).put(letter.ordinal);
-        return note(LETTER, packet.put(letter.stream).put(letter.attempts).put(letter.reason));
+        PacketWriter packet = new PacketWriter().put(letter.slot()).put(letter.ordinal());
+        return note(LETTER, packet.put(letter.stream()).put(letter.attempts()).put(letter.reason()));
     }
 
     static Fields noteOfTurn(long step) {
@@ -170,7 +167,7 @@ public final class StageJournal implements AutoCloseable {
         } else if (note.indexOf(LETTER) >= 0) {
             PacketReader from = contentOf(note, LETTER);
             Letter letter = new Letter((int) from.number(), from.number(), from.name(), from.number(), from.text());
-            letters.computeIfAbsent(letter.slot, slot -> new ArrayDeque<>()).add(new Noted(nextNote, letter));
+            letters.computeIfAbsent(letter.slot(), slot -> new ArrayDeque<>()).add(new Noted(nextNote, letter));
         } else {
             usesTimers |= note.indexOf(TIMERS) >= 0;
         }
@@ -240,8 +237,10 @@ public final class StageJournal implements AutoCloseable {
     @Nullable
     Letter letterFor(Feed feed) {
         Deque<Noted> noted = letters.isEmpty() ? null : letters.get(feed.slot);
-        while (noted != null && noted.getFirst().ordinal < nextTurn() && noted.getFirst().letter.ordinal <= feed.next) {
-            if (noted.getFirst().letter.ordinal == feed.next) {
+        while (noted != null
+                && noted.getFirst().ordinal < nextTurn()
+                && noted.getFirst().letter.ordinal() <= feed.next) {
+            if (noted.getFirst().letter.ordinal() == feed.next) {
                 return noted.getFirst().letter;
             }
             noted.removeFirst();

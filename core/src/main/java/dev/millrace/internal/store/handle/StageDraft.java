@@ -98,8 +98,8 @@ public final class StageDraft implements StageBuilder {
     }
 
     private Stage open(boolean waits) {
-        Checks.between("The number of a stage's inputs", inputs.size(), 1, MOST_INPUTS);
-        Checks.atLeast("The number of a stage's outputs", outputs.size(), 1);
+        Checks.between("The number of a stage's inputs", inputs.size(), 1, MOST_STREAMS);
+        Checks.between("The number of a stage's outputs", outputs.size(), 1, MOST_STREAMS);
         try (StagePlanner planner =
                 new StagePlanner(name, new StageRules(state, snapshotEvery, checksReplay, attempts))) {
             planner.pin(
