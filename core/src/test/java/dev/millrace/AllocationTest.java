@@ -175,7 +175,7 @@ class AllocationTest extends StoreFixture {
                     .from(orders, writing.stream("staged"), alarms)
                     .to(joined, copied)
                     .state(new Chain())
-                    .snapshotEvery(Long.MAX_VALUE);
+                    .snapshotEvery(100L * BURST);
             Stage active = builder.open();
             calls.put("join", () -> require(active.poll(handler, Integer.MAX_VALUE) == 6 * BURST));
         }

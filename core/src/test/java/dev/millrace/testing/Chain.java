@@ -18,10 +18,11 @@ public class Chain implements StageState {
     }
 
     @Override
+    @SuppressWarnings("ForEachIterable") // An iterator would be an allocation.
     public void save(DataOutput out) throws IOException {
         out.writeInt(numbers.size());
-        for (long number : numbers) {
-            out.writeLong(number);
+        for (int i = 0; i < numbers.size(); i++) {
+            out.writeLong(numbers.get(i));
         }
     }
 

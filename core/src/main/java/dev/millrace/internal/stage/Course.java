@@ -4,7 +4,6 @@ import dev.millrace.Fields;
 import dev.millrace.internal.clock.EventOrder;
 import dev.millrace.internal.position.History;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
@@ -273,10 +272,6 @@ final class Course implements AutoCloseable {
             writer.closeRun();
             writer.place.position().setNext(writer.journal.end());
         }
-    }
-
-    long[] nextOrdinals() {
-        return Arrays.stream(feeds).mapToLong(feed -> feed.next).toArray();
     }
 
     void giveUp() {

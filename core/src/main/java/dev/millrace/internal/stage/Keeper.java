@@ -12,7 +12,6 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import org.agrona.ExpandableArrayBuffer;
 import org.agrona.io.ExpandableDirectBufferOutputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +28,7 @@ final class Keeper {
     final StageTimers timers;
 
     private final Wiring wiring;
-    private final StageRules rules;
+    private final Managed.Rules rules;
     private final @Nullable StageState state;
     private final Plan plan;
     private final Snapshots snapshots;
@@ -37,10 +36,10 @@ final class Keeper {
     private final Outputs outputs;
     private final StoreContext store;
     private final SnapshotWriter writer;
-    private final ExpandableArrayBuffer body = new ExpandableArrayBuffer();
-    private final ExpandableDirectBufferOutputStream bodyStream = new ExpandableDirectBufferOutputStream(body);
+    private final SnapshotWriter.Saved latest;
+    private final ExpandableDirectBufferOutputStream bodyStream = new ExpandableDirectBufferOutputStream();
     private final DataOutputStream out = new DataOutputStream(bodyStream);
-    private SnapshotWriter.@Nullable Saved latest;
+    private boolean hasLatest;
     private long savedStep;
     private long dueAt = Long.MAX_VALUE;
     private long savedAtNs = System.nanoTime();
@@ -57,6 +56,7 @@ final class Keeper {
         this.course = course;
         this.outputs = outputs;
         this.store = wiring.store();
+        this.latest = new SnapshotWriter.Saved(managed);
         this.writer = new SnapshotWriter(wiring, snapshots);
     }
 
@@ -102,12 +102,10 @@ final class Keeper {
     }
 
     private @Nullable Snapshot loadLatest(List<Snapshots.Stored> stored, long published) {
-        SnapshotWriter.Saved own = latest;
-        if (own != null
-                && (stored.isEmpty()
-                        || stored.get(0).snapshot().step() <= own.snapshot().step())
-                && tryLoad(own.snapshot(), own.body(), own.length())) {
-            return own.snapshot();
+        if (hasLatest
+                && (stored.isEmpty() || stored.get(0).snapshot().step() <= latest.step)
+                && tryLoad(latest.snapshot(), latest.body.byteArray(), latest.length)) {
+            return latest.snapshot();
         }
         for (Snapshots.Stored each : stored) {
             // An output that is an older copy needs the steps before it.
@@ -188,7 +186,7 @@ final class Keeper {
     private long nextDue() {
         long steps = rules.snapshotEvery() > 0
                 ? rules.snapshotEvery()
-                : Math.max(USUAL_STEPS, latest == null ? 0 : latest.length() / BYTES_FOR_A_STEP);
+                : Math.max(USUAL_STEPS, latest.length / BYTES_FOR_A_STEP);
         return savedStep + Math.min(steps, Long.MAX_VALUE - savedStep);
     }
 
@@ -226,12 +224,12 @@ final class Keeper {
     }
 
     private SnapshotWriter.Saved save() {
-        latest = null;
+        hasLatest = false;
         savedStep = course.step;
         savedAtNs = System.nanoTime();
         // First, so that a save that throws is not tried again at once.
         dueAt = nextDue();
-        bodyStream.wrap(body);
+        bodyStream.wrap(latest.body);
         try {
             timers.save(out);
             if (state != null) {
@@ -240,16 +238,19 @@ final class Keeper {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        Snapshot snapshot = new Snapshot(
-                journal.bookmark(plan, course.stepsInRun() > 0),
-                savedStep,
-                course.nextOrdinals(),
-                outputs.firstOrdinalsAfter(savedStep, plan),
-                state != null);
-        SnapshotWriter.Saved saved = new SnapshotWriter.Saved(snapshot, body.byteArray(), bodyStream.position());
-        latest = saved;
+        latest.length = bodyStream.position();
+        latest.step = savedStep;
+        latest.journalFrom =
+                course.feeds.length == 1 ? journal.end() : journal.nextRun() - (course.stepsInRun() > 0 ? 1 : 0);
+        latest.lastRun = journal.lastRun();
+        latest.usesTimers = journal.usesTimers();
+        for (Feed feed : course.feeds) {
+            latest.next[feed.slot] = feed.next;
+        }
+        outputs.findFirstOrdinalsAfter(savedStep, latest.outputsFrom);
+        hasLatest = true;
         dueAt = nextDue();
-        return saved;
+        return latest;
     }
 
     /** As an active stage is closed. The application's state is not touched, since this may be any thread. */

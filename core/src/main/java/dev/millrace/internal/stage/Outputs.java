@@ -64,6 +64,7 @@ final class Outputs implements AutoCloseable {
         long floor;
         // No step after the latest snapshot has an entry below this.
         long firstOrdinal;
+        int placeInPlan;
         boolean takesStep;
 
         Port(int place) {
@@ -194,7 +195,11 @@ final class Outputs implements AutoCloseable {
 
     /** Whether every lane says so, and not just a floor. */
     boolean haveHad(long last) {
-        return Arrays.stream(ports).allMatch(port -> port.outlet().position() >= last);
+        boolean all = true;
+        for (Port port : ports) {
+            all &= port.outlet().position() >= last;
+        }
+        return all;
     }
 
     /** The last step that any output has had, from this machine or another. */
@@ -229,15 +234,12 @@ final class Outputs implements AutoCloseable {
     /** Before a restore, which may go to another machine's snapshot. */
     void rejoin(Plan plan) {
         for (Port port : ports) {
-            port.floor = plannedFor(plan, port).since();
+            port.placeInPlan = plan.placeOf(port.output.end().identity());
+            port.floor = plan.outputs().get(port.placeInPlan).since();
             if (port.outlet != null) {
                 port.outlet.skipTo(port.reached());
             }
         }
-    }
-
-    private static Plan.Output plannedFor(Plan plan, Port port) {
-        return plan.outputs().get(plan.placeOf(port.output.end().identity()));
     }
 
     /** For a replay from this snapshot, or from the start. */
@@ -248,22 +250,20 @@ final class Outputs implements AutoCloseable {
                     ? -1
                     : snapshot.bookmark().plan().placeOf(port.output.end().identity());
             port.firstOrdinal = Math.max(
-                    plannedFor(plan, port).firstOrdinal(),
+                    plan.outputs().get(port.placeInPlan).firstOrdinal(),
                     snapshot == null || place < 0 ? 0 : snapshot.outputsFrom()[place]);
             port.published.checkFrom(port.firstOrdinal, checks && i < handlersPorts ? port.floor : Long.MAX_VALUE);
         }
     }
 
     /** For a snapshot at this step: see {@link Snapshot#outputsFrom}. */
-    long[] firstOrdinalsAfter(long last, Plan plan) {
-        long[] ordinals = new long[ports.length];
+    void findFirstOrdinalsAfter(long last, long[] ordinals) {
         for (Port port : ports) {
             long end = port.log.lastOrdinal() + 1 - (wiring.everywhere ? MOST_UNTOLD : 0);
             port.firstOrdinal = port.reached() <= last ? Math.max(port.firstOrdinal, end) : port.firstOrdinal;
-            ordinals[plan.placeOf(port.output.end().identity())] = port.firstOrdinal;
+            ordinals[port.placeInPlan] = port.firstOrdinal;
             port.published.close();
         }
-        return ordinals;
     }
 
     void beforeInputs() {

@@ -9,13 +9,35 @@ import dev.millrace.internal.threads.Patience;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
+import org.agrona.ExpandableArrayBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Stores a stage's snapshots on the syncer's thread, and then lets go of the inputs and the journal before them. Thread-safe. */
 final class SnapshotWriter {
-    /** The stage leaves {@code body} alone while the writer {@link #isBusy}. */
-    @SuppressWarnings("ArrayRecordComponent")
-    record Saved(Snapshot snapshot, byte[] body, int length) {}
+    /** A {@link Snapshot} and its state, which the stage fills without allocating. It leaves them alone while the writer is busy. */
+    static final class Saved {
+        final ExpandableArrayBuffer body = new ExpandableArrayBuffer();
+        final long[] next;
+        final long[] outputsFrom;
+        int length;
+        long step;
+        long journalFrom;
+        long lastRun;
+        boolean usesTimers;
+        private final Managed stage;
+
+        Saved(Managed stage) {
+            this.stage = stage;
+            this.next = new long[stage.plan().inputs().size()];
+            this.outputsFrom = new long[stage.plan().outputs().size()];
+        }
+
+        Snapshot snapshot() {
+            Snapshot.Bookmark bookmark =
+                    new Snapshot.Bookmark(stage.snapshots().journal(), journalFrom, stage.plan(), lastRun, usesTimers);
+            return new Snapshot(bookmark, step, next, outputsFrom, stage.rules().state() != null);
+        }
+    }
 
     private final Wiring wiring;
     private final Snapshots snapshots;
@@ -63,6 +85,7 @@ final class SnapshotWriter {
         waiting = saved;
         for (Patience patience = new Patience(store.options().lockTimeout()); !tryWrite(true); ) {
             if (!patience.await()) {
+                cancel();
                 throw new MillraceException(
                         MillraceException.Reason.UNAVAILABLE,
                         "The cluster has not taken the outputs of stage '%s'. Check its node, then try again."
@@ -77,19 +100,19 @@ final class SnapshotWriter {
             return saved == null;
         }
         try {
-            List<Snapshots.Stored> stored = wiring.everywhere ? list(saved.snapshot) : List.of();
+            Snapshot snapshot = saved.snapshot();
+            List<Snapshots.Stored> stored = wiring.everywhere ? list(snapshot) : List.of();
             // One machine's is enough.
             if (insists || stored.isEmpty() || stored.get(0).snapshot().step() <= newestSeen) {
                 wiring.sync();
                 store.space().draining(() -> {
-                    snapshots.add(saved.snapshot, saved.body, saved.length, store.syncs());
+                    snapshots.add(snapshot, saved.body.byteArray(), saved.length, store.syncs());
                     return true;
                 });
             }
-            boolean replays =
-                    saved.snapshot.hasState() || saved.snapshot.bookmark().usesTimers();
+            boolean replays = snapshot.hasState() || saved.usesTimers;
             // A full store could not drain otherwise.
-            release(list(saved.snapshot), replays && !store.space().isShort());
+            release(list(snapshot), replays && !store.space().isShort());
             return true;
         } finally {
             cancel();

@@ -258,10 +258,9 @@ public final class StageJournal implements AutoCloseable {
         return turns.isEmpty() && unsettled.isEmpty() && letters.isEmpty();
     }
 
-    /** Once it {@link #isSettled}. */
-    Snapshot.Bookmark bookmark(Plan current, boolean isInRun) {
-        long ordinal = current.inputs().size() == 1 ? nextNote : isInRun ? nextRun - 1 : nextRun;
-        return new Snapshot.Bookmark(log.control().identity(), ordinal, current, lastRun, usesTimers);
+    /** The ordinal after the last run that has been taken. */
+    long nextRun() {
+        return nextRun;
     }
 
     /** Lets go of the segments, which a trim may unlink. It can be read again. */

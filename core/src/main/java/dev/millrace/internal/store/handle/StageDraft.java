@@ -8,8 +8,8 @@ import dev.millrace.StageState;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.catalogue.Catalogue;
+import dev.millrace.internal.stage.Managed;
 import dev.millrace.internal.stage.StageJournal;
-import dev.millrace.internal.stage.StageRules;
 import dev.millrace.internal.store.stream.StagePlanner;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
@@ -101,7 +101,7 @@ public final class StageDraft implements StageBuilder {
         Checks.between("The number of a stage's inputs", inputs.size(), 1, MOST_STREAMS);
         Checks.between("The number of a stage's outputs", outputs.size(), 1, MOST_STREAMS);
         try (StagePlanner planner =
-                new StagePlanner(name, new StageRules(state, snapshotEvery, checksReplay, attempts))) {
+                new StagePlanner(name, new Managed.Rules(state, snapshotEvery, checksReplay, attempts))) {
             planner.pin(
                     inputs,
                     Stream.concat(outputs.stream(), Stream.ofNullable(deadLetters))

@@ -14,7 +14,6 @@ import dev.millrace.internal.stage.Plan;
 import dev.millrace.internal.stage.RunningStage;
 import dev.millrace.internal.stage.Snapshots;
 import dev.millrace.internal.stage.StageJournal;
-import dev.millrace.internal.stage.StageRules;
 import dev.millrace.internal.stage.StageTimers;
 import dev.millrace.internal.stage.Wiring;
 import dev.millrace.internal.threads.Patience;
@@ -35,12 +34,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StagePlanner implements AutoCloseable {
     private final Name name;
-    private final StageRules rules;
+    private final Managed.Rules rules;
     private final List<RefCounted> pins = new ArrayList<>();
     private final List<StageEnd> inputs = new ArrayList<>();
     private final List<StageEnd> outputs = new ArrayList<>();
 
-    public StagePlanner(Name name, StageRules rules) {
+    public StagePlanner(Name name, Managed.Rules rules) {
         this.name = name;
         this.rules = rules;
     }
