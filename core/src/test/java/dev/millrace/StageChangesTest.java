@@ -45,7 +45,12 @@ class StageChangesTest extends StageFixture {
         }
         orders.trim(Trim.toLength(1));
         prices.delete(idOf(6));
-        assertRefused(Reason.OUT_OF_STEP, () -> run(join().state(state)), "'orders' has missed 3 entries", "moveStage");
+        assertRefused(
+                Reason.OUT_OF_STEP,
+                () -> run(join().state(state)),
+                "'orders' has missed 3 entries",
+                "Its state needs them",
+                "moveStage");
         even.moveStage(RISK, orders, StreamId.MIN);
         assertRefused(
                 Reason.OUT_OF_STEP, () -> run(join().state(state)), "'prices' needs inputs that have been deleted");

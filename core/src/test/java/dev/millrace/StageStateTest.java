@@ -3,6 +3,7 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.MillraceException.Reason;
+import dev.millrace.support.Await;
 import dev.millrace.testing.Chain;
 import dev.millrace.testing.StageFixture;
 import java.io.DataInput;
@@ -71,6 +72,23 @@ class StageStateTest extends StageFixture {
         even.moveStage(RISK, orders, idOf(1049));
         even.moveStage(RISK, prices, StreamId.MIN);
         assertThat(run(join().state(state))).containsExactly(1050L);
+    }
+
+    @Test
+    void theSyncerStoresSnapshotsWhileTheStageGoesOn() {
+        use(open());
+        put(orders, LongStream.rangeClosed(1, 250).toArray());
+        try (Stage stage = join().state(state).snapshotEvery(100).open()) {
+            stage.poll(sorting(state), 150);
+            Await.until(
+                    "one is stored",
+                    () -> store.findStream(SNAPSHOTS)
+                            .filter(stored -> stored.length() == 2)
+                            .isPresent());
+            pollAll(stage);
+        }
+        assertThat(run(join().state(state))).hasSizeLessThanOrEqualTo(150);
+        assertThat(state.numbers).isEqualTo(numbers(1, 250));
     }
 
     @ParameterizedTest

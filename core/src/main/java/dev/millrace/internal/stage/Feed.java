@@ -154,11 +154,13 @@ final class Feed extends EventOrder.Input implements AutoCloseable {
 
     void requireKept() {
         if (next < log.trimmedBelow()) {
-            throw OutOfStep.in(
-                    log,
+            throw OutOfStep.of(
                     stage,
-                    "has missed %d entries that were trimmed, which keepUnacknowledged prevents"
-                            .formatted(log.trimmedBelow() - next));
+                    "of %s has missed %d entries that were trimmed, which keepUnacknowledged prevents"
+                            .formatted(log.description(), log.trimmedBelow() - next),
+                    next < position.next()
+                            ? "Its state needs them, so use a later snapshot if you can. " + OutOfStep.MOVE
+                            : OutOfStep.MOVE);
         }
     }
 

@@ -55,7 +55,6 @@ public final class StageJournal implements AutoCloseable {
     final Deque<Turn> turns = new ArrayDeque<>();
 
     private final Name stage;
-    private final StreamLog log;
     private final LogCursor notes;
     private final LogCursor runs;
     private final List<Move> unsettled = new ArrayList<>();
@@ -68,7 +67,6 @@ public final class StageJournal implements AutoCloseable {
 
     public StageJournal(Name stage, StreamLog log) {
         this.stage = stage;
-        this.log = log;
         this.notes = log.newCursor(false);
         this.runs = log.newCursor(false);
     }
