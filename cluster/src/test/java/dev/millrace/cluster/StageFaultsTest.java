@@ -3,10 +3,13 @@ package dev.millrace.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.Fields;
+import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.Stage;
 import dev.millrace.StoreFullException;
 import dev.millrace.StoreOptions;
+import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.support.Await;
 import dev.millrace.support.Child;
@@ -19,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Random;
@@ -197,9 +201,14 @@ class StageFaultsTest {
     @Test
     @Thorough
     void onTwoMachinesThroughTheLeadersDeath() throws InterruptedException {
+        List<ChildJvm> nodes = new ArrayList<>();
         try (LocalCluster cluster = new LocalCluster(root, 3)) {
-            cluster.snapshotBytes = 16 << 10;
-            int leader = cluster.startAll().leader();
+            cluster.all()
+                    .forEach(member -> nodes.add(new ChildJvm(
+                            NodeProcess.command(cluster.directory(member), cluster.members.toString(), member))));
+            nodes.forEach(node -> node.await("running"));
+            cluster.all().forEach(cluster::awaitInTouch);
+            int leader = cluster.status(0).leader();
             int survivor = (leader + 1) % 3;
             Desk feed = new Desk(cluster.store((leader + 2) % 3));
             Desk doomed = new Desk(cluster.store(leader));
@@ -216,15 +225,85 @@ class StageFaultsTest {
                     }
                     second.poll(desk, random.nextInt(leads ? 2 : 8));
                     if (number == 110) {
-                        cluster.stopMachine(leader);
+                        nodes.get(leader).kill();
                     }
                 }
                 cluster.await("every order has ended", () -> second.poll(desk, 999) == 0 && desk.isDone(200));
             }
             desk.audit(200);
 
-            cluster.startAll().settled(leader, "reports");
+            cluster.stopMachine(leader);
+            cluster.start(leader);
+            cluster.awaitInTouch(leader);
+            cluster.settled(leader, "reports");
             new Desk(cluster.store(leader)).finish();
+            cluster.assertAlike();
+            // Before the cluster deletes their shared memory.
+            nodes.forEach(ChildJvm::close);
+        } finally {
+            nodes.forEach(ChildJvm::close);
+        }
+    }
+
+    @Test
+    @Thorough
+    void fromAStoreIntoAClusterAndBackOutByABackup() {
+        Path backup = root.resolve("backup");
+        try (LocalCluster cluster = new LocalCluster(root, 1)) {
+            try (StreamStore store = StreamStore.open(cluster.directory(0), OPTIONS)) {
+                runUpTo(new Desk(store), 101);
+            }
+            runUpTo(new Desk(cluster.startAll().store(0)), 201);
+            StreamStore.backup(cluster.directory(0), backup);
+            assertThat(new Desk(cluster.store(0)).finish()).isEqualTo(202);
+        }
+        try (StreamStore store = StreamStore.open(backup, OPTIONS)) {
+            assertThat(new Desk(store).finish()).isEqualTo(202);
+        }
+    }
+
+    /** An odd order leaves a timer waiting for the next one to cancel. */
+    private static void runUpTo(Desk desk, long last) {
+        LongStream.rangeClosed(desk.lastSent() + 1, last).forEach(desk::send);
+        try (Stage stage = desk.stage().open()) {
+            Await.until("all are accepted", () -> stage.poll(desk, 999) == 0 && desk.accepted.length() == last);
+        }
+    }
+
+    @Test
+    @Thorough
+    void everyMachineLeavesOutTheInputsThatOneHasPassedOver() throws InterruptedException {
+        try (LocalCluster cluster = new LocalCluster(root, 3).startAll()) {
+            Desk desk = new Desk(cluster.store(0));
+            MappedStream letters = cluster.store(0).stream("letters");
+            desk.send(1);
+            desk.prices.append(Fields.of("price", "none"));
+            desk.send(2);
+            try (Stage stage = desk.stage().deadLetters(letters, 2).open()) {
+                cluster.await(
+                        "it is past the bad price",
+                        () -> stage.poll(desk, 9) == 0 && desk.isDone(2) && letters.length() == 1);
+            }
+            StreamId unwanted = desk.prices.append(Fields.of("price", "none again"));
+            desk.reports.moveStage(Name.of("desk"), desk.prices, unwanted);
+            LongStream.rangeClosed(3, 10).forEach(desk::send);
+
+            for (int member : new int[] {1, 2, 0}) {
+                cluster.settled(member, "reports");
+                Desk elsewhere = new Desk(cluster.store(member));
+                try (Stage stage = elsewhere
+                        .stage()
+                        .deadLetters(cluster.store(member).stream("letters"), 2)
+                        .open()) {
+                    cluster.await(
+                            "every order has ended", () -> stage.poll(elsewhere, 99) == 0 && elsewhere.isDone(10));
+                }
+                elsewhere.audit(10);
+            }
+            assertThat(letters.range(StreamId.MIN, StreamId.MAX, 9))
+                    .singleElement()
+                    .satisfies(
+                            letter -> assertThat(letter.fields().get("price")).contains("none"));
             cluster.assertAlike();
         }
     }

@@ -73,7 +73,7 @@ final class Outputs implements AutoCloseable {
             this.handle = output.end().handle();
             this.log = output.end().log();
             this.lane = output.lane();
-            this.published = new Published(output);
+            this.published = new Published(wiring.name, output);
             this.replayed = new Replayed(published);
         }
 

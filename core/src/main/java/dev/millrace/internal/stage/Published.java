@@ -1,19 +1,27 @@
 package dev.millrace.internal.stage;
 
 import dev.millrace.EntryView;
+import dev.millrace.Name;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
+import java.util.Objects;
+import java.util.Optional;
+import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The entries that a stage has published in one output, step by step, for a replay to be checked against. */
 final class Published implements AutoCloseable {
     private static final long NONE = Long.MAX_VALUE;
 
+    private final Name stage;
+    private final StreamLog log;
     private final Lane lane;
     private final LogCursor cursor;
     private final Origin origin = new Origin();
+    private final Long2ObjectHashMap<Optional<Name>> names = new Long2ObjectHashMap<>();
     private long ordinal;
     private long uncheckedUpTo = NONE;
     // Entries are gone just before the cursor, so nothing is known until the step after the stage's next.
@@ -22,7 +30,9 @@ final class Published implements AutoCloseable {
     private boolean isChecking;
     private @Nullable String difference;
 
-    Published(Wiring.Output output) {
+    Published(Name stage, Wiring.Output output) {
+        this.stage = stage;
+        this.log = output.end().log();
         this.lane = output.lane();
         this.cursor = output.end().log().newCursor(false);
     }
@@ -54,8 +64,7 @@ final class Published implements AutoCloseable {
         for (cursor.seekOrdinal(ordinal); cursor.load(); cursor.advance(), ordinal++) {
             isAfterGap |= cursor.ordinal() != ordinal || EntryTags.has(cursor.node(), EntryTags.LOST);
             ordinal = cursor.ordinal();
-            if (origin.read(cursor.node())
-                    && origin.producer() == lane.numbering().producer()) {
+            if (origin.read(cursor.node()) && isOurs()) {
                 long found = lane.numbering().shown(origin.number());
                 uncheckedUpTo = isAfterGap ? Math.max(uncheckedUpTo, found) : uncheckedUpTo;
                 isAfterGap = false;
@@ -66,6 +75,21 @@ final class Published implements AutoCloseable {
         }
         isAfterGap |= cursor.ordinal() != ordinal;
         return NONE;
+    }
+
+    /** It has had another number if its store has become a cluster's, or is the backup of one. */
+    private boolean isOurs() {
+        long producer = origin.producer();
+        if (producer == lane.numbering().producer() || !origin.isStage()) {
+            return origin.isStage();
+        }
+        if (!names.containsKey(producer)) {
+            names.put(producer, log.upkeep().producerName(producer));
+        }
+        Optional<Name> name = Objects.requireNonNull(names.get(producer));
+        // One whose name is forgotten may have been this stage.
+        isAfterGap |= name.isEmpty();
+        return name.isPresent() && name.get().equals(stage);
     }
 
     /** The step's next entry; null if it has no more, or is not checked. */
