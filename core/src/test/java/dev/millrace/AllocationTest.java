@@ -90,6 +90,9 @@ class AllocationTest extends StoreFixture {
                 group.configure(settings -> settings.withOrderBy(NUMBER).withFilter(TEXT, "ES*"));
             }
             addWriting(stream.writer(), stream.producer("gateway"));
+            StreamReader latest = reading.stream("orders").latestReader(TEXT);
+            EntryHandler newest = entry -> checksum += entry.getLong(NUMBER);
+            calls.put("read the latest", () -> require(latest.poll(newest, BURST) == 1));
             addReading(reading.stream("orders").readerAfter(StreamId.MIN), group.consumer("worker"), withPolicies);
             if (kind.equals("ordered")) {
                 addRecords(writing.stream(Name.of("records"), stream.settings().withMaxBacklog(0)));

@@ -358,6 +358,28 @@ class KeysTest extends StoreFixture {
     }
 
     @Test
+    void aKeyIsAValuesTextWhateverItsType() {
+        MappedStream stream = create(KEEPING);
+        List<String> texts = List.of("42", "-42", "042", "+42", "42.0", "4.20", "true", "9223372036854775808", "-0");
+        try (StreamWriter writer = stream.writer()) {
+            writer.begin().put(NUMBER, 1).put(SYMBOL, 42).commit();
+            writer.begin().put(NUMBER, 2).put(SYMBOL, -42).commit();
+            writer.begin().put(NUMBER, 5).putDouble(SYMBOL, 42).commit();
+            writer.begin().put(NUMBER, 6).putDecimal(SYMBOL, 420, 2).commit();
+            writer.begin().put(NUMBER, 7).put(SYMBOL, true).commit();
+            writer.begin().put(NUMBER, 0).put(SYMBOL, 0).commit();
+        }
+        texts.forEach(text -> stream.append(Fields.of("n", String.valueOf(texts.indexOf(text) + 1), "symbol", text)));
+        for (int others : new int[] {0, 2000}) {
+            fill(stream, others);
+            Stores.catchUp(store);
+            assertThat(texts.stream().map(text -> found(stream, SYMBOL, text)).toList())
+                    .hasToString("[[1, 1], [2, 2], [3], [4], [5, 5], [6, 6], [7, 7], [8], [9]]");
+            assertThat(snapshot(stream)).isEqualTo(numbers(0, 9));
+        }
+    }
+
+    @Test
     void namesThatCannotBeStoredAreRefused() {
         for (String name : List.of("", "a,b", "a\0", "x".repeat(65))) {
             assertThatIllegalArgumentException().isThrownBy(() -> KEEPING.withIndex(Field.of(name)));

@@ -85,8 +85,10 @@ final class StreamRepair implements AutoCloseable {
             if (damaged && !new KeyMemory(log).repair()) {
                 notes.report(directory, 0, "the idempotency keys of trimmed entries are not in the copy");
             }
-            if (new StreamIndex(log).repair(notes)) {
-                store.disk().delete(directory.resolve(Seal.FILE_NAME));
+            try (StreamIndex index = new StreamIndex(log)) {
+                if (index.repair(notes)) {
+                    store.disk().delete(directory.resolve(Seal.FILE_NAME));
+                }
             }
             names.list(Scope.restingOf(serial))
                     .keySet()

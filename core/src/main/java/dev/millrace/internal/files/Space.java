@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -17,7 +18,7 @@ import java.util.regex.Pattern;
  *
  * <pre>
  * who                                                                        must leave free
- * new work: appends, producers, schedulers, new streams                      the margin, and room for a copy of the values
+ * new work: appends, producers, schedulers, new streams                      the margin, and room to copy values and kept entries
  * draining, which passes on what the store has: stages, due entries,         a quarter of the margin, and that room
  *   sequencing, dead letters, and the values that consumers set
  * settling: delivering, acknowledging, trimming, packing, deleting values    nothing
@@ -38,6 +39,7 @@ public final class Space {
     private final Mount mount;
     private final boolean inMemory;
     private volatile long valuesBytes;
+    private final AtomicLong keptBytes = new AtomicLong();
     private final Set<Thread> drainers = ConcurrentHashMap.newKeySet();
 
     public Space(Path directory) {
@@ -91,7 +93,7 @@ public final class Space {
             return Long.MAX_VALUE;
         }
         try {
-            return fileStore.getUsableSpace() - (forDraining ? margin() / 4 : margin()) - valuesBytes;
+            return fileStore.getUsableSpace() - (forDraining ? margin() / 4 : margin()) - valuesBytes - keptBytes.get();
         } catch (IOException e) {
             throw Failures.ofIo(directory, "measure", directory, e);
         }
@@ -100,6 +102,11 @@ public final class Space {
     /** Keeps room for a copy of the values' file, which has this size. Deleting a value may need one. */
     public void keepForValues(long bytes) {
         valuesBytes = bytes;
+    }
+
+    /** Keeps this much more room, or less, for a copy of a stream's kept entries. A trim frees nothing without one. */
+    public void keepForLatest(long moreBytes) {
+        keptBytes.addAndGet(moreBytes);
     }
 
     public Mount mount() {

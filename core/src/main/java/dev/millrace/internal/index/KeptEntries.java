@@ -63,6 +63,8 @@ public final class KeptEntries implements AutoCloseable {
     private final Disk disk;
     private final IndexWords words;
     private @Nullable Shelf shelf;
+    private long roomBytes;
+    private long roomVersion;
 
     public KeptEntries(StreamLog log) {
         this.log = log;
@@ -121,7 +123,7 @@ public final class KeptEntries implements AutoCloseable {
     synchronized Shelf pin(Field field) {
         // An odd version proves nothing: whoever was replacing the file may have died at any point.
         if (shelf == null || shelf.version != words.keptVersion() || shelf.version % 2 != 0) {
-            close();
+            dropShelf();
             shelf = load(field);
         }
         shelf.retain();
@@ -163,6 +165,12 @@ public final class KeptEntries implements AutoCloseable {
             long to = Math.min(
                     bound, from + Math.max(STEP_ENTRIES, 4L * old.newest.rows().size()));
             cursor.seekOrdinal(from);
+            // With little room, each segment that goes makes room for the next one's keys.
+            long nextRank = cursor.segment().rank() + 1;
+            Segment next = nextRank <= log.tailSegment() && log.store().space().isShort()
+                    ? log.segments().startOf(nextRank)
+                    : null;
+            to = next == null ? to : Math.min(to, next.firstOrdinal());
             long reached = old.newest.scan(cursor, field, to, settings.maxKeptKeys());
             boolean fits = (reached == from && words.keptBelow() >= from) || replace(old, field, keptFrom, reached);
             words.setRefusedAt(reached < to || !fits ? settings.maxKeptKeys() : 0);
@@ -199,6 +207,7 @@ public final class KeptEntries implements AutoCloseable {
         }
         log.store().flusher().flush(log.directory());
         words.endKeptChange(below);
+        followFile();
         return true;
     }
 
@@ -228,11 +237,7 @@ public final class KeptEntries implements AutoCloseable {
 
     /** Lets go of a file that has been replaced, and deletes the one that keep-latest left when it was turned off. */
     public void tidy() {
-        synchronized (this) {
-            if (shelf != null && (shelf.version != words.keptVersion() || isOff())) {
-                close();
-            }
-        }
+        followFile();
         if (words.keptVersion() != 0 && isOff() && !log.store().isReadOnly() && Files.exists(fileOf(log))) {
             log.syncLock().tryRun(() -> {
                 if (isOff()) {
@@ -241,6 +246,23 @@ public final class KeptEntries implements AutoCloseable {
                 }
             });
         }
+    }
+
+    /** Unmaps an earlier file, and has the store keep room for a copy of this one. */
+    private synchronized void followFile() {
+        long version = isOff() ? 0 : words.keptVersion();
+        if (shelf != null && (shelf.version != version || isOff())) {
+            dropShelf();
+        }
+        if (version != roomVersion) {
+            roomVersion = version;
+            keepRoom(version == 0 ? 0 : disk.size(fileOf(log)));
+        }
+    }
+
+    private void keepRoom(long bytes) {
+        log.store().space().keepForLatest(bytes - roomBytes);
+        roomBytes = bytes;
     }
 
     private boolean isOff() {
@@ -284,6 +306,11 @@ public final class KeptEntries implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        keepRoom(0);
+        dropShelf();
+    }
+
+    private void dropShelf() {
         CloseHelper.close(shelf);
         shelf = null;
     }

@@ -8,9 +8,11 @@ import dev.millrace.internal.threads.Words;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.OptionalLong;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -97,6 +99,20 @@ final class Key implements Comparable<Key> {
         copy.length = length;
         copy.hash = hash;
         return copy;
+    }
+
+    /** The integer whose text this is, if any. */
+    OptionalLong toInteger() {
+        String text = new String(bytes, 0, length, StandardCharsets.ISO_8859_1);
+        if (length == 0 || bytes[0] > '9') {
+            return OptionalLong.empty();
+        }
+        try {
+            long number = Long.parseLong(text);
+            return Long.toString(number).equals(text) ? OptionalLong.of(number) : OptionalLong.empty();
+        } catch (NumberFormatException otherText) {
+            return OptionalLong.empty();
+        }
     }
 
     long hash() {

@@ -3,8 +3,11 @@ package dev.millrace.internal.index;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Field;
 import dev.millrace.internal.log.LogCursor;
+import dev.millrace.internal.offheap.FieldReader;
+import dev.millrace.internal.offheap.FieldType;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.OptionalLong;
 
 /**
  * Looks for one key among the stored entries that are not deleted, trimmed or not. It scans the ordinals that no run covers, and
@@ -22,6 +25,7 @@ final class Search {
     private final LogCursor cursor;
     private final Field field;
     private final Key key;
+    private final OptionalLong integer;
     private final Key probe = new Key();
 
     Search(Runs runs, LogCursor cursor, Field field, Key key) {
@@ -30,6 +34,7 @@ final class Search {
         this.cursor = cursor;
         this.field = field;
         this.key = key;
+        this.integer = key.toInteger();
     }
 
     /** Loads the key's first entry in the range, and returns its ordinal or {@link #NONE}. */
@@ -112,6 +117,12 @@ final class Search {
     }
 
     private boolean matches() {
-        return probe.load(cursor.view(), field) && probe.equals(key) && !cursor.isDeleted();
+        int index = cursor.view().indexOf(field);
+        FieldReader fields = cursor.node().fields();
+        // Making each integer's text would triple the time of a scan.
+        boolean isEqual = index >= 0 && fields.shape().type(index) == FieldType.INTEGER
+                ? integer.isPresent() && fields.fixed(index) == integer.getAsLong()
+                : probe.load(cursor.view(), field) && probe.equals(key);
+        return isEqual && !cursor.isDeleted();
     }
 }

@@ -73,10 +73,11 @@ final class Finding {
                                         "x")
                                 .mustReach(2),
                         Target.lower(
-                                        "An index's heap at 100 M, against 10 M",
-                                        table.ratio(many, few, Measure.HEAP_GROWTH_KIB),
-                                        "x")
-                                .mustReach(1.25))
+                                        "An index's heap at 100 M, less that at 10 M",
+                                        table.figure(many, Measure.HEAP_GROWTH_KIB)
+                                                - table.figure(few, Measure.HEAP_GROWTH_KIB),
+                                        " KiB")
+                                .mustReach(1024))
                 .forEach(target -> harness.judge(target.judgedIf(most >= 10 * USUAL)));
     }
 

@@ -47,6 +47,7 @@ record Finding(
         MEMBER_LAGS,
         SHARE_BEHIND,
         HELD_BACK,
+        INDEX_BEHIND,
         ID_IN_FUTURE,
         ARCHIVE_BEHIND
     }

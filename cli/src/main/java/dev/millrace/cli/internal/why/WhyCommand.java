@@ -75,6 +75,7 @@ public final class WhyCommand extends Subcommand {
         for (Change<StreamSnapshot> stream : streams) {
             new FeedChecks(inquiry, stream).run();
             new RetentionChecks(inquiry, stream.now()).run();
+            new IndexChecks(inquiry, stream.now().name()).run();
             Change.readers(stream).forEach(reader -> new ReaderChecks(inquiry, stream.now(), reader).run());
             for (Change<GroupSnapshot> group : Change.groups(stream)) {
                 GroupCase at = new GroupCase(inquiry, stream, group);

@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.StoreOptions;
 import dev.millrace.StreamId;
+import dev.millrace.StreamSettings;
+import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import dev.millrace.cli.StoreTest;
@@ -112,6 +116,20 @@ class KeysTest extends StoreTest {
         store.stream("fills");
         assertThat(cli().run("tail", "orders", "fills", "--latest", "symbol").error())
                 .contains("one stream");
+    }
+
+    @Test
+    void whySaysThatNobodyHasBuiltAnIndex() {
+        Path idle = scratch.resolve("idle");
+        try (StreamStore unkept = StreamStore.open(idle, StoreOptions.defaults().withCallerHousekeeping(true));
+                StreamWriter writer = unkept.stream(
+                                Name.of("orders"), StreamSettings.defaults().withIndex(Field.of("order")))
+                        .writer()) {
+            for (int n = 0; n < 250_000; n++) {
+                writer.begin().put(Field.of("order"), n).commit();
+            }
+        }
+        assertThat(new Cli(idle).run("why", "--interval=10ms").out()).contains("The index of 'orders' lacks 250,000");
     }
 
     @Test
