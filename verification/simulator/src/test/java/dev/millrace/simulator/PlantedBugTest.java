@@ -35,7 +35,7 @@ class PlantedBugTest {
             case QUEUE_NOT_RECONCILED -> new Hunt("due", Fault.POWER);
             case LABEL_NOT_RESTORED -> new Hunt("schedule-keys", Fault.POWER);
             case FATE_NOT_FLUSHED -> new Hunt("schedule-synced", Fault.DEATH_THEN_POWER);
-            case INDEX_NOT_CUT -> new Hunt("index", Fault.POWER);
+            case INDEX_NOT_CUT -> new Hunt("index-ahead", Fault.POWER);
             case KEPT_ENTRIES_NOT_FLUSHED -> new Hunt("keep-latest", Fault.POWER);
             case POSITION_NOT_RECOVERED -> new Hunt("stage", Fault.POWER);
             case POSITION_NOT_FLUSHED -> new Hunt("stage-trim", Fault.POWER);

@@ -12,6 +12,7 @@ import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
+import dev.millrace.cli.Cli;
 import dev.millrace.cli.StoreTest;
 import dev.millrace.support.Await;
 import java.io.IOException;

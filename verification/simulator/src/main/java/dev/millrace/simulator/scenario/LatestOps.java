@@ -11,7 +11,11 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
+import dev.millrace.internal.files.StoreDirectory;
+import dev.millrace.internal.offheap.Disk;
 import dev.millrace.simulator.model.LatestModel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,11 +42,19 @@ final class LatestOps {
                                 trim(),
                                 StoreOps.housekeep(1),
                                 look()));
+        // While the writer is open its process is left to sync, so the other indexes entries that a power loss can
+        // take.
+        Scenario unsynced = given("first", create(), quote(0, "a", "b"), quoteMany(RUN_ENTRIES - 4), StoreOps.syncAll())
+                .and("first", quote(5000, "b", "c", "d"), delete("a"), holdWriter());
         all.put(
                 "index",
-                given("first", create(), quote(0, "a", "b"), quoteMany(RUN_ENTRIES - 4), StoreOps.syncAll())
-                        .race("first", quote(0, "b", "c", "d"), delete("a"), StoreOps.housekeep(1), look())
-                        .race("second", StoreOps.housekeep(1), look()));
+                unsynced.race("second", StoreOps.housekeep(1), look())
+                        .race("first", look(), StoreOps.housekeep(1), look()));
+        all.put(
+                "index-ahead",
+                unsynced.and("second", StoreOps.housekeep(1), writeIndexBack())
+                        .race("second", look())
+                        .race("first", look()));
     }
 
     private static Op create() {
@@ -66,6 +78,24 @@ final class LatestOps {
                             .put(PADDING, new byte[bytes])
                             .commit();
                     quote.stored().complete();
+                }
+            }
+        });
+    }
+
+    private static Op holdWriter() {
+        return new Op("hold the writer of the quotes", client -> client.writerOf(stream(client)));
+    }
+
+    /** As the kernel may at any time. By chance alone, a power loss would seldom leave the index whole and take its entries. */
+    private static Op writeIndexBack() {
+        return new Op("write the index back", client -> {
+            Path store = client.machine().directory();
+            Disk disk = StoreDirectory.disk(store, false, false);
+            for (String name : disk.list(store)) {
+                if (Files.isDirectory(store.resolve(name).resolve("index"))) {
+                    disk.flushTree(store.resolve(name).resolve("index"));
+                    disk.flush(store.resolve(name));
                 }
             }
         });
