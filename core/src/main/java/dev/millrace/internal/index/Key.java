@@ -103,10 +103,11 @@ final class Key implements Comparable<Key> {
 
     /** The integer whose text this is, if any. */
     OptionalLong toInteger() {
-        String text = new String(bytes, 0, length, StandardCharsets.ISO_8859_1);
+        // Most other texts are spared the exception.
         if (length == 0 || bytes[0] > '9') {
             return OptionalLong.empty();
         }
+        String text = new String(bytes, 0, length, StandardCharsets.ISO_8859_1);
         try {
             long number = Long.parseLong(text);
             return Long.toString(number).equals(text) ? OptionalLong.of(number) : OptionalLong.empty();

@@ -3,8 +3,8 @@ package dev.millrace.internal.index;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Field;
 import dev.millrace.internal.log.LogCursor;
-import dev.millrace.internal.offheap.FieldReader;
-import dev.millrace.internal.offheap.FieldType;
+import dev.millrace.internal.offheap.record.FieldReader;
+import dev.millrace.internal.offheap.record.FieldType;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
@@ -120,7 +120,7 @@ final class Search {
         int index = cursor.view().indexOf(field);
         FieldReader fields = cursor.node().fields();
         // Making each integer's text would triple the time of a scan.
-        boolean isEqual = index >= 0 && fields.shape().type(index) == FieldType.INTEGER
+        boolean isEqual = (index >= 0 && fields.shape().type(index) == FieldType.INTEGER)
                 ? integer.isPresent() && fields.fixed(index) == integer.getAsLong()
                 : probe.load(cursor.view(), field) && probe.equals(key);
         return isEqual && !cursor.isDeleted();

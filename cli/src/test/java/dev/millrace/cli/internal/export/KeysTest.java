@@ -15,6 +15,7 @@ import dev.millrace.Trim;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.StoreTest;
 import dev.millrace.support.Await;
+import dev.millrace.support.Thorough;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -80,6 +81,7 @@ class KeysTest extends StoreTest {
     }
 
     @Test
+    @Thorough
     void whereReadsOnlyWhatTheIndexNames() throws IOException {
         MappedStream stream = orders("index=order,contra");
         Await.until("it is indexed", () -> stream.indexLag() < 1024);
@@ -120,6 +122,7 @@ class KeysTest extends StoreTest {
     }
 
     @Test
+    @Thorough
     void whySaysThatNobodyHasBuiltAnIndex() {
         Path idle = scratch.resolve("idle");
         try (StreamStore unkept = StreamStore.open(idle, StoreOptions.defaults().withCallerHousekeeping(true));
@@ -134,6 +137,7 @@ class KeysTest extends StoreTest {
     }
 
     @Test
+    @Thorough
     void whySaysThatRetentionHasStoppedAtTheLimit() {
         MappedStream stream = orders("keep-latest=symbol", "max-kept-keys=2", "retain-entries=10");
         Await.until("the limit is met", () -> stream.holdback().isPresent());
