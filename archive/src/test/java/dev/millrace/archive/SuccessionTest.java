@@ -388,6 +388,8 @@ class SuccessionTest {
     @ParameterizedTest
     @ValueSource(ints = {5, 15})
     void anEntryThatSalvageLostIsAGapUnlessItWasArchived(int lost) throws IOException {
+        // Damage takes a whole node.
+        store.stream(ORDERS).configure(settings -> settings.withNodeMaxEntries(1));
         append(10, 100);
         archive();
         append(10, 200);

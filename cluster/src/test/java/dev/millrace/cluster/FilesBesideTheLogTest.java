@@ -63,7 +63,7 @@ class FilesBesideTheLogTest {
     Path root;
 
     /** A member's state machine on its store, with the test in the place of Aeron. */
-    private static final class Applied implements AutoCloseable {
+    static final class Applied implements AutoCloseable {
         final StreamStore store;
         final Machine machine;
         PacketWriter reply = new PacketWriter();
@@ -116,7 +116,7 @@ class FilesBesideTheLogTest {
         }
     }
 
-    private record Logged(long timeMillis, PacketWriter command) {}
+    record Logged(long timeMillis, PacketWriter command) {}
 
     private static PacketWriter create() {
         return Command.CREATE.begin().put(STREAM).put(SettingsCodec.encode(StreamSettings.defaults()));

@@ -89,7 +89,7 @@ final class OldLog {
                 return;
             }
             try (SegmentCopy copy = copy(old, rank, isOwn ? logBytes : -1)) {
-                growth = (copy.usedBytes() + 1.0) / (old.usedBytes() + 1.0);
+                growth = Math.min(2, (copy.usedBytes() + 1.0) / (old.usedBytes() + 1.0));
                 if (isOwn) {
                     note(copy, rank);
                 }

@@ -257,7 +257,7 @@ public final class OldRecords {
     }
 
     private void readElement() {
-        int tag = (int) readNumber(1);
+        int tag = Byte.toUnsignedInt(buffer.getByte(skip(1)));
         isInteger = tag >= SMALL_INTEGER && tag < MEDIUM_BYTES;
         if (!isInteger) {
             int lengthBytes = tag < SMALL_INTEGER ? 0 : Short.BYTES << Objects.checkIndex(tag - MEDIUM_BYTES, 2);

@@ -64,8 +64,8 @@ final class OldShelves {
             target.sync();
         } finally {
             CloseHelper.closeAll(shelves);
+            serials.forEach(shelf -> staging.disk.deleteTree(staging.newPathOf(stream.resolve("t" + shelf))));
         }
-        serials.forEach(shelf -> staging.disk.deleteTree(staging.newPathOf(stream.resolve("t" + shelf))));
     }
 
     private OldShelf open(long shelf) {
