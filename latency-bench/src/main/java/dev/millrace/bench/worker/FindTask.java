@@ -82,9 +82,10 @@ final class FindTask {
         figures.put(Outcome.STORED_BYTES, (double) (stream.stats().diskBytes() - diskBefore) / postings);
         figures.put(Outcome.HEAP_GROWTH, (double) (KeyTasks.heapInUse() - heapBefore));
 
+        // The first of each pair has the code compiled, as the scan's is.
         mean(4 * QUIET_FINDS, this::find);
         figures.put(Outcome.FIND_NANOS, mean(QUIET_FINDS, this::find));
-        median(JOINS, this::join);
+        median(25 * JOINS, this::join);
         figures.put(Outcome.JOIN_NANOS, median(JOINS, this::join));
 
         isWriting = true;
