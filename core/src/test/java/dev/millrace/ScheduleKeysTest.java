@@ -14,6 +14,8 @@ import org.junit.jupiter.api.Test;
 /** Idempotency keys of scheduled entries, on one machine. The simulator has deaths and power losses. */
 class ScheduleKeysTest extends StoreFixture {
     private static final String PAGES = "[.]timers";
+    // A quiet queue may keep 16 KiB open, beside its packed pages.
+    private static final int IDLE_BYTES = 32 << 10;
     private static final String PADDING = "x".repeat(1000);
 
     private static long schedule(MappedStream stream, long key) {
@@ -46,7 +48,7 @@ class ScheduleKeysTest extends StoreFixture {
         assertThat(reopened.stream("orders").scheduledCount()).isZero();
 
         clock.advance(89_000);
-        keepHouseUntil(reopened, "the keys have gone", () -> bytesOnDisk(PAGES) < 20_000);
+        keepHouseUntil(reopened, "the keys have gone", () -> bytesOnDisk(PAGES) <= IDLE_BYTES);
         assertThat(schedule(reopened.stream("orders"), 1999)).isGreaterThan(tickets.get(1999));
         assertThat(StreamStore.verify(directory).problems()).isEmpty();
     }

@@ -13,6 +13,8 @@ import org.junit.jupiter.api.Test;
 /** What the queue remembers of a stage's timers once they are finished. */
 class StageTimersTest extends StageFixture {
     private static final String PAGES = "[.]timers";
+    // A quiet queue may keep 16 KiB open, beside its packed pages.
+    private static final int IDLE_BYTES = 32 << 10;
     private static final int CANCEL = 9999;
 
     private final long[] first = {0};
@@ -48,7 +50,7 @@ class StageTimersTest extends StageFixture {
         put(orders, CANCEL);
         runTiming();
         clock.advance(Duration.ofDays(3).toMillis());
-        keepHouseUntil(store, "they have fired, and are packed", () -> bytesOnDisk(PAGES) < 20_000);
+        keepHouseUntil(store, "they have fired, and are packed", () -> bytesOnDisk(PAGES) <= IDLE_BYTES);
         runTiming();
         store.close();
         use(openDriven());
