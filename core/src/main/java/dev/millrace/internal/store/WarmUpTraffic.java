@@ -191,8 +191,9 @@ final class WarmUpTraffic {
             reader.seekToEnd();
         }
         acknowledging = consumer;
-        while (consumer.poll(handler, 64) > 0) {
-            Thread.onSpinWait();
+        // Now and then for long enough that the consumer counts as spinning when the next entry comes.
+        for (int emptyPolls = turn % 16 == 0 ? 70 : 1; emptyPolls > 0; ) {
+            emptyPolls -= consumer.poll(handler, 64) == 0 ? 1 : 0;
         }
     }
 

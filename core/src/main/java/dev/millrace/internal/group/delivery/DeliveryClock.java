@@ -45,7 +45,7 @@ public final class DeliveryClock {
     /** For a new entry. A spinning consumer's last reading stands if the entry's ID bears it out. */
     long nowFor(long idMillis) {
         if (spinning && idMillis == millis) {
-            spinning = false;
+            spinning = starting = false;
             return millis;
         }
         return now();
