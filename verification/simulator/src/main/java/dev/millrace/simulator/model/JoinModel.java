@@ -18,6 +18,21 @@ public final class JoinModel {
     private long operations;
     private long synced;
     private boolean mayStop;
+    private boolean isSolo;
+
+    /** Whether the stage has just one input, and so no runs. */
+    public boolean isSolo() {
+        return isSolo;
+    }
+
+    public void setSolo() {
+        isSolo = true;
+    }
+
+    /** Whether the handler always fails at this input. */
+    public static boolean isBad(long number) {
+        return number < TIMER && number % 7 == 6;
+    }
 
     public boolean isUsed() {
         return inputs > 0;
@@ -55,9 +70,11 @@ public final class JoinModel {
     }
 
     /** {@code steps} are what the handler was given, and {@code stored} what each input has. */
-    public static void checkSteps(List<Long> steps, List<List<Long>> stored) {
+    public static void checkSteps(List<Long> steps, List<List<Long>> stored, List<Long> letters) {
+        List<Long> bad = stored.stream().flatMap(List::stream).filter(JoinModel::isBad).sorted().toList();
+        Violation.require(letters.stream().sorted().toList().equals(bad), "the dead letters are %s, and not %s", letters, bad);
         for (List<Long> input : stored) {
-            List<Long> plain = input.stream().filter(number -> number < TIMER).toList();
+            List<Long> plain = input.stream().filter(number -> number < TIMER && !isBad(number)).toList();
             Violation.require(
                     steps.stream().filter(plain::contains).toList().equals(plain)
                             && Set.copyOf(input).size() == input.size(),

@@ -34,6 +34,7 @@ final class JoinOps {
     private static final String RIGHT = "join-right";
     private static final String HASHES = "join-hashes";
     private static final String FANNED = "join-fanned";
+    private static final String DEAD = "join-dead";
     private static final Field NUMBER = Field.of("number");
     private static final Field TEXT = Field.of("text");
 
@@ -43,17 +44,23 @@ final class JoinOps {
         all.put(
                 "join",
                 given("admin", create(), feed(LEFT, 2), feed(RIGHT, 2), run(1, true), feed(LEFT, 2), sync())
-                        .race("stage", run(9, false))
+                        .race("stage", run(20, false))
                         .race("syncer", sync()));
         all.put(
                 "join-standby",
                 given("admin", create(), feed(RIGHT, 3), feed(LEFT, 2), sync())
                         .race("stage", run(4, false), idle(1), sync())
-                        .race("standby", feed(RIGHT, 1), run(9, true), idle(1), sync()));
+                        .race("standby", feed(RIGHT, 1), run(20, true), idle(1), sync()));
+        Op solo = new Op("give the join one input", client -> client.model().join().setSolo());
+        all.put(
+                "join-solo",
+                given("admin", solo, create(), feed(RIGHT, 4), run(2, true), sync())
+                        .race("stage", feed(RIGHT, 3), run(20, false), idle(1))
+                        .race("standby", run(20, true), sync()));
         all.put(
                 "join-snapshot",
                 given("admin", create(), feed(LEFT, 5), run(4, true), feed(RIGHT, 4), idle(1), sync())
-                        .race("stage", run(9, false), idle(1))
+                        .race("stage", run(20, false), idle(1))
                         .race("writer", drain(), feed(LEFT, 1), drain(), sync()));
     }
 
@@ -74,10 +81,10 @@ final class JoinOps {
         StageBuilder builder() {
             return client.store()
                     .stage("join")
-                    .from(stream(client, LEFT), right)
+                    .from(inputsOf(client).map(name -> stream(client, name)).toArray(MappedStream[]::new))
                     .to(stream(client, HASHES), fanned)
                     .state(this)
-                    .snapshotEvery(3);
+                    .deadLetters(stream(client, DEAD), 2).snapshotEvery(3);
         }
 
         @Override
@@ -96,6 +103,16 @@ final class JoinOps {
                         .commit();
             } else if (number < JoinModel.TIMER && number % 4 == 3) {
                 out.cancel(ticket);
+            }
+            if (JoinModel.isBad(number)) {
+                throw new ArithmeticException("bad input");
+            }
+        }
+
+        /** A failure ends a poll. */
+        void poll(Stage stage, int limit) {
+            for (int left = limit, count = 1; left > 0 && count > 0; left -= count) {
+                count = stage.poll(this, left);
             }
         }
 
@@ -123,6 +140,10 @@ final class JoinOps {
         }
     }
 
+    private static Stream<String> inputsOf(Client client) {
+        return client.model().join().isSolo() ? Stream.of(RIGHT) : Stream.of(LEFT, RIGHT);
+    }
+
     private static Op change(String description, Consumer<Client> action) {
         return new Op(description, client -> client.model().join().change(client.actor(), () -> action.accept(client)));
     }
@@ -130,7 +151,7 @@ final class JoinOps {
     private static Op create() {
         return new Op(
                 "create a join's streams",
-                client -> Stream.of(LEFT, RIGHT, HASHES, FANNED)
+                client -> Stream.of(LEFT, RIGHT, HASHES, FANNED, DEAD)
                         .forEach(name -> client.store().stream(Name.of(name), StoreOps.SETTINGS)));
     }
 
@@ -152,7 +173,7 @@ final class JoinOps {
             Join join = new Join(client);
             Stage stage = join.builder().open();
             try {
-                stage.poll(join, limit);
+                join.poll(stage, limit);
             } finally {
                 if (closes) {
                     stage.close();
@@ -195,17 +216,17 @@ final class JoinOps {
         Join join = new Join(client);
         try (Stage stage = join.builder().open()) {
             for (int round = 0; round < 2; round++) {
-                stage.poll(join, Integer.MAX_VALUE);
+                join.poll(stage, Integer.MAX_VALUE);
                 client.machine().elapse(Duration.ofSeconds(1));
                 client.run(List.of(idle(1)));
             }
-            stage.poll(join, Integer.MAX_VALUE);
+            join.poll(stage, Integer.MAX_VALUE);
         } catch (MillraceException e) {
             model.checkStop(String.valueOf(e.getMessage()));
             return;
         }
         List<Long> steps = List.copyOf(join.steps);
-        JoinModel.checkSteps(steps, List.of(numbersIn(client, LEFT), numbersIn(client, RIGHT)));
+        JoinModel.checkSteps(steps, inputsOf(client).map(name -> numbersIn(client, name)).toList(), numbersIn(client, DEAD));
         List<Long> hashes = IntStream.rangeClosed(1, steps.size())
                 .mapToObj(count -> (long) steps.subList(0, count).hashCode())
                 .toList();
@@ -223,7 +244,7 @@ final class JoinOps {
 
         client.store().deleteStream(Name.of("stage:join:snapshots"));
         try (Stage stage = join.builder().open()) {
-            stage.poll(join, Integer.MAX_VALUE);
+            join.poll(stage, Integer.MAX_VALUE);
         }
         Violation.require(join.steps.equals(steps), "the journal gives %s, and not %s", join.steps, steps);
     }
