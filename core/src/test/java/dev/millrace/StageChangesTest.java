@@ -99,6 +99,7 @@ class StageChangesTest extends StageFixture {
         try (Stage stage = solo().open()) {
             stage.poll(sorting(state), 1);
             stage.snapshot();
+            assertRefused(Reason.ROLE_HELD, () -> even.moveStage(RISK, news, idOf(2)), "Close it");
             stage.poll(sorting(state), 1);
         }
         assertThat(run(join().state(state))).containsExactly(-6L, 1L, 8L, 9L);

@@ -18,6 +18,7 @@ import dev.millrace.internal.stage.Wiring;
 import dev.millrace.internal.threads.Patience;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
@@ -161,26 +162,37 @@ public final class Stages {
         long next = input.log().ordinalAfter(after);
         long owner = journal.map(ref -> ref.call(open -> open.log().control().identity()))
                 .orElse(output.identity());
-        return readers.whileHeld(name, owner, next, "Close it there first, and its standbys.", (position, role) -> {
+        if (journal.isEmpty()) {
+            return whileHeld(readers, owner, next, position -> moveLane(position, next));
+        }
+        // The journal's role first, since a stream that is to become an input has no role that the stage holds.
+        return journal.get()
+                .change(open -> whileHeld(
+                        new Readers(journal.get().store(), open),
+                        owner,
+                        1,
+                        inJournal ->
+                                whileHeld(readers, owner, next, position -> noteMove(open, owner, position, next))));
+    }
+
+    private boolean whileHeld(Readers of, long owner, long nextIfNew, Consumer<Position> action) {
+        return of.whileHeld(name, owner, nextIfNew, "Close it there first, and its standbys.", (position, role) -> {
             try (role) {
-                journal.ifPresentOrElse(ref -> noteMove(ref, owner, position, next), () -> moveLane(position, next));
+                action.accept(position);
                 return true;
             }
         });
     }
 
     /** The stage works out where it stood as it is next opened. */
-    private void noteMove(StreamRef journal, long identity, Position position, long next) {
+    private void noteMove(OpenStream journal, long identity, Position position, long next) {
         if (position.output() != identity) {
             position.move(identity, 0, next);
         }
         input.stream().sync().sync();
-        journal.change(open -> {
-            StreamEdits.append(
-                    open, StageJournal.noteOf(Move.of(input.wired(), position, next)), AppendOptions.defaults(), true);
-            open.sync().sync();
-            return true;
-        });
+        StreamEdits.append(
+                journal, StageJournal.noteOf(Move.of(input.wired(), position, next)), AppendOptions.defaults(), true);
+        journal.sync().sync();
         position.holdFrom(next);
         position.resumeAt(next);
     }

@@ -71,10 +71,17 @@ public final class JoinModel {
 
     /** {@code steps} are what the handler was given, and {@code stored} what each input has. */
     public static void checkSteps(List<Long> steps, List<List<Long>> stored, List<Long> letters) {
-        List<Long> bad = stored.stream().flatMap(List::stream).filter(JoinModel::isBad).sorted().toList();
-        Violation.require(letters.stream().sorted().toList().equals(bad), "the dead letters are %s, and not %s", letters, bad);
+        List<Long> bad = stored.stream()
+                .flatMap(List::stream)
+                .filter(JoinModel::isBad)
+                .sorted()
+                .toList();
+        Violation.require(
+                letters.stream().sorted().toList().equals(bad), "the dead letters are %s, and not %s", letters, bad);
         for (List<Long> input : stored) {
-            List<Long> plain = input.stream().filter(number -> number < TIMER && !isBad(number)).toList();
+            List<Long> plain = input.stream()
+                    .filter(number -> number < TIMER && !isBad(number))
+                    .toList();
             Violation.require(
                     steps.stream().filter(plain::contains).toList().equals(plain)
                             && Set.copyOf(input).size() == input.size(),

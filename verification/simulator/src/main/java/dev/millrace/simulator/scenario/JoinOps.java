@@ -51,7 +51,8 @@ final class JoinOps {
                 given("admin", create(), feed(RIGHT, 3), feed(LEFT, 2), sync())
                         .race("stage", run(4, false), idle(1), sync())
                         .race("standby", feed(RIGHT, 1), run(20, true), idle(1), sync()));
-        Op solo = new Op("give the join one input", client -> client.model().join().setSolo());
+        Op solo = new Op(
+                "give the join one input", client -> client.model().join().setSolo());
         all.put(
                 "join-solo",
                 given("admin", solo, create(), feed(RIGHT, 4), run(2, true), sync())
@@ -84,7 +85,8 @@ final class JoinOps {
                     .from(inputsOf(client).map(name -> stream(client, name)).toArray(MappedStream[]::new))
                     .to(stream(client, HASHES), fanned)
                     .state(this)
-                    .deadLetters(stream(client, DEAD), 2).snapshotEvery(3);
+                    .deadLetters(stream(client, DEAD), 2)
+                    .snapshotEvery(3);
         }
 
         @Override
@@ -226,7 +228,8 @@ final class JoinOps {
             return;
         }
         List<Long> steps = List.copyOf(join.steps);
-        JoinModel.checkSteps(steps, inputsOf(client).map(name -> numbersIn(client, name)).toList(), numbersIn(client, DEAD));
+        JoinModel.checkSteps(
+                steps, inputsOf(client).map(name -> numbersIn(client, name)).toList(), numbersIn(client, DEAD));
         List<Long> hashes = IntStream.rangeClosed(1, steps.size())
                 .mapToObj(count -> (long) steps.subList(0, count).hashCode())
                 .toList();
