@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-/** What the queue remembers of a stage's timers once they are finished. */
+/** A stage's timers through packing, backups, take-overs and fresh starts. */
 class StageTimersTest extends StageFixture {
     private static final String PAGES = "[.]timers";
     // A quiet queue may keep 16 KiB open, beside its packed pages.
@@ -82,5 +82,37 @@ class StageTimersTest extends StageFixture {
             assertThat(writer.drain(9)).isOne();
             keepHouseUntil(store, "the second fires", () -> writer.drain(9) == 0 && prices.length() == 2);
         }
+    }
+
+    @Test
+    void aStandbyWithoutStateHasTheFirstTimerThatItsStageSet() {
+        Stage active = join().open();
+        try (Stage standby = join().standby()) {
+            put(orders, 1);
+            active.poll(timing, 9);
+            standby.poll(timing, 9);
+            active.close();
+            clock.advance(1);
+
+            keepHouseUntil(store, "the standby has had it", () -> standby.poll(timing, 9) == 0 && even.length() == 1);
+        }
+        assertThat(numbersIn(even)).containsExactly(1L);
+    }
+
+    @Test
+    void aStageThatStartsAfreshGetsItsEarlierTimersAsPlainEntries() {
+        put(orders, 1, 2);
+        runTiming();
+        store.deleteStream(JOURNAL);
+        even.moveStage(RISK, orders, idOf(2));
+        even.moveStage(RISK, prices, StreamId.MIN);
+        put(orders, 3);
+        runTiming();
+        clock.advance(1);
+        keepHouseUntil(store, "they fire", () -> prices.length() == 3);
+
+        runTiming();
+
+        assertThat(numbersIn(even)).containsExactly(1L, 2L, 3L);
     }
 }
