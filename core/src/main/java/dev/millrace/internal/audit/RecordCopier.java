@@ -36,7 +36,6 @@ final class RecordCopier implements AutoCloseable {
     private final Path directory;
     private final long serial;
     private final boolean isLane;
-
     private final DamageLog notes;
     private final NodeEncoder encoder = new NodeEncoder();
     private final NodeWriter nodes = new NodeWriter();
@@ -56,7 +55,6 @@ final class RecordCopier implements AutoCloseable {
         this.serial = serial;
         this.nextRank = firstRank;
         this.isLane = isLane;
-
         this.notes = notes;
     }
 

@@ -103,6 +103,8 @@ final class LogSync {
                     store.flusher().flush(segment.region());
                 } else {
                     new NodeChecksums().markForSync(segment.buffer(), upTo.nodeOffset(), upTo.offset());
+                    // If this flush fails, the marks can be lost with the records. The control file will still tell.
+                    raiseKnown(upTo);
                     store.flusher().flushStart(segment.region(), upTo.offset());
                 }
             }
@@ -142,24 +144,33 @@ final class LogSync {
                 store.flusher().rewrite(segment.region());
             }
         }
-        long known = Math.max(end.lastOrdinal(), control.knownOrdinal());
-        helpWriter();
-        LogEnd sound = SoundPrefix.find(log.segments(), entry -> {});
-        if (sound.lastOrdinal() < known) {
-            throw new DamagedStoreException(
-                    log.segments().fileOf(sound.segment()),
-                    sound.offset(),
-                    "a flush failed, and the entries after %s are lost".formatted(sound.lastId()));
+        // What was known comes first, since a mark that is made now would vouch for whatever has been read back.
+        if (requireProven(control.knownOrdinal()) < end.lastOrdinal()) {
+            raiseKnown(end);
+            requireProven(end.lastOrdinal());
         }
         store.flusher().flush(log.directory());
         store.flusher().rewrite(control.region());
     }
 
-    /** A writer marks an entry just after it publishes it, and may be paused or dead in between. */
-    private void helpWriter() {
-        try (Segment segment = log.segments().pinFrom(end.segment())) {
-            new NodeChecksums().helpWriter(segment.buffer(), end.nodeOffset(), end.offset());
+    /** Returns the last ordinal that checksums vouch for. */
+    private long requireProven(long ordinal) {
+        LogEnd sound = SoundPrefix.find(log.segments(), entry -> {});
+        if (sound.lastOrdinal() < ordinal) {
+            throw new DamagedStoreException(
+                    log.segments().fileOf(sound.segment()),
+                    sound.offset(),
+                    "a flush failed, and the entries after %s are lost".formatted(sound.lastId()));
         }
+        return sound.lastOrdinal();
+    }
+
+    /** A known entry has a checksum. Its writer marks it just after publishing it, and may be paused or dead in between. */
+    private void raiseKnown(LogEnd upTo) {
+        try (Segment segment = log.segments().pinFrom(upTo.segment())) {
+            new NodeChecksums().helpWriter(segment.buffer(), upTo.nodeOffset(), upTo.offset());
+        }
+        control.raiseKnownOrdinal(upTo.lastOrdinal());
     }
 
     /** After {@link #flush}: records the checkpoint, and unlinks the segments before it that hold nothing live. */
@@ -183,8 +194,7 @@ final class LogSync {
                             keepFrom));
             store.flusher().flush(control.region());
         }
-        helpWriter();
-        control.raiseKnownOrdinal(end.lastOrdinal());
+        raiseKnown(end);
         control.checkpoints().markFlushed();
         if (unlinks) {
             control.raiseFirstSegment(keepFrom);

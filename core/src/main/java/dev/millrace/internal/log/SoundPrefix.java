@@ -84,7 +84,7 @@ public final class SoundPrefix {
         while (true) {
             word = node.peek();
             if (node.offset() == soundUntil && RecordLayout.isMaster(word)) {
-                soundUntil = checksums.provenEndOf(node.buffer(), node.offset());
+                soundUntil = provenEndOfNode();
             }
             if (node.offset() >= soundUntil || !node.load(word) || isLost()) {
                 break;
@@ -107,6 +107,13 @@ public final class SoundPrefix {
                 new StreamId(endMillis, endSequence),
                 segment.logBytesAt(endOffset));
         return word == RecordLayout.END_MARK && endOffset == node.offset();
+    }
+
+    /** A sound node with another ordinal was written for some other place, and readers would refuse it. */
+    private int provenEndOfNode() {
+        int master = node.offset();
+        int proven = checksums.provenEndOf(node.buffer(), master);
+        return proven > master && RecordLayout.ordinalAt(node.buffer(), master) == node.ordinal() ? proven : master;
     }
 
     /** Whether the loaded entry is a step of a transaction that the power loss took. */

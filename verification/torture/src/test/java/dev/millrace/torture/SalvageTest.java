@@ -24,6 +24,7 @@ import dev.millrace.Trim;
 import dev.millrace.Value;
 import dev.millrace.Verification;
 import dev.millrace.internal.files.StoreDirectory;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import dev.millrace.internal.position.Position;
 import dev.millrace.support.Jvm;
 import dev.millrace.support.Sandbox;
@@ -93,22 +94,29 @@ class SalvageTest {
     }
 
     @Test
-    void oneFlippedBitCostsOneEntryAndIsNamed() throws IOException {
-        int offset = flipInside("s1/2.seg", "#703#703");
+    void oneFlippedBitCostsOneNodeAndIsNamed() throws IOException {
+        flipInside("s1/2.seg", "#703#703");
         Image damaged = Image.of(store);
+        int offset = new String(damaged.bytesOf("s1/2.seg"), StandardCharsets.ISO_8859_1).indexOf("#690#690");
 
         assertThat(StreamStore.verify(store).problems()).singleElement().satisfies(problem -> {
             assertThat(problem.file()).isEqualTo(store.resolve("s1/2.seg"));
-            assertThat(problem.offset()).isBetween(offset - 20L, (long) offset);
+            assertThat(problem.offset()).isEqualTo(offset - RecordLayout.LONG_HEAD_BYTES - Short.BYTES);
             assertThat(problem.stream()).isEqualTo(Name.of("orders"));
-            assertThat(problem.lastGoodId()).isEqualTo(Sample.idOf(702));
+            assertThat(problem.lastGoodId()).isEqualTo(Sample.idOf(689));
         });
         assertThat(salvage())
-                .containsExactly("entry number 703 fails its checksum", "entry number 703 is not in the copy");
+                .containsExactly(
+                        "entry number 690 is in a node that fails its checksum",
+                        "entries number 690 to 709 are not in the copy");
 
-        orders.removeIf(entry -> entry.id().equals(Sample.idOf(703)));
+        orders.removeIf(SalvageTest::isInNodeOf703);
         assertThat(Sample.ordersIn(rescued, "orders")).isEqualTo(orders);
         assertThat(Image.of(store).equals(damaged)).isTrue();
+    }
+
+    private static boolean isInNodeOf703(Entry entry) {
+        return entry.id().compareTo(Sample.idOf(690)) >= 0 && entry.id().compareTo(Sample.idOf(709)) <= 0;
     }
 
     @Test
@@ -119,7 +127,7 @@ class SalvageTest {
 
         assertThat(StreamStore.verify(store).problems())
                 .extracting(Verification.Problem::lastGoodId)
-                .containsExactly(Sample.idOf(402), Sample.idOf(702), Sample.idOf(752));
+                .containsExactly(Sample.idOf(389), Sample.idOf(689), Sample.idOf(749));
     }
 
     @ParameterizedTest
@@ -212,7 +220,7 @@ class SalvageTest {
         StreamId last = orders.get(orders.size() - 1).id();
         flipInside(lastFileWith("sequenced", "s1/\\d+\\.seg"), "sequenced");
 
-        assertThat(salvage()).contains("entry number 1101 is not in the copy");
+        assertThat(salvage()).contains("entries number 1087 to 1101 are not in the copy");
         try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS)) {
             assertThat(copy.stream("orders").lastOrdinal()).isEqualTo(1101);
             assertThat(copy.stream("orders").lastId()).isEqualTo(last);
@@ -220,9 +228,10 @@ class SalvageTest {
     }
 
     @Test
-    void aDamagedLaneOrQueueLosesOnlyThatEntry() throws IOException {
+    void aDamagedLaneOrQueueLosesOnlyThatNodeOrEntry() throws IOException {
         try (StreamStore original = StreamStore.open(store, Sample.OPTIONS);
                 StreamProducer desk = original.stream("orders").producer("desk")) {
+            original.stream("orders").configure(settings -> settings.withNodeMaxEntries(1));
             for (String state : List.of("spoilt", "later")) {
                 original.stream("orders")
                         .schedule(
@@ -260,7 +269,7 @@ class SalvageTest {
 
         salvage();
 
-        orders.removeIf(entry -> entry.id().equals(Sample.idOf(703)));
+        orders.removeIf(SalvageTest::isInNodeOf703);
         try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS);
                 Stage stage = copy.stream("copies").stage("copier", copy.stream("orders"))) {
             stage.poll(copying, 9999);
@@ -292,6 +301,7 @@ class SalvageTest {
     void idsThatStartAfreshStillDoAfterARepair() throws IOException {
         try (StreamStore original = StreamStore.open(store, Sample.OPTIONS)) {
             MappedStream stream = original.stream("lowered");
+            stream.configure(settings -> settings.withNodeMaxEntries(1));
             stream.append(Fields.of("n", "high"), AppendOptions.defaults().withId(new StreamId(900, 0)));
             stream.trim(Trim.toLength(0));
             stream.setLastId(new StreamId(5, 0), null, null);
@@ -317,7 +327,7 @@ class SalvageTest {
         Sandbox.run(root, Jvm.command(List.of(), DiesInATransaction.class, store));
         flipInside("s1/2.seg", "#703#703");
 
-        assertThat(salvage()).contains("entry number 703 is not in the copy");
+        assertThat(salvage()).contains("entries number 690 to 709 are not in the copy");
         try (StreamStore copy = StreamStore.open(rescued, Sample.OPTIONS)) {
             assertThat(Sample.replay(copy.stream("orders")))
                     .flatExtracting(entry -> entry.fields().get("step").stream().toList())

@@ -3,6 +3,7 @@ package dev.millrace.internal.log.file;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.StreamId;
 import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.Flusher;
 import dev.millrace.internal.files.MappedFiles;
 import dev.millrace.internal.files.Space;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -110,12 +111,18 @@ public final class Segment extends MappedFiles.Member {
                 MappedRegion.PAGE_BYTES));
     }
 
-    /** Makes this the segment that follows the given entry, discarding what a dead writer may have begun here. */
-    public void start(long ordinal, long lastMillis, long lastSequence, long bytesBefore) {
+    /** Discards what a dead writer may have begun here. Call it before {@link #start}. */
+    public void clearIfBegun(Flusher flusher) {
         if (buffer.getLong(FIRST_ORDINAL_OFFSET) != 0) {
             ShapeTable.clear(buffer, shapesLimit());
             buffer.setMemory(recordsOffset, capacity - recordsOffset, (byte) 0);
+            // Or a power loss could bring its shapes back, under numbers that new records use for others.
+            flusher.flush(region());
         }
+    }
+
+    /** Makes this the segment that follows the given entry. */
+    public void start(long ordinal, long lastMillis, long lastSequence, long bytesBefore) {
         writeStart(buffer, ordinal, lastMillis, lastSequence, bytesBefore);
     }
 

@@ -8,7 +8,9 @@ import dev.millrace.internal.offheap.RadixTree;
 import dev.millrace.internal.offheap.record.NodeChecksums;
 import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.offheap.record.RecordLayout;
+import dev.millrace.internal.offheap.record.ShapeTable;
 import java.nio.file.Path;
+import org.agrona.collections.IntHashSet;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** Reads every sound record of one segment file, whatever else in it is damaged, and changes nothing. */
@@ -47,8 +49,9 @@ final class SegmentScan {
     private final NodeChecksums checksums = new NodeChecksums();
     private final NodeCursor node = new NodeCursor();
     private final EntryWindow view = new EntryWindow(node, Upkeep.NONE);
+    private final NodeCursor ahead = new NodeCursor();
+    private final IntHashSet damagedShapes = new IntHashSet();
     private long firstOrdinal;
-    private long lastReported = -1;
     private int soundUntil;
     private boolean inBatch;
     private boolean honoursTombstones;
@@ -103,23 +106,25 @@ final class SegmentScan {
             if (!log.mustHold(segment.rank(), node.ordinal()) && (word == 0 || unsynced)) {
                 return End.OPEN;
             }
-            String problem = word == 0
-                    ? "is missing"
-                    : isChecked ? "has a damaged shape" : "is in a node that fails its checksum";
-            if (!isChecked || node.ordinal() > lastReported + 1) {
-                log.report(
-                        segment.region().path(),
-                        node.offset(),
-                        "entry number %d %s".formatted(node.ordinal(), problem));
-            }
-            lastReported = node.ordinal();
-            index.giveUp();
             if (isChecked && node.loadId(word)) {
+                int shape = ShapeTable.placeOfShape(buffer, node.offset());
+                if (damagedShapes.add(shape)) {
+                    report(shape, "has a damaged shape, and so do any later ones like it in this file");
+                }
+                index.see(node);
                 node.advance();
-            } else if (!moveToNextNode(node.offset() + RecordLayout.ALIGNMENT, node.ordinal())) {
+                continue;
+            }
+            report(node.offset(), word == 0 ? "is missing" : "is in a node that fails its checksum");
+            index.giveUp();
+            if (!moveToNextNode(node.offset() + RecordLayout.ALIGNMENT, node.ordinal())) {
                 return End.LOST;
             }
         }
+    }
+
+    private void report(int offset, String problem) {
+        log.report(segment.region().path(), offset, "entry number %d %s".formatted(node.ordinal(), problem));
     }
 
     private boolean check(int word) {
@@ -131,18 +136,19 @@ final class SegmentScan {
     }
 
     private boolean isInTornBatch() {
-        if (!unsynced || log.mustHold(segment.rank(), node.ordinal())) {
+        if (!unsynced || (node.word() & RecordLayout.MORE) == 0 || log.mustHold(segment.rank(), node.ordinal())) {
             return false;
         }
-        int proven = soundUntil;
-        for (int offset = node.offset(); (wordAt(offset) & RecordLayout.MORE) != 0; ) {
-            offset += RecordLayout.strideOf(wordAt(offset));
-            proven = offset < proven ? proven : checksums.provenEndOf(buffer, offset);
-            if (offset >= proven) {
+        ahead.moveTo(buffer, node.offset(), node.ordinal());
+        for (int proven = soundUntil; ; ahead.advance()) {
+            proven = ahead.offset() < proven ? proven : checksums.provenEndOf(buffer, ahead.offset());
+            if (ahead.offset() >= proven || !ahead.load(ahead.peek())) {
                 return true;
             }
+            if ((ahead.word() & RecordLayout.MORE) == 0) {
+                return false;
+            }
         }
-        return false;
     }
 
     private boolean moveToNextNode(int from, long leastOrdinal) {

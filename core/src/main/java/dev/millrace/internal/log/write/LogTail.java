@@ -243,6 +243,12 @@ public final class LogTail extends NodeWriter implements AutoCloseable {
                 bytesLacked = Segment.capacityFor(neededBytes + spareBytes);
                 return null;
             }
+            try {
+                next.clearIfBegun(log.store().flusher());
+            } catch (RuntimeException e) {
+                next.close();
+                throw e;
+            }
             next.start(committedOrdinal() + 1, committedMillis(), committedSequence(), bytesBefore);
             if (next.capacity() - next.recordsOffset() >= neededBytes) {
                 return next;

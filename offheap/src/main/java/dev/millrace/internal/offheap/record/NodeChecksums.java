@@ -46,8 +46,7 @@ public final class NodeChecksums {
         if (isClosedAt(nodes, master, end) && of(address, master, end) == nodes.getInt(end + CHECKSUM_OFFSET)) {
             return end;
         }
-        // Acquire: pairs with the release in NodeWriter.mark. The walk is made again, so that it sees what the marks
-        // cover.
+        // Acquire: pairs with the release in NodeWriter.mark. The second walk sees all that the marks cover.
         long writers = nodes.getLongAcquire(WRITERS_MARK);
         long synced = nodes.getLongAcquire(SYNCED_MARK);
         long other = nodes.getLongAcquire(OTHER_SYNCED_MARK);
@@ -119,7 +118,9 @@ public final class NodeChecksums {
     public void markForSync(UnsafeBuffer nodes, int master, int end) {
         long synced = nodes.getLongVolatile(SYNCED_MARK);
         long other = nodes.getLongVolatile(OTHER_SYNCED_MARK);
-        nodes.putLongVolatile(synced < other ? SYNCED_MARK : OTHER_SYNCED_MARK, markOf(nodes, master, end));
+        // The older goes. So does one beyond the end, which is damaged, and would otherwise stay for ever.
+        boolean first = offsetOf(other) <= end && (synced < other || offsetOf(synced) > end);
+        nodes.putLongVolatile(first ? SYNCED_MARK : OTHER_SYNCED_MARK, markOf(nodes, master, end));
     }
 
     /** Stores the writer's mark for records that have just been checked, if it has yet to, or died first. */

@@ -119,10 +119,19 @@ public final class ShapeTable {
     /** Copies the description with this number, and returns whether it is sound. */
     static boolean read(UnsafeBuffer nodes, int number, Shape shape, Checksum crc) {
         int at = number * UNIT;
-        int next = endOf(nodes, at, nodes.capacity());
+        int next = endOf(nodes, at, Math.min(nodes.capacity(), HIGHEST_LIMIT));
         return next > 0
                 && shape.copy(MappedRegion.addressOf(nodes, at + UNIT, 0), nodes.getInt(at), crc)
                         == nodes.getInt(next - UNIT);
+    }
+
+    /** Where the shape of a record is, which lies within the buffer: in the table, or else in that record. */
+    public static int placeOfShape(UnsafeBuffer nodes, int record) {
+        int word = nodes.getInt(record);
+        int number = (word & RecordLayout.LONG) == 0
+                ? RecordLayout.shortShapeOf(word)
+                : nodes.getChar(record + RecordLayout.LONG_SHAPE_OFFSET);
+        return number == RecordLayout.OWN_SHAPE ? record : number * UNIT;
     }
 
     /** Shows each sound shape in turn, in one object. Some may belong to no entry that is still there. */
