@@ -20,7 +20,7 @@ class PlantedBugTest {
             case FREEZE_BEFORE_COPY -> new Hunt("pack-many", Fault.DEATH);
             case SEQUENCING_NOT_FINISHED -> new Hunt("sequencing", Fault.DEATH);
             case RELEASE_NOT_ANNOUNCED -> new Hunt("release", Fault.DEATH);
-            case LOG_NOT_FLUSHED -> new Hunt("append", Fault.POWER);
+            case LOG_NOT_FLUSHED, SYNC_NOT_MARKED -> new Hunt("append", Fault.POWER);
             case PENDING_LIST_NOT_FLUSHED -> new Hunt("checkpoint", Fault.DEATH_THEN_POWER);
             case COPIES_NOT_FLUSHED -> new Hunt("pack-many", Fault.POWER);
             case CATALOGUE_NOT_FLUSHED -> new Hunt("append", Fault.POWER);

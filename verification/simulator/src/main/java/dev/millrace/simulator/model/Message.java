@@ -1,13 +1,21 @@
 package dev.millrace.simulator.model;
 
+import dev.millrace.EntryBuilder;
+import dev.millrace.Field;
 import dev.millrace.Fields;
+import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /** Something that an actor has tried to append. Its number is in its fields, and decides all their bytes. */
 public final class Message {
     static final String NUMBER = "n";
 
+    private static final Field NUMBER_FIELD = Field.of(NUMBER);
+    private static final Field SIZE = Field.of("size");
+    private static final Field PRICE = Field.of("price");
+
     private final int number;
+    private final String body;
     private final Fields fields;
     private final Fact accepted;
     private @Nullable Placement placement;
@@ -21,8 +29,32 @@ public final class Message {
         for (int i = 0; i < body.length; i++) {
             body[i] = (char) ('a' + (number * 7 + i) % 23);
         }
-        // Some have names that differ from their node's, and so are laid out differently.
-        fields = Fields.of(NUMBER, Integer.toString(number), number % 5 == 0 ? "other" : "body", new String(body));
+        this.body = new String(body);
+        String amount = isPriced() ? BigDecimal.valueOf(amount(), 2).toPlainString() : Long.toString(amount());
+        fields = Fields.of(
+                NUMBER, Integer.toString(number), bodyName(), this.body, isPriced() ? "price" : "size", amount);
+    }
+
+    private String bodyName() {
+        return number % 5 == 0 ? "other" : "body";
+    }
+
+    private boolean isPriced() {
+        return number % 4 == 3;
+    }
+
+    /** It outgrows its width every few messages, and then starts small again. */
+    private long amount() {
+        return (number % 2 == 0 ? 3L : -3L) << (number % 12 * 3);
+    }
+
+    /** Puts its fields, mostly with their types, so that a writer's entries have several shapes. */
+    public EntryBuilder putTo(EntryBuilder entry) {
+        if (number % 7 == 6) {
+            return entry.putAll(fields);
+        }
+        entry.put(NUMBER_FIELD, number).put(Field.of(bodyName()), body);
+        return isPriced() ? entry.putDecimal(PRICE, amount(), 2) : entry.put(SIZE, amount());
     }
 
     public Fields fields() {

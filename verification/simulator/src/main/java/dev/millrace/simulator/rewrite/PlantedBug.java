@@ -14,6 +14,7 @@ public enum PlantedBug {
     SEQUENCING_NOT_FINISHED("append.LogWriter", "open", Edits.skip("completeLastSequenced")),
     RELEASE_NOT_ANNOUNCED("group.consumer.GroupSupervisor", "announceForgottenReleases", Edits.skip("announceDue")),
     LOG_NOT_FLUSHED("durability.LogSync", "flush", Edits.skip("flush(Start)?")),
+    SYNC_NOT_MARKED("durability.LogSync", "flush", Edits.skip("markForSync")),
     PENDING_LIST_NOT_FLUSHED("group.pending.PendingChunk", "flushIfChanged", Edits.skip("flush(Start)?")),
     COPIES_NOT_FLUSHED("group.pending.ChunkMover", "move", Edits.skip("flush(Start)?")),
     CATALOGUE_NOT_FLUSHED("catalogue.Catalogue", "append", Edits.skip("flush(Start)?")),

@@ -39,7 +39,7 @@ final class AppendOps {
 
     private static StreamId commit(Client client, StreamWriter writer, Message message) {
         client.machine().elapse(Duration.ofMillis(client.machine().chance().nextInt(2)));
-        client.withoutWaiting(() -> writer.begin().putAll(message.fields()).commit());
+        client.withoutWaiting(() -> message.putTo(writer.begin()).commit());
         return writer.lastId();
     }
 
@@ -48,7 +48,7 @@ final class AppendOps {
             StreamWriter writer = client.writer();
             Message message = client.model().log().newMessage(bytes);
             message.withdraw();
-            writer.begin().putAll(message.fields()).abort();
+            message.putTo(writer.begin()).abort();
         });
     }
 
@@ -163,8 +163,8 @@ final class AppendOps {
                 }
                 Message message = lane.get(number - 1);
                 Violation.require(!message.accepted().isCertain(), "its lane accepted %s, and has lost it", message);
-                if (client.withoutWaiting(() ->
-                                producer.begin(number).putAll(message.fields()).tryCommit())
+                if (client.withoutWaiting(
+                                () -> message.putTo(producer.begin(number)).tryCommit())
                         > 0) {
                     message.accepted().complete();
                 }
