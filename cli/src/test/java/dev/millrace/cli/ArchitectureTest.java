@@ -247,7 +247,7 @@ class ArchitectureTest {
     void onlyTheWaysInForOldFilesKnowOfTheMigration() {
         noClasses()
                 .that(not(resideInAPackage(ENGINE_ROOT + ".upgrade"))
-                        .and(not(nameMatching(".*\\.(store\\.Stores|OldBlocks|FirstRules)"))))
+                        .and(not(nameMatching(".*\\.(store\\.Stores|OldBlocks|FirstRules.*)"))))
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(ENGINE_ROOT + ".upgrade")

@@ -83,7 +83,7 @@ final class OldLog {
         boolean isOwn = name.endsWith(Segment.SUFFIX);
         long[] facts =
                 isOwn ? new long[] {serial, Long.parseLong(name.replace(Segment.SUFFIX, ""))} : new long[] {serial};
-        try (OldSegment old = new OldSegment(staging.readOnly, file, facts)) {
+        try (OldSegment old = staging.openSegment(file, facts)) {
             long rank = isOwn ? facts[1] : FileHeader.fact(old.bytes, 1);
             if (old.isBlank()) {
                 return;

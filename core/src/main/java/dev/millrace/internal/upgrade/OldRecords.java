@@ -7,11 +7,12 @@ import dev.millrace.internal.offheap.record.NodeEncoder;
 import dev.millrace.internal.offheap.record.NodeWriter;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
@@ -47,6 +48,7 @@ public final class OldRecords {
     private static final int SMALL_INTEGER = 0x80;
     private static final int INTEGER = 0xF0;
     private static final int MEDIUM_BYTES = 0xF8;
+    private static final int NO_BYTES = -1;
     // A small integer can widen to eight bytes, and a name gains its type.
     private static final int MOST_GROWTH_OF_A_FIELD = 10;
     private static final int MOST_REMEMBERED_BYTES = 1 << 18;
@@ -74,12 +76,13 @@ public final class OldRecords {
     private int valuesEnd;
     private Names names = masterNames;
 
-    // The place that is being read, its limit, and the element before it.
+    // For each of its values: the integer, or where its bytes start; and their length, or NO_BYTES.
+    private long[] contents = new long[16];
+    private int[] lengths = new int[16];
+
+    // The place that is being read, and its limit.
     private int at;
     private int limit;
-    private boolean isInteger;
-    private long integer;
-    private int length;
 
     /** Starts on other bytes, which must stay in place while they are read. */
     public void wrap(DirectBuffer bytes) {
@@ -179,14 +182,13 @@ public final class OldRecords {
         window.wrap(buffer, from, to - from);
         Names found = remembered.get(window);
         if (found == null) {
-            found = new Names(new ArrayList<>(), to - from);
-            while (at < limit) {
-                readElement();
-                found.list.add(FieldName.of(
-                        isInteger
-                                ? Long.toString(integer).getBytes(StandardCharsets.US_ASCII)
-                                : copyOf(at - length, length)));
-            }
+            List<FieldName> list = IntStream.range(0, readElements())
+                    .mapToObj(i -> lengths[i] == NO_BYTES
+                            ? Long.toString(contents[i]).getBytes(StandardCharsets.US_ASCII)
+                            : copyOf((int) contents[i], lengths[i]))
+                    .map(FieldName::of)
+                    .toList();
+            found = new Names(list, to - from);
             if (rememberedBytes > MOST_REMEMBERED_BYTES) {
                 remembered.clear();
                 rememberedBytes = 0;
@@ -205,10 +207,7 @@ public final class OldRecords {
 
     private boolean hasValueForEachName() {
         readRange(values, valuesEnd);
-        int count = 0;
-        for (; at < limit; count++) {
-            readElement();
-        }
+        int count = readElements();
         return count > 0 && count == names.list.size();
     }
 
@@ -229,9 +228,8 @@ public final class OldRecords {
         if (values > tags) {
             encoder.putTags(copyOf(tags, values - tags), values - tags);
         }
-        readRange(values, valuesEnd);
         for (int i = 0; i < names.list.size(); i++) {
-            putNextValue(names.list.get(i));
+            put(names.list.get(i), contents[i], lengths[i]);
         }
         if (isMaster(word)) {
             nodes.closeNode();
@@ -240,14 +238,13 @@ public final class OldRecords {
         return true;
     }
 
-    private void putNextValue(FieldName name) {
-        readElement();
-        if (!isInteger) {
+    private void put(FieldName name, long content, int length) {
+        if (length != NO_BYTES) {
             long address = encoder.tryReserve(name, FieldType.BYTES, length);
             address = address == NodeEncoder.NOWHERE ? encoder.reserve(name, FieldType.BYTES, length) : address;
-            encoder.fill(address, buffer, at - length, length);
-        } else if (!encoder.tryPutFixed(name, FieldType.INTEGER, integer)) {
-            encoder.putFixed(name, FieldType.INTEGER, integer);
+            encoder.fill(address, buffer, (int) content, length);
+        } else if (!encoder.tryPutFixed(name, FieldType.INTEGER, content)) {
+            encoder.putFixed(name, FieldType.INTEGER, content);
         }
     }
 
@@ -256,19 +253,31 @@ public final class OldRecords {
         limit = to;
     }
 
-    private void readElement() {
-        int tag = Byte.toUnsignedInt(buffer.getByte(skip(1)));
-        isInteger = tag >= SMALL_INTEGER && tag < MEDIUM_BYTES;
-        if (!isInteger) {
-            int lengthBytes = tag < SMALL_INTEGER ? 0 : Short.BYTES << Objects.checkIndex(tag - MEDIUM_BYTES, 2);
-            length = lengthBytes == 0 ? tag : (int) readNumber(lengthBytes);
-            skip(length);
-        } else if (tag < INTEGER) {
-            integer = (long) tag - SMALL_INTEGER;
-        } else {
-            int unusedBits = Byte.SIZE * (MEDIUM_BYTES - 1 - tag);
-            integer = readNumber(tag - INTEGER + 1) << unusedBits >> unusedBits;
+    /** Reads up to the limit, and returns how many there are. */
+    private int readElements() {
+        int count = 0;
+        for (; at < limit; count++) {
+            if (count == lengths.length) {
+                lengths = Arrays.copyOf(lengths, 2 * count);
+                contents = Arrays.copyOf(contents, 2 * count);
+            }
+            int tag = Byte.toUnsignedInt(buffer.getByte(at++));
+            if (tag >= SMALL_INTEGER && tag < MEDIUM_BYTES) {
+                lengths[count] = NO_BYTES;
+                contents[count] = tag < INTEGER ? (long) tag - SMALL_INTEGER : readSigned(tag - INTEGER + 1);
+            } else {
+                lengths[count] = tag < SMALL_INTEGER
+                        ? tag
+                        : (int) readNumber(Short.BYTES << Objects.checkIndex(tag - MEDIUM_BYTES, 2));
+                contents[count] = skip(lengths[count]);
+            }
         }
+        return count;
+    }
+
+    private long readSigned(int bytes) {
+        int unusedBits = Long.SIZE - Byte.SIZE * bytes;
+        return readNumber(bytes) << unusedBits >> unusedBits;
     }
 
     private long readNumber(int bytes) {

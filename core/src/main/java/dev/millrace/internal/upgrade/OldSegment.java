@@ -1,12 +1,10 @@
 package dev.millrace.internal.upgrade;
 
-import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.record.RecordLayout;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.Objects;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -43,13 +41,11 @@ final class OldSegment implements AutoCloseable {
     private long ordinal;
     private boolean isInNode;
 
-    /** {@code facts} are those that its header must have. */
-    OldSegment(Disk readOnly, Path file, long... facts) {
-        try (MappedRegion sound = Staging.mapIfSound(readOnly, FileHeader.SEGMENT, file, facts)) {
-            this.hasSoundHeader = sound != null;
-        }
-        this.file = file;
-        this.region = Objects.requireNonNull(readOnly.map(file));
+    /** Takes over the region. */
+    OldSegment(MappedRegion region, boolean hasSoundHeader) {
+        this.hasSoundHeader = hasSoundHeader;
+        this.file = region.path();
+        this.region = region;
         this.bytes = region.buffer();
         this.view = region.newByteBuffer();
         this.recordsOffset = BITMAP_OFFSET + BitUtil.align(bytes.capacity() / BYTES_FOR_A_BITMAP_BYTE + 1, 64);

@@ -20,10 +20,12 @@ import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -32,10 +34,6 @@ import org.jspecify.annotations.Nullable;
 /** The directory in which the new store is put together. Each method takes the old file, and writes its counterpart. */
 final class Staging {
     private static final String NODES_FILES = "cluster";
-    private static final Comparator<String> SEGMENTS_FIRST = Comparator.comparing(
-                    (String name) -> !name.endsWith(Segment.SUFFIX))
-            .thenComparingInt(String::length)
-            .thenComparing(Comparator.naturalOrder());
 
     final Disk disk;
     final Disk readOnly;
@@ -117,8 +115,15 @@ final class Staging {
         if (!OldSegment.isOne(disk, old)) {
             return disk.size(old);
         }
-        try (OldSegment segment = new OldSegment(readOnly, old)) {
+        try (OldSegment segment = openSegment(old)) {
             return segment.isBlank() || !counted.add(identityOf(old)) ? 0 : Segment.capacityFor(segment.usedBytes());
+        }
+    }
+
+    /** {@code facts} are those that its header should have. */
+    OldSegment openSegment(Path old, long... facts) {
+        try (MappedRegion sound = mapIfSound(readOnly, FileHeader.SEGMENT, old, facts)) {
+            return new OldSegment(Objects.requireNonNull(readOnly.map(old)), sound != null);
         }
     }
 
@@ -143,7 +148,11 @@ final class Staging {
     /** Makes the directory's counterpart, and gives {@code converter} each thing in it that means anything: first segments, by rank. */
     void convertEach(Path directory, Consumer<Path> converter) {
         disk.createDirectory(newPathOf(directory));
-        for (String name : disk.list(directory).stream().sorted(SEGMENTS_FIRST).toList()) {
+        List<String> names = new ArrayList<>(disk.list(directory));
+        names.sort(Comparator.comparing((String name) -> !name.endsWith(Segment.SUFFIX))
+                .thenComparingInt(String::length)
+                .thenComparing(Comparator.naturalOrder()));
+        for (String name : names) {
             Path old = directory.resolve(name);
             if (!FileCopier.isUnfinished(name)) {
                 converter.accept(old);
