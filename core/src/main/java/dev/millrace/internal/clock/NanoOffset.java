@@ -2,6 +2,7 @@ package dev.millrace.internal.clock;
 
 import static dev.millrace.internal.clock.IdTime.NANOS_PER_MILLI;
 
+import dev.millrace.internal.offheap.WatchedWord;
 import org.agrona.concurrent.AtomicBuffer;
 import org.agrona.concurrent.SystemEpochNanoClock;
 
@@ -21,14 +22,16 @@ final class NanoOffset {
     private static final int READINGS = 200;
 
     private final AtomicBuffer word;
+    private final WatchedWord watched;
 
     NanoOffset(AtomicBuffer word) {
         this.word = word;
+        this.watched = new WatchedWord(word, 0);
     }
 
     long get() {
         // Acquire: pairs with the CAS in measure. Whoever has seen an entry timed by a new offset sees that offset.
-        return word.getLongVolatile(0);
+        return watched.get();
     }
 
     /**

@@ -226,15 +226,13 @@ public final class Appender extends OwnedHandle {
     long append(NodeEncoder encoder, boolean isLimited) {
         LogTail end = tail;
         long ordinal = end.nextOrdinal();
-        if (ordinal > plainUpTo
-                || deleted.peek() != 0
-                || hasNewSettings()
-                || !role.isCurrent()
-                || encoder.fieldBytes() > maxEntryBytes) {
+        if (ordinal > plainUpTo || deleted.peek() != 0 || hasNewSettings() || !role.isCurrent()) {
             return appendByTheRules(encoder, isLimited);
         }
         boolean isTimed = !encoder.hasId();
-        int word = isTimed && !IdTime.fits(end.lastMillis(), end.lastSequence()) ? 0 : end.tryPrepare(encoder);
+        int word = isTimed && !IdTime.fits(end.lastMillis(), end.lastSequence())
+                ? 0
+                : end.tryPrepare(encoder, maxEntryBytes);
         if (word == 0) {
             return appendByTheRules(encoder, isLimited);
         }

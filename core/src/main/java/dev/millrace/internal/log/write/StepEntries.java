@@ -3,7 +3,7 @@ package dev.millrace.internal.log.write;
 /**
  * What one step of a stage gives to a log, which has found room for it. It is published whole or not at all.
  *
- * <p>A batch takes a node of its own, and most steps have one entry. So the first stays in the this, and is appended as any other. A
+ * <p>A batch takes a node of its own, and most steps have one entry. So the first stays in the encoder, and is appended as any other. A
  * batch begins only with a second entry, or with a failure, which the batch then remembers.
  */
 public final class StepEntries extends OpenEntry {

@@ -1,7 +1,9 @@
 package dev.millrace.internal.offheap.record;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import org.agrona.BufferUtil;
 import org.agrona.UnsafeApi;
 import org.agrona.collections.Int2IntHashMap;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -17,10 +19,12 @@ public final class FieldReader {
     private static final int SLOTS = 64;
     private static final int MOST_SHAPES = 256;
     private static final int SLOT_BYTES = 16;
-    private static final long FIRST_SLOT = UnsafeApi.arrayBaseOffset(long[].class);
+    private static final int ROW_BYTES = SLOTS * SLOT_BYTES;
+    private static final ByteBuffer NO_SLOTS = ByteBuffer.allocateDirect(ROW_BYTES);
+    private static final long EMPTY_ROW = BufferUtil.address(NO_SLOTS);
     private static final int ABSENT = -1;
 
-    // The first shape and row stay empty, and stand for no record.
+    // The first shape stays empty, and stands for no record.
     private static final int NONE = 0;
 
     private final Int2IntHashMap byNumber = new Int2IntHashMap(ABSENT);
@@ -28,11 +32,16 @@ public final class FieldReader {
     private final Checksum crc = new Checksum();
     private Shape[] shapes = {new Shape(), new Shape()};
     private int known = 1;
-    private long[] slots = new long[2 * SLOTS];
+
+    // Off the heap, where a read takes fewer instructions. It grows when a shape is first searched, so most cursors
+    // never have any.
+    private ByteBuffer slots = NO_SLOTS;
+    private long firstRow;
+    private int rows;
 
     private int number = ABSENT;
     private int current;
-    private long row = FIRST_SLOT;
+    private long row = EMPTY_ROW;
     private int leastBytes;
     private long values;
     private int bytes;
@@ -81,8 +90,12 @@ public final class FieldReader {
 
     private void select(int index) {
         current = index;
-        row = FIRST_SLOT + (long) index * SLOTS * SLOT_BYTES;
+        row = rowOf(index);
         leastBytes = shapes[index].leastBytes();
+    }
+
+    private long rowOf(int index) {
+        return index == NONE || index > rows ? EMPTY_ROW : firstRow + (index - 1L) * ROW_BYTES;
     }
 
     private int readOwn() {
@@ -128,32 +141,27 @@ public final class FieldReader {
         if (!spare.parse()) {
             return NONE;
         }
-        if (slots.length < 2 * SLOTS * shapes.length) {
-            slots = Arrays.copyOf(slots, 2 * SLOTS * shapes.length);
+        if (known <= rows) {
+            UnsafeApi.setMemory(rowOf(known), ROW_BYTES, (byte) 0);
         }
-        Arrays.fill(slots, 2 * SLOTS * known, 2 * SLOTS * (known + 1), 0);
         byChecksum.put(spare.checksum(), known);
         return known++;
     }
 
-    /** Within the current row, which is within the array. Bounds checks would be a third of a read. */
     private long slotOf(FieldName name) {
         return row + (name.id() & (SLOTS - 1)) * SLOT_BYTES;
     }
 
-    // The check tells the compiler that an access is to the heap.
-    private long[] slots() {
-        return Objects.requireNonNull(slots);
-    }
-
     /** Whether {@link #valueOf} can read this field, which has this type. */
     public boolean holds(FieldName name, int type) {
-        return UnsafeApi.getLong(slots(), slotOf(name)) == ShapeLearner.keyOf(name.id(), type);
+        return UnsafeApi.getLong(slotOf(name)) == ShapeLearner.keyOf(name.id(), type);
     }
 
     public long valueOf(FieldName name) {
-        int unusedBits = UnsafeApi.getChar(slots(), slotOf(name) + 10);
-        return endingAt(UnsafeApi.getChar(slots(), slotOf(name) + 8)) >> unusedBits;
+        // In locals, since the compiler loads every field again after each of these.
+        long slot = slotOf(name);
+        long beforeValues = values - Long.BYTES;
+        return UnsafeApi.getLong(beforeValues + UnsafeApi.getChar(slot + 8)) >> UnsafeApi.getChar(slot + 10);
     }
 
     // Backwards, into the head if need be, since the bytes after a record may be in a cache line that the writer has.
@@ -164,9 +172,7 @@ public final class FieldReader {
     /** The first field with this name, or -1. */
     public int indexOf(FieldName name) {
         long slot = slotOf(name);
-        return UnsafeApi.getLong(slots(), slot) >>> FieldType.BITS == name.id()
-                ? UnsafeApi.getInt(slots(), slot + 12)
-                : search(name);
+        return UnsafeApi.getLong(slot) >>> FieldType.BITS == name.id() ? UnsafeApi.getInt(slot + 12) : search(name);
     }
 
     private int search(FieldName name) {
@@ -176,12 +182,22 @@ public final class FieldReader {
             boolean isFixed = index >= 0 && FieldType.isFixed(shape.type(index)) && shape.anchor(index) == 0;
             int end = isFixed ? shape.offset(index) + shape.width(index) : 0;
             boolean isDirect = isFixed && end <= Character.MAX_VALUE;
-            int word = (int) (slotOf(name) - FIRST_SLOT) / Long.BYTES;
-            slots[word] = ShapeLearner.keyOf(name.id(), isDirect ? shape.type(index) : 0);
-            slots[word + 1] =
-                    (long) index << Integer.SIZE | (isDirect ? unusedBitsOf(shape, index) << Character.SIZE | end : 0);
+            if (current > rows) {
+                addRows();
+            }
+            UnsafeApi.putLong(slotOf(name), ShapeLearner.keyOf(name.id(), isDirect ? shape.type(index) : 0));
+            UnsafeApi.putLong(
+                    slotOf(name) + 8,
+                    (long) index << Integer.SIZE | (isDirect ? unusedBitsOf(shape, index) << Character.SIZE | end : 0));
         }
         return index;
+    }
+
+    private void addRows() {
+        slots = ByteBuffer.allocateDirect((shapes.length - 1) * ROW_BYTES);
+        firstRow = BufferUtil.address(slots);
+        rows = shapes.length - 1;
+        row = rowOf(current);
     }
 
     private static int unusedBitsOf(Shape shape, int index) {

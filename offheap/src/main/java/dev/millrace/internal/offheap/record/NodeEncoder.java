@@ -29,6 +29,11 @@ public class NodeEncoder {
 
     private static final int STAGING_BYTES = 4096;
 
+    // With the fixed values that can follow them unchecked, these stay within the staging area.
+    private static final int MOST_UNCHECKED_BYTES = 2048;
+
+    private static final long FIRST_WORD = UnsafeApi.arrayBaseOffset(long[].class);
+
     // One more end, a shape's length, padding, an end mark, and slack for stores of eight bytes.
     private static final int TRAILER_BYTES = 32;
 
@@ -43,26 +48,35 @@ public class NodeEncoder {
 
     private int[] ends = new int[64];
 
-    // Addresses, in Agrona's sense: of the tags, the first value, the next value, and the highest that a try method may
-    // reach.
+    // Addresses, in Agrona's sense: of the tags, the first value, the end of the last value of no fixed width, and the
+    // highest that a try
+    // method may take that to.
     private long start = STAGED_START;
     private long values = STAGED_START;
-    private long at = STAGED_START;
+    private long anchor = STAGED_START;
     private long limit;
 
+    // The last step is in one of these. While the try methods may be used it is in the first, doubled to be an index of
+    // its words.
+    private long probe = ShapeLearner.NONE;
+    private int step = ShapeLearner.ROOT;
+
+    private boolean mustForget;
     private int placedRoom;
-    private int step;
     private int endCount;
     private boolean hasId;
     private long millis;
     private long sequence;
 
-    /** Starts a record in the staging area, discarding any other. Its {@code try} methods take this many bytes at most. */
+    /** Starts a record in the staging area, discarding any other. Its {@code try} methods take this many bytes of long values at most. */
     public final void begin(int uncheckedBytes) {
-        shapes.forgetIfFull();
-        start = values = at = STAGED_START;
-        limit = STAGED_START + Math.min(uncheckedBytes, STAGING_BYTES / 2);
-        step = ShapeLearner.ROOT;
+        if (mustForget) {
+            mustForget = false;
+            shapes.forget();
+        }
+        start = values = anchor = STAGED_START;
+        limit = STAGED_START + Math.min(uncheckedBytes, MOST_UNCHECKED_BYTES);
+        probe = 2 * ShapeLearner.ROOT;
         endCount = 0;
         hasId = false;
     }
@@ -87,12 +101,32 @@ public class NodeEncoder {
 
     /** Makes the {@code try} methods fail, until the next record or {@link #allow}. */
     public void shut() {
-        limit = 0;
+        stopTrying();
+    }
+
+    private void stopTrying() {
+        step = step();
+        probe = ShapeLearner.NONE;
+    }
+
+    private int step() {
+        return probe == ShapeLearner.NONE ? step : (int) probe >> 1;
+    }
+
+    /** The address of the next value. */
+    private long at() {
+        return anchor + shapes.endOf(step());
     }
 
     /** Lets the {@code try} methods take up to this many more bytes, while the record is staged. */
     public final void allow(int uncheckedBytes) {
-        limit = isStaged() ? at + Math.min(uncheckedBytes, STAGING_BYTES - mostBytesWith(0)) : 0;
+        limit = Math.min(at() + uncheckedBytes, STAGED_START + MOST_UNCHECKED_BYTES);
+        resume();
+    }
+
+    private void resume() {
+        stopTrying();
+        probe = isStaged() && anchor < limit ? 2L * step : ShapeLearner.NONE;
     }
 
     public final boolean isStaged() {
@@ -105,18 +139,18 @@ public class NodeEncoder {
     }
 
     public final boolean isEmpty() {
-        return step == ShapeLearner.ROOT;
+        return step() == ShapeLearner.ROOT;
     }
 
     /** The size of the names and values so far. */
     public final int fieldBytes() {
-        return (int) (at - values) + shapes.describedBytes(step);
+        return (int) (at() - values) + shapes.describedBytes(step());
     }
 
     /** The most space that the record needs anywhere, once {@code moreBytes} are added. */
     public final int mostBytesWith(int moreBytes) {
-        int trailer = Integer.BYTES * endCount + shapes.describedBytes(step) + TRAILER_BYTES;
-        return LONG_HEAD_BYTES + (int) (at - start) + moreBytes + trailer;
+        int trailer = Integer.BYTES * endCount + shapes.describedBytes(step()) + TRAILER_BYTES;
+        return LONG_HEAD_BYTES + (int) (at() - start) + moreBytes + trailer;
     }
 
     public final boolean hasRoomFor(int moreBytes) {
@@ -134,25 +168,26 @@ public class NodeEncoder {
         if (mostBytesWith(0) > placedRoom) {
             throw new IndexOutOfBoundsException("The record does not fit its place.");
         }
-        UnsafeApi.copyMemory(array(), start, null, target, at - start);
+        UnsafeApi.copyMemory(array(), start, null, target, at() - start);
         values += target - start;
-        at += target - start;
+        anchor += target - start;
         start = target;
-        limit = 0;
+        stopTrying();
     }
 
     /** Adds the tags, before any field. They need {@code length + Varints.MOST_BYTES}. */
     public final void putTags(byte[] source, int length) {
         int prefix = Varints.sizeOf(length);
-        UnsafeApi.putLong(array(), at, Varints.toWord(length, prefix));
-        UnsafeApi.copyMemory(source, BufferUtil.ARRAY_BASE_OFFSET, array(), at + prefix, length);
-        values = at += prefix + length;
+        UnsafeApi.putLong(array(), start, Varints.toWord(length, prefix));
+        UnsafeApi.copyMemory(source, BufferUtil.ARRAY_BASE_OFFSET, array(), start + prefix, length);
+        values = anchor += prefix + length;
+        resume();
     }
 
     /** As {@link #putTags}, in pieces of up to eight bytes that start with the length. A record that has just begun has room for a few. */
     public final void putTagBytes(long piece, int length) {
-        UnsafeApi.putLong(staged(), at, piece);
-        values = at += length;
+        UnsafeApi.putLong(staged(), anchor, piece);
+        values = anchor += length;
     }
 
     // The check tells the compiler that an access is to the heap.
@@ -160,63 +195,77 @@ public class NodeEncoder {
         return Objects.requireNonNull(staging);
     }
 
-    /** The next step, if it is known to be for this name and type; otherwise one whose word does not match. */
-    private int expect(long key, int hash) {
-        return ShapeLearner.matches(steps[step + 1], key) ? step + 1 : shapes.guess(step, hash);
+    /** Every probe is within the learner's array, and so is the step after it. Bounds checks would be a tenth of a put. */
+    private long keyAt(long index) {
+        return UnsafeApi.getLong(Objects.requireNonNull(steps), FIRST_WORD + index * Long.BYTES);
+    }
+
+    private int halfwordAt(long index, int offset) {
+        return UnsafeApi.getChar(Objects.requireNonNull(steps), FIRST_WORD + (index + 1) * Long.BYTES + offset);
+    }
+
+    /** The probe of the next step, if it is known to have this key; otherwise {@link ShapeLearner#NONE}. */
+    private long expect(long key, int hash) {
+        long next = probe + 2;
+        return keyAt(next) == key ? next : branch(key, hash);
+    }
+
+    private long branch(long key, int hash) {
+        long next = 2L * shapes.guess((int) probe >> 1, hash);
+        return keyAt(next) == key ? next : ShapeLearner.NONE;
     }
 
     public final boolean tryPutFixed(FieldName name, int type, long value) {
         long key = ShapeLearner.keyOf(name.id(), type);
-        int next = expect(key, name.hash());
-        long expected = steps[next];
-        long target = at;
-        // A shift takes only the low six bits, which are those that the width leaves unused.
-        if (!ShapeLearner.matches(expected, key) || value << expected >> expected != value || target >= limit) {
+        long next = probe + 2;
+        if (keyAt(next) != key && (next = branch(key, name.hash())) == ShapeLearner.NONE) {
             return false;
         }
-        UnsafeApi.putLong(staged(), target, value);
-        at = target + Long.BYTES - ((expected & 63) >>> 3);
-        step = next;
+        int unusedBits = halfwordAt(next, 4);
+        if (value << unusedBits >> unusedBits != value) {
+            return false;
+        }
+        UnsafeApi.putLong(staged(), anchor + halfwordAt(next, 0), value);
+        probe = next;
         return true;
     }
 
     public final void putFixed(FieldName name, int type, long value) {
-        follow(name, type, unusedBitsOf(type, value));
-        storeFixed(value);
-    }
-
-    private static int unusedBitsOf(int type, long value) {
-        if (type == FieldType.DOUBLE || type == FieldType.TIME || value != (int) value) {
-            return 0;
-        }
-        return value == (byte) value ? 56 : value == (short) value ? 48 : 32;
+        storeFixed(follow(name, type, widthOf(type, value)), value);
     }
 
     /** The fewest bytes that a value takes. */
     public static int widthOf(int type, long value) {
-        return Long.BYTES - unusedBitsOf(type, value) / Byte.SIZE;
+        if (type == FieldType.DOUBLE || type == FieldType.TIME || value != (int) value) {
+            return Long.BYTES;
+        }
+        return value == (byte) value ? 1 : value == (short) value ? 2 : 4;
     }
 
-    private void follow(FieldName name, int type, int unusedBits) {
+    private long follow(FieldName name, int type, int width) {
         byte[] text = name.encoded();
-        follow(type, unusedBits, name.id(), name.hash(), text, 0, text.length);
+        return follow(type, width, name.id(), name.hash(), text, 0, text.length);
     }
 
+    /** Takes a step, and returns the address of its value. */
     @SuppressWarnings("ReferenceEquality")
-    private void follow(int type, int unusedBits, long id, int hash, byte[] text, int from, int to) {
-        step = shapes.follow(step, type, unusedBits, id, hash, text, from, to);
+    private long follow(int type, int width, long id, int hash, byte[] text, int from, int to) {
+        long value = at();
+        int next = shapes.follow(step(), type, width, id, hash, text, from, to);
         // Stored only when it changes, to spare the collector's write barrier.
         if (steps != shapes.steps) {
             steps = shapes.steps;
         }
+        mustForget = shapes.isFull();
+        step = next;
+        probe = probe == ShapeLearner.NONE ? probe : 2L * next;
+        return value;
     }
 
-    private void storeFixed(long value) {
-        UnsafeApi.putLong(array(), at, value);
+    private void storeFixed(long target, long value) {
+        UnsafeApi.putLong(array(), target, value);
         if (shapes.typeOf(step) == FieldType.TEXT) {
-            endValue(FieldType.lengthOfShortText(value));
-        } else {
-            at += Long.BYTES - shapes.unusedBitsOf(step) / Byte.SIZE;
+            endValue(target, FieldType.lengthOfShortText(value));
         }
     }
 
@@ -227,8 +276,10 @@ public class NodeEncoder {
 
     private boolean tryPutLongText(FieldName name, CharSequence text) {
         int length = text.length();
-        return length < limit - at
-                && Utf8.tryPutAscii(staging, (int) (at - BufferUtil.ARRAY_BASE_OFFSET), text, length)
+        long target = anchor + halfwordAt(probe, 2);
+        return probe != ShapeLearner.NONE
+                && length < limit - target
+                && Utf8.tryPutAscii(staging, (int) (target - BufferUtil.ARRAY_BASE_OFFSET), text, length)
                 && tryReserve(name, FieldType.TEXT, length) != NOWHERE;
     }
 
@@ -243,19 +294,19 @@ public class NodeEncoder {
 
     /** As {@link #reserve}, or {@link #NOWHERE}. */
     public final long tryReserve(FieldName name, int type, int length) {
-        long key = ShapeLearner.keyOf(name.id(), type);
-        int next = expect(key, name.hash());
-        if (!ShapeLearner.matches(steps[next], key) || length < 0 || length >= limit - at) {
+        long next = expect(ShapeLearner.keyOf(name.id(), type), name.hash());
+        long target = anchor + halfwordAt(next, 0);
+        if (next == ShapeLearner.NONE || length < 0 || length >= limit - target) {
             return NOWHERE;
         }
-        step = next;
-        return endValue(length);
+        probe = next;
+        addEnd(anchor = target + length);
+        return target;
     }
 
     /** Adds a value of this length, and returns the address at which the caller writes it. */
     public final long reserve(FieldName name, int type, int length) {
-        follow(name, type, 0);
-        return endValue(length);
+        return endValue(follow(name, type, 0), length);
     }
 
     /** Fills what was reserved at {@code target}, from a range that the caller has checked. */
@@ -285,32 +336,38 @@ public class NodeEncoder {
         }
     }
 
-    private long endValue(int length) {
-        long value = at;
-        at = value + length;
-        addEnd((int) (at - values));
-        return value;
+    private long endValue(long target, int length) {
+        addEnd(anchor = target + length);
+        stopIfBeyondLimit();
+        return target;
     }
 
-    private void addEnd(int end) {
+    private void stopIfBeyondLimit() {
+        if (anchor >= limit) {
+            stopTrying();
+        }
+    }
+
+    private void addEnd(long address) {
         if (endCount == ends.length) {
             ends = Arrays.copyOf(ends, 2 * endCount);
         }
-        ends[endCount++] = end;
+        ends[endCount++] = (int) (address - values);
     }
 
     /** Takes bytes off the value that was reserved last. */
     public final void shrink(int bytes) {
-        at -= bytes;
+        anchor -= bytes;
         ends[endCount - 1] -= bytes;
     }
 
     public final boolean tryPutConstant(FieldName constant) {
-        long key = ShapeLearner.keyOf(constant.id(), FieldType.CONSTANT);
-        int next = expect(key, constant.hash());
-        boolean known = ShapeLearner.matches(steps[next], key) && at < limit;
-        step = known ? next : step;
-        return known;
+        long next = expect(ShapeLearner.keyOf(constant.id(), FieldType.CONSTANT), constant.hash());
+        if (next == ShapeLearner.NONE) {
+            return false;
+        }
+        probe = next;
+        return true;
     }
 
     public final void putConstant(FieldName constant) {
@@ -319,31 +376,32 @@ public class NodeEncoder {
 
     public final boolean tryPutAll(FieldReader source) {
         Shape shape = source.shape();
-        long key = ShapeLearner.keyOf(shape.id(), ShapeLearner.RUN);
-        int next = expect(key, shape.checksum());
-        if (!ShapeLearner.matches(steps[next], key) || source.bytes() >= limit - at) {
+        long next = expect(ShapeLearner.keyOf(shape.id(), ShapeLearner.RUN), shape.checksum());
+        long target = anchor + halfwordAt(next, 0);
+        if (next == ShapeLearner.NONE || source.bytes() >= limit - target) {
             return false;
         }
-        step = next;
-        copyValues(source, shape);
+        probe = next;
+        ShortCopy.copy(null, source.address(), staged(), target, takeRun(source, shape, target));
         return true;
     }
 
     /** Adds the fields of another record, with their types. They need its {@code mostBytes}. */
     public final void putAll(FieldReader source) {
         Shape shape = source.shape();
-        follow(ShapeLearner.RUN, 0, shape.id(), shape.checksum(), shape.description(), 0, shape.length());
-        copyValues(source, shape);
+        long target = follow(ShapeLearner.RUN, 0, shape.id(), shape.checksum(), shape.description(), 0, shape.length());
+        ShortCopy.copy(null, source.address(), array(), target, takeRun(source, shape, target));
+        stopIfBeyondLimit();
     }
 
-    private void copyValues(FieldReader source, Shape shape) {
-        int before = (int) (at - values);
+    /** Returns the length of its values. */
+    private int takeRun(FieldReader source, Shape shape, long target) {
         for (int place = 0; place < shape.variables(); place++) {
-            addEnd(before + source.end(shape, place));
+            addEnd(target + source.end(shape, place));
         }
         int length = source.valueBytes();
-        ShortCopy.copy(null, source.address(), array(), at, length);
-        at += length;
+        anchor = target + length;
+        return length;
     }
 
     /** Adds one field of another record, with its type. */
@@ -354,39 +412,46 @@ public class NodeEncoder {
         int from = shape.start(index);
         int to = shape.end(index);
         int hash = FieldName.hashOf(shape.description(), from, to);
-        int unusedBits = FieldType.isFixed(type) ? unusedBitsOf(type, fixed) : 0;
-        follow(type, unusedBits, FieldName.ANONYMOUS, hash, shape.description(), from, to);
+        int width = FieldType.isFixed(type) ? widthOf(type, fixed) : 0;
+        long target = follow(type, width, FieldName.ANONYMOUS, hash, shape.description(), from, to);
         if (FieldType.isFixed(type)) {
-            storeFixed(fixed);
+            storeFixed(target, fixed);
         } else if (FieldType.isVariable(type)) {
             int length = source.lengthOf(index);
-            ShortCopy.copy(null, source.addressOf(index), array(), endValue(length), length);
+            ShortCopy.copy(null, source.addressOf(index), array(), endValue(target, length), length);
         }
     }
 
-    /** The shape's number in the table of this epoch, if that is known and a short head will do; otherwise 0. */
-    int usualShape(long epoch) {
-        long known = shapes.numbers[step];
-        boolean small = at - STAGED_START + 2L * endCount <= RecordLayout.MOST_SHORT_BYTES - SHORT_HEAD_BYTES;
-        return known >>> Character.SIZE == epoch && isStaged() && small ? (char) known : 0;
+    /**
+     * As {@link #finish}, for a small record within {@code mostFieldBytes} whose shape is in the table of this epoch. Returns its word with a short head; otherwise 0.
+     */
+    int tryFinishShort(long epoch, int mostFieldBytes) {
+        int last = step();
+        long known = shapes.numbers[last];
+        long at = anchor + halfwordAt(2L * last, 2);
+        long described = (known & ((1L << ShapeLearner.EPOCH_SHIFT) - 1)) >>> Character.SIZE;
+        if (known >>> ShapeLearner.EPOCH_SHIFT != epoch
+                || !isStaged()
+                || at - STAGED_START + 2L * endCount > RecordLayout.MOST_SHORT_BYTES - SHORT_HEAD_BYTES
+                || at - values + described > mostFieldBytes) {
+            return 0;
+        }
+        return taggedFlag()
+                | (char) known << RecordLayout.SHAPE_SHIFT
+                | (SHORT_HEAD_BYTES + pad(staged(), putEnds(staged(), at)));
     }
 
     int shapeIn(ShapeTable table) {
-        return shapes.numberIn(table, step);
+        return shapes.numberIn(table, step());
     }
 
     /** Writes what follows the values, and returns the record's length without its head. It can be done again. */
     int finish(int shape) {
-        long end = putEnds(array());
+        long end = putEnds(array(), at());
         return pad(array(), shape == RecordLayout.OWN_SHAPE ? describeAt(end) : end);
     }
 
-    /** As {@link #finish}, for a record that has a {@link #usualShape}. */
-    int finishUsual() {
-        return pad(staged(), putEnds(staged()));
-    }
-
-    private long putEnds(byte @Nullable [] array) {
+    private long putEnds(byte @Nullable [] array, long at) {
         long end = at;
         int count = endCount;
         if (count > 0) {
@@ -408,8 +473,8 @@ public class NodeEncoder {
     }
 
     private long describeAt(long address) {
-        int length = shapes.describedBytes(step);
-        UnsafeApi.copyMemory(shapes.describe(step), BufferUtil.ARRAY_BASE_OFFSET, array(), address, length);
+        int length = shapes.describedBytes(step());
+        UnsafeApi.copyMemory(shapes.describe(step()), BufferUtil.ARRAY_BASE_OFFSET, array(), address, length);
         UnsafeApi.putInt(array(), address + length, length);
         return address + length + Integer.BYTES;
     }

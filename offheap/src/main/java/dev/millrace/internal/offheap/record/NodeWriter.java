@@ -165,14 +165,14 @@ public class NodeWriter {
      * The first half of the short way, for a small record of a known shape in the open node. It returns the record's word, or 0 if it needs {@link #append}.
      * It starts to fetch the cache line that readers are polling, so read the clock between the halves.
      */
-    public final int tryPrepare(NodeEncoder encoder) {
-        int shape = encoder.usualShape(shapes.epoch());
-        if (offset >= shortUntil || nodeEntries >= mostNodeEntries || shape == 0) {
-            return 0;
+    public final int tryPrepare(NodeEncoder encoder, int mostFieldBytes) {
+        int word = offset >= shortUntil || nodeEntries >= mostNodeEntries
+                ? 0
+                : encoder.tryFinishShort(shapes.epoch(), mostFieldBytes);
+        if (word != 0) {
+            // Last, since the stores after it wait for that line.
+            UnsafeApi.putInt(address + offset, 0);
         }
-        int word = encoder.taggedFlag() | shape << SHAPE_SHIFT | (SHORT_HEAD_BYTES + encoder.finishUsual());
-        // Last, since the stores after it wait for that line.
-        UnsafeApi.putInt(address + offset, 0);
         return word;
     }
 

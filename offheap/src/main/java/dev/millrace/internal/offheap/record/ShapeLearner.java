@@ -7,17 +7,25 @@ import java.util.Arrays;
  * A step's first child has the next index, so the usual call compares one word:
  *
  * <pre>
- * 0 root   1 id   2 price   3 size   4 (unused)   5 reason, whose parent is 1
+ * 2 root   3 id   4 price   5 size   6 (unused)   7 reason, whose parent is 3
  * </pre>
  *
- * <p>That word is the ID of the {@link FieldName} last used there {@code << 12}, its type {@code << 6}, and the bits of a long that its width leaves unused. A
- * width grows and stays, and so does text that has stopped being short.
+ * <p>That <i>key</i> is the ID of the {@link FieldName} last used there {@code << 6}, plus its type. A second word has, 16 bits each, where the value starts and
+ * ends, counting from the last value of no fixed width, and the bits of a long that its width leaves unused. A width grows and stays, and so does text
+ * that has stopped being short.
  */
 final class ShapeLearner {
     /** In place of a type: all the fields of another record, under its shape's ID. */
     static final int RUN = 9;
 
-    static final int ROOT = 0;
+    /** No step. Neither it nor the one after it matches any key. */
+    static final int NONE = 0;
+
+    static final int ROOT = 2;
+    static final int EPOCH_SHIFT = 36;
+
+    /** A step whose value ends further than this has no key. */
+    static final int FURTHEST_KEYED_END = 1536;
 
     // Beyond these it forgets everything and learns again, in the arrays that it has.
     private static final int MOST_STEPS = 1 << 14;
@@ -29,11 +37,14 @@ final class ShapeLearner {
     private static final int TEXT = 2;
     private static final int TEXT_LENGTH = 3;
     private static final int DESCRIBED_BYTES = 4;
-    private static final int STRIDE = 5;
+    private static final int TYPE = 5;
+    private static final int WIDTH = 6;
+    private static final int END = 7;
+    private static final int STRIDE = 8;
 
-    long[] steps = new long[FIRST_STEPS];
+    long[] steps = new long[2 * FIRST_STEPS];
 
-    // For a step that has ended a record: a table's epoch << 16, plus its number there.
+    // For a step that has ended a record: a table's epoch << 36, its described bytes << 16, and its number there.
     long[] numbers = new long[FIRST_STEPS];
 
     private int[] rows = new int[FIRST_STEPS * STRIDE];
@@ -41,38 +52,31 @@ final class ShapeLearner {
     private byte[] texts = new byte[256];
     private byte[] description = new byte[256];
     private int textBytes;
-    private int count = 1;
-    private boolean full;
+    private int count = ROOT + 1;
 
     static long keyOf(long id, int type) {
         return id << FieldType.BITS | type;
     }
 
-    static boolean matches(long step, long key) {
-        return step >>> 6 == key;
+    boolean isFull() {
+        return count > MOST_STEPS || textBytes > MOST_TEXT_BYTES;
     }
 
     /** Call it between records. */
-    void forgetIfFull() {
-        if (full) {
-            forget();
-        }
-    }
-
-    private void forget() {
+    void forget() {
         Arrays.fill(steps, 0);
         Arrays.fill(numbers, 0);
-        Arrays.fill(children, ROOT);
+        Arrays.fill(children, NONE);
+        Arrays.fill(rows, 0);
         texts = texts.length > 4 * MOST_TEXT_BYTES ? new byte[MOST_TEXT_BYTES] : texts;
         textBytes = 0;
-        count = 1;
-        full = false;
+        count = ROOT + 1;
     }
 
-    /** The child that probably has this hash, or the root, which matches nothing. */
+    /** The child that probably has this hash, or {@link #NONE}. */
     int guess(int parent, int hash) {
         int child = children[slotOf(parent, hash)];
-        return rows[child * STRIDE + PARENT] == parent ? child : ROOT;
+        return rows[child * STRIDE + PARENT] == parent ? child : NONE;
     }
 
     private int slotOf(int parent, int hash) {
@@ -80,25 +84,40 @@ final class ShapeLearner {
                 & (children.length - 1);
     }
 
-    /** The step after {@code parent} for this text, which it adds or widens if need be. */
-    int follow(int parent, int type, int unusedBits, long id, int hash, byte[] text, int from, int to) {
+    /** The step after {@code parent} for this text, which it adds or widens if need be. A type that is not fixed has no width. */
+    int follow(int parent, int type, int width, long id, int hash, byte[] text, int from, int to) {
         int slot = slotOf(parent, hash);
         int step = children[slot];
-        while (step != ROOT && !isFor(step, parent, type, text, from, to)) {
+        while (step != NONE && !isFor(step, parent, type, text, from, to)) {
             slot = (slot + 1) & (children.length - 1);
             step = children[slot];
         }
-        long kind = (long) type << 6 | unusedBits;
-        if (step == ROOT) {
+        if (step == NONE) {
             step = add(parent, hash, text, from, to, type == RUN ? 0 : 1);
-        } else if (typeOf(step) == FieldType.TEXT || (typeOf(step) == type && unusedBitsOf(step) <= unusedBits)) {
-            kind = steps[step] & 0xFFF;
-        } else {
-            // Every shape that passes through it has changed.
-            Arrays.fill(numbers, step, count, 0);
+            reshape(step, type, width);
+        } else if (typeOf(step) != FieldType.TEXT && (typeOf(step) != type || widthOf(step) < width)) {
+            reshape(step, type, width);
         }
-        steps[step] = (id == FieldName.ANONYMOUS ? steps[step] >>> 12 : id) << 12 | kind;
+        if (id != FieldName.ANONYMOUS && endOf(step) <= FURTHEST_KEYED_END) {
+            steps[2 * step] = keyOf(id, typeOf(step));
+        }
         return step;
+    }
+
+    /** Every shape that passes through the step changes with it. They are all among the later steps. */
+    private void reshape(int changed, int type, int width) {
+        rows[changed * STRIDE + TYPE] = type;
+        rows[changed * STRIDE + WIDTH] = width;
+        steps[2 * changed] = 0;
+        for (int step = changed; step < count; step++) {
+            int start = endOf(rows[step * STRIDE + PARENT]);
+            int end = typeOf(step) == RUN || FieldType.isVariable(typeOf(step)) ? 0 : start + widthOf(step);
+            rows[step * STRIDE + END] = end;
+            numbers[step] = 0;
+            steps[2 * step] = end > FURTHEST_KEYED_END ? 0 : steps[2 * step];
+            steps[2 * step + 1] =
+                    (long) (Long.SIZE - Byte.SIZE * widthOf(step)) << 32 | (long) (char) end << 16 | (char) start;
+        }
     }
 
     private boolean isFor(int step, int parent, int type, byte[] text, int from, int to) {
@@ -115,7 +134,7 @@ final class ShapeLearner {
     private int add(int parent, int hash, byte[] text, int from, int to, int headBytes) {
         // One is left unused, so that this cannot pass for the first child of the step before it.
         int step = parent == count - 1 ? count : count + 1;
-        if (step + 1 >= steps.length) {
+        if (step + 1 >= numbers.length) {
             grow();
         }
         if (to - from > texts.length - textBytes) {
@@ -130,18 +149,18 @@ final class ShapeLearner {
         rows[row + DESCRIBED_BYTES] = describedBytes(parent) + headBytes + to - from;
         textBytes += to - from;
         count = step + 1;
-        full = count > MOST_STEPS || textBytes > MOST_TEXT_BYTES;
+
         link(step);
         return step;
     }
 
     private void grow() {
         steps = Arrays.copyOf(steps, 2 * steps.length);
-        numbers = Arrays.copyOf(numbers, steps.length);
-        rows = Arrays.copyOf(rows, steps.length * STRIDE);
-        children = new int[4 * steps.length];
-        for (int step = 1; step < count; step++) {
-            if (steps[step] != 0) {
+        numbers = Arrays.copyOf(numbers, 2 * numbers.length);
+        rows = Arrays.copyOf(rows, numbers.length * STRIDE);
+        children = new int[4 * numbers.length];
+        for (int step = ROOT + 1; step < count; step++) {
+            if (typeOf(step) != 0) {
                 link(step);
             }
         }
@@ -149,18 +168,23 @@ final class ShapeLearner {
 
     private void link(int step) {
         int slot = slotOf(rows[step * STRIDE + PARENT], rows[step * STRIDE + HASH]);
-        while (children[slot] != ROOT) {
+        while (children[slot] != NONE) {
             slot = (slot + 1) & (children.length - 1);
         }
         children[slot] = step;
     }
 
     int typeOf(int step) {
-        return (int) (steps[step] >>> 6) & FieldType.MASK;
+        return rows[step * STRIDE + TYPE];
     }
 
-    int unusedBitsOf(int step) {
-        return (int) steps[step] & 63;
+    private int widthOf(int step) {
+        return rows[step * STRIDE + WIDTH];
+    }
+
+    /** Where the step's value ends, counting from the end of the last that has no fixed width. */
+    int endOf(int step) {
+        return rows[step * STRIDE + END];
     }
 
     /** The length of the description of the shape that ends at this step. */
@@ -178,7 +202,7 @@ final class ShapeLearner {
             System.arraycopy(texts, rows[step * STRIDE + TEXT], description, end, length);
             int type = typeOf(step);
             if (type != RUN) {
-                int widthLog = Integer.numberOfTrailingZeros((Long.SIZE - unusedBitsOf(step)) / Byte.SIZE);
+                int widthLog = Integer.numberOfTrailingZeros(widthOf(step));
                 description[--end] = (byte) (FieldType.isFixed(type) ? widthLog << FieldType.BITS | type : type);
             }
         }
@@ -188,11 +212,13 @@ final class ShapeLearner {
     /** The number in {@code table} of the shape that ends at this step, or {@link RecordLayout#OWN_SHAPE}. */
     int numberIn(ShapeTable table, int step) {
         long known = numbers[step];
-        if (known >>> Character.SIZE == table.epoch()) {
+        if (known >>> EPOCH_SHIFT == table.epoch()) {
             return (char) known;
         }
         int number = table.numberOf(describe(step), describedBytes(step), known != 0);
-        numbers[step] = number == RecordLayout.OWN_SHAPE ? 1 : table.epoch() << Character.SIZE | number;
+        numbers[step] = number == RecordLayout.OWN_SHAPE
+                ? 1
+                : table.epoch() << EPOCH_SHIFT | (long) describedBytes(step) << Character.SIZE | number;
         return number;
     }
 }

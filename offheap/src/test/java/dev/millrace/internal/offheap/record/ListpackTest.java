@@ -177,7 +177,7 @@ class ListpackTest {
                 }
                 put(encoder, pair);
             }
-            int word = nodes.tryPrepare(encoder);
+            int word = nodes.tryPrepare(encoder, Integer.MAX_VALUE);
             if (word == 0 || !nodes.tryPublish(encoder, word, millis, sequence)) {
                 nodes.append(encoder, millis, sequence);
             }

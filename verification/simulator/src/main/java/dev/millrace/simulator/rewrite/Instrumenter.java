@@ -25,7 +25,8 @@ final class Instrumenter {
     private static final String LOCK_FILE = "dev/millrace/internal/offheap/kernel/LockFile";
     private static final String UNSAFE = "org/agrona/UnsafeApi";
     // An entry is built where nobody else looks, and one copy or word then shows it.
-    private static final Pattern PRIVATE_STORES = Pattern.compile(".*/(ShortCopy|Checksum|NodeEncoder|Utf8|Shape)");
+    private static final Pattern PRIVATE_STORES =
+            Pattern.compile(".*/(ShortCopy|Checksum|NodeEncoder|Utf8|Shape|FieldReader)");
     private static final Pattern BUFFER = Pattern.compile("org/agrona/.*Buffer");
     private static final Pattern STORE =
             Pattern.compile("(put|set|add(?!ress)|compareAnd|getAnd|increment|decrement|propose).*");
