@@ -240,9 +240,13 @@ public final class Appender extends OwnedHandle {
         long sequence = encoder.sequence();
         if (isTimed) {
 
-            long nanos = IdTime.next(end.lastMillis() * IdTime.NANOS_PER_MILLI + end.lastSequence(), clock.nanos());
-            millis = IdTime.millisOf(nanos);
-            sequence = nanos - millis * IdTime.NANOS_PER_MILLI;
+            // Counted from the last ID's millisecond, which saves a division while that lasts.
+            millis = end.lastMillis();
+            sequence = IdTime.next(end.lastSequence(), clock.nanos() - millis * IdTime.NANOS_PER_MILLI);
+            if (sequence >= IdTime.NANOS_PER_MILLI) {
+                millis += IdTime.millisOf(sequence);
+                sequence = IdTime.sequenceOf(sequence);
+            }
         }
         if (!end.tryPublish(encoder, word, millis, sequence)) {
             encoder.setId(millis, sequence);

@@ -55,6 +55,7 @@ public class NodeEncoder {
     private long values = STAGED_START;
     private long anchor = STAGED_START;
     private long limit;
+    private long at = STAGED_START;
 
     // The last step is in one of these. While the try methods may be used it is in the first, doubled to be an index of
     // its words.
@@ -74,7 +75,7 @@ public class NodeEncoder {
             mustForget = false;
             shapes.forget();
         }
-        start = values = anchor = STAGED_START;
+        start = values = anchor = at = STAGED_START;
         limit = STAGED_START + Math.min(uncheckedBytes, MOST_UNCHECKED_BYTES);
         probe = 2 * ShapeLearner.ROOT;
         endCount = 0;
@@ -113,14 +114,9 @@ public class NodeEncoder {
         return probe == ShapeLearner.NONE ? step : (int) probe >> 1;
     }
 
-    /** The address of the next value. */
-    private long at() {
-        return anchor + shapes.endOf(step());
-    }
-
     /** Lets the {@code try} methods take up to this many more bytes, while the record is staged. */
     public final void allow(int uncheckedBytes) {
-        limit = Math.min(at() + uncheckedBytes, STAGED_START + MOST_UNCHECKED_BYTES);
+        limit = Math.min(at + uncheckedBytes, STAGED_START + MOST_UNCHECKED_BYTES);
         resume();
     }
 
@@ -144,13 +140,13 @@ public class NodeEncoder {
 
     /** The size of the names and values so far. */
     public final int fieldBytes() {
-        return (int) (at() - values) + shapes.describedBytes(step());
+        return (int) (at - values) + shapes.describedBytes(step());
     }
 
     /** The most space that the record needs anywhere, once {@code moreBytes} are added. */
     public final int mostBytesWith(int moreBytes) {
         int trailer = Integer.BYTES * endCount + shapes.describedBytes(step()) + TRAILER_BYTES;
-        return LONG_HEAD_BYTES + (int) (at() - start) + moreBytes + trailer;
+        return LONG_HEAD_BYTES + (int) (at - start) + moreBytes + trailer;
     }
 
     public final boolean hasRoomFor(int moreBytes) {
@@ -168,9 +164,10 @@ public class NodeEncoder {
         if (mostBytesWith(0) > placedRoom) {
             throw new IndexOutOfBoundsException("The record does not fit its place.");
         }
-        UnsafeApi.copyMemory(array(), start, null, target, at() - start);
+        UnsafeApi.copyMemory(array(), start, null, target, at - start);
         values += target - start;
         anchor += target - start;
+        at += target - start;
         start = target;
         stopTrying();
     }
@@ -180,14 +177,14 @@ public class NodeEncoder {
         int prefix = Varints.sizeOf(length);
         UnsafeApi.putLong(array(), start, Varints.toWord(length, prefix));
         UnsafeApi.copyMemory(source, BufferUtil.ARRAY_BASE_OFFSET, array(), start + prefix, length);
-        values = anchor += prefix + length;
+        values = at = anchor += prefix + length;
         resume();
     }
 
     /** As {@link #putTags}, in pieces of up to eight bytes that start with the length. A record that has just begun has room for a few. */
     public final void putTagBytes(long piece, int length) {
         UnsafeApi.putLong(staged(), anchor, piece);
-        values = anchor += length;
+        values = at = anchor += length;
     }
 
     // The check tells the compiler that an access is to the heap.
@@ -221,12 +218,14 @@ public class NodeEncoder {
         if (keyAt(next) != key && (next = branch(key, name.hash())) == ShapeLearner.NONE) {
             return false;
         }
-        int unusedBits = halfwordAt(next, 4);
+        int unusedBits = halfwordAt(next, 2);
         if (value << unusedBits >> unusedBits != value) {
             return false;
         }
-        UnsafeApi.putLong(staged(), anchor + halfwordAt(next, 0), value);
+        long target = at;
+        at = anchor + halfwordAt(next, 0);
         probe = next;
+        UnsafeApi.putLong(staged(), target, value);
         return true;
     }
 
@@ -250,7 +249,7 @@ public class NodeEncoder {
     /** Takes a step, and returns the address of its value. */
     @SuppressWarnings("ReferenceEquality")
     private long follow(int type, int width, long id, int hash, byte[] text, int from, int to) {
-        long value = at();
+        long value = at;
         int next = shapes.follow(step(), type, width, id, hash, text, from, to);
         // Stored only when it changes, to spare the collector's write barrier.
         if (steps != shapes.steps) {
@@ -258,6 +257,7 @@ public class NodeEncoder {
         }
         mustForget = shapes.isFull();
         step = next;
+        at = anchor + shapes.endOf(next);
         probe = probe == ShapeLearner.NONE ? probe : 2L * next;
         return value;
     }
@@ -276,7 +276,7 @@ public class NodeEncoder {
 
     private boolean tryPutLongText(FieldName name, CharSequence text) {
         int length = text.length();
-        long target = anchor + halfwordAt(probe, 2);
+        long target = at;
         return probe != ShapeLearner.NONE
                 && length < limit - target
                 && Utf8.tryPutAscii(staging, (int) (target - BufferUtil.ARRAY_BASE_OFFSET), text, length)
@@ -295,12 +295,12 @@ public class NodeEncoder {
     /** As {@link #reserve}, or {@link #NOWHERE}. */
     public final long tryReserve(FieldName name, int type, int length) {
         long next = expect(ShapeLearner.keyOf(name.id(), type), name.hash());
-        long target = anchor + halfwordAt(next, 0);
+        long target = at;
         if (next == ShapeLearner.NONE || length < 0 || length >= limit - target) {
             return NOWHERE;
         }
         probe = next;
-        addEnd(anchor = target + length);
+        addEnd(at = anchor = target + length);
         return target;
     }
 
@@ -337,7 +337,7 @@ public class NodeEncoder {
     }
 
     private long endValue(long target, int length) {
-        addEnd(anchor = target + length);
+        addEnd(at = anchor = target + length);
         stopIfBeyondLimit();
         return target;
     }
@@ -357,7 +357,7 @@ public class NodeEncoder {
 
     /** Takes bytes off the value that was reserved last. */
     public final void shrink(int bytes) {
-        anchor -= bytes;
+        at = anchor -= bytes;
         ends[endCount - 1] -= bytes;
     }
 
@@ -377,7 +377,7 @@ public class NodeEncoder {
     public final boolean tryPutAll(FieldReader source) {
         Shape shape = source.shape();
         long next = expect(ShapeLearner.keyOf(shape.id(), ShapeLearner.RUN), shape.checksum());
-        long target = anchor + halfwordAt(next, 0);
+        long target = at;
         if (next == ShapeLearner.NONE || source.bytes() >= limit - target) {
             return false;
         }
@@ -400,7 +400,7 @@ public class NodeEncoder {
             addEnd(target + source.end(shape, place));
         }
         int length = source.valueBytes();
-        anchor = target + length;
+        at = anchor = target + length;
         return length;
     }
 
@@ -428,7 +428,7 @@ public class NodeEncoder {
     int tryFinishShort(long epoch, int mostFieldBytes) {
         int last = step();
         long known = shapes.numbers[last];
-        long at = anchor + halfwordAt(2L * last, 2);
+
         long described = (known & ((1L << ShapeLearner.EPOCH_SHIFT) - 1)) >>> Character.SIZE;
         if (known >>> ShapeLearner.EPOCH_SHIFT != epoch
                 || !isStaged()
@@ -438,7 +438,7 @@ public class NodeEncoder {
         }
         return taggedFlag()
                 | (char) known << RecordLayout.SHAPE_SHIFT
-                | (SHORT_HEAD_BYTES + pad(staged(), putEnds(staged(), at)));
+                | (SHORT_HEAD_BYTES + pad(staged(), putEnds(staged())));
     }
 
     int shapeIn(ShapeTable table) {
@@ -447,11 +447,11 @@ public class NodeEncoder {
 
     /** Writes what follows the values, and returns the record's length without its head. It can be done again. */
     int finish(int shape) {
-        long end = putEnds(array(), at());
+        long end = putEnds(array());
         return pad(array(), shape == RecordLayout.OWN_SHAPE ? describeAt(end) : end);
     }
 
-    private long putEnds(byte @Nullable [] array, long at) {
+    private long putEnds(byte @Nullable [] array) {
         long end = at;
         int count = endCount;
         if (count > 0) {

@@ -10,8 +10,8 @@ import java.util.Arrays;
  * 2 root   3 id   4 price   5 size   6 (unused)   7 reason, whose parent is 3
  * </pre>
  *
- * <p>That <i>key</i> is the ID of the {@link FieldName} last used there {@code << 6}, plus its type. A second word has, 16 bits each, where the value starts and
- * ends, counting from the last value of no fixed width, and the bits of a long that its width leaves unused. A width grows and stays, and so does text
+ * <p>That <i>key</i> is the ID of the {@link FieldName} last used there {@code << 6}, plus its type. A second word has, 16 bits each, where the value ends,
+ * counting from the last value of no fixed width, and the bits of a long that its width leaves unused. A width grows and stays, and so does text
  * that has stopped being short.
  */
 final class ShapeLearner {
@@ -115,8 +115,7 @@ final class ShapeLearner {
             rows[step * STRIDE + END] = end;
             numbers[step] = 0;
             steps[2 * step] = end > FURTHEST_KEYED_END ? 0 : steps[2 * step];
-            steps[2 * step + 1] =
-                    (long) (Long.SIZE - Byte.SIZE * widthOf(step)) << 32 | (long) (char) end << 16 | (char) start;
+            steps[2 * step + 1] = (long) (Long.SIZE - Byte.SIZE * widthOf(step)) << Character.SIZE | (char) end;
         }
     }
 
