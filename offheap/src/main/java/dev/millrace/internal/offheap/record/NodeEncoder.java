@@ -48,9 +48,8 @@ public class NodeEncoder {
 
     private int[] ends = new int[64];
 
-    // Addresses, in Agrona's sense: of the tags, the first value, the end of the last value of no fixed width, and the
-    // highest that a try
-    // method may take that to.
+    // Addresses, in Agrona's sense: of the tags, the first value, the end of the last value of no fixed width, the
+    // highest that a try method may take that to, and the next value.
     private long start = STAGED_START;
     private long values = STAGED_START;
     private long anchor = STAGED_START;
@@ -300,7 +299,8 @@ public class NodeEncoder {
             return NOWHERE;
         }
         probe = next;
-        addEnd(at = anchor = target + length);
+        at = anchor = target + length;
+        addEnd(at);
         return target;
     }
 
@@ -337,7 +337,8 @@ public class NodeEncoder {
     }
 
     private long endValue(long target, int length) {
-        addEnd(at = anchor = target + length);
+        at = anchor = target + length;
+        addEnd(at);
         stopIfBeyondLimit();
         return target;
     }
