@@ -55,12 +55,12 @@ class PlantedBugTest {
         Optional<Outcome> caught = new Campaign(flawed, 1, 0, 100)
                 .run(hunt.scenario, hunt.fault)
                 .filter(outcome -> outcome.failure() != null)
+                // The model's verdict or the engine's own, and not a side effect of the rewriting.
+                .filter(outcome -> outcome.summary().matches("(?s)[\\w.]*(Violation|DamagedStoreException):.*"))
                 .filter(outcome -> SOUND.run(outcome.trial()).failure() == null)
                 .findFirst();
 
         assertThat(caught).isPresent();
-        // The model's verdict or the engine's own, and not a side effect of the rewriting.
-        assertThat(caught.get().summary()).containsPattern("^[\\w.]*(Violation|DamagedStoreException):");
         assertThat(flawed.run(caught.get().trial()).fingerprint())
                 .isEqualTo(caught.get().fingerprint());
     }

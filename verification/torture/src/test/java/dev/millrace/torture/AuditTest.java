@@ -6,8 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.StreamStore;
+import dev.millrace.internal.files.StoreDirectory;
+import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.offheap.MappedRegion;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -86,7 +90,11 @@ class AuditTest {
     @Test
     void damagedFileIsFound() throws IOException {
         playThen(orders -> {});
-        new Harm("s1/0.seg", Harm.Kind.FLIP, 650, 0).applyTo(Workload.storeIn(directory));
+        Path store = Workload.storeIn(directory);
+        MappedRegion region = StoreDirectory.disk(store, false, false).map(store.resolve("s1/0.seg"));
+        try (Segment segment = new Segment(0, Objects.requireNonNull(region))) {
+            new Harm("s1/0.seg", Harm.Kind.FLIP, segment.recordsOffset() + 10, 0).applyTo(store);
+        }
         assertAuditSays("fails its checksum");
     }
 

@@ -81,10 +81,11 @@ class DurabilityTest {
 
         try (StreamStore store = StreamStore.open(copy)) {
             MappedStream stream = store.stream("orders");
-            assertThat(Numbered.numbersIn(stream)).isEqualTo(Numbered.upTo(19));
+            // The page is in the fourth node of five entries.
+            assertThat(Numbered.numbersIn(stream)).isEqualTo(Numbered.upTo(15));
             Recovery recovery = stream.lastRecovery().orElseThrow();
             assertThat(recovery.lastId()).isEqualTo(stream.lastId()).isEqualTo(stream.durableId());
-            assertThat(recovery.cutBytes()).isBetween(6000L, 6300L);
+            assertThat(recovery.cutBytes()).isBetween(10_000L, 10_500L);
         }
     }
 

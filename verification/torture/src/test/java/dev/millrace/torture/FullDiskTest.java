@@ -243,7 +243,7 @@ class FullDiskTest {
                                 .put(Field.of("body"), new byte[80 << 20])
                                 .commit())
                         .isInstanceOf(StoreFullException.class)
-                        .hasMessageMatching(".* 85,[0-9,]{7} bytes are needed, and 58,[0-9,]{7} are free.*");
+                        .hasMessageMatching(".* 86,[0-9,]{7} bytes are needed, and 58,[0-9,]{7} are free.*");
             }
         }
     }
