@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.ConsumerGroup;
+import dev.millrace.EntryBuilder;
 import dev.millrace.EntryHandler;
 import dev.millrace.GapException;
 import dev.millrace.GroupConsumer;
@@ -24,6 +25,7 @@ import dev.millrace.support.OnEachJdk;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -31,6 +33,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.Agent;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -113,6 +116,18 @@ class UnmappingRaceTest {
             }
             assertThat(stream.stats().diskBytes()).as("segments were unlinked").isLessThan(1 << 20);
         }
+    }
+
+    @Test
+    void closingLeavesAClaimToTheThreadThatIsFillingIt() {
+        StreamStore store = StreamStore.open(directory, OPTIONS);
+        EntryBuilder entry = store.stream(ORDERS).writer().begin();
+        MutableDirectBuffer claim = entry.claim(Numbered.BODY, 300);
+
+        CompletableFuture.runAsync(store::close).join();
+
+        claim.setMemory(0, 300, (byte) 1);
+        assertSaysClosed(catchThrowable(entry::commit));
     }
 
     @Test

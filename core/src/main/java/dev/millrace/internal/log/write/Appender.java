@@ -74,6 +74,8 @@ public final class Appender extends OwnedHandle {
 
     // Its caller may be writing to the mapping between calls.
     private boolean entryIsInPlace;
+
+    private boolean leavesClaim;
     // That of an open entry whose ID holds only if nothing comes before it.
     private long promisedOrdinal;
     // From beginBatch until the caller ends it, even if it has been discarded.
@@ -176,6 +178,11 @@ public final class Appender extends OwnedHandle {
 
     int maxEntryBytes() {
         return maxEntryBytes;
+    }
+
+    /** Whether it has been freed, perhaps by another thread, while its owner may be filling a claim on the heap. */
+    boolean leavesClaim() {
+        return leavesClaim;
     }
 
     void abandonEntry() {
@@ -438,6 +445,7 @@ public final class Appender extends OwnedHandle {
 
     @Override
     protected void free() {
+        leavesClaim = !entryIsInPlace;
         tail.close();
         role.close();
         limits.close();

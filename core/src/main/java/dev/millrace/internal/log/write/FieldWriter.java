@@ -46,6 +46,10 @@ public abstract class FieldWriter extends NodeEncoder implements EntryBuilder, C
         claim.end();
     }
 
+    final void shutKeepingClaim() {
+        super.shut();
+    }
+
     private boolean admits(FieldName name, long valueBytes) {
         long bytes = 1L + name.encoded().length + valueBytes;
         shut();

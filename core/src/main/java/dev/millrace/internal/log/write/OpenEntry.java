@@ -218,7 +218,11 @@ public class OpenEntry extends FieldWriter {
 
     public void discard() {
         appender.abandonEntry();
-        shut();
+        if (appender.leavesClaim()) {
+            shutKeepingClaim();
+        } else {
+            shut();
+        }
         status = NO_ENTRY;
     }
 
