@@ -7,8 +7,11 @@ import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
 /**
- * Builds one entry, without allocating, for the thread that owns its writer or producer. Nobody sees the entry before
- * it is committed. A call that throws discards the entry, and so does beginning another.
+ * Builds one entry, for the thread that owns its writer or producer. Nobody sees the entry before it is committed. A call
+ * that throws discards the entry, and so does beginning another.
+ *
+ * <p>Numbers, times and booleans are stored in binary, and can be read as text too. It may allocate the first time that it is given
+ * these names and types in this order, and does not afterwards.
  */
 public interface EntryBuilder {
     /** From {@link #tryCommit}: the file system has no room. Trim, or free some space. */
@@ -42,7 +45,7 @@ public interface EntryBuilder {
     /** Adds an integer. */
     EntryBuilder put(Field field, long value);
 
-    /** Adds a decimal as text: 601225 at scale 2 is {@code 6012.25}. The scale is from 0 to 18. */
+    /** Adds a decimal: 601225 at scale 2 reads as {@code 6012.25}. The scale is from 0 to 18. */
     default EntryBuilder putDecimal(Field field, long unscaled, int scale) {
         CharSequence text;
         try {
@@ -54,12 +57,12 @@ public interface EntryBuilder {
         return put(field, text);
     }
 
-    /** Adds a double as the text that {@link Double#toString} gives. */
+    /** Adds a double. On every JDK, its text is what {@link Double#toString} gives from JDK 19 on. */
     default EntryBuilder putDouble(Field field, double value) {
         return put(field, ValueText.of(value));
     }
 
-    /** Adds nanoseconds since 1970 as text, such as {@code 2026-03-02T14:30:00.123456789Z}. */
+    /** Adds nanoseconds since 1970. Their text is like {@code 2026-03-02T14:30:00.123456789Z}. */
     default EntryBuilder putTime(Field field, long epochNanos) {
         return put(field, ValueText.time(epochNanos));
     }
@@ -109,7 +112,8 @@ public interface EntryBuilder {
 
     /**
      * Adds a value of {@code length} bytes for the caller to encode in place, from index 0 of the returned buffer. Its
-     * content starts undefined, so write every byte. The buffer is valid until the next call on this builder.
+     * content starts undefined, so write every byte. The buffer is valid until the next call on this builder. It may be
+     * on the heap, so its {@code addressOffset()} means something only together with its {@code byteArray()}.
      */
     MutableDirectBuffer claim(Field field, int length);
 

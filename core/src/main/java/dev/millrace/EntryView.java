@@ -11,7 +11,7 @@ import org.agrona.DirectBuffer;
  * until the handler returns or polls again: copy what you need. Do not write through its buffers. They give an
  * address or an array, and no {@code byteBuffer()}.
  *
- * <p>A value is bytes or a {@code long}. Integers read as decimal text, and the reverse. A lookup by {@link Field} takes
+ * <p>Every value can be read as text, however it was put, and a typed getter parses text. A lookup by {@link Field} takes
  * the first pair of that name and throws {@link java.util.NoSuchElementException} if there is none.
  */
 public interface EntryView {
@@ -38,7 +38,7 @@ public interface EntryView {
     /** The producer or stage that sent the entry. It is empty if none did, or it has been removed. */
     Optional<Name> producer();
 
-    /** The number that its {@link #producer} gave the entry or, from a stage, its input's ordinal; 0 if there is none. */
+    /** The number that its {@link #producer} gave the entry or, from a stage, its step; 0 if there is none. */
     long producerNumber();
 
     /** The number of pairs. */
@@ -50,10 +50,10 @@ public interface EntryView {
     /** The name at {@code index}, without a copy. The next call of this method reuses the buffer. */
     DirectBuffer name(int index);
 
-    /** The value at {@code index}, without a copy. The next call of either {@code value} method reuses the buffer. */
+    /** The bytes or text at {@code index}, without allocating. The next call of either {@code value} method reuses the buffer. */
     DirectBuffer value(int index);
 
-    /** The value of {@code field}, without a copy. The next call of either {@code value} method reuses the buffer. */
+    /** The bytes or text of {@code field}, without allocating. The next call of either {@code value} method reuses the buffer. */
     DirectBuffer value(Field field);
 
     /** The value of {@code field} as an integer; {@link NumberFormatException} if it is other text. */

@@ -73,7 +73,7 @@ public interface MappedStream {
     /** As {@link #sharedProducer(Name)}, in a {@linkplain #producer(Name, long) numbering}, or with 0 in its present one. */
     StreamProducer sharedProducer(Name name, long numbering);
 
-    /** The stream's named producers, and the stages that write to it, in order. A stage's numbers are its input's ordinals. */
+    /** The stream's named producers, and the stages that write to it, in order. A stage's numbers are its steps. */
     List<ProducerInfo> producers();
 
     /**

@@ -21,7 +21,7 @@ import org.agrona.MutableDirectBuffer;
  * The calls that add fields to an entry, wherever it is going. Each first tries the field that the encoder expects, which needs no other check. The encoder
  * is shut whenever something more has to be looked at.
  *
- * <p>It is the this, and does not have one, so that JDK 17 keeps the position in a register along a chain of calls.
+ * <p>It is the encoder, and does not have one, so that JDK 17 keeps the position in a register along a chain of calls.
  */
 public abstract class FieldWriter extends NodeEncoder implements EntryBuilder, ConstantSink {
 
@@ -33,7 +33,7 @@ public abstract class FieldWriter extends NodeEncoder implements EntryBuilder, C
     private boolean claimIsKept;
 
     /**
-     * Makes room in the this, and throws if there is no entry or it grows too large. False if the entry is being refused.
+     * Makes room in the encoder, and throws if there is no entry or it grows too large. False if the entry is being refused.
      *
      * @param bytes what counts towards the limit on an entry's size
      */

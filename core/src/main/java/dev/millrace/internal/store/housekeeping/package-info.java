@@ -1,4 +1,4 @@
-/** The two background agents of an open store. */
+/** The background agents of an open store. */
 @NullMarked
 package dev.millrace.internal.store.housekeeping;
 
