@@ -4,15 +4,20 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.millrace.ConsumerGroup;
 import dev.millrace.DamagedStoreException;
+import dev.millrace.Delivery;
 import dev.millrace.Entry;
 import dev.millrace.Field;
 import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
+import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
+import dev.millrace.Trim;
 import dev.millrace.Verification;
 import dev.millrace.internal.files.StoreDirectory;
 import dev.millrace.internal.log.file.LogControl;
@@ -233,6 +238,40 @@ class NodeDamageTest {
                     .isThrownBy(ordersOf(store)::sync)
                     .withMessageContaining("a flush failed, and the entries after 4-0 are lost");
             assertThatExceptionOfType(DamagedStoreException.class).isThrownBy(store::close);
+        }
+    }
+
+    @Test
+    void aRedrivenEntryOutlivesTheTornEndOfItsTrimmedNode() throws Exception {
+        Path torn = root.resolve("torn");
+        try (StreamStore store = StreamStore.open(store(), Sample.OPTIONS)) {
+            MappedStream orders = ordersOf(store);
+            ConsumerGroup risk = orders.createGroup("risk", StreamId.MIN);
+            risk.configure(settings -> settings.withDeadLetterStream(Name.of("dead")));
+            orders.append(fieldsOf(1));
+            try (GroupConsumer consumer = risk.consumer("worker")) {
+                consumer.poll(entry -> consumer.reject(entry, "later"), 1);
+            }
+            while (risk.info().pending() > 0) {
+                store.housekeeper().doWork();
+            }
+            risk.redrive(risk.deadLetters(StreamId.MIN, 1).get(0).id());
+            orders.append(fieldsOf(2));
+            Numbered.append(orders, 1, 40_000);
+            orders.trim(Trim.toLength(1));
+            store.sync();
+            Image.of(store()).writeTo(torn);
+        }
+        // The segment was trimmed before a sync came, so what followed the redrive was never flushed.
+        assertThat(torn.resolve(SEGMENT)).doesNotExist();
+        String kept = "s1/g2/1.kept";
+        int unsynced = new String(Files.readAllBytes(torn.resolve(kept)), ISO_8859_1).indexOf("#2#");
+        new Harm(kept, Harm.Kind.ZERO, unsynced, 512).applyTo(torn);
+
+        try (StreamStore store = StreamStore.open(torn, Sample.OPTIONS)) {
+            assertThat(ordersOf(store).group("risk").read(Name.of("worker"), ReadOptions.defaults()))
+                    .extracting(Delivery::fields)
+                    .contains(fieldsOf(1));
         }
     }
 

@@ -133,7 +133,12 @@ public final class KeptSegments {
         NodeChecksums checksums = new NodeChecksums();
         segment.moveToNode(node, indexValue);
         for (int soundUntil = 0; node.ordinal() <= ordinal; node.advance()) {
-            soundUntil = node.offset() < soundUntil ? soundUntil : checksums.endOf(node.buffer(), node.offset());
+            if (node.offset() >= soundUntil) {
+                // Recovery does not cut a trimmed segment, so its last node can be torn beyond what was synced.
+                soundUntil = Math.max(
+                        checksums.endOf(node.buffer(), node.offset()),
+                        checksums.provenEndOf(node.buffer(), node.offset()));
+            }
             if (node.offset() >= soundUntil || !node.load(node.peek())) {
                 return false;
             }
