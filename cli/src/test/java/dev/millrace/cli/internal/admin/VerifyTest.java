@@ -22,7 +22,8 @@ class VerifyTest extends StoreTest {
 
     @Test
     void damageIsLocatedAndTheRestIsSalvaged() throws IOException {
-        appendOrders(1, 3).append(Fields.of("note", "unmistakable"));
+        appendOrders(1, 3).configure(settings -> settings.withNodeMaxEntries(3));
+        store.stream("orders").append(Fields.of("note", "unmistakable"));
         store.close();
         Path damaged = overwrite("unmistakable", "unmistakabLe");
         Path rescued = scratch.resolve("rescued");
