@@ -43,6 +43,7 @@ public final class FieldReader {
     private int current;
     private long row = EMPTY_ROW;
     private int leastBytes;
+    private int variables;
     private long values;
     private int bytes;
 
@@ -92,6 +93,7 @@ public final class FieldReader {
         current = index;
         row = rowOf(index);
         leastBytes = shapes[index].leastBytes();
+        variables = shapes[index].variables();
     }
 
     private long rowOf(int index) {
@@ -179,16 +181,17 @@ public final class FieldReader {
         Shape shape = shape();
         int index = shape.indexOf(name);
         if (name.id() != FieldName.ANONYMOUS) {
-            boolean isFixed = index >= 0 && FieldType.isFixed(shape.type(index)) && shape.anchor(index) == 0;
-            int end = isFixed ? shape.offset(index) + shape.width(index) : 0;
+            long place = index < 0 ? FieldType.BYTES : shape.place(index);
+            boolean isFixed = FieldType.isFixed(Shape.typeOf(place)) && Shape.anchorOf(place) == 0;
+            int end = Shape.offsetOf(place) + Shape.widthOf(place);
             boolean isDirect = isFixed && end <= Character.MAX_VALUE;
             if (current > rows) {
                 addRows();
             }
-            UnsafeApi.putLong(slotOf(name), ShapeLearner.keyOf(name.id(), isDirect ? shape.type(index) : 0));
+            UnsafeApi.putLong(slotOf(name), ShapeLearner.keyOf(name.id(), isDirect ? Shape.typeOf(place) : 0));
             UnsafeApi.putLong(
                     slotOf(name) + 8,
-                    (long) index << Integer.SIZE | (isDirect ? unusedBitsOf(shape, index) << Character.SIZE | end : 0));
+                    (long) index << Integer.SIZE | (isDirect ? unusedBitsOf(place) << Character.SIZE | end : 0));
         }
         return index;
     }
@@ -200,8 +203,8 @@ public final class FieldReader {
         row = rowOf(current);
     }
 
-    private static int unusedBitsOf(Shape shape, int index) {
-        return Long.SIZE - Byte.SIZE * shape.width(index);
+    private static int unusedBitsOf(long place) {
+        return Long.SIZE - Byte.SIZE * Shape.widthOf(place);
     }
 
     public Shape shape() {
@@ -214,43 +217,39 @@ public final class FieldReader {
 
     /** A value whose type is fixed. */
     public long fixed(int index) {
-        Shape shape = shape();
-        int end = startOf(shape, index) + shape.width(index);
-        return endingAt(Objects.checkIndex(end - 1, bytes) + 1) >> unusedBitsOf(shape, index);
+        long place = shape().place(index);
+        int end = startOf(place) + Shape.widthOf(place);
+        return endingAt(Objects.checkIndex(end - 1, bytes) + 1) >> unusedBitsOf(place);
     }
 
     /** Points {@code window} at a value whose type is not fixed. */
     public void show(int index, UnsafeBuffer window) {
         Shape shape = shape();
-        if (shape.type(index) == FieldType.CONSTANT) {
+        long place = shape.place(index);
+        if (Shape.typeOf(place) == FieldType.CONSTANT) {
             int start = shape.constantStart(index);
             window.wrap(shape.description(), start, shape.end(index) - start);
         } else {
-            window.wrap(addressOf(index), lengthOf(index));
+            int start = startOf(place);
+            window.wrap(values + start, lengthOf(place, start));
         }
     }
 
-    long addressOf(int index) {
-        return values + startOf(shape(), index);
-    }
-
     /** Of a value whose type is variable. */
-    int lengthOf(int index) {
-        Shape shape = shape();
-        int start = startOf(shape, index);
-        int end = end(shape, shape.anchor(index));
+    int lengthOf(long place, int start) {
+        int end = end(Shape.anchorOf(place));
         return end - Objects.checkFromToIndex(start, end, bytes);
     }
 
-    private int startOf(Shape shape, int index) {
-        int anchor = shape.anchor(index);
-        return shape.offset(index) + (anchor == 0 ? 0 : end(shape, anchor - 1));
+    int startOf(long place) {
+        int anchor = Shape.anchorOf(place);
+        return Shape.offsetOf(place) + (anchor == 0 ? 0 : end(anchor - 1));
     }
 
-    /** Where the value ends that comes at this place among those of no fixed width. */
-    int end(Shape shape, int place) {
+    /** Where the value ends that has this rank among those of no fixed width. */
+    int end(int rank) {
         int width = RecordLayout.endWidthIn(bytes);
-        int end = Objects.checkIndex(bytes - (shape.variables() - 1 - place) * width - 1, bytes) + 1;
+        int end = Objects.checkIndex(bytes - (variables - 1 - rank) * width - 1, bytes) + 1;
         return (int) (endingAt(end) >>> (Long.SIZE - Byte.SIZE * width));
     }
 
@@ -265,7 +264,7 @@ public final class FieldReader {
     }
 
     int valueBytes() {
-        return Objects.checkIndex(bytes - shape().variables() * RecordLayout.endWidthIn(bytes), bytes + 1);
+        return Objects.checkIndex(bytes - variables * RecordLayout.endWidthIn(bytes), bytes + 1);
     }
 
     /** The size of the names and values, as a limit on entries counts it. */
@@ -275,7 +274,7 @@ public final class FieldReader {
 
     /** What a copy of the fields needs at most. */
     public int mostBytes() {
-        return fieldBytes() + Integer.BYTES * shape().variables();
+        return fieldBytes() + Integer.BYTES * variables;
     }
 
     /** For bytes that no checksum vouches for: whether the values lie end to end, and fill their room. */
@@ -287,8 +286,8 @@ public final class FieldReader {
             int type = shape.type(index);
             long start = end;
             end = FieldType.isVariable(type)
-                    ? end(shape, shape.anchor(index))
-                    : start + (FieldType.isFixed(type) ? shape.width(index) : 0);
+                    ? end(Shape.anchorOf(shape.place(index)))
+                    : start + (FieldType.isFixed(type) ? Shape.widthOf(shape.place(index)) : 0);
             if (end < start) {
                 return false;
             }

@@ -398,7 +398,7 @@ public class NodeEncoder {
     /** Returns the length of its values. */
     private int takeRun(FieldReader source, Shape shape, long target) {
         for (int place = 0; place < shape.variables(); place++) {
-            addEnd(target + source.end(shape, place));
+            addEnd(target + source.end(place));
         }
         int length = source.valueBytes();
         at = anchor = target + length;
@@ -418,8 +418,9 @@ public class NodeEncoder {
         if (FieldType.isFixed(type)) {
             storeFixed(target, fixed);
         } else if (FieldType.isVariable(type)) {
-            int length = source.lengthOf(index);
-            ShortCopy.copy(null, source.addressOf(index), array(), endValue(target, length), length);
+            int offset = source.startOf(shape.place(index));
+            int length = source.lengthOf(shape.place(index), offset);
+            ShortCopy.copy(null, source.address() + offset, array(), endValue(target, length), length);
         }
     }
 

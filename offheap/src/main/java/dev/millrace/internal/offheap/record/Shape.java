@@ -25,16 +25,16 @@ public final class Shape {
     private static final int NAME_END = 2;
     private static final int HASH = 3;
 
-    // How many values before this one have no fixed width, and how far beyond the last of those it starts.
-    private static final int ANCHOR = 4;
-    private static final int OFFSET = 5;
-    private static final int STRIDE = 6;
+    private static final int STRIDE = 4;
+    private static final int PLACE_BITS = 27;
+    private static final int PLACE_MASK = (1 << PLACE_BITS) - 1;
 
     private byte[] description = {};
     private int length;
     private int checksum;
     private long id;
     private int[] fields = {};
+    private long[] places = {};
     private @Nullable String[] constants = {};
     private int count;
     private int variables;
@@ -69,13 +69,16 @@ public final class Shape {
                 return false;
             }
             int row = count * STRIDE;
-            fields = row < fields.length ? fields : Arrays.copyOf(fields, Math.max(2 * row, 8 * STRIDE));
+            if (count == places.length) {
+                places = Arrays.copyOf(places, Math.max(2 * count, 8));
+                fields = Arrays.copyOf(fields, places.length * STRIDE);
+            }
             fields[row + START] = at + 1;
             fields[row + NAME] = startOfBytes(at + 1);
             fields[row + NAME_END] = nameEnd;
             fields[row + HASH] = FieldName.hashOf(description, at + 1, nameEnd);
-            fields[row + ANCHOR] = variables;
-            fields[row + OFFSET] = offset;
+            places[count] = ((long) variables << PLACE_BITS | (offset & PLACE_MASK)) << Byte.SIZE
+                    | Byte.toUnsignedInt(description[at]);
             int width = FieldType.isFixed(type) ? widthOf(description[at]) : 0;
             fixedBytes += width;
             offset = FieldType.isVariable(type) ? 0 : offset + width;
@@ -106,8 +109,27 @@ public final class Shape {
         return bytes <= length - start ? start + bytes : -1;
     }
 
-    private static int widthOf(byte head) {
-        return 1 << (Byte.toUnsignedInt(head) >>> FieldType.BITS);
+    /** All that is needed to find a value: its {@link #anchorOf}, its {@link #offsetOf} and its byte of the description. */
+    long place(int index) {
+        return places[Objects.checkIndex(index, count)];
+    }
+
+    static int typeOf(long place) {
+        return (int) place & FieldType.MASK;
+    }
+
+    static int widthOf(long place) {
+        return 1 << (((int) place >>> FieldType.BITS) & 3);
+    }
+
+    /** How many values before it have no fixed width. */
+    static int anchorOf(long place) {
+        return (int) (place >>> (PLACE_BITS + Byte.SIZE));
+    }
+
+    /** How far beyond the last of those it starts. */
+    static int offsetOf(long place) {
+        return (int) (place >>> Byte.SIZE) & PLACE_MASK;
     }
 
     boolean isSameAs(Shape other) {
@@ -135,7 +157,7 @@ public final class Shape {
     }
 
     public int type(int index) {
-        return description[start(index) - 1] & FieldType.MASK;
+        return typeOf(place(index));
     }
 
     /** Do not change it. It may be longer than {@link #length}. */
@@ -183,18 +205,6 @@ public final class Shape {
 
     int start(int index) {
         return get(index, START);
-    }
-
-    int width(int index) {
-        return widthOf(description[start(index) - 1]);
-    }
-
-    int anchor(int index) {
-        return get(index, ANCHOR);
-    }
-
-    int offset(int index) {
-        return get(index, OFFSET);
     }
 
     private int get(int index, int column) {
