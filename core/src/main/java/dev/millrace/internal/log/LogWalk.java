@@ -94,7 +94,6 @@ public abstract class LogWalk {
     private boolean loadUnusual() {
         int word = node.peek();
         if (word == 0 && soundUntil == LIVE) {
-            node.watchEnd();
             return false;
         }
         return (word > 0 && node.offset() < soundUntil && node.load(word)) || loadCarefully();

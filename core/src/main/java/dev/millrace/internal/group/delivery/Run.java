@@ -101,7 +101,7 @@ public final class Run implements AutoCloseable {
                 break;
             }
             long slot = nextSlot;
-            boolean arrived = entry.load();
+            boolean arrived = entry.tryLoad() || entry.load();
             // While nothing arrives, this keeps the slot in the cache.
             if (cursorWord.peek() != cursor || UnsafeApi.getLong(slot) != SlotState.FREE) {
                 break;

@@ -77,14 +77,32 @@ public final class NodeChecksums {
         if (!RecordLayout.isMaster(word) || RecordLayout.lengthOf(word) < LONG_HEAD_BYTES) {
             return master;
         }
-        do {
+        int first = RecordLayout.strideOf(word);
+        if (first <= last - end) {
+            end = pastEqualRecords(address, master + first, last);
+            word = UnsafeApi.getIntAcquire(null, address + end);
+        }
+        while (end > master && word > 0 && (word & RecordLayout.MASTER) == 0) {
             int stride = RecordLayout.strideOf(word);
             if (stride < SHORT_HEAD_BYTES || stride > last - end) {
                 break;
             }
             end += stride;
             word = UnsafeApi.getIntAcquire(null, address + end);
-        } while (word > 0 && (word & RecordLayout.MASTER) == 0);
+        }
+        return end;
+    }
+
+    /** While the words are the same, no load has to wait for the one before. */
+    private static int pastEqualRecords(long address, int from, int last) {
+        int word = UnsafeApi.getIntAcquire(null, address + from);
+        int stride = RecordLayout.strideOf(word);
+        int end = from;
+        if (word > 0 && (word & RecordLayout.MASTER) == 0 && stride >= SHORT_HEAD_BYTES) {
+            while (stride <= last - end && UnsafeApi.getIntAcquire(null, address + end) == word) {
+                end += stride;
+            }
+        }
         return end;
     }
 

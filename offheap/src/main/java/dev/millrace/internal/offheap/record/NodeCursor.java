@@ -9,7 +9,6 @@ import static dev.millrace.internal.offheap.record.RecordLayout.TAGGED;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.Varints;
 import java.util.Objects;
-import org.agrona.BitUtil;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -32,6 +31,11 @@ public final class NodeCursor {
     private long ordinal;
     private int word;
     private int stride;
+
+    // Stored only so that the compiler keeps the load.
+    @SuppressWarnings("UnusedVariable")
+    private byte watched;
+
     private int masterOffset;
     private long masterOrdinal;
 
@@ -71,14 +75,6 @@ public final class NodeCursor {
         return UnsafeApi.getIntAcquire(null, address + Objects.checkIndex(offset, limit));
     }
 
-    /** While waiting: asks for the cache line in which a record like the last would end, so that it travels with the first. */
-    public void watchEnd() {
-        int last = offset + Math.min(stride, 2 * BitUtil.CACHE_LINE_LENGTH) - 1;
-        if (last >= 0 && last < limit) {
-            UnsafeApi.getByteVolatile(null, address + last);
-        }
-    }
-
     /**
      * Peeks and loads in one, if a record is here that starts below {@code end}, has a short head and has the shape of the one before. It is small, so that
      * the compiler makes it part of its caller's loop.
@@ -89,6 +85,8 @@ public final class NodeCursor {
         if (at >= end || at >= limit - RecordLayout.MOST_SHORT_BYTES - 1) {
             return false;
         }
+        // Asks for the cache line in which a record like the last would end, so that it travels with the first.
+        watched = UnsafeApi.getByte(record + RecordLayout.watchedOffset(stride));
         // Acquire: pairs with the release in NodeWriter.publish.
         int found = UnsafeApi.getIntAcquire(null, record);
         int foundStep = UnsafeApi.getInt(record + RecordLayout.STEP_OFFSET);

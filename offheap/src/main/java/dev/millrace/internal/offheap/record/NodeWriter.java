@@ -163,15 +163,17 @@ public class NodeWriter {
 
     /**
      * The first half of the short way, for a small record of a known shape in the open node. It returns the record's word, or 0 if it needs {@link #append}.
-     * It starts to fetch the cache line that readers are polling, so read the clock between the halves.
+     * It starts to fetch the cache lines that readers are polling, so read the clock between the halves.
      */
     public final int tryPrepare(NodeEncoder encoder, int mostFieldBytes) {
         int word = offset >= shortUntil || nodeEntries >= mostNodeEntries
                 ? 0
                 : encoder.tryFinishShort(shapes.epoch(), mostFieldBytes);
         if (word != 0) {
-            // Last, since the stores after it wait for that line.
-            UnsafeApi.putInt(address + offset, 0);
+            // Last, since the stores after these wait for their lines.
+            long record = address + offset;
+            UnsafeApi.putInt(record, 0);
+            UnsafeApi.putByte(record + RecordLayout.watchedOffset(word & RecordLayout.MOST_SHORT_BYTES), (byte) 0);
         }
         return word;
     }

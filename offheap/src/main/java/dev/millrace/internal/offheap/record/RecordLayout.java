@@ -52,6 +52,7 @@ public final class RecordLayout {
     /** The number of a shape that is in its record, and in no table. */
     static final int OWN_SHAPE = 0;
 
+    private static final int MOST_WATCHED_BYTES = 160;
     private static final long ORDINAL_MASK = (1L << 48) - 1;
 
     private RecordLayout() {}
@@ -91,5 +92,10 @@ public final class RecordLayout {
     /** The bytes that each of {@code ends} takes after these values. */
     public static int endWidthFor(int valueBytes, int ends) {
         return valueBytes + ends <= 0xFF ? 1 : valueBytes + 2 * ends <= 0xFFFF ? 2 : 4;
+    }
+
+    /** Of a small record, its last byte, whose cache line readers poll along with the first. For a large one that would only get in the writer's way. */
+    static int watchedOffset(int length) {
+        return length > 0 && length <= MOST_WATCHED_BYTES ? length - 1 : 0;
     }
 }
