@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.MillraceException.Reason;
+import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.testing.StoreFixture;
 import java.io.IOException;
@@ -16,8 +17,11 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where keys meet the rest of the store. {@link KeyModelTest} has the answers themselves. */
 class KeysTest extends StoreFixture {
@@ -388,5 +392,49 @@ class KeysTest extends StoreFixture {
         StreamSettings longest = KEEPING.withIndex(Field.of("x".repeat(31)), Field.of("é".repeat(16)))
                 .withKeepLatest(Field.of("y".repeat(32)));
         assertThat(create(longest).settings()).isEqualTo(longest);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aKeyThatIsReplacedAndThenRemovedIsNeverMissing(boolean trims) {
+        MappedStream stream = create(StreamSettings.defaults());
+        quote(stream, QUIET + 1);
+        CompletableFuture<Void> replacing = CompletableFuture.runAsync(() -> {
+            try (StreamWriter writer = stream.writer()) {
+                for (int i = 0; i < 30_000; i++) {
+                    StreamId replaced = stream.lastId();
+                    writer.begin().put(SYMBOL, "busy").commit();
+                    assertThat(trims ? stream.trim(Trim.toLength(1)) > 0 : stream.delete(replaced))
+                            .isTrue();
+                }
+            }
+        });
+
+        int missing = 0;
+        while (!replacing.isDone()) {
+            missing += stream.latest(SYMBOL, "busy").isEmpty() ? 1 : 0;
+        }
+
+        replacing.join();
+        assertThat(missing).isZero();
+    }
+
+    @Test
+    void theHousekeeperEndsAChangeToTheKeptEntriesThatADeathCutShort() throws IOException {
+        MappedStream stream = trimmedAndSetAside();
+        long versionOffset = 232;
+        try (RandomAccessFile control = new RandomAccessFile(
+                files("/s\\d+/" + LogControl.FILE_NAME).get(0).toFile(), "rw")) {
+            control.seek(versionOffset);
+            int even = control.read();
+            control.seek(versionOffset);
+            control.write(even + 1);
+
+            Stores.catchUp(store);
+
+            control.seek(versionOffset);
+            assertThat(control.read()).isEqualTo(even + 2);
+        }
+        assertThat(snapshot(stream)).isEqualTo(quietAnd(COUNT));
     }
 }

@@ -237,6 +237,9 @@ public final class KeptEntries implements AutoCloseable {
 
     /** Lets go of a file that has been replaced, and deletes the one that keep-latest left when it was turned off. */
     public void tidy() {
+        if (words.keptVersion() % 2 != 0 && !log.store().isReadOnly()) {
+            log.syncLock().tryRun(this::endAbandonedChange);
+        }
         followFile();
         if (words.keptVersion() != 0 && isOff() && !log.store().isReadOnly() && Files.exists(fileOf(log))) {
             log.syncLock().tryRun(() -> {
@@ -245,6 +248,13 @@ public final class KeptEntries implements AutoCloseable {
                     disk.delete(fileOf(log));
                 }
             });
+        }
+    }
+
+    /** Or every look-up would go on reading the whole file. */
+    private void endAbandonedChange() {
+        if (words.keptVersion() % 2 != 0) {
+            words.endKeptChange(0);
         }
     }
 

@@ -184,7 +184,7 @@ public final class LatestReader extends OwnedHandle implements StreamReader {
                                 entry -> show(row, entry, handler))
                         == Search.NONE) {
             // It has been deleted or replaced since the round was planned. Its key must not be missing from the round.
-            index.showLatest(field, row.key, from, cursor, keptFields, entry -> show(row, entry, handler));
+            index.showLatest(field, row.key, from, false, cursor, keptFields, entry -> show(row, entry, handler));
         }
     }
 

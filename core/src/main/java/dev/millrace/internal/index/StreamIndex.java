@@ -134,20 +134,32 @@ public final class StreamIndex implements AutoCloseable {
         RawFields fields = spare == null ? new RawFields() : spare;
         Entry[] found = new Entry[1];
         try (LogCursor cursor = log.borrowCursor()) {
-            showLatest(field, Key.of(value), 1, cursor, fields, entry -> found[0] = entry.toEntry());
+            showLatest(field, Key.of(value), 1, true, cursor, fields, entry -> found[0] = entry.toEntry());
         }
         spareFields.set(fields);
         return Optional.ofNullable(found[0]);
     }
 
-    /** Shows a key's newest entry, kept or live, unless that is below {@code from}. */
-    void showLatest(Field field, Key key, long from, LogCursor cursor, RawFields fields, EntryHandler handler) {
-        long found = Search.NONE;
-        // A trim that passes the end meanwhile may have hidden the entry that was the latest, or replaced it.
-        for (long to = 0; found == Search.NONE && to < floorOf(field); ) {
-            to = log.lastOrdinal() + 1;
-            found = showLatest(field, key, from, to, cursor, fields, handler);
+    /** Shows a key's newest entry, kept or live, unless that is below {@code from}. With {@code mayRevise}, newer ones can follow. */
+    void showLatest(
+            Field field,
+            Key key,
+            long from,
+            boolean mayRevise,
+            LogCursor cursor,
+            RawFields fields,
+            EntryHandler handler) {
+        // The latest can be removed during a search, just after its successor has come beyond the search's end.
+        for (long start = from, to = log.lastOrdinal() + 1; start < to; start = to, to = log.lastOrdinal() + 1) {
+            boolean shown = showLatest(field, key, start, to, cursor, fields, handler) != Search.NONE;
+            if ((shown && !mayRevise) || !isAnyRemovedFrom(start)) {
+                return;
+            }
         }
+    }
+
+    private boolean isAnyRemovedFrom(long ordinal) {
+        return ordinal < log.firstLive() || ordinal <= log.control().deletions().highestTombstone();
     }
 
     /** The ordinal of a key's newest entry in a range, kept or live, or {@link Search#NONE}. */
