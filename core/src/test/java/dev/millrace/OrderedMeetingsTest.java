@@ -8,6 +8,8 @@ import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where order per key meets trimming, claims, back-off and changed settings. */
 class OrderedMeetingsTest extends KeyedFixture {
@@ -59,6 +61,35 @@ class OrderedMeetingsTest extends KeyedFixture {
         assertThat(group.ack(group.pendingSummary().lowest())).isTrue();
         assertThat(read()).containsExactly(159_992L);
         assertThat(group.info().trimmedUnread()).isEqualTo(160_000 - 10);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHandlerHearsOfEveryEntryThatWasTrimmedBehindAStuckKey(boolean deletesTheNext) {
+        append(100, i -> "a");
+        GroupConsumer consumer = closeLater(group.consumer("worker"));
+        assertThat(take(consumer)).containsExactly(1L);
+        stream.trim(Trim.toLength(10));
+        if (deletesTheNext) {
+            stream.delete(id(91));
+        }
+        clock.advance(2000);
+        keepHouseUntil(store, "the line is shortened", () -> group.info().trimmedUnread() >= 88);
+        long[] missed = {0};
+        EntryHandler handler = new EntryHandler() {
+            @Override
+            public void onEntry(EntryView entry) {}
+
+            @Override
+            public void onGap(long count) {
+                missed[0] += count;
+            }
+        };
+
+        ack(1);
+
+        assertThat(consumer.poll(handler, 10) + consumer.poll(handler, 10)).isOne();
+        assertThat(missed[0]).isEqualTo(89).isEqualTo(group.info().trimmedUnread());
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.millrace.internal.group;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.RoleHolder;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
@@ -17,6 +18,7 @@ import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.RoleLock;
+import dev.millrace.internal.threads.Words;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -232,6 +234,21 @@ public final class Consumers implements AutoCloseable {
     /** Changes whenever a consumer may have been added or deleted. */
     public long version() {
         return catalogue.version();
+    }
+
+    /** A word that changes when an attached consumer dies, or a role is taken. It costs a system call for each that is attached. */
+    long lives() {
+        long lives = 0;
+        for (long serial : catalogue.serialsIn(scope)) {
+            int seat = (int) serial;
+            if (seat(seat).attachments() != 0) {
+                RoleHolder holder = roleOf(seat).holder();
+                // Read after the holder, who may have taken over from one that died.
+                long life = 2 * seat(seat).attachments() + (holder == null || holder.alive() ? 0 : 1);
+                lives = Words.mix(Words.mix(lives, seat), life);
+            }
+        }
+        return lives;
     }
 
     public Role roleOf(int seat) {

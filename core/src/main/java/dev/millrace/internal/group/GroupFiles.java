@@ -55,6 +55,9 @@ public final class GroupFiles extends RefCounted {
     private volatile long repairFrom;
     private volatile long shortenedBelow;
 
+    // Guarded by sharedCount.
+    private long countedLives;
+
     private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region) {
         this.log = log;
         this.catalogue = catalogue;
@@ -186,6 +189,12 @@ public final class GroupFiles extends RefCounted {
     /** Takes what it needs from a tally of all the records. */
     public <T> T tally(Function<Tally, T> reader) {
         synchronized (sharedCount) {
+            long lives = consumers.lives();
+            if (lives != countedLives) {
+                // One may have died between changing a record and saying so.
+                countedLives = lives;
+                sharedCount.forget();
+            }
             // A writer that counts must not find its bits gone, or it would have whole chunks to look at.
             return reader.apply(
                     sharedCount.count(!store().isReadOnly() && log.settings().maxBacklog() == 0));
@@ -261,9 +270,9 @@ public final class GroupFiles extends RefCounted {
         }
     }
 
-    /** For the housekeeper: frees the slots of entries that are gone, and wait behind a key that is stuck. */
+    /** For the housekeeper: frees the slots of entries that have been trimmed, and wait behind a key that is stuck. */
     public void shortenLines() {
-        long end = Math.min(log.firstLive(), CursorWord.ordinal(control.cursor()));
+        long end = Math.min(log.trimmedBelow(), CursorWord.ordinal(control.cursor()));
         if (end <= shortenedBelow || !control.isOrdered()) {
             return;
         }

@@ -24,12 +24,12 @@ public final class Words {
         } while (old > value && !buffer.compareAndSetLong(offset, old, value));
     }
 
-    /** Sets bits, and says whether any was clear. Only then does it store. */
-    public static boolean setBits(AtomicBuffer buffer, int offset, long bits) {
+    /** Sets bits. It stores only if any was clear. */
+    public static void setBits(AtomicBuffer buffer, int offset, long bits) {
         while (true) {
             long old = buffer.getLongVolatile(offset);
             if ((old & bits) == bits || buffer.compareAndSetLong(offset, old, old | bits)) {
-                return (old & bits) != bits;
+                return;
             }
         }
     }

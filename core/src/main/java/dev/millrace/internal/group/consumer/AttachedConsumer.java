@@ -66,7 +66,7 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
         this.clock = steps.clock();
         this.inFlight = new InFlight(group.chunks(), seat);
         this.run = new Run(steps, seat, inFlight, this);
-        this.pending = new PendingPolls(steps, chunks, seat, inFlight, this);
+        this.pending = new PendingPolls(steps, chunks, seat, inFlight, this, this::oweGap);
         record.markSeen(group.now());
         deliverer.noteGapsIn(record);
         if (group.isShared()) {
@@ -125,6 +125,11 @@ public final class AttachedConsumer extends OwnedHandle implements GroupConsumer
             }
         }
         return count;
+    }
+
+    private void oweGap(long missed) {
+        record.setUntoldGap(record.untoldGap() + missed);
+        owesGap |= missed > 0;
     }
 
     /** If this consumer dies before its handler has heard, the next of its name is told. */

@@ -89,7 +89,10 @@ final class CallingConsumer implements Taker, AutoCloseable {
     }
 
     @Override
-    public void onTrimmed(long idMillis, long idSequence) {}
+    public void onTrimmed(long idMillis, long idSequence) {
+        // It has no handler, and a later loss must not be told as larger than it is.
+        group.control().takeUntold();
+    }
 
     @Override
     public void close() {

@@ -11,6 +11,7 @@ import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.slot.SlotState;
 import dev.millrace.internal.log.EntryWindow;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Offers an attached consumer the entries that are pending already: its own, released ones, and idle ones. */
@@ -24,6 +25,7 @@ final class PendingPolls implements Taker {
     private final int seat;
     private final InFlight inFlight;
     private final OwnedHandle owner;
+    private final LongConsumer gaps;
 
     // Each walk carries on across polls, so that a long pending list is not searched again from its start each time.
     private long ownFrom;
@@ -35,7 +37,7 @@ final class PendingPolls implements Taker {
     private long trimmedMillis;
     private long trimmedSequence;
 
-    PendingPolls(GroupSteps steps, Chunks chunks, int seat, InFlight inFlight, OwnedHandle owner) {
+    PendingPolls(GroupSteps steps, Chunks chunks, int seat, InFlight inFlight, OwnedHandle owner, LongConsumer gaps) {
         this.steps = steps;
         this.slots = steps.slots();
         this.chunks = chunks;
@@ -43,6 +45,7 @@ final class PendingPolls implements Taker {
         this.seat = seat;
         this.inFlight = inFlight;
         this.owner = owner;
+        this.gaps = gaps;
     }
 
     void replayOwn() {
@@ -173,5 +176,6 @@ final class PendingPolls implements Taker {
         trimmed = true;
         trimmedMillis = idMillis;
         trimmedSequence = idSequence;
+        gaps.accept(control.takeUntold());
     }
 }

@@ -40,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  *  112   changed chunks      anyone, by CAS: a bit for each rank modulo 32; see {@code PendingCount}
  * 128   cursor              anyone, by CAS
  * 136   closed              the holder of the group's lock: nothing new may be taken
+ *  144 untold               anyone, atomically: trimmed entries that were taken out of lines, and that no consumer knows of
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
@@ -70,6 +71,7 @@ public final class GroupControl {
     private static final int NEXT_DUE = 96;
     private static final int CURSOR = 128;
     private static final int CLOSED = 136;
+    private static final int UNTOLD = 144;
     private static final int STARTS = 256;
     private static final int CHECKPOINT = 512;
     private static final int COUNTERS = 2048;
@@ -98,6 +100,7 @@ public final class GroupControl {
     private final WatchedWord cursorWord;
     private final WatchedWord closedWord;
     private final WatchedWord dueWord;
+    private final WatchedWord changedWord;
     private final TwinRecord starts;
     private final TwinRecord checkpoint;
     private final StoredSettings settings;
@@ -112,6 +115,7 @@ public final class GroupControl {
         cursorWord = new WatchedWord(words, CURSOR);
         closedWord = new WatchedWord(words, CLOSED);
         dueWord = new WatchedWord(words, NEXT_DUE);
+        changedWord = new WatchedWord(words, CHANGED_CHUNKS);
         starts = new TwinRecord(words, STARTS, RECORD_WORDS);
         checkpoint = new TwinRecord(words, CHECKPOINT, RECORD_WORDS);
         settings = new StoredSettings(disk, region, mayBeTorn);
@@ -216,8 +220,20 @@ public final class GroupControl {
         Words.setBits(words, CHANGED_CHUNKS, ChangeWatch.bitOf(rank));
     }
 
+    public boolean isMarkedChanged(long rank) {
+        return (changedWord.peek() & ChangeWatch.bitOf(rank)) != 0;
+    }
+
     public long takeChanged(ChangeWatch watch, boolean clears) {
         return watch.take(words, CHANGED_CHUNKS, clears);
+    }
+
+    public void countUntold() {
+        words.getAndAddLong(UNTOLD, 1);
+    }
+
+    public long takeUntold() {
+        return words.getAndSetLong(UNTOLD, 0);
     }
 
     public boolean keepsEntries() {

@@ -137,7 +137,7 @@ public final class GroupSteps implements AutoCloseable {
 
     /**
      * Of the records that wait in a line, and whose entries are gone, leaves only the last, so that its key's handler
-     * hears of a loss. All from {@code from} to {@code end} must be gone, and behind the cursor. Needs the group's lock.
+     * hears of a loss. All from {@code from} to {@code end} must be trimmed, and behind the cursor. Needs the group's lock.
      *
      * @return false if a line must be gone through from its start
      */
@@ -146,9 +146,9 @@ public final class GroupSteps implements AutoCloseable {
         for (long at = slots.nextBelow(from, end); at != SlotCursor.NONE && whole; at = slots.nextBelow(at + 1, end)) {
             long passed = chains.overtake();
             whole = passed != SlotCursor.NONE;
-            if (passed > 0 && SlotState.isWaiting(slots.locate(passed))) {
-                // If this fails, its turn has just come.
-                tryFinishGone();
+            // If it cannot be finished, its turn has just come.
+            if (passed > 0 && SlotState.isWaiting(slots.locate(passed)) && tryFinishGone()) {
+                control.countUntold();
             }
         }
         return whole;

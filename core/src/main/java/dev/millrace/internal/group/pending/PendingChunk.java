@@ -213,10 +213,12 @@ public final class PendingChunk extends MappedFiles.Member {
         return address + offsetOf(Objects.checkIndex(slotOf(ordinal), slotCount));
     }
 
-    /** After the CAS that changed a record, which orders this load. */
+    /** After the CAS that changed a record. It looks at both bits, since whoever set the first may have stopped there. */
     public void noteChanged(long ordinal, GroupControl control) {
         long block = ChangeWatch.bitOf(blockOf(ordinal, firstOrdinal));
-        if ((UnsafeApi.getLong(address + CHANGED_OFFSET) & block) == 0 && markChanged(block)) {
+        if ((UnsafeApi.getLongVolatile(null, address + CHANGED_OFFSET) & block) == 0
+                || !control.isMarkedChanged(rank())) {
+            markChanged(block);
             control.markChanged(rank());
         }
     }
@@ -276,9 +278,8 @@ public final class PendingChunk extends MappedFiles.Member {
         index.add(slot, state);
     }
 
-    /** Returns whether any of these bits was clear. */
-    boolean markChanged(long blocks) {
-        return Words.setBits(buffer, CHANGED_OFFSET, blocks);
+    void markChanged(long blocks) {
+        Words.setBits(buffer, CHANGED_OFFSET, blocks);
     }
 
     long takeChanged(ChangeWatch watch, boolean clears) {

@@ -19,9 +19,9 @@ import org.agrona.collections.LongArrayList;
 /**
  * Sums up a group's records at a cost that depends on what has changed, and not on how many there are. For one thread at a
  * time. It remembers a {@link Tally} for each block of 1,024 ordinals. Whoever changes a record then sets its block's bit in
- * the chunk and, if that was clear, the chunk's bit in the group's file. So one load is all that an acknowledgement pays.
+ * the chunk, and the chunk's bit in the group's file. Mostly they are set already, so two loads are all that an acknowledgement pays.
  *
- * <p>Crash: a death before the bits are set leaves that record miscounted, until its block has its turn.
+ * <p>Crash: a death before the bits are set leaves that record miscounted, until {@link #forget} or its block's turn.
  */
 public final class PendingCount {
     private static final long UNCOUNTED = -1;
@@ -93,6 +93,11 @@ public final class PendingCount {
         } finally {
             slots.unpin();
         }
+    }
+
+    /** Has the next count start afresh. */
+    public void forget() {
+        history = UNCOUNTED;
     }
 
     public boolean hasCounted() {

@@ -120,10 +120,15 @@ public abstract class SlotLocator {
     /** Changes the state if it is still {@link #state}. If not, locate the slot again. */
     public boolean change(long changed) {
         PendingChunk file = file();
+        boolean isCounted = SlotState.isRecord(state);
+        if (isCounted) {
+            // Before too, since nothing shows the death of a caller that has no role.
+            file.noteChanged(ordinal, chunks.control());
+        }
         if (!file.compareAndSetState(slot, state, changed)) {
             return false;
         }
-        if (SlotState.isRecord(state)) {
+        if (isCounted) {
             file.noteChanged(ordinal, chunks.control());
         }
         state = changed;
