@@ -126,7 +126,7 @@ class QuietTest extends StoreFixture {
                         "LogReader.poll",
                         "AttachedConsumer.poll",
                         "RadixTree.append",
-                        "LogTail.openNode");
+                        "LogTail.add");
     }
 
     static final class WarmsUp {

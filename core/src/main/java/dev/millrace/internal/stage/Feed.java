@@ -100,7 +100,7 @@ final class Feed extends EventOrder.Input implements AutoCloseable {
         } else if (!isSought) {
             seek();
         }
-        if (!cursor.load()) {
+        if (!cursor.tryLoad() && !cursor.load()) {
             return false;
         } else if (cursor.ordinal() != next) {
             // Unless a trim has just come to light, the entries of the unlinked segments were all deleted.

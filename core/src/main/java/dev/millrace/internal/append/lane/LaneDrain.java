@@ -153,7 +153,7 @@ public final class LaneDrain implements AutoCloseable {
             lane.moveOn(entry.ordinal(), entry.sequence());
             cursor.advance();
             first = false;
-        } while (++moved < limit && cursor.load());
+        } while (++moved < limit && (cursor.tryLoad() || cursor.load()));
         return true;
     }
 

@@ -54,13 +54,23 @@ public final class FieldReader {
         select(NONE);
     }
 
-    /** As {@link #load}, if the record has the shape of the one before, from the table. */
+    /** As {@link #load}, if the record has a shape from the table that it has met. Otherwise it changes nothing. */
     boolean tryLoad(int shapeNumber, long address, int length) {
-        if (shapeNumber != number || length < leastBytes) {
+        if ((shapeNumber != number && !trySelect(shapeNumber, length)) || length < leastBytes) {
             return false;
         }
         values = address;
         bytes = length;
+        return true;
+    }
+
+    private boolean trySelect(int shapeNumber, int length) {
+        int found = shapeNumber == RecordLayout.OWN_SHAPE ? ABSENT : byNumber.get(shapeNumber);
+        if (found == ABSENT || length < shapes[found].leastBytes()) {
+            return false;
+        }
+        number = shapeNumber;
+        select(found);
         return true;
     }
 

@@ -76,7 +76,7 @@ public final class NodeCursor {
     }
 
     /**
-     * Peeks and loads in one, if a record is here that starts below {@code end}, has a short head and has the shape of the one before. It is small, so that
+     * Peeks and loads in one, if a record is here that starts below {@code end}, has a short head and has a shape that it has met. It is small, so that
      * the compiler makes it part of its caller's loop.
      */
     public boolean tryLoad(int end) {
