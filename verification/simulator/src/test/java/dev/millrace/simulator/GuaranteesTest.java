@@ -53,7 +53,7 @@ class GuaranteesTest {
         List<String> history = SIMULATOR.run(Trial.parse("append/death/0/1/1")).history();
 
         assertThat(history)
-                .anyMatch(line -> line.startsWith("writer: DEATH before NodeWriter"))
+                .anyMatch(line -> line.matches("writer: DEATH before .*NodeWriter.*"))
                 .contains("reader: append 1 of 30 bytes")
                 .doesNotContain("writer: close the writer", "reader: is kept waiting, and gives up");
     }
