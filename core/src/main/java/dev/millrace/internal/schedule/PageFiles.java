@@ -1,6 +1,7 @@
 package dev.millrace.internal.schedule;
 
 import dev.millrace.DamagedStoreException;
+import dev.millrace.MillraceException;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.Disk;
@@ -124,6 +125,12 @@ record PageFiles(Disk disk, Path directory, long serial, QueueWords words) {
             return new TimerPage(name, region);
         } catch (DamagedStoreException e) {
             damage.report(e.file(), e.offset(), e.problem());
+            return null;
+        } catch (MillraceException e) {
+            if (e.reason() != MillraceException.Reason.NEWER_FORMAT) {
+                throw e;
+            }
+            damage.report(name.in(directory), Long.BYTES, "its format is not that of its store");
             return null;
         }
     }

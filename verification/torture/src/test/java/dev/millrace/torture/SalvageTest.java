@@ -185,6 +185,18 @@ class SalvageTest {
     }
 
     @Test
+    void aFlippedBitInTheFormatOfAQueueIsDamageToThatFile() throws IOException {
+        String file = lastFileWith("tomorrow", "s1/.*timers");
+        new Harm(file, Harm.Kind.FLIP, 10, 7).applyTo(store);
+
+        assertThat(StreamStore.verify(store).problems())
+                .extracting(Verification.Problem::file)
+                .contains(store.resolve(file));
+        assertThat(salvage()).contains("its format is not that of its store");
+        assertThat(Sample.ordersIn(rescued, "orders")).isEqualTo(orders);
+    }
+
+    @Test
     void keysExpiryOriginsIdentityAndOrdinalsOutliveDamage() throws IOException {
         Instant expiry = Instant.parse("2999-01-01T00:00:00Z");
         AppendOptions keyed = AppendOptions.defaults().withContentKey(Name.of("venue"));
