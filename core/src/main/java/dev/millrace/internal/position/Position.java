@@ -38,6 +38,7 @@ import org.jspecify.annotations.Nullable;
  * 136  history       its start, the first replayable, and the first skip: see {@link History}
  * 192  holder of the role
  * 512  see {@link OpenRun}
+ * 1000 see {@link TimerMark}
  * 1024 the later skips, up to one that starts at 0
  * </pre>
  *
@@ -234,6 +235,10 @@ public final class Position extends RefCounted {
 
     private static int skipOffset(int index) {
         return index == 0 ? HISTORY_OFFSET + SKIP_BYTES : LATER_SKIPS_OFFSET + (index - 1) * SKIP_BYTES;
+    }
+
+    public TimerMark timerMark() {
+        return new TimerMark(words);
     }
 
     public OpenRun openRun() {

@@ -26,6 +26,7 @@ final class Keeper {
 
     final StageJournal journal;
     final StageTimers timers;
+    final TimerCheck check;
 
     private final Wiring wiring;
     private final Managed.Rules rules;
@@ -52,6 +53,7 @@ final class Keeper {
         this.plan = managed.plan();
         this.snapshots = managed.snapshots();
         this.timers = managed.timers();
+        this.check = new TimerCheck(wiring, rules.checksReplay());
         this.journal = journal;
         this.course = course;
         this.outputs = outputs;
@@ -70,7 +72,17 @@ final class Keeper {
     }
 
     /** Ends a step for its timers, once the journal has it. */
-    void publishTimers() {
+    void endStep(long step) {
+        if (timers.hasChanges()) {
+            publishTimers(step);
+        }
+        if (check.isDue(step)) {
+            check.compare(step, timers.digest(), course.lossyUpTo());
+            timers.confirm(step);
+        }
+    }
+
+    private void publishTimers(long step) {
         if (!outputs.isActive()) {
             timers.keep();
             return;
@@ -79,13 +91,18 @@ final class Keeper {
             course.note(StageJournal.noteOfTimers());
             readNotes();
         }
-        timers.publish();
+        boolean hasEdits = timers.hasEdits();
+        timers.publish(check.isPending());
+        if (hasEdits) {
+            check.note(step, timers.digest());
+        }
     }
 
     /** Goes back to the latest snapshot that can be loaded, or to the start. */
     void restore() {
         List<Snapshots.Stored> stored = snapshots.list(this::reportUnusable);
         outputs.rejoin(plan);
+        check.reset();
         Snapshot from = loadLatest(stored, outputs.accepted().min().orElseThrow());
         journal.readFrom(from == null ? null : from.bookmark());
         requireSamePlan();

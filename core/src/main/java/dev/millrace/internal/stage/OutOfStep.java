@@ -10,6 +10,10 @@ public final class OutOfStep {
     public static final String START_AFRESH =
             "To go on with an empty state, delete its journal's stream, and choose a place in each input with moveStage";
 
+    static final String CHANGED =
+            "Its handler has changed, or depends on more than its inputs and state. Take a snapshot with"
+                    + " the old logic before you change it, or accept the difference with uncheckedReplay";
+
     private OutOfStep() {}
 
     public static MillraceException of(Name stage, String cause, String remedy) {

@@ -338,8 +338,7 @@ final class Outputs implements AutoCloseable {
                                         feed.log.description(),
                                         difference,
                                         port.log.description()),
-                        "Its handler has changed, or depends on more than its inputs and state. Take a snapshot with"
-                                + " the old logic before you change it, or accept the difference with uncheckedReplay");
+                        OutOfStep.CHANGED);
             }
         }
     }

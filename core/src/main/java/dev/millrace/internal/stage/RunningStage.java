@@ -116,6 +116,8 @@ public final class RunningStage extends OwnedHandle implements Stage {
             throw e;
         }
         needsRejoining = keeper != null;
+        // As a standby it left the queues to a stage that may have died before its replay had mended them.
+        needsRestore |= keeper != null && keeper.timers.isAnyLost();
         return true;
     }
 
@@ -139,6 +141,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
             long published = outputs.least();
             if (keeper != null) {
                 keeper.readNotes();
+                keeper.check.expect(course.step, published);
             }
             follow(published);
         } else if (keeper != null && (needsRejoining || wiring.everywhere)) {
@@ -152,10 +155,12 @@ public final class RunningStage extends OwnedHandle implements Stage {
     private void rejoin(Keeper kept) {
         course.restartJournal();
         long published = outputs.most();
+        long last = Math.max(Math.max(published, timedUpTo), course.step);
+        kept.check.rejoin(course.step, last);
         if (kept.journal.awaitsTurn()) {
             // A replay must find the steps before the turn, whatever the next power loss takes.
             wiring.sync();
-            course.note(StageJournal.noteOfTurn(Math.max(Math.max(published, timedUpTo), course.step)));
+            course.note(StageJournal.noteOfTurn(last));
             kept.saveBy(0);
         }
         kept.readNotes();
@@ -225,8 +230,8 @@ public final class RunningStage extends OwnedHandle implements Stage {
             isHandled = true;
             outputs.check(feed);
             course.record(feed, feed.next + 1);
-            if (keeper != null && keeper.timers.hasChanges()) {
-                keeper.publishTimers();
+            if (keeper != null) {
+                keeper.endStep(course.step + 1);
             }
             outputs.publish();
         } catch (Throwable failure) {
@@ -257,7 +262,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
             return false;
         }
         Keeper kept = Objects.requireNonNull(keeper);
-        boolean wasHandled = outputs.most() > course.step;
+        boolean wasHandled = Math.max(outputs.most(), timedUpTo) > course.step;
         kept.readNotes();
         if (kept.journal.letterFor(feed) != null || wasHandled) {
             // Only if another machine has passed over it may a step fail whose outputs are out.

@@ -3,11 +3,14 @@ package dev.millrace.internal.stage;
 import dev.millrace.EntryBuilder;
 import dev.millrace.MillraceException;
 import dev.millrace.Stage;
+import dev.millrace.internal.log.EntryWindow;
+import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.schedule.Draft;
 import dev.millrace.internal.schedule.TimerQueue;
+import dev.millrace.internal.threads.Words;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -15,8 +18,10 @@ import java.util.Arrays;
 import java.util.List;
 import org.agrona.BitUtil;
 import org.agrona.CloseHelper;
+import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.collections.Long2LongHashMap;
+import org.agrona.collections.LongArrayList;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -31,21 +36,27 @@ import org.agrona.concurrent.UnsafeBuffer;
  */
 public final class StageTimers implements AutoCloseable {
 
-    // A change: i64 ticket, i64 its input's identity, i64 due time, i64 length, and a draft's record, which a cancel
-    // lacks.
+    // A change: i64 ticket, i64 its input's identity, i64 due time, i64 length, i64 hash, and a draft's record,
+    // which a cancel lacks.
     private static final int INPUT = 8;
     private static final int DUE = 16;
     private static final int LENGTH = 24;
-    private static final int ENTRY = 32;
+    private static final int HASH = 32;
+    private static final int ENTRY = 40;
     private static final long NO_INPUT = 0;
 
     private final long owner;
     private final Input[] inputs;
     // From a ticket to its input's identity, which stays right if the stage's inputs change.
     private final Long2LongHashMap outstanding = new Long2LongHashMap(NO_INPUT);
+    // From a ticket to a hash of it, its input, its due time and its fields. The digest is their sum.
+    private final Long2LongHashMap hashes = new Long2LongHashMap(0);
     private final ExpandableArrayBuffer changes = new ExpandableArrayBuffer();
     private final UnsafeBuffer entry = new UnsafeBuffer();
+    private final NodeCursor cursor = new NodeCursor();
+    private final EntryWindow window = new EntryWindow(cursor, Upkeep.NONE);
     private final long[] label = new long[2];
+    private long digest;
     private int end;
     private int places;
     private long step;
@@ -103,6 +114,11 @@ public final class StageTimers implements AutoCloseable {
         return at + ENTRY + BitUtil.align(changes.getInt(at + LENGTH), Long.BYTES);
     }
 
+    /** Whether the step has set or cancelled a timer. */
+    boolean hasEdits() {
+        return end != 0;
+    }
+
     /** Whether the step needs ending at all. */
     public boolean hasChanges() {
         return end != 0 || fired != 0 || begun;
@@ -116,25 +132,83 @@ public final class StageTimers implements AutoCloseable {
                 .orElse(0);
     }
 
-    /** Ends a step after {@link #takeOver}, and makes those of its changes that the queues lack. If it throws, abort the step. */
-    public void publish() {
+    /** After {@link #takeOver}: whether an outstanding timer has yet to be put back after a power loss. */
+    boolean isAnyLost() {
+        return Arrays.stream(inputs)
+                .anyMatch(input -> outstanding.keySet().stream()
+                        .anyMatch(ticket ->
+                                outstanding.get((long) ticket) == input.identity && input.target.lacks(ticket)));
+    }
+
+    /** Stands for the timers that are outstanding. */
+    long digest() {
+        return digest;
+    }
+
+    /**
+     * Ends a step after {@link #takeOver}, and makes those of its changes that the queues lack. If it throws, abort the step. A cancel cannot
+     * be taken back, so those of a replay that {@code isDoubted} wait for {@link #confirm}.
+     */
+    public void publish(boolean isDoubted) {
         for (Input input : inputs) {
-            input.publish();
+            input.publish(isDoubted);
         }
         keep();
     }
 
+    /** Makes the cancels that were doubted. */
+    void confirm(long inStep) {
+        for (Input input : inputs) {
+            input.doubted.forEachOrderedLong(ticket -> input.target.cancel(ticket, inStep));
+            input.doubted.clear();
+            input.target.endStep(inStep);
+        }
+    }
+
     /** Ends a step whose changes someone else makes to the queues. */
     public void keep() {
-        outstanding.remove(fired);
+        remove(fired);
         for (int at = 0; at < end; at = after(at)) {
             if (changes.getInt(at + LENGTH) > 0) {
-                outstanding.put(changes.getLong(at), changes.getLong(at + INPUT));
+                put(changes.getLong(at), changes.getLong(at + INPUT), changes.getLong(at + HASH));
             } else {
-                outstanding.remove(changes.getLong(at));
+                remove(changes.getLong(at));
             }
         }
         abort();
+    }
+
+    private void put(long ticket, long input, long hash) {
+        outstanding.put(ticket, input);
+        hashes.put(ticket, hash);
+        digest += hash;
+    }
+
+    private void remove(long ticket) {
+        outstanding.remove(ticket);
+        digest -= hashes.remove(ticket);
+    }
+
+    /** Of its fields as text, since their stored widths depend on earlier entries. It is never 0, which the map cannot hold. */
+    private long hashOf(long seed, UnsafeBuffer record) {
+        cursor.moveTo(record, 0, 0);
+        if (!cursor.load(record.getInt(0))) {
+            throw new IllegalStateException("A timer that has just been built cannot be read.");
+        }
+        long hash = seed;
+        for (int index = 0; index < window.fieldCount(); index++) {
+            hash = mix(hash, window.name(index));
+            hash = mix(hash, window.value(index));
+        }
+        return hash | 1;
+    }
+
+    private static long mix(long seed, DirectBuffer text) {
+        long hash = Words.mix(seed, text.capacity());
+        for (int at = 0; at < text.capacity(); at++) {
+            hash = Words.mix(hash, text.getByte(at));
+        }
+        return hash;
     }
 
     /** Ends a step as if it had not begun. */
@@ -158,6 +232,7 @@ public final class StageTimers implements AutoCloseable {
             long ticket = tickets.nextValue();
             out.writeLong(ticket);
             out.writeLong(outstanding.get(ticket));
+            out.writeLong(hashes.get(ticket));
         }
     }
 
@@ -165,13 +240,16 @@ public final class StageTimers implements AutoCloseable {
         reset();
         int count = in.readInt();
         for (int loaded = 0; loaded < count; loaded++) {
-            outstanding.put(in.readLong(), in.readLong());
+            put(in.readLong(), in.readLong(), in.readLong());
         }
     }
 
     public void reset() {
         abort();
         outstanding.clear();
+        hashes.clear();
+        digest = 0;
+        Arrays.stream(inputs).forEach(input -> input.doubted.clear());
     }
 
     @Override
@@ -183,6 +261,7 @@ public final class StageTimers implements AutoCloseable {
     private final class Input extends Draft {
         final TimerTarget target;
         final long identity;
+        final LongArrayList doubted = new LongArrayList();
 
         Input(TimerTarget target) {
             super(target.log());
@@ -198,26 +277,30 @@ public final class StageTimers implements AutoCloseable {
                         "An input can set %d timers. Put several in one entry.".formatted(Stage.MOST_OUTPUTS));
             }
             long ticket = step << Origin.OUTPUT_BITS | ++places;
+            long hash = hashOf(Words.mix(Words.mix(Words.mix(1, ticket), identity), dueMillis), record);
             int length = TimerQueue.lengthOf(record);
             int at = hold(ticket, identity, length);
             changes.putLong(at + DUE, dueMillis);
 
+            changes.putLong(at + HASH, hash);
             changes.putBytes(at + ENTRY, record, 0, length);
             return ticket;
         }
 
-        void publish() {
+        void publish(boolean isDoubted) {
             for (int at = 0; at < end; at = after(at)) {
                 if (changes.getLong(at + INPUT) == identity) {
-                    publish(changes.getLong(at), at, changes.getInt(at + LENGTH));
+                    publish(changes.getLong(at), at, changes.getInt(at + LENGTH), isDoubted);
                 }
             }
             target.forget(fired);
             target.endStep(step);
         }
 
-        private void publish(long ticket, int at, int length) {
-            if (length == 0) {
+        private void publish(long ticket, int at, int length, boolean isDoubted) {
+            if (length == 0 && isDoubted) {
+                doubted.addLong(ticket);
+            } else if (length == 0) {
                 target.cancel(ticket, step);
             } else {
                 entry.wrap(changes, at + ENTRY, length);

@@ -12,6 +12,11 @@ public interface TimerTarget extends AutoCloseable {
         return 0;
     }
 
+    /** After {@link #takeOver}: whether a power loss has taken this timer from the queue. */
+    default boolean lacks(long ticket) {
+        return false;
+    }
+
     /** {@code entry} is a {@code Draft}'s record, valid for this call. */
     void add(long ticket, UnsafeBuffer entry, long dueMillis);
 

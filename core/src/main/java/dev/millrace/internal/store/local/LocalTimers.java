@@ -34,6 +34,11 @@ final class LocalTimers implements TimerTarget {
         return owned.lastStep();
     }
 
+    @Override
+    public boolean lacks(long ticket) {
+        return !owned().hasHad(ticket);
+    }
+
     private OwnedTimers owned() {
         return Objects.requireNonNull(owned);
     }
@@ -44,7 +49,7 @@ final class LocalTimers implements TimerTarget {
         if (polling == null) {
             polling = schedules.keepPolling();
         }
-        if (!owned().hasHad(ticket)) {
+        if (lacks(ticket)) {
             owned().add(schedules.queue(), ticket, entry, dueMillis, 0);
         }
     }
