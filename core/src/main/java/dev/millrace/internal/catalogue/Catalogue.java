@@ -187,7 +187,7 @@ public final class Catalogue {
                     .filter(binding -> binding.scope().equals(Scope.STREAMS))
                     .forEach(binding -> rewrite(store.directory().resolve("s" + binding.serial())));
             store.flusher().flush(store.directory());
-            store.disk().flushTree(fileOf(word));
+            rewriteNames(word);
             Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);
             store.flusher().flush(store.header());
         }
@@ -202,6 +202,19 @@ public final class Catalogue {
             }
         }
         store.disk().flushTree(stream);
+    }
+
+    /** As {@link #rewrite(Path)}, for the catalogue's own file, which another process may have replaced. */
+    private void rewriteNames(long word) {
+        try (MappedRegion file = store.disk().map(fileOf(word))) {
+            if (file != null) {
+                file.markDirty();
+                // Its last page may be too short for that. A published byte never changes.
+                int last = (int) lengthOf(word) - 1;
+                file.buffer().putByteVolatile(last, file.buffer().getByte(last));
+            }
+        }
+        store.disk().flushTree(fileOf(word));
     }
 
     /** The whole records between two words of one file, by the word that follows each. */

@@ -59,6 +59,14 @@ class GuaranteesTest {
     }
 
     @Test
+    @Thorough
+    void aNameWhoseFirstFlushFailedSurvivesAPowerLossAfterTheNext() {
+        assertThat(new Campaign(SIMULATOR, 1, 0, Integer.MAX_VALUE).run("new-name", Fault.FAILED_FLUSH))
+                .isNotEmpty()
+                .allMatch(outcome -> outcome.failure() == null);
+    }
+
+    @Test
     void aRedrivenEntryIsDeliveredOnceWhereverTheRedrivePauses() {
         assertThat(new Campaign(SIMULATOR, 1, 0, Integer.MAX_VALUE).run("redrive", Fault.PAUSE))
                 .isNotEmpty()

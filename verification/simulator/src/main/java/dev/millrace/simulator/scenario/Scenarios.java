@@ -395,6 +395,9 @@ final class Scenarios {
                         .race("first", createMain())
                         .race("second", createMain().then(add(SMALL)).then(sync())));
         FIXED.put(
+                "new-name",
+                given("admin", sync(), StoreOps.createBareSpare(), add(SMALL)).race("syncer", sync()));
+        FIXED.put(
                 "drop",
                 given("admin", append(3, SMALL), createSpares())
                         .and("user", useSpares())

@@ -40,6 +40,11 @@ final class StoreOps {
         return new Op("reserve " + bytes + " bytes", client -> client.stream().reserve(bytes));
     }
 
+    /** Without a group, whose name would flush the stream's. */
+    static Op createBareSpare() {
+        return new Op("create a spare stream", client -> createStream(client, SPARE_STREAM));
+    }
+
     static Op createSpares() {
         return new Op("create a spare stream and group", client -> {
             createStream(client, SPARE_STREAM);
