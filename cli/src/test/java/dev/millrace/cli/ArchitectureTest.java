@@ -195,6 +195,7 @@ class ArchitectureTest {
                         "QueueScheduler.pin",
                         "LocalTimers.polling",
                         "OwnedHandle.onAlert",
+                        "PendingPolls.gaps",
                         "Bell.silencing");
     }
 
