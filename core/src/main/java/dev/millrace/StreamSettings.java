@@ -53,8 +53,8 @@ public final class StreamSettings extends Options<StreamSettings> {
     private static final Option<List<Field>> INDEX = SCHEMA.declare("index", List.of(), FieldList.check(64))
             .storedAt(16, FieldList.words(64))
             .typed(FieldList.TEXT, "Index entries by these fields");
-    private static final Option<Optional<Field>> KEEP_LATEST = SCHEMA.optional("keepLatest", FieldList.checkOfOne(32))
-            .storedAt(24, FieldList.wordsOfOne(32))
+    private static final Option<Optional<Field>> KEEP_LATEST = SCHEMA.optional("keepLatest", FieldList.checkOfOne(24))
+            .storedAt(24, FieldList.wordsOfOne(24))
             .typed(FIELD, "Keep each value's latest entry");
     private static final Option<Integer> MAX_KEPT_KEYS = SCHEMA.declare("maxKeptKeys", 100_000, between(1, 2_000_000))
             .storedAt(15, Words.intOr(100_000))

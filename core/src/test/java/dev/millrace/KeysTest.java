@@ -390,7 +390,7 @@ class KeysTest extends StoreFixture {
             assertThatIllegalArgumentException().isThrownBy(() -> KEEPING.withKeepLatest(Field.of(name)));
         }
         StreamSettings longest = KEEPING.withIndex(Field.of("x".repeat(31)), Field.of("é".repeat(16)))
-                .withKeepLatest(Field.of("y".repeat(32)));
+                .withKeepLatest(Field.of("y".repeat(24)));
         assertThat(create(longest).settings()).isEqualTo(longest);
     }
 

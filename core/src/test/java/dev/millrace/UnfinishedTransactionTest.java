@@ -33,6 +33,7 @@ class UnfinishedTransactionTest extends StoreFixture {
         steps.commit();
 
         StreamWriter stalled = orders.writer();
+        stalled.drainOnlyWhenAsked();
         try (stalled) {
             assertRefused(MillraceException.Reason.OUTCOME_UNKNOWN, steps::close, "Do not send it again");
             assertThat(store.findStream("other")).isPresent();

@@ -4,7 +4,9 @@ import dev.millrace.EntryBuilder;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.write.FieldWriter;
+import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.offheap.record.RecordChecksum;
+import dev.millrace.internal.offheap.record.RecordLayout;
 import java.nio.ByteBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -62,6 +64,20 @@ public abstract class Draft extends FieldWriter {
             moveTo(roomy, 0, roomy.capacity());
             record = roomy;
         }
+    }
+
+    /** Whether bytes from elsewhere are a record that a draft gave for this time. */
+    public static boolean isSound(byte[] bytes, long dueMillis) {
+        UnsafeBuffer copy = new UnsafeBuffer(ByteBuffer.allocateDirect(bytes.length + 2 * Long.BYTES));
+        copy.putBytes(0, bytes);
+        int word = copy.getInt(0);
+        NodeCursor cursor = new NodeCursor();
+        cursor.moveTo(copy, 0, 0);
+        return word == RecordLayout.longWord(bytes.length)
+                && new RecordChecksum().matches(copy, 0, word, 0)
+                && cursor.load(word)
+                && cursor.millis() == dueMillis
+                && cursor.fields().isWellFormed();
     }
 
     @Override

@@ -171,12 +171,18 @@ record PageFiles(Disk disk, Path directory, long serial, QueueWords words) {
         NodeCursor cursor = new NodeCursor();
         RecordChecksum checksum = new RecordChecksum();
         boolean ended = false;
-        for (TimerPage page : pages.all) {
+        for (int index = 0; index < pages.all.length; index++) {
+            TimerPage page = pages.all[index];
             int synced = !ended && page.name.last() < words.durableRanks() ? page.syncedEnd() : 0;
             int count = TimerPage.countOf(synced);
             try {
                 for (; !ended && !page.isClosedAt(count); count++) {
                     page.load(count, cursor, checksum);
+                    // A record is sound before it has its final ticket, and that may be how it reached the device.
+                    if (page.ticket(count) <= (count > 0 ? page.ticket(count - 1) : pages.lastTicketBefore(index))) {
+                        ended = true;
+                        break;
+                    }
                 }
             } catch (DamagedStoreException neverWritten) {
                 ended = true;

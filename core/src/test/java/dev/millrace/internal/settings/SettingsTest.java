@@ -69,7 +69,7 @@ class SettingsTest {
     }
 
     private static void assertStoredAs(StreamSettings settings, long[] words) {
-        assertThat(SettingsCodec.encode(settings)).containsExactly(Arrays.copyOf(words, 28));
+        assertThat(SettingsCodec.encode(settings)).containsExactly(Arrays.copyOf(words, 27));
         assertThat(SettingsCodec.decode(words)).isEqualTo(settings);
     }
 

@@ -67,6 +67,14 @@ class GuaranteesTest {
     }
 
     @Test
+    @Thorough
+    void aScheduledEntryThatReachedTheDeviceBeforeItsTicketIsCut() {
+        assertThat(new Campaign(SIMULATOR, 1, 0, 20).run("schedule", Fault.POWER))
+                .isNotEmpty()
+                .allMatch(outcome -> outcome.failure() == null);
+    }
+
+    @Test
     void aRedrivenEntryIsDeliveredOnceWhereverTheRedrivePauses() {
         assertThat(new Campaign(SIMULATOR, 1, 0, Integer.MAX_VALUE).run("redrive", Fault.PAUSE))
                 .isNotEmpty()

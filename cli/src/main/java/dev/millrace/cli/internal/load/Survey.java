@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The first pass: checks everything that could make the stream refuse an entry, before any is appended. */
 final class Survey {
-    private static final int SHORT = 0x80;
 
     private final int maxEntryBytes;
     private final boolean keepsIds;
@@ -73,9 +72,10 @@ final class Survey {
 
     private static long encodedBytes(Row row) {
         long bytes = 0;
-        for (byte[] item : row.items()) {
-            // With its length prefix. A test checks this against the engine.
-            bytes += item.length + (item.length < SHORT ? 1 : item.length <= 0xFFFF ? 3 : 5);
+        for (int i = 0; i < row.items().size(); i++) {
+            int length = row.items().get(i).length;
+            // A name has a type and a length of seven bits a byte. A test checks this against the engine.
+            bytes += length + (i % 2 == 0 ? 1 + (Integer.SIZE + 6 - Integer.numberOfLeadingZeros(length | 1)) / 7 : 0);
         }
         return bytes;
     }

@@ -12,6 +12,7 @@ import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.ReplicaStream;
+import dev.millrace.internal.schedule.Draft;
 import dev.millrace.internal.schedule.Label;
 import dev.millrace.internal.schedule.OwnedTimers;
 import dev.millrace.internal.schedule.Tickets;
@@ -98,9 +99,11 @@ final class CurrentRules implements Rules {
             long dueMillis = changes.number();
             PacketReader.require(dueMillis >= 0);
             Tickets.checkDue(dueMillis);
-            if (changes.part().remaining() > Command.MOST_BATCH_BYTES) {
+            byte[] entry = changes.bytes();
+            if (entry.length > Command.MOST_BATCH_BYTES) {
                 throw Failures.tooLargeForCluster(Command.MOST_BATCH_BYTES);
             }
+            PacketReader.require(entry.length == 0 || Draft.isSound(entry, dueMillis));
         }
         if (step > input.timerSteps.getOrDefault(owner, 0L)) {
             input.timerSteps.put(owner, step);
