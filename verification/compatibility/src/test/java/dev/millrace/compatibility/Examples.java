@@ -3,11 +3,14 @@ package dev.millrace.compatibility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.support.Jvm;
+import java.io.File;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -44,8 +47,21 @@ final class Examples {
         compile(List.of(Files.writeString(scratch.resolve("Example.java"), PROGRAM.formatted(statements))), scratch);
         try (URLClassLoader loader =
                 new URLClassLoader(new URL[] {scratch.toUri().toURL()}, Examples.class.getClassLoader())) {
+            loader.setDefaultAssertionStatus(true);
             loader.loadClass("Example").getMethod("run", Path.class).invoke(null, scratch.resolve("store"));
         }
+    }
+
+    /** Runs a class that was compiled into {@code scratch} in a JVM of its own, with {@code scratch/store} as its argument. */
+    static String printedBy(String main, Path scratch) throws IOException, InterruptedException {
+        List<String> flags = new ArrayList<>(Jvm.ADD_OPENS);
+        flags.addAll(List.of("-cp", scratch + File.pathSeparator + Jvm.CLASS_PATH));
+        Process program = new ProcessBuilder(Jvm.bareCommand(flags, main, scratch.resolve("store")))
+                .redirectErrorStream(true)
+                .start();
+        String printed = new String(program.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        assertThat(program.waitFor()).as(printed).isZero();
+        return printed;
     }
 
     static void compile(List<Path> sources, Path classes) {

@@ -3,15 +3,20 @@ package dev.millrace.compatibility;
 import static dev.millrace.compatibility.Examples.matches;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.MappedStream;
 import dev.millrace.StreamStore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The guide's Java runs as it is written, and the manual's links lead somewhere. */
 class ManualTest {
@@ -19,14 +24,40 @@ class ManualTest {
 
     @Test
     @Timeout(120)
-    void guideRunsAsWritten(@TempDir Path scratch) throws Exception {
-        Examples.run(Examples.in(ROOT.resolve("docs/guide.md")) + "store.close();", scratch);
-
-        try (StreamStore store = StreamStore.openReadOnly(scratch.resolve("store"))) {
-            MappedStream orders = store.findStream("orders").orElseThrow();
-            assertThat(orders.length()).isEqualTo(7);
-            assertThat(orders.group("risk").info().entriesRead()).isEqualTo(6);
+    void firstProgramsPrintWhatTheGuideShows(@TempDir Path scratch) throws Exception {
+        Path page = ROOT.resolve("docs/guide.md");
+        List<Path> sources = new ArrayList<>();
+        for (String source : matches("(?s)```java\n// (.*?)```", page)) {
+            String[] nameAndText = source.split("\n", 2);
+            sources.add(Files.writeString(scratch.resolve(nameAndText[0]), nameAndText[1]));
         }
+        Examples.compile(sources, scratch);
+
+        List<String> runs = matches("(?sm)^\\$ run (.*?)^(?=\\$|```)", page);
+        assertThat(runs).hasSize(5);
+        for (String run : runs) {
+            String[] programAndOutput = run.split(" /dev/shm/desk\n", 2);
+            assertThat(Examples.printedBy(programAndOutput[0], scratch)).isEqualTo(programAndOutput[1]);
+        }
+    }
+
+    static List<Path> topics() throws IOException {
+        List<Path> topics = new ArrayList<>();
+        for (Path page : pagesIn(ROOT.resolve("docs/guide"))) {
+            if (!Examples.in(page).isEmpty()) {
+                topics.add(page);
+            }
+        }
+        return topics;
+    }
+
+    @ParameterizedTest
+    @MethodSource("topics")
+    @Timeout(120)
+    void topicsRunAsWrittenAndTheirAssertionsHold(Path page, @TempDir Path scratch) throws Exception {
+        Examples.run("try (StreamStore store = StreamStore.open(directory)) {" + Examples.in(page) + "}", scratch);
+
+        assertThat(StreamStore.verify(scratch.resolve("store")).problems()).isEmpty();
     }
 
     @Test
@@ -39,16 +70,40 @@ class ManualTest {
     }
 
     @Test
-    void linksLeadToFiles() throws IOException {
-        try (Stream<Path> docs = Files.list(ROOT.resolve("docs"))) {
-            for (Path page : Stream.concat(Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CONTRIBUTING.md")), docs)
-                    .filter(file -> file.toString().endsWith(".md"))
-                    .toList()) {
-                assertThat(matches("\\]\\((?!https?:)([^)#]+)[^)]*\\)", page))
-                        .as("links in %s", page)
-                        .allSatisfy(
-                                link -> assertThat(page.resolveSibling(link)).exists());
+    void linksLeadToFilesAndHeadings() throws IOException {
+        List<Path> pages = new ArrayList<>(pagesIn(ROOT.resolve("docs")));
+        Stream.of("README.md", "CONTRIBUTING.md", "CHANGELOG.md", "samples/README.md")
+                .map(ROOT::resolve)
+                .forEach(pages::add);
+        SoftAssertions softly = new SoftAssertions();
+        for (Path page : pages) {
+            for (String link : matches("\\]\\((?!https?:)([^) ]+)\\)", page)) {
+                String[] fileAndHeading = link.split("#", -1);
+                Path target = fileAndHeading[0].isEmpty() ? page : page.resolveSibling(fileAndHeading[0]);
+                softly.assertThat(target).as("%s in %s", link, page).exists();
+                if (fileAndHeading.length > 1 && Files.exists(target)) {
+                    softly.assertThat(anchorsOf(target))
+                            .as("%s in %s", link, page)
+                            .contains(fileAndHeading[1]);
+                }
             }
+        }
+        softly.assertAll();
+    }
+
+    private static List<String> anchorsOf(Path page) throws IOException {
+        return matches("(?m)^#+ (.*)$", page).stream()
+                .map(heading -> heading.toLowerCase(Locale.ROOT)
+                        .replaceAll("[^a-z0-9_ -]", "")
+                        .replace(' ', '-'))
+                .toList();
+    }
+
+    private static List<Path> pagesIn(Path directory) throws IOException {
+        try (Stream<Path> files = Files.walk(directory)) {
+            return files.filter(file -> file.toString().endsWith(".md"))
+                    .sorted()
+                    .toList();
         }
     }
 }
