@@ -1,5 +1,25 @@
-package dev.millrace;
+package dev.millrace.cli.growth;
 
+import static dev.millrace.cli.growth.Measure.medianUs;
+import static dev.millrace.cli.growth.Measure.require;
+
+import dev.millrace.ConsumerGroup;
+import dev.millrace.EntryBuilder;
+import dev.millrace.EntryHandler;
+import dev.millrace.Field;
+import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.ReadOptions;
+import dev.millrace.StoreOptions;
+import dev.millrace.StreamId;
+import dev.millrace.StreamProducer;
+import dev.millrace.StreamSettings;
+import dev.millrace.StreamStore;
+import dev.millrace.StreamWriter;
+import dev.millrace.SyncMode;
+import dev.millrace.Trim;
 import dev.millrace.support.Await;
 import java.io.File;
 import java.io.IOException;
@@ -7,96 +27,61 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
-import org.agrona.IoUtil;
 import org.agrona.concurrent.CachedEpochClock;
 
-/**
- * Measures costs that must not grow with the store, each at two or three sizes. It is a program and not a test, since
- * its figures depend on the machine. Its arguments are a directory for its stores, and perhaps the measures to take.
- */
-final class GrowthTimings {
+/** Streams and groups, through Java. */
+final class EngineCosts {
+    static final List<Measure> ALL = List.of(
+            new Measure("delayed", 500_000, EngineCosts::dueRetry),
+            new Measure("released", 50_000, EngineCosts::readReleased),
+            new Measure("pending", 500_000, EngineCosts::commitAtTheLimit),
+            new Measure("reports", 500_000, EngineCosts::reports),
+            new Measure("stuck", 90_000, EngineCosts::stuckKey),
+            new Measure("segments", 200, EngineCosts::lengthAfterDelete),
+            new Measure("letters", 50_000, EngineCosts::deadLetters),
+            new Measure("consumers", 5_000, EngineCosts::freshConsumers),
+            new Measure("producers", 2_200, EngineCosts::freshProducers),
+            new Measure("retained", 2_000, EngineCosts::syncAmongRetained),
+            new Measure("streams", 4_500, EngineCosts::listStreams));
+
     private static final Field NUMBER = Field.of("n");
     private static final Name WORKER = Name.of("worker");
     private static final int SAMPLES = 4000;
 
-    private interface Measure {
-        Map<String, Double> at(int size) throws Exception;
-    }
+    private EngineCosts() {}
 
-    private final Path directory;
-    private final CachedEpochClock clock = new CachedEpochClock();
-
-    private GrowthTimings(Path directory) {
-        this.directory = directory;
-    }
-
-    public static void main(String[] arguments) throws Exception {
-        Path parent = Files.createTempDirectory(Path.of(arguments[0]), "millrace");
-        GrowthTimings timings = new GrowthTimings(parent.resolve("store"));
-        List<String> only = List.of(arguments).subList(1, arguments.length);
-        try {
-            timings.run(only, "delayed", timings::dueRetry, 5_000, 500_000, 5_000_000);
-            timings.run(only, "released", timings::readReleased, 50_000, 500_000);
-            timings.run(only, "pending", timings::commitAtTheLimit, 50_000, 500_000, 5_000_000);
-            timings.run(only, "reports", timings::reports, 30_000, 300_000, 3_000_000);
-            timings.run(only, "stuck", timings::stuckKey, 90_000, 900_000);
-            timings.run(only, "segments", timings::lengthAfterDelete, 200, 2_000);
-            timings.run(only, "letters", timings::deadLetters, 50_000, 500_000);
-            timings.run(only, "consumers", timings::freshConsumers, 5_000, 50_000);
-            timings.run(only, "producers", timings::freshProducers, 2_200, 22_000);
-            timings.run(only, "retained", timings::syncAmongRetained, 2_000, 20_000);
-            timings.run(only, "streams", timings::listStreams, 4_500, 45_000);
-        } finally {
-            IoUtil.delete(parent.toFile(), false);
-        }
-    }
-
-    private void run(List<String> only, String name, Measure measure, int... sizes) throws Exception {
-        // The first size once more beforehand, to warm up.
-        for (int i = -1; i < sizes.length && (only.isEmpty() || only.contains(name)); i++) {
-            clock.update(System.currentTimeMillis());
-            Map<String, Double> figures = new TreeMap<>(measure.at(sizes[Math.max(0, i)]));
-            IoUtil.delete(directory.toFile(), false);
-            for (String figure : i < 0 ? Set.<String>of() : figures.keySet()) {
-                System.out.printf("%,10d %-10s %-48s %,12.2f%n", sizes[i], name, figure, figures.get(figure));
-            }
-        }
-    }
-
-    private StreamStore openOnOwnClock() {
+    private static StreamStore openOn(CachedEpochClock clock, Path directory) {
+        clock.update(System.currentTimeMillis());
         return StreamStore.open(directory, StoreOptions.defaults().withClock(clock));
     }
 
-    private Map<String, Double> dueRetry(int delayed) {
-        try (StreamStore store = openOnOwnClock()) {
+    private static void dueRetry(int delayed, Path directory, Figures figures) {
+        CachedEpochClock clock = new CachedEpochClock();
+        try (StreamStore store = openOn(clock, directory)) {
             GroupConsumer consumer = fill(store, delayed).consumer(WORKER);
             // A step that shares no factor with the sizes, so each entry has a due time of its own, in no order.
             require(consumer.poll(entry -> consumer.release(entry, 1 + entry.ordinal() * 1_000_003 % delayed), delayed)
                     == delayed);
             EntryHandler postpone = entry -> consumer.release(entry, delayed);
-            return Map.of("one due retry, us", medianUs(100_000, sample -> {
+            figures.flat("one due retry, us", medianUs(100_000, sample -> {
                 clock.advance(1);
                 require(consumer.poll(postpone, 64) == 1);
             }));
         }
     }
 
-    private Map<String, Double> readReleased(int released) {
-        try (StreamStore store = openOnOwnClock()) {
+    private static void readReleased(int released, Path directory, Figures figures) {
+        CachedEpochClock clock = new CachedEpochClock();
+        try (StreamStore store = openOn(clock, directory)) {
             ConsumerGroup group = fill(store, released);
             GroupConsumer consumer = group.consumer("first");
             require(consumer.poll(entry -> consumer.release(entry, 0), released) == released);
             group.configure(settings -> settings.withTakeoverOnDeath(true).withMaxInFlight(100));
             ReadOptions ten = ReadOptions.defaults().withCount(10);
-            return Map.of(
+            figures.flat(
                     "read and acknowledge ten, us",
                     medianUs(
                             SAMPLES,
@@ -107,7 +92,7 @@ final class GrowthTimings {
         }
     }
 
-    private Map<String, Double> commitAtTheLimit(int pending) {
+    private static void commitAtTheLimit(int pending, Path directory, Figures figures) {
         try (StreamStore store = StreamStore.open(directory)) {
             GroupConsumer consumer = fill(store, pending).consumer(WORKER);
             require(consumer.poll(entry -> {}, pending) == pending);
@@ -120,30 +105,30 @@ final class GrowthTimings {
                     20_000,
                     sample -> require(consumer.ack(1 + sample * 1_000_003L % pending)
                             && writer.begin().put(NUMBER, 0).tryCommit() > 0));
-            return Map.of(
-                    "tryCommit refused at maxBacklog, us",
-                    refused,
-                    "acknowledge any one, then tryCommit, us",
-                    accepted);
+            figures.flat("tryCommit refused at maxBacklog, us", refused);
+            figures.flat("acknowledge any one, then tryCommit, us", accepted);
         }
     }
 
-    private Map<String, Double> reports(int pending) {
+    private static void reports(int pending, Path directory, Figures figures) {
         try (StreamStore store = StreamStore.open(directory)) {
             ConsumerGroup group = fill(store, pending);
             GroupConsumer consumer = group.consumer(WORKER);
             require(consumer.poll(entry -> {}, pending) == pending);
             ReadOptions claim = ReadOptions.defaults().withCount(1).withClaimIdle(Duration.ZERO);
-            return Map.of(
+            figures.flat(
                     "pendingSummary, us",
-                    medianUs(20_000, sample -> require(group.pendingSummary().count() == pending)),
-                    "info, us",
-                    medianUs(20_000, sample -> require(group.info().pending() == pending)),
+                    medianUs(20_000, sample -> require(group.pendingSummary().count() == pending)));
+            figures.flat(
+                    "info, us", medianUs(20_000, sample -> require(group.info().pending() == pending)));
+            figures.flat(
                     "consumers, us",
-                    medianUs(SAMPLES, sample -> require(group.consumers().get(0).pending() == pending)),
+                    medianUs(SAMPLES, sample -> require(group.consumers().get(0).pending() == pending)));
+            figures.flat(
                     "a read with CLAIM COUNT 1, us",
                     medianUs(
-                            SAMPLES, sample -> require(group.read(WORKER, claim).size() == 1)),
+                            SAMPLES, sample -> require(group.read(WORKER, claim).size() == 1)));
+            figures.flat(
                     "acknowledge any one, then info, us",
                     medianUs(
                             SAMPLES,
@@ -152,7 +137,7 @@ final class GrowthTimings {
         }
     }
 
-    private Map<String, Double> stuckKey(int trimmed) {
+    private static void stuckKey(int trimmed, Path directory, Figures figures) {
         try (StreamStore store = StreamStore.open(directory)) {
             ConsumerGroup group = fill(store, 0);
             group.configure(settings -> settings.withOrderBy(NUMBER));
@@ -171,15 +156,12 @@ final class GrowthTimings {
             long startNs = System.nanoTime();
             require(consumer.ack(1));
             require(group.read(WORKER, ReadOptions.defaults().withCount(1)).size() == 1);
-            return Map.of(
-                    "from the trim until its slots are free, s",
-                    (startNs - trimmedNs) / 1e9,
-                    "the key's next delivery after that, us",
-                    (System.nanoTime() - startNs) / 1e3);
+            figures.shown("from the trim until its slots are free, s", (startNs - trimmedNs) / 1e9);
+            figures.shown("the key's next delivery after that, us", (System.nanoTime() - startNs) / 1e3);
         }
     }
 
-    private Map<String, Double> lengthAfterDelete(int segments) {
+    private static void lengthAfterDelete(int segments, Path directory, Figures figures) {
         try (StreamStore store = StreamStore.open(directory)) {
             MappedStream stream =
                     store.stream(Name.of("orders"), StreamSettings.defaults().withMaxSegmentBytes(32 << 10));
@@ -195,17 +177,17 @@ final class GrowthTimings {
                     SAMPLES,
                     sample -> require(stream.delete(new StreamId(entries - 1L - sample, 0))
                             && stream.length() == entries - 2L - sample));
-            return Map.of("XLEN after one XDEL, us", once, "XDEL and XLEN in turn, us", each);
+            figures.flat("XLEN after one XDEL, us", once);
+            figures.flat("XDEL and XLEN in turn, us", each);
         }
     }
 
-    private Map<String, Double> deadLetters(int letters) {
+    private static void deadLetters(int letters, Path directory, Figures figures) {
         try (StreamStore store = StreamStore.open(directory)) {
             ConsumerGroup group = fill(store, letters);
             group.configure(settings -> settings.withDeadLetterStream(Name.of("dead")));
             GroupConsumer consumer = group.consumer(WORKER);
-            Map<String, Double> figures = new HashMap<>();
-            for (String path : List.of("redrive all, a second", "redrive all after a trim, a second")) {
+            for (String path : List.of("redrive all, us each", "redrive all after a trim, us each")) {
                 long sent = group.info().deadLetters();
                 long startNs = System.nanoTime();
                 for (int rejected = 0; rejected < letters; ) {
@@ -214,29 +196,28 @@ final class GrowthTimings {
                 while (store.stream("dead").length() < letters || group.info().deadLetters() < sent + letters) {
                     LockSupport.parkNanos(5_000_000);
                 }
-                figures.put("reject until sent and synced, a second", letters * 1e9 / (System.nanoTime() - startNs));
+                figures.flat("reject until sent and synced, us each", (System.nanoTime() - startNs) / 1e3 / letters);
                 if (path.contains("trim")) {
                     store.stream("orders").trim(Trim.toLength(0));
                 }
                 startNs = System.nanoTime();
                 require(group.redriveAll() == letters);
-                figures.put(path, letters * 1e9 / (System.nanoTime() - startNs));
+                figures.flat(path, (System.nanoTime() - startNs) / 1e3 / letters);
             }
-            return figures;
         }
     }
 
-    private Map<String, Double> freshConsumers(int names) {
+    private static void freshConsumers(int names, Path directory, Figures figures) {
         try (StreamStore store = StreamStore.open(directory)) {
             ConsumerGroup group = fill(store, 1);
             long startNs = System.nanoTime();
             IntStream.range(0, names)
                     .forEach(pod -> group.consumer("pod-" + pod).close());
-            return Map.of("attach under a new name, mean us", (System.nanoTime() - startNs) / 1e3 / names);
+            figures.flat("attach under a new name, mean us", (System.nanoTime() - startNs) / 1e3 / names);
         }
     }
 
-    private Map<String, Double> freshProducers(int names) throws IOException {
+    private static void freshProducers(int names, Path directory, Figures figures) throws IOException {
         try (StreamStore store = StreamStore.open(directory)) {
             MappedStream stream = store.stream("orders");
             StreamWriter writer = stream.writer();
@@ -252,11 +233,9 @@ final class GrowthTimings {
                     () -> directory.resolve("s1").toFile().list((parent, name) -> name.startsWith("p")).length == 0);
             writer.drain();
             LockSupport.parkNanos(2_000_000_000);
-            return Map.of(
-                    "open, send one and drain, us",
-                    each,
-                    "mappings once idle",
-                    mappings(),
+            figures.flat("open, send one and drain, us", each);
+            figures.flat("mappings once idle", mappings(directory));
+            figures.flat(
                     "bytes for each name once idle",
                     (double) Arrays.stream(directory.toFile().listFiles())
                                     .filter(File::isFile)
@@ -266,8 +245,8 @@ final class GrowthTimings {
         }
     }
 
-    private Map<String, Double> syncAmongRetained(int streams) {
-        createStreams(streams, StreamSettings.defaults().withRetainAge(Duration.ofHours(1)));
+    private static void syncAmongRetained(int streams, Path directory, Figures figures) {
+        createStreams(directory, streams, StreamSettings.defaults().withRetainAge(Duration.ofHours(1)));
         try (StreamStore store = StreamStore.open(directory)) {
             MappedStream busy = store.stream("orders");
             long worstNs = 0;
@@ -276,29 +255,30 @@ final class GrowthTimings {
                 require(busy.awaitDurable(busy.append(Fields.of("n", "1")), Duration.ofMinutes(5)));
                 worstNs = Math.max(worstNs, System.nanoTime() - startNs);
             }
-            return Map.of("longest wait for the periodic sync, s", worstNs / 1e9);
+            figures.flat("longest wait for the periodic sync, s", worstNs / 1e9);
         }
     }
 
-    private Map<String, Double> listStreams(int streams) throws IOException {
-        createStreams(streams, StreamSettings.defaults());
+    private static void listStreams(int streams, Path directory, Figures figures) throws IOException {
+        createStreams(directory, streams, StreamSettings.defaults());
         try (StreamStore store = StreamStore.openReadOnly(directory)) {
             List<Name> names = store.streamNames();
             double each = medianUs(
                     streams,
                     index -> require(store.stream(names.get(index)).stats().appends() == 0));
-            return Map.of("read one's figures, us", each, "mappings after reading all", mappings());
+            figures.flat("read one's figures, us", each);
+            figures.shown("mappings after reading all", mappings(directory));
         }
     }
 
-    private void createStreams(int count, StreamSettings settings) {
+    private static void createStreams(Path directory, int count, StreamSettings settings) {
         try (StreamStore store = StreamStore.open(
                 directory, StoreOptions.defaults().withSyncMode(SyncMode.NEVER).withCallerHousekeeping(true))) {
             IntStream.range(0, count).forEach(index -> store.stream(Name.of("stream-" + index), settings));
         }
     }
 
-    private double mappings() throws IOException {
+    private static double mappings(Path directory) throws IOException {
         return (double) Files.readAllLines(Path.of("/proc/self/maps")).stream()
                 .filter(line -> line.contains(directory.toString()))
                 .count();
@@ -311,22 +291,5 @@ final class GrowthTimings {
             }
         }
         return store.stream("orders").createGroup("risk", StreamId.MIN);
-    }
-
-    private static double medianUs(int samples, IntConsumer work) {
-        long[] ns = new long[samples];
-        for (int sample = 0; sample < samples; sample++) {
-            long startNs = System.nanoTime();
-            work.accept(sample);
-            ns[sample] = System.nanoTime() - startNs;
-        }
-        Arrays.sort(ns);
-        return ns[samples / 2] / 1e3;
-    }
-
-    private static void require(boolean condition) {
-        if (!condition) {
-            throw new AssertionError("The measured work was not done.");
-        }
     }
 }
