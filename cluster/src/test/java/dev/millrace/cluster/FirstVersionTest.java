@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.Entry;
+import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
@@ -19,7 +20,6 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.RawFields;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.junit.jupiter.api.AfterEach;
@@ -36,10 +36,11 @@ class FirstVersionTest {
     private Path directory;
     private Applied member;
     private long identity;
+    private int lanes;
 
     @BeforeEach
     void start(@TempDir Path root) {
-        directory = root;
+        directory = root.resolve("member");
         byte[] empty;
         try (Applied current = new Applied(directory, null)) {
             empty = current.snapshot();
@@ -88,9 +89,14 @@ class FirstVersionTest {
     }
 
     private void send(long input, int number) {
-        PacketWriter command = outputOf(input);
-        RawFields.write(RawFields.of(Fields.of("n", "" + number)).node(), command);
-        apply(command);
+        Blocks.of(
+                        directory.resolveSibling("lane-" + lanes++),
+                        1,
+                        () -> Command.ENTRIES.begin(identity).put(STAGE),
+                        lane -> lane.begin(input << Origin.OUTPUT_BITS | 1)
+                                .put(Field.of("n"), "" + number)
+                                .commit())
+                .forEach(this::apply);
     }
 
     private void assertStored(String... numbers) {

@@ -5,11 +5,13 @@ import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.EntryTags;
+import dev.millrace.internal.log.file.OriginTag;
 import dev.millrace.internal.log.write.Appender;
 import dev.millrace.internal.log.write.LogTail;
 import dev.millrace.internal.log.write.OpenEntry;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.offheap.RoleLock;
+import org.jspecify.annotations.Nullable;
 
 /** The holder of a stream's writer role in a cluster. It appends what has been decided, and so has no rules. For one thread. */
 public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
@@ -19,6 +21,8 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
     private final OpenEntry entry;
     private final LogTail tail;
     private final EntryTags.Builder tags = new EntryTags.Builder();
+    private @Nullable OriginTag origin;
+    private long originNumber;
 
     /** The caller keeps the stream mapped, and closes this before its store. */
     public ReplicaWriter(Inlet stream) {
@@ -46,7 +50,14 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
 
     /** Empty, for the next entry's. */
     public EntryTags.Builder tags() {
+        origin = null;
         return tags.clear();
+    }
+
+    /** In place of {@link #tags}, faster, for an entry that has no other. */
+    public void tagOnly(OriginTag tag, long number) {
+        origin = tag;
+        originNumber = number;
     }
 
     /** As XADD does, so that approximate trims take the same entries. */
@@ -70,7 +81,9 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
 
             entry.prepare();
             entry.open(idMillis, idSequence);
-            if (tags.length() > 0) {
+            if (origin != null) {
+                entry.putOrigin(origin, originNumber);
+            } else if (tags.length() > 0) {
                 entry.putTags(tags);
             }
             entry.putFieldsOf(fields.node());
@@ -86,6 +99,11 @@ public final class ReplicaWriter implements Appender.Rules, AutoCloseable {
     @Override
     public boolean admits(long ordinal) {
         return true;
+    }
+
+    @Override
+    public long plainUpTo() {
+        return Long.MAX_VALUE;
     }
 
     @Override

@@ -13,17 +13,18 @@ import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.offheap.record.RecordLayout;
 import dev.millrace.internal.offheap.record.Shape;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An entry's fields with their own shape, which is how they cross the cluster's log. In a packet they are two runs of bytes: the values with their ends,
- * and the shape's description. It is a reusable window.
+ * An entry's fields, apart from any log. In a packet they are two runs of bytes: the values with their ends, and the shape's description. It is a
+ * reusable window.
  */
 public class RawFields {
-    private static final ThreadLocal<Loaded> LOADED = ThreadLocal.withInitial(Loaded::new);
+    private static final ThreadLocal<Loaded> LOADED = ThreadLocal.withInitial(() -> new Loaded(new NodeCursor()));
 
     private DirectBuffer buffer = new UnsafeBuffer();
     private int values;
@@ -31,6 +32,14 @@ public class RawFields {
     private int shape;
     private int shapeEnd;
     private @Nullable Loaded own;
+    private @Nullable Loaded inPlace;
+
+    public RawFields() {}
+
+    /** Always those of the record that {@code cursor} has loaded, with no copy. */
+    public RawFields(NodeCursor cursor) {
+        inPlace = new Loaded(cursor);
+    }
 
     public static RawFields of(Fields fields) {
         ExpandableArrayBuffer bytes = new ExpandableArrayBuffer();
@@ -79,14 +88,19 @@ public class RawFields {
 
     /** The fields as an entry, until the next call on this object. */
     public EntryView view(long ordinal, long millis, long sequence) {
-        own = own == null ? new Loaded() : own;
+        own = own == null ? new Loaded(new NodeCursor()) : own;
         PacketReader.require(own.load(this, ordinal, millis, sequence));
         return own.view;
     }
 
+    /** The fields as an entry, until this thread next uses any of these. */
+    public EntryView view() {
+        return load().view;
+    }
+
     public boolean isWellFormed() {
-        Loaded loaded = LOADED.get();
-        return loaded.load(this, 0, 0, 0)
+        Loaded loaded = tryLoad();
+        return loaded != null
                 && loaded.cursor.fields().isWellFormed()
                 && loaded.cursor.fields().fieldBytes() <= Command.MOST_BATCH_BYTES;
     }
@@ -117,17 +131,30 @@ public class RawFields {
     }
 
     private Loaded load() {
+        Loaded loaded = tryLoad();
+        PacketReader.require(loaded != null);
+        return Objects.requireNonNull(loaded);
+    }
+
+    private @Nullable Loaded tryLoad() {
+        if (inPlace != null) {
+            return inPlace;
+        }
         Loaded loaded = LOADED.get();
-        PacketReader.require(loaded.load(this, 0, 0, 0));
-        return loaded;
+        return loaded.load(this, 0, 0, 0) ? loaded : null;
     }
 
     /** A cursor reads only off-heap memory. */
     private static final class Loaded {
-        private final NodeCursor cursor = new NodeCursor();
-        private final EntryWindow view = new EntryWindow(cursor, Upkeep.NONE);
+        private final NodeCursor cursor;
+        private final EntryWindow view;
         private final UnsafeBuffer window = new UnsafeBuffer();
         private UnsafeBuffer record = new UnsafeBuffer();
+
+        Loaded(NodeCursor cursor) {
+            this.cursor = cursor;
+            this.view = new EntryWindow(cursor, Upkeep.NONE);
+        }
 
         boolean load(RawFields raw, long ordinal, long millis, long sequence) {
             int valueBytes = raw.valuesEnd - raw.values;

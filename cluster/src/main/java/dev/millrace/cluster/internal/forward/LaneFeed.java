@@ -1,23 +1,17 @@
 package dev.millrace.cluster.internal.forward;
 
 import dev.millrace.MillraceException;
-import dev.millrace.cluster.internal.state.Entries;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Lanes;
-import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.bells.Bell;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.RawFields;
-import dev.millrace.internal.offheap.record.NodeCursor;
-import dev.millrace.internal.offheap.record.RecordLayout;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
-import dev.millrace.internal.stage.Outlet;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -33,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads this machine's lanes, from the first entry that has no receipt. For one thread. */
 final class LaneFeed implements AutoCloseable {
-    private static final int TURN_BYTES = 32 << 10;
     private static final long RETRY_NS = TimeUnit.SECONDS.toNanos(5);
 
     /** A stream that has lanes. */
@@ -63,6 +56,7 @@ final class LaneFeed implements AutoCloseable {
     private final Map<Long, Target> targets = new HashMap<>();
     private final Set<Long> failed = new HashSet<>();
     private final PacketWriter command = new PacketWriter();
+    private final BlockWriter blocks = new BlockWriter();
     private final List<Source> sources = new ArrayList<>();
     private @Nullable Bell bell;
     private long namesVersion = -1;
@@ -122,23 +116,9 @@ final class LaneFeed implements AutoCloseable {
             return;
         }
         long room = machine.room(target.identity);
-        Numbering numbering = source.lane.numbering();
-        command.clear().put(Command.ENTRIES).put(target.identity).put(numbering.key());
-        boolean more = false;
-        long count = 0;
-        for (; (more || (count < room && command.length() < TURN_BYTES)) && cursor.load(); cursor.advance(), count++) {
-            NodeCursor entry = cursor.node();
-            more = (entry.word() & RecordLayout.MORE) != 0;
-            if (numbering.isPosition(entry.sequence())) {
-                command.put(entry.sequence())
-                        .put(Entries.Shape.POSITION)
-                        .put(cursor.view().getLong(Outlet.FROM));
-            } else {
-                RawFields.write(
-                        entry, command.put(entry.sequence()).put(more ? Entries.Shape.MORE : Entries.Shape.LAST));
-            }
-        }
-        if (count > 0) {
+        if (room > 0) {
+            command.clear().put(Command.ENTRIES).put(target.identity).put(source.lane.numbering().key());
+            blocks.write(cursor, room, command);
             message.put(0).put(command.buffer(), 0, command.length());
             target.awaited = room == Long.MAX_VALUE ? 0 : channel.nextNumber();
         }

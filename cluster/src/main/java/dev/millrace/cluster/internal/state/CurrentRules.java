@@ -10,7 +10,6 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.file.Origin;
 import dev.millrace.internal.node.Command;
-import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.ReplicaStream;
 import dev.millrace.internal.schedule.Draft;
 import dev.millrace.internal.schedule.Label;
@@ -39,7 +38,7 @@ final class CurrentRules implements Rules {
 
     private final State state;
     private final Applier applier;
-    private final RawFields fields = new RawFields();
+    private final Run run = new Block();
     // The latest command to cancel any of the tickets with one hash. One that only shares the hash is sent again.
     private final long[] cancelledAt = new long[1 << BUCKET_BITS];
     private long appendedAt;
@@ -60,8 +59,8 @@ final class CurrentRules implements Rules {
     }
 
     @Override
-    public RawFields fields() {
-        return fields;
+    public Run run() {
+        return run;
     }
 
     @Override

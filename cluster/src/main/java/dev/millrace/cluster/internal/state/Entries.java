@@ -12,7 +12,7 @@ import dev.millrace.internal.replica.ReplicaStream;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The command that carries a lane's entries: the lane's key, and for each its number, its {@link Shape} and its content. */
+/** The command that carries a lane's entries: the lane's key, and then a {@link Run}. */
 public final class Entries {
     public enum Shape {
         /** Fields, which end their batch or have none. */
@@ -22,8 +22,6 @@ public final class Entries {
         /** A stage's position before, since when it has had no output. */
         POSITION
     }
-
-    private static final Shape[] SHAPES = Shape.values();
 
     private final State state;
     private final Applier applier;
@@ -35,7 +33,7 @@ public final class Entries {
         this.self = self;
     }
 
-    void apply(StreamState stream, int member, PacketReader command, RawFields fields) {
+    void apply(StreamState stream, int member, PacketReader command, Run run) {
         long key = command.number();
         Sender sender = stream.sendersByKey.get(key);
         if (sender == null) {
@@ -53,69 +51,72 @@ public final class Entries {
         } else if (stream.isNearlyExhausted()) {
             throw RisingId.exhausted(stream.description());
         }
-        check(sender, command.copy(), fields);
+        run.wrap(command, sender.isStage());
+        long first = check(sender, run);
         boolean[] stored = {false};
         applier.on(stream, local -> {
             stored[0] = true;
             try (Lane found = local.pinLane(sender.name)) {
                 Lane lane = found != null && found.numbering().key() == sender.key ? found : null;
-                take(stream, sender, member, command, fields, local, member == self ? lane : null);
+                take(stream, sender, member, run, first, local, member == self ? lane : null);
                 if (lane != null) {
                     lane.noteElsewhere(sender.last);
                 }
             }
         });
         if (!stored[0]) {
-            take(stream, sender, member, command, fields, null, null);
+            take(stream, sender, member, run, first, null, null);
         }
     }
 
-    /** All of it first, so that a malformed command changes nothing. */
-    private static void check(Sender sender, PacketReader command, RawFields fields) {
+    /** All of it first, so that a malformed command changes nothing. Returns the first number. */
+    private static long check(Sender sender, Run run) {
+        PacketReader.require(run.next());
+        long first = run.number();
         long previous = 0;
         Shape shape = Shape.LAST;
         do {
-            long number = command.number();
+            long number = run.number();
             boolean inBatch = shape == Shape.MORE;
-            shape = command.oneOf(SHAPES);
+            shape = run.shape();
             PacketReader.require(number > previous);
             if (shape == Shape.POSITION) {
-                long from = command.number();
+                long from = run.from();
                 PacketReader.require(
                         sender.isStage() && !inBatch && from >= 0 && from <= number >>> Origin.OUTPUT_BITS);
             } else {
-                PacketReader.require(fields.read(command).isWellFormed());
+                PacketReader.require(run.fields().isWellFormed());
             }
             previous = number;
-        } while (command.hasMore());
+        } while (run.next());
         PacketReader.require(shape != Shape.MORE);
+        run.rewind();
+        return first;
     }
 
     private void take(
             StreamState stream,
             Sender sender,
             int member,
-            PacketReader command,
-            RawFields fields,
+            Run run,
+            long first,
             @Nullable ReplicaStream local,
             @Nullable Lane own) {
-        Receipts receipts =
-                own == null ? null : new Receipts(own, command.copy().number());
+        Receipts receipts = own == null ? null : new Receipts(own, first);
         boolean startsBatch = true;
         boolean isNew = false;
         long hash = 0;
-        while (command.hasMore()) {
-            long number = command.number();
+        while (run.next()) {
+            long number = run.number();
             long input = number >>> Origin.OUTPUT_BITS;
-            Shape shape = command.oneOf(SHAPES);
+            Shape shape = run.shape();
             // An input's outputs are all from one machine.
             isNew = !sender.isStage() ? number > sender.last : startsBatch ? input > sender.lastInput() : isNew;
             boolean agrees;
             if (shape == Shape.POSITION) {
-                agrees = sender.hadNoOutput(command.number(), input);
+                agrees = sender.hadNoOutput(run.from(), input);
             } else {
-                fields.read(command);
-                hash = sender.isStage() ? fields.hash(startsBatch ? 1 : hash) : 0;
+                hash = sender.isStage() ? run.fields().hash(startsBatch ? 1 : hash) : 0;
                 agrees = isNew || shape == Shape.MORE || sender.agrees(input, hash);
             }
             if (!agrees) {
@@ -126,7 +127,7 @@ public final class Entries {
                 return;
             }
             if (isNew && shape != Shape.POSITION) {
-                append(stream, sender, number, shape, fields, local);
+                append(stream, sender, number, shape, run.fields(), local);
                 if (shape == Shape.LAST) {
                     sender.remember(input, hash);
                 }
@@ -151,9 +152,10 @@ public final class Entries {
             @Nullable ReplicaStream local) {
         state.next(stream);
         if (local != null) {
-            EntryTags.Builder tags = sender.tag.addTo(local.writer().tags(), number);
             if (sender.last == 0) {
-                tags.add(EntryTags.FIRST);
+                sender.tag.addTo(local.writer().tags(), number).add(EntryTags.FIRST);
+            } else {
+                local.writer().tagOnly(sender.tag, number);
             }
             Applier.append(local, stream, fields, shape == Shape.MORE);
         }

@@ -38,7 +38,7 @@ final class FirstRules implements Rules {
 
     private final State state;
     private final Applier applier;
-    private final RawFields fields = new OldFields();
+    private final Run run = new FirstRun();
     private final Map<StreamState, Timetable> timetables = new HashMap<>();
     private final Map<Name, Value> values = new LinkedHashMap<>();
     // With those that have expired.
@@ -68,8 +68,8 @@ final class FirstRules implements Rules {
     }
 
     @Override
-    public RawFields fields() {
-        return fields;
+    public Run run() {
+        return run;
     }
 
     @Override

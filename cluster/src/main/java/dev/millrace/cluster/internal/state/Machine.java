@@ -154,7 +154,7 @@ public final class Machine implements AutoCloseable {
         switch (kind) {
             case CONFIGURE -> reply.put(names.configure(stream, command));
             case APPEND -> edits.append(stream, command, reply, rules);
-            case ENTRIES -> entries.apply(stream, member, command, rules.fields());
+            case ENTRIES -> entries.apply(stream, member, command, rules.run());
             case REMOVE -> edits.remove(stream, member, command, reply);
             case RETAIN -> edits.retain(stream, command);
             case SET_LAST_ID -> names.setLastId(stream, command);

@@ -22,8 +22,8 @@ interface Rules {
     /** What a new group starts with. */
     GroupSettings groupDefaults();
 
-    /** A window for the fields in a run of entries. */
-    RawFields fields();
+    /** A window on a lane's entries. */
+    Run run();
 
     /** The size that counts towards the limits on entries. */
     default int sizeOf(RawFields fields) {

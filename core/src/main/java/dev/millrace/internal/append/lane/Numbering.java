@@ -32,6 +32,10 @@ public record Numbering(Kind kind, long producer, long label, long key) {
 
     /** Whether the entry with this number only moves a stage's position, and is not for the stream. */
     public boolean isPosition(long number) {
-        return isStage() && number == shown(number) << Origin.OUTPUT_BITS;
+        return isStage() && isPositionOfStage(number);
+    }
+
+    public static boolean isPositionOfStage(long number) {
+        return Long.numberOfTrailingZeros(number) >= Origin.OUTPUT_BITS;
     }
 }

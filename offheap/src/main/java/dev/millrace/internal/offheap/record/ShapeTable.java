@@ -134,6 +134,11 @@ public final class ShapeTable {
         return number == RecordLayout.OWN_SHAPE ? record : number * UNIT;
     }
 
+    /** The room that the sound shape at this offset takes in the table. */
+    public static int bytesAt(UnsafeBuffer nodes, int at) {
+        return endOf(nodes, at, HIGHEST_LIMIT) - at;
+    }
+
     /** Shows each sound shape in turn, in one object. Some may belong to no entry that is still there. */
     public static void forEach(UnsafeBuffer nodes, int tableLimit, Consumer<Shape> visitor) {
         Shape shape = new Shape();
