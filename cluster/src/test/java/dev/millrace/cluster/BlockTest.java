@@ -110,7 +110,8 @@ class BlockTest {
                 StreamId.MIN,
                 StreamId.MAX,
                 Integer.MAX_VALUE,
-                entry -> stored.add(entry.producerNumber() + " " + entry.toEntry().fields()));
+                entry -> stored.add(
+                        entry.producerNumber() + " " + entry.toEntry().fields()));
         assertThat(blocks).hasSizeGreaterThan(3);
         assertThat(stored).isEqualTo(sent);
     }

@@ -1,9 +1,9 @@
 package dev.millrace.cluster;
 
+import dev.millrace.Name;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
-import dev.millrace.Name;
 import dev.millrace.cluster.internal.forward.BlockWriter;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.codec.PacketWriter;
@@ -24,7 +24,8 @@ final class Blocks {
     /** What {@code sending} commits in a new store, in blocks of up to {@code most} entries. */
     static List<PacketWriter> of(
             Path directory, long most, Supplier<PacketWriter> head, Consumer<StreamProducer> sending) {
-        try (StreamStore store = StreamStore.open(directory, StoreOptions.defaults().withCallerHousekeeping(true));
+        try (StreamStore store =
+                        StreamStore.open(directory, StoreOptions.defaults().withCallerHousekeeping(true));
                 StreamProducer producer = store.stream("lanes").producer("own")) {
             sending.accept(producer);
             try (ReplicaStream stream = Objects.requireNonNull(

@@ -78,6 +78,8 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         COMMIT,
         /** The same from one of the followers. */
         COMMIT_FROM_FOLLOWER,
+        /** Watches each member's CPU while nothing is committed, and then while little is. */
+        TRICKLE,
         /** Delivers and acknowledges a backlog. */
         DRAIN,
         /** Handles entries slowly, on as many members as the load has receivers. */

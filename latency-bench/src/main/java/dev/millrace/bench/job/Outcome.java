@@ -34,6 +34,7 @@ public record Outcome(
     public static final String STALLS = "stalls";
     public static final String THREAD_CPU_NANOS = "threadCpuNanos";
     public static final String CPU_PERCENT = "cpuPercent";
+    public static final String TRICKLE_CPU_PERCENT = "trickleCpuPercent";
     public static final String BACKGROUND_MILLIS = "backgroundMillis";
     public static final String WAKE_UPS = "wakeUps";
     public static final String HEAP_GROWTH = "heapGrowth";

@@ -46,6 +46,8 @@ public enum Measure {
     INDEX_NANOS("CPU ns to index an entry's field", 0.5),
     EARLY("early, worst round", 1),
     IDLE_CPU("idle CPU, % of a core", 0.5),
+    TRICKLE_CPU("CPU at ten entries a second, % of a core", 0.5),
+    AFTER_QUIET_MICROS("commit after 300 ms of quiet, p50 us", 0.5),
     ALLOCATED_PER_CALL("B per call, calling thread", 0.5),
     ALLOCATED_BY_ALL("B per call, all threads", 0.5),
     ALLOCATED_PER_ROUND("B allocated per round", 0.5),

@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -92,7 +93,7 @@ final class Clusters {
     }
 
     static void commit(Harness harness) throws IOException, InterruptedException {
-        Load load = loadOf(harness, 500_000);
+        Load load = loadOf(harness, 2_000_000);
         Round bare = new Round("aeron-cluster", Peer.AERON_CLUSTER, Job.Kind.COMMIT, load, MEMBERS);
         Round ours = clustered("millrace-cluster", Job.Kind.COMMIT, load);
         Table table = compare(
@@ -106,7 +107,7 @@ final class Clusters {
                 bare,
                 ours,
                 clustered("millrace-cluster, from a follower", Job.Kind.COMMIT_FROM_FOLLOWER, load),
-                new Round("redis, a replica and WAIT", Peer.REDIS, Job.Kind.COMMIT, load, 1));
+                new Round("redis, a replica and WAIT", Peer.REDIS, Job.Kind.COMMIT, loadOf(harness, 500_000), 1));
         judge(
                 harness,
                 Target.lower(
@@ -119,6 +120,34 @@ final class Clusters {
                                 table.ratio(ours, bare, Measure.PER_SECOND),
                                 "x")
                         .mustReach(0.8));
+    }
+
+    static void quiet(Harness harness) throws IOException, InterruptedException {
+        Round busiest = clustered("the busiest member", Job.Kind.TRICKLE, loadOf(harness, 500_000));
+        Table table = compare(
+                harness,
+                "A cluster with little to do",
+                1,
+                (outcomes, row) -> {
+                    row.add(Measure.IDLE_CPU, most(outcomes, outcome -> outcome.extra(Outcome.CPU_PERCENT)));
+                    row.add(Measure.TRICKLE_CPU, most(outcomes, outcome -> outcome.extra(Outcome.TRICKLE_CPU_PERCENT)));
+                    row.add(
+                            Measure.AFTER_QUIET_MICROS,
+                            most(
+                                    outcomes,
+                                    outcome -> (double) outcome.latencies().getValueAtPercentile(50) / 1e3));
+                },
+                busiest);
+        judge(
+                harness,
+                Target.lower("An idle node's CPU", table.figure(busiest, Measure.IDLE_CPU), "%")
+                        .mustReach(2),
+                Target.lower("A node's CPU at ten entries a second", table.figure(busiest, Measure.TRICKLE_CPU), "%")
+                        .mustReach(5));
+    }
+
+    private static double most(List<Outcome> outcomes, ToDoubleFunction<Outcome> figure) {
+        return outcomes.stream().mapToDouble(figure).max().orElseThrow();
     }
 
     static void groups(Harness harness) throws IOException, InterruptedException {

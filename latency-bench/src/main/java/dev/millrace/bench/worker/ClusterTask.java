@@ -1,5 +1,6 @@
 package dev.millrace.bench.worker;
 
+import com.sun.management.OperatingSystemMXBean;
 import dev.millrace.ClusterStatus;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.EntryHandler;
@@ -22,6 +23,7 @@ import dev.millrace.cluster.internal.NodeSettings;
 import dev.millrace.cluster.internal.peers.Members;
 import java.io.File;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,6 +41,8 @@ final class ClusterTask implements Task, Commits {
     private static final int SHARES = 6;
     private static final int POLL_LIMIT = 256;
     private static final long WORK_NS = TimeUnit.SECONDS.toNanos(2);
+    private static final long WATCHED_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final long TRICKLE_NS = TimeUnit.MILLISECONDS.toNanos(100);
     private static final Outcome BYSTANDER = Outcome.timed(0, 0, 0);
 
     private final Job job;
@@ -100,6 +104,8 @@ final class ClusterTask implements Task, Commits {
         int leader = node == null ? 0 : awaitLeader();
         if (job.kind() == Job.Kind.SLOW_WORK) {
             return workSlowly();
+        } else if (job.kind() == Job.Kind.TRICKLE) {
+            return trickle(job.index() == leader);
         }
         if (job.index()
                 != (job.kind() == Job.Kind.COMMIT_FROM_FOLLOWER
@@ -131,6 +137,39 @@ final class ClusterTask implements Task, Commits {
     @Override
     public long poll() {
         return Objects.requireNonNull(producer).lastSequenced();
+    }
+
+    /** The CPU time is the whole JVM's: the node, the application's opening of the store, and on the leader the producer. */
+    private Outcome trickle(boolean sends) {
+        MappedStream stream = store.stream(MillraceEntries.STREAM);
+        if (sends) {
+            producer = stream.producer("bench");
+            warmUp(job.load().measured());
+            store.stream("warm");
+        }
+        await(() -> store.findStream("warm").isPresent());
+        // Until all that has been synced.
+        LockSupport.parkNanos(WORK_NS);
+        Runnable quiet = () -> LockSupport.parkNanos(WATCHED_NS);
+        double idle = cpuPercentDuring(quiet);
+        double trickling =
+                cpuPercentDuring(sends ? () -> commitSingly((int) (WATCHED_NS / TRICKLE_NS), TRICKLE_NS) : quiet);
+        return new Outcome(
+                0,
+                0,
+                1,
+                0,
+                0,
+                Map.of(Outcome.CPU_PERCENT, idle, Outcome.TRICKLE_CPU_PERCENT, trickling),
+                Outcome.encode(sends ? commitSingly(9, 3 * TRICKLE_NS) : Outcome.newHistogram()));
+    }
+
+    private static double cpuPercentDuring(Runnable work) {
+        OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
+        long startNs = System.nanoTime();
+        long cpuNs = system.getProcessCpuTime();
+        work.run();
+        return 100 * (double) (system.getProcessCpuTime() - cpuNs) / (double) (System.nanoTime() - startNs);
     }
 
     private Outcome drain(MappedStream stream) {

@@ -2,6 +2,7 @@ package dev.millrace.bench.worker;
 
 import dev.millrace.bench.job.Outcome;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import org.HdrHistogram.Histogram;
 import org.agrona.concurrent.BackoffIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
@@ -19,11 +20,29 @@ interface Commits {
     long poll();
 
     default Outcome measure(long count) {
+        warmUp(count);
+        Histogram latencies = commitSingly(TIMED_SINGLY, 0);
+        long startNs = System.nanoTime();
+        flood(count);
+        return new Outcome(startNs, System.nanoTime(), count, 0, 0, Map.of(), Outcome.encode(latencies));
+    }
+
+    /** Each round has a new cluster, whose election and start undo some of what had been compiled. */
+    default void warmUp(long count) {
+        commitSingly(TIMED_SINGLY, 0);
+        flood(count);
+        commitSingly(TIMED_SINGLY / 3, 0);
+    }
+
+    /** Each starts at least {@code intervalNs} after the one before. */
+    default Histogram commitSingly(int count, long intervalNs) {
         IdleStrategy idle = new BackoffIdleStrategy(0, 4, 20_000, 20_000);
         Histogram latencies = Outcome.newHistogram();
         long sent = poll();
-        for (int turn = -TIMED_SINGLY / 3; turn < TIMED_SINGLY; turn++) {
-            long startNs = System.nanoTime();
+        long startNs = System.nanoTime();
+        for (int turn = 0; turn < count; turn++) {
+            LockSupport.parkNanos(startNs + intervalNs - System.nanoTime());
+            startNs = System.nanoTime();
             while (trySend(1) == 0) {
                 poll();
             }
@@ -31,14 +50,9 @@ interface Commits {
             for (idle.reset(); poll() < sent; ) {
                 idle.idle();
             }
-            if (turn >= 0) {
-                latencies.recordValue(System.nanoTime() - startNs);
-            }
+            latencies.recordValue(System.nanoTime() - startNs);
         }
-        flood(count / 2);
-        long startNs = System.nanoTime();
-        flood(count);
-        return new Outcome(startNs, System.nanoTime(), count, 0, 0, Map.of(), Outcome.encode(latencies));
+        return latencies;
     }
 
     default void flood(long count) {

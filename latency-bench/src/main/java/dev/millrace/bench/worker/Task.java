@@ -27,7 +27,7 @@ interface Task extends AutoCloseable {
             case RUN_STAGE, RUN_STATEFUL -> () -> StageTasks.runOverNewInputs(job);
             case RESUME, RESUME_STATEFUL -> () -> StageTasks.resume(job);
             case OPEN -> () -> StoreTasks.open(job);
-            case COMMIT, COMMIT_FROM_FOLLOWER, DRAIN, SLOW_WORK, PROGRESS, RETAIN, RESTART ->
+            case COMMIT, COMMIT_FROM_FOLLOWER, TRICKLE, DRAIN, SLOW_WORK, PROGRESS, RETAIN, RESTART ->
                 switch (job.peer()) {
                     case AERON_CLUSTER -> new BareClusterTask(job);
                     case REDIS -> new ReplicatedRedisTask(job);

@@ -117,7 +117,10 @@ final class LaneFeed implements AutoCloseable {
         }
         long room = machine.room(target.identity);
         if (room > 0) {
-            command.clear().put(Command.ENTRIES).put(target.identity).put(source.lane.numbering().key());
+            command.clear()
+                    .put(Command.ENTRIES)
+                    .put(target.identity)
+                    .put(source.lane.numbering().key());
             blocks.write(cursor, room, command);
             message.put(0).put(command.buffer(), 0, command.length());
             target.awaited = room == Long.MAX_VALUE ? 0 : channel.nextNumber();
