@@ -16,7 +16,6 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.Value;
-import dev.millrace.cluster.internal.Seeder;
 import dev.millrace.cluster.internal.state.CannotApply;
 import dev.millrace.cluster.internal.state.Envelope;
 import dev.millrace.cluster.internal.state.Genesis;
@@ -312,7 +311,7 @@ class FilesBesideTheLogTest {
             ticket = store.stream(STREAM).schedule(numbered(1), Instant.now().plusSeconds(3600));
             cluster.stopMachine(2);
             cluster.leader();
-            Seeder.run(cluster.settings(2), cluster.newsOf(2));
+            cluster.seed(2);
             assertRefused(
                     MillraceException.Reason.UNAVAILABLE,
                     () -> cluster.store(2).values().get(key),

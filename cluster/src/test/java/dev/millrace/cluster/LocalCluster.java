@@ -9,6 +9,7 @@ import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.cluster.internal.Node;
 import dev.millrace.cluster.internal.NodeSettings;
+import dev.millrace.cluster.internal.Seeder;
 import dev.millrace.cluster.internal.aeron.Stack;
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Comparison;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
 import org.agrona.IoUtil;
@@ -33,7 +35,7 @@ import org.agrona.IoUtil;
 final class LocalCluster implements AutoCloseable {
     static final StoreOptions OPTIONS = StoreOptions.defaults().withLockTimeout(Duration.ofSeconds(30));
 
-    final Members members;
+    Members members;
     final List<String> news = new CopyOnWriteArrayList<>();
     long snapshotBytes = NodeSettings.SNAPSHOT_BYTES;
     long keptLogBytes = NodeSettings.KEPT_LOG_BYTES;
@@ -70,6 +72,15 @@ final class LocalCluster implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** From the best of the others. */
+    void seed(int member) throws IOException {
+        seed(member, other -> true);
+    }
+
+    void seed(int member, IntPredicate from) throws IOException {
+        new Seeder(directory(member), settings(member).peers(), member, newsOf(member)::onNews).run(from);
     }
 
     LocalCluster startAll() {
@@ -133,7 +144,7 @@ final class LocalCluster implements AutoCloseable {
 
     void assertAlike() throws InterruptedException {
         all().forEach(this::awaitInTouch);
-        assertThat(Comparison.of(members).problems()).isEmpty();
+        assertThat(Comparison.of(settings(0).peers()).problems()).isEmpty();
         all().forEach(member ->
                 assertThat(StreamStore.verify(directory(member)).problems()).isEmpty());
     }

@@ -23,9 +23,8 @@ import dev.millrace.Trim;
 import dev.millrace.Value;
 import dev.millrace.cluster.internal.Node;
 import dev.millrace.cluster.internal.NodeSettings;
-import dev.millrace.cluster.internal.Seeder;
 import dev.millrace.cluster.internal.peers.Members;
-import dev.millrace.cluster.internal.peers.Peer;
+import dev.millrace.cluster.internal.peers.Secret;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
@@ -194,7 +193,7 @@ class MembershipTest {
             send(cluster.store(other).stream("bulk").producer("feed"), 1, 2500, 10_000);
             cluster.await(
                     "the log is purged",
-                    () -> Peer.greetAll(cluster.members, away).values().stream()
+                    () -> cluster.settings(away).peers().greetAll(away).values().stream()
                             .allMatch(greeting -> greeting.logStart() > 0));
 
             assertEnds(cluster.start(away), "purged", "cluster seed");
@@ -205,10 +204,9 @@ class MembershipTest {
                     "The cluster exists",
                     "cluster seed");
             cluster.stop(away);
-            assertThatThrownBy(() -> Seeder.run(cluster.settings(other), cluster.newsOf(other)))
-                    .hasMessageContaining("is running already");
+            assertThatThrownBy(() -> cluster.seed(other)).hasMessageContaining("is running already");
 
-            Seeder.run(cluster.settings(away), cluster.newsOf(away));
+            cluster.seed(away);
             cluster.startAll().stopMachine(cluster.leader() == away ? other : cluster.leader());
             StreamProducer producer = cluster.store(away).stream("orders").producer("gateway");
             assertThat(producer.lastAccepted()).isEqualTo(5);
@@ -300,7 +298,15 @@ class MembershipTest {
         }
         assertThatThrownBy(() -> Members.parse("127.0.0.1:9000,127.0.0.1:9005")).hasMessageContaining("overlap");
         assertThatThrownBy(() -> Members.parse("127.0.0.1")).hasMessageContaining("HOST:PORT");
-        assertThatThrownBy(() -> new NodeSettings(root, Members.parse("192.0.2.1:9000"), 0, false, false, 1, 1))
+        assertThatThrownBy(() -> new NodeSettings(
+                        root,
+                        Members.parse("192.0.2.1:9000"),
+                        0,
+                        false,
+                        false,
+                        1,
+                        1,
+                        Secret.createUnlessPresent(root.resolve("secret"))))
                 .hasMessageContaining("--trusted-network");
     }
 }

@@ -12,7 +12,6 @@ import dev.millrace.cluster.internal.groups.Steward;
 import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Greeting;
-import dev.millrace.cluster.internal.peers.Peer;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
@@ -79,7 +78,7 @@ final class Attendance implements AutoCloseable {
                 settings.aeronDirectory(),
                 settings.members(),
                 settings.id(),
-                card.clusterSeed(),
+                card.networkSeed(),
                 pace,
                 this::onAeronError);
         this.recordings = new Recordings(stack);
@@ -142,8 +141,7 @@ final class Attendance implements AutoCloseable {
     @Nullable
     Throwable run(CountDownLatch stopped, Consumer<Boolean> news) throws InterruptedException {
         stack.startArchive();
-        new Admission(settings.members(), card)
-                .check(Peer.greetAll(settings.members(), settings.id()), recordings.logEnd());
+        new Admission(settings.members(), card).check(settings.peers().greetAll(settings.id()), recordings.logEnd());
         stack.startConsensus(
                 service,
                 replica.opened().clock(),
@@ -215,8 +213,7 @@ final class Attendance implements AutoCloseable {
         stuckAt = service.witness().position();
         if (secondsStuck >= MOST_SECONDS_STUCK) {
             secondsStuck = 0;
-            if (Peer.greetAll(settings.members(), settings.id()).values().stream()
-                    .anyMatch(Greeting::leads)) {
+            if (settings.peers().greetAll(settings.id()).values().stream().anyMatch(Greeting::leads)) {
                 throw new IllegalStateException(
                         "The cluster has a leader, but its log does not arrive here. Check that UDP gets through.");
             }

@@ -10,7 +10,6 @@ import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.CheckedFile;
 import dev.millrace.cluster.internal.peers.Greeting;
-import dev.millrace.cluster.internal.peers.Peer;
 import dev.millrace.cluster.internal.peers.PeerServer;
 import dev.millrace.cluster.internal.peers.Refused;
 import dev.millrace.cluster.internal.state.CannotApply;
@@ -31,10 +30,10 @@ import java.nio.file.Files;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -42,8 +41,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
 import org.agrona.ErrorHandler;
 import org.jspecify.annotations.Nullable;
@@ -106,7 +103,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
     }
 
     private void open(StoreOptions options) throws IOException {
-        parts.push(PeerServer.start(settings.members(), settings.id(), this));
+        parts.push(PeerServer.start(settings.peers(), settings.id(), this));
         settings.members().requireFreePorts(settings.id());
         try (StreamStore plain = StreamStore.open(settings.directory(), options.withCallerHousekeeping(true))) {
             if (plain.cluster().isEmpty()) {
@@ -207,17 +204,12 @@ public final class Node implements PeerServer.Host, AutoCloseable {
 
     private void found() throws InterruptedException {
         Card own = Objects.requireNonNull(card);
-        while (!own.isFounded() && !stopping.await(GREETING_MILLIS, TimeUnit.MILLISECONDS)) {
-            Map<Integer, Greeting> others = Peer.greetAll(settings.members(), settings.id());
-            Card founded = new Admission(settings.members(), own).found(others);
+        while (!own.isAdmitted(settings.secret()) && !stopping.await(GREETING_MILLIS, TimeUnit.MILLISECONDS)) {
+            List<String> absent = new ArrayList<>();
+            Admission admission = new Admission(settings.members(), own);
+            Card founded = admission.admit(settings.peers().greetAll(settings.id(), absent::add), settings.secret());
             if (founded == null) {
-                tell(
-                        "Waiting for %s: a new cluster needs all its members."
-                                .formatted(IntStream.range(0, settings.members().count())
-                                        .filter(member -> member != settings.id() && !others.containsKey(member))
-                                        .mapToObj(settings.members()::describe)
-                                        .collect(Collectors.joining(" and "))),
-                        true);
+                tell(admission.waitingFor(absent), true);
             } else {
                 founded.save(replica().context().disk(), settings.directory());
                 own = founded;

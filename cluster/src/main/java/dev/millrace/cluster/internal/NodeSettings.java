@@ -2,14 +2,16 @@ package dev.millrace.cluster.internal;
 
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Members;
+import dev.millrace.cluster.internal.peers.Peers;
 import dev.millrace.cluster.internal.peers.Refused;
+import dev.millrace.cluster.internal.peers.Secret;
 import dev.millrace.internal.text.Checks;
 import java.nio.file.Path;
 
 /**
  * How one member runs.
  *
- * @param trustedNetwork whether members may be off loopback, though they neither encrypt nor authenticate what they send
+ * @param trustedNetwork whether members may be off loopback, though Aeron's own messages are not authenticated
  * @param spins whether its five threads never sleep
  * @param snapshotBytes how much log there is between snapshots
  * @param keptLogBytes how much log is kept for a member that is away
@@ -21,7 +23,8 @@ public record NodeSettings(
         boolean trustedNetwork,
         boolean spins,
         long snapshotBytes,
-        long keptLogBytes) {
+        long keptLogBytes,
+        Secret secret) {
     public static final long SNAPSHOT_BYTES = 32 << 20;
     public static final long KEPT_LOG_BYTES = 1 << 30;
 
@@ -29,9 +32,25 @@ public record NodeSettings(
         Checks.between("--id", id, 0, members.count() - 1);
         if (!trustedNetwork && !members.areAllLoopback()) {
             throw new Refused(
-                    "Members neither encrypt nor authenticate what they send, so anyone who can reach their ports can read and change the store. "
+                    "Entries are sealed, but Aeron's own messages are not, so anyone who can reach the members' ports can stop the cluster or damage its log. "
                             + "Put them on a private network or WireGuard, and pass --trusted-network.");
         }
+    }
+
+    /** With the user's own secret, so for members that are all on loopback. */
+    public NodeSettings(
+            Path directory,
+            Members members,
+            int id,
+            boolean trustedNetwork,
+            boolean spins,
+            long snapshotBytes,
+            long keptLogBytes) {
+        this(directory, members, id, trustedNetwork, spins, snapshotBytes, keptLogBytes, Secret.of(null, members));
+    }
+
+    public Peers peers() {
+        return new Peers(members, secret);
     }
 
     Path aeronDirectory() {

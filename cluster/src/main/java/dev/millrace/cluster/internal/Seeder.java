@@ -2,88 +2,113 @@ package dev.millrace.cluster.internal;
 
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
-import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
-import dev.millrace.cluster.internal.aeron.Pace;
-import dev.millrace.cluster.internal.aeron.Stack;
 import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Greeting;
+import dev.millrace.cluster.internal.peers.History;
 import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.cluster.internal.peers.Peer;
 import dev.millrace.cluster.internal.peers.PeerServer;
+import dev.millrace.cluster.internal.peers.Peers;
 import dev.millrace.cluster.internal.peers.Refused;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.FileHeader;
+import dev.millrace.internal.files.StoreDirectory;
+import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.node.NodeFile;
+import dev.millrace.internal.offheap.Access;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.replica.Replica;
-import io.aeron.cluster.ClusterBackup;
 import java.io.IOException;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Duration;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import org.agrona.ErrorHandler;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 
 /**
- * Gives a member that is blank, or has been away too long, the leader's snapshots, log and store. The store comes last, so it is at
- * least as new as the snapshot.
+ * Gives a member that is blank, or has been away too long, another's log and store. It writes only inside the member's directory,
+ * which may be a mount point, and disturbs nothing there until the copy is whole.
  */
 public final class Seeder {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final String STAGING = "seed-new";
+    private static final String SET_ASIDE = "before-seed-";
 
-    private Seeder() {}
+    private final Path directory;
+    private final Peers peers;
+    private final int self;
+    private final Consumer<String> news;
 
-    public static void run(NodeSettings settings, Node.News news) throws IOException, InterruptedException {
-        Members members = settings.members();
-        // With the old member alive, the leader could commit entries that only those two have, after the seed was
-        // taken.
-        ServerSocketChannel provesItDead = PeerServer.listen(members, settings.id());
+    public Seeder(Path directory, Peers peers, int self, Consumer<String> news) {
+        this.directory = directory;
+        this.peers = peers;
+        this.self = self;
+        this.news = news;
+    }
+
+    /** Copies from the best of the members that are {@code allowed}. */
+    public void run(IntPredicate allowed) throws IOException {
+        // With the old member alive, the others could commit entries with its help after the seed was taken.
+        ServerSocketChannel provesItDead = PeerServer.listen(peers.members(), self);
         try (provesItDead) {
-            members.requireFreePorts(settings.id());
-            Map.Entry<Integer, Greeting> leader = Peer.greetAll(members, settings.id()).entrySet().stream()
-                    .filter(other -> other.getValue().leads())
-                    .findAny()
-                    .orElseThrow(() -> new Refused(
-                            "No member of %s leads a majority. Start the others, and try again.".formatted(members)));
-            Card theirs = leader.getValue().card();
-            new Admission(members, theirs).requireSameVersion(leader.getKey(), leader.getValue());
-            if (!theirs.members().equals(members.toString())) {
-                throw new Refused("The cluster's member list is %s. Give that.".formatted(Name.of(theirs.members())));
+            requireReplaceable();
+            Map.Entry<Integer, Greeting> source = choose(allowed);
+            Card theirs = source.getValue().card();
+            Card own = theirs.seeded(self, source.getValue().leads());
+            news.accept("Copying the log and the store of %s."
+                    .formatted(peers.members().describe(source.getKey())));
+            install(source.getKey(), own);
+            if (own.history().standing() == History.Standing.UNPROVEN) {
+                news.accept("That member does not lead. " + Admission.UNPROVEN);
             }
-            setAside(settings.directory(), news);
-            news.onNews("Copying the log of %s.".formatted(members.describe(leader.getKey())));
-            copyLog(settings, leader.getKey(), leader.getValue(), news);
-            news.onNews("Copying its store.");
-            try (Peer peer = new Peer(members, leader.getKey())) {
-                peer.fetchStore(settings.directory());
-            }
-            finish(settings, theirs);
         }
     }
 
-    private static void setAside(Path directory, Node.News news) throws IOException {
-        if (Files.exists(directory.resolve(NodeFile.FILE_NAME)) || Files.exists(directory.resolve(Card.DIRECTORY))) {
-            requireUnused(directory);
-            Path aside =
-                    directory.resolveSibling(directory.getFileName() + ".before-seed-" + System.currentTimeMillis());
-            Files.move(directory, aside);
-            news.onNews("What was there is now in %s. Delete that when you no longer need its lanes.".formatted(aside));
-        } else if (Files.exists(directory) && !Arrays.equals(directory.toFile().list(), new String[0])) {
+    private Map.Entry<Integer, Greeting> choose(IntPredicate allowed) {
+        Members members = peers.members();
+        List<String> absent = new ArrayList<>();
+        Map<Integer, Greeting> others = peers.greetAll(self, absent::add);
+        long era = others.values().stream()
+                .mapToLong(other -> other.card().history().era())
+                .max()
+                .orElse(0);
+        others.values()
+                .removeIf(other ->
+                        !other.card().isFounded() || other.card().history().era() != era);
+        others.forEach((member, other) -> {
+            new Admission(members, other.card()).requireSameVersion(member, other);
+            if (!other.card().members().equals(members.toString())) {
+                throw new Refused("The member list is %s at %s. Give that, or use 'millrace cluster move' there first."
+                        .formatted(Name.of(other.card().members()), members.describe(member)));
+            }
+        });
+        return others.entrySet().stream()
+                .filter(other -> allowed.test(other.getKey())
+                        && other.getValue().card().history().standing() != History.Standing.UNPROVEN)
+                .max(Map.Entry.comparingByValue(Comparator.comparing(Greeting::leads)
+                        .thenComparing(
+                                other -> other.positions().get(other.card().member()))))
+                .orElseThrow(() -> new Refused("No whole member is there to copy from. Start one, and try again. "
+                        + String.join("; ", absent)));
+    }
+
+    private void requireReplaceable() {
+        List<String> names = StoreDirectory.disk(directory, true, false).list(directory);
+        if (!names.isEmpty()
+                && names.stream()
+                        .noneMatch(name ->
+                                isSeeds(name) || name.equals(NodeFile.FILE_NAME) || name.equals(Card.DIRECTORY))) {
             throw new Refused("%s is neither empty nor a member's directory. Check --dir.".formatted(directory));
         }
-        Files.createDirectories(
-                directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-    }
-
-    private static void requireUnused(Path directory) {
-        try (StoreContext store =
-                StoreContext.open(directory, StoreOptions.defaults().withCreateIfAbsent(false), false)) {
+        try (StoreContext store = StoreContext.open(directory, Recovery.OPTIONS, false)) {
             if (store.isShared()) {
                 throw new Refused("A process has %s open. Stop it, and try again.".formatted(directory));
             }
@@ -92,58 +117,74 @@ public final class Seeder {
         }
     }
 
-    /** Up to all that was committed before, which covers every entry that the old member vouched for. */
-    private static void copyLog(NodeSettings settings, int leader, Greeting greeting, ErrorHandler errors)
-            throws InterruptedException {
-        Pace pace = new Pace(false);
-        try (Stack stack = new Stack(
-                settings.aeronDirectory(),
-                settings.members(),
-                settings.id(),
-                greeting.card().clusterSeed(),
-                pace,
-                errors)) {
-            stack.startArchive();
-            ClusterBackup.Context backup = stack.startSeeding(leader).context();
-            long wanted = greeting.positions().get(leader);
-            long reached = 0;
-            for (long movedAtNs = System.nanoTime();
-                    reached < wanted
-                            || ClusterBackup.State.get(backup.stateCounter().get())
-                                    != ClusterBackup.State.BACKING_UP; ) {
-                pace.noteTraffic();
-                Thread.sleep(20);
-                movedAtNs = backup.liveLogPositionCounter().get() == reached ? movedAtNs : System.nanoTime();
-                reached = backup.liveLogPositionCounter().get();
-                if (System.nanoTime() - movedAtNs > PATIENCE.toNanos()) {
-                    throw new Refused("The leader's log does not arrive. Check that UDP gets through, and try again.");
-                }
-            }
+    private static boolean isSeeds(String name) {
+        return name.equals(STAGING) || name.startsWith(SET_ASIDE);
+    }
+
+    private void install(int source, Card own) throws IOException {
+        boolean isNew = Files.notExists(directory);
+        Files.createDirectories(Objects.requireNonNullElse(directory.getParent(), directory));
+        Path staging = directory.resolve(STAGING);
+        Disk disk = StoreDirectory.disk(directory, false, false);
+        disk.deleteTree(staging);
+        try (Peer peer = peers.connect(source)) {
+            peer.fetchSeed(staging);
+            disk = new Disk(
+                    false,
+                    Access.like(directory, finish(staging, own)),
+                    (operation, path, cause) -> Failures.ofIo(directory, operation, path, cause));
+            adoptTree(disk, isNew ? directory : staging);
+            disk.flushTree(staging);
+            requireReplaceable();
+        } catch (IOException | RuntimeException e) {
+            disk.deleteTree(staging);
+            throw e;
+        }
+        swap(disk, staging);
+        if (isNew) {
+            disk.flush(directory.resolve(".."));
         }
     }
 
-    private static void finish(NodeSettings settings, Card theirs) {
-        StoreOptions options = StoreOptions.defaults()
-                .withCreateIfAbsent(false)
-                .withCallerHousekeeping(true)
-                .withNetworkFileSystem(true);
-        try (StoreContext store = StoreContext.open(settings.directory(), options, false)) {
+    /** Returns whether the store is shared with a group. */
+    private static boolean finish(Path staging, Card own) {
+        try (StoreContext store = StoreContext.open(staging, Recovery.OPTIONS, false)) {
             NodeFile.createUnlessPresent(store);
         }
-        try (StreamStore store = StreamStore.open(settings.directory(), options)) {
+        try (StreamStore store = StreamStore.open(staging, Recovery.OPTIONS)) {
             Replica replica = new Replica(store);
             replica.removeAll(List.of(Scope::producersOf, Scope::groupsOf, Scope::positionsOf));
-            replica.nodeFile().introduce(settings.id(), theirs.members());
-            Disk disk = replica.context().disk();
-            disk.flushTree(settings.directory());
-            // Last, so that a seed that was cut short is no member.
-            new Card(
-                            settings.id(),
-                            theirs.members(),
-                            theirs.founders().get(settings.id()),
-                            theirs.genesis(),
-                            theirs.founders())
-                    .save(disk, settings.directory());
+            Recovery.record(replica, own);
+            return FileHeader.fact(replica.context().header().buffer(), 0) != 0;
         }
+    }
+
+    /** From the inside out, so that nobody else gets in before it is done. */
+    private static void adoptTree(Disk disk, Path path) {
+        if (Files.isDirectory(path)) {
+            disk.list(path).forEach(name -> adoptTree(disk, path.resolve(name)));
+        }
+        disk.adopt(path);
+    }
+
+    /** The old header leaves first and the new one arrives last. So a swap that is cut short leaves no store, and can be seeded again. */
+    private void swap(Disk disk, Path staging) {
+        if (!disk.list(directory).stream().allMatch(Seeder::isSeeds)) {
+            Path aside = directory.resolve(SET_ASIDE + System.currentTimeMillis());
+            disk.createDirectory(aside);
+            move(disk, directory, aside, true);
+            move(disk, directory, aside, false);
+            news.accept("What was there is now in %s. Delete that when you no longer need its lanes.".formatted(aside));
+        }
+        move(disk, staging, directory, false);
+        move(disk, staging, directory, true);
+        disk.delete(staging);
+    }
+
+    private static void move(Disk disk, Path from, Path to, boolean header) {
+        disk.list(from).stream()
+                .filter(name -> !isSeeds(name) && name.equals(StoreHeader.FILE_NAME) == header)
+                .forEach(name -> disk.rename(from.resolve(name), to.resolve(name)));
+        List.of(to, from).forEach(disk::flush);
     }
 }

@@ -117,7 +117,7 @@ final class Source implements AutoCloseable {
     }
 
     private long fingerprintOf(Path path) {
-        if (Files.isDirectory(path) && !path.endsWith("lost+found") && !path.equals(directory.resolve("cluster"))) {
+        if (Files.isDirectory(path) && !path.equals(directory.resolve("cluster"))) {
             return disk.list(path).stream()
                     .mapToLong(name -> fingerprintOf(path.resolve(name)))
                     .sum();

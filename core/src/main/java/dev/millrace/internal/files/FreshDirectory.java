@@ -4,7 +4,6 @@ import dev.millrace.Name;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Objects;
 
 /** Where a copy of a store may go. */
@@ -28,7 +27,8 @@ public final class FreshDirectory {
             throw Failures.ofIo(to, "inspect", existing, e);
         }
         if (Files.exists(to)
-                && (!Files.isDirectory(to) || !Arrays.equals(to.toFile().list(), new String[0]))) {
+                && (!Files.isDirectory(to)
+                        || !StoreDirectory.disk(to, true, false).list(to).isEmpty())) {
             throw new IllegalArgumentException("%s is not an empty directory. Choose one that is empty or absent."
                     .formatted(Name.of(to.toString())));
         }

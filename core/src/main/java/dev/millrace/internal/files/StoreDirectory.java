@@ -88,9 +88,7 @@ public final class StoreDirectory {
     }
 
     private static boolean mayPrecedeHeader(String name) {
-        return name.equals(LOCK_FILE_NAME)
-                || name.equals("lost+found")
-                || name.matches(Disk.TEMPORARY_PREFIX + "\\p{XDigit}+");
+        return name.equals(LOCK_FILE_NAME) || name.matches(Disk.TEMPORARY_PREFIX + "\\p{XDigit}+");
     }
 
     public static Disk disk(Path directory, boolean readOnly, boolean groupAccess) {

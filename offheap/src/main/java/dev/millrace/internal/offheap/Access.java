@@ -53,10 +53,14 @@ public record Access(boolean shared, int uid, int gid) {
         }
     }
 
-    /** Gives a socket the access that a new file has. */
-    void adopt(Path socket) throws IOException {
-        Files.setPosixFilePermissions(socket, filePermissions());
-        giveToOwner(socket);
+    /** Gives what was made in another way the access that a new file or directory has. */
+    void adopt(Path path) throws IOException {
+        if (Files.isDirectory(path)) {
+            Files.setAttribute(path, "unix:mode", shared ? SHARED_DIRECTORY_MODE : PRIVATE_DIRECTORY_MODE);
+        } else {
+            Files.setPosixFilePermissions(path, filePermissions());
+        }
+        giveToOwner(path);
     }
 
     private Set<PosixFilePermission> filePermissions() {
@@ -66,8 +70,7 @@ public record Access(boolean shared, int uid, int gid) {
     void createDirectory(Path directory) throws IOException {
         Files.createDirectory(
                 directory, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-        Files.setAttribute(directory, "unix:mode", shared ? SHARED_DIRECTORY_MODE : PRIVATE_DIRECTORY_MODE);
-        giveToOwner(directory);
+        adopt(directory);
     }
 
     private void giveToOwner(Path created) throws IOException {

@@ -33,6 +33,7 @@ public final class Disk {
     /** Starts the name of a file that is still being written. Deleting one only makes its creator start again. */
     public static final String TEMPORARY_PREFIX = "tmp-";
 
+    private static final String LOST_AND_FOUND = "lost+found";
     private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(256 << 10);
     // Each write becomes one piece of the page cache. On ext4 a store's fault costs more the larger its piece is.
     private static final int DEVICE_PIECE_BYTES = 32 << 10;
@@ -152,10 +153,10 @@ public final class Disk {
         });
     }
 
-    /** Lets the store's users at a socket that was made in it. */
-    public void adopt(Path socket) {
-        perform("share", socket, () -> {
-            access.adopt(socket);
+    /** Lets the store's users at a socket or a copy that was made in it. */
+    public void adopt(Path path) {
+        perform("share", path, () -> {
+            access.adopt(path);
             return true;
         });
     }
@@ -277,13 +278,14 @@ public final class Disk {
                 try {
                     return Files.deleteIfExists(path);
                 } catch (DirectoryNotEmptyException e) {
+                    deleteTree(path.resolve(LOST_AND_FOUND));
                     list(path).forEach(name -> deleteTree(path.resolve(name)));
                 }
             }
         });
     }
 
-    /** The names in a directory; none if it is absent. */
+    /** The names in a directory; none if it is absent. It leaves out {@code lost+found}, which is the file system's. */
     public List<String> list(Path directory) {
         return perform("list", directory, () -> {
             List<String> names = new ArrayList<>();
@@ -292,6 +294,7 @@ public final class Disk {
             } catch (NoSuchFileException e) {
                 names.clear();
             }
+            names.remove(LOST_AND_FOUND);
             return names;
         });
     }

@@ -6,13 +6,15 @@ import picocli.CommandLine.ParameterException;
 
 @Command(
         name = "cluster",
-        header = "Look after a cluster: status, verify, seed, drain, forget.",
+        header = "Look after a cluster: status, verify, seed, drain and more.",
         commandListHeading = "%nCommands:%n",
         footer = "  millrace cluster status",
         subcommands = {
             StatusCommand.class,
             CompareCommand.class,
             SeedCommand.class,
+            MoveCommand.class,
+            FoundCommand.class,
             DrainCommand.class,
             ForgetCommand.class
         })

@@ -9,6 +9,7 @@ import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.text.Table;
 import dev.millrace.cluster.internal.peers.Comparison;
 import dev.millrace.cluster.internal.peers.Members;
+import dev.millrace.cluster.internal.peers.Peers;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
 import java.util.List;
@@ -125,7 +126,7 @@ final class ClusterDemo {
     private void audit(long sent) throws InterruptedException {
         Table table = new Table("<>").row("  sent", Units.count(sent));
         long misplaced = 0;
-        Comparison comparison = Comparison.of(members);
+        Comparison comparison = Comparison.of(new Peers(members, Machine.secretOf(stage.directory())));
         for (int member = 0; member < MEMBERS; member++) {
             try (StreamStore store = StreamStore.open(Machine.storeOf(stage.directory(), member))) {
                 long[] inPlace = {0};

@@ -7,6 +7,7 @@ import dev.millrace.StreamStore;
 import dev.millrace.cluster.internal.Node;
 import dev.millrace.cluster.internal.NodeSettings;
 import dev.millrace.cluster.internal.peers.Members;
+import dev.millrace.cluster.internal.peers.Secret;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,6 +24,11 @@ final class Machine {
         return directory.resolve("member-" + member);
     }
 
+    /** Its own, so that the demo leaves nothing behind. */
+    static Secret secretOf(Path directory) {
+        return Secret.createUnlessPresent(directory.resolve("secret"));
+    }
+
     /** In a child process, which it never leaves. */
     static void run(Path directory, Ledger ledger, int member, Members members) throws IOException {
         Node node = Node.start(
@@ -33,7 +39,8 @@ final class Machine {
                         false,
                         false,
                         NodeSettings.SNAPSHOT_BYTES,
-                        NodeSettings.KEPT_LOG_BYTES),
+                        NodeSettings.KEPT_LOG_BYTES,
+                        secretOf(directory)),
                 StoreOptions.defaults(),
                 Node.News.of(line -> {}, error -> {}));
         // An opening of its own, as an application would have, which outlasts the node's.

@@ -23,7 +23,7 @@ import picocli.CommandLine.Option;
         description = "Serves Redis clients too if --port is given. SIGTERM or Ctrl-C syncs and stops it.",
         footer = {
             "  millrace node --dir /var/lib/orders --id 0 --members 127.0.0.1:9000",
-            "  millrace node --id 1 --members a:9000,b:9000,c:9000 --trusted-network"
+            "  millrace node --id 1 --members a:9000,b:9000 --secret-file key --trusted-network"
         })
 public final class NodeCommand extends ServerCommand {
     @Mixin

@@ -38,7 +38,7 @@ public record StoreDirectory(Path path, Console console) {
 
     /** Whether the directory is absent or empty, so that a store would have to be created. */
     public boolean isVacant() {
-        String[] names = path.toFile().list();
+        String[] names = path.toFile().list((parent, name) -> !name.equals("lost+found"));
         return names == null ? Files.notExists(path) : names.length == 0;
     }
 

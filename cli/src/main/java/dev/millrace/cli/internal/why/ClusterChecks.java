@@ -39,7 +39,9 @@ final class ClusterChecks {
                             + problem,
                     "Start it:",
                     inquiry.command(Stream.concat(
-                                    command, Stream.of("--trusted-network").filter(flag -> !members.areAllLoopback()))
+                                    command,
+                                    Stream.of("--trusted-network", "--secret-file", "FILE")
+                                            .filter(flag -> !members.areAllLoopback()))
                             .toArray())));
         } else if (!status.inTouch()) {
             inquiry.add(new Finding(

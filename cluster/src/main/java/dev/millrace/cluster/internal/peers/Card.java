@@ -18,10 +18,14 @@ import org.jspecify.annotations.Nullable;
  * @param genesis a checksum of the state that it would start the cluster from
  * @param founders every member's nonce, and then the genesis; empty until the cluster has been founded
  */
-public record Card(int member, String members, long nonce, long genesis, List<Long> founders) {
+public record Card(int member, String members, long nonce, long genesis, List<Long> founders, History history) {
     public static final String DIRECTORY = "cluster";
 
     private static final int PROTOCOL = 1;
+
+    public Card(int member, String members, long nonce, long genesis, List<Long> founders) {
+        this(member, members, nonce, genesis, founders, History.NONE);
+    }
 
     public static Path fileIn(Path store) {
         return store.resolve(DIRECTORY).resolve("member");
@@ -36,17 +40,40 @@ public record Card(int member, String members, long nonce, long genesis, List<Lo
         return founders.stream().reduce(1L, Words::mix);
     }
 
-    public Card founded(List<Long> all) {
-        return new Card(member, members, nonce, genesis, all);
+    /** As that, but it also keeps out those with another secret, and those that a later founding has left behind. */
+    public long networkSeed() {
+        return Words.mix(Words.mix(clusterSeed(), history.era()), history.secret());
+    }
+
+    /** Whether it may vote without asking the others first. */
+    public boolean isAdmitted(Secret secret) {
+        return history.standing() == History.Standing.WHOLE && history.secret() == secret.fingerprint();
+    }
+
+    Card founded(List<Long> all) {
+        return new Card(member, members, nonce, genesis, all, history);
+    }
+
+    public Card with(History later) {
+        return new Card(member, members, nonce, genesis, founders, later);
+    }
+
+    public Card moved(Members to) {
+        return new Card(member, to.toString(), nonce, genesis, founders, history.movedFrom(members));
+    }
+
+    /** For another member that is a copy of this one. */
+    public Card seeded(int other, boolean fromLeader) {
+        return new Card(other, members, founders.get(other), genesis, founders, history.seeded(fromLeader));
     }
 
     public PacketWriter writeTo(PacketWriter packet) {
-        return packet.put(PROTOCOL)
+        return history.writeTo(packet.put(PROTOCOL)
                 .put(member)
                 .put(members)
                 .put(nonce)
                 .put(genesis)
-                .put(founders.stream().mapToLong(Long::longValue).toArray());
+                .put(founders.stream().mapToLong(Long::longValue).toArray()));
     }
 
     static Card read(PacketReader packet) {
@@ -56,7 +83,8 @@ public record Card(int member, String members, long nonce, long genesis, List<Lo
                 packet.text(),
                 packet.number(),
                 packet.number(),
-                Arrays.stream(packet.numbers()).boxed().toList());
+                Arrays.stream(packet.numbers()).boxed().toList(),
+                packet.hasMore() ? History.read(packet) : History.NONE);
     }
 
     public void save(Disk disk, Path store) {

@@ -22,17 +22,18 @@ public record Comparison(long streams, long entries, List<String> problems) {
 
     private record Listed(Name name, List<Long> settings, long first, long last) {}
 
-    public static Comparison of(Members members) throws InterruptedException {
+    public static Comparison of(Peers cluster) throws InterruptedException {
+        Members members = cluster.members();
         List<Peer> peers = new ArrayList<>();
         try {
             for (int member = 0; member < members.count(); member++) {
                 try {
-                    peers.add(new Peer(members, member));
+                    peers.add(cluster.connect(member));
                 } catch (IOException e) {
                     return new Comparison(
                             0,
                             0,
-                            List.of("Cannot reach %s (%s). Start it, and try again."
+                            List.of("Cannot reach %s (%s). Every member must be running."
                                     .formatted(members.describe(member), e.getMessage())));
                 }
             }

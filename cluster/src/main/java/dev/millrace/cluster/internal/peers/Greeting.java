@@ -29,6 +29,6 @@ public record Greeting(Card card, boolean leads, long logStart, List<Long> posit
                 packet.flag(),
                 packet.number(),
                 Arrays.stream(packet.numbers()).boxed().toList(),
-                packet.hasMore() ? packet.number() : 1);
+                packet.number());
     }
 }

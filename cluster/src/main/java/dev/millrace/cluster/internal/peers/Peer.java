@@ -1,6 +1,5 @@
 package dev.millrace.cluster.internal.peers;
 
-import dev.millrace.MillraceException;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.copy.StoreCopy;
@@ -9,6 +8,7 @@ import dev.millrace.internal.node.Replies;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.io.SequenceInputStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
@@ -16,9 +16,6 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Enumeration;
-import java.util.NavigableMap;
-import java.util.TreeMap;
-import java.util.stream.IntStream;
 
 /** A connection to another member's {@link PeerServer}. */
 public final class Peer implements AutoCloseable {
@@ -26,16 +23,27 @@ public final class Peer implements AutoCloseable {
         GREETING,
         STREAMS,
         DIGESTS,
-        STORE
+        SEED
     }
 
     static final int MOST_BYTES = 64 << 20;
     static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final Duration GREETING_PATIENCE = Duration.ofSeconds(1);
 
-    private final Frames frames;
+    private final Frames connection;
+    private final SealedFrames frames;
 
-    public Peer(Members members, int member) throws IOException {
+    Peer(Members members, int member, Secret secret) throws IOException {
+        connection = connect(members, member);
+        try {
+            frames = new SealedFrames(connection, secret, true);
+        } catch (IOException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    private static Frames connect(Members members, int member) throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
             channel.socket().connect(members.address(member, Members.Port.PEERS), (int) GREETING_PATIENCE.toMillis());
@@ -43,21 +51,11 @@ public final class Peer implements AutoCloseable {
             channel.close();
             throw e;
         }
-        frames = new Frames(channel);
+        return new Frames(channel);
     }
 
-    /** Those of the members other than {@code self} that answer, by their places in the list. */
-    public static NavigableMap<Integer, Greeting> greetAll(Members members, int self) {
-        NavigableMap<Integer, Greeting> greetings = new TreeMap<>();
-        IntStream.range(0, members.count()).filter(member -> member != self).forEach(member -> {
-            try (Peer peer = new Peer(members, member)) {
-                greetings.put(
-                        member, Greeting.read(peer.ask(new PacketWriter().put(Question.GREETING), GREETING_PATIENCE)));
-            } catch (IOException | IllegalArgumentException | MillraceException downOrNoMember) {
-                // It is left out.
-            }
-        });
-        return greetings;
+    Greeting greet() throws IOException {
+        return Greeting.read(ask(new PacketWriter().put(Question.GREETING), GREETING_PATIENCE));
     }
 
     PacketReader ask(PacketWriter question, Duration patience) throws IOException {
@@ -65,13 +63,21 @@ public final class Peer implements AutoCloseable {
         return Replies.open(frames.receive(MOST_BYTES, patience));
     }
 
-    /** Writes its store, without what is local to its machine, into a directory. */
-    public void fetchStore(Path target) throws IOException {
+    /** Writes its log and its store, without what is local to its machine, into a directory. */
+    public void fetchSeed(Path target) throws IOException {
         StoreCopy.Sink sink = StoreCopy.into(target);
-        for (PacketReader file = ask(new PacketWriter().put(Question.STORE), PATIENCE);
+        for (PacketReader file = ask(new PacketWriter().put(Question.SEED), PATIENCE);
                 file.hasMore();
                 file = nextPacket()) {
-            sink.accept(Path.of(file.text()), Channels.newChannel(new SequenceInputStream(new Pieces())));
+            Path name = Path.of(file.text());
+            long length = file.number();
+            sink.accept(name, Channels.newChannel(new SequenceInputStream(new Pieces())));
+            if (length > 0) {
+                try (RandomAccessFile copy =
+                        new RandomAccessFile(target.resolve(name).toFile(), "rw")) {
+                    copy.setLength(length);
+                }
+            }
         }
     }
 
@@ -103,6 +109,6 @@ public final class Peer implements AutoCloseable {
 
     @Override
     public void close() {
-        frames.close();
+        connection.close();
     }
 }

@@ -137,7 +137,7 @@ public final class ClusterTortureCommand implements Callable<Integer> {
                     "%d orders, %d with receipts; appends %s%n",
                     books.sum(Word.ALLOWED), audit.checkOrders(), audit.checkAppends());
         }
-        machines.runOn(0, "cluster", "verify");
+        machines.runOn(0, "cluster", "verify", "--secret-file=secret");
         IntStream.range(0, MACHINES).forEach(machine -> machines.runOn(machine, "verify"));
         if (books.sum(Word.OUT_OF_ORDER) + books.sum(Word.LOGGED_AND_REPEATED) > 0) {
             throw new Violation(

@@ -31,6 +31,7 @@ final class Machines {
         shell("""
                 mount -t tmpfs tmpfs /run
                 mount -t tmpfs tmpfs /dev/shm
+                (umask 077; head -c 32 /dev/urandom | base64 > secret)
                 mkdir disk-0 disk-1 disk-2
                 mount -t tmpfs -o size=512m tmpfs disk-2
                 ip link add name switch type bridge
@@ -108,7 +109,15 @@ final class Machines {
                 machine,
                 absent -> start(
                         "node-" + machine,
-                        millraceOn(machine, "node", "--id", "" + machine, "--members", MEMBERS, "--trusted-network")));
+                        millraceOn(
+                                machine,
+                                "node",
+                                "--id",
+                                "" + machine,
+                                "--members",
+                                MEMBERS,
+                                "--trusted-network",
+                                "--secret-file=secret")));
         if (withApplication) {
             applications.computeIfAbsent(
                     machine,
