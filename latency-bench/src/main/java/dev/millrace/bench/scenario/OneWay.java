@@ -37,6 +37,8 @@ final class OneWay {
     // A slower round does not get its code compiled.
     private static final int COMPILING_RATE = 1_000;
     private static final double COMPILING_SECONDS = 0.2;
+    // Or a slow round of a message with many shapes would time mostly the first entry of each.
+    private static final int FEWEST_UNTIMED = 250;
     // A target is against the quickest of these.
     private static final List<Peer> AERONS = List.of(AERON, AERON_CLAIM, AERON_SBE);
     private static final List<Peer> CHRONICLES = List.of(CHRONICLE);
@@ -118,6 +120,7 @@ final class OneWay {
                         seconds,
                         flow.settings().idle())
                 .withReceivers(1, false);
+        load = load.withWarmUp(Math.max(load.warmUp(), FEWEST_UNTIMED));
         Traffic traffic = flow.live(peer, peer == REDIS ? load : load.inSlices());
         if (peer == REDIS) {
             // Its three processes sleep and wake, and so have no cores of their own.

@@ -12,8 +12,14 @@ import org.agrona.concurrent.UnsafeBuffer;
  * The fields of the record that a cursor has loaded, for one thread. It keeps the shapes that it has met, and for each a row of <i>slots</i> that
  * remember where fields were found. So the usual read is one look at a slot, and one load.
  *
- * <p>A slot is two words. The first is a {@link FieldName}'s ID {@code << 6}, plus the type if the value is at a fixed offset. The second has the offset of
- * that value's end as an i16, the bits of a long that its width leaves unused as another, and then the field's index.
+ * <p>A slot is two words. The first is a {@link FieldName}'s ID {@code << 6}, plus the type if the value has a fixed width. From its low end, the second has:
+ *
+ * <pre>
+ * 16 bits  where the value ends, counting from the end of the last value before it that has no fixed width
+ *  6       the bits of a long that its width leaves unused
+ * 10       how many values before it have no fixed width
+ * 32       the field's index
+ * </pre>
  */
 public final class FieldReader {
     private static final int SLOTS = 64;
@@ -23,15 +29,19 @@ public final class FieldReader {
     private static final ByteBuffer NO_SLOTS = ByteBuffer.allocateDirect(ROW_BYTES);
     private static final long EMPTY_ROW = BufferUtil.address(NO_SLOTS);
     private static final int ABSENT = -1;
+    private static final int ANCHOR_SHIFT = 22;
+    private static final int MOST_ANCHORS = -1 >>> ANCHOR_SHIFT;
 
     // The first shape stays empty, and stands for no record.
     private static final int NONE = 0;
 
-    private final Int2IntHashMap byNumber = new Int2IntHashMap(ABSENT);
     private final Int2IntHashMap byChecksum = new Int2IntHashMap(ABSENT);
     private final Checksum crc = new Checksum();
     private Shape[] shapes = {new Shape(), new Shape()};
     private int known = 1;
+
+    // Where in shapes each number of the segment's table leads. A hash map's probes would be mispredicted among mixed types.
+    private short[] byNumber = {};
 
     // Off the heap, where a read takes fewer instructions. It grows when a shape is first searched, so most cursors
     // never have any.
@@ -49,7 +59,7 @@ public final class FieldReader {
 
     /** Call it when the numbers of shapes may mean something else, and before the record's memory can be unmapped. */
     void forget() {
-        byNumber.clear();
+        Arrays.fill(byNumber, (short) NONE);
         number = ABSENT;
         select(NONE);
     }
@@ -64,9 +74,13 @@ public final class FieldReader {
         return true;
     }
 
+    private int met(int shapeNumber) {
+        return shapeNumber < byNumber.length ? byNumber[shapeNumber] : NONE;
+    }
+
     private boolean trySelect(int shapeNumber, int length) {
-        int found = shapeNumber == RecordLayout.OWN_SHAPE ? ABSENT : byNumber.get(shapeNumber);
-        if (found == ABSENT || length < shapes[found].leastBytes()) {
+        int found = met(shapeNumber);
+        if (found == NONE || length < shapes[found].leastBytes()) {
             return false;
         }
         number = shapeNumber;
@@ -87,8 +101,8 @@ public final class FieldReader {
     }
 
     private boolean find(UnsafeBuffer nodes, int shapeNumber) {
-        int found = byNumber.get(shapeNumber);
-        if (found == ABSENT) {
+        int found = met(shapeNumber);
+        if (found == NONE) {
             found = shapeNumber == RecordLayout.OWN_SHAPE ? readOwn() : read(nodes, shapeNumber);
         }
         if (found == NONE) {
@@ -123,14 +137,17 @@ public final class FieldReader {
     private int read(UnsafeBuffer nodes, int shapeNumber) {
         int found = ShapeTable.read(nodes, shapeNumber, spare(), crc) ? adoptSpare() : NONE;
         if (found != NONE) {
-            byNumber.put(shapeNumber, found);
+            if (shapeNumber >= byNumber.length) {
+                byNumber = Arrays.copyOf(byNumber, 2 * shapeNumber);
+            }
+            byNumber[shapeNumber] = (short) found;
         }
         return found;
     }
 
     private Shape spare() {
         if (known > MOST_SHAPES) {
-            byNumber.clear();
+            Arrays.fill(byNumber, (short) NONE);
             byChecksum.clear();
             known = 1;
         }
@@ -170,10 +187,12 @@ public final class FieldReader {
     }
 
     public long valueOf(FieldName name) {
-        // In locals, since the compiler loads every field again after each of these.
-        long slot = slotOf(name);
-        long beforeValues = values - Long.BYTES;
-        return UnsafeApi.getLong(beforeValues + UnsafeApi.getChar(slot + 8)) >> UnsafeApi.getChar(slot + 10);
+        int found = UnsafeApi.getInt(slotOf(name) + 8);
+        int end = (char) found;
+        if (found >>> ANCHOR_SHIFT != 0) {
+            end = Objects.checkIndex(end((found >>> ANCHOR_SHIFT) - 1) + end - 1, bytes) + 1;
+        }
+        return endingAt(end) >> (found >>> Character.SIZE);
     }
 
     // Backwards, into the head if need be, since the bytes after a record may be in a cache line that the writer has.
@@ -192,16 +211,17 @@ public final class FieldReader {
         int index = shape.indexOf(name);
         if (name.id() != FieldName.ANONYMOUS) {
             long place = index < 0 ? FieldType.BYTES : shape.place(index);
-            boolean isFixed = FieldType.isFixed(Shape.typeOf(place)) && Shape.anchorOf(place) == 0;
+            boolean isFixed = FieldType.isFixed(Shape.typeOf(place));
             int end = Shape.offsetOf(place) + Shape.widthOf(place);
-            boolean isDirect = isFixed && end <= Character.MAX_VALUE;
+            boolean isDirect = isFixed && end <= Character.MAX_VALUE && Shape.anchorOf(place) <= MOST_ANCHORS;
+            int where = Shape.anchorOf(place) << ANCHOR_SHIFT | unusedBitsOf(place) << Character.SIZE | end;
             if (current > rows) {
                 addRows();
             }
             UnsafeApi.putLong(slotOf(name), ShapeLearner.keyOf(name.id(), isDirect ? Shape.typeOf(place) : 0));
             UnsafeApi.putLong(
                     slotOf(name) + 8,
-                    (long) index << Integer.SIZE | (isDirect ? unusedBitsOf(place) << Character.SIZE | end : 0));
+                    (long) index << Integer.SIZE | (isDirect ? Integer.toUnsignedLong(where) : 0));
         }
         return index;
     }
