@@ -129,7 +129,7 @@ public final class ArchivedStream {
                             return;
                         }
                     }
-                    part = parts.lastBelow(part.firstOrdinal()) == null
+                    part = parts.lastBefore(part) == null
                             ? null
                             : file.contents().previous();
                 }

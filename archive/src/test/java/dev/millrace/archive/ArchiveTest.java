@@ -86,6 +86,23 @@ class ArchiveTest {
         }
     }
 
+    @Test
+    void aDayThatArrivesAfterAReaderHasListedTheOthersIsRead() throws IOException {
+        archiveThreeDays();
+        Path second = files().get(1).getParent();
+        Path aside = Files.move(second, root.resolveSibling("aside"));
+        Numbers numbers = new Numbers();
+
+        try (StreamReader reader = archived().readerAfter(StreamId.MIN)) {
+            reader.poll(numbers, 1);
+            Files.move(aside, second);
+            reader.poll(numbers, Integer.MAX_VALUE);
+        }
+
+        assertThat(numbers.seen).isEqualTo(Numbers.from(1, 300));
+        assertThat(numbers.missed).isZero();
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
     void anyEntriesComeBackExactlyFromAnyRange(long seed) {

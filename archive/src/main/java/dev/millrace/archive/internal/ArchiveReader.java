@@ -88,8 +88,16 @@ final class ArchiveReader implements AutoCloseable {
         untoldGap = startsHere ? contents.missed() : 0;
         Part previous = contents.previous();
         if (previous != null && previous.lastId().compareTo(after) > 0) {
+            // A copy or a restore can have brought it since the files were listed.
+            parts = new Parts(parts.directory());
+            if (!next.equals(parts.firstAfter(after))) {
+                leaveFile();
+                part = before;
+                untoldGap = 0;
+                return true;
+            }
             reportMissing(
-                    before != null ? before : parts.lastBelow(next.firstOrdinal()),
+                    before != null ? before : parts.lastBefore(next),
                     previous,
                     next,
                     startsHere && (followsEntries || !after.equals(StreamId.MIN)));

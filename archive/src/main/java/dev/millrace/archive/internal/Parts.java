@@ -8,13 +8,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the files of one stream's archive, to which others may be adding. It lists one day at a time. For one thread. */
 public final class Parts {
+    private static final Pattern DAY = Pattern.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}");
+
     private final Path directory;
+    // As they were last listed. Days are added at the end, so a walk lists them again only when it gets there.
+    private NavigableSet<String> days = new TreeSet<>();
+    // The files of the day that was listed last.
     private List<Part> listed = List.of();
 
     public Parts(Path directory) {
@@ -34,11 +45,9 @@ public final class Parts {
         return Stream.ofNullable(names).flatMap(Stream::of);
     }
 
-    private List<String> days() {
-        return namesIn(directory)
-                .filter(name -> name.matches("[0-9]{4}-[0-9]{2}-[0-9]{2}"))
-                .sorted()
-                .toList();
+    private NavigableSet<String> listDays() {
+        days = namesIn(directory).filter(DAY.asMatchPredicate()).collect(Collectors.toCollection(TreeSet::new));
+        return days;
     }
 
     private List<Part> of(String day) {
@@ -51,10 +60,10 @@ public final class Parts {
     }
 
     public List<Part> all() {
-        return days().stream().flatMap(day -> of(day).stream()).toList();
+        return listDays().stream().flatMap(day -> of(day).stream()).toList();
     }
 
-    /** The first that has an ID above this one. */
+    /** The first that has an ID above this one. It can miss a file that was put among the others since it last looked. */
     public @Nullable Part firstAfter(StreamId id) {
         Predicate<Part> isAfter = part -> part.lastId().compareTo(id) > 0;
         // Only among those listed can it be sure that none comes before.
@@ -62,34 +71,37 @@ public final class Parts {
             return listed.stream().filter(isAfter).findFirst().orElseThrow();
         }
         String firstDay = Part.directoryOf(id.millis());
-        return days().stream()
-                .filter(day -> day.compareTo(firstDay) >= 0)
-                .flatMap(day -> of(day).stream())
-                .filter(isAfter)
-                .findFirst()
-                .orElse(null);
+        Part found = days.higher(firstDay) == null ? null : first(days.tailSet(firstDay), isAfter);
+        return found != null ? found : first(listDays().tailSet(firstDay), isAfter);
     }
 
-    /** The last that ends below this ordinal. */
-    public @Nullable Part lastBelow(long ordinal) {
-        List<String> days = days();
-        Part found = null;
-        for (int index = days.size() - 1; found == null && index >= 0; index--) {
-            found = of(days.get(index)).stream()
-                    .filter(part -> part.lastOrdinal() < ordinal)
-                    .reduce((earlier, later) -> later)
-                    .orElse(null);
+    // A loop, since a stream would count all the days first.
+    private @Nullable Part first(Set<String> among, Predicate<Part> wanted) {
+        for (String day : among) {
+            Optional<Part> found = of(day).stream().filter(wanted).findFirst();
+            if (found.isPresent()) {
+                return found.get();
+            }
         }
-        return found;
+        return null;
+    }
+
+    /** The last that comes before this one. */
+    public @Nullable Part lastBefore(Part later) {
+        Predicate<Part> isBefore = part -> part.lastOrdinal() < later.firstOrdinal();
+        if (!listed.contains(later) || !isBefore.test(listed.get(0))) {
+            first((days.isEmpty() ? listDays() : days).headSet(later.day(), true).descendingSet(), isBefore);
+        }
+        return listed.stream().filter(isBefore).reduce((one, next) -> next).orElse(null);
     }
 
     public @Nullable Part last() {
-        return lastBelow(Long.MAX_VALUE);
+        return first(listDays().descendingSet(), any -> true) == null ? null : listed.get(listed.size() - 1);
     }
 
     /** That of the newest file that can be read. */
     public @Nullable Contents newestContents() {
-        for (Part part = last(); part != null; part = lastBelow(part.lastOrdinal())) {
+        for (Part part = last(); part != null; part = lastBefore(part)) {
             try (PartFile file = new PartFile(directory, part)) {
                 return file.contents();
             } catch (DamagedStoreException forItsReaderToMeet) {
