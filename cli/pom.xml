@@ -89,6 +89,26 @@
       <artifactId>jline-terminal</artifactId>
       <version>4.6.0</version>
     </dependency>
+    <!-- Only its writer of files is used, which needs no Hadoop. -->
+    <dependency>
+      <groupId>org.apache.parquet</groupId>
+      <artifactId>parquet-hadoop</artifactId>
+      <version>1.18.2</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.xerial.snappy</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.airlift</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>commons-pool</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- Commons CSV's classes carry these annotations, and javac warns when it cannot find them. -->
     <dependency>
       <groupId>com.github.spotbugs</groupId>
@@ -155,6 +175,15 @@
                     <include>com/sun/jna/linux-x86-64/**</include>
                     <include>com/sun/jna/linux-aarch64/**</include>
                     <include>com/sun/jna/darwin-*/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>org.locationtech.jts:jts-core</artifact>
+                  <!-- parquet-java loads these, though no column is a geometry. -->
+                  <includes>
+                    <include>META-INF/**</include>
+                    <include>org/locationtech/jts/geom/**</include>
+                    <include>org/locationtech/jts/io/*</include>
                   </includes>
                 </filter>
                 <filter>

@@ -90,7 +90,11 @@ public final class Parts {
     public @Nullable Part lastBefore(Part later) {
         Predicate<Part> isBefore = part -> part.lastOrdinal() < later.firstOrdinal();
         if (!listed.contains(later) || !isBefore.test(listed.get(0))) {
-            first((days.isEmpty() ? listDays() : days).headSet(later.day(), true).descendingSet(), isBefore);
+            first(
+                    (days.isEmpty() ? listDays() : days)
+                            .headSet(later.day(), true)
+                            .descendingSet(),
+                    isBefore);
         }
         return listed.stream().filter(isBefore).reduce((one, next) -> next).orElse(null);
     }

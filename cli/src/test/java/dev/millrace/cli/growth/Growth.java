@@ -12,7 +12,8 @@ import org.agrona.IoUtil;
  * since its figures depend on the machine. Its arguments are a directory for its stores, and perhaps the measures to take.
  */
 final class Growth {
-    private static final List<Measure> MEASURES = Stream.of(GatewayCosts.ALL, ValueCosts.ALL, EngineCosts.ALL)
+    private static final List<Measure> MEASURES = Stream.of(
+                    HistoryCosts.ALL, GatewayCosts.ALL, ValueCosts.ALL, EngineCosts.ALL)
             .flatMap(List::stream)
             .toList();
 

@@ -14,6 +14,7 @@ import dev.millrace.internal.offheap.record.Utf8;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.EncodedField;
 import dev.millrace.internal.text.NumberText;
+import dev.millrace.internal.text.StoredValues;
 import dev.millrace.internal.text.TimeText;
 import dev.millrace.internal.threads.Words;
 import java.time.DateTimeException;
@@ -26,7 +27,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The entry that a cursor has loaded, as handlers see it. */
-public final class EntryWindow implements EntryView {
+public final class EntryWindow implements EntryView, StoredValues {
     /** The consumer that is shown the entries, in a cluster. */
     public interface Fence {
         long tokenOf(long ordinal);
@@ -112,6 +113,11 @@ public final class EntryWindow implements EntryView {
     /** The record, for copying its fields as they are. */
     public NodeCursor node() {
         return node;
+    }
+
+    @Override
+    public FieldReader reader() {
+        return fields;
     }
 
     @Override

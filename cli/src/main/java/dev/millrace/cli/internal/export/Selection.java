@@ -1,12 +1,8 @@
 package dev.millrace.cli.internal.export;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.millrace.Entry;
 import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
-import dev.millrace.Fields;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -30,8 +26,8 @@ import java.util.List;
 import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -64,6 +60,12 @@ final class Selection {
             description =
                     "Only entries in which one of these fields matches this glob. With several options, all must. A plain value is looked up in the index, if the fields have one.")
     private List<Condition> conditions = new ArrayList<>();
+
+    @Option(
+            names = "--type",
+            paramLabel = "NAME",
+            description = "Only records of this type. It is short for --where @type=NAME.")
+    private @Nullable String type;
 
     @Option(names = "--archive", paramLabel = "DIR", description = "Start in this archive, and go on into the store.")
     private @Nullable Path archive;
@@ -104,6 +106,9 @@ final class Selection {
     }
 
     int open(StoreDirectory directory, Use use) throws IOException, InterruptedException {
+        if (type != null) {
+            conditions.add(new Condition.Converter().convert("@type=" + type));
+        }
         List<Name> distinct = names.stream().distinct().toList();
         if (Archive.isArchive(directory.path())) {
             if (archive != null) {
@@ -191,24 +196,7 @@ final class Selection {
     }
 
     /** {@code stream} is null if there is only one. */
-    Entry copy(EntryView entry, @Nullable Name stream) {
-        List<byte[]> added = new ArrayList<>();
-        if (stream != null) {
-            added.addAll(List.of("@stream".getBytes(UTF_8), stream.toBytes()));
-        }
-        (origin ? entry.producer() : Optional.<Name>empty())
-                .ifPresent(producer -> added.addAll(List.of(
-                        "@producer".getBytes(UTF_8),
-                        producer.toBytes(),
-                        "@number".getBytes(UTF_8),
-                        Long.toString(entry.producerNumber()).getBytes(UTF_8))));
-        Entry plain = entry.toEntry();
-        if (added.isEmpty()) {
-            return plain;
-        }
-        IntStream.range(0, plain.fields().size())
-                .forEach(i -> added.addAll(
-                        List.of(plain.fields().name(i), plain.fields().value(i))));
-        return new Entry(plain.id(), Fields.ofBytes(added));
+    Row rowOf(EntryView entry, @Nullable Name stream, OptionalLong hopNs) {
+        return new Row(entry, stream, origin ? entry.producer().orElse(null) : null, hopNs);
     }
 }

@@ -88,7 +88,7 @@ public final class TailCommand extends Subcommand {
                     count != null || selection.from == null,
                     follow ? Collections.nCopies(sources.size(), StreamId.MAX) : Source.endsOf(sources, StreamId.MAX),
                     selection,
-                    writer::write)) {
+                    writer)) {
                 for (boolean more = true; more || follow; ) {
                     more = walk.step();
                     writer.flush();
@@ -113,7 +113,7 @@ public final class TailCommand extends Subcommand {
             @Override
             public void onEntry(EntryView entry) {
                 if (selection.matches(entry)) {
-                    round.add(selection.copy(entry, null));
+                    round.add(selection.rowOf(entry, null, OptionalLong.empty()).toEntry());
                 }
             }
 

@@ -1,7 +1,6 @@
 package dev.millrace.cli.internal.export;
 
 import dev.millrace.DamagedStoreException;
-import dev.millrace.Entry;
 import dev.millrace.EntryHandler;
 import dev.millrace.EntryView;
 import dev.millrace.MergedReader;
@@ -23,7 +22,7 @@ final class Walk implements EntryHandler, AutoCloseable {
     private static final int POLL_LIMIT = 256;
 
     interface Visitor {
-        void visit(Entry entry, OptionalLong hopNs) throws IOException;
+        void visit(Row row) throws IOException;
     }
 
     private final List<Source> sources;
@@ -81,13 +80,6 @@ final class Walk implements EntryHandler, AutoCloseable {
         }
     }
 
-    void run() {
-        boolean more = true;
-        while (more) {
-            more = step();
-        }
-    }
-
     long takeMissed(int source) {
         long count = missed[source];
         missed[source] = 0;
@@ -110,9 +102,8 @@ final class Walk implements EntryHandler, AutoCloseable {
         try {
             if (order <= 0 && selection.matches(entry)) {
                 Name stream = sources.size() > 1 ? sources.get(reader.source()).name() : null;
-                visitor.visit(
-                        selection.copy(entry, stream),
-                        stream == null ? OptionalLong.empty() : hopTo(entry.timeNanos()));
+                visitor.visit(selection.rowOf(
+                        entry, stream, stream == null ? OptionalLong.empty() : hopTo(entry.timeNanos())));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);

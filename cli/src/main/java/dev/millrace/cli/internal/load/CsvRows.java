@@ -33,7 +33,8 @@ final class CsvRows implements RowReader {
         int width = 0;
         for (String name : header.cells()) {
             // Only export means the spaces around a name.
-            names.add(bytesOf(exported ? name : name.strip(), header.number()));
+            String field = !exported ? name.strip() : name.equals(FileFormat.FIELD_CALLED_ID) ? "id" : name;
+            names.add(bytesOf(field, header.number()));
             width = (exported ? name.isEmpty() : name.isBlank()) ? width : names.size();
         }
         namedWidth = width;

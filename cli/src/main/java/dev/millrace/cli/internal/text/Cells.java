@@ -26,6 +26,26 @@ public final class Cells {
 
     private Cells() {}
 
+    /** A quick test for the usual values, which are their own cells and need no quotes. */
+    public static boolean isPlain(byte[] bytes) {
+        boolean isNegative = bytes.length > 0 && bytes[0] == '-';
+        int first = isNegative ? 1 : 0;
+        int points = 0;
+        for (int at = first; at < bytes.length; at++) {
+            int unit = bytes[at];
+            boolean isInner = at > first && at < bytes.length - 1;
+            boolean isLetter = (unit | ' ') >= 'a' && (unit | ' ') <= 'z';
+            boolean fits = (unit >= '0' && unit <= '9')
+                    || (isNegative
+                            ? isInner && unit == '.' && ++points == 1
+                            : isLetter || (isInner && ".:-_/ ".indexOf(unit) >= 0));
+            if (!fits) {
+                return false;
+            }
+        }
+        return bytes.length > first;
+    }
+
     public static String encode(byte[] bytes) {
         String text = SafeText.decode(bytes).orElse(null);
         if (text == null

@@ -1,6 +1,6 @@
 package dev.millrace.cli.internal.text;
 
-/** The formats of export and import. */
+/** The formats that import reads, as export writes them. */
 public enum FileFormat {
     JSONL,
     CSV;
@@ -10,4 +10,7 @@ public enum FileFormat {
 
     /** No field's name is written so: see {@link Cells}. */
     public static final String HOP_COLUMN = "'" + HOP_MEMBER;
+
+    /** The column of a field called "id", since the entry's own has that name. No other field's is written so either. */
+    public static final String FIELD_CALLED_ID = "'id";
 }

@@ -12,6 +12,7 @@ import dev.millrace.cli.Main;
 import dev.millrace.cli.StoreTest;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -39,6 +40,18 @@ class ExportTest extends StoreTest {
 
         assertThat(cli().run("export", "orders", "--format", "csv").ok().lines())
                 .containsExactly("\"id\",px,'=cmd,note,note", "1-0,-1.5,'@SUM(A1),,", "2-0,',,' +1+1,'base64:YTs9Yg==");
+    }
+
+    @Test
+    void aFieldCalledIdHasAColumnOfAnotherNameAndImportGivesItBack() {
+        append(1, Fields.of("id", "7", "'id", "a, \"b\""));
+        String file = scratch.resolve("orders.csv").toString();
+
+        cli().run("export", "orders", "--output", file).ok();
+        cli().run("import", "copy", file).ok();
+
+        assertThat(Path.of(file)).hasContent("\"id\",'id,''id\n1-0,7,\"a, \"\"b\"\"\"");
+        assertThat(entriesOf("copy")).isEqualTo(entriesOf("orders"));
     }
 
     @Test

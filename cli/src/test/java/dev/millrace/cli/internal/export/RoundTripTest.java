@@ -23,7 +23,10 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.Chars;
+import net.jqwik.api.constraints.StringLength;
 import org.agrona.IoUtil;
+import org.apache.commons.csv.CSVFormat;
 
 class RoundTripTest {
     @Property(tries = 20, seed = "1")
@@ -43,6 +46,19 @@ class RoundTripTest {
 
         assertThat(Cells.decode(cell)).isEqualTo(bytes);
         assertThat(cell).isNotEmpty().doesNotContainPattern("(^|;)\\s*([=@]|[-+](?![\\d.]+$))");
+    }
+
+    @Property(tries = 3_000, seed = "4")
+    void aPlainValueIsItsOwnCell(
+            @ForAll
+                    @StringLength(max = 4)
+                    @Chars({'-', '-', '.', '1', '0', 'e', 'Z', ' ', ':', '@', '[', ',', '"', '\'', 'é'})
+                    String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+
+        assertThat(!Cells.isPlain(bytes)
+                        || CSVFormat.RFC4180.format(Cells.encode(bytes)).equals(text))
+                .isTrue();
     }
 
     @Provide

@@ -212,7 +212,7 @@ public final class Shape {
     }
 
     /** Changes whenever the description may have. */
-    long id() {
+    public long id() {
         return id;
     }
 
