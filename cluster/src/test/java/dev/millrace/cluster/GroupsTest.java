@@ -144,7 +144,9 @@ class GroupsTest {
     }
 
     private static void drain(int member) {
-        cluster.await("the shares have left", () -> Maintenance.drain(cluster.store(member), true) == 0);
+        cluster.await(
+                "the shares have left",
+                () -> Maintenance.drain(cluster.store(member), true).shares() == 0);
     }
 
     private static List<Integer> homes(ConsumerGroup group) {

@@ -20,6 +20,7 @@ import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.replica.Replica;
 import io.aeron.exceptions.AeronEvent;
 import io.aeron.exceptions.AeronException;
+import java.net.SocketException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -55,6 +56,7 @@ final class Attendance implements AutoCloseable {
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private @Nullable AgentRunner forwarding;
     private volatile long logStart;
+    private long resignedAtNs = System.nanoTime() - SECOND_NS;
     private long stuckAt = -1;
     private int secondsStuck;
 
@@ -93,6 +95,8 @@ final class Attendance implements AutoCloseable {
             failure.complete(error);
         } else if (!failure.isDone()
                 && !(error instanceof AeronEvent)
+                // A firewall's refusal of a datagram comes back as one.
+                && !(error instanceof SocketException)
                 && !(error instanceof AeronException known && known.category() == AeronException.Category.WARN)) {
             errors.onError(error);
         }
@@ -124,6 +128,22 @@ final class Attendance implements AutoCloseable {
                         member != settings.id() && machine.member(member).isPresent());
     }
 
+    /** If this member leads, and the others can go on without it, has them elect another. Says whether that is still to come. */
+    synchronized boolean handOverLead() {
+        if (replica.nodeFile().status().leader() != settings.id()) {
+            return false;
+        }
+        if (service.leads() && System.nanoTime() - resignedAtNs > SECOND_NS) {
+            if (settings.peers().greetAll(settings.id()).size()
+                    <= settings.members().count() / 2) {
+                return false;
+            }
+            resignedAtNs = System.nanoTime();
+            stack.resign();
+        }
+        return true;
+    }
+
     Greeting greeting() {
         return new Greeting(
                 card,
@@ -145,6 +165,8 @@ final class Attendance implements AutoCloseable {
         stack.startConsensus(
                 service,
                 replica.opened().clock(),
+                lease::isDraining,
+                settings.snapshotBytes(),
                 () -> failure.complete(new IllegalStateException("Aeron's consensus module has stopped.")));
         Duties duties = new Duties(replica, machine, requests);
         long spareBytes =

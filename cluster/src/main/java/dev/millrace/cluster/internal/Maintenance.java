@@ -1,7 +1,7 @@
 package dev.millrace.cluster.internal;
 
-import dev.millrace.MillraceException;
 import dev.millrace.StreamStore;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
 import dev.millrace.internal.replica.Replica;
@@ -10,17 +10,18 @@ import dev.millrace.internal.replica.Replica;
 public final class Maintenance {
     private Maintenance() {}
 
-    /** Has the node give up its shares, or take them again. Returns how many it still has. */
-    public static long drain(StreamStore store, boolean draining) {
-        NodeLink node = Replica.linkOf(store);
-        long shares =
-                node.ask(Command.DRAIN.begin().put(draining), node.timeout()).number();
-        if (shares < 0) {
-            throw new MillraceException(
-                    MillraceException.Reason.UNAVAILABLE,
-                    "The node is not in touch with a majority, so its shares cannot move yet. See 'millrace cluster status'.");
+    /** What a node that is draining has yet to hand over. {@code shares} is -1 while it is out of touch. */
+    public record Left(long shares, boolean lead) {
+        public boolean isNothing() {
+            return shares == 0 && !lead;
         }
-        return shares;
+    }
+
+    /** Has the node give up its shares and the lead, or take shares again. */
+    public static Left drain(StreamStore store, boolean draining) {
+        NodeLink node = Replica.linkOf(store);
+        PacketReader reply = node.ask(Command.DRAIN.begin().put(draining), node.timeout());
+        return new Left(reply.number(), reply.flag());
     }
 
     /** Drops the holds of an absent member's named readers, and returns on how many streams it had one. */

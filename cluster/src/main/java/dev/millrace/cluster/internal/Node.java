@@ -258,14 +258,14 @@ public final class Node implements PeerServer.Host, AutoCloseable {
             return stay.answer(kind, query, timeout);
         }
         draining.set(query.flag());
-        return Replies.result().put(stay.sharesHere());
+        return Replies.result().put(stay.sharesHere()).put(draining.get() && stay.handOverLead());
     }
 
     /** If that is quick, nothing is repeated. */
-    private void handOverShares(Attendance stay) {
+    private void handOver(Attendance stay) {
         draining.set(stay.hasPeers());
         Patience patience = new Patience(HANDING_OVER);
-        while (draining.get() && stay.sharesHere() > 0 && patience.await()) {
+        while (draining.get() && (stay.sharesHere() > 0 || stay.handOverLead()) && patience.await()) {
             Thread.onSpinWait();
         }
     }
@@ -307,7 +307,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
 
     @Override
     public void close() {
-        Optional.ofNullable(attendance).ifPresent(this::handOverShares);
+        Optional.ofNullable(attendance).ifPresent(this::handOver);
         stopping.countDown();
         if (thread != null) {
             ended.exceptionally(failure -> null).join();

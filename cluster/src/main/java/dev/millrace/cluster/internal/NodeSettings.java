@@ -30,6 +30,11 @@ public record NodeSettings(
 
     public NodeSettings {
         Checks.between("--id", id, 0, members.count() - 1);
+        if (members.address(id, Members.Port.PEERS).isUnresolved()) {
+            throw new Refused(
+                    "The name of %s does not resolve, so it has no address to listen on. Check --id and --members."
+                            .formatted(members.describe(id)));
+        }
         if (!trustedNetwork && !members.areAllLoopback()) {
             throw new Refused(
                     "Entries are sealed, but Aeron's own messages are not, so anyone who can reach the members' ports can stop the cluster or damage its log. "

@@ -2,6 +2,7 @@ package dev.millrace.bench.worker;
 
 import dev.millrace.bench.job.Job;
 import dev.millrace.bench.job.Outcome;
+import dev.millrace.cluster.internal.NodeSettings;
 import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.aeron.Stack;
 import io.aeron.Aeron;
@@ -52,7 +53,7 @@ final class BareClusterTask implements Task, Commits, ClusteredService {
                 pace,
                 error -> System.out.println(error.getMessage()));
         stack.startArchive();
-        stack.startConsensus(this, SystemEpochClock.INSTANCE, () -> {});
+        stack.startConsensus(this, SystemEpochClock.INSTANCE, () -> false, NodeSettings.SNAPSHOT_BYTES, () -> {});
     }
 
     @Override

@@ -12,9 +12,9 @@ import picocli.CommandLine.Option;
 
 @Command(
         name = "drain",
-        header = "Move this machine's shares to the others, repeating nothing.",
+        header = "Hand this machine's shares and the lead to the others.",
         description =
-                "It waits for the entries that are in hand, up to 30 s from their delivery. The machine takes no share until its node restarts.",
+                "Nothing is repeated: it waits for the entries that are in hand, up to 30 s from their delivery. The machine takes no share until its node restarts.",
         footer = {"  millrace cluster drain", "  millrace cluster drain --undo"})
 final class DrainCommand extends Subcommand {
     private static final long POLL_MILLIS = 20;
@@ -28,14 +28,21 @@ final class DrainCommand extends Subcommand {
         try (StreamStore store = directory().openExisting()) {
             int member = Lookup.cluster(store).member();
             long startNs = System.nanoTime();
+            Maintenance.Left left = Maintenance.drain(store, !undo);
+            // Later it may be so for a moment, as it hands over the lead.
+            if (left.shares() < 0) {
+                throw new Failure(
+                        "The node is not in touch with a majority, so its shares cannot move yet. See 'millrace cluster status'.");
+            }
             // Until a report has carried the wish, a share can still arrive.
-            for (long left;
-                    ((left = Maintenance.drain(store, !undo)) > 0 && !undo) || !hasReportedSince(store, startNs);
-                    Thread.sleep(POLL_MILLIS)) {
+            while (!(undo || left.isNothing()) || !hasReportedSince(store, startNs)) {
                 if (System.nanoTime() - startNs > PATIENCE_NS) {
-                    throw new Failure("Member %d still has %d shares, and goes on trying. See 'millrace why'."
-                            .formatted(member, left));
+                    throw new Failure(
+                            "Member %d has not handed everything over yet, and goes on trying. See 'millrace why'."
+                                    .formatted(member));
                 }
+                Thread.sleep(POLL_MILLIS);
+                left = Maintenance.drain(store, !undo);
             }
             console().println((undo ? "Member %d takes shares again." : "Member %d has no shares.").formatted(member));
             return 0;

@@ -136,7 +136,15 @@ class NodeTest {
             assertThat(cli(2).run("export", "orders").ok()).contains("1-1");
             cli(2).run("verify").ok();
             awaitWhy(0, "member_silent");
+            assertThat(send(first, "PING")).isEqualTo("PONG");
+            assertThat(send(first, "ROLE")).asString().startsWith("[master");
             stop(1);
+            assertThatThrownBy(() -> send(first, "XREAD BLOCK 0 STREAMS orders $"))
+                    .hasMessageStartingWith("MASTERDOWN");
+            assertThatThrownBy(() -> send(first, "PING")).hasMessageStartingWith("MASTERDOWN");
+            assertThat(send(first, "ROLE")).asString().startsWith("[slave");
+            assertThat(send(first, "HELLO")).asString().contains("role, replica");
+            assertThat(send(first, "INFO replication")).asString().contains("role:slave", "master_link_status:down");
             awaitWhy(0, "no_majority");
             assertThat(HttpClient.newHttpClient()
                             .send(ready, HttpResponse.BodyHandlers.discarding())

@@ -20,6 +20,9 @@ public final class Recordings {
     private final Set<Long> purged = new HashSet<>();
     private List<RecordingLog.Entry> latest = List.of();
     private long readStamp;
+    // The log's, which depend on the release and the settings that began it.
+    private int segmentBytes;
+    private int termBytes;
 
     public Recordings(Stack stack) {
         this.stack = stack;
@@ -83,8 +86,31 @@ public final class Recordings {
                 .max()
                 .orElse(0);
         long start = archive.getStartPosition(log.getAsLong());
+        if (segmentBytes == 0) {
+            archive.listRecording(
+                    log.getAsLong(),
+                    (session,
+                            correlation,
+                            id,
+                            began,
+                            ended,
+                            from,
+                            to,
+                            firstTerm,
+                            segment,
+                            term,
+                            mtu,
+                            logSession,
+                            stream,
+                            stripped,
+                            channel,
+                            source) -> {
+                        segmentBytes = segment;
+                        termBytes = term;
+                    });
+        }
         long newStart = AeronArchive.segmentFileBasePosition(
-                start, Math.max(start, Math.min(floor, snapshot)), Stack.LOG_TERM_BYTES, Stack.SEGMENT_BYTES);
+                start, Math.max(start, Math.min(floor, snapshot)), termBytes, segmentBytes);
         try {
             if (newStart > start) {
                 archive.purgeSegments(log.getAsLong(), newStart);

@@ -2,6 +2,7 @@ package dev.millrace.cluster.internal.aeron;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.cluster.internal.peers.Lookups;
 import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.cluster.internal.peers.Members.Port;
 import dev.millrace.cluster.internal.state.Machine;
@@ -13,7 +14,6 @@ import io.aeron.archive.ArchiveTool;
 import io.aeron.archive.checksum.Checksums;
 import io.aeron.archive.client.AeronArchive;
 import io.aeron.archive.client.ArchiveException;
-import io.aeron.cluster.ClusterBackup;
 import io.aeron.cluster.ClusterControl;
 import io.aeron.cluster.ConsensusModule;
 import io.aeron.cluster.client.AeronCluster;
@@ -23,17 +23,24 @@ import io.aeron.cluster.service.ClusteredServiceContainer;
 import io.aeron.driver.MediaDriver;
 import io.aeron.driver.ThreadingMode;
 import java.io.File;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.nio.MappedByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.EnumSet;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -51,8 +58,17 @@ public final class Stack implements AutoCloseable {
     /** An eighth of the ingress's term, less room for headers. */
     public static final int MOST_MESSAGE_BYTES = 120 << 10;
 
-    static final int SEGMENT_BYTES = 8 << 20;
-    static final int LOG_TERM_BYTES = 4 << 20;
+    private static final int SEGMENT_BYTES = 8 << 20;
+    // A follower that falls half a term behind cannot be sent what it missed, and must catch up from the archive.
+    private static final int SHORTEST_LOG_TERM_BYTES = 4 << 20;
+    private static final int LONGEST_LOG_TERM_BYTES = 32 << 20;
+    // The log's buffer has three terms, and an election leaves the old one for some seconds.
+    private static final long LEAST_SHARED_MEMORY_BYTES = 16L * LONGEST_LOG_TERM_BYTES;
+    private static final long STARTED_AT_NS = System.nanoTime();
+    private static final long STARTED_AT_MILLIS = System.currentTimeMillis();
+    // By the wall clock, a step would make the driver and its clients take each other for dead.
+    private static final EpochClock STEADY_CLOCK =
+            () -> STARTED_AT_MILLIS + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - STARTED_AT_NS);
     private static final int FILE_SYNC_LEVEL = 1;
     private static final String SMALL_UDP = "aeron:udp?term-length=64k";
     private static final String SMALL_IPC = "aeron:ipc?term-length=64k";
@@ -68,6 +84,7 @@ public final class Stack implements AutoCloseable {
     private final String driverDirectory;
     private @Nullable AeronArchive archive;
     private @Nullable ConsensusModule consensus;
+    private volatile @Nullable Elections elections;
 
     /** Close it even if a later step throws. Clusters with different seeds do not hear each other. */
     public Stack(Path directory, Members members, int self, long seed, Pace pace, ErrorHandler errors) {
@@ -77,13 +94,15 @@ public final class Stack implements AutoCloseable {
         this.clusterStream = 1000 + 4 * (int) (seed >>> 40);
         this.pace = pace;
         this.errors = errors;
-        this.driverDirectory = sharedMemoryOf(directory).toString();
+        this.driverDirectory = new File(sharedMemoryOf(directory), "driver").toString();
     }
 
     /** The driver's buffers. A node that is killed leaves them until its next start. */
     public static File sharedMemoryOf(Path directory) {
         Path memory = Path.of("/dev/shm");
-        return (Files.isWritable(memory) ? memory : directory)
+        return (Files.isWritable(memory) && memory.toFile().getTotalSpace() >= LEAST_SHARED_MEMORY_BYTES
+                        ? memory
+                        : directory)
                 .resolve("millrace-node-"
                         + UUID.nameUUIDFromBytes(
                                 directory.toAbsolutePath().toString().getBytes(UTF_8)))
@@ -104,10 +123,15 @@ public final class Stack implements AutoCloseable {
                 .flatMap(each -> Stream.ofNullable(each.listFiles((parent, name) -> name.contains("-mark"))))
                 .flatMap(Stream::of)
                 .forEach(mark -> IoUtil.delete(mark, false));
-        IoUtil.delete(new File(driverDirectory), false);
+        makePrivateDirectory(sharedMemoryOf(directory).toPath());
         parts.push(MediaDriver.launch(new MediaDriver.Context()
                 .aeronDirectoryName(driverDirectory)
-                .dirDeleteOnShutdown(true)
+                .epochClock(STEADY_CLOCK)
+                .sendChannelEndpointSupplier(Outlet::new)
+                .nameResolver((name, parameter, again) -> Lookups.addressOf(name))
+                // This is how soon a follower that has lost its place in the log finds out.
+                .imageLivenessTimeoutNs(TimeUnit.SECONDS.toNanos(1))
+                .timerIntervalNs(TimeUnit.MILLISECONDS.toNanos(100))
                 .threadingMode(ThreadingMode.SHARED)
                 .sharedThreadFactory(Stack::daemon)
                 .sharedIdleStrategy(pace.newIdleStrategy())
@@ -135,9 +159,34 @@ public final class Stack implements AutoCloseable {
         claimSpace(archiveDirectory());
     }
 
+    /** Anyone can make names in /dev/shm, so it follows no link there, and uses only a directory that it has made itself. */
+    private void makePrivateDirectory(Path path) {
+        try {
+            deleteTree(path);
+            Files.createDirectories(directory);
+            Files.createDirectory(
+                    path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        } catch (IOException e) {
+            throw new UncheckedIOException(
+                    "Cannot make %s for this node alone. Remove what is there.".formatted(path), e);
+        }
+        parts.push(() -> deleteTree(path));
+    }
+
+    private static void deleteTree(Path path) throws IOException {
+        if (Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
+            try (Stream<Path> tree = Files.walk(path)) {
+                for (Path each : tree.sorted(Comparator.reverseOrder()).toList()) {
+                    Files.delete(each);
+                }
+            }
+        }
+    }
+
     private Archive.Context archiveSettings() {
         return new Archive.Context()
                 .aeronDirectoryName(driverDirectory)
+                .epochClock(STEADY_CLOCK)
                 .archiveDir(archiveDirectory())
                 .controlChannel(udp(Port.ARCHIVE))
                 .localControlChannel(SMALL_IPC)
@@ -168,6 +217,7 @@ public final class Stack implements AutoCloseable {
     public Aeron newClient() {
         Aeron client = Aeron.connect(new Aeron.Context()
                 .aeronDirectoryName(driverDirectory)
+                .epochClock(STEADY_CLOCK)
                 .useConductorAgentInvoker(true)
                 .errorHandler(errors));
         parts.push(client);
@@ -191,9 +241,15 @@ public final class Stack implements AutoCloseable {
     }
 
     /** {@code ended} runs, on one of Aeron's threads, if either stops by itself. */
-    public void startConsensus(ClusteredService service, EpochClock clock, Runnable ended) {
-        consensus = ConsensusModule.launch(new ConsensusModule.Context()
-                .aeronDirectoryName(driverDirectory)
+    public void startConsensus(
+            ClusteredService service, EpochClock clock, BooleanSupplier draining, long snapshotBytes, Runnable ended) {
+        // A log keeps the length that it began with, and is purged by whole terms.
+        long termBytes =
+                Math.max(SHORTEST_LOG_TERM_BYTES, Math.min(LONGEST_LOG_TERM_BYTES, Long.highestOneBit(snapshotBytes)));
+        ConsensusModule.Context settings = new ConsensusModule.Context();
+        elections = new Elections(settings, clock, draining, pace);
+        consensus = ConsensusModule.launch(settings.aeronDirectoryName(driverDirectory)
+                .epochClock(STEADY_CLOCK)
                 .clusterDir(consensusDirectory())
                 .clusterMemberId(self)
                 .clusterMembers(perMember(
@@ -206,16 +262,10 @@ public final class Stack implements AutoCloseable {
                 .ingressStreamId(clusterStream)
                 .consensusChannel(SMALL_UDP)
                 .consensusStreamId(consensusStream())
-                .logChannel("aeron:udp?term-length=" + LOG_TERM_BYTES)
+                .logChannel("aeron:udp?term-length=" + termBytes)
                 .replicationChannel("aeron:udp?endpoint=" + members.endpoint(self, Port.REPLICATION))
                 .archiveContext(localArchive())
-                .clusterClock(clock::time)
                 .fileSyncLevel(FILE_SYNC_LEVEL)
-                .leaderHeartbeatTimeoutNs(TimeUnit.MILLISECONDS.toNanos(500))
-                .leaderHeartbeatIntervalNs(TimeUnit.MILLISECONDS.toNanos(50))
-                .electionTimeoutNs(TimeUnit.MILLISECONDS.toNanos(250))
-                .electionStatusIntervalNs(TimeUnit.MILLISECONDS.toNanos(25))
-                .startupCanvassTimeoutNs(TimeUnit.SECONDS.toNanos(2))
                 .sessionTimeoutNs(TimeUnit.SECONDS.toNanos(5))
                 .maxConcurrentSessions(64)
                 .threadFactory(Stack::daemon)
@@ -227,6 +277,7 @@ public final class Stack implements AutoCloseable {
                 .aeronDirectoryName(driverDirectory)
                 .clusterDir(consensusDirectory())
                 .archiveContext(localArchive())
+                .epochClock(STEADY_CLOCK)
                 .clusteredService(service)
                 .threadFactory(Stack::daemon)
                 .idleStrategySupplier(pace::newIdleStrategy)
@@ -254,6 +305,11 @@ public final class Stack implements AutoCloseable {
                 Objects.requireNonNull(consensus).context().controlToggleCounter());
     }
 
+    /** On the leader, from any thread. It can miss its moment, so ask again. */
+    public void resign() {
+        Optional.ofNullable(elections).ifPresent(Elections::resign);
+    }
+
     /** For one connection to the cluster. */
     public AeronCluster.Context sessionSettings(Aeron client, EgressListener listener) {
         return new AeronCluster.Context()
@@ -267,27 +323,6 @@ public final class Stack implements AutoCloseable {
                 .messageTimeoutNs(TimeUnit.SECONDS.toNanos(1))
                 .idleStrategy(pace.newIdleStrategy())
                 .errorHandler(errors);
-    }
-
-    /** Copies the leader's snapshots and log into this directory, and keeps following the log. */
-    public ClusterBackup startSeeding(int leader) {
-        ClusterBackup backup = ClusterBackup.launch(new ClusterBackup.Context()
-                .aeronDirectoryName(driverDirectory)
-                .clusterDir(consensusDirectory())
-                .clusterConsensusEndpoints(members.endpoint(leader, Port.CONSENSUS))
-                .consensusChannel(udp(Port.CONSENSUS))
-                .consensusStreamId(consensusStream())
-                .catchupEndpoint(members.endpoint(self, Port.CATCH_UP))
-                .sourceType(ClusterBackup.SourceType.LEADER)
-                .archiveContext(localArchive())
-                .clusterArchiveContext(new AeronArchive.Context()
-                        .controlRequestChannel(SMALL_UDP)
-                        .controlResponseChannel(udp(Port.ARCHIVE_REPLIES)))
-                .threadFactory(Stack::daemon)
-                .idleStrategySupplier(pace::newIdleStrategy)
-                .errorHandler(errors));
-        parts.push(backup);
-        return backup;
     }
 
     private String perMember(String separator, IntFunction<String> text) {

@@ -5,6 +5,7 @@ import dev.millrace.Name;
 import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.text.Checks;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.DatagramChannel;
 import java.util.EnumSet;
@@ -39,7 +40,7 @@ public record Members(List<InetSocketAddress> addresses) {
         Checks.between("The number of members", addresses.size(), 1, NodeFile.MOST_MEMBERS);
         for (int i = 0; i < addresses.size(); i++) {
             for (InetSocketAddress other : addresses.subList(0, i)) {
-                if (other.getAddress().equals(addresses.get(i).getAddress())
+                if (at(other, 0).equals(at(addresses.get(i), 0))
                         && Math.abs(other.getPort() - addresses.get(i).getPort()) < PORTS_EACH) {
                     throw new IllegalArgumentException("%s and %s overlap. A member uses the ten ports from its own up."
                             .formatted(text(other, 0), text(addresses.get(i), 0)));
@@ -56,15 +57,27 @@ public record Members(List<InetSocketAddress> addresses) {
             throw new IllegalArgumentException(
                     "'%s' is not HOST:PORT. Give each member as that, with commas between.".formatted(Name.of(text)));
         }
-        InetSocketAddress address = new InetSocketAddress(
+        InetSocketAddress address = InetSocketAddress.createUnresolved(
                 parts.group(1),
                 Checks.between("A member's port", Integer.parseInt(parts.group(2)), 1, 65_536 - PORTS_EACH));
-        if (address.isUnresolved() || address.getAddress().isAnyLocalAddress()) {
+        InetAddress found = Lookups.addressOf(parts.group(1));
+        // A name may be a dead member's, which can come back.
+        if (found == null ? Lookups.isLiteral(parts.group(1)) : found.isAnyLocalAddress()) {
             throw new IllegalArgumentException(
                     "'%s' is not the address of a machine. Give one that the others can reach."
                             .formatted(parts.group(1)));
         }
-        return address;
+        return found != null && Lookups.isLiteral(parts.group(1))
+                ? new InetSocketAddress(found, address.getPort())
+                : address;
+    }
+
+    /** Unresolved while its name is. */
+    private static InetSocketAddress at(InetSocketAddress member, int port) {
+        InetAddress found = Lookups.addressOf(member.getHostString());
+        return found == null
+                ? InetSocketAddress.createUnresolved(member.getHostString(), port)
+                : new InetSocketAddress(found, port);
     }
 
     public int count() {
@@ -72,13 +85,15 @@ public record Members(List<InetSocketAddress> addresses) {
     }
 
     public boolean areAllLoopback() {
-        return addresses.stream().allMatch(address -> address.getAddress().isLoopbackAddress());
+        return addresses.stream()
+                .map(address -> at(address, 0))
+                .allMatch(address ->
+                        !address.isUnresolved() && address.getAddress().isLoopbackAddress());
     }
 
     @SuppressWarnings("EnumOrdinal")
     public InetSocketAddress address(int member, Port port) {
-        return new InetSocketAddress(
-                addresses.get(member).getAddress(), addresses.get(member).getPort() + port.ordinal());
+        return at(addresses.get(member), addresses.get(member).getPort() + port.ordinal());
     }
 
     @SuppressWarnings("EnumOrdinal")

@@ -50,7 +50,7 @@ public final class Shared {
         this.workers = workers;
         this.clustered = store.cluster().isPresent();
         this.holds = new Holds(clustered);
-        this.waiters = new Waiters(store, holds, outcomes);
+        this.waiters = new Waiters(store, holds, outcomes, this::isCutOff);
         this.logins = new Logins(users, statistics);
     }
 
@@ -124,6 +124,11 @@ public final class Shared {
 
     public GatewayMetrics metrics() {
         return statistics.toMetrics(clients.size(), waiters.all().size());
+    }
+
+    /** Whether this is a member that is out of touch with its cluster, whose clients should try another. */
+    public boolean isCutOff() {
+        return clustered && !store.cluster().orElseThrow().inTouch();
     }
 
     /** False from a member's start until its node has caught up. Its streams can be read meanwhile. */

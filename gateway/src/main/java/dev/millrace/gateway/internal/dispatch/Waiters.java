@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +73,7 @@ public final class Waiters {
     private final StreamStore store;
     private final Holds holds;
     private final Outcomes outcomes;
+    private final BooleanSupplier isCutOff;
     private final long originNs = System.nanoTime();
     private final Map<Name, Watch> watches = new HashMap<>();
     private final NavigableSet<Waiter> byDeadline = new TreeSet<>(Waiter.BY_DEADLINE);
@@ -79,13 +81,15 @@ public final class Waiters {
     private final Set<Watch> signalled = new LinkedHashSet<>();
     private final Set<Name> putOff = new HashSet<>();
     private long nextReviewNs;
+    private long nextClusterCheckNs;
     private long reviews;
     private long repliedBytes;
 
-    Waiters(StreamStore store, Holds holds, Outcomes outcomes) {
+    Waiters(StreamStore store, Holds holds, Outcomes outcomes, BooleanSupplier isCutOff) {
         this.store = store;
         this.holds = holds;
         this.outcomes = outcomes;
+        this.isCutOff = isCutOff;
     }
 
     public boolean isEmpty() {
@@ -218,12 +222,15 @@ public final class Waiters {
             }
         }
         serveSignalled();
+        boolean asks = nowNs >= nextClusterCheckNs;
+        nextClusterCheckNs = asks ? nowNs + QUIET_INTERVAL_NS : nextClusterCheckNs;
+        boolean endsAll = asks && isCutOff.getAsBoolean();
         // One whose entry is there, and only waits its turn, must not be told that there is none.
         byDeadline.stream()
-                .takeWhile(waiter -> waiter.deadlineNs <= nowNs)
+                .takeWhile(waiter -> endsAll || waiter.deadlineNs <= nowNs)
                 .filter(waiter -> waiter.keys.stream().map(watches::get).noneMatch(signalled::contains))
                 .toList()
-                .forEach(waiter -> end(waiter, null));
+                .forEach(waiter -> end(waiter, endsAll ? Refusal.cutOff() : null));
     }
 
     /** The watched streams whose writers wake sleepers. */

@@ -56,6 +56,12 @@ public final class Refusal extends RuntimeException {
         return err("the reply is over the gateway's limit. Ask for less at a time, with COUNT.");
     }
 
+    /** With the code of a Redis replica that has lost its master. */
+    public static Refusal cutOff() {
+        return new Refusal(
+                "MASTERDOWN This member is not in touch with a majority of its cluster. Use another member.");
+    }
+
     public static Refusal of(MillraceException failure) {
         return switch (failure.reason()) {
             case ID_TOO_SMALL -> err("The ID specified in XADD is equal or smaller than the target stream top item");

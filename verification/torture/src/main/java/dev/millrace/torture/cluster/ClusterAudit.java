@@ -54,6 +54,8 @@ record ClusterAudit(Books books, StreamStore store) {
                                         == null,
                                 "an append is there twice",
                                 entry.id()));
+        StreamId last = store.stream(Books.APPENDS).lastId();
+        require(last.millis() < System.currentTimeMillis() + 60_000, "IDs have followed a wrong clock", last);
         Map<String, Long> outcomes = new TreeMap<>();
         for (int machine = 0; machine < Books.MACHINES; machine++) {
             for (long number = 1; number <= books.get(Word.APPENDS_BEGUN, machine); number++) {

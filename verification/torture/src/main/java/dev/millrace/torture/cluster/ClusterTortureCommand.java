@@ -30,7 +30,7 @@ import picocli.CommandLine.Option;
         sortOptions = false,
         showDefaultValues = true,
         description =
-                "Runs three nodes under load through a rolling restart, kills, pauses, partitions, a full disk and a kill of all, then audits every store. A failure exits with 1, and keeps the stores and the logs.")
+                "Runs three nodes under load through a rolling restart, kills, pauses, partitions, lost machines, wrong clocks, slow disks, a full disk and a kill of all. Redis clients check their histories meanwhile. It then audits every store. A failure exits with 1, and keeps the stores and the logs.")
 public final class ClusterTortureCommand implements Callable<Integer> {
     // The producers go on for as long as the faults take.
     private static final int SPARE_ORDERS_EACH = 2_000_000;
@@ -43,6 +43,30 @@ public final class ClusterTortureCommand implements Callable<Integer> {
 
     @Option(names = "--partitions", paramLabel = "N", description = "Cuts of a machine, or of one direction of a link.")
     private int partitions = 15;
+
+    @Option(names = "--restarts", paramLabel = "N", description = "SIGTERMs of the leader.")
+    private int restarts = 10;
+
+    @Option(
+            names = "--losses",
+            paramLabel = "N",
+            description = "Followers to which sends fail, and whose names go; or which are unplugged.")
+    private int losses = 10;
+
+    @Option(names = "--skews", paramLabel = "N", description = "Leaders whose clock is a day ahead, or behind.")
+    private int skews = 6;
+
+    @Option(
+            names = "--slow-disks",
+            paramLabel = "N",
+            description = "Elections with 150 ms added to each flush, or stalls of a follower's disk under a flood.")
+    private int slowDisks = 10;
+
+    @Option(names = "--only-leaders", description = "Aim every kill, pause and partition at the leader.")
+    private boolean onlyLeaders;
+
+    @Option(names = "--clerks", paramLabel = "N", description = "Redis clients that send every kind of write.")
+    private int clerks = 3;
 
     @Option(names = "--entries", paramLabel = "N", description = "The least number of orders, up to 10,000,000.")
     private int entries = 1_000_000;
@@ -71,7 +95,8 @@ public final class ClusterTortureCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         // It mounts over /run and makes networks, which must never happen outside its own namespaces.
         if (ProcessHandle.current().pid() != 1
-                || IntStream.of(kills, pauses, partitions, entries - 1).anyMatch(count -> count < 0)
+                || IntStream.of(kills, pauses, partitions, restarts, losses, skews, slowDisks, clerks, entries - 1)
+                        .anyMatch(count -> count < 0)
                 || entries > 10_000_000) {
             System.err.println(
                     "Run it as bin/torture-cluster, with no negative count, and --entries from 1 to 10,000,000.");
@@ -83,7 +108,7 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         try {
             int mostEach = entries / MACHINES + SPARE_ORDERS_EACH;
             Books books = Books.create(directory, mostEach);
-            Trial trial = new Trial(directory, machines, books, mostEach, seed);
+            Trial trial = new Trial(directory, machines, books, mostEach, clerks, seed);
             strike(trial, books);
             audit(trial, books, machines);
             reportIdleNode(machines.node(0));
@@ -101,6 +126,10 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         IntStream.range(0, kills).forEach(n -> faults.add(n % 3 == 2 ? Fault.KILL_NODE : Fault.KILL_MACHINE));
         faults.addAll(Collections.nCopies(pauses, Fault.PAUSE));
         IntStream.range(0, partitions).forEach(n -> faults.add(n % 3 == 2 ? Fault.CUT_ONE_WAY : Fault.ISOLATE));
+        faults.addAll(Collections.nCopies(restarts, Fault.RESTART));
+        IntStream.range(0, losses).forEach(n -> faults.add(n % 2 == 0 ? Fault.LOSE_MACHINE : Fault.UNPLUG));
+        IntStream.range(0, skews).forEach(n -> faults.add(n % 2 == 0 ? Fault.CLOCK_AHEAD : Fault.CLOCK_BEHIND));
+        IntStream.range(0, slowDisks).forEach(n -> faults.add(n % 2 == 0 ? Fault.SLOW_DISKS : Fault.STALL_DISK));
         Collections.shuffle(faults, new Random(seed));
         long ordersEach = (entries + MACHINES - 1L) / MACHINES;
 
@@ -115,7 +144,7 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         }
         for (int done = 1; done <= faults.size(); done++) {
             trial.aimAt(Math.max(1, ordersEach * done / faults.size()));
-            boolean ofLeader = trial.strike(faults.get(done - 1));
+            boolean ofLeader = trial.strike(faults.get(done - 1), onlyLeaders);
             System.out.printf(
                     "%d of %d: %s, %s; %d orders%n",
                     done,
@@ -132,6 +161,7 @@ public final class ClusterTortureCommand implements Callable<Integer> {
 
     private static void audit(Trial trial, Books books, Machines machines) {
         for (StreamStore store : trial.stores()) {
+            Clerk.requireNoKeys(store);
             ClusterAudit audit = new ClusterAudit(books, store);
             System.out.printf(
                     "%d orders, %d with receipts; appends %s%n",
@@ -147,7 +177,11 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         System.out.printf(
                 "Audit passed. Repeats: %d, of which %d by a handler whose token was stale%n",
                 books.repeats(), books.sum(Word.FENCED));
+        trial.clerks.forEach(clerk -> System.out.println("A clerk's writes: " + clerk.outcomes()));
+        report("The slowest commit in a leader's planned restart", trial.handedOverMillis);
         report("From a leader's kill to a commit", trial.commitsResumedMillis);
+        report("The same, with slow disks", trial.slowCommitsResumedMillis);
+        report("From the end of a disk's stall until in touch", trial.caughtUpMillis);
         report("From a kill until every share delivers", trial.sharesResumedMillis);
         report("From a start until in touch", trial.rejoinedMillis);
     }

@@ -3,12 +3,18 @@ package dev.millrace.torture.cluster;
 import dev.millrace.support.Jvm;
 import dev.millrace.torture.Violation;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.IoUtil;
@@ -18,17 +24,28 @@ final class Machines {
     /** The one whose disk is small enough to fill. */
     static final int SMALL_DISK = 2;
 
-    private static final String MEMBERS = "10.77.0.1:9000,10.77.0.2:9000,10.77.0.3:9000";
+    private static final String MEMBERS = "m0.test:9000,m1.test:9000,m2.test:9000";
 
     private final Path directory;
     private final Path launcher;
     private final Map<Integer, Process> nodes = new HashMap<>();
     private final Map<Integer, Process> applications = new HashMap<>();
+    // Each machine's, as meddle.c reads them.
+    private final List<LongBuffer> dials;
 
-    Machines(Path directory, Path launcher) {
+    Machines(Path directory, Path launcher) throws IOException {
         this.directory = directory;
         this.launcher = launcher;
+        try (InputStream source = Objects.requireNonNull(Machines.class.getResourceAsStream("meddle.c"))) {
+            Files.copy(source, directory.resolve("meddle.c"));
+        }
+        this.dials = IntStream.range(0, Books.MACHINES)
+                .mapToObj(machine -> IoUtil.mapNewFile(dialsOf(machine).toFile(), 2 * Long.BYTES)
+                        .order(ByteOrder.nativeOrder())
+                        .asLongBuffer())
+                .toList();
         shell("""
+                cc -O -shared -fPIC -o meddle.so meddle.c
                 mount -t tmpfs tmpfs /run
                 mount -t tmpfs tmpfs /dev/shm
                 (umask 077; head -c 32 /dev/urandom | base64 > secret)
@@ -46,6 +63,7 @@ final class Machines {
                   ip netns exec m$n nft -f - <<END
                 table ip wall {
                   chain cut { type filter hook input priority -1; }
+                  chain forbidden { type filter hook output priority 0; }
                   chain ports {
                     type filter hook input priority 0; policy drop;
                     iif lo accept
@@ -56,6 +74,15 @@ final class Machines {
                 END
                 done
                 """);
+        heal();
+    }
+
+    private Path dialsOf(int machine) {
+        return directory.resolve("dials-" + machine);
+    }
+
+    static Path socketOf(Path directory, int machine) {
+        return directory.resolve("redis-" + machine);
     }
 
     static Path storeOf(Path directory, int machine) {
@@ -63,9 +90,14 @@ final class Machines {
     }
 
     private Process start(String log, List<String> command) {
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment()
+                .merge(
+                        "MILLRACE_JAVA_OPTS",
+                        "-Djdk.net.hosts.file=" + directory.resolve("hosts"),
+                        (given, own) -> given + " " + own);
         try {
-            return new ProcessBuilder(command)
-                    .directory(directory.toFile())
+            return builder.directory(directory.toFile())
                     .redirectErrorStream(true)
                     .redirectOutput(ProcessBuilder.Redirect.appendTo(
                             directory.resolve(log + ".log").toFile()))
@@ -73,6 +105,19 @@ final class Machines {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** With that machine's clock and disk. */
+    private Process startOn(int machine, String log, List<String> command) {
+        return start(
+                log + "-" + machine,
+                Stream.concat(
+                                Stream.of(
+                                        "env",
+                                        "LD_PRELOAD=" + directory.resolve("meddle.so"),
+                                        "MILLRACE_DIALS=" + dialsOf(machine)),
+                                command.stream())
+                        .toList());
     }
 
     private void run(List<String> command) {
@@ -107,8 +152,9 @@ final class Machines {
     void start(int machine, boolean withApplication) {
         nodes.computeIfAbsent(
                 machine,
-                absent -> start(
-                        "node-" + machine,
+                absent -> startOn(
+                        machine,
+                        "node",
                         millraceOn(
                                 machine,
                                 "node",
@@ -116,21 +162,26 @@ final class Machines {
                                 "" + machine,
                                 "--members",
                                 MEMBERS,
+                                "--unix-socket",
+                                "" + socketOf(directory, machine),
                                 "--trusted-network",
                                 "--secret-file=secret")));
         if (withApplication) {
             applications.computeIfAbsent(
                     machine,
-                    absent -> start("application-" + machine, Jvm.command(Application.class, directory, machine)));
+                    absent -> startOn(machine, "application", Jvm.command(Application.class, directory, machine)));
         }
     }
 
-    void stopNode(int machine) {
+    /** Sends SIGTERM. */
+    CompletableFuture<Void> stopNode(int machine) {
         Process node = Objects.requireNonNull(nodes.remove(machine));
         node.destroy();
-        if (node.onExit().join().exitValue() != 0) {
-            throw new Violation("node %d did not stop cleanly".formatted(machine));
-        }
+        return node.onExit().thenAccept(ended -> {
+            if (ended.exitValue() != 0) {
+                throw new Violation("node %d did not stop cleanly".formatted(machine));
+            }
+        });
     }
 
     void kill(int machine, boolean withApplication) {
@@ -159,8 +210,43 @@ final class Machines {
         shell("ip netns exec m%d nft add rule ip wall cut ip saddr 10.77.0.%d drop".formatted(deaf, other + 1));
     }
 
+    /** What {@code sender} sends to {@code other} fails with EPERM. */
+    void forbid(int sender, int other) {
+        shell("ip netns exec m%d nft add rule ip wall forbidden ip daddr 10.77.0.%d drop".formatted(sender, other + 1));
+    }
+
+    void removeRoute(int sender, int other) {
+        shell("ip -n m%d route add unreachable 10.77.0.%d".formatted(sender, other + 1));
+    }
+
+    void removeName(int machine) {
+        shell("sed -i /m%d/d hosts".formatted(machine));
+    }
+
+    /** What the others send it waits in their kernels, for an answer to ARP. */
+    void unplug(int machine) {
+        shell("ip link set wire%d down; for n in 0 1 2; do ip -n m$n neighbour flush all; done".formatted(machine));
+    }
+
+    void skewClock(int machine, Duration by) {
+        dials.get(machine).put(0, by.toSeconds());
+    }
+
+    void slowFlushes(int machine, Duration by) {
+        dials.get(machine).put(1, by.toMillis());
+    }
+
     void heal() {
-        shell("for n in 0 1 2; do ip netns exec m$n nft flush chain ip wall cut; done");
+        dials.forEach(each -> each.put(0, 0).put(1, 0));
+        shell("""
+                for n in 0 1 2; do
+                  echo "10.77.0.$((n + 1)) m$n.test" >> hosts.new
+                  ip link set wire$n up
+                  ip -n m$n route flush type unreachable
+                  ip netns exec m$n nft 'flush chain ip wall cut; flush chain ip wall forbidden'
+                done
+                mv hosts.new hosts
+                """);
     }
 
     void fillDisk() {

@@ -8,10 +8,12 @@ import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamStore;
+import dev.millrace.Trim;
 import dev.millrace.torture.Violation;
 import dev.millrace.torture.cluster.Books.Word;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -30,16 +32,28 @@ final class Trial {
         KILL_NODE,
         PAUSE,
         ISOLATE,
-        CUT_ONE_WAY
+        CUT_ONE_WAY,
+        RESTART,
+        LOSE_MACHINE,
+        UNPLUG,
+        CLOCK_AHEAD,
+        CLOCK_BEHIND,
+        SLOW_DISKS,
+        STALL_DISK
     }
 
     private static final int SHARES = 6;
     private static final long PATIENCE_NS = TimeUnit.SECONDS.toNanos(60);
     private static final int SLOWEST_PER_TICK = 4;
+    private static final String BALLAST = "x".repeat(20_000);
 
     final LongSummaryStatistics commitsResumedMillis = new LongSummaryStatistics();
     final LongSummaryStatistics sharesResumedMillis = new LongSummaryStatistics();
     final LongSummaryStatistics rejoinedMillis = new LongSummaryStatistics();
+    final LongSummaryStatistics handedOverMillis = new LongSummaryStatistics();
+    final LongSummaryStatistics slowCommitsResumedMillis = new LongSummaryStatistics();
+    final LongSummaryStatistics caughtUpMillis = new LongSummaryStatistics();
+    final List<Clerk> clerks = new ArrayList<>();
 
     private final Machines machines;
     private final Books books;
@@ -48,7 +62,7 @@ final class Trial {
     private final int mostEach;
     private long targetEach;
 
-    Trial(Path directory, Machines machines, Books books, int mostEach, long seed) {
+    Trial(Path directory, Machines machines, Books books, int mostEach, int clerkCount, long seed) {
         this.machines = machines;
         this.books = books;
         this.mostEach = mostEach;
@@ -61,13 +75,15 @@ final class Trial {
             stores.add(StreamStore.open(Machines.storeOf(directory, machine)));
         });
         all().forEach(this::awaitInTouch);
-        stores.get(0).stream(Books.APPENDS);
+        // A clock that is a day ahead would empty it.
+        stores.get(0).stream(Books.APPENDS).configure(settings -> settings.withRetainAge(Duration.ofHours(12)));
         stores.get(0).stream("probes");
         stores.get(0).stream(Books.ORDERS)
                 .createGroup(Books.GROUP, StreamId.MIN)
                 .configure(settings ->
                         settings.withOrderBy(Books.KEY).withShares(SHARES).withTakeoverOnDeath(true));
         all().forEach(this::awaitInTouch);
+        IntStream.range(0, clerkCount).forEach(id -> clerks.add(new Clerk(directory, id, seed)));
     }
 
     private static IntStream all() {
@@ -86,6 +102,7 @@ final class Trial {
     private void await(String what, BooleanSupplier condition) {
         for (long startNs = System.nanoTime(); !condition.getAsBoolean(); LockSupport.parkNanos(10_000_000)) {
             machines.requireAlive();
+            clerks.forEach(Clerk::requireContent);
             all().forEach(machine -> {
                 long allowed = books.get(Word.ALLOWED, machine);
                 books.set(
@@ -143,10 +160,14 @@ final class Trial {
     }
 
     /** Returns whether it struck the leader. */
-    boolean strike(Fault fault) {
-        int[] leader = {-1};
-        await("there is a leader", () -> (leader[0] = statusOf(0).leader()) >= 0);
-        int victim = random.nextBoolean() ? leader[0] : (leader[0] + random.nextInt(1, MACHINES)) % MACHINES;
+    boolean strike(Fault fault, boolean onlyLeaders) {
+        int leader = leaderAt(0);
+        boolean ofLeader = switch (fault) {
+            case RESTART, CLOCK_AHEAD, CLOCK_BEHIND, SLOW_DISKS -> true;
+            case LOSE_MACHINE, UNPLUG, STALL_DISK -> false;
+            default -> onlyLeaders || random.nextBoolean();
+        };
+        int victim = ofLeader ? leader : (leader + random.nextInt(1, MACHINES)) % MACHINES;
         int witness = (victim + random.nextInt(1, MACHINES)) % MACHINES;
         long struckNs = System.nanoTime();
         switch (fault) {
@@ -155,7 +176,7 @@ final class Trial {
                 awaitWork(
                         witness,
                         struckNs,
-                        victim == leader[0] ? commitsResumedMillis : new LongSummaryStatistics(),
+                        ofLeader ? commitsResumedMillis : new LongSummaryStatistics(),
                         sharesResumedMillis);
                 long startNs = System.nanoTime();
                 machines.start(victim, true);
@@ -175,25 +196,135 @@ final class Trial {
                 });
                 awaitWork(witness, struckNs, new LongSummaryStatistics(), new LongSummaryStatistics());
                 pass(random.nextInt(3_000));
-                machines.heal();
             }
             case CUT_ONE_WAY -> {
                 machines.cut(victim, witness);
                 pass(random.nextInt(500, 5_000));
+            }
+            case RESTART -> restart(victim, false);
+            case LOSE_MACHINE -> lose(victim, leader);
+            case UNPLUG -> {
+                machines.unplug(victim);
+                flood(leader, 4 << 20);
+            }
+            case CLOCK_AHEAD -> skew(victim, witness, Duration.ofDays(1));
+            case CLOCK_BEHIND -> skew(victim, witness, Duration.ofDays(-1));
+            case SLOW_DISKS -> {
+                all().forEach(machine -> machines.slowFlushes(machine, Duration.ofMillis(150)));
+                machines.kill(victim, true);
+                awaitCommit(witness);
+                slowCommitsResumedMillis.accept(millisSince(struckNs));
+            }
+            case STALL_DISK -> {
+                machines.slowFlushes(victim, Duration.ofMillis(1_500));
+                // More than the leader can send again from its buffer.
+                flood(leader, 24 << 20);
                 machines.heal();
+                long healedNs = System.nanoTime();
+                awaitInTouch(victim);
+                caughtUpMillis.accept(millisSince(healedNs));
             }
         }
+        machines.heal();
         recover();
-        return victim == leader[0];
+        return ofLeader;
+    }
+
+    private int leaderAt(int machine) {
+        int[] leader = {-1};
+        await("there is a leader", () -> (leader[0] = statusOf(machine).leader()) >= 0);
+        return leader[0];
+    }
+
+    /** Sends to it fail in both ways, and then the leader restarts without its name. */
+    private void lose(int victim, int leader) {
+        int other = MACHINES - victim - leader;
+        machines.kill(victim, true);
+        machines.removeName(victim);
+        machines.forbid(leader, victim);
+        machines.removeRoute(other, victim);
+        awaitCommit(other);
+        machines.kill(leader, false);
+        machines.start(leader, true);
+        awaitCommit(other);
+        awaitCommit(leader);
+    }
+
+    /** The leader's clock steps. It then starts with that clock, and stands in an election. */
+    private void skew(int leader, int witness, Duration by) {
+        machines.skewClock(leader, by);
+        // Retention looks each second, and acts a second later.
+        pass(2_500);
+        machines.kill(leader, true);
+        machines.kill(witness, false);
+        machines.start(leader, true);
+        awaitCommit(leader);
+        pass(1_000);
+    }
+
+    private StreamProducer probeAt(int machine) {
+        return stores.get(machine).stream("probes").producer("probe");
+    }
+
+    private void awaitCommit(int machine) {
+        try (StreamProducer probe = probeAt(machine)) {
+            awaitCommit(probe);
+        }
+    }
+
+    private void awaitCommit(StreamProducer probe) {
+        long number = probe.begin().put(Books.NUMBER, 0).commit();
+        await("commits go on", () -> probe.lastSequenced() == number);
+    }
+
+    private void flood(int machine, int bytes) {
+        try (StreamProducer probe = probeAt(machine)) {
+            long last = probe.lastAccepted() + bytes / BALLAST.length();
+            await("the flood is committed", () -> {
+                while (probe.lastAccepted() < last
+                        && probe.begin().put(Books.KEY, BALLAST).tryCommit() > 0) {
+                    Thread.onSpinWait();
+                }
+                return probe.lastSequenced() == last;
+            });
+        }
+        stores.get(machine).stream("probes").trim(Trim.toLength(0));
+    }
+
+    /** Stops a node as an operator would, and times the slowest commit on another machine meanwhile. */
+    private void restart(int machine, boolean drainsFirst) {
+        boolean leads = leaderAt(machine) == machine;
+        int witness = (machine + random.nextInt(1, MACHINES)) % MACHINES;
+        long slowestMillis = drainsFirst
+                ? slowestCommit(witness, CompletableFuture.runAsync(() -> machines.runOn(machine, "cluster", "drain")))
+                : 0;
+        if (drainsFirst && leaderAt(machine) == machine) {
+            throw new Violation("a drained member still leads");
+        }
+        slowestMillis = Math.max(slowestMillis, slowestCommit(witness, machines.stopNode(machine)));
+        if (leads) {
+            handedOverMillis.accept(slowestMillis);
+        }
+    }
+
+    private long slowestCommit(int machine, CompletableFuture<?> until) {
+        long slowestMillis = 0;
+        try (StreamProducer probe = probeAt(machine)) {
+            for (boolean isLast = false; !isLast; ) {
+                isLast = until.isDone();
+                long startNs = System.nanoTime();
+                awaitCommit(probe);
+                slowestMillis = Math.max(slowestMillis, millisSince(startNs));
+            }
+        }
+        until.join();
+        return slowestMillis;
     }
 
     /** Until the witness commits, and an order that is newer than the fault has been handled for each of its keys, which cover the shares. */
     private void awaitWork(int witness, long struckNs, LongSummaryStatistics commits, LongSummaryStatistics shares) {
         long first = books.get(Word.ALLOWED, witness) + 1;
-        try (StreamProducer probe = stores.get(witness).stream("probes").producer("probe")) {
-            long number = probe.begin().put(Books.NUMBER, 0).commit();
-            await("commits go on", () -> probe.lastSequenced() == number);
-        }
+        awaitCommit(witness);
         commits.accept(millisSince(struckNs));
         await("every share delivers", () -> books.areHandled(witness, first, first + Books.KEYS_EACH - 1));
         shares.accept(millisSince(struckNs));
@@ -201,11 +332,7 @@ final class Trial {
 
     void restartEachInTurn() {
         all().forEach(machine -> {
-            CompletableFuture<Void> draining =
-                    CompletableFuture.runAsync(() -> machines.runOn(machine, "cluster", "drain"));
-            await("it is drained", draining::isDone);
-            draining.join();
-            machines.stopNode(machine);
+            restart(machine, true);
             recover();
         });
     }
@@ -217,10 +344,9 @@ final class Trial {
 
     void fillOneDisk() {
         machines.fillDisk();
-        try (StreamProducer filler = stores.get(0).stream("probes").producer("probe")) {
-            String text = "x".repeat(20_000);
+        try (StreamProducer filler = probeAt(0)) {
             await("the full member leaves", () -> {
-                filler.begin().put(Books.KEY, text).tryCommit();
+                filler.begin().put(Books.KEY, BALLAST).tryCommit();
                 return statusOf(Machines.SMALL_DISK).problem() != null;
             });
         }
@@ -233,6 +359,10 @@ final class Trial {
     void finish() {
         long ordersEach = Math.max(targetEach, books.get(Word.ALLOWED, 0));
         aimAt(0);
+        await(
+                "the clerks have stopped",
+                () -> clerks.stream().filter(Clerk::stop).count() == clerks.size());
+        clerks.forEach(Clerk::requireContent);
         all().forEach(machine -> books.set(Word.ALLOWED, machine, ordersEach));
         all().forEach(machine -> await("all is handled", () -> books.areHandled(machine, 1, ordersEach)));
         all().forEach(machine -> await(

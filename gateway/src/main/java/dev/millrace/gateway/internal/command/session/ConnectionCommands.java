@@ -14,6 +14,9 @@ public final class ConnectionCommands {
     private ConnectionCommands() {}
 
     public static void ping(Call call) {
+        if (call.shared.isCutOff()) {
+            throw Refusal.cutOff();
+        }
         switch (call.args.size()) {
             case 1 -> call.out.status("PONG");
             case 2 -> echo(call);
@@ -126,7 +129,7 @@ public final class ConnectionCommands {
         out.bulk("proto").integer(version);
         out.bulk("id").integer(call.client.id);
         out.bulk("mode").bulk("standalone");
-        out.bulk("role").bulk("master");
+        out.bulk("role").bulk(call.shared.isCutOff() ? "replica" : "master");
         out.bulk("modules").array(0);
     }
 }

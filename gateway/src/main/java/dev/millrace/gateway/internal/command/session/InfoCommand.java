@@ -138,7 +138,12 @@ public final class InfoCommand {
     }
 
     private void replication() {
-        field("role", "master");
+        if (shared.isCutOff()) {
+            field("role", "slave");
+            field("master_link_status", "down");
+        } else {
+            field("role", "master");
+        }
         field("connected_slaves", 0);
     }
 

@@ -26,7 +26,12 @@ public final class ServerCommands {
     }
 
     public static void role(Call call) {
-        call.out.array(3).bulk("master").integer(0).array(0);
+        if (call.shared.isCutOff()) {
+            // As a replica that cannot reach its master, and has no address to give for one.
+            call.out.array(5).bulk("slave").bulk("?").integer(0).bulk("connect").integer(-1);
+        } else {
+            call.out.array(3).bulk("master").integer(0).array(0);
+        }
     }
 
     public static void waitForReplicas(Call call) {
