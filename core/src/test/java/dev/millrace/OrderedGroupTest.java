@@ -16,6 +16,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.io.TempDir;
 
 class OrderedGroupTest extends KeyedFixture {
     @BeforeEach
@@ -85,6 +87,46 @@ class OrderedGroupTest extends KeyedFixture {
             assertThat(waiting.waitsForKey()).isNotNull().isNotEqualTo(waiting.key());
             assertThat(waiting.consumer()).isEqualTo(Name.of("reader"));
         });
+    }
+
+    @Test
+    void gatesTakeLittleRoomUntilThereAreManyKeys(@TempDir Path copies) {
+        GroupConsumer consumer = group.consumer("worker");
+        append(20, i -> "key" + i);
+        assertThat(drain(consumer)).hasSize(20);
+        assertThat(bytesOnDisk("gates")).isLessThan(12 << 10);
+
+        append(3000, i -> "key" + i % 1500);
+        List<Long> out = take(consumer);
+        assertThat(out).hasSizeGreaterThan(1400).allMatch(number -> number <= 1520);
+        assertThat(bytesOnDisk("more-gates")).isGreaterThan(512 << 10);
+
+        // Recovery rebuilds both files.
+        StreamStore.backup(directory, copies.resolve("copy"));
+        try (StreamStore copy = StreamStore.open(copies.resolve("copy"))) {
+            MappedStream copied = copy.stream(stream.name());
+            IntStream.range(0, 1500).forEach(i -> copied.append(Fields.of("key", "key" + i)));
+            assertThat(read(copied.group(group.name()))).isEmpty();
+        }
+    }
+
+    @Test
+    void aKeyWaitsWhileItsHandlerIsStillRunning() {
+        GroupConsumer consumer = group.consumer("worker");
+        append("x", "a", "a", "b", "b", "c", "c");
+        List<Long> others = new ArrayList<>();
+
+        consumer.poll(
+                entry -> {
+                    if (entry.ordinal() == 2) {
+                        others.addAll(read());
+                    }
+                    consumer.ack(entry);
+                },
+                2);
+
+        assertThat(others).containsExactly(4L, 6L);
+        assertThat(read()).containsExactly(3L);
     }
 
     @Test

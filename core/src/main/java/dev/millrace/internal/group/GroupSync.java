@@ -95,9 +95,10 @@ public final class GroupSync {
             }
         });
         if (group.control().isOrdered()) {
-            MappedRegion gates = group.chunks().gates().region();
-            group.store().flusher().flush(gates);
-            spans.add(new FileSpan(gates.path(), 0, gates.buffer().capacity()));
+            for (MappedRegion gates : group.chunks().gates().regions(false)) {
+                group.store().flusher().flush(gates);
+                spans.add(new FileSpan(gates.path(), 0, gates.buffer().capacity()));
+            }
         }
         group.store().flusher().flush(group.directory());
         group.control().flush(group.store());

@@ -14,9 +14,14 @@ import java.nio.ByteOrder;
 import java.nio.file.Path;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Objects;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An ordered group's file {@code gates}. Each key hashes to a gate from 1 to 65,535, which is a word from offset 64 on.
+ * An ordered group's gates. Each key hashes to a gate from 1 to 65,535, which is a word.
  *
  * <pre>
  *  63    48 47                                    1    0
@@ -24,6 +29,10 @@ import org.agrona.concurrent.UnsafeBuffer;
  * | epoch | the ordinal that was admitted last, or 0 | settled |    settled: a hint that spares a look at its slot
  * +-------+----------------------------------------+---------+
  * </pre>
+ *
+ * <p>Most groups have few keys, so the file {@code gates} has only 256 buckets of four places, and a word for each bucket that names
+ * their gates. A gate takes a place in its bucket at its first use, for good. One that finds none is in {@code more-gates}, which
+ * is made then and has a place for every gate. So has a {@code gates} of an earlier format.
  *
  * <p>Owner: anyone, by CAS, within an epoch. The holder of the group's lock rewrites them all for a new one.
  *
@@ -36,26 +45,50 @@ public final class Gates implements AutoCloseable {
     /** The gate of an entry that has no key. */
     public static final int NONE = 0;
 
-    private static final int BYTES = FileHeader.BYTES + COUNT * Long.BYTES;
+    private static final String MORE_NAME = "more-gates";
+    private static final int BUCKETS = 256;
+    private static final int PER_BUCKET = Long.SIZE / Character.SIZE;
+
+    // The first place is that of NONE.
+    private static final int FEW_PLACES = 1 + BUCKETS * PER_BUCKET;
+    private static final int ELSEWHERE = -1;
     private static final long SETTLED = 1;
 
+    private final Disk disk;
+    private final long group;
     private final MappedRegion region;
     private final UnsafeBuffer words;
+    private final int places;
+    private volatile @Nullable Gates more;
 
     public Gates(Disk disk, Path directory, long group) {
-        region = FileHeader.GATES.mapExisting(disk, directory.resolve(FILE_NAME), group);
-        words = region.buffer();
+        this(disk, FileHeader.GATES.mapExisting(disk, directory.resolve(FILE_NAME), group), group);
     }
 
-    /** Needs the group's lock. The file is never deleted, so nobody can be left with an old one. */
+    private Gates(Disk disk, MappedRegion region, long group) {
+        this.disk = disk;
+        this.group = group;
+        this.region = region;
+        words = region.buffer();
+        places = words.capacity() == offsetOf(COUNT) ? COUNT : FEW_PLACES;
+    }
+
+    /** Needs the group's lock. A whole file is never deleted, so nobody can be left with an old one. */
     public static void createUnlessWhole(StoreContext store, Path directory, long group) {
-        Path file = directory.resolve(FILE_NAME);
-        try (MappedRegion whole = DamageLog.IGNORED.map(FileHeader.GATES, store.disk(), file, group)) {
-            if (whole == null) {
-                UnsafeBuffer empty = FileHeader.GATES.newHead(BYTES, BYTES, group);
-                store.disk().replace(file, empty.byteArray(), true);
-                store.disk().flush(directory);
-            }
+        Disk disk = store.disk();
+        if (Files.exists(directory.resolve(MORE_NAME)) && !isWhole(disk, directory.resolve(MORE_NAME), group)) {
+            disk.delete(directory.resolve(MORE_NAME));
+        }
+        if (!isWhole(disk, directory.resolve(FILE_NAME), group)) {
+            int bytes = offsetOf(FEW_PLACES + BUCKETS);
+            disk.replace(directory.resolve(FILE_NAME), FileHeader.GATES.newHead(bytes, bytes, group).byteArray(), true);
+            disk.flush(directory);
+        }
+    }
+
+    private static boolean isWhole(Disk disk, Path file, long group) {
+        try (MappedRegion whole = DamageLog.IGNORED.map(FileHeader.GATES, disk, file, group)) {
+            return whole != null;
         }
     }
 
@@ -93,13 +126,64 @@ public final class Gates implements AutoCloseable {
         return (word & SETTLED) != 0 || lastOf(word) == 0;
     }
 
-    /** Whether the entry at the cursor has yet to go through. */
+    /** Whether the entry at the cursor has yet to go through. A word is zero, in any epoch, if its file is newer than that. */
     public static boolean isBehind(long word, long cursor) {
-        return CursorWord.epoch(word) == CursorWord.epoch(cursor) && lastOf(word) < CursorWord.ordinal(cursor);
+        return word == 0 || (CursorWord.epoch(word) == CursorWord.epoch(cursor) && lastOf(word) < CursorWord.ordinal(cursor));
     }
 
     public long word(int gate) {
-        return words.getLongVolatile(offsetOf(gate));
+        int place = placeOf(gate);
+        return place == ELSEWHERE ? more().word(gate) : words.getLongVolatile(offsetOf(place));
+    }
+
+    private boolean compareAndSet(int gate, long expected, long word) {
+        int place = placeOf(gate);
+        return place == ELSEWHERE ? more().compareAndSet(gate, expected, word) : words.compareAndSetLong(offsetOf(place), expected, word);
+    }
+
+    private int placeOf(int gate) {
+        if (places == COUNT || gate == NONE) {
+            return gate;
+        }
+        int bucket = gate % BUCKETS;
+        for (int index = 0; index < PER_BUCKET; ) {
+            long owners = words.getLongVolatile(offsetOf(FEW_PLACES + bucket));
+            int owner = (char) (owners >>> index * Character.SIZE);
+            if (owner == gate) {
+                return 1 + bucket * PER_BUCKET + index;
+            } else if (owner == NONE) {
+                words.compareAndSetLong(offsetOf(FEW_PLACES + bucket), owners, owners | (long) gate << index * Character.SIZE);
+            } else {
+                index++;
+            }
+        }
+        return ELSEWHERE;
+    }
+
+    private Gates more() {
+        Gates known = more;
+        return known != null ? known : Objects.requireNonNull(mapMore(true));
+    }
+
+    private synchronized @Nullable Gates mapMore(boolean creates) {
+        Path file = region.path().resolveSibling(MORE_NAME);
+        if (more == null && places != COUNT && (creates || Files.exists(file))) {
+            if (!Files.exists(file)) {
+                disk.create(file, FileHeader.GATES.newHead(FileHeader.BYTES, offsetOf(COUNT), group).byteArray(), offsetOf(COUNT));
+            }
+            more = new Gates(disk, FileHeader.GATES.mapExisting(disk, file, group), group);
+        }
+        return more;
+    }
+
+    private List<Gates> tables(boolean createsMore) {
+        Gates second = mapMore(createsMore);
+        return second == null ? List.of(this) : List.of(this, second);
+    }
+
+    /** The files that there are, after making the second if it {@code createsMore}. */
+    public List<MappedRegion> regions(boolean createsMore) {
+        return tables(createsMore).stream().map(table -> table.region).toList();
     }
 
     /** Has the gate name the entry at {@code cursor}, unless it has moved on to a later entry or epoch. */
@@ -108,20 +192,27 @@ public final class Gates implements AutoCloseable {
         long word;
         do {
             word = word(gate);
-        } while (isBehind(word, cursor) && !words.compareAndSetLong(offsetOf(gate), word, raised));
+        } while (isBehind(word, cursor) && !compareAndSet(gate, word, raised));
     }
 
     /** The word is as it was before the entry was settled, since a rewind may have admitted it again since */
     public void noteSettled(int gate, long word, long ordinal) {
         if (lastOf(word) == ordinal) {
-            words.compareAndSetLong(offsetOf(gate), word, word | SETTLED);
+            compareAndSet(gate, word, word | SETTLED);
         }
     }
 
     /** While the group is closed. */
     public void rewrite(int epoch, long[] lastByGate) {
+        for (Gates table : tables(false)) {
+            for (int place = 0; place < table.places; place++) {
+                table.words.putLongVolatile(offsetOf(place), wordFor(epoch, 0));
+            }
+        }
         for (int gate = 0; gate < COUNT; gate++) {
-            words.putLongVolatile(offsetOf(gate), wordFor(epoch, lastByGate[gate]));
+            if (lastByGate[gate] != 0) {
+                raise(gate, CursorWord.of(epoch, lastByGate[gate]));
+            }
         }
     }
 
@@ -129,32 +220,34 @@ public final class Gates implements AutoCloseable {
         return CursorWord.of(epoch, ordinal << 1);
     }
 
-    private static int offsetOf(int gate) {
-        return FileHeader.BYTES + gate * Long.BYTES;
+    private static int offsetOf(int place) {
+        return FileHeader.BYTES + place * Long.BYTES;
     }
 
     /** Throws if a gate is of another epoch than the group, or ahead of its cursor. */
     public void check(GroupControl control) {
         int epoch = CursorWord.epoch(control.cursor());
-        for (int gate = control.isClosed() ? COUNT : 0; gate < COUNT; gate++) {
-            long word = word(gate);
-            long cursor = control.cursor();
-            if (CursorWord.epoch(cursor) == epoch && !isBehind(word, cursor + 1)) {
-                throw damage(gate);
+        for (Gates table : control.isClosed() ? List.<Gates>of() : tables(false)) {
+            for (int place = 0; place < table.places; place++) {
+                long word = table.words.getLongVolatile(offsetOf(place));
+                long cursor = control.cursor();
+                if (CursorWord.epoch(cursor) == epoch && !isBehind(word, cursor + 1)) {
+                    throw table.damageAt(place);
+                }
             }
         }
     }
 
     public DamagedStoreException damage(int gate) {
-        return new DamagedStoreException(region.path(), offsetOf(gate), "a gate does not fit its group's cursor");
+        return placeOf(gate) == ELSEWHERE ? more().damage(gate) : damageAt(placeOf(gate));
     }
 
-    public MappedRegion region() {
-        return region;
+    private DamagedStoreException damageAt(int place) {
+        return new DamagedStoreException(region.path(), offsetOf(place), "a gate does not fit its group's cursor");
     }
 
     @Override
     public void close() {
-        region.close();
+        CloseHelper.closeAll(more, region);
     }
 }

@@ -137,10 +137,15 @@ public final class Deliverer {
 
     /** After {@link #take}: the cursor from which a {@link Run} may go on, or {@link #NO_CURSOR}. */
     long plainCursor() {
-        boolean plain = pastFloor && orderBy == null && filter == null && chunks.territory() == Territory.WHOLE;
+        boolean plain = pastFloor && filter == null && chunks.territory() == Territory.WHOLE;
         return plain && CursorWord.ordinal(scannedUnder) == (taken != 0 ? taken + 1 : entry.ordinal())
                 ? scannedUnder
                 : NO_CURSOR;
+    }
+
+    @Nullable
+    Field orderBy() {
+        return orderBy;
     }
 
     /** The next call steps over the loaded entry, which a handler may be looking at until then. */

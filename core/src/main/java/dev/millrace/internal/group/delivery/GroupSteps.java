@@ -40,6 +40,7 @@ public final class GroupSteps implements AutoCloseable {
     private final NodeCursor keptNode = new NodeCursor();
     private final EntryWindow keptView;
     private @Nullable Segment kept;
+    private long foundLast;
 
     /** Borrowed steps go {@code home} when they are closed. Those that have none follow the log. */
     public GroupSteps(Chunks chunks, @Nullable AtomicReference<@Nullable GroupSteps> home) {
@@ -55,6 +56,10 @@ public final class GroupSteps implements AutoCloseable {
         this.search = new DueSearch(chunks, slots);
         this.due = new DueWalk(control, search);
         this.entry = log.newCursor(false);
+    }
+
+    Chunks chunks() {
+        return chunks;
     }
 
     GroupControl control() {
@@ -189,6 +194,12 @@ public final class GroupSteps implements AutoCloseable {
 
     /** The ordinal of the record, or the stored entry, with this ID; {@link SlotCursor#NONE} if there is neither. */
     public long ordinalOf(StreamId id) {
+        // IDs mostly come in the order of delivery, and a slot is far cheaper to reach than an entry.
+        foundLast = slots.hasRecord(foundLast + 1, id) ? foundLast + 1 : search(id);
+        return foundLast;
+    }
+
+    private long search(StreamId id) {
         if (entry.loadStored(id)) {
             return entry.ordinal();
         }

@@ -14,6 +14,9 @@ import dev.millrace.internal.offheap.WatchedWord;
 import org.agrona.CloseHelper;
 import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
+import dev.millrace.Field;
+import dev.millrace.internal.group.control.Gates;
+import dev.millrace.internal.group.pending.Chunks;
 
 /**
  * An attached consumer's usual way: it takes live entries into free slots, and moves the cursor once for them all. Each is
@@ -26,9 +29,13 @@ import org.jspecify.annotations.Nullable;
  *   DONE DONE PENDING   FREE FREE ... FREE
  * </pre>
  *
+ * <p>In an ordered group it takes only entries whose gates are clear, and moves the cursor for each. It finishes an admission
+ * after the handler has returned, as a consumer would that was paused there. By then the entry is usually settled, and its gate need not change.
+ *
  * <p>It reaches slots by address, since the compiler reloads every field around an access through a buffer.
  */
 public final class Run implements AutoCloseable {
+    private final Chunks chunks;
     private final GroupControl control;
     private final WatchedWord cursorWord;
     private final Deliverer deliverer;
@@ -40,6 +47,8 @@ public final class Run implements AutoCloseable {
     private final int seat;
 
     private @Nullable PendingChunk chunk;
+    private @Nullable Field orderBy;
+    private int gate;
     private long cursor;
 
     // Zero between runs. In one, the log's cursor is at this entry, or has loaded the one before.
@@ -51,7 +60,8 @@ public final class Run implements AutoCloseable {
     private long held;
 
     public Run(GroupSteps steps, int seat, InFlight inFlight, OwnedHandle consumer) {
-        this.control = steps.control();
+        this.chunks = steps.chunks();
+        this.control = chunks.control();
         this.cursorWord = control.watchCursor();
         this.deliverer = steps.deliverer();
         this.slots = steps.slots();
@@ -76,6 +86,8 @@ public final class Run implements AutoCloseable {
         // Asked once: whoever closes the group after this freezes the chunk.
         if (file != null && !control.isClosed()) {
             cursor = from;
+            orderBy = deliverer.orderBy();
+            gate = Gates.NONE;
             next = CursorWord.ordinal(from);
             nextSlot = file.addressOf(next);
             end = CursorWord.blockEnd(from);
@@ -109,7 +121,7 @@ public final class Run implements AutoCloseable {
             if (!arrived) {
                 return count;
             }
-            if (!deliverer.isLive(ordinal) || !tryTake(slot)) {
+            if (!deliverer.isLive(ordinal) || (orderBy != null && !tryAdmit(slot, orderBy)) || !tryTake(slot)) {
                 break;
             }
             next = ordinal + 1;
@@ -117,9 +129,22 @@ public final class Run implements AutoCloseable {
             inFlight.add(ordinal);
             count++;
             handler.onEntry(entry.view().withDeliveryCount(1));
+            if (orderBy != null) {
+                moveCursor();
+            }
         }
         stop();
         return count;
+    }
+
+    private boolean tryAdmit(long slot, Field key) {
+        gate = Gates.of(entry.view(), key);
+        long word = chunks.gates().word(gate);
+        boolean isClear = Gates.isBehind(word, cursor) && Gates.isKnownClear(word);
+        if (isClear) {
+            UnsafeApi.putChar(slot + SlotLayout.PLACE, (char) gate);
+        }
+        return isClear;
     }
 
     private boolean tryTake(long slot) {
@@ -134,7 +159,7 @@ public final class Run implements AutoCloseable {
     public boolean tryAcknowledge(long ordinal) {
         PendingChunk file = chunk;
         long pending = held;
-        if (ordinal != next - 1 || pending == SlotState.FREE || file == null) {
+        if (ordinal != next - 1 || pending == SlotState.FREE || file == null || orderBy != null) {
             return false;
         }
         long done = SlotState.changed(pending, SlotState.DONE, 0, 0);
@@ -148,9 +173,16 @@ public final class Run implements AutoCloseable {
     /** If the CAS fails, someone has helped the cursor on, or set it. */
     public void moveCursor() {
         long taken = next - CursorWord.ordinal(cursor);
+        if (taken > 0 && gate != Gates.NONE && !isLastSettled()) {
+            chunks.gates().raise(gate, cursor);
+        }
         if (taken > 0 && control.compareAndSetCursor(cursor, cursor + taken)) {
             cursor += taken;
         }
+    }
+
+    private boolean isLastSettled() {
+        return SlotState.kind(UnsafeApi.getLongVolatile(null, nextSlot - SlotLayout.BYTES)) == SlotState.DONE;
     }
 
     private boolean enterNextBlock() {

@@ -144,6 +144,10 @@ public final class Chunks {
         return known.ranks;
     }
 
+    boolean isMapped(long rank) {
+        return mapped.contains(rank);
+    }
+
     /** The first chunk from this one on that may hold records; {@link #NONE} if there is none. */
     long firstFrom(long rank) {
         // A search near the cursor then need not list the directory each time that a chunk is added ahead of it.
@@ -271,11 +275,16 @@ public final class Chunks {
             long rank = PendingChunk.rankOf(CursorWord.ordinal(control.cursor()));
             prepare(rank);
             prepareAfter(rank, rank);
-            if (control.isOrdered()) {
-                store.space().touchForWriting(gates().region());
-            }
+            prepareGates();
         } catch (StoreFullException theFirstDeliveryToReport) {
             // It may yet have entries of its own to acknowledge.
+        }
+    }
+
+    /** A stream with a reserve gets room for all its keys at once. */
+    public void prepareGates() {
+        if (control.isOrdered()) {
+            gates().regions(log.control().hints().reservations() != 0).forEach(store.space()::touchForWriting);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.millrace.internal.group.pending;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
 import java.util.function.LongPredicate;
+import dev.millrace.StreamId;
 
 /** Searches a pending list for its records, in order. For one thread. */
 public final class SlotCursor extends SlotLocator {
@@ -32,6 +33,14 @@ public final class SlotCursor extends SlotLocator {
             }
         }
         return cursor;
+    }
+
+    /** Whether this ordinal has a record with this ID. It may miss one in a chunk that is not mapped. */
+    public boolean hasRecord(long wanted, StreamId id) {
+        return chunks.isMapped(PendingChunk.rankOf(wanted))
+                && SlotState.isRecord(locate(wanted))
+                && idSequence() == id.sequence()
+                && idMillis() == id.millis();
     }
 
     /** Finds the first record at or above this ordinal, and returns its ordinal or {@link #NONE}. */

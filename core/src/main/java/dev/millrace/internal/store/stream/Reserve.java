@@ -91,6 +91,7 @@ public final class Reserve {
         }
 
         plan.forEach(step -> step.make.run());
+        groups.forEach(group -> group.chunks().prepareGates());
         for (long rank = log.tailSegment(); log.readAhead().map(rank) > 0; rank++) {
             log.supply().touchIfLasting(rank);
         }
