@@ -74,6 +74,19 @@ class BackupTest extends StoreFixture {
         }
     }
 
+    @Test
+    void aCopyHasTheDeletionsOfItsNewestSegment(@TempDir Path copies) {
+        MappedStream stream = open().stream("orders");
+        fill(stream, 5);
+        stream.delete(stream.range(StreamId.MIN, StreamId.MAX, 5).get(2).id());
+
+        StreamStore.backup(directory, copies.resolve("copy"));
+
+        try (StreamStore restored = StreamStore.open(copies.resolve("copy"))) {
+            assertThat(numbersIn(restored.stream("orders"))).containsExactly(1L, 2L, 4L, 5L);
+        }
+    }
+
     /** Marks each order once its lane has it, and is slow to drain that. */
     static final class Marking {
         public static void main(String[] arguments) {

@@ -10,7 +10,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FreshDirectory;
-import dev.millrace.internal.files.StoreDirectory;
+import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.StoreFormat;
 import dev.millrace.internal.group.share.Home;
 import dev.millrace.internal.log.LogCursor;
@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import dev.millrace.internal.threads.Independent;
 
 /** Makes a copy of a live store that can be used by itself. */
 public final class Backup {
@@ -63,7 +64,7 @@ public final class Backup {
                     stream -> Optional.ofNullable(described.get(stream.identity()))
                             .ifPresent(known -> restore(stream, known)));
         }
-        StoreDirectory.disk(to, false, false).flushTree(to);
+        FileCopier.flush(to);
     }
 
     /**
@@ -82,14 +83,14 @@ public final class Backup {
                 Replica.mark(copy, false);
                 new Replica(copy).removeAll(unwanted);
             }
-            forEachStream(
-                    copy,
-                    stream -> ((StreamHandle) stream).ref().change(open -> {
+            Independent.sideBySide(
+                    copy.streamNames(),
+                    name -> copy.findStream(name).ifPresent(stream -> ((StreamHandle) stream).ref().change(open -> {
                         if (clustered) {
                             open.groups().forEach(Home::dissolve);
                         }
                         return true;
-                    }));
+                    })));
             return copy;
         } catch (RuntimeException | Error e) {
             copy.close();

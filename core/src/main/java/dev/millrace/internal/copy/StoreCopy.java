@@ -37,18 +37,28 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.UnsafeBuffer;
+import dev.millrace.internal.threads.Independent;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Collection;
+import java.util.ArrayList;
+import java.util.Optional;
+import dev.millrace.internal.locks.Role;
 
 /**
  * Reads the files of a store that is in use, so that the copy is one that a power loss could have left just after a sync.
  *
- * <p>The catalogue's lock and the streams' sync locks keep files from being removed or replaced. Under them it reads the files that
- * change, and only opens the older segments, which it reads afterwards.
+ * <p>The catalogue's lock and the streams' sync locks keep files from being removed or replaced. Others wait for those, so under
+ * them it only opens segments, and reads the files that change into memory, as far as that allows.
  */
 public final class StoreCopy {
     /** Takes each file, by its path from the store's directory. The header comes last, so a part is never a store. */
     public interface Sink {
         void accept(Path name, ReadableByteChannel content) throws IOException;
     }
+
+    // A larger file takes little longer to write than to read.
+    private static final int LARGEST_IN_MEMORY = 1 << 20;
 
     private record Opened(Path name, ReadableByteChannel content) {}
 
@@ -59,6 +69,8 @@ public final class StoreCopy {
     private final boolean isSeed;
     private final Deque<AutoCloseable> held = new ArrayDeque<>();
     private final Deque<Opened> later = new ArrayDeque<>();
+
+    private long spareHeapBytes = Runtime.getRuntime().maxMemory() / 8;
 
     private StoreCopy(StreamTable streams, String childPrefixes) {
         this.isSeed = childPrefixes.isEmpty();
@@ -74,13 +86,14 @@ public final class StoreCopy {
         StoreCopy copy = new StoreCopy(((MappedStore) opened).streams(), childPrefixes);
         try {
             // First without the lock, so that little is left to flush under it.
-            opened.streamNames().forEach(name -> copy.streams.find(name).ifPresent(StoreCopy::syncUnlessDeleted));
+            Independent.sideBySide(opened.streamNames(), name -> copy.streams.find(name).ifPresent(StoreCopy::syncUnlessDeleted));
             copy.held.push(((MappedStore) opened).pauseTransactions());
             copy.capture(sink);
             CloseHelper.closeAll(copy.held);
             copy.held.clear();
             for (Opened file : copy.later) {
                 sink.accept(file.name, file.content);
+                file.content.close();
             }
         } finally {
             CloseHelper.closeAll(copy.held);
@@ -110,7 +123,7 @@ public final class StoreCopy {
             byName.put(name, stream);
         });
         // All of them first, so that no stage can finish a snapshot and let go of what the copy's snapshot needs.
-        byName.values().forEach(stream -> held.push(stream.log().syncLock().await()));
+        lockForSyncing(byName.values());
         Map<OpenStream, AutoCloseable> holds = new HashMap<>();
         try {
             for (CopyOrder.Part part : CopyOrder.of(byName)) {
@@ -131,6 +144,18 @@ public final class StoreCopy {
         }
         later.add(new Opened(Path.of("lock"), Channels.newChannel(InputStream.nullInputStream())));
         later.add(new Opened(Path.of(StoreHeader.FILE_NAME), Channels.newChannel(new ByteArrayInputStream(header))));
+    }
+
+    private void lockForSyncing(Collection<OpenStream> all) {
+        List<Role> busy = new ArrayList<>();
+        // In order of serial, since the kernel then keeps them as one lock.
+        all.stream()
+                .map(OpenStream::log)
+                .sorted(Comparator.comparingLong(StreamLog::serial))
+                .forEach(log -> Optional.ofNullable(log.syncLock().tryTake(false))
+                        .ifPresentOrElse(held::push, () -> busy.add(log.syncLock())));
+        // Afterwards, or it would follow a syncer from stream to stream.
+        busy.forEach(lock -> held.push(lock.await()));
     }
 
     /** The values' file is replaced without a lock, but what is open stays readable. */
@@ -158,7 +183,8 @@ public final class StoreCopy {
 
     private void capture(OpenStream stream, Sink sink) throws IOException {
         StreamLog log = stream.log();
-        for (String child : store.context().disk().list(log.directory())) {
+        List<String> names = store.context().disk().list(log.directory());
+        for (String child : names) {
             if (children.matcher(child).matches()) {
                 try (GroupFiles group =
                         child.startsWith("g") ? stream.groups().pin(Long.parseLong(child.substring(1))) : null) {
@@ -169,7 +195,11 @@ public final class StoreCopy {
                 }
             }
         }
-        copyFiles(log.directory(), Set.of(LogControl.FILE_NAME, "keys", KeptEntries.FILE_NAME)::contains, sink);
+        for (String name : List.of(LogControl.FILE_NAME, "keys", KeptEntries.FILE_NAME)) {
+            if (names.contains(name)) {
+                copyIfPresent(log.directory().resolve(name), sink);
+            }
+        }
         for (Path page : stream.schedules().queue().files()) {
             if (isSeed) {
                 later.add(new Opened(directory.relativize(page), FileChannel.open(page)));
@@ -186,9 +216,21 @@ public final class StoreCopy {
             if (rank < firstChanging || isSeed) {
                 later.add(new Opened(directory.relativize(file), FileChannel.open(file)));
             } else {
-                copy(file, sink);
+                SegmentImage image = new SegmentImage(log, rank);
+                later.add(new Opened(directory.relativize(file), image));
+                if (!trySpend(image.heapBytes())) {
+                    try (image) {
+                        sink.accept(later.removeLast().name, image);
+                    }
+                }
             }
         }
+    }
+
+    private boolean trySpend(long heapBytes) {
+        boolean fits = heapBytes <= Math.min(spareHeapBytes, LARGEST_IN_MEMORY);
+        spareHeapBytes -= fits ? heapBytes : 0;
+        return fits;
     }
 
     /** A deleted stream that waits for its archive. */
@@ -212,29 +254,38 @@ public final class StoreCopy {
     private void copyFiles(Path parent, Predicate<String> wanted, Sink sink) throws IOException {
         for (String name : store.context().disk().list(parent)) {
             if (wanted.test(name) && !FileCopier.isUnfinished(name) && !Files.isDirectory(parent.resolve(name))) {
-                try {
-                    copy(parent.resolve(name), sink);
-                } catch (NoSuchFileException noLongerNeeded) {
-                    // Such as a consumer's last error.
-                }
+                copyIfPresent(parent.resolve(name), sink);
             }
         }
     }
 
-    private void copy(Path file, Sink sink) throws IOException {
-        if (isSeed) {
-            later.add(new Opened(
-                    directory.relativize(file),
-                    Channels.newChannel(new ByteArrayInputStream(Files.readAllBytes(file)))));
-            return;
-        }
-        try (FileChannel content = FileChannel.open(file)) {
-            sink.accept(directory.relativize(file), content);
+    private void copyIfPresent(Path file, Sink sink) throws IOException {
+        try {
+            copy(file, sink);
+        } catch (NoSuchFileException noLongerNeeded) {
+            // Such as a consumer's last error.
         }
     }
 
-    /** Writes the files into a directory, and flushes them. */
+    private void copy(Path file, Sink sink) throws IOException {
+        try (FileChannel content = FileChannel.open(file)) {
+            if (isSeed || trySpend(content.size())) {
+                InputStream bytes = new ByteArrayInputStream(Channels.newInputStream(content).readAllBytes());
+                later.add(new Opened(directory.relativize(file), Channels.newChannel(bytes)));
+            } else {
+                sink.accept(directory.relativize(file), content);
+            }
+        }
+    }
+
+    /** Writes the files into a directory, and flushes the others before it writes the header. */
     public static Sink into(Path target) {
-        return new FileCopier(target)::write;
+        FileCopier copier = new FileCopier(target);
+        return (name, content) -> {
+            if (name.toString().equals(StoreHeader.FILE_NAME)) {
+                FileCopier.flush(target);
+            }
+            copier.write(name, content);
+        };
     }
 }

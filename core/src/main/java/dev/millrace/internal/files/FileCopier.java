@@ -14,8 +14,9 @@ import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import dev.millrace.internal.threads.Independent;
 
-/** Writes the files of a store's copy, for a backup, a salvage, an upgrade or a new member. Each is private, and flushed. */
+/** Writes the files of a store's copy, for a backup, a salvage, an upgrade or a new member. Each is private. The caller flushes them. */
 public final class FileCopier {
     private final Path target;
 
@@ -53,8 +54,14 @@ public final class FileCopier {
                 Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
                 asFileAttribute(fromString("rw-------")))) {
             Channels.newInputStream(content).transferTo(Channels.newOutputStream(copy));
-            copy.force(false);
         }
+    }
+
+    /** Flushes all that is in a store's directory. */
+    public static void flush(Path store) {
+        Disk disk = StoreDirectory.disk(store, false, false);
+        Independent.sideBySide(disk.list(store), name -> disk.flushTree(store.resolve(name)));
+        disk.flush(store);
     }
 
     private Path placeFor(Path name) throws IOException {

@@ -316,7 +316,7 @@ public final class TimerQueue implements AutoCloseable {
 
     /** The files that a copy needs, in order. The caller holds the stream's sync lock. */
     public List<Path> files() {
-        try (Pages pages = supply.load(true)) {
+        try (Pages pages = supply.load(exists())) {
             return Arrays.stream(pages.all).map(page -> page.region.path()).toList();
         }
     }

@@ -280,7 +280,7 @@ public final class MappedStore implements StreamStore {
             parts.syncNamesAndValues();
             return true;
         });
-        Independent.forEach(streams.all(), stream -> {
+        Independent.sideBySide(streams.all(), stream -> {
             stream.syncIfOpen();
             stream.syncIfOwed();
         });
@@ -310,7 +310,7 @@ public final class MappedStore implements StreamStore {
                     () -> Independent.forEach(context.isClosed() ? List.of() : streams.all(), StreamRef::syncIfOwed),
                     parts::syncNamesAndValues,
                     context.handles()::closeAll,
-                    () -> Independent.forEach(streams.all(), StreamRef::closeWithStore));
+                    () -> Independent.sideBySide(streams.all(), StreamRef::closeWithStore));
         }
     }
 }

@@ -24,6 +24,7 @@ import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentRunner;
 import org.agrona.concurrent.CompositeAgent;
 import org.agrona.concurrent.IdleStrategy;
+import dev.millrace.internal.threads.Independent;
 
 /**
  * The store's background work, as three agents: one for what hot threads will soon wait for, one that may itself wait
@@ -294,11 +295,11 @@ public final class Housekeeping {
                 attempt(store::syncNamesAndValues);
                 store.unsynced()
                         .forEach(serial -> attempt(() -> streams.find(serial).ifPresent(StreamRef::syncIfOwed)));
-                for (StreamRef stream : streams.all()) {
-                    if (!stopping && stream.files().isOpen()) {
+                Independent.sideBySide(streams.open(), stream -> {
+                    if (!stopping) {
                         attempt(() -> stream.keepUp(StreamUpkeep::syncIfChanged));
                     }
-                }
+                });
             }
             if (nowNs - sweptAtNs >= sweepIntervalNs && !sweep.isUnderWay()) {
                 sweptAtNs = nowNs;

@@ -20,6 +20,10 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.TimeUnit;
 import org.agrona.ErrorHandler;
+import java.util.ArrayList;
+import java.util.List;
+import dev.millrace.internal.threads.Independent;
+import dev.millrace.internal.store.stream.OpenStream;
 
 /**
  * The round of a store's streams that the syncer starts every second. It goes a slice at a time, so that however many
@@ -31,6 +35,9 @@ final class Sweep {
     private static final int ROUNDS_PER_IDLE_SWEEP = 10;
     // With more watched streams than this, each round looks at so many, and opens only those that need it.
     private static final int WATCHED_PER_ROUND = 512;
+
+    // It must come to each stream before a scheduled entry that was not due soon at the last look is.
+    private static final int MOST_ROUNDS = 40;
 
     private final StreamTable streams;
     private final StoreParts store;
@@ -78,19 +85,30 @@ final class Sweep {
         long version = store.catalogue().version();
         long[] watched =
                 version == watchedVersion ? knownWatched : store.catalogue().serialsIn(Scope.WATCHED);
+        // Nobody may have looked after them for a long time, so the first round takes all.
+        int count = watchedVersion < 0 ? watched.length : Math.max(WATCHED_PER_ROUND, watched.length / MOST_ROUNDS);
         knownWatched = watched;
         watchedVersion = version;
-        for (int i = 0; i < Math.min(watched.length, WATCHED_PER_ROUND); i++) {
-            nextWatched = (nextWatched + 1) % watched.length;
-            long serial = watched[nextWatched];
-            jobs.addFirst(() -> streams.find(serial)
-                    .filter(stream -> watched.length <= WATCHED_PER_ROUND
-                            || (!stream.files().isOpen() && needsUpkeep(serial)))
-                    .ifPresent(stream -> stream.pin().close()));
+        for (int left = Math.min(watched.length, count); left > 0; left -= WATCHED_PER_ROUND) {
+            List<Long> serials = new ArrayList<>();
+            while (serials.size() < Math.min(left, WATCHED_PER_ROUND)) {
+                nextWatched = (nextWatched + 1) % watched.length;
+                serials.add(watched[nextWatched]);
+            }
+            jobs.addFirst(() -> Independent.sideBySide(serials, this::openIfNeeded));
         }
     }
 
-    /** Costs two mappings, where opening and closing the stream costs locks and flushes. */
+    private void openIfNeeded(long serial) {
+        StreamRef ref = streams.find(serial).orElse(null);
+        if (ref != null && (knownWatched.length <= WATCHED_PER_ROUND || (!ref.files().isOpen() && needsUpkeep(serial)))) {
+            try (OpenStream stream = ref.pin()) {
+                stream.engine().watchSchedule();
+            }
+        }
+    }
+
+    /** Costs a mapping or two, where opening and closing the stream costs locks and flushes. */
     private boolean needsUpkeep(long serial) {
         try (StreamLog log =
                 StreamLog.open(store.context(), store.directories().of(serial), serial, () -> "stream", Upkeep.NONE)) {
@@ -102,7 +120,7 @@ final class Sweep {
                     || Retention.isExpired(log)
                     || KeptEntries.isDue(log)
                     || Schedules.needUpkeep(log)
-                    || LiveEntries.count(log, 0, Retention.boundOf(log) - 1) > 0
+                    || (Retention.isOn(log.settings()) && LiveEntries.count(log, 0, Retention.boundOf(log) - 1) > 0)
                     || (store.catalogue().serialsIn(Scope.groupsOf(serial)).length > 0 && hasLetters(log));
         } catch (MillraceException theOpeningsToReport) {
             return true;

@@ -61,6 +61,10 @@ public final class StreamTable {
         return streams.values();
     }
 
+    public List<StreamRef> open() {
+        return all().stream().filter(stream -> stream.files().isOpen()).toList();
+    }
+
     /** The open streams that have groups in use here. */
     public Set<StreamUpkeep> supervised() {
         return supervised;
