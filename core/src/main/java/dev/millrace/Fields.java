@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.text.SettledBytes;
 
 /** An entry's field/value pairs as an immutable value. Order is kept and names may repeat. */
 public final class Fields {
@@ -41,6 +42,9 @@ public final class Fields {
 
     /** Pairs from copies of alternating names and values. */
     public static Fields ofBytes(List<byte[]> namesAndValues) {
+        if (namesAndValues instanceof SettledBytes settled) {
+            return new Fields(settled.items);
+        }
         byte[][] copies = new byte[namesAndValues.size()][];
         int index = 0;
         for (byte[] item : namesAndValues) {

@@ -105,7 +105,7 @@ final class LogSync {
                     new NodeChecksums().markForSync(segment.buffer(), upTo.nodeOffset(), upTo.offset());
                     // If this flush fails, the marks can be lost with the records. The control file will still tell.
                     raiseKnown(upTo);
-                    store.flusher().flushStart(segment.region(), upTo.offset());
+                    segment.flushStart(store.flusher(), upTo.offset());
                 }
             }
         }

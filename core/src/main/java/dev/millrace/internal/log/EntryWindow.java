@@ -25,6 +25,8 @@ import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.text.SettledBytes;
+import java.util.Arrays;
 
 /** The entry that a cursor has loaded, as handlers see it. */
 public final class EntryWindow implements EntryView, StoredValues {
@@ -44,6 +46,10 @@ public final class EntryWindow implements EntryView, StoredValues {
     private final FieldText text = new FieldText();
     private final NumberText number = new NumberText();
     private final OriginNames origins;
+
+    // Copies of entries share the names that they have in common.
+    private byte[][] lastNames = {};
+
     private long deliveryCount;
     private @Nullable Fence fence;
 
@@ -277,13 +283,17 @@ public final class EntryWindow implements EntryView, StoredValues {
     }
 
     public Fields toFields() {
-        int count = fieldCount();
-        List<byte[]> items = new ArrayList<>(2 * count);
-        for (int i = 0; i < count; i++) {
-            items.add(fields.shape().name(i));
-            items.add(text.copyOf(fields, i));
+        Shape shape = fields.shape();
+        byte[][] items = new byte[2 * shape.count()][];
+        lastNames = lastNames.length < shape.count() ? new byte[shape.count()][0] : lastNames;
+        for (int i = 0; i < shape.count(); i++) {
+            if (!Arrays.equals(lastNames[i], 0, lastNames[i].length, shape.description(), shape.nameStart(i), shape.nameEnd(i))) {
+                lastNames[i] = shape.name(i);
+            }
+            items[2 * i] = lastNames[i];
+            items[2 * i + 1] = text.copyOf(fields, i);
         }
-        return Fields.ofBytes(items);
+        return Fields.ofBytes(new SettledBytes(items));
     }
 
     /** Goes on from {@code hash} with the names and the values' text, so that it does not depend on how they are stored. */

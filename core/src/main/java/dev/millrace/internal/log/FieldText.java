@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
 
 /** A window on one value at a time, as the text that it stands for. */
 final class FieldText {
@@ -28,7 +29,12 @@ final class FieldText {
     }
 
     byte[] copyOf(FieldReader fields, int index) {
-        byte[] bytes = new byte[of(fields, index).capacity()];
+        int type = fields.shape().type(index);
+        if (FieldType.isFixed(type)) {
+            return Arrays.copyOf(made.byteArray(), write(type, fields.fixed(index)));
+        }
+        fields.show(index, window);
+        byte[] bytes = new byte[window.capacity()];
         window.getBytes(0, bytes);
         return bytes;
     }

@@ -81,7 +81,8 @@ public final class LiveEntries {
         return bound;
     }
 
-    private static long endOf(StreamLog log, Segment segment) {
+    /** The ordinal after a segment's last; {@link Long#MAX_VALUE} while it may grow. */
+    public static long endOf(StreamLog log, Segment segment) {
         if (segment.rank() >= log.tailSegment()) {
             return Long.MAX_VALUE;
         }

@@ -263,9 +263,20 @@ public final class StreamLog extends RefCounted {
         return new LogCursor(segments, upkeep, follows ? readAhead : null, null);
     }
 
+    /** Like a reader at the live end, it does not check the entries that have just arrived. {@link #end} does. */
     public long lastOrdinal() {
+        long known = control.knownOrdinal();
+        try (Segment tail = segments.pinIfMapped(segments.tail())) {
+            long last = tail == null ? -1 : tail.lastOrdinalIfNear();
+            if (last >= known) {
+                return last;
+            }
+        }
         try (LogCursor cursor = borrowCursor()) {
             cursor.seekEnd();
+            if (isRecovered()) {
+                cursor.segment().noteEnd(cursor.ordinal(), cursor.node().offset());
+            }
             return cursor.ordinal() - 1;
         }
     }

@@ -52,6 +52,9 @@ public final class Segment extends MappedFiles.Member {
     // From this size on, the next segment is wanted at once. A smaller one may belong to a quiet stream.
     private static final int BUSY_BYTES = 1 << 20;
 
+    // Stepping over more records than this costs more than a seek.
+    private static final int MOST_STEPS = 256;
+
     private final UnsafeBuffer buffer;
     private final RadixTree index;
     private final Tombstones tombstones;
@@ -64,6 +67,10 @@ public final class Segment extends MappedFiles.Member {
     private long precedingSequence;
     private long earlierBytes;
 
+    // Where this process last found the end: its place among the entries << 32 | its offset. Zero if it has not looked.
+    private volatile long knownEnd;
+
+    private volatile boolean isLengthFlushed;
     private boolean touched;
     private volatile boolean readyForWriter;
 
@@ -118,6 +125,16 @@ public final class Segment extends MappedFiles.Member {
             buffer.setMemory(recordsOffset, capacity - recordsOffset, (byte) 0);
             // Or a power loss could bring its shapes back, under numbers that new records use for others.
             flusher.flush(region());
+        }
+    }
+
+    /** Flushes up to this offset and, the first time, what makes the file's length safe. */
+    public void flushStart(Flusher flusher, int end) {
+        if (isLengthFlushed) {
+            flusher.flush(region(), 0, end);
+        } else {
+            flusher.flushStart(region(), end);
+            isLengthFlushed = true;
         }
     }
 
@@ -182,6 +199,31 @@ public final class Segment extends MappedFiles.Member {
     /** The bytes of all the log's records before this offset. */
     public long logBytesAt(int offset) {
         return earlierBytes + offset - recordsOffset;
+    }
+
+    public void noteEnd(long nextOrdinal, int offset) {
+        knownEnd = (nextOrdinal - firstOrdinal) << Integer.SIZE | offset;
+    }
+
+    /** The log's last ordinal, if that is in this segment and soon after the end that was noted; otherwise -1. */
+    public long lastOrdinalIfNear() {
+        long known = knownEnd;
+        long next = firstOrdinal + (known >>> Integer.SIZE);
+        int offset = (int) known;
+        for (int steps = 0; known != 0 && steps < MOST_STEPS; steps++) {
+            // Acquire: pairs with the release in NodeWriter.publish.
+            int word = buffer.getIntAcquire(offset);
+            if (word == 0) {
+                if (steps > 0) {
+                    noteEnd(next + steps, offset);
+                }
+                return next + steps - 1;
+            } else if (word < 0 || RecordLayout.strideOf(word) > capacity - Long.BYTES - offset) {
+                break;
+            }
+            offset += RecordLayout.strideOf(word);
+        }
+        return -1;
     }
 
     public UnsafeBuffer buffer() {

@@ -5,6 +5,7 @@ import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.WatchedWord;
 import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
+import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
  * A segment's deleted entries: one bit each, by ordinal from the segment's first. Anyone may set one.
@@ -14,6 +15,13 @@ import org.agrona.concurrent.UnsafeBuffer;
  */
 public final class Tombstones {
     private static final long ONE_UNDER_WAY = 1L << Integer.SIZE;
+
+    private static final int LONG_RANGE = 1024;
+    private static final int FINGER_BITS = 21;
+    private static final long FINGER_MASK = (1 << FINGER_BITS) - 1;
+
+    // For each end of a long range, 21 bits each: the summary, a word of the bitmap, and the bits set before that word.
+    private final AtomicLongArray fingers = new AtomicLongArray(2);
 
     private final MappedRegion region;
     private final UnsafeBuffer buffer;
@@ -67,6 +75,30 @@ public final class Tombstones {
     /** How many are set from {@code from} up to, but not including, {@code to}. */
     public long count(long from, long to) {
         long end = isEmpty() ? 0 : Math.min(to, capacity);
+        long summary = summary();
+        if (end - from >= LONG_RANGE && summary <= FINGER_MASK) {
+            long count = countBelow(end, 0, summary) - countBelow(from, 1, summary);
+            if (summary() == summary) {
+                return count;
+            }
+        }
+        return countBits(from, end);
+    }
+
+    /** Goes on from the last answer that this finger gave, unless there has been a delete since. */
+    private long countBelow(long index, int finger, long summary) {
+        long known = fingers.get(finger);
+        known = known >>> 2 * FINGER_BITS == summary ? known : 0;
+        long from = (known >>> FINGER_BITS & FINGER_MASK) * Long.SIZE;
+        long start = index & -Long.SIZE;
+        long count = (known & FINGER_MASK) + countBits(from, start) - countBits(start, from);
+        if (start != from && start / Long.SIZE <= FINGER_MASK && summary() == summary) {
+            fingers.set(finger, summary << 2 * FINGER_BITS | start / Long.SIZE << FINGER_BITS | count);
+        }
+        return count + countBits(start, index);
+    }
+
+    private long countBits(long from, long end) {
         long count = 0;
         for (long index = from; index < end; index = (index | 63) + 1) {
             long bits = word(index) >>> index;
@@ -78,7 +110,7 @@ public final class Tombstones {
     /** As {@link #count} over the whole segment, without reading the bitmap if it can. */
     public long countAll() {
         long summary = summary();
-        return summary < ONE_UNDER_WAY ? summary : count(0, capacity);
+        return summary < ONE_UNDER_WAY ? summary : countBits(0, capacity);
     }
 
     /** The first index from {@code from} on that is not set. */
@@ -92,6 +124,17 @@ public final class Tombstones {
             index += run;
         }
         return index;
+    }
+
+    /** The first index from {@code from} on that is set; {@code end} or more if there is none below that. */
+    public long nextSet(long from, long end) {
+        for (long index = from; index < Math.min(end, capacity); index = (index | 63) + 1) {
+            long bits = word(index) >>> index;
+            if (bits != 0) {
+                return index + Long.numberOfTrailingZeros(bits);
+            }
+        }
+        return end;
     }
 
     /** Throws if bitmap and count disagree while no delete is under way. */

@@ -37,6 +37,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.log.inspect.NodeCensus;
 
 /** One stream while this process has it mapped. Each handle and each call holds a reference. Thread-safe. */
 public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Destination {
@@ -49,6 +50,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
 
     private final KeyMemory keys;
     private final StreamIndex index;
+    private final NodeCensus nodes;
     private final StreamSync sync;
     private final StreamOpening opening;
     private final SharedWriter sharedWriter;
@@ -75,6 +77,7 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
         positions = new Positions(log, store.catalogue());
         keys = new KeyMemory(log);
         index = new StreamIndex(log);
+        nodes = new NodeCensus(log);
         StreamParts parts = new StreamParts(log, lanes, timers, groups, positions, keys, index);
         sync = new StreamSync(parts, store.catalogue());
         opening = new StreamOpening(parts, sync);
@@ -154,6 +157,10 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
 
     public StreamIndex index() {
         return index;
+    }
+
+    NodeCensus nodes() {
+        return nodes;
     }
 
     public Groups groups() {

@@ -10,7 +10,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoint;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.LogEnd;
-import dev.millrace.internal.log.inspect.NodeCounts;
+import dev.millrace.internal.log.inspect.NodeCensus;
 import dev.millrace.internal.log.read.Ranges;
 import dev.millrace.internal.log.trim.Deleter;
 import java.util.ArrayList;
@@ -28,10 +28,10 @@ public final class StreamReport {
         Ranges.forward(log, StreamId.MIN, StreamId.MAX, 1, entry -> first.add(entry.toEntry()));
         Ranges.backward(log, StreamId.MAX, StreamId.MIN, 1, entry -> newest.add(entry.toEntry()));
         KeyMemory.Counts keys = stream.keys().counts();
-        NodeCounts nodes = NodeCounts.of(log, last);
+        NodeCensus.Counts nodes = stream.nodes().count(last);
         return new StreamInfo(
                 LiveEntries.count(log, 0, last),
-                nodes.live(),
+                nodes.nodes(),
                 nodes.inIndexes(),
                 log.lastId(),
                 Deleter.maxDeletedId(log),
