@@ -13,7 +13,7 @@ import org.agrona.IoUtil;
  */
 final class Growth {
     private static final List<Measure> MEASURES = Stream.of(
-                    HistoryCosts.ALL, GatewayCosts.ALL, ValueCosts.ALL, EngineCosts.ALL)
+                    HistoryCosts.ALL, GatewayCosts.ALL, ValueCosts.ALL, EngineCosts.ALL, CallCosts.ALL, CrowdCosts.ALL)
             .flatMap(List::stream)
             .toList();
 
