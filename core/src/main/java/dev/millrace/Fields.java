@@ -2,6 +2,7 @@ package dev.millrace;
 
 import dev.millrace.internal.records.RecordText;
 import dev.millrace.internal.text.PrintableText;
+import dev.millrace.internal.text.SettledBytes;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Collections;
@@ -13,7 +14,6 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.text.SettledBytes;
 
 /** An entry's field/value pairs as an immutable value. Order is kept and names may repeat. */
 public final class Fields {

@@ -27,8 +27,9 @@ class RememberedCountsTest extends StoreFixture {
         for (int round = 0; round < 150; round++) {
             switch (random.nextInt(4)) {
                 case 0 -> fill(stream, 1 + random.nextInt(random.nextBoolean() ? 9 : 2000));
-                case 1 -> stream.trim(Trim.toLength(
-                        Math.max(0, stream.length() - random.nextInt(random.nextBoolean() ? 9 : 2000))));
+                case 1 ->
+                    stream.trim(Trim.toLength(
+                            Math.max(0, stream.length() - random.nextInt(random.nextBoolean() ? 9 : 2000))));
                 default -> someEntries(stream, random).forEach(entry -> stream.delete(entry.id()));
             }
             clock.advance(1);

@@ -41,22 +41,46 @@ final class CallCosts {
         try (StreamStore store = StreamStore.open(directory)) {
             MappedStream stream = store.stream(ORDERS);
             StreamId[] ids = fill(stream, entries);
-            figures.flat("finding a stream, ns", ns(2_000_000, call -> require(store.findStream(ORDERS).isPresent())))
+            figures.flat(
+                            "finding a stream, ns",
+                            ns(
+                                    2_000_000,
+                                    call -> require(store.findStream(ORDERS).isPresent())))
                     .bar(A_THIRD_NS);
-            figures.flat("length, ns", ns(2_000_000, call -> require(stream.length() == entries))).bar(A_THIRD_NS);
-            figures.flat("lastId, ns", ns(500_000, call -> require(stream.lastId().equals(ids[entries - 1]))));
+            figures.flat("length, ns", ns(2_000_000, call -> require(stream.length() == entries)))
+                    .bar(A_THIRD_NS);
+            figures.flat(
+                    "lastId, ns", ns(500_000, call -> require(stream.lastId().equals(ids[entries - 1]))));
             figures.flat("info, ns", ns(100_000, call -> require(stream.info().length() == entries)));
-            figures.flat("range of 100, ns each", ns(20_000, call -> require(stream.range(ids[anyOf(call, entries - 100)], StreamId.MAX, 100).size() == 100)) / 100)
+            figures.flat(
+                            "range of 100, ns each",
+                            ns(
+                                            20_000,
+                                            call -> require(stream.range(
+                                                                    ids[anyOf(call, entries - 100)], StreamId.MAX, 100)
+                                                            .size()
+                                                    == 100))
+                                    / 100)
                     .bar(223);
             groupCalls(stream, ids, figures);
-            figures.flat("a trim by one entry, ns", ns(100_000, call -> require(stream.trim(Trim.toLength(entries - 1L - call)) == 1)));
+            figures.flat(
+                    "a trim by one entry, ns",
+                    ns(100_000, call -> require(stream.trim(Trim.toLength(entries - 1L - call)) == 1)));
             long length = stream.length();
-            figures.flat("a delete, then info, ns", ns(2_000, call -> require(stream.delete(ids[100_001 + anyOf(call, entries - 100_001)]) && stream.info().length() == length - 1 - call)));
+            figures.flat(
+                    "a delete, then info, ns",
+                    ns(
+                            2_000,
+                            call -> require(stream.delete(ids[100_001 + anyOf(call, entries - 100_001)])
+                                    && stream.info().length() == length - 1 - call)));
             long left = stream.length();
-            figures.flat("a trim by one entry, among deleted ones, ns", ns(50_000, call -> require(stream.trim(Trim.toLength(left - 1 - call)) == 1)));
+            figures.flat(
+                    "a trim by one entry, among deleted ones, ns",
+                    ns(50_000, call -> require(stream.trim(Trim.toLength(left - 1 - call)) == 1)));
             Fields one = Fields.of("id", "1234567");
             Fields six = stream.range(StreamId.MIN, StreamId.MAX, 1).get(0).fields();
-            figures.flat("append(Fields) of one field, ns", ns(1_000_000, call -> stream.append(one))).bar(A_THIRD_NS);
+            figures.flat("append(Fields) of one field, ns", ns(1_000_000, call -> stream.append(one)))
+                    .bar(A_THIRD_NS);
             figures.flat("append(Fields) of six, ns", ns(500_000, call -> stream.append(six)));
         }
     }
@@ -65,14 +89,20 @@ final class CallCosts {
         ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
         ReadOptions one = ReadOptions.defaults().withCount(1);
         int half = ids.length / 2;
-        figures.flat("a group's read of one, ns", ns(100_000, call -> require(group.read(WORKER, one).size() == 1)));
+        figures.flat(
+                "a group's read of one, ns",
+                ns(100_000, call -> require(group.read(WORKER, one).size() == 1)));
         try (GroupConsumer consumer = group.consumer("other")) {
             consumer.poll(entry -> {}, ids.length);
         }
         PendingQuery ten = PendingQuery.all().withCount(10);
-        figures.flat("the first ten pending, ns", ns(50_000, call -> require(group.pending(ten).size() == 10)));
-        figures.flat("ack(id), in order, ns", ns(half, call -> require(group.ack(ids[call])))).bar(A_THIRD_NS);
-        figures.flat("ack(id), in no order, ns", ns(100_000, call -> require(group.ack(ids[half + anyOf(call, half)]))));
+        figures.flat(
+                "the first ten pending, ns",
+                ns(50_000, call -> require(group.pending(ten).size() == 10)));
+        figures.flat("ack(id), in order, ns", ns(half, call -> require(group.ack(ids[call]))))
+                .bar(A_THIRD_NS);
+        figures.flat(
+                "ack(id), in no order, ns", ns(100_000, call -> require(group.ack(ids[half + anyOf(call, half)]))));
     }
 
     private static void attaching(int entries, Path directory, Figures figures) {
@@ -81,8 +111,17 @@ final class CallCosts {
             fill(stream, entries);
             ConsumerGroup group = stream.createGroup("risk", StreamId.MIN);
             for (String which : List.of("a new name", "a known name")) {
-                figures.flat("attaching a consumer under " + which + ", us", medianUs(200, pod -> group.consumer("pod-" + pod).close())).bar(333);
-                figures.flat("opening a producer under " + which + ", us", medianUs(200, pod -> stream.producer("pod-" + pod).close())).bar(1167);
+                figures.flat(
+                                "attaching a consumer under " + which + ", us",
+                                medianUs(
+                                        200, pod -> group.consumer("pod-" + pod).close()))
+                        .bar(333);
+                figures.flat(
+                                "opening a producer under " + which + ", us",
+                                medianUs(
+                                        200,
+                                        pod -> stream.producer("pod-" + pod).close()))
+                        .bar(1167);
             }
         }
     }

@@ -40,7 +40,8 @@ final class CrowdCosts {
     private static void busyStreams(int count, Path directory, Figures figures) throws InterruptedException {
         try (StreamStore store = StreamStore.open(directory)) {
             List<MappedStream> streams = streamsOf(store, count);
-            List<StreamWriter> writers = streams.stream().map(MappedStream::writer).toList();
+            List<StreamWriter> writers =
+                    streams.stream().map(MappedStream::writer).toList();
             writers.forEach(writer -> writer.begin().put(KEY, 0).commit());
             store.sync();
             AtomicBoolean going = new AtomicBoolean(true);
@@ -51,7 +52,13 @@ final class CrowdCosts {
                 }
             });
             try {
-                figures.shown("until all are durable, worst of 3, s", IntStream.range(0, 3).mapToDouble(round -> untilDurable(store, streams)).max().orElseThrow()).bar(2);
+                figures.shown(
+                                "until all are durable, worst of 3, s",
+                                IntStream.range(0, 3)
+                                        .mapToDouble(round -> untilDurable(store, streams))
+                                        .max()
+                                        .orElseThrow())
+                        .bar(2);
                 backUp(store, directory.resolveSibling("copy"), figures, count);
             } finally {
                 going.set(false);
@@ -90,7 +97,8 @@ final class CrowdCosts {
         try (StreamStore store = StreamStore.open(directory)) {
             streamsOf(store, count).forEach(stream -> stream.schedule(Fields.of("n", "1"), due));
         }
-        figures.flat("disk, KB for each stream", bytesIn(directory) / 1e3 / count).bar(12);
+        figures.flat("disk, KB for each stream", bytesIn(directory) / 1e3 / count)
+                .bar(12);
         try (StreamStore store = StreamStore.open(directory)) {
             figures.shown("idle, % of a core", idlePercent()).bar(7);
             figures.shown("mappings", mappingsOf(store)).bar(4300);
@@ -107,7 +115,8 @@ final class CrowdCosts {
                     Thread.sleep(10);
                 }
             }
-            figures.shown("from a restart until the overdue have fired, s", secondsSince(startNs)).bar(2.3);
+            figures.shown("from a restart until the overdue have fired, s", secondsSince(startNs))
+                    .bar(2.3);
         }
     }
 
@@ -123,13 +132,16 @@ final class CrowdCosts {
                 require(consumer.poll(consumer::ack, 1000) == 100);
             }
             store.sync();
-            figures.flat("disk, KB for each group", bytesIn(directory) / 1e3 / count).bar(54);
+            figures.flat("disk, KB for each group", bytesIn(directory) / 1e3 / count)
+                    .bar(54);
             figures.shown("idle, % of a core", idlePercent()).bar(2);
         }
     }
 
     private static List<MappedStream> streamsOf(StreamStore store, int count) {
-        return IntStream.range(0, count).mapToObj(i -> store.stream("stream-" + i)).toList();
+        return IntStream.range(0, count)
+                .mapToObj(i -> store.stream("stream-" + i))
+                .toList();
     }
 
     /** Of the whole process. */
@@ -147,14 +159,16 @@ final class CrowdCosts {
 
     private static double mappingsOf(StreamStore store) throws IOException {
         try (Stream<String> lines = Files.lines(Path.of("/proc/self/maps"))) {
-            return (double) lines.filter(line -> line.contains(store.directory().toString())).count();
+            return (double) lines.filter(line -> line.contains(store.directory().toString()))
+                    .count();
         }
     }
 
     /** In whole blocks, with the directories. */
     private static long bytesIn(Path directory) throws IOException {
         try (Stream<Path> files = Files.walk(directory)) {
-            return files.mapToLong(file -> (file.toFile().length() + 4095) & -4096).sum();
+            return files.mapToLong(file -> (file.toFile().length() + 4095) & -4096)
+                    .sum();
         }
     }
 

@@ -9,8 +9,8 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
-import dev.millrace.internal.files.FreshDirectory;
 import dev.millrace.internal.files.FileCopier;
+import dev.millrace.internal.files.FreshDirectory;
 import dev.millrace.internal.files.StoreFormat;
 import dev.millrace.internal.group.share.Home;
 import dev.millrace.internal.log.LogCursor;
@@ -21,6 +21,7 @@ import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.store.handle.StreamHandle;
 import dev.millrace.internal.store.replicated.KnownSender;
+import dev.millrace.internal.threads.Independent;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -29,7 +30,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
-import dev.millrace.internal.threads.Independent;
 
 /** Makes a copy of a live store that can be used by itself. */
 public final class Backup {
@@ -85,12 +85,13 @@ public final class Backup {
             }
             Independent.sideBySide(
                     copy.streamNames(),
-                    name -> copy.findStream(name).ifPresent(stream -> ((StreamHandle) stream).ref().change(open -> {
-                        if (clustered) {
-                            open.groups().forEach(Home::dissolve);
-                        }
-                        return true;
-                    })));
+                    name -> copy.findStream(name)
+                            .ifPresent(stream -> ((StreamHandle) stream).ref().change(open -> {
+                                if (clustered) {
+                                    open.groups().forEach(Home::dissolve);
+                                }
+                                return true;
+                            })));
             return copy;
         } catch (RuntimeException | Error e) {
             copy.close();

@@ -1,8 +1,8 @@
 package dev.millrace.internal.copy;
 
 import dev.millrace.internal.log.StreamLog;
-import dev.millrace.internal.log.file.Segment;
 import dev.millrace.internal.log.file.LogEnd;
+import dev.millrace.internal.log.file.Segment;
 import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 
@@ -44,7 +44,13 @@ final class SegmentImage implements ReadableByteChannel {
         } else if (position >= segment.recordsOffset() && position < end) {
             segment.buffer().getBytes(start, target, take(target, end));
         } else {
-            target.put(new byte[take(target, position < segment.recordsOffset() ? segment.recordsOffset() : segment.capacity())]);
+            target.put(
+                    new byte
+                            [take(
+                                    target,
+                                    position < segment.recordsOffset()
+                                            ? segment.recordsOffset()
+                                            : segment.capacity())]);
         }
         return start == segment.capacity() ? -1 : position - start;
     }

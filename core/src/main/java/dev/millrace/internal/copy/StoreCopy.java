@@ -8,6 +8,7 @@ import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.index.KeptEntries;
+import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.Segment;
@@ -17,6 +18,7 @@ import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
+import dev.millrace.internal.threads.Independent;
 import dev.millrace.internal.values.ValueStore;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -28,22 +30,19 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.UnsafeBuffer;
-import dev.millrace.internal.threads.Independent;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Collection;
-import java.util.ArrayList;
-import java.util.Optional;
-import dev.millrace.internal.locks.Role;
 
 /**
  * Reads the files of a store that is in use, so that the copy is one that a power loss could have left just after a sync.
@@ -86,7 +85,8 @@ public final class StoreCopy {
         StoreCopy copy = new StoreCopy(((MappedStore) opened).streams(), childPrefixes);
         try {
             // First without the lock, so that little is left to flush under it.
-            Independent.sideBySide(opened.streamNames(), name -> copy.streams.find(name).ifPresent(StoreCopy::syncUnlessDeleted));
+            Independent.sideBySide(
+                    opened.streamNames(), name -> copy.streams.find(name).ifPresent(StoreCopy::syncUnlessDeleted));
             copy.held.push(((MappedStore) opened).pauseTransactions());
             copy.capture(sink);
             CloseHelper.closeAll(copy.held);
@@ -270,7 +270,8 @@ public final class StoreCopy {
     private void copy(Path file, Sink sink) throws IOException {
         try (FileChannel content = FileChannel.open(file)) {
             if (isSeed || trySpend(content.size())) {
-                InputStream bytes = new ByteArrayInputStream(Channels.newInputStream(content).readAllBytes());
+                InputStream bytes = new ByteArrayInputStream(
+                        Channels.newInputStream(content).readAllBytes());
                 later.add(new Opened(directory.relativize(file), Channels.newChannel(bytes)));
             } else {
                 sink.accept(directory.relativize(file), content);

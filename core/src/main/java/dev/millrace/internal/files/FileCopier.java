@@ -4,6 +4,7 @@ import static java.nio.file.attribute.PosixFilePermissions.asFileAttribute;
 import static java.nio.file.attribute.PosixFilePermissions.fromString;
 
 import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.threads.Independent;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -14,7 +15,6 @@ import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
-import dev.millrace.internal.threads.Independent;
 
 /** Writes the files of a store's copy, for a backup, a salvage, an upgrade or a new member. Each is private. The caller flushes them. */
 public final class FileCopier {

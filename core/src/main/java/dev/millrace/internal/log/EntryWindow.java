@@ -14,19 +14,17 @@ import dev.millrace.internal.offheap.record.Utf8;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.EncodedField;
 import dev.millrace.internal.text.NumberText;
+import dev.millrace.internal.text.SettledBytes;
 import dev.millrace.internal.text.StoredValues;
 import dev.millrace.internal.text.TimeText;
 import dev.millrace.internal.threads.Words;
 import java.time.DateTimeException;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.text.SettledBytes;
-import java.util.Arrays;
 
 /** The entry that a cursor has loaded, as handlers see it. */
 public final class EntryWindow implements EntryView, StoredValues {
@@ -287,7 +285,8 @@ public final class EntryWindow implements EntryView, StoredValues {
         byte[][] items = new byte[2 * shape.count()][];
         lastNames = lastNames.length < shape.count() ? new byte[shape.count()][0] : lastNames;
         for (int i = 0; i < shape.count(); i++) {
-            if (!Arrays.equals(lastNames[i], 0, lastNames[i].length, shape.description(), shape.nameStart(i), shape.nameEnd(i))) {
+            if (!Arrays.equals(
+                    lastNames[i], 0, lastNames[i].length, shape.description(), shape.nameStart(i), shape.nameEnd(i))) {
                 lastNames[i] = shape.name(i);
             }
             items[2 * i] = lastNames[i];

@@ -4,10 +4,10 @@ import dev.millrace.internal.offheap.record.FieldReader;
 import dev.millrace.internal.offheap.record.FieldType;
 import dev.millrace.internal.text.ValueText;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
-import java.util.Arrays;
 
 /** A window on one value at a time, as the text that it stands for. */
 final class FieldText {

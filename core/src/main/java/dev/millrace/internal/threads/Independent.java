@@ -1,13 +1,13 @@
 package dev.millrace.internal.threads;
 
-import java.util.List;
-import java.util.function.Consumer;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.agrona.LangUtil;
 
 /** Runs jobs that do not depend on each other, so that one which keeps failing cannot starve the rest. */

@@ -11,13 +11,13 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.threads.Words;
 import java.nio.ByteOrder;
-import java.nio.file.Path;
-import org.agrona.DirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import org.agrona.CloseHelper;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,7 +81,10 @@ public final class Gates implements AutoCloseable {
         }
         if (!isWhole(disk, directory.resolve(FILE_NAME), group)) {
             int bytes = offsetOf(FEW_PLACES + BUCKETS);
-            disk.replace(directory.resolve(FILE_NAME), FileHeader.GATES.newHead(bytes, bytes, group).byteArray(), true);
+            disk.replace(
+                    directory.resolve(FILE_NAME),
+                    FileHeader.GATES.newHead(bytes, bytes, group).byteArray(),
+                    true);
             disk.flush(directory);
         }
     }
@@ -128,7 +131,8 @@ public final class Gates implements AutoCloseable {
 
     /** Whether the entry at the cursor has yet to go through. A word is zero, in any epoch, if its file is newer than that. */
     public static boolean isBehind(long word, long cursor) {
-        return word == 0 || (CursorWord.epoch(word) == CursorWord.epoch(cursor) && lastOf(word) < CursorWord.ordinal(cursor));
+        return word == 0
+                || (CursorWord.epoch(word) == CursorWord.epoch(cursor) && lastOf(word) < CursorWord.ordinal(cursor));
     }
 
     public long word(int gate) {
@@ -138,7 +142,9 @@ public final class Gates implements AutoCloseable {
 
     private boolean compareAndSet(int gate, long expected, long word) {
         int place = placeOf(gate);
-        return place == ELSEWHERE ? more().compareAndSet(gate, expected, word) : words.compareAndSetLong(offsetOf(place), expected, word);
+        return place == ELSEWHERE
+                ? more().compareAndSet(gate, expected, word)
+                : words.compareAndSetLong(offsetOf(place), expected, word);
     }
 
     private int placeOf(int gate) {
@@ -148,11 +154,12 @@ public final class Gates implements AutoCloseable {
         int bucket = gate % BUCKETS;
         for (int index = 0; index < PER_BUCKET; ) {
             long owners = words.getLongVolatile(offsetOf(FEW_PLACES + bucket));
-            int owner = (char) (owners >>> index * Character.SIZE);
+            int owner = (char) (owners >>> (index * Character.SIZE));
             if (owner == gate) {
                 return 1 + bucket * PER_BUCKET + index;
             } else if (owner == NONE) {
-                words.compareAndSetLong(offsetOf(FEW_PLACES + bucket), owners, owners | (long) gate << index * Character.SIZE);
+                words.compareAndSetLong(
+                        offsetOf(FEW_PLACES + bucket), owners, owners | (long) gate << (index * Character.SIZE));
             } else {
                 index++;
             }
@@ -169,7 +176,12 @@ public final class Gates implements AutoCloseable {
         Path file = region.path().resolveSibling(MORE_NAME);
         if (more == null && places != COUNT && (creates || Files.exists(file))) {
             if (!Files.exists(file)) {
-                disk.create(file, FileHeader.GATES.newHead(FileHeader.BYTES, offsetOf(COUNT), group).byteArray(), offsetOf(COUNT));
+                disk.create(
+                        file,
+                        FileHeader.GATES
+                                .newHead(FileHeader.BYTES, offsetOf(COUNT), group)
+                                .byteArray(),
+                        offsetOf(COUNT));
             }
             more = new Gates(disk, FileHeader.GATES.mapExisting(disk, file, group), group);
         }

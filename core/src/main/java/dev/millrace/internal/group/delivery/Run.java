@@ -1,8 +1,11 @@
 package dev.millrace.internal.group.delivery;
 
 import dev.millrace.EntryHandler;
+import dev.millrace.Field;
 import dev.millrace.internal.context.OwnedHandle;
+import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.PendingChunk;
 import dev.millrace.internal.group.pending.SlotCursor;
@@ -14,9 +17,6 @@ import dev.millrace.internal.offheap.WatchedWord;
 import org.agrona.CloseHelper;
 import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.Field;
-import dev.millrace.internal.group.control.Gates;
-import dev.millrace.internal.group.pending.Chunks;
 
 /**
  * An attached consumer's usual way: it takes live entries into free slots, and moves the cursor once for them all. Each is

@@ -1,9 +1,9 @@
 package dev.millrace.internal.group.pending;
 
+import dev.millrace.StreamId;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.group.slot.SlotState;
 import java.util.function.LongPredicate;
-import dev.millrace.StreamId;
 
 /** Searches a pending list for its records, in order. For one thread. */
 public final class SlotCursor extends SlotLocator {

@@ -4,8 +4,8 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.WatchedWord;
 import java.util.Objects;
-import org.agrona.concurrent.UnsafeBuffer;
 import java.util.concurrent.atomic.AtomicLongArray;
+import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * A segment's deleted entries: one bit each, by ordinal from the segment's first. Anyone may set one.
@@ -88,12 +88,12 @@ public final class Tombstones {
     /** Goes on from the last answer that this finger gave, unless there has been a delete since. */
     private long countBelow(long index, int finger, long summary) {
         long known = fingers.get(finger);
-        known = known >>> 2 * FINGER_BITS == summary ? known : 0;
+        known = known >>> (2 * FINGER_BITS) == summary ? known : 0;
         long from = (known >>> FINGER_BITS & FINGER_MASK) * Long.SIZE;
         long start = index & -Long.SIZE;
         long count = (known & FINGER_MASK) + countBits(from, start) - countBits(start, from);
         if (start != from && start / Long.SIZE <= FINGER_MASK && summary() == summary) {
-            fingers.set(finger, summary << 2 * FINGER_BITS | start / Long.SIZE << FINGER_BITS | count);
+            fingers.set(finger, summary << (2 * FINGER_BITS) | (start / Long.SIZE) << FINGER_BITS | count);
         }
         return count + countBits(start, index);
     }

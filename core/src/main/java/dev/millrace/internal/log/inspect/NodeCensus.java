@@ -50,7 +50,11 @@ public final class NodeCensus {
             Counts sum = before.lastEntry().getValue();
             try (Segment segment = log.segments().pinFrom(rank)) {
                 long nodes = segment.index().nodeCount() == 0 ? 0 : tail.nodesUpTo(segment, Long.MAX_VALUE);
-                before.put(rank + 1, new Counts(sum.nodes + nodes, sum.inIndexes + segment.index().nodeCount()));
+                before.put(
+                        rank + 1,
+                        new Counts(
+                                sum.nodes + nodes,
+                                sum.inIndexes + segment.index().nodeCount()));
             }
         }
         return before.floorEntry(end).getValue();
@@ -85,7 +89,8 @@ public final class NodeCensus {
             for (long from = deleted.nextSet(Math.max(0, first - base), size); from < size; ) {
                 long end = deleted.nextClear(from);
                 // The last node that starts in a run of tombstones, or just after it, has the entry that follows.
-                nodes += end >= size ? startsIn(segment, from, size - 1) : Math.max(0, startsIn(segment, from, end) - 1);
+                nodes +=
+                        end >= size ? startsIn(segment, from, size - 1) : Math.max(0, startsIn(segment, from, end) - 1);
                 from = deleted.nextSet(end, size);
             }
             return nodes;

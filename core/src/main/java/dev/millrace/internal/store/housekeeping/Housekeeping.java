@@ -13,6 +13,7 @@ import dev.millrace.internal.store.transaction.Transactions;
 import dev.millrace.internal.text.Checks;
 import dev.millrace.internal.text.Warnings;
 import dev.millrace.internal.threads.ChoreQueue;
+import dev.millrace.internal.threads.Independent;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,6 @@ import org.agrona.concurrent.Agent;
 import org.agrona.concurrent.AgentRunner;
 import org.agrona.concurrent.CompositeAgent;
 import org.agrona.concurrent.IdleStrategy;
-import dev.millrace.internal.threads.Independent;
 
 /**
  * The store's background work, as three agents: one for what hot threads will soon wait for, one that may itself wait

@@ -10,20 +10,20 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.internal.store.names.Retention;
+import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.Reserve;
 import dev.millrace.internal.store.stream.Schedules;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
 import dev.millrace.internal.store.stream.StreamUpkeep;
+import dev.millrace.internal.threads.Independent;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.agrona.ErrorHandler;
-import java.util.ArrayList;
-import java.util.List;
-import dev.millrace.internal.threads.Independent;
-import dev.millrace.internal.store.stream.OpenStream;
 
 /**
  * The round of a store's streams that the syncer starts every second. It goes a slice at a time, so that however many
@@ -101,7 +101,8 @@ final class Sweep {
 
     private void openIfNeeded(long serial) {
         StreamRef ref = streams.find(serial).orElse(null);
-        if (ref != null && (knownWatched.length <= WATCHED_PER_ROUND || (!ref.files().isOpen() && needsUpkeep(serial)))) {
+        if (ref != null
+                && (knownWatched.length <= WATCHED_PER_ROUND || (!ref.files().isOpen() && needsUpkeep(serial)))) {
             try (OpenStream stream = ref.pin()) {
                 stream.engine().watchSchedule();
             }

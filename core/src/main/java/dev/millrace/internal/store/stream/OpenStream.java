@@ -25,6 +25,7 @@ import dev.millrace.internal.index.StreamIndex;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
+import dev.millrace.internal.log.inspect.NodeCensus;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.schedule.DueEntries;
@@ -37,7 +38,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.log.inspect.NodeCensus;
 
 /** One stream while this process has it mapped. Each handle and each call holds a reference. Thread-safe. */
 public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbox.Destination {
