@@ -79,7 +79,10 @@ public final class StoreOptions extends Options<StoreOptions> {
         return with(CREATE_IF_ABSENT, create);
     }
 
-    /** Starts no threads, and leaves it to the caller to run {@link StreamStore#housekeeper}. */
+    /**
+     * Starts no background threads, and leaves it to the caller to run {@link StreamStore#housekeeper}. A call that syncs
+     * or opens dozens of streams may still start helpers, which end before it returns.
+     */
     public StoreOptions withCallerHousekeeping(boolean byCaller) {
         return with(CALLER_HOUSEKEEPING, byCaller);
     }
