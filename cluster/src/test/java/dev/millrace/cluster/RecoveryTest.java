@@ -7,6 +7,13 @@ import static dev.millrace.cluster.Entries.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.cluster.internal.peers.Listener;
+import dev.millrace.cluster.internal.peers.PeerServer;
+import dev.millrace.cluster.internal.peers.Greeting;
+import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.node.Replies;
+import dev.millrace.internal.replica.Replica;
+import java.util.List;
 import dev.millrace.AppendOptions;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -94,6 +101,34 @@ class RecoveryTest {
             Path disk = Files.createDirectories(root.resolve("disk/lost+found")).getParent();
             StreamStore.salvage(directory, disk);
             assertThatThrownBy(() -> Recovery.move(disk, 0, "127.0.0.1:9")).hasMessageContaining("not a member");
+        }
+    }
+
+    @Test
+    void aSeedThatFailsLeavesTheDirectoryAsItWas() throws IOException {
+        try (LocalCluster cluster = new LocalCluster(root, 2)) {
+            Listener failing = PeerServer.start(cluster.settings(1).peers(), 1, new PeerServer.Host() {
+                @Override
+                public Greeting greeting() {
+                    Card card = new Card(1, cluster.members.toString(), 2, 3, List.of(1L, 2L, 3L));
+                    return new Greeting(card, true, 0, List.of(0L, 0L), Machine.VERSION);
+                }
+
+                @Override
+                public Replica replica() {
+                    throw Replies.unavailable("The node is stopping.");
+                }
+            });
+            try (failing) {
+                assertThatThrownBy(() -> cluster.seed(0)).hasMessageContainingAll("is as it was", "is stopping");
+                assertThat(cluster.directory(0)).doesNotExist();
+
+                Path own = Files.createFile(Files.createDirectory(cluster.directory(0)).resolve("notes"));
+                assertThatThrownBy(() -> cluster.seed(0)).hasMessageContaining("neither empty nor a member's");
+                Files.move(own, own.resolveSibling("node"));
+                assertThatThrownBy(() -> cluster.seed(0)).hasMessageContaining("is as it was");
+                assertThat(cluster.directory(0).toFile().list()).containsExactly("node");
+            }
         }
     }
 

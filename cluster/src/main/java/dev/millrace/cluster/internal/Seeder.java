@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal;
 
+import java.nio.file.AccessDeniedException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
@@ -138,7 +139,13 @@ public final class Seeder {
             requireReplaceable();
         } catch (IOException | RuntimeException e) {
             disk.deleteTree(staging);
-            throw e;
+            if (isNew && disk.list(directory).isEmpty()) {
+                disk.delete(directory);
+            }
+            throw new IOException(
+                    "The seed failed, and %s is as it was (%s). Check that this user can write there, and that there is room. Then try again."
+                            .formatted(directory, e instanceof AccessDeniedException ? "permission denied" : e.getMessage()),
+                    e);
         }
         swap(disk, staging);
         if (isNew) {

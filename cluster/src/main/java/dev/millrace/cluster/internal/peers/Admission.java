@@ -177,9 +177,12 @@ public record Admission(Members members, Card own) {
     }
 
     private void requireNoMove(int place, Card card) {
+        List<String> theirs = card.history().formerLists();
+        List<String> ours = own.history().formerLists();
+        // After a move and a move back, each has had the other's list.
         if (!card.members().equals(own.members())
-                && card.history().formerLists().contains(own.members())
-                && !own.history().formerLists().contains(card.members())) {
+                && theirs.contains(own.members())
+                && (!ours.contains(card.members()) || theirs.size() > ours.size())) {
             throw new Refused(
                     "The member list has changed to %s at %s. Use 'millrace cluster move' here too, unless this is the machine that was replaced."
                             .formatted(Name.of(card.members()), members.describe(place)));

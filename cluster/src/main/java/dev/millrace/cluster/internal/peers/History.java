@@ -47,7 +47,7 @@ public record History(long era, long secret, Standing standing, long excused, Li
                 secret,
                 standing,
                 excused,
-                Stream.concat(formerLists.stream(), Stream.of(list)).distinct().toList());
+                Stream.concat(formerLists.stream(), Stream.of(list)).toList());
     }
 
     PacketWriter writeTo(PacketWriter packet) {
