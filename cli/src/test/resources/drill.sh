@@ -114,7 +114,7 @@ for machine in a b c d; do
   ip -n $machine link set lo up
   echo 10.77.0.$host $machine >>/etc/hosts
   mkdir -p $machine/etc $machine/shm
-  mount -t tmpfs tmpfs $machine/shm
+  mount -t tmpfs -o size=1g tmpfs $machine/shm
   new_disk $machine
 done
 

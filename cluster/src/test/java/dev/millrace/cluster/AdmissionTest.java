@@ -3,19 +3,19 @@ package dev.millrace.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.cluster.internal.peers.Secret;
-import java.nio.file.Path;
-import java.util.Objects;
-import org.junit.jupiter.api.io.TempDir;
 import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
 import dev.millrace.cluster.internal.peers.Greeting;
 import dev.millrace.cluster.internal.peers.Members;
 import dev.millrace.cluster.internal.peers.Refused;
+import dev.millrace.cluster.internal.peers.Secret;
 import dev.millrace.cluster.internal.state.Machine;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class AdmissionTest {
     private static final Members THREE = Members.parse("127.0.0.1:9000,127.0.0.1:9010,127.0.0.1:9020");
@@ -53,7 +53,8 @@ class AdmissionTest {
         assertThat(admitted.isAdmitted(secret)).isTrue();
         assertThat(admitted.isAdmitted(mistaken)).isFalse();
         assertThat(admitted.networkSeed())
-                .isNotEqualTo(Objects.requireNonNull(admission.admit(other, mistaken)).networkSeed());
+                .isNotEqualTo(
+                        Objects.requireNonNull(admission.admit(other, mistaken)).networkSeed());
     }
 
     @Test
@@ -63,8 +64,10 @@ class AdmissionTest {
         Greeting follower = greeting(cardOf(1), false);
 
         assertThat(admission.admit(Map.of(1, follower), secret)).isNull();
-        assertThat(admission.admit(Map.of(1, follower, 2, greeting(cardOf(2), false)), secret)).isNull();
-        assertThat(admission.admit(Map.of(1, follower, 2, greeting(cardOf(2), true)), secret)).isNotNull();
+        assertThat(admission.admit(Map.of(1, follower, 2, greeting(cardOf(2), false)), secret))
+                .isNull();
+        assertThat(admission.admit(Map.of(1, follower, 2, greeting(cardOf(2), true)), secret))
+                .isNotNull();
         assertThat(admission.admit(Map.of(1, follower, 2, greeting(cardOf(1).seeded(2, false), false)), secret))
                 .isNotNull();
     }

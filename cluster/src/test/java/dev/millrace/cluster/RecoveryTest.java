@@ -7,13 +7,6 @@ import static dev.millrace.cluster.Entries.send;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.cluster.internal.peers.Listener;
-import dev.millrace.cluster.internal.peers.PeerServer;
-import dev.millrace.cluster.internal.peers.Greeting;
-import dev.millrace.cluster.internal.state.Machine;
-import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.replica.Replica;
-import java.util.List;
 import dev.millrace.AppendOptions;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -23,13 +16,20 @@ import dev.millrace.cluster.internal.Node;
 import dev.millrace.cluster.internal.NodeSettings;
 import dev.millrace.cluster.internal.Recovery;
 import dev.millrace.cluster.internal.peers.Card;
+import dev.millrace.cluster.internal.peers.Greeting;
+import dev.millrace.cluster.internal.peers.Listener;
 import dev.millrace.cluster.internal.peers.Members;
+import dev.millrace.cluster.internal.peers.PeerServer;
 import dev.millrace.cluster.internal.peers.Secret;
+import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.node.Replies;
+import dev.millrace.internal.replica.Replica;
 import dev.millrace.support.FreePorts;
 import dev.millrace.support.Thorough;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -123,7 +123,8 @@ class RecoveryTest {
                 assertThatThrownBy(() -> cluster.seed(0)).hasMessageContainingAll("is as it was", "is stopping");
                 assertThat(cluster.directory(0)).doesNotExist();
 
-                Path own = Files.createFile(Files.createDirectory(cluster.directory(0)).resolve("notes"));
+                Path own = Files.createFile(
+                        Files.createDirectory(cluster.directory(0)).resolve("notes"));
                 assertThatThrownBy(() -> cluster.seed(0)).hasMessageContaining("neither empty nor a member's");
                 Files.move(own, own.resolveSibling("node"));
                 assertThatThrownBy(() -> cluster.seed(0)).hasMessageContaining("is as it was");

@@ -119,8 +119,9 @@ public final class Node implements PeerServer.Host, AutoCloseable {
                 && stored.isFounded()
                 && (stored.member() != settings.id()
                         || !stored.members().equals(settings.members().toString()))) {
-            throw new Refused("%s belongs to member %d of %s. Give that --id and those --members, or another --dir."
-                    .formatted(settings.directory(), stored.member(), stored.members()));
+            throw new Refused(
+                    "%s belongs to member %d of %s. Give that --id and those --members, or another --dir. To change an address, use 'millrace cluster move'."
+                            .formatted(settings.directory(), stored.member(), stored.members()));
         }
         // Before the replica, or a failure here would be taken for one to found.
         card = stored != null && stored.isFounded() ? stored : null;

@@ -1,6 +1,5 @@
 package dev.millrace.cluster.internal;
 
-import java.nio.file.AccessDeniedException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
@@ -25,6 +24,7 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.replica.Replica;
 import java.io.IOException;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -144,7 +144,9 @@ public final class Seeder {
             }
             throw new IOException(
                     "The seed failed, and %s is as it was (%s). Check that this user can write there, and that there is room. Then try again."
-                            .formatted(directory, e instanceof AccessDeniedException ? "permission denied" : e.getMessage()),
+                            .formatted(
+                                    directory,
+                                    e instanceof AccessDeniedException ? "permission denied" : e.getMessage()),
                     e);
         }
         swap(disk, staging);

@@ -63,7 +63,9 @@ class DrillTest {
     @Test
     void anOperatorReplacesADiskMovesAMemberLosesTwoAndStartsAgain() throws Exception {
         Needs.programs("ip", "setpriv", "bash");
-        Needs.command("root, for namespaces", Stream.concat(UNSHARE.stream(), Stream.of("true")).toList());
+        Needs.command(
+                "root, for namespaces",
+                Stream.concat(UNSHARE.stream(), Stream.of("true")).toList());
         String manual = Files.readString(Path.of("../docs/cluster.md"));
         for (String file : List.of("millrace.service", "cluster.conf")) {
             Files.copy(Path.of("../deploy", file), root.resolve(file));
@@ -82,7 +84,8 @@ class DrillTest {
         command.addAll(List.of(
                 "env",
                 "JAVA_HOME=" + System.getProperty("java.home"),
-                "JAVA_FLAGS=" + java.stream().skip(1).map(word -> "'" + word + "'").collect(Collectors.joining(" ")),
+                "JAVA_FLAGS="
+                        + java.stream().skip(1).map(word -> "'" + word + "'").collect(Collectors.joining(" ")),
                 "sh",
                 "-e",
                 "drill.sh"));

@@ -59,7 +59,13 @@ public record Card(int member, String members, long nonce, long genesis, List<Lo
     }
 
     public Card moved(Members to) {
-        return new Card(member, to.toString(), nonce, genesis, founders, members.equals(to.toString()) ? history : history.movedFrom(members));
+        return new Card(
+                member,
+                to.toString(),
+                nonce,
+                genesis,
+                founders,
+                members.equals(to.toString()) ? history : history.movedFrom(members));
     }
 
     /** For another member that is a copy of this one. */

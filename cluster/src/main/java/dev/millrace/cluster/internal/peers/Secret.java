@@ -43,10 +43,11 @@ public final class Secret {
         Path configuration = Optional.ofNullable(System.getenv("XDG_CONFIG_HOME"))
                 .map(Path::of)
                 .filter(Path::isAbsolute)
-                .orElseGet(() -> Path.of(System.getProperty("user.home"), ".config"));
+                .orElseGet(() ->
+                        Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")), ".config"));
         if (!members.areAllLoopback() || !configuration.isAbsolute()) {
-            throw new Refused(
-                    "The members need a secret. %s, and give each a copy as --secret-file.".formatted(RECIPE));
+            throw new Refused("Give the secret that the members share, as --secret-file. %s if they have none yet."
+                    .formatted(RECIPE));
         }
         return createUnlessPresent(configuration.resolve("millrace/cluster-secret"));
     }
@@ -91,7 +92,7 @@ public final class Secret {
     }
 
     private static Refused unusable(Path file, String cause) {
-        return new Refused("Cannot use %s as the secret: %s. Check --secret-file. %s if the cluster is new."
+        return new Refused("Cannot use %s as the secret: %s. Check --secret-file. %s if the members have none yet."
                 .formatted(Name.of(file.toString()), cause, RECIPE));
     }
 
