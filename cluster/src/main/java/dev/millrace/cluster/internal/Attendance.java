@@ -37,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 final class Attendance implements AutoCloseable {
     private static final long ROUND_MILLIS = 50;
     private static final long SECOND_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final long JOINING_NS = 3 * SECOND_NS;
     private static final int SECONDS_PER_UNPINNING = 10;
     private static final int MOST_SECONDS_STUCK = 15;
     private static final long MOST_SPARE_BYTES = 256 << 20;
@@ -56,7 +57,8 @@ final class Attendance implements AutoCloseable {
     private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     private @Nullable AgentRunner forwarding;
     private volatile long logStart;
-    private long resignedAtNs = System.nanoTime() - SECOND_NS;
+    private long resignedAtNs = System.nanoTime() - JOINING_NS;
+    private long newTermAt;
     private long stuckAt = -1;
     private int secondsStuck;
 
@@ -131,7 +133,14 @@ final class Attendance implements AutoCloseable {
     /** If this member leads, and the others can go on without it, has them elect another. Says whether that is still to come. */
     synchronized boolean handOverLead() {
         if (replica.nodeFile().status().leader() != settings.id()) {
-            return false;
+            // The new leader needs this member until the others have joined its log.
+            newTermAt = Math.min(newTermAt, service.witness().position());
+            return System.nanoTime() - resignedAtNs < JOINING_NS
+                    && IntStream.range(0, machine.memberCount())
+                                    .filter(member -> member != settings.id()
+                                            && machine.member(member).position() >= newTermAt)
+                                    .count()
+                            <= machine.memberCount() / 2;
         }
         if (service.leads() && System.nanoTime() - resignedAtNs > SECOND_NS) {
             if (settings.peers().greetAll(settings.id()).size()
@@ -139,6 +148,7 @@ final class Attendance implements AutoCloseable {
                 return false;
             }
             resignedAtNs = System.nanoTime();
+            newTermAt = Long.MAX_VALUE;
             stack.resign();
         }
         return true;

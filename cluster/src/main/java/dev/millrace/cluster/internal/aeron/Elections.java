@@ -86,8 +86,13 @@ final class Elections implements ClusterClock {
     public long timeNanos() {
         long earlierNs = readAtNs;
         readAtNs = System.nanoTime();
-        nowNs += Math.min(readAtNs - earlierNs, HEARTBEAT_NS) >> halvings();
-        moveTo(settings.electionStateCounter() == null ? state : ElectionState.get(settings.electionStateCounter()));
+        ElectionState next = ElectionState.get(settings.electionStateCounter());
+        if (next == state) {
+            nowNs += Math.min(readAtNs - earlierNs, HEARTBEAT_NS) >> halvings();
+        } else {
+            // The new step is timed from the last reading, which came before the old one's flush.
+            moveTo(next);
+        }
         return nowNs;
     }
 
@@ -101,9 +106,6 @@ final class Elections implements ClusterClock {
     }
 
     private void moveTo(ElectionState next) {
-        if (next == state) {
-            return;
-        }
         boolean wasBallot = state == ElectionState.CANDIDATE_BALLOT || state == ElectionState.FOLLOWER_BALLOT;
         if (state == ElectionState.CLOSED) {
             failures = 0;

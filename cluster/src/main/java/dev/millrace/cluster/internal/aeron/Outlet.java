@@ -25,18 +25,23 @@ final class Outlet extends SendChannelEndpoint {
     private static final long SILENT_NS = TimeUnit.SECONDS.toNanos(1);
     // What is sent to a machine that has vanished waits in the kernel, and would fill the socket's buffer for all.
     private static final long PROBE_INTERVAL_NS = TimeUnit.MILLISECONDS.toNanos(200);
+    // A follower that misses the start of a new leader's log needs over a second to catch up, so the log waits a little
+    // for all.
+    private static final long JOINING_NS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private static final class Follower {
         final String endpoint;
         InetSocketAddress address;
         long silentFromNs;
         long probeAtNs;
+        long awaitedUntilNs;
 
         Follower(String endpoint, InetSocketAddress address, long nowNs) {
             this.endpoint = endpoint;
             this.address = address;
             this.silentFromNs = nowNs;
             this.probeAtNs = nowNs;
+            this.awaitedUntilNs = nowNs + JOINING_NS;
         }
     }
 
@@ -73,6 +78,9 @@ final class Outlet extends SendChannelEndpoint {
         for (Follower follower : followers) {
             if (follower.address.equals(source)) {
                 follower.silentFromNs = clock.nanoTime() + SILENT_NS;
+                if ((message.flags() & StatusMessageFlyweight.SEND_SETUP_FLAG) == 0) {
+                    follower.awaitedUntilNs = clock.nanoTime();
+                }
             }
         }
         super.onStatusMessage(message, buffer, length, source, conductor);
@@ -86,11 +94,16 @@ final class Outlet extends SendChannelEndpoint {
         int start = datagram.position();
         int length = datagram.remaining();
         long nowNs = clock.nanoTime();
+        // Heartbeats and set-ups are few, and are how a follower joins.
+        boolean isData = length > SetupFlyweight.HEADER_LENGTH;
+        for (Follower follower : followers) {
+            if (isData && nowNs - follower.awaitedUntilNs < 0) {
+                return 0;
+            }
+        }
         boolean isSent = true;
         for (Follower follower : followers) {
-            boolean isHeard = nowNs - follower.silentFromNs < 0;
-            // Heartbeats and set-ups are few, and are how a follower joins.
-            if (isHeard || length <= SetupFlyweight.HEADER_LENGTH || nowNs - follower.probeAtNs >= 0) {
+            if (!isData || nowNs - follower.silentFromNs < 0 || nowNs - follower.probeAtNs >= 0) {
                 follower.probeAtNs = nowNs + PROBE_INTERVAL_NS;
                 try {
                     isSent &= follower.address.isUnresolved()
