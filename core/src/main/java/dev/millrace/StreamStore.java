@@ -132,6 +132,9 @@ public interface StreamStore extends AutoCloseable {
     /** The names of all streams, in order. */
     List<Name> streamNames();
 
+    /** Walks the names of the streams a few at a time, as {@link Values#scan} does its keys. */
+    long scanStreamNames(long cursor, int count, Collection<Name> found);
+
     /** Deletes a stream with its groups and lanes; false if there is none. Its handles then throw {@code DELETED}. */
     boolean deleteStream(Name name);
 

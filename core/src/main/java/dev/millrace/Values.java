@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -33,4 +34,13 @@ public interface Values {
 
     /** How many there are. It looks at each. */
     long count();
+
+    /**
+     * Adds about {@code count} keys to {@code found}, perhaps none, and returns the cursor for the next call. A walk starts and ends with 0.
+     * It meets each key once that is there throughout. Cursors are below 2<sup>32</sup>, and hold for this store only.
+     */
+    long scan(long cursor, int count, Collection<Name> found);
+
+    /** A hint for a thread that serves others: whether a change would now wait for a new file, a transaction or a cluster. */
+    boolean changeWouldWait();
 }

@@ -4,6 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Map;
+import java.util.List;
+import java.util.HashSet;
+import java.util.HashMap;
+import java.util.ArrayList;
 import dev.millrace.support.Child;
 import dev.millrace.support.Crew;
 import dev.millrace.testing.ChildStore;
@@ -73,6 +80,85 @@ class SmallValuesTest extends StoreFixture {
         assertThat(values.count()).isEqualTo(101);
         assertThat(values.get(KEY)).contains(text("kept"));
         assertThat(bytesOnDisk("/values-[0-9]+")).isBetween(1L, 512L << 10);
+    }
+
+    @Test
+    void changesThatAreMadeWhileTheFileIsCopiedAreAllKept() {
+        Values values = open().values();
+        Values other = open().values();
+        Map<Name, Value> model = new HashMap<>();
+        Random random = new Random(2);
+        for (int i = 0; i < 60_000; i++) {
+            Name key = Name.of("key-" + random.nextInt(20_000));
+            Optional<Value> next = random.nextInt(4) == 0 ? Optional.empty() : Optional.of(text("value-" + i));
+            assertThat((i % 3 == 0 ? other : values).getAndUpdate(key, present -> next))
+                    .isEqualTo(Optional.ofNullable(next.isEmpty() ? model.remove(key) : model.put(key, next.get())));
+        }
+
+        assertThat(new HashSet<>(other.keys())).isEqualTo(model.keySet());
+        assertThat(StreamStore.verify(directory).problems()).isEmpty();
+    }
+
+    @Test
+    void theHousekeeperReplacesTheFileBeforeItIsFull() throws IOException {
+        StreamStore store = openDriven();
+        store.values().setIfAbsent(KEY, text("first"));
+        Path first = valuesFile();
+        for (int i = 0; !store.values().changeWouldWait(); i++) {
+            store.values().setIfAbsent(Name.of("mark-" + i), text("1"));
+        }
+        long count = store.values().count();
+        assertThat(valuesFile()).isEqualTo(first);
+
+        keepHouseUntil(store, "there is room", () -> !store.values().changeWouldWait());
+        assertThat(valuesFile()).isNotEqualTo(first);
+        assertThat(store.values().count()).isEqualTo(count);
+    }
+
+    @Test
+    void aWalkMeetsEachKeyOnceWhileTheFileIsReplaced() throws IOException {
+        Values values = openDriven().values();
+        List<Name> staying = IntStream.range(0, 5_000).mapToObj(i -> Name.of("s" + i)).toList();
+        staying.forEach(key -> values.setIfAbsent(key, text("")));
+        Path first = valuesFile();
+
+        List<Name> met = new ArrayList<>();
+        int calls = 0;
+        for (long cursor = 0; calls++ == 0 || cursor != 0; ) {
+            cursor = values.scan(cursor, 10, met);
+            values.setIfAbsent(Name.of("new-" + calls), Value.of(new byte[2_000]));
+        }
+
+        assertThat(valuesFile()).isNotEqualTo(first);
+        assertThat(calls).isGreaterThan(200);
+        assertThat(met.stream().filter(key -> key.toString().startsWith("s")).sorted())
+                .containsExactlyElementsOf(staying.stream().sorted().toList());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aDamagedIndexChangesNoAnswer(boolean isWiped) throws IOException {
+        try (StreamStore store = openDriven()) {
+            store.values().setIfAbsent(KEY, text("old"));
+            store.values().getAndUpdate(KEY, old -> Optional.of(text("new")));
+        }
+        Path file = valuesFile();
+        byte[] bytes = Files.readAllBytes(file);
+        // Past the two words that are not slots.
+        for (int slot = bytes.length / 40 * 32 + 16; slot + Long.BYTES <= bytes.length; slot += Long.BYTES) {
+            if (isWiped) {
+                Arrays.fill(bytes, slot, slot + Long.BYTES, (byte) 0);
+            } else if (ByteBuffer.wrap(bytes).getLong(slot) != -1) {
+                bytes[slot + 6] ^= 1;
+            }
+        }
+        Files.write(file, bytes);
+
+        Values values = openDriven().values();
+        assertThat(values.get(KEY)).contains(text("new"));
+        assertThat(values.setIfAbsent(Name.of("order-2"), text("later"))).isTrue();
+        assertThat(valuesFile()).isNotEqualTo(file);
+        assertThat(values.keys()).containsExactlyInAnyOrder(KEY, Name.of("order-2"));
     }
 
     @Test

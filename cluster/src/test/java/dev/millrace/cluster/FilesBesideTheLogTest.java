@@ -366,6 +366,8 @@ class FilesBesideTheLogTest {
         bytes.putInt(IntStream.iterate(128, bytes::getInt).skip(4).findFirst().orElseThrow(), 0);
         bytes.putLong(72, 4);
         bytes.putLong(80, 4);
+        // Nor an index that knows of it.
+        bytes.putLong(bytes.capacity() / 40 * 32, 0);
         Files.write(file, bytes.byteArray());
 
         try (Applied member = new Applied(root, snapshot)) {

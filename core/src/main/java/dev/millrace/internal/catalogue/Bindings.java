@@ -1,5 +1,9 @@
 package dev.millrace.internal.catalogue;
 
+import java.util.TreeSet;
+import java.util.NavigableSet;
+import java.util.Comparator;
+import java.util.Collection;
 import dev.millrace.Name;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,9 +21,18 @@ final class Bindings {
 
     private record Names(Map<Name, Long> serials, Map<Long, Name> names) {}
 
+    private record Hashed(long hash, Name name) {
+        Hashed(Name name) {
+            this(Integer.toUnsignedLong(name.hashCode()), name);
+        }
+    }
+
     private final Map<Scope, Names> scopes = new HashMap<>();
     private final Set<Integer> kinds = new HashSet<>();
     private final Map<Long, Long> streamsOfGroups = new HashMap<>();
+    // In an order that a number can point into, whatever is created or deleted.
+    private final NavigableSet<Hashed> streamsByHash =
+            new TreeSet<>(Comparator.comparingLong(Hashed::hash).thenComparing(Hashed::name));
     private int size;
 
     int size() {
@@ -41,6 +54,20 @@ final class Bindings {
     NavigableMap<Name, Long> list(Scope scope) {
         Names names = scopes.get(scope);
         return names == null ? new TreeMap<>() : new TreeMap<>(names.serials);
+    }
+
+    /** Returns the hash to go on from, or 0 at the end. */
+    long scanStreams(long fromHash, int count, Collection<Name> found) {
+        long lastHash = -1;
+        int taken = 0;
+        for (Hashed stream : streamsByHash.tailSet(new Hashed(fromHash, Name.of("")))) {
+            if (taken++ >= count && stream.hash != lastHash) {
+                return stream.hash;
+            }
+            found.add(stream.name);
+            lastHash = stream.hash;
+        }
+        return 0;
     }
 
     @Nullable
@@ -92,6 +119,10 @@ final class Bindings {
             names.serials.remove(former);
         }
         names.serials.put(name, binding.serial());
+        if (scope.equals(Scope.STREAMS)) {
+            streamsByHash.remove(new Hashed(former == null ? name : former));
+            streamsByHash.add(new Hashed(name));
+        }
     }
 
     private void remove(Scope scope, long serial) {
@@ -109,6 +140,7 @@ final class Bindings {
             scopes.remove(scope);
         }
         if (scope.equals(Scope.STREAMS)) {
+            streamsByHash.remove(new Hashed(name));
             remove(Scope.WATCHED, serial);
         }
         if (scope.namesSerials()) {

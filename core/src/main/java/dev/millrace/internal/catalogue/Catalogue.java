@@ -1,5 +1,6 @@
 package dev.millrace.internal.catalogue;
 
+import java.util.Collection;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -74,6 +75,10 @@ public final class Catalogue {
 
     public synchronized NavigableMap<Name, Long> list(Scope scope) {
         return current().list(scope);
+    }
+
+    public synchronized long scanStreams(long cursor, int count, Collection<Name> found) {
+        return current().scanStreams(cursor, count, found);
     }
 
     public synchronized long[] serialsIn(Scope scope) {

@@ -162,6 +162,11 @@ public final class MappedStore implements StreamStore {
     }
 
     @Override
+    public long scanStreamNames(long cursor, int count, Collection<Name> found) {
+        return parts.call(() -> catalogue.scanStreams(cursor, Math.max(1, count), found));
+    }
+
+    @Override
     public boolean deleteStream(Name name) {
         return deleteStreams(List.of(name)) > 0;
     }

@@ -20,15 +20,19 @@ import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.stream.IntStream;
+import java.util.function.IntConsumer;
+import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import org.agrona.BitUtil;
 import org.agrona.collections.Int2ObjectHashMap;
+import org.agrona.collections.IntArrayList;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One generation of the small values, {@code values-<id>}: a chain of records, of which the last for a key counts. Its header's facts: its ID,
- * the incarnation that made it, and the stamp of the file before. For one thread at a time.
+ * the incarnation that made it, the stamp of the file before, and the seed of its hashes. Its last fifth is its {@link ValueIndex}. For one
+ * thread at a time.
  *
  * <pre>
  *  64 reserved   anyone, by adding: where the next record goes
@@ -36,6 +40,7 @@ import org.jspecify.annotations.Nullable;
  *  80 synced     whoever syncs: so many records are on the device
  *  88 flushing   whoever syncs: it stays 1 if that fails, since the kernel then takes the pages for clean
  *  96 copied     its maker: where the records from the file before end
+ * 104 renewal    whoever copies it ahead of time: when that began, in Unix ms
  * 128 first link
  *
  * 0      4          8            16      24           28                   32
@@ -47,7 +52,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Owner: a process writes a record in the space that it has reserved, and then links it to the last by CAS. So one that is paused or
  * dead holds nobody up. A link of -1 seals the file.
  *
- * <p>Crash: a file from an earlier incarnation counts as sealed, at the first record that is not whole.
+ * <p>Crash: a file from an earlier incarnation ends at the first record that is not whole. Its readers each index the chain for themselves, as
+ * they do if the index is damaged, and they add nothing to it.
  */
 final class ValueFile implements AutoCloseable {
     static final String PREFIX = "values-";
@@ -60,23 +66,26 @@ final class ValueFile implements AutoCloseable {
     private static final int SYNCED = 80;
     private static final int FLUSHING = 88;
     private static final int COPIED = 96;
+    private static final int RENEWAL = 104;
     private static final int FIRST_LINK = 128;
     private static final int SEALED = -1;
+    // A slot of the index for every 32 bytes of records, of which all but one are longer than that.
+    private static final int BYTES_PER_SLOT = KEY + Long.BYTES;
+    private static final long RENEWAL_LAPSES_MS = 10_000;
+    private static final int KEYS_PER_STRIDE = 256;
 
     private final StoreContext store;
     private final MappedRegion region;
     private final UnsafeBuffer bytes;
 
-    private final long seed = ThreadLocalRandom.current().nextLong();
-    // Open addressing: where each key's last record is.
-    private int[] places = new int[64];
+    private final long seed;
+    private ValueIndex index;
+    private boolean isIndexShared = true;
     // By place: the records that have a bad byte, as they were. Their keys are known, and have no value that can be
     // given.
     private final Int2ObjectHashMap<UnsafeBuffer> mended = new Int2ObjectHashMap<>();
-    private int keys;
     private int last = FIRST_LINK;
     private long records;
-    private long stamp;
     private long flushedAt = -1;
     // Of each key's last record, unless that removes it.
     private long storedBytes;
@@ -84,8 +93,10 @@ final class ValueFile implements AutoCloseable {
     private ValueFile(StoreContext store, MappedRegion region) {
         this.store = store;
         this.region = region;
-        this.bytes = region.buffer();
-        this.stamp = FileHeader.fact(bytes, 2);
+        int slots = region.buffer().capacity() / BYTES_PER_SLOT;
+        this.bytes = new UnsafeBuffer(region.buffer(), 0, slots * KEY);
+        this.index = new ValueIndex(new UnsafeBuffer(region.buffer(), slots * KEY, slots * Long.BYTES));
+        this.seed = FileHeader.fact(bytes, 3);
     }
 
     static Path pathOf(StoreContext store, long id) {
@@ -98,34 +109,51 @@ final class ValueFile implements AutoCloseable {
         return region == null ? null : new ValueFile(store, region);
     }
 
-    /** Makes a file with the live records of a sealed one, on the device. */
-    static void create(
-            StoreContext store, long id, int length, @Nullable ValueFile sealed, long nowMillis, long stamp) {
-        UnsafeBuffer head = FileHeader.VALUES.newHead(FIRST_RECORD, length, id, store.incarnation(), stamp);
+    /** Makes an empty file with room for this many bytes of records. Null if someone has removed it already. */
+    static @Nullable ValueFile create(StoreContext store, long id, long capacity, @Nullable ValueFile old, long stamp) {
+        int length = BitUtil.align((int) (capacity + KEY - 1) / KEY * BYTES_PER_SLOT, MappedRegion.PAGE_BYTES);
+        long seed = old == null ? ThreadLocalRandom.current().nextLong() : old.seed;
+        UnsafeBuffer head = FileHeader.VALUES.newHead(FIRST_RECORD, length, id, store.incarnation(), stamp, seed);
+        head.putLong(RESERVED, FIRST_RECORD);
+        head.putLong(COPIED, FIRST_RECORD);
         store.disk().create(pathOf(store, id), head.byteArray(), length);
-        try (ValueFile file = open(store, id)) {
-            if (file != null) {
-                file.fill(sealed, nowMillis);
-                store.flusher().flush(file.region);
-                store.flusher().flush(store.directory());
+        ValueFile file = open(store, id);
+        if (file != null) {
+            file.index.clear(FIRST_LINK, stamp);
+        }
+        return file;
+    }
+
+    /** For its maker: adds another file's record, if there is room. The stamp of one that is out of its order does not count. */
+    void copy(ValueFile from, int place, boolean isInOrder) {
+        int length = from.lengthAt(place);
+        int own = reserve(length);
+        if (own != 0) {
+            bytes.putBytes(own + CHECKSUM, from.bytes, place + CHECKSUM, length - CHECKSUM);
+            if (!isInOrder) {
+                bytes.putLong(COPIED, reserved());
             }
+            tryLink(own);
         }
     }
 
-    private void fill(@Nullable ValueFile sealed, long nowMillis) {
-        int end = FIRST_RECORD;
-        for (int place : sealed == null ? new int[0] : sealed.live(nowMillis).toArray()) {
-            int length = Objects.requireNonNull(sealed).lengthAt(place);
-            bytes.putBytes(end + CHECKSUM, sealed.bytes, place + CHECKSUM, length - CHECKSUM);
-            bytes.putInt(last, end);
-            last = end;
-            end += BitUtil.align(length, Long.BYTES);
-            records++;
+    /** For its maker: adds the records that follow one in another file, as far as that has caught up. Returns their bytes. */
+    long copyAfter(ValueFile from, int place) {
+        long before = reserved();
+        for (int at = place; at != from.last; ) {
+            at = from.follow(at, 0);
+            if (at == 0) {
+                throw from.brokenChain();
+            }
+            copy(from, at, true);
         }
-        bytes.putLong(RESERVED, end);
-        bytes.putLong(COPIED, end);
-        bytes.putLong(LINKED, records);
-        bytes.putLong(SYNCED, records);
+        return reserved() - before;
+    }
+
+    /** For its maker. */
+    void flushCopies() {
+        bytes.putLong(SYNCED, bytes.getLong(LINKED));
+        store.flusher().flushStart(region, bytes.capacity());
     }
 
     long id() {
@@ -134,48 +162,132 @@ final class ValueFile implements AutoCloseable {
 
     /** Of the latest change, as of the last {@link #catchUp}. */
     long stamp() {
-        return stamp;
+        return indexed(() -> index.stamp());
     }
 
-    /** As {@link #liveBytes}, but with the values that have expired. It costs nothing. */
+    /** Of the values, with those that have expired. It costs nothing. */
     long storedBytes() {
         return storedBytes;
     }
 
+    /** For records. */
     long capacity() {
         return bytes.capacity();
+    }
+
+    long fileBytes() {
+        return region.buffer().capacity();
+    }
+
+    /** The place of the last record, as of the last {@link #catchUp}. */
+    int last() {
+        return last;
+    }
+
+    /** Above the capacity once a record has not fitted. */
+    long reserved() {
+        return bytes.getLongVolatile(RESERVED);
+    }
+
+    /** Whether less than this part is left of the room that it was made with, or it takes no records at all. */
+    boolean hasLessThan(int divisor) {
+        return !isWritable() || (capacity() - reserved()) * divisor < capacity() - bytes.getLong(COPIED);
+    }
+
+    boolean isWritable() {
+        return isIndexShared && !isStale();
+    }
+
+    /** Only a hint, which keeps processes from all making the same copy. It lapses, in case the one that does has died. */
+    boolean isBeingRenewed() {
+        return Math.abs(System.currentTimeMillis() - bytes.getLongVolatile(RENEWAL)) < RENEWAL_LAPSES_MS;
+    }
+
+    void announceRenewal() {
+        bytes.putLongVolatile(RENEWAL, System.currentTimeMillis());
     }
 
     private boolean isStale() {
         return FileHeader.fact(bytes, 1) != store.incarnation();
     }
 
-    /** Reads the records that are new. Returns whether the file is sealed. */
+    /** From now on it reads the chain itself, and so checks all of it. */
+    void indexPrivately() {
+        index = new ValueIndex(new UnsafeBuffer(new byte[bytes.capacity() / KEY * Long.BYTES]));
+        index.clear(FIRST_LINK, FileHeader.fact(bytes, 2));
+        isIndexShared = false;
+        last = FIRST_LINK;
+        records = 0;
+    }
+
+    /** Looks again, in an index of its own, if the shared one fails. */
+    private <T> T indexed(Supplier<T> look) {
+        try {
+            return look.get();
+        } catch (ValueIndex.Unsound damaged) {
+            indexPrivately();
+            takeInNew();
+            return look.get();
+        }
+    }
+
+    /** Indexes the records that are new. Returns whether the file is sealed. */
     boolean catchUp() {
+        if (isIndexShared && isStale()) {
+            indexPrivately();
+        }
+        // A change counts once it is in the index, and its maker or the next writer sees to that.
+        return !(isIndexShared && store.isReadOnly()) && indexed(this::takeInNew);
+    }
+
+    private boolean takeInNew() {
         long synced = bytes.getLongVolatile(SYNCED);
-        long least = isStale() ? synced : Math.max(synced, bytes.getLongVolatile(LINKED));
-        // Acquire: pairs with the CAS in tryLink.
-        int next = bytes.getIntVolatile(last);
-        for (; next != 0 && next != SEALED; next = bytes.getIntVolatile(last)) {
-            int place = follow(next, synced);
-            if (place == 0) {
-                break;
+        long least = isIndexShared ? 0 : isStale() ? synced : Math.max(synced, bytes.getLongVolatile(LINKED));
+        while (true) {
+            long progress = index.progress();
+            if (ValueIndex.placeIn(progress) != last) {
+                enter(examined(ValueIndex.placeIn(progress)), progress);
+                last = ValueIndex.placeIn(progress);
             }
-            index(place);
+            storedBytes = ValueIndex.storedBytesIn(progress);
+            // Acquire: pairs with the CAS in tryLink.
+            int link = bytes.getIntVolatile(last);
+            boolean isEnd = link == 0 || link == SEALED;
+            int next = isEnd ? 0 : follow(last, synced);
+            if (next == 0) {
+                if (records < least || (!isEnd && !isStale())) {
+                    throw brokenChain();
+                }
+                return link == SEALED || isStale();
+            }
             // Those that were copied from the file before come in any order.
-            stamp = place < bytes.getLong(COPIED) || isDamaged(place)
-                    ? stamp
-                    : Math.max(stamp, bytes.getLong(place + STAMP));
-            last = place;
+            long stamp = next < bytes.getLong(COPIED) || isDamaged(next) ? 0 : bytes.getLong(next + STAMP);
+            index.advance(progress, next, storedBytes + spaceOf(next) - spaceOf(placeOf(keyAt(next))), stamp);
             records++;
         }
-        if (records < least || (next != 0 && next != SEALED && !isStale())) {
-            throw new DamagedStoreException(
-                    region.path(),
-                    last,
-                    "values after this one are missing or unreadable, so any key may have lost its latest change");
+    }
+
+    private DamagedStoreException brokenChain() {
+        return new DamagedStoreException(
+                region.path(),
+                last,
+                "values after this one are missing or unreadable, so any key may have lost its latest change");
+    }
+
+    /** Checks a place that another process has put in the index. */
+    private int examined(int place) {
+        if (isIndexShared && !isWhole(place) && !isDamaged(place) && !tryMend(place)) {
+            throw new ValueIndex.Unsound();
         }
-        return next == SEALED || isStale();
+        return place;
+    }
+
+    private boolean tryMend(int place) {
+        UnsafeBuffer record = isPlace(place) ? ValueRecord.mend(bytes, place) : null;
+        if (record != null) {
+            mended.put(place, record);
+        }
+        return record != null;
     }
 
     private boolean isWhole(int place) {
@@ -189,20 +301,18 @@ final class ValueFile implements AutoCloseable {
                 && records < bytes.capacity() / KEY;
     }
 
-    /** Where a link leads, even past one bad byte in it or in the record; 0 if that cannot be told. */
-    private int follow(int link, long synced) {
+    /** Where a record's link leads, even past one bad byte in it or in the next record; 0 if that cannot be told. */
+    private int follow(int from, long synced) {
+        int link = bytes.getIntVolatile(from);
         if (isWhole(link)) {
             return link;
         } else if (isStale() && records >= synced) {
             return 0;
-        }
-        UnsafeBuffer record = isPlace(link) ? ValueRecord.mend(bytes, link) : null;
-        if (record != null) {
-            mended.put(link, record);
+        } else if (tryMend(link)) {
             return link;
         }
         // Unless two processes raced, it led to the record that lies next.
-        int following = last == FIRST_LINK ? FIRST_RECORD : last + BitUtil.align(lengthAt(last), Long.BYTES);
+        int following = from == FIRST_LINK ? FIRST_RECORD : from + BitUtil.align(lengthAt(from), Long.BYTES);
         int flips = link ^ following;
         boolean oneByte = flips >>> (Integer.numberOfTrailingZeros(flips) & -Byte.SIZE) >>> Byte.SIZE == 0;
         return oneByte && isWhole(following) ? following : 0;
@@ -232,7 +342,7 @@ final class ValueFile implements AutoCloseable {
     }
 
     boolean isDamaged(byte[] key) {
-        return !mended.isEmpty() && isDamaged(places[slotOf(key)]);
+        return isDamaged(indexed(() -> placeOf(key)));
     }
 
     DamagedStoreException damageAt(int place) {
@@ -247,39 +357,34 @@ final class ValueFile implements AutoCloseable {
     void readPastDamage() {
         for (int place = Math.max(last, FIRST_RECORD); place <= bytes.capacity() - KEY; place += Long.BYTES) {
             if (ValueRecord.isWhole(bytes, place)) {
-                index(place);
+                enter(place, index.progress());
                 place += BitUtil.align(lengthAt(place), Long.BYTES) - Long.BYTES;
             }
         }
     }
 
-    private void index(int place) {
-        if (2 * keys >= places.length) {
-            int[] old = places;
-            places = new int[2 * old.length];
-            Arrays.stream(old).filter(each -> each != 0).forEach(each -> places[slotOf(keyAt(each))] = each);
+    private void enter(int place, long progress) {
+        byte[] key = keyAt(place);
+        // In this order: while the progress stands, the slot that was found holds nothing later.
+        if (placeOf(key) != place && index.progress() == progress) {
+            index.replaceFound(hashOf(key), place);
         }
-        int slot = slotOf(keyAt(place));
-        keys += places[slot] == 0 ? 1 : 0;
-        storedBytes += spaceOf(place) - spaceOf(places[slot]);
-        places[slot] = place;
     }
 
-    private int spaceOf(int place) {
+    int spaceOf(int place) {
         return isLive(place, 0) ? BitUtil.align(lengthAt(place), Long.BYTES) : 0;
     }
 
-    private int slotOf(byte[] key) {
+    private int placeOf(byte[] key) {
+        return index.find(hashOf(key), place -> Arrays.equals(keyAt(examined(place)), key));
+    }
+
+    private int hashOf(byte[] key) {
         long hash = seed;
         for (byte unit : key) {
             hash = Words.mix(hash, unit);
         }
-
-        int slot = (int) (Words.mix(hash, key.length) >>> Integer.SIZE) & (places.length - 1);
-        while (places[slot] != 0 && !Arrays.equals(keyAt(places[slot]), key)) {
-            slot = (slot + 1) & (places.length - 1);
-        }
-        return slot;
+        return (int) (Words.mix(Words.mix(hash, key.length), 0) >>> (Long.SIZE - ValueIndex.HASH_BITS));
     }
 
     private boolean isLive(int place, long nowMillis) {
@@ -290,19 +395,34 @@ final class ValueFile implements AutoCloseable {
                                         || bytes.getLong(place + EXPIRES) > nowMillis)));
     }
 
-    /** Where the values are, as of the last {@link #catchUp}. */
-    IntStream live(long nowMillis) {
-        return Arrays.stream(places).filter(place -> isLive(place, nowMillis));
+    /** Gives the places of about {@code count} values, in the order of their hashes. Returns the hash to go on from, or 0 at the end. */
+    int stride(int fromHash, int count, long nowMillis, IntConsumer action) {
+        IntArrayList places = new IntArrayList();
+        int next = indexed(() -> {
+            places.clear();
+            return index.stride(fromHash, count, place -> isLive(examined(place), nowMillis) && places.addInt(place));
+        });
+        places.forEachInt(action);
+        return next % ValueIndex.HASHES;
     }
 
-    long liveBytes(long nowMillis) {
-        return live(nowMillis).mapToLong(this::spaceOf).sum();
+    /** Each key that has a value throughout comes once, with any record that it has had meanwhile. */
+    void forEachLive(long nowMillis, IntConsumer action) {
+        int hash = 0;
+        do {
+            hash = stride(hash, KEYS_PER_STRIDE, nowMillis, action);
+        } while (hash != 0);
+    }
+
+    long sumOfLive(long nowMillis, IntUnaryOperator amount) {
+        long[] sum = {0};
+        forEachLive(nowMillis, place -> sum[0] += amount.applyAsInt(place));
+        return sum[0];
     }
 
     Optional<Value> get(byte[] key, long nowMillis) {
-        return Optional.of(places[slotOf(key)])
-                .filter(place -> isLive(place, nowMillis))
-                .map(this::valueAt);
+        int place = indexed(() -> placeOf(key));
+        return isLive(place, nowMillis) ? Optional.of(valueAt(place)) : Optional.empty();
     }
 
     Value valueAt(int place) {
@@ -315,15 +435,19 @@ final class ValueFile implements AutoCloseable {
                 .expiringAt(expires == 0 ? null : Instant.ofEpochMilli(expires));
     }
 
+    private int reserve(int length) {
+        int aligned = BitUtil.align(length, Long.BYTES);
+        long place = isWritable() ? bytes.getAndAddLong(RESERVED, aligned) : 0;
+        return place < FIRST_RECORD || place + aligned > bytes.capacity() ? 0 : (int) place;
+    }
+
     /** Writes a record that is not yet linked, and returns its place; 0 if the file is full. */
     int write(byte[] key, @Nullable Value value, long stampOfChange) {
         byte[] content = value == null ? new byte[0] : value.bytes();
-        int length = BitUtil.align(KEY + key.length + content.length, Long.BYTES);
-        long reserved = bytes.getAndAddLong(RESERVED, length);
-        if (reserved < FIRST_RECORD || reserved + length > bytes.capacity()) {
+        int place = reserve(KEY + key.length + content.length);
+        if (place == 0) {
             return 0;
         }
-        int place = (int) reserved;
         bytes.putLong(
                 place + EXPIRES,
                 value == null ? 0 : value.expiresAt().map(Instant::toEpochMilli).orElse(0L));
@@ -339,7 +463,10 @@ final class ValueFile implements AutoCloseable {
     /** Fails if another has been linked since the last {@link #catchUp}. */
     boolean tryLink(int place) {
         boolean linked = bytes.compareAndSetInt(last, 0, place);
-        bytes.getAndAddLong(LINKED, linked ? 1 : 0);
+        if (linked) {
+            bytes.getAndAddLong(LINKED, 1);
+            catchUp();
+        }
         return linked;
     }
 
@@ -361,7 +488,7 @@ final class ValueFile implements AutoCloseable {
             if (bytes.getAndSetLong(FLUSHING, 1) != 0) {
                 store.flusher().rewrite(region);
             } else {
-                store.flusher().flush(region);
+                store.flusher().flush(region, 0, bytes.capacity());
             }
             store.flusher().requireStillNamed(store.header());
             bytes.putLongVolatile(FLUSHING, 0);

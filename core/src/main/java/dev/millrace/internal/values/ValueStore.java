@@ -1,61 +1,70 @@
 package dev.millrace.internal.values;
 
+import static dev.millrace.internal.values.Renewal.MOST_LIVE_BYTES;
+import static dev.millrace.internal.values.Renewal.SMALLEST_BYTES;
+
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.Value;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.Failures;
-import dev.millrace.internal.files.StoreHeader;
-import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.threads.ChoreQueue;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.agrona.BitUtil;
 import org.agrona.CloseHelper;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store's small values. When their file is full, whoever finds that seals it, copies what is live to a new one,
- * and names that in the store's header by CAS. Several may race to. Thread-safe.
+ * A store's small values. When half the room in their file has gone, a {@link Renewal} starts in the background. Whoever finds the file full
+ * makes one too. Thread-safe.
  */
 public final class ValueStore implements AutoCloseable {
-    private static final long MOST_LIVE_BYTES = 256 << 20;
-    private static final int SMALLEST_BYTES = 256 << 10;
     // What new values leave of a file that cannot grow, for the records of deletions.
     private static final int HEADROOM_BYTES = 160 << 10;
-    private static final int GENERATION_SHIFT = 24;
     private static final long RECOUNT_NS = TimeUnit.SECONDS.toNanos(1);
+    private static final int HALF = 2;
+    // In the last eighth, changes slow down until the next file is ready. Otherwise one of them would wait for all of it.
+    private static final int CRAMPED = 8;
+    private static final long CRAMPED_NS_PER_BYTE = 2_000;
+    private static final long LONGEST_PAUSE_NS = TimeUnit.MILLISECONDS.toNanos(5);
 
     /** What to expect of a key whose value is damaged, so as to replace that. No key has this value, which expired in 1970. */
     public static final Optional<Value> DAMAGED =
             Optional.of(Value.of(new byte[0]).expiringAt(Instant.ofEpochMilli(1)));
 
     private final StoreContext store;
-    private final UnsafeBuffer header;
     // Apart, so that neither a flush nor a new generation keeps readers waiting.
     private final Current used = new Current();
     private final Current flushed = new Current();
-    private final Object renewing = new Object();
+    private final Renewal renewal;
+    private final ChoreQueue.Chore renewing;
+    private volatile Renewal.Moment latest = new Renewal.Moment(0, 0);
+    // Unmapping a large file takes long, so it is left for the housekeeper.
+    private final AtomicReference<@Nullable ValueFile> former = new AtomicReference<>();
     // Under the monitor of the file that is used.
     private long expiredBytes;
     private long countedIn;
     private long countedAtNs;
 
     /** The file that the header names. Use it only under its own monitor. */
-    private final class Current {
+    private final class Current implements AutoCloseable {
         private @Nullable ValueFile file;
 
         @Nullable
         ValueFile get() {
             for (long id = id(); id != (file == null ? 0 : file.id()); id = id()) {
-                close();
+                retire();
                 file = ValueFile.open(store, id);
                 if (file == null && id == id()) {
                     throw Failures.missing(ValueFile.pathOf(store, id));
@@ -64,13 +73,20 @@ public final class ValueStore implements AutoCloseable {
             return file;
         }
 
-        synchronized void closeUnless(long id) {
-            if (file != null && file.id() != id) {
-                close();
-            }
+        private void retire() {
+            ValueFile retired = file;
+            file = null;
+            CloseHelper.close(retired == null ? null : former.getAndSet(retired));
         }
 
-        synchronized void close() {
+        synchronized @Nullable ValueFile takeUnless(long id) {
+            ValueFile taken = file == null || file.id() == id ? null : file;
+            file = taken == null ? file : null;
+            return taken;
+        }
+
+        @Override
+        public synchronized void close() {
             CloseHelper.close(file);
             file = null;
         }
@@ -78,11 +94,16 @@ public final class ValueStore implements AutoCloseable {
 
     public ValueStore(StoreContext store) {
         this.store = store;
-        this.header = store.header().buffer();
+        this.renewal = new Renewal(store);
+        this.renewing = store.indexChores().chore(store, () -> {
+            renewal.renewAhead(latest);
+            keepUp();
+            return false;
+        });
     }
 
     private long id() {
-        return header.getLongVolatile(StoreHeader.VALUES_OFFSET);
+        return renewal.currentId();
     }
 
     public static Path fileOf(StoreContext store, long id) {
@@ -91,12 +112,23 @@ public final class ValueStore implements AutoCloseable {
 
     private <T> T read(T ifNone, Function<ValueFile, T> look) {
         synchronized (used) {
-            ValueFile file = used.get();
-            if (file == null) {
-                return ifNone;
-            }
-            file.catchUp();
-            return look.apply(file);
+            return read(used, ifNone, look);
+        }
+    }
+
+    private static <T> T read(Current current, T ifNone, Function<ValueFile, T> look) {
+        ValueFile file = current.get();
+        if (file == null) {
+            return ifNone;
+        }
+        file.catchUp();
+        return look.apply(file);
+    }
+
+    /** Through a mapping of its own, so that nobody waits for it. */
+    private <T> T readAll(T ifNone, Function<ValueFile, T> look) {
+        try (Current own = new Current()) {
+            return read(own, ifNone, look);
         }
     }
 
@@ -105,16 +137,32 @@ public final class ValueStore implements AutoCloseable {
     }
 
     public List<Name> keys() {
-        return read(
-                List.of(),
-                file -> file.live(store.now())
-                        .mapToObj(file::keyAt)
-                        .map(Name::of)
-                        .toList());
+        return readAll(List.of(), file -> {
+            List<Name> keys = new ArrayList<>();
+            file.forEachLive(store.now(), place -> keys.add(Name.of(file.keyAt(place))));
+            return Collections.unmodifiableList(keys);
+        });
     }
 
     public long count() {
-        return read(0L, file -> file.live(store.now()).count());
+        return readAll(0L, file -> file.sumOfLive(store.now(), place -> 1));
+    }
+
+    public long scan(long cursor, int count, Collection<Name> keys) {
+        return cursor < 0 || cursor >= ValueIndex.HASHES
+                ? 0
+                : read(
+                        0,
+                        file -> file.stride(
+                                (int) cursor, count, store.now(), place -> keys.add(Name.of(file.keyAt(place)))));
+    }
+
+    /** Whether a change would have to wait for a new file. */
+    public boolean isCramped() {
+        synchronized (used) {
+            ValueFile file = used.get();
+            return file == null || file.hasLessThan(CRAMPED);
+        }
     }
 
     /** Gives {@code action} the values that are sound, and {@code damage} the rest. Use this store for nothing else. */
@@ -124,11 +172,11 @@ public final class ValueStore implements AutoCloseable {
             if (file == null) {
                 return;
             }
+            file.indexPrivately();
             if (!damage.passes(store.directory(), file::catchUp)) {
                 file.readPastDamage();
             }
-            file.live(nowMillis)
-                    .forEach(place -> Optional.ofNullable(damage.read(store.directory(), () -> file.valueAt(place)))
+            file.forEachLive(nowMillis, place -> Optional.ofNullable(damage.read(store.directory(), () -> file.valueAt(place)))
                             .ifPresent(value -> action.accept(Name.of(file.keyAt(place)), value)));
         }
     }
@@ -159,9 +207,9 @@ public final class ValueStore implements AutoCloseable {
             if (file.storedBytes() <= Math.min(MOST_LIVE_BYTES, file.capacity() - HEADROOM_BYTES)) {
                 return;
             }
-            long most = Math.min(MOST_LIVE_BYTES, largestAfter(file) - HEADROOM_BYTES);
+            long most = Math.min(MOST_LIVE_BYTES, renewal.largestAfter(file) - HEADROOM_BYTES);
             if (file.storedBytes() > most && (countedIn != file.id() || System.nanoTime() - countedAtNs > RECOUNT_NS)) {
-                expiredBytes = file.storedBytes() - file.liveBytes(store.now());
+                expiredBytes = file.storedBytes() - file.sumOfLive(store.now(), file::spaceOf);
                 countedIn = file.id();
                 countedAtNs = System.nanoTime();
             }
@@ -179,17 +227,12 @@ public final class ValueStore implements AutoCloseable {
         }
     }
 
-    /** The size to which the file may grow and still leave room for its own copy. */
-    private long largestAfter(ValueFile file) {
-        store.space().keepForValues(file.capacity());
-        return file.capacity() + (Math.max(0, store.space().room(true)) / 2 & -MappedRegion.PAGE_BYTES);
-    }
-
     /** Stores {@code next} if the key has {@code expected} at this time, and returns what it had. */
     public Optional<Value> compareAndExchange(
             Name key, Optional<Value> expected, Optional<Value> next, long nowMillis, long command) {
         long stamp = store.isClustered() ? command : store.journal().stamp();
         byte[] name = key.toBytes();
+        keepAhead(nowMillis, stamp, name.length + next.map(value -> value.bytes().length).orElse(0));
         while (true) {
             long id;
             synchronized (used) {
@@ -220,49 +263,36 @@ public final class ValueStore implements AutoCloseable {
         }
     }
 
-    private void renew(long id, long now, long stamp) {
-        synchronized (renewing) {
-            try (ValueFile old = id == 0 || id != id() ? null : ValueFile.open(store, id)) {
-                if (id == id()) {
-                    replace(id, old, now, stamp);
-                }
+    private void keepAhead(long nowMillis, long stamp, int bytes) {
+        boolean pauses;
+        synchronized (used) {
+            ValueFile file = used.get();
+            if (file == null || !file.hasLessThan(HALF)) {
+                return;
+            }
+            pauses = file.isBeingRenewed() && file.hasLessThan(CRAMPED);
+            if (!file.isBeingRenewed() && file.isWritable()) {
+                latest = new Renewal.Moment(nowMillis, Math.max(1, stamp));
+                renewing.request();
+                store.indexChores().wake();
             }
         }
-        keepUp();
+        if (pauses) {
+            LockSupport.parkNanos(Math.min(LONGEST_PAUSE_NS, CRAMPED_NS_PER_BYTE * (ValueRecord.KEY + bytes)));
+        }
     }
 
-    private void replace(long id, @Nullable ValueFile old, long now, long stamp) {
-        Optional.ofNullable(old).ifPresent(ValueFile::seal);
-        long live = old == null ? 0 : old.liveBytes(now);
-
-        long wanted = live + Math.min(live, MOST_LIVE_BYTES / 4) + SMALLEST_BYTES;
-        // It is never refused, since this may be a deletion. Room for the largest record keeps it from coming straight
-        // back.
-        long allowed = Math.max(old == null ? wanted : largestAfter(old), live + ValueFile.MOST_RECORD_BYTES);
-        int length = BitUtil.align((int) Math.min(wanted, allowed), MappedRegion.PAGE_BYTES);
-        long next = ((id >>> GENERATION_SHIFT) + 1) << GENERATION_SHIFT
-                | ThreadLocalRandom.current().nextInt(1 << GENERATION_SHIFT);
-        store.journal().flush();
-        // An earlier change that was refused must not be tried again, now that what has expired since is gone.
-        long reached = stamp == 0 ? 0 : Math.max(stamp - 1, old == null ? 0 : old.stamp());
-        ValueFile.create(store, next, length, old, now, reached);
-
-        header.compareAndSetLong(StoreHeader.VALUES_OFFSET, id, next);
-        long current = id();
-        store.flusher().flush(store.header());
-        store.disk().list(store.directory()).stream()
-                .filter(name -> name.matches(ValueFile.PREFIX + "[0-9]{1,18}"))
-                .map(name -> Long.parseLong(name.substring(ValueFile.PREFIX.length())))
-                .filter(other -> other != current && other >>> GENERATION_SHIFT <= current >>> GENERATION_SHIFT)
-                .forEach(other -> store.disk().delete(ValueFile.pathOf(store, other)));
+    private void renew(long id, long nowMillis, long stamp) {
+        if (renewal.renew(id, new Renewal.Moment(nowMillis, stamp))) {
+            keepUp();
+        }
     }
 
     /** Has room kept for the file that is current, and unmaps any earlier one, whose space comes back only then. */
     public void keepUp() {
         long id = id();
         store.space().keepForValues(id == 0 ? 0 : store.disk().size(ValueFile.pathOf(store, id)));
-        used.closeUnless(id);
-        flushed.closeUnless(id);
+        CloseHelper.closeAll(used.takeUnless(id), flushed.takeUnless(id), former.getAndSet(null));
     }
 
     public void sync() {
@@ -275,5 +305,6 @@ public final class ValueStore implements AutoCloseable {
     public void close() {
         used.close();
         flushed.close();
+        CloseHelper.close(former.getAndSet(null));
     }
 }

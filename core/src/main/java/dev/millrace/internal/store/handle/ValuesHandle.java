@@ -1,5 +1,6 @@
 package dev.millrace.internal.store.handle;
 
+import java.util.Collection;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.Value;
@@ -73,5 +74,15 @@ public record ValuesHandle(StoreParts store) implements Values {
     @Override
     public long count() {
         return read(ValueStore::count);
+    }
+
+    @Override
+    public long scan(long cursor, int count, Collection<Name> found) {
+        return read(values -> values.scan(cursor, count, found));
+    }
+
+    @Override
+    public boolean changeWouldWait() {
+        return store.context().isClustered() || store.call(store.values()::isCramped);
     }
 }

@@ -300,6 +300,16 @@ public final class Transactions implements Replays {
             public long count() {
                 return values.count();
             }
+
+            @Override
+            public long scan(long cursor, int count, Collection<Name> found) {
+                return values.scan(cursor, count, found);
+            }
+
+            @Override
+            public boolean changeWouldWait() {
+                return isOpenElsewhere() || values.changeWouldWait();
+            }
         };
     }
 }

@@ -124,8 +124,8 @@ public final class CommandTable {
     }
 
     private static void addKeyCommands() {
-        add("del", -2, KEY_WRITE, ALL, slow(KeyCommands::delete));
-        add("unlink", -2, FAST_KEY_WRITE, ALL, slow(KeyCommands::delete));
+        add("del", -2, KEY_WRITE, ALL, KeyCommands::delete);
+        add("unlink", -2, FAST_KEY_WRITE, ALL, KeyCommands::delete);
         add("exists", -2, KEY_READ, ALL, KeyCommands::exists);
         add("type", 2, KEY_READ, FIRST, KeyCommands::type);
         add("rename", 3, KEY_WRITE, FIRST_TWO, slow(KeyCommands::rename));
@@ -136,7 +136,7 @@ public final class CommandTable {
                 .forEach(name -> add(name, 2, KEY_READ, FIRST, ExpiryCommands::timeLeft));
         add("persist", 2, FAST_KEY_WRITE, FIRST, ExpiryCommands::persist);
         add("keys", 2, "readonly @keyspace @read @slow @dangerous", NONE, slow(KeyCommands::keys));
-        add("scan", -2, "readonly @keyspace @read @slow", NONE, slow(KeyCommands::scan));
+        add("scan", -2, "readonly @keyspace @read @slow", NONE, KeyCommands::scan);
         add("dbsize", 1, KEY_READ, NONE, slow(KeyCommands::dbsize));
         add("flushdb", -1, KEY_WRITE + " @dangerous", NONE, KeyCommands::flush);
         add("flushall", -1, KEY_WRITE + " @dangerous", NONE, KeyCommands::flush);
@@ -148,10 +148,10 @@ public final class CommandTable {
 
     private static void addValueCommands() {
         add("get", 2, "readonly fast @read @string @fast", FIRST, ValueCommands::get);
-        add("set", -3, VALUE_WRITE, FIRST, slow(ValueCommands::set));
-        add("setnx", 3, "write denyoom fast @write @string @fast", FIRST, slow(ValueCommands::setIfAbsent));
+        add("set", -3, VALUE_WRITE, FIRST, changingValue(ValueCommands::set));
+        add("setnx", 3, "write denyoom fast @write @string @fast", FIRST, changingValue(ValueCommands::setIfAbsent));
         Stream.of("setex", "psetex")
-                .forEach(name -> add(name, 4, VALUE_WRITE, FIRST, slow(ValueCommands::setWithExpiry)));
+                .forEach(name -> add(name, 4, VALUE_WRITE, FIRST, changingValue(ValueCommands::setWithExpiry)));
     }
 
     private static void addConnectionCommands() {
@@ -206,6 +206,14 @@ public final class CommandTable {
     private static Consumer<Call> slow(Consumer<Call> handler) {
         return call -> {
             if (!call.movesToWorker(true)) {
+                handler.accept(call);
+            }
+        };
+    }
+
+    private static Consumer<Call> changingValue(Consumer<Call> handler) {
+        return call -> {
+            if (!call.store.values().changeWouldWait() || !call.movesToWorker(true)) {
                 handler.accept(call);
             }
         };

@@ -15,13 +15,14 @@ import org.jspecify.annotations.Nullable;
 /** EXPIRE, TTL, PERSIST and their relatives, on streams and values. */
 public final class ExpiryCommands {
     private static final int MILLIS_PER_SECOND = 1000;
+    private static final Set<String> OPTIONS = Set.of("nx", "xx", "gt", "lt");
 
     private ExpiryCommands() {}
 
     public static void expire(Call call) {
         Set<String> options = new HashSet<>();
         for (int i = 3; call.args.has(i); i++) {
-            if (!call.args.word(i).matches("nx|xx|gt|lt")) {
+            if (!OPTIONS.contains(call.args.word(i))) {
                 throw Refusal.err("Unsupported option " + call.args.quote(i));
             }
             options.add(call.args.word(i));
@@ -81,10 +82,9 @@ public final class ExpiryCommands {
         }
         boolean isPast = time != null && time.toEpochMilli() <= call.nowMillis();
         // Moving a stream's time on is one store to memory, and often comes with every XADD.
-        boolean isQuick = stream != null
-                && !isPast
-                && !call.shared.clustered
-                && stream.expiresAt().isPresent();
+        boolean isQuick = stream == null
+                ? !call.store.values().changeWouldWait()
+                : !isPast && !call.shared.clustered && stream.expiresAt().isPresent();
         if (!isQuick && call.movesToWorker(true)) {
             return;
         }

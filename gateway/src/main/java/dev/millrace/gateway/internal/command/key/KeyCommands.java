@@ -1,5 +1,6 @@
 package dev.millrace.gateway.internal.command.key;
 
+import org.jspecify.annotations.Nullable;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
@@ -24,15 +25,25 @@ import java.util.stream.Stream;
 /** The commands on keys, each of which is a stream or a small value. */
 public final class KeyCommands {
     private static final int DEFAULT_SCAN_COUNT = 10;
-    // Each call of SCAN looks at every key, so a walk of very many takes longer strides.
-    private static final int MOST_SCAN_CALLS = 256;
+    // Values come first in a walk, since RENAME can put a stream in the place of a value, but never the other way round.
+    private static final long FIRST_STREAM_CURSOR = 1L << 32;
+    // A command on more keys than this goes to a worker.
+    private static final int FEW_KEYS = 128;
     private static final int DELETED_AT_ONCE = 256;
 
     private KeyCommands() {}
 
     public static void delete(Call call) {
         List<Name> keys = call.args.from(1).stream().map(Name::of).toList();
-        if (!call.plans(steps -> steps.delete(keys))) {
+        if (call.plans(steps -> steps.delete(keys))) {
+            return;
+        }
+        boolean isQuick = keys.size() <= FEW_KEYS
+                && !call.store.values().changeWouldWait()
+                && keys.stream().allMatch(key -> call.store.findStream(key).isEmpty());
+        if (isQuick) {
+            call.out.integer(deleteValues(call, keys));
+        } else if (!call.movesToWorker(true)) {
             call.out.integer(deleteAll(call, keys));
         }
     }
@@ -124,40 +135,48 @@ public final class KeyCommands {
         writeNames(call.out, allKeys(call).stream().filter(glob::matches).toList());
     }
 
-    /** Walks the names in order of their hash, so that a cursor stays valid whatever is created or deleted. */
     public static void scan(Call call) {
         Args args = call.args;
         long cursor = parseCursor(args.text(1));
         long count = DEFAULT_SCAN_COUNT;
-        KeyPattern glob = new KeyPattern("*");
-        Predicate<Name> ofType = key -> true;
+        Predicate<Name> matches = key -> true;
+        String type = null;
         for (int i = 2; args.has(i); i += 2) {
             if (args.isOption(i, "count", 1)) {
                 count = args.atLeast(i + 1, 1, "syntax error");
             } else if (args.isOption(i, "match", 1)) {
-                glob = new KeyPattern(args.text(i + 1));
+                matches = new KeyPattern(args.text(i + 1))::matches;
             } else if (args.isOption(i, "type", 1)) {
-                String type = args.word(i + 1);
-                ofType = key -> type.equals(call.store.findStream(key).isPresent() ? "stream" : "string");
+                type = args.word(i + 1);
             } else {
                 throw Refusal.syntax();
             }
         }
-        List<Name> all = allKeys(call);
-        TreeMap<Long, List<Name>> ahead = all.stream()
-                .filter(name -> Long.compareUnsigned(position(name), cursor) >= 0)
-                .collect(Collectors.groupingBy(KeyCommands::position, TreeMap::new, Collectors.toList()));
-        List<Name> visited = new ArrayList<>();
-        while (visited.size() < Math.max(count, all.size() / MOST_SCAN_CALLS) && !ahead.isEmpty()) {
-            visited.addAll(ahead.pollFirstEntry().getValue());
+        if (count <= FEW_KEYS || !call.movesToWorker(true)) {
+            List<Name> keys = new ArrayList<>();
+            call.out.array(2).bulk(Long.toString(stride(call.store, cursor, Args.clamp(count), type, keys)));
+            keys.removeIf(matches.negate().or(key -> !call.client.mayUse(key, false)));
+            writeNames(call.out, keys);
         }
-        call.out.array(2).bulk(ahead.isEmpty() ? "0" : ahead.firstKey().toString());
-        writeNames(
-                call.out, visited.stream().filter(glob::matches).filter(ofType).toList());
     }
 
-    private static long position(Name name) {
-        return Integer.toUnsignedLong(name.hashCode());
+    /** Returns the next cursor. A name that both a stream and a value have counts as the stream's. */
+    private static long stride(StreamStore store, long cursor, int count, @Nullable String type, List<Name> keys) {
+        if (cursor >= 0 && cursor < FIRST_STREAM_CURSOR && (type == null || type.equals("string"))) {
+            long next = store.values().scan(cursor, count, keys);
+            keys.removeIf(key -> store.findStream(key).isPresent());
+            if (next != 0) {
+                return next;
+            }
+        }
+        if (cursor < 0 || (type != null && !type.equals("stream"))) {
+            return 0;
+        }
+        List<Name> streams = new ArrayList<>();
+        long next = store.scanStreamNames(Math.max(0, cursor - FIRST_STREAM_CURSOR), count - keys.size(), streams);
+        streams.removeIf(name -> store.findStream(name).isEmpty());
+        keys.addAll(streams);
+        return next == 0 ? 0 : FIRST_STREAM_CURSOR + next;
     }
 
     private static long parseCursor(String word) {
@@ -220,7 +239,12 @@ public final class KeyCommands {
             deleted += call.store.deleteStreams(part);
             part.forEach(call::changed);
         }
-        for (Name key : byType.getOrDefault(false, List.of())) {
+        return deleted + deleteValues(call, byType.getOrDefault(false, List.of()));
+    }
+
+    private static int deleteValues(Call call, List<Name> keys) {
+        int deleted = 0;
+        for (Name key : keys) {
             if (call.store.values().remove(key)) {
                 deleted++;
                 call.changed(key);

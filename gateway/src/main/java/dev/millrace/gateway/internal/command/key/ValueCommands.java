@@ -35,40 +35,46 @@ public final class ValueCommands {
 
     public static void set(Call call) {
         Args args = call.args;
-        Set<String> options = new HashSet<>();
+        String condition = null;
+        String life = null;
         int timeIndex = 0;
+        boolean gets = false;
         for (int i = 3; args.has(i); i++) {
             String option = args.word(i);
-            options.add(option);
-            if (option.matches("[ep]x(at)?") && args.has(i + 1)) {
-                timeIndex = ++i;
-            } else if (!option.matches("nx|xx|get|keepttl")) {
-                throw Refusal.syntax();
+            switch (option) {
+                case "get" -> gets = true;
+                case "nx", "xx" -> condition = sole(condition, option);
+                case "keepttl" -> life = sole(life, option);
+                case "ex", "px", "exat", "pxat" -> {
+                    life = sole(life, option);
+                    timeIndex = ++i;
+                }
+                default -> throw Refusal.syntax();
             }
         }
-        if (options.containsAll(Set.of("nx", "xx"))
-                || options.stream()
-                                .filter(option -> option.matches("[ep]x(at)?|keepttl"))
-                                .count()
-                        > 1) {
+        if (!args.has(timeIndex)) {
             throw Refusal.syntax();
         }
-        Instant expiry = timeIndex == 0
+        Instant expiry = life == null || timeIndex == 0
                 ? null
-                : positiveTime(
-                        call,
-                        timeIndex,
-                        args.word(timeIndex - 1).startsWith("e"),
-                        args.word(timeIndex - 1).endsWith("at"));
-        Setting setting = new Setting(
-                args.bytes(2), expiry, options.contains("keepttl"), options.contains("nx"), options.contains("xx"));
-        if (options.contains("get")) {
+                : positiveTime(call, timeIndex, life.startsWith("e"), life.endsWith("at"));
+        Setting setting =
+                new Setting(args.bytes(2), expiry, "keepttl".equals(life), "nx".equals(condition), "xx".equals(condition));
+        if (gets) {
             write(call, store(call, setting));
         } else if (wasStored(call, setting)) {
             call.out.ok();
         } else {
             call.out.nil();
         }
+    }
+
+    /** Of options that exclude each other. One may be repeated. */
+    private static String sole(@Nullable String earlier, String option) {
+        if (earlier != null && !earlier.equals(option)) {
+            throw Refusal.syntax();
+        }
+        return option;
     }
 
     public static void setIfAbsent(Call call) {

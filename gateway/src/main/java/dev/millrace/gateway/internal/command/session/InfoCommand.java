@@ -50,15 +50,28 @@ public final class InfoCommand {
         info.section("Commandstats", false, info::commandStats);
         info.section("Errorstats", true, info::errorStats);
         info.section("Cluster", true, () -> info.field("cluster_enabled", 0));
-        info.section("Keyspace", true, info::keyspace);
-        call.out.verbatim(info.text.toString());
+        if (info.isWanted("Keyspace", true) && call.client.running == null) {
+            // Counting looks at every value.
+            call.finishOnWorker(Set.of(), () -> info.withKeyspace(call));
+        } else {
+            info.withKeyspace(call).run();
+        }
+    }
+
+    private Runnable withKeyspace(Call call) {
+        section("Keyspace", true, this::keyspace);
+        return () -> call.out.verbatim(text.toString());
+    }
+
+    private boolean isWanted(String title, boolean byDefault) {
+        return wanted.contains(title.toLowerCase(Locale.ROOT))
+                || wanted.contains("all")
+                || wanted.contains("everything")
+                || (byDefault && (wanted.isEmpty() || wanted.contains("default")));
     }
 
     private void section(String title, boolean byDefault, Runnable fields) {
-        if (wanted.contains(title.toLowerCase(Locale.ROOT))
-                || wanted.contains("all")
-                || wanted.contains("everything")
-                || (byDefault && (wanted.isEmpty() || wanted.contains("default")))) {
+        if (isWanted(title, byDefault)) {
             text.append(text.isEmpty() ? "# " : "\r\n# ").append(title).append("\r\n");
             fields.run();
         }
