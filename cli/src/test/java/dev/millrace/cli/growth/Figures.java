@@ -62,7 +62,9 @@ final class Figures {
         for (Map.Entry<String, Figure> row : byName.entrySet()) {
             Figure small = row.getValue();
             Figure large = tenfold.byName.get(row.getKey());
-            boolean grows = small.isFlat && large.value > MOST_GROWTH * small.value;
+            // What slows Redis as much is the machine.
+            double allowance = large.redis > small.redis ? large.redis / small.redis : 1;
+            boolean grows = small.isFlat && large.value > MOST_GROWTH * allowance * small.value;
             areFlat &= !grows;
             System.out.printf(
                     Locale.ROOT,

@@ -119,7 +119,7 @@ final class ValueFile implements AutoCloseable {
         store.disk().create(pathOf(store, id), head.byteArray(), length);
         ValueFile file = open(store, id);
         if (file != null) {
-            file.index.clear(FIRST_LINK, stamp);
+            file.index.clear(FIRST_LINK);
         }
         return file;
     }
@@ -162,7 +162,16 @@ final class ValueFile implements AutoCloseable {
 
     /** Of the latest change, as of the last {@link #catchUp}. */
     long stamp() {
-        return indexed(() -> index.stamp());
+        return indexed(() -> stampAt(index.latest()));
+    }
+
+    private long stampAt(int place) {
+        long before = FileHeader.fact(bytes, 2);
+        if (place == 0) {
+            return before;
+        }
+        UnsafeBuffer whole = mended.get(examined(place));
+        return Math.max(before, whole == null ? bytes.getLong(place + STAMP) : whole.getLong(STAMP));
     }
 
     /** Of the values, with those that have expired. It costs nothing. */
@@ -214,7 +223,7 @@ final class ValueFile implements AutoCloseable {
     /** From now on it reads the chain itself, and so checks all of it. */
     void indexPrivately() {
         index = new ValueIndex(new UnsafeBuffer(new byte[bytes.capacity() / KEY * Long.BYTES]));
-        index.clear(FIRST_LINK, FileHeader.fact(bytes, 2));
+        index.clear(FIRST_LINK);
         isIndexShared = false;
         last = FIRST_LINK;
         records = 0;
@@ -261,8 +270,11 @@ final class ValueFile implements AutoCloseable {
                 return link == SEALED || isStale();
             }
             // Those that were copied from the file before come in any order.
-            long stamp = next < bytes.getLong(COPIED) || isDamaged(next) ? 0 : bytes.getLong(next + STAMP);
-            index.advance(progress, next, storedBytes + spaceOf(next) - spaceOf(placeOf(keyAt(next))), stamp);
+            int latest = index.latest();
+            if (next >= bytes.getLong(COPIED) && !isDamaged(next) && bytes.getLong(next + STAMP) > stampAt(latest)) {
+                index.replaceLatest(latest, next);
+            }
+            index.advance(progress, next, storedBytes + spaceOf(next) - spaceOf(placeOf(keyAt(next))));
             records++;
         }
     }

@@ -1,6 +1,5 @@
 package dev.millrace.internal.values;
 
-import dev.millrace.internal.threads.Words;
 import java.util.function.IntPredicate;
 import org.agrona.concurrent.UnsafeBuffer;
 
@@ -10,7 +9,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *
  * <pre>
  *  0 progress   the last record that was taken in, and the bytes that are stored up to it, each divided by 8
- *  8 stamp      of the latest change
+ *  8 latest     the place of the record with the highest stamp, divided by 8; 0 for none
  * 16 slots      a key's hash, and its record's place divided by 8; all ones if free
  *
  * 63           35           7        0
@@ -29,7 +28,7 @@ final class ValueIndex {
     static final int HASHES = 1 << HASH_BITS;
 
     private static final int PROGRESS = 0;
-    private static final int STAMP = 8;
+    private static final int LATEST = 8;
     private static final int SLOTS = 16;
     private static final long FREE = -1;
     // Not zero, so that a word that has been wiped is noticed.
@@ -53,10 +52,10 @@ final class ValueIndex {
     }
 
     /** Before anyone else can see it. */
-    void clear(int firstLink, long stamp) {
+    void clear(int firstLink) {
         words.setMemory(0, words.capacity(), (byte) FREE);
         words.putLong(PROGRESS, progressOf(firstLink, 0));
-        words.putLong(STAMP, withParity(stamp));
+        words.putLong(LATEST, withParity(0));
     }
 
     long progress() {
@@ -81,15 +80,16 @@ final class ValueIndex {
     }
 
     /** Does nothing if another has moved on already. */
-    void advance(long progress, int next, long storedBytes, long stamp) {
-        if (stamp > stamp()) {
-            Words.raise(words, STAMP, withParity(stamp));
-        }
+    void advance(long progress, int next, long storedBytes) {
         words.compareAndSetLong(PROGRESS, progress, progressOf(next, storedBytes));
     }
 
-    long stamp() {
-        return read(STAMP) >>> Byte.SIZE;
+    int latest() {
+        return placeIn(read(LATEST));
+    }
+
+    void replaceLatest(int before, int place) {
+        words.compareAndSetLong(LATEST, withParity(before / Long.BYTES), withParity(place / Long.BYTES));
     }
 
     /** The place of the record with this hash that {@code hasKey}; 0 if there is none. */
@@ -141,7 +141,7 @@ final class ValueIndex {
     }
 
     private long read(int offset) {
-        // Acquire: pairs with the CAS in advance and in replaceFound.
+        // Acquire: pairs with the CAS that wrote it.
         long word = words.getLongVolatile(offset);
         if (word != withParity(word >>> Byte.SIZE) && (word != FREE || offset < SLOTS)) {
             throw new Unsound();
