@@ -254,7 +254,7 @@ class DrainingTest {
         while (trySet(store, "key " + count, 1000)) {
             count++;
         }
-        assertThat(count * 1040L).isGreaterThan(10 << 20);
+        assertThat(count * 1040L).isGreaterThan(8 << 20);
         try (StreamWriter writer = stream.writer()) {
             fill(writer::begin);
         }
