@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 public final class SharedWriter {
 
     private static final long UNUSED_NS = TimeUnit.MILLISECONDS.toNanos(250);
+    // Among many streams each one's turn comes seldom, and each role costs more to take, since the kernel searches its locks in turn.
+    private static final long UNUSED_AMONG_MANY_NS = TimeUnit.SECONDS.toNanos(3);
+    private static final long WATCH_AMONG_MANY_NS = TimeUnit.MILLISECONDS.toNanos(20);
 
     // A request to hand over lapses by itself, in case its asker dies.
     private static final long REQUEST_MS = 200;
@@ -212,15 +215,20 @@ public final class SharedWriter {
             if (held == null || isWanted() || log.isDeleted() || log.store().isClosed()) {
                 giveUp();
             } else if (sequencers.get() == 0) {
-                // Nobody else is draining the relays, whose callers wait.
-                log.store().promptChores().hurry();
+                ChoreQueue chores = log.store().promptChores();
+                if (chores.isCrowded() && !held.intake().isFed()) {
+                    chores.runAgainWithin(WATCH_AMONG_MANY_NS);
+                } else {
+                    // Nobody else is draining the relays, whose callers wait.
+                    chores.hurry();
+                }
                 held.intake().listenAsHousekeeper(1);
                 int moved = held.drain(Drain.LIMIT, false);
                 usedSinceWatched = moved > 0;
                 if (moved >= Drain.LIMIT) {
-                    log.store().promptChores().runAgainWithin(0);
+                    chores.runAgainWithin(0);
                 }
-                if (!usedSinceWatched && now - usedAtNs > UNUSED_NS) {
+                if (!usedSinceWatched && now - usedAtNs > (chores.isCrowded() ? UNUSED_AMONG_MANY_NS : UNUSED_NS)) {
                     giveUp();
                 }
             }

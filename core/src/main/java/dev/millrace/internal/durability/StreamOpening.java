@@ -1,5 +1,6 @@
 package dev.millrace.internal.durability;
 
+import dev.millrace.MillraceException;
 import dev.millrace.Recovery;
 import dev.millrace.StoreFullException;
 import dev.millrace.internal.context.StoreContext;
@@ -147,6 +148,10 @@ public final class StreamOpening {
                     log.syncLock().tryRun(this::sealIfAlone);
                 }
             }
+        } catch (MillraceException e) {
+            // Files that vanish meanwhile are not damage if the stream was deleted.
+            log.requireNotDeleted();
+            throw e;
         } finally {
             presence.withdraw();
         }

@@ -10,9 +10,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Work that hot threads ask a background thread to do. Asking takes no lock, makes no system call and allocates nothing. */
 public final class ChoreQueue {
+    private static final int MANY_CHORES = 64;
+
     private final AtomicReference<@Nullable Chore> head = new AtomicReference<>();
     private @Nullable Chore taken;
     private boolean hadNews;
+    private boolean crowded;
     private long longestSleepNs = Long.MAX_VALUE;
     private volatile boolean asked;
     private volatile boolean hurried;
@@ -104,7 +107,13 @@ public final class ChoreQueue {
             chore.queued.set(false);
             chore.run(errors);
         }
+        crowded = count > MANY_CHORES;
         return count;
+    }
+
+    /** For a task: whether the last round had so many that it should ask for rounds less often. */
+    public boolean isCrowded() {
+        return crowded;
     }
 
     @FunctionalInterface
