@@ -176,6 +176,9 @@ final class Source implements AutoCloseable {
         Path parent = streamDirectory(stream);
         Map.of("g", Scope.groupsOf(stream), "p", Scope.producersOf(stream), Position.PREFIX, Scope.positionsOf(stream))
                 .forEach((prefix, scope) -> Arrays.stream(unnamed(parent, prefix, known, scope, Scope.relaysOf(stream)))
+                        .filter(child -> context == null
+                                || scope.kind() != Scope.GROUP
+                                || !NewStreams.mayBeAbandoned(context, stream, child))
                         .forEach(child -> visitor.visit(scope, child, parent.resolve(prefix + child))));
     }
 

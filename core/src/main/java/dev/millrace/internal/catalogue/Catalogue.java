@@ -135,7 +135,7 @@ public final class Catalogue {
 
     /** Makes all these changes or none. */
     public void append(Binding... changes) {
-        flushNewStreams();
+        flushDeferred();
         long word = version();
         if (lengthOf(word) == 0 || isMostlyOutdated()) {
             rewrite(word, changes);
@@ -153,7 +153,7 @@ public final class Catalogue {
         return store.flusher().isActive() && !store.isClustered() && lengthOf(version()) > 0 && !isMostlyOutdated();
     }
 
-    /** Before the files of a stream that will be bound unflushed are made, so that recovery knows to look for them. */
+    /** Before the files of a stream or group that will be bound unflushed are made, so that recovery knows to look for them. */
     public void expectUnflushed() {
         if (header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) != store.incarnation()) {
             header.putLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET, version());
@@ -165,18 +165,18 @@ public final class Catalogue {
         }
     }
 
-    /** Names a stream whose files have not been flushed. The next sync, or the next other change, flushes all such at once. */
-    public void bindUnflushed(long serial, Name name) {
-        byte[] record = Binding.encode(List.of(new Binding(Scope.STREAMS, serial, name)));
+    /** Names a stream or group whose files have not been flushed. The next sync, or the next other change, flushes all such at once. */
+    public void bindUnflushed(Scope scope, long serial, Name name) {
+        byte[] record = Binding.encode(List.of(new Binding(scope, serial, name)));
         long word = version();
         store.disk().write(fileOf(word), lengthOf(word), record);
         // Release: pairs with the acquire in version.
         header.putLongRelease(StoreHeader.CATALOGUE_OFFSET, word + record.length);
     }
 
-    /** Makes sure that every name is on the device, with its stream's first files. It takes no lock. */
+    /** Makes sure that every name is on the device, with the first files of its stream or group. It takes no lock. */
     public void flushNames() {
-        flushNewStreams();
+        flushDeferred();
         store.flusher().flushNames();
     }
 
@@ -184,13 +184,11 @@ public final class Catalogue {
         return header.getLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET);
     }
 
-    private void flushNewStreams() {
+    private void flushDeferred() {
         long word = version();
         long flushed = flushedWord();
         if (flushed != word && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation()) {
-            unflushed(store, flushed, word).values().stream()
-                    .filter(binding -> binding.scope().equals(Scope.STREAMS))
-                    .forEach(binding -> rewrite(store.directory().resolve("s" + binding.serial())));
+            unflushed(store, flushed, word).values().forEach(binding -> flushFiles(binding.scope(), binding.serial()));
             store.flusher().flush(store.directory());
             rewriteNames(word);
             Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);
@@ -198,15 +196,26 @@ public final class Catalogue {
         }
     }
 
+    /** Flushes a new stream's directory, or a new group's with its name there. */
+    public void flushFiles(Scope scope, long serial) {
+        if (scope.equals(Scope.STREAMS)) {
+            rewrite(store.directory().resolve("s" + serial));
+        } else if (scope.kind() == Scope.GROUP && store.flusher().isActive()) {
+            Path stream = store.directory().resolve("s" + scope.parent());
+            rewrite(stream.resolve("g" + serial));
+            store.disk().flushIfPresent(stream);
+        }
+    }
+
     /** An earlier flush of these files may have failed, and left their pages taken for clean. */
-    private void rewrite(Path stream) {
-        for (String name : store.disk().list(stream)) {
+    private void rewrite(Path directory) {
+        for (String name : store.disk().list(directory)) {
             try (MappedRegion file =
-                    name.matches("stream|0\\.seg") ? store.disk().map(stream.resolve(name)) : null) {
+                    name.matches("stream|group|0\\.seg") ? store.disk().map(directory.resolve(name)) : null) {
                 Optional.ofNullable(file).ifPresent(MappedRegion::markDirty);
             }
         }
-        store.disk().flushTree(stream);
+        store.disk().flushTree(directory);
     }
 
     /** As {@link #rewrite(Path)}, for the catalogue's own file, which another process may have replaced. */

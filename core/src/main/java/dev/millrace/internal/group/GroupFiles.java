@@ -79,15 +79,14 @@ public final class GroupFiles extends RefCounted {
         return stream.resolve("g" + serial);
     }
 
-    /** Writes a new group's files, which nobody can find before the catalogue names them. */
+    /** Writes a new group's files, which nobody can find before the catalogue names them. The catalogue flushes them. */
     public static void create(StreamLog log, long serial, StreamId after) {
         StoreContext store = log.store();
         Path directory = directoryOf(log.directory(), serial);
         Path file = directory.resolve(GroupControl.FILE_NAME);
         store.disk().deleteTree(directory);
         store.disk().createDirectory(directory);
-        store.disk().create(file, GroupControl.newHead(serial, startAfter(log, after)), Seats.GROUP_FILE_BYTES);
-        List.of(file, directory, log.directory()).forEach(store.flusher()::flush);
+        store.disk().createUnseen(file, GroupControl.newHead(serial, startAfter(log, after)), Seats.GROUP_FILE_BYTES);
     }
 
     public static GroupControl.Start startAfter(StreamLog log, StreamId id) {

@@ -94,6 +94,20 @@ public final class Disk {
         });
     }
 
+    /** As {@link #create}, at less cost, in a new directory that nobody else can find yet. */
+    public void createUnseen(Path file, byte[] head, int length) {
+        perform("create", file, () -> {
+            try (FileChannel channel = access.createFile(file)) {
+                writeFully(channel, ByteBuffer.wrap(head), 0);
+                writeZeros(channel, head.length, length);
+                return true;
+            } catch (ClosedByInterruptException toBeRepeated) {
+                Files.delete(file);
+                throw toBeRepeated;
+            }
+        });
+    }
+
     /** As {@link #create}, but the content is on the device before the file has its name. */
     public boolean createFlushed(Path file, byte[] content) {
         return install(file, false, channel -> {
@@ -254,6 +268,10 @@ public final class Disk {
         if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
             list(path).forEach(name -> flushTree(path.resolve(name)));
         }
+        flushIfPresent(path);
+    }
+
+    public void flushIfPresent(Path path) {
         performIfPresent("flush", path, () -> {
             try (FileChannel channel = FileChannel.open(path, READ)) {
                 channel.force(true);

@@ -23,7 +23,7 @@ class PlantedBugTest {
             case LOG_NOT_FLUSHED, SYNC_NOT_MARKED -> new Hunt("append", Fault.POWER);
             case PENDING_LIST_NOT_FLUSHED -> new Hunt("checkpoint", Fault.DEATH_THEN_POWER);
             case COPIES_NOT_FLUSHED -> new Hunt("pack-many", Fault.POWER);
-            case CATALOGUE_NOT_FLUSHED -> new Hunt("append", Fault.POWER);
+            case CATALOGUE_NOT_FLUSHED -> new Hunt("drop", Fault.POWER);
             case REDRIVE_NOT_SYNCED -> new Hunt("redrive", Fault.POWER);
             case FAILED_FLUSH_BELIEVED -> new Hunt("checkpoint", Fault.FAILED_FLUSH);
             case REDRIVE_NOT_KEPT -> new Hunt("redrive-trim", Fault.DEATH);

@@ -23,6 +23,7 @@ public final class LocalGroup extends GroupHandle {
     public void setId(StreamId after) {
         streams.beforeGroupChange(stream.name());
         changeFiles((open, group) -> {
+            streams.parts().catalogue().flushNames();
             CursorMover.set(group, after);
             group.log().wakeSleepers();
             return true;
@@ -32,6 +33,7 @@ public final class LocalGroup extends GroupHandle {
     @Override
     public GroupSettings configure(UnaryOperator<GroupSettings> change) {
         return changeFiles((open, group) -> {
+            streams.parts().catalogue().flushNames();
             GroupSettings written = group.lock().call(() -> {
                 GroupSettings settings = checked(change.apply(group.settings()));
                 watchIfNeeded(settings);

@@ -78,7 +78,7 @@ public final class Directories {
                     && tenures.recorded(name).findAny().isEmpty()) {
                 catalogue.expectUnflushed();
                 StreamLog.createUnflushed(store, of(serial), serial, settings, identity);
-                catalogue.bindUnflushed(serial, name);
+                catalogue.bindUnflushed(Scope.STREAMS, serial, name);
                 return serial;
             }
             StreamLog.create(store, of(serial), serial, settings, identity);
@@ -236,8 +236,15 @@ public final class Directories {
                 return 0L;
             }
             unsettle(stream.serial(), serial);
-            writeFiles.accept(serial);
-            catalogue.bind(scope, serial, name);
+            if (scope.kind() == Scope.GROUP && catalogue.mayDeferFlush()) {
+                catalogue.expectUnflushed();
+                writeFiles.accept(serial);
+                catalogue.bindUnflushed(scope, serial, name);
+            } else {
+                writeFiles.accept(serial);
+                catalogue.flushFiles(scope, serial);
+                catalogue.bind(scope, serial, name);
+            }
             return serial;
         });
     }

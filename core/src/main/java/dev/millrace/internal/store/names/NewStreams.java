@@ -1,5 +1,12 @@
 package dev.millrace.internal.store.names;
 
+import java.util.function.Predicate;
+import java.nio.file.Path;
+import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.group.slot.CursorWord;
+import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.files.FileHeader;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
@@ -15,8 +22,8 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * After a power loss: drops the streams that were created since the last sync, from the first whose name or files did not reach the device.
- * None of their entries had been synced, since a sync begins by flushing every new stream.
+ * After a power loss: drops the streams and groups that were created since the last sync, from the first whose name or files did not reach the device.
+ * None of their entries had been synced, since a sync begins by flushing all that are new.
  */
 public final class NewStreams {
     private NewStreams() {}
@@ -45,7 +52,7 @@ public final class NewStreams {
         // In a copy, or after a remount, what is whole need not be on the device yet.
         Catalogue.unflushed(store, header.getLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET), word)
                 .values()
-                .forEach(binding -> store.disk().flushTree(directories.of(binding.serial())));
+                .forEach(binding -> catalogue.flushFiles(binding.scope(), binding.serial()));
         header.putLongVolatile(StoreHeader.CATALOGUE_OFFSET, word);
         // First, or a name that has been cut could come back without its files.
         store.flusher().flush(store.header());
@@ -53,6 +60,8 @@ public final class NewStreams {
             long serial = name.matches("s[1-9][0-9]{0,17}") ? Long.parseLong(name.substring(1)) : 0;
             if (serial != 0 && catalogue.nameOf(Scope.STREAMS, serial) == null && mayBeAbandoned(store, serial)) {
                 directories.removeStream(serial);
+            } else if (serial != 0 && catalogue.nameOf(Scope.STREAMS, serial) != null) {
+                removeAbandonedGroups(store, catalogue, directories.of(serial), serial);
             } else if (name.startsWith("catalogue-")) {
                 store.disk().flushTree(store.directory().resolve(name));
             }
@@ -60,6 +69,16 @@ public final class NewStreams {
         store.flusher().flush(store.directory());
         header.putLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET, 0);
         store.flusher().flush(store.header());
+    }
+
+    private static void removeAbandonedGroups(StoreContext store, Catalogue catalogue, Path directory, long stream) {
+        for (String name : store.disk().list(directory)) {
+            long group = name.matches("g[1-9][0-9]{0,17}") ? Long.parseLong(name.substring(1)) : 0;
+            if (group != 0 && catalogue.streamOf(group) == null && mayBeAbandoned(store, stream, group)) {
+                store.disk().deleteTree(directory.resolve(name));
+                store.flusher().flush(directory);
+            }
+        }
     }
 
     /** The catalogue's word, less what a power loss has spoilt. */
@@ -72,10 +91,11 @@ public final class NewStreams {
         for (Map.Entry<Long, Binding> record :
                 Catalogue.unflushed(store, sound, word).entrySet()) {
             Binding binding = record.getValue();
-            if (binding.scope().equals(Scope.STREAMS)
-                    && binding.name() != null
-                    && !isWhole(store, binding.serial())
-                    && mayBeAbandoned(store, binding.serial())) {
+            Scope scope = binding.scope();
+            boolean isTorn = scope.equals(Scope.STREAMS)
+                    ? !isWhole(store, binding.serial()) && mayBeAbandoned(store, binding.serial())
+                    : scope.kind() == Scope.GROUP && !isWholeAnd(store, scope.parent(), binding.serial(), any -> true);
+            if (isTorn && binding.name() != null) {
                 break;
             }
             sound = record.getKey();
@@ -108,6 +128,28 @@ public final class NewStreams {
                     && (log == null || log.control().checkpoints().latest().ordinal() == 0);
         } catch (DamagedStoreException torn) {
             return true;
+        }
+    }
+
+    /** As above, for a group. */
+    public static boolean mayBeAbandoned(StoreContext store, long stream, long group) {
+        return areInDoubt(store)
+                && !isWholeAnd(store, stream, group, control -> {
+                    long synced = control.checkpointCursor();
+                    return synced != CursorWord.of(0, control.startOf(synced).ordinal());
+                });
+    }
+
+    private static boolean isWholeAnd(StoreContext store, long stream, long group, Predicate<GroupControl> test) {
+        Path directory = GroupFiles.directoryOf(store.directory().resolve("s" + stream), group);
+        try (MappedRegion file = FileHeader.GROUP.mapExisting(store.disk(), directory.resolve(GroupControl.FILE_NAME), group)) {
+            // Each throws if its sector was lost.
+            GroupControl control = new GroupControl(store.disk(), file, true);
+            control.settings();
+            control.startOf(control.checkpointCursor());
+            return test.test(control);
+        } catch (DamagedStoreException torn) {
+            return false;
         }
     }
 

@@ -398,6 +398,11 @@ final class Scenarios {
                 "new-name",
                 given("admin", sync(), StoreOps.createBareSpare(), add(SMALL)).race("syncer", sync()));
         FIXED.put(
+                "new-group",
+                given("admin", add(SMALL), sync())
+                        .race("admin", createSpares(), add(SMALL))
+                        .race("user", useSpares(), sync()));
+        FIXED.put(
                 "drop",
                 given("admin", append(3, SMALL), createSpares())
                         .and("user", useSpares())

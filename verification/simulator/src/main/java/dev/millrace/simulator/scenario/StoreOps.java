@@ -40,7 +40,6 @@ final class StoreOps {
         return new Op("reserve " + bytes + " bytes", client -> client.stream().reserve(bytes));
     }
 
-    /** Without a group, whose name would flush the stream's. */
     static Op createBareSpare() {
         return new Op("create a spare stream", client -> createStream(client, SPARE_STREAM));
     }

@@ -22,6 +22,11 @@ final class ValueOps {
                         .race("first", count(3), StoreOps.syncAll(), count(1))
                         .race("second", count(4)));
         all.put(
+                "values-ahead",
+                given("first", count(4), StoreOps.syncAll())
+                        .race("first", StoreOps.housekeep(1), count(1))
+                        .race("second", count(1), StoreOps.syncAll(), count(2)));
+        all.put(
                 "first-value",
                 given("first").race("first", count(1), StoreOps.syncAll()).race("second", count(2)));
     }
