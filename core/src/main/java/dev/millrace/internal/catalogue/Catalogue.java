@@ -1,5 +1,6 @@
 package dev.millrace.internal.catalogue;
 
+import dev.millrace.internal.threads.Independent;
 import java.util.Collection;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
@@ -188,7 +189,7 @@ public final class Catalogue {
         long word = version();
         long flushed = flushedWord();
         if (flushed != word && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation()) {
-            unflushed(store, flushed, word).values().forEach(binding -> flushFiles(binding.scope(), binding.serial()));
+            Independent.sideBySide(unflushed(store, flushed, word).values(), binding -> flushFiles(binding.scope(), binding.serial()));
             store.flusher().flush(store.directory());
             rewriteNames(word);
             Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);

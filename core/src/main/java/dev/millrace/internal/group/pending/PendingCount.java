@@ -2,6 +2,7 @@ package dev.millrace.internal.group.pending;
 
 import static dev.millrace.internal.group.pending.PendingChunk.BLOCK_SLOTS;
 
+import java.util.concurrent.TimeUnit;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.slot.ChangeWatch;
 import dev.millrace.internal.group.slot.CursorWord;
@@ -25,6 +26,8 @@ import org.agrona.collections.LongArrayList;
  */
 public final class PendingCount {
     private static final long UNCOUNTED = -1;
+    // A block's turn costs more than the rest of a count, so those that follow each other closely share one.
+    private static final long BETWEEN_TURNS_NS = TimeUnit.MICROSECONDS.toNanos(50);
 
     /** What is remembered of one chunk. */
     private static final class Part {
@@ -64,6 +67,7 @@ public final class PendingCount {
     private long history = UNCOUNTED;
     private long countedUpTo;
     private int turn;
+    private long turnAtNs = System.nanoTime() - BETWEEN_TURNS_NS;
     private long chunkInTurn;
     private boolean clears;
 
@@ -157,7 +161,8 @@ public final class PendingCount {
 
     private void recountChanged() {
         long changed = control.takeChanged(changes, clears);
-        int hasTurn = parts.isEmpty() ? -1 : Math.floorMod(turn / Integer.SIZE, parts.size());
+        boolean isTurnDue = !parts.isEmpty() && System.nanoTime() - turnAtNs >= BETWEEN_TURNS_NS;
+        int hasTurn = !isTurnDue ? -1 : Math.floorMod(turn / Integer.SIZE, parts.size());
         for (int i = 0; i < parts.size(); i++) {
             Part part = parts.get(i);
             if (i == hasTurn || (changed & ChangeWatch.bitOf(part.rank)) != 0 || !part.changes.isClear()) {
@@ -167,6 +172,7 @@ public final class PendingCount {
     }
 
     private long takeTurn(Part part) {
+        turnAtNs = System.nanoTime();
         int block;
         do {
             block = turn++ & (Integer.SIZE - 1);
@@ -239,7 +245,7 @@ public final class PendingCount {
                 if (next.span == Span.RECORD) {
                     found.addLong(next.ordinal);
                 } else {
-                    offerContents(queue, next, wantedSort);
+                    offerContents(queue, next, wantedSort, most - found.size());
                 }
             }
             return found;
@@ -248,7 +254,7 @@ public final class PendingCount {
         }
     }
 
-    private void offerContents(PriorityQueue<Idle> queue, Idle range, LongPredicate wanted) {
+    private void offerContents(PriorityQueue<Idle> queue, Idle range, LongPredicate wanted, long most) {
         Part part = partOf(PendingChunk.rankOf(range.ordinal));
         if (range.span == Span.CHUNK) {
             for (int block = 0; block < part.blocks.length; block++) {
@@ -257,9 +263,15 @@ public final class PendingCount {
             return;
         }
         long end = part.firstOf(PendingChunk.blockOf(range.ordinal, part.firstOf(0)) + 1);
+        long offered = 0;
+        long latest = Long.MIN_VALUE;
         for (long at = slots.nextBelow(range.ordinal, end); at != SlotCursor.NONE; at = slots.nextBelow(at + 1, end)) {
-            if (wanted.test(slots.state())) {
-                queue.add(new Idle(SlotState.claimOrder(slots.state()), at, Span.RECORD));
+            long order = SlotState.claimOrder(slots.state());
+            // Once there are enough, only one that has been idle for longer can matter.
+            if (wanted.test(slots.state()) && (offered < most || order < latest)) {
+                queue.add(new Idle(order, at, Span.RECORD));
+                offered++;
+                latest = Math.max(latest, order);
             }
         }
     }
