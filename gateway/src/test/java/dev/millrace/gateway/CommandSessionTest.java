@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import dev.millrace.Value;
+import dev.millrace.Name;
 import dev.millrace.Fields;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
@@ -108,6 +112,26 @@ class CommandSessionTest extends GatewayFixture {
         } while (!cursor.equals("0"));
 
         assertThat(seen).containsExactlyInAnyOrderElementsOf(names);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'', 300, 40", "TYPE string, 300, 0", "TYPE stream, 0, 40", "MATCH *-1?, 10, 10", "TYPE hash, 0, 0"})
+    void scanGoesThroughValuesAndStreamsInSmallSteps(String filter, int values, int streams) throws IOException {
+        IntStream.range(0, 40).forEach(i -> store.stream("stream-" + i));
+        IntStream.range(0, 300).forEach(i -> store.values().setIfAbsent(Name.of("value-" + i), Value.of(new byte[1])));
+        store.values().setIfAbsent(Name.of("stream-10"), Value.of(new byte[1]));
+        Wire client = connect();
+        List<String> seen = new ArrayList<>();
+
+        String cursor = "0";
+        do {
+            Resp step = client.send("SCAN " + cursor + " " + filter).read();
+            cursor = step.get(0).text();
+            assertThat(step.get(1).items()).hasSizeLessThan(30).allSatisfy(key -> seen.add(key.text()));
+        } while (!cursor.equals("0"));
+
+        assertThat(seen).doesNotHaveDuplicates().hasSize(values + streams);
+        assertThat(seen).filteredOn(key -> key.startsWith("stream")).hasSize(streams);
     }
 
     @Test
