@@ -4,13 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Map;
-import java.util.List;
-import java.util.HashSet;
-import java.util.HashMap;
-import java.util.ArrayList;
 import dev.millrace.support.Child;
 import dev.millrace.support.Crew;
 import dev.millrace.testing.ChildStore;
@@ -20,7 +13,12 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
@@ -28,6 +26,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SmallValuesTest extends StoreFixture {
     private static final Name KEY = Name.of("order-1");
@@ -118,7 +118,8 @@ class SmallValuesTest extends StoreFixture {
     @Test
     void aWalkMeetsEachKeyOnceWhileTheFileIsReplaced() throws IOException {
         Values values = openDriven().values();
-        List<Name> staying = IntStream.range(0, 5_000).mapToObj(i -> Name.of("s" + i)).toList();
+        List<Name> staying =
+                IntStream.range(0, 5_000).mapToObj(i -> Name.of("s" + i)).toList();
         staying.forEach(key -> values.setIfAbsent(key, text("")));
         Path first = valuesFile();
 

@@ -5,13 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import dev.millrace.Value;
-import dev.millrace.Name;
 import dev.millrace.Fields;
+import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
+import dev.millrace.Value;
 import dev.millrace.gateway.support.GatewayFixture;
 import dev.millrace.gateway.support.OtherProcess;
 import dev.millrace.gateway.support.Resp;
@@ -23,6 +21,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class CommandSessionTest extends GatewayFixture {
     private static Reply.Bulk bulk(String text) {

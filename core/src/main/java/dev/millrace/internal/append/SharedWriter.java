@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class SharedWriter {
 
     private static final long UNUSED_NS = TimeUnit.MILLISECONDS.toNanos(250);
-    // Among many streams each one's turn comes seldom, and each role costs more to take, since the kernel searches its locks in turn.
+    // Among many streams each one's turn comes seldom, and each role costs more to take, since the kernel searches its
+    // locks in turn.
     private static final long UNUSED_AMONG_MANY_NS = TimeUnit.SECONDS.toNanos(3);
     private static final long WATCH_AMONG_MANY_NS = TimeUnit.MILLISECONDS.toNanos(20);
 

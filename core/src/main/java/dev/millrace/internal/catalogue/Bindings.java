@@ -1,18 +1,18 @@
 package dev.millrace.internal.catalogue;
 
-import java.util.TreeSet;
-import java.util.NavigableSet;
-import java.util.Comparator;
-import java.util.Collection;
 import dev.millrace.Name;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** The names that a run of {@link Binding}s leaves in force. Not thread-safe. */

@@ -1,7 +1,5 @@
 package dev.millrace.internal.catalogue;
 
-import dev.millrace.internal.threads.Independent;
-import java.util.Collection;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -12,9 +10,11 @@ import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.threads.Independent;
 import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
@@ -189,7 +189,8 @@ public final class Catalogue {
         long word = version();
         long flushed = flushedWord();
         if (flushed != word && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation()) {
-            Independent.sideBySide(unflushed(store, flushed, word).values(), binding -> flushFiles(binding.scope(), binding.serial()));
+            Independent.sideBySide(
+                    unflushed(store, flushed, word).values(), binding -> flushFiles(binding.scope(), binding.serial()));
             store.flusher().flush(store.directory());
             rewriteNames(word);
             Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);

@@ -94,7 +94,8 @@ public final class StreamLog extends RefCounted {
         disk.deleteTree(directory);
         disk.createDirectory(directory);
         disk.createUnseen(controlFile, LogControl.newFile(store, serial, settings, identity), MappedRegion.PAGE_BYTES);
-        disk.createUnseen(firstSegment, Segment.newHead(serial, 0, Segment.SMALLEST_BYTES, true), Segment.SMALLEST_BYTES);
+        disk.createUnseen(
+                firstSegment, Segment.newHead(serial, 0, Segment.SMALLEST_BYTES, true), Segment.SMALLEST_BYTES);
     }
 
     /** From 2^48 up, which is above any serial. */

@@ -63,7 +63,7 @@ final class ValueIndex {
     }
 
     private static long progressOf(int last, long storedBytes) {
-        return withParity(storedBytes / Long.BYTES << HASH_BITS | last / Long.BYTES);
+        return withParity((storedBytes / Long.BYTES) << HASH_BITS | last / Long.BYTES);
     }
 
     /** Of the progress, or of a slot. */
@@ -133,7 +133,7 @@ final class ValueIndex {
     }
 
     private int homeOf(int hash) {
-        return (int) ((long) hash * slots >>> HASH_BITS);
+        return (int) (((long) hash * slots) >>> HASH_BITS);
     }
 
     private int offsetOf(int slot) {

@@ -34,7 +34,8 @@ public final class ValueStore implements AutoCloseable {
     private static final int HEADROOM_BYTES = 160 << 10;
     private static final long RECOUNT_NS = TimeUnit.SECONDS.toNanos(1);
     private static final int HALF = 2;
-    // In the last eighth, changes slow down until the next file is ready. Otherwise one of them would wait for all of it.
+    // In the last eighth, changes slow down until the next file is ready. Otherwise one of them would wait for all of
+    // it.
     private static final int CRAMPED = 8;
     private static final long CRAMPED_NS_PER_BYTE = 2_000;
     private static final long LONGEST_PAUSE_NS = TimeUnit.MILLISECONDS.toNanos(5);
@@ -176,7 +177,9 @@ public final class ValueStore implements AutoCloseable {
             if (!damage.passes(store.directory(), file::catchUp)) {
                 file.readPastDamage();
             }
-            file.forEachLive(nowMillis, place -> Optional.ofNullable(damage.read(store.directory(), () -> file.valueAt(place)))
+            file.forEachLive(
+                    nowMillis,
+                    place -> Optional.ofNullable(damage.read(store.directory(), () -> file.valueAt(place)))
                             .ifPresent(value -> action.accept(Name.of(file.keyAt(place)), value)));
         }
     }
@@ -232,7 +235,10 @@ public final class ValueStore implements AutoCloseable {
             Name key, Optional<Value> expected, Optional<Value> next, long nowMillis, long command) {
         long stamp = store.isClustered() ? command : store.journal().stamp();
         byte[] name = key.toBytes();
-        keepAhead(nowMillis, stamp, name.length + next.map(value -> value.bytes().length).orElse(0));
+        keepAhead(
+                nowMillis,
+                stamp,
+                name.length + next.map(value -> value.bytes().length).orElse(0));
         while (true) {
             long id;
             synchronized (used) {

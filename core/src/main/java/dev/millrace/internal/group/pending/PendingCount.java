@@ -2,7 +2,6 @@ package dev.millrace.internal.group.pending;
 
 import static dev.millrace.internal.group.pending.PendingChunk.BLOCK_SLOTS;
 
-import java.util.concurrent.TimeUnit;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.slot.ChangeWatch;
 import dev.millrace.internal.group.slot.CursorWord;
@@ -14,6 +13,7 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.function.LongPredicate;
 import org.agrona.collections.LongArrayList;
 

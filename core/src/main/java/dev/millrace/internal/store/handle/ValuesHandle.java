@@ -1,6 +1,5 @@
 package dev.millrace.internal.store.handle;
 
-import java.util.Collection;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.Value;
@@ -8,6 +7,7 @@ import dev.millrace.Values;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.values.ValueStore;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;

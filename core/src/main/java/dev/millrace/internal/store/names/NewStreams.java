@@ -1,23 +1,23 @@
 package dev.millrace.internal.store.names;
 
-import java.util.function.Predicate;
-import java.nio.file.Path;
-import dev.millrace.internal.offheap.MappedRegion;
-import dev.millrace.internal.group.slot.CursorWord;
-import dev.millrace.internal.group.control.GroupControl;
-import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.files.FileHeader;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.group.GroupFiles;
+import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.Segment;
+import dev.millrace.internal.offheap.MappedRegion;
+import java.nio.file.Path;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -142,7 +142,8 @@ public final class NewStreams {
 
     private static boolean isWholeAnd(StoreContext store, long stream, long group, Predicate<GroupControl> test) {
         Path directory = GroupFiles.directoryOf(store.directory().resolve("s" + stream), group);
-        try (MappedRegion file = FileHeader.GROUP.mapExisting(store.disk(), directory.resolve(GroupControl.FILE_NAME), group)) {
+        try (MappedRegion file =
+                FileHeader.GROUP.mapExisting(store.disk(), directory.resolve(GroupControl.FILE_NAME), group)) {
             // Each throws if its sector was lost.
             GroupControl control = new GroupControl(store.disk(), file, true);
             control.settings();

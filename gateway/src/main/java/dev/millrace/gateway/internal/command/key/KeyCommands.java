@@ -1,6 +1,5 @@
 package dev.millrace.gateway.internal.command.key;
 
-import org.jspecify.annotations.Nullable;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
@@ -21,11 +20,13 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The commands on keys, each of which is a stream or a small value. */
 public final class KeyCommands {
     private static final int DEFAULT_SCAN_COUNT = 10;
-    // Values come first in a walk, since RENAME can put a stream in the place of a value, but never the other way round.
+    // Values come first in a walk, since RENAME can put a stream in the place of a value, but never the other way
+    // round.
     private static final long FIRST_STREAM_CURSOR = 1L << 32;
     // A command on more keys than this goes to a worker.
     private static final int FEW_KEYS = 128;

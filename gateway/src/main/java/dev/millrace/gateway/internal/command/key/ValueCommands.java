@@ -5,9 +5,7 @@ import dev.millrace.gateway.internal.dispatch.Call;
 import dev.millrace.gateway.internal.request.Args;
 import dev.millrace.gateway.internal.request.Refusal;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** GET, SET and its older forms. Unlike Redis's, they never replace a stream. */
@@ -58,8 +56,8 @@ public final class ValueCommands {
         Instant expiry = life == null || timeIndex == 0
                 ? null
                 : positiveTime(call, timeIndex, life.startsWith("e"), life.endsWith("at"));
-        Setting setting =
-                new Setting(args.bytes(2), expiry, "keepttl".equals(life), "nx".equals(condition), "xx".equals(condition));
+        Setting setting = new Setting(
+                args.bytes(2), expiry, "keepttl".equals(life), "nx".equals(condition), "xx".equals(condition));
         if (gets) {
             write(call, store(call, setting));
         } else if (wasStored(call, setting)) {
