@@ -188,12 +188,14 @@
                 </filter>
                 <filter>
                   <artifact>com.github.luben:zstd-jni</artifact>
-                  <!-- Millrace does not run there. -->
-                  <excludes>
-                    <exclude>aix/**</exclude>
-                    <exclude>freebsd/**</exclude>
-                    <exclude>win/**</exclude>
-                  </excludes>
+                  <!-- The same systems as JNA's. -->
+                  <includes>
+                    <include>META-INF/**</include>
+                    <include>com/**</include>
+                    <include>linux/amd64/**</include>
+                    <include>linux/aarch64/**</include>
+                    <include>darwin/**</include>
+                  </includes>
                 </filter>
               </filters>
               <transformers>

@@ -37,30 +37,32 @@ record ColumnType(Kind kind, int scale, int wholeDigits, boolean isMixed, boolea
         return new ColumnType(kind, 0, 0, false, false);
     }
 
-    boolean holds(Row row, Cell cell) {
-        if (cell.kind() != kind) {
-            return isMixed;
-        }
-        return kind == Kind.NUMBER
-                ? cell.scale() <= scale && wholeDigitsOf(row, cell) <= wholeDigits
-                : isBinary || !isBinary(row, cell);
-    }
-
+    /** This type, or the next that holds this value too. */
     ColumnType widenedFor(Row row, Cell cell) {
-        return new ColumnType(
-                cell.kind() == kind ? kind : Kind.TEXT,
-                Math.max(scale, cell.scale()),
-                cell.kind() == Kind.NUMBER ? Math.max(wholeDigits, wholeDigitsOf(row, cell)) : wholeDigits,
-                isMixed || cell.kind() != kind,
-                isBinary || isBinary(row, cell));
+        int digits = cell.kind() == Kind.NUMBER ? wholeDigitsOf(row.bitsOf(cell), cell) : 0;
+        boolean binary = isBinary || (cell.kind() == Kind.TEXT && !isUtf8(row.textOf(cell)));
+        boolean mixed = isMixed || cell.kind() != kind;
+        return cell.scale() <= scale && digits <= wholeDigits && mixed == isMixed && binary == isBinary
+                ? this
+                : new ColumnType(
+                        mixed ? Kind.TEXT : kind,
+                        Math.max(scale, cell.scale()),
+                        Math.max(wholeDigits, digits),
+                        mixed,
+                        binary);
     }
 
-    private static int wholeDigitsOf(Row row, Cell cell) {
-        return AsciiEncoding.digitCount(Math.abs(Math.max(row.bitsOf(cell), -Long.MAX_VALUE))) - cell.scale();
+    private static int wholeDigitsOf(long unscaled, Cell cell) {
+        return AsciiEncoding.digitCount(Math.abs(Math.max(unscaled, -Long.MAX_VALUE))) - cell.scale();
     }
 
-    private static boolean isBinary(Row row, Cell cell) {
-        return cell.kind() == Kind.TEXT && SafeText.decode(row.textOf(cell)).isEmpty();
+    private static boolean isUtf8(byte[] text) {
+        for (byte unit : text) {
+            if (unit < 0) {
+                return SafeText.decode(text).isPresent();
+            }
+        }
+        return true;
     }
 
     private boolean isWide() {
@@ -88,12 +90,16 @@ record ColumnType(Kind kind, int scale, int wholeDigits, boolean isMixed, boolea
         return LogicalTypeAnnotation.decimalType(scale, digits);
     }
 
-    /** Writes a value that it {@link #holds}, and returns about how many bytes that has. */
+    /** Writes a value that it has been widened for, and returns about how many bytes that has. */
     int write(Row row, Cell cell, ColumnWriter column) {
         if (kind == Kind.TEXT) {
-            return write(row.textOf(cell), column);
+            byte[] text = row.textOf(cell);
+            Columns.requireSurveyed(isBinary || isUtf8(text));
+            return write(text, column);
         }
+        Columns.requireSurveyed(cell.kind() == kind && cell.scale() <= scale);
         long bits = row.bitsOf(cell);
+        Columns.requireSurveyed(scale == 0 || wholeDigitsOf(bits, cell) <= wholeDigits);
         long factor = TENS[scale - cell.scale()];
         if (isWide()) {
             ByteBuffer product = ByteBuffer.allocate(WIDE_BYTES).putLong(Math.multiplyHigh(bits, factor));

@@ -27,8 +27,10 @@ final class Columns {
     }
 
     /** For the second walk, which meets an entry that the first did not if a stream is replaced meanwhile. */
-    static Failure changed() {
-        return new Failure("The entries changed while they were being exported. Export them again.");
+    static void requireSurveyed(boolean fits) {
+        if (!fits) {
+            throw new Failure("The entries changed while they were being exported. Export them again.");
+        }
     }
 
     /** Ends the first walk, and returns the columns' names. */
@@ -65,9 +67,8 @@ final class Columns {
     }
 
     private int nextPosition() {
-        if (isFixed) {
-            throw changed();
-        } else if (positions.size() == most) {
+        requireSurveyed(!isFixed);
+        if (positions.size() == most) {
             throw new Failure("These entries need more than %s columns. Choose a --type, or export them as JSON Lines."
                     .formatted(Units.count(most)));
         }

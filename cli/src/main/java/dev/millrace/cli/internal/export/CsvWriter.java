@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.cli.internal.export.Row.Cell;
 import dev.millrace.cli.internal.text.Cells;
 import dev.millrace.cli.internal.text.FileFormat;
+import dev.millrace.internal.text.StoredValues.Kind;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.function.Consumer;
@@ -44,7 +45,9 @@ final class CsvWriter implements RowWriter {
             line.putByte(length++, (byte) ',');
             if (cell != null) {
                 byte[] text = row.textOf(cell);
-                byte[] shown = Cells.isPlain(text) ? text : escape(text);
+                byte[] shown = cell.kind() == Kind.NUMBER || cell.kind() == Kind.TIME || Cells.isPlain(text)
+                        ? text
+                        : escape(text);
                 line.putBytes(length, shown);
                 length += shown.length;
             }

@@ -17,9 +17,14 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.parquet.bytes.BytesInput;
+import org.apache.parquet.bytes.HeapByteBufferAllocator;
+import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnWriteStore;
 import org.apache.parquet.column.ColumnWriter;
 import org.apache.parquet.column.ParquetProperties;
+import org.apache.parquet.column.values.ValuesWriter;
+import org.apache.parquet.column.values.factory.DefaultV2ValuesWriterFactory;
+import org.apache.parquet.column.values.plain.FixedLenByteArrayPlainValuesWriter;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
@@ -35,18 +40,13 @@ final class ParquetWriter implements RowWriter {
     private static final int MAX_COLUMNS = 2_000;
     private static final int GROUP_BYTES = 32 << 20;
     private static final int MOST_STATISTIC_BYTES = 64;
-    private static final ParquetProperties PROPERTIES = ParquetProperties.builder()
-            // For its delta encodings, which suit IDs and times.
-            .withWriterVersion(ParquetProperties.WriterVersion.PARQUET_2_0)
-            .withStatisticsTruncateLength(MOST_STATISTIC_BYTES)
-            .withSizeStatisticsEnabled(false)
-            .build();
 
     private final Columns columns = new Columns(MAX_COLUMNS);
     private final List<ColumnType> types = new ArrayList<>();
     private final Set<String> names = new HashSet<>();
     private final boolean merges;
     private final MessageType schema;
+    private final ParquetProperties properties;
     private final ParquetFileWriter file;
     private @Nullable RowGroup group;
 
@@ -61,14 +61,23 @@ final class ParquetWriter implements RowWriter {
         if (merges) {
             fields.add(ColumnType.of(Kind.NUMBER).named(unique("@hop_ns")));
         }
+        // Numbers and IDs take version 2's delta encodings, which are much quicker than a dictionary.
+        ParquetProperties.Builder settings = ParquetProperties.builder()
+                .withWriterVersion(ParquetProperties.WriterVersion.PARQUET_2_0)
+                .withValuesWriterFactory(new Encodings())
+                .withDictionaryEncoding(false)
+                .withStatisticsEnabled("@id", false)
+                .withSizeStatisticsEnabled(false);
         int position = 0;
         for (Name name : columns.fix()) {
             ColumnType type = types.get(position++);
             fields.add(type.named(unique(name.toString())));
+            settings.withDictionaryEncoding(name.toString(), type.kind() == Kind.TEXT);
             if (type.isMixed()) {
                 remarks.accept("'%s' has values of several types, so its column has their text.".formatted(name));
             }
         }
+        properties = settings.build();
         schema = new MessageType("entry", fields);
         file = new ParquetFileWriter(
                 new LocalOutputFile(path),
@@ -86,11 +95,14 @@ final class ParquetWriter implements RowWriter {
         @Nullable Cell[] cells = columns.cellsOf(row);
         for (int position = 0; position < cells.length; position++) {
             Cell cell = cells[position];
-            if (cell != null && position == types.size()) {
+            if (cell == null) {
+                continue;
+            } else if (position == types.size()) {
                 types.add(ColumnType.of(cell.kind()));
             }
-            if (cell != null && !types.get(position).holds(row, cell)) {
-                types.set(position, types.get(position).widenedFor(row, cell));
+            ColumnType wider = types.get(position).widenedFor(row, cell);
+            if (!wider.equals(types.get(position))) {
+                types.set(position, wider);
             }
         }
     }
@@ -129,8 +141,8 @@ final class ParquetWriter implements RowWriter {
 
     private final class RowGroup {
         private final ColumnChunkPageWriteStore pages = new ColumnChunkPageWriteStore(
-                new Compressor(), schema, PROPERTIES.getAllocator(), MOST_STATISTIC_BYTES, true);
-        private final ColumnWriteStore store = PROPERTIES.newColumnWriteStore(schema, pages);
+                new Compressor(), schema, properties.getAllocator(), MOST_STATISTIC_BYTES, true);
+        private final ColumnWriteStore store = properties.newColumnWriteStore(schema, pages);
         private final ColumnWriter[] writers =
                 schema.getColumns().stream().map(store::getColumnWriter).toArray(ColumnWriter[]::new);
         private long rows;
@@ -149,10 +161,8 @@ final class ParquetWriter implements RowWriter {
                 ColumnWriter writer = writers[writers.length - cells.length + position];
                 if (cell == null) {
                     writer.writeNull(0, 0);
-                } else if (types.get(position).holds(row, cell)) {
-                    bytes += types.get(position).write(row, cell, writer);
                 } else {
-                    throw Columns.changed();
+                    bytes += types.get(position).write(row, cell, writer);
                 }
             }
             store.endRecord();
@@ -172,6 +182,18 @@ final class ParquetWriter implements RowWriter {
             store.flush();
             pages.flushToFileWriter(file);
             file.endBlock();
+        }
+    }
+
+    /** Leaves wide decimals plain, since polars cannot read their deltas. */
+    private static final class Encodings extends DefaultV2ValuesWriterFactory {
+        @Override
+        public ValuesWriter newValuesWriter(ColumnDescriptor column) {
+            int width = column.getPrimitiveType().getTypeLength();
+            return width == 0
+                    ? super.newValuesWriter(column)
+                    : new FixedLenByteArrayPlainValuesWriter(
+                            width, width, ParquetProperties.DEFAULT_PAGE_SIZE, HeapByteBufferAllocator.getInstance());
         }
     }
 

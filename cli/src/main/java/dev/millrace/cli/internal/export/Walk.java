@@ -69,7 +69,9 @@ final class Walk implements EntryHandler, AutoCloseable {
     /** Returns false once it has nothing more for now. */
     boolean step() {
         try {
-            return finished.size() < sources.size() && reader.poll(this, POLL_LIMIT) > 0;
+            // A merge reads each entry twice.
+            return finished.size() < sources.size()
+                    && (readers.size() == 1 ? readers.get(0) : reader).poll(this, POLL_LIMIT) > 0;
         } catch (DamagedStoreException e) {
             // Only an archive's reader gets past it.
             if (!History.isPassed(e)) {

@@ -4,11 +4,16 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.Fields;
+import dev.millrace.StreamId;
 import dev.millrace.cli.Cli;
+import dev.millrace.cli.Main;
 import dev.millrace.cli.StoreTest;
+import dev.millrace.support.Jvm;
+import dev.millrace.support.Thorough;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -35,6 +40,31 @@ class VerifyTest extends StoreTest {
         assertThat(cli().run("verify", "--salvage", rescued.toString()).code()).isEqualTo(1);
         assertThat(new Cli(rescued).run("tail", "orders").ok()).isEqualTo("1-0 px=1\n2-0 px=2\n3-0 px=3\n");
         new Cli(rescued).run("verify").ok();
+    }
+
+    @Test
+    @Thorough
+    void aSalvageHoldsNoPendingListInItsHeap() throws Exception {
+        int pending = 5_000_000;
+        appendOrders(1, pending)
+                .createGroup("risk", StreamId.MIN)
+                .consumer("worker")
+                .poll(entry -> {}, pending);
+        store.close();
+
+        Process salvage = children.start(new ProcessBuilder(Jvm.command(
+                        List.of("-Xmx32m"),
+                        Main.class,
+                        "verify",
+                        "--dir",
+                        directory,
+                        "--salvage",
+                        scratch.resolve("rescued")))
+                .redirectErrorStream(true));
+
+        assertThat(new String(salvage.getInputStream().readAllBytes(), ISO_8859_1))
+                .containsPattern("pending +5,000,000\n");
+        assertThat(salvage.waitFor()).isZero();
     }
 
     private Path overwrite(String text, String replacement) throws IOException {

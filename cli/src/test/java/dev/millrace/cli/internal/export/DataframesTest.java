@@ -71,6 +71,7 @@ class DataframesTest extends StoreTest {
                 EntryBuilder entry = writer.begin(id.millis(), id.sequence());
                 putNumbers(entry);
                 putOthers(entry);
+                putThoseThatChangeEncoding(entry);
                 entry.commit();
             }
         }
@@ -156,6 +157,23 @@ class DataframesTest extends StoreTest {
                 "mixed",
                 text(List.of("1.50", "-9223372036854775808", "0.1", "1970-01-01T00:00:00.000000001Z", "true", "market")
                         .get(way)));
+    }
+
+    private void putThoseThatChangeEncoding(EntryBuilder entry) {
+        // Its dictionary overflows after some pages have used it.
+        String late = "pad".repeat(100) + Math.max(row, 8_000);
+        entry.put(Field.of("late"), late);
+        expect("late", text(late));
+        // They leave whole pages and row groups empty.
+        if (row == 1) {
+            entry.put(Field.of("one-integer"), 7).put(Field.of("one-text"), "x").put(Field.of("one-flag"), true);
+            entry.putDecimal(Field.of("one-wide"), Long.MAX_VALUE, 1).putDouble(Field.of("one-double"), 0);
+            expect("one-integer", "7");
+            expect("one-text", text("x"));
+            expect("one-flag", "true");
+            expect("one-wide", "decimal:922337203685477580.7");
+            expect("one-double", "double:0");
+        }
     }
 
     private void expect(String column, String value) {
