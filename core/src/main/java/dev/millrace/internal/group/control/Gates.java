@@ -140,6 +140,13 @@ public final class Gates implements AutoCloseable {
         return place == ELSEWHERE ? more().word(gate) : words.getLongVolatile(offsetOf(place));
     }
 
+    /** For one who admits an entry without reading its {@link #word}. A new epoch must find the file that it may then write to. */
+    public void makePlaceFor(int gate) {
+        if (placeOf(gate) == ELSEWHERE) {
+            more();
+        }
+    }
+
     private boolean compareAndSet(int gate, long expected, long word) {
         int place = placeOf(gate);
         return place == ELSEWHERE

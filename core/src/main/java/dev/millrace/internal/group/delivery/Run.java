@@ -49,6 +49,10 @@ public final class Run implements AutoCloseable {
     private @Nullable PendingChunk chunk;
     private @Nullable Field orderBy;
     private int gate;
+
+    // In an ordered group, no line has a record below this. While that is the next entry, every gate is clear.
+    private long clearBelow;
+    private long searchedUpTo;
     private long cursor;
 
     // Zero between runs. In one, the log's cursor is at this entry, or has loaded the one before.
@@ -85,9 +89,9 @@ public final class Run implements AutoCloseable {
         }
         // Asked once: whoever closes the group after this freezes the chunk.
         if (file != null && !control.isClosed()) {
+            clearBelow = CursorWord.epoch(from) == CursorWord.epoch(cursor) ? clearBelow : 0;
             cursor = from;
             orderBy = deliverer.orderBy();
-            gate = Gates.NONE;
             next = CursorWord.ordinal(from);
             nextSlot = file.addressOf(next);
             end = CursorWord.blockEnd(from);
@@ -119,6 +123,7 @@ public final class Run implements AutoCloseable {
                 break;
             }
             if (!arrived) {
+                passSettled();
                 return count;
             }
             if (!deliverer.isLive(ordinal) || (orderBy != null && !tryAdmit(slot, orderBy)) || !tryTake(slot)) {
@@ -139,12 +144,22 @@ public final class Run implements AutoCloseable {
 
     private boolean tryAdmit(long slot, Field key) {
         gate = Gates.of(entry.view(), key);
-        long word = chunks.gates().word(gate);
-        boolean isClear = Gates.isBehind(word, cursor) && Gates.isKnownClear(word);
-        if (isClear) {
-            UnsafeApi.putChar(slot + SlotLayout.PLACE, (char) gate);
+        UnsafeApi.putChar(slot + SlotLayout.PLACE, (char) gate);
+        if (clearBelow == next) {
+            // The gate's word is seldom in the cache.
+            chunks.gates().makePlaceFor(gate);
+            return true;
         }
-        return isClear;
+        long word = chunks.gates().word(gate);
+        return Gates.isBehind(word, cursor) && Gates.isKnownClear(word);
+    }
+
+    private void passSettled() {
+        if (orderBy != null && clearBelow < next && searchedUpTo != next) {
+            searchedUpTo = next;
+            long first = slots.nextBelow(clearBelow, next);
+            clearBelow = first == SlotCursor.NONE ? next : first;
+        }
     }
 
     private boolean tryTake(long slot) {
@@ -173,20 +188,25 @@ public final class Run implements AutoCloseable {
     /** If the CAS fails, someone has helped the cursor on, or set it. */
     public void moveCursor() {
         long taken = next - CursorWord.ordinal(cursor);
-        if (taken > 0 && gate != Gates.NONE && !isLastSettled()) {
-            chunks.gates().raise(gate, cursor);
+        if (taken > 0 && orderBy != null) {
+            finishAdmission();
         }
         if (taken > 0 && control.compareAndSetCursor(cursor, cursor + taken)) {
             cursor += taken;
         }
     }
 
-    private boolean isLastSettled() {
-        return SlotState.kind(UnsafeApi.getLongVolatile(null, nextSlot - SlotLayout.BYTES)) == SlotState.DONE;
+    private void finishAdmission() {
+        if (SlotState.kind(UnsafeApi.getLongVolatile(null, nextSlot - SlotLayout.BYTES)) == SlotState.DONE) {
+            clearBelow = clearBelow == next - 1 ? next : clearBelow;
+        } else if (gate != Gates.NONE) {
+            chunks.gates().raise(gate, cursor);
+        }
     }
 
     private boolean enterNextBlock() {
         moveCursor();
+        passSettled();
         deliverer.keepChunksAhead(next);
         end = CursorWord.blockEnd(next);
         return next == CursorWord.ordinal(cursor) && chunk != null && chunk.covers(next);
