@@ -15,6 +15,7 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.text.Warnings;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.group.delivery.GroupSteps;
 
 /** Puts a group right after a power loss or a copy. Nobody else may be using it. */
 final class GroupRecovery {
@@ -31,6 +32,7 @@ final class GroupRecovery {
      * slots of entries that were cut                cleared
      * settings that are torn, an index that lags    set back to those before; completed
      * frozen, packed or unwritten slots ahead   moved to a fresh full chunk, as free
+     * records of a consumer whose name is lost  released
      * gates and lines that are out of date      rebuilt; what is behind an unsettled entry waits again
      * </pre>
      */
@@ -73,6 +75,9 @@ final class GroupRecovery {
         control.compareAndSetCursor(control.cursor(), Epochs.afterTakenSlots(group));
         if (control.isOrdered() || control.isClosed()) {
             Epochs.requeue(group);
+        }
+        try (GroupSteps steps = group.borrowSteps()) {
+            group.consumers().releaseNameless(steps);
         }
         group.repairIndex(Long.MAX_VALUE);
         control.setKeepsEntries(true);

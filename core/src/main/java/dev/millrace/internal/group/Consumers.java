@@ -32,6 +32,7 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.group.delivery.GroupSteps;
 
 /** A group's consumers. The catalogue gives each name a seat from 1, which is reused once the consumer is deleted. */
 public final class Consumers implements AutoCloseable {
@@ -96,7 +97,12 @@ public final class Consumers implements AutoCloseable {
                     int seat = lowestFreeSeat();
                     errors.deletePage(seat);
                     seats.reset(seat);
-                    catalogue.bind(scope, seat, name);
+                    if (catalogue.mayDeferFlush()) {
+                        catalogue.expectUnflushed();
+                        catalogue.bindUnflushed(scope, seat, name);
+                    } else {
+                        catalogue.bind(scope, seat, name);
+                    }
                     return true;
                 });
     }
@@ -148,6 +154,11 @@ public final class Consumers implements AutoCloseable {
         } finally {
             roles.forEach(RoleLock.Held::close);
         }
+    }
+
+    /** For recovery: a power loss can take a new consumer's name, and keep its records. */
+    public void releaseNameless(GroupSteps steps) {
+        holdingSeats().stream().filter(seat -> seat > 0 && nameOf(seat) == null).forEach(seat -> steps.clearConsumer(seat, false));
     }
 
     private BitSet holdingSeats() {

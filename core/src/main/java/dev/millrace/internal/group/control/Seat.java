@@ -44,7 +44,6 @@ public final class Seat {
         fresh.putLong(ACTIVE, -1);
         fresh.putLong(CALLS, ThreadLocalRandom.current().nextLong());
         store.disk().write(region.path(), offset, fresh.byteArray());
-        store.flusher().flush(region.path());
     }
 
     public Role role(StoreContext store, long group, int seat, Supplier<String> description) {

@@ -7,6 +7,7 @@ import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /**
  * A group's table of consumers. It starts on the second page of the group's file. That file ends after 32
@@ -54,7 +55,7 @@ public final class Seats implements AutoCloseable {
                                         .byteArray(),
                                 ALL_BYTES);
             }
-            store.flusher().flush(file().resolveSibling("."));
+            List.of(file(), file().resolveSibling(".")).forEach(store.flusher()::flush);
         }
         get(seat).reset(store, store.now());
     }
