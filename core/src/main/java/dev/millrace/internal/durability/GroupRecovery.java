@@ -6,6 +6,7 @@ import dev.millrace.internal.group.Epochs;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.group.control.GroupControl;
+import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.ChunkMover;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.PendingChunk;
@@ -15,7 +16,6 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.text.Warnings;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.group.delivery.GroupSteps;
 
 /** Puts a group right after a power loss or a copy. Nobody else may be using it. */
 final class GroupRecovery {

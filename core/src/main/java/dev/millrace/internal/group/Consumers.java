@@ -12,6 +12,7 @@ import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.Notes;
 import dev.millrace.internal.group.control.Seat;
 import dev.millrace.internal.group.control.Seats;
+import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.Chunks;
 import dev.millrace.internal.group.pending.InFlight;
 import dev.millrace.internal.group.pending.SlotCursor;
@@ -32,7 +33,6 @@ import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.group.delivery.GroupSteps;
 
 /** A group's consumers. The catalogue gives each name a seat from 1, which is reused once the consumer is deleted. */
 public final class Consumers implements AutoCloseable {
@@ -158,7 +158,9 @@ public final class Consumers implements AutoCloseable {
 
     /** For recovery: a power loss can take a new consumer's name, and keep its records. */
     public void releaseNameless(GroupSteps steps) {
-        holdingSeats().stream().filter(seat -> seat > 0 && nameOf(seat) == null).forEach(seat -> steps.clearConsumer(seat, false));
+        holdingSeats().stream()
+                .filter(seat -> seat > 0 && nameOf(seat) == null)
+                .forEach(seat -> steps.clearConsumer(seat, false));
     }
 
     private BitSet holdingSeats() {

@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
@@ -135,6 +136,29 @@ class CopiesTest {
                 assertThatThrownBy(stream::writer).hasMessageContaining("opened read-only");
             }
             assertThat(StreamStore.verify(copy)).isEqualTo(new Verification(List.of(), 1, 1, 0, 1000, 7));
+        }
+    }
+
+    @Test
+    void entriesComeBackIfAPowerLossTakesTheirConsumersName(@TempDir Path parent) throws IOException {
+        Path live = parent.resolve("live");
+        Path torn = parent.resolve("torn");
+        try (StreamStore store = StreamStore.open(live, Sample.OPTIONS)) {
+            Numbered.append(store.stream(ORDERS), 5, 10);
+            ConsumerGroup group = store.stream(ORDERS).createGroup("risk", StreamId.MIN);
+            group.read(Name.of("old"), ReadOptions.defaults().withCount(2));
+            store.sync();
+            Image.of(live).writeTo(torn);
+            group.read(Name.of("new"), ReadOptions.defaults().withCount(2));
+            Files.write(torn.resolve("s1/g2/0.pel"), Files.readAllBytes(live.resolve("s1/g2/0.pel")));
+        }
+
+        try (StreamStore recovered = StreamStore.open(torn)) {
+            ConsumerGroup group = recovered.stream(ORDERS).group("risk");
+            assertThat(group.pendingSummary().released()).isEqualTo(2);
+            assertThat(group.pendingSummary().byConsumer()).isEqualTo(Map.of(Name.of("old"), 2L));
+            assertThat(group.read(Name.of("next"), ReadOptions.defaults().withCount(9)))
+                    .hasSize(3);
         }
     }
 

@@ -6,8 +6,8 @@ import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.MappedRegion;
 import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A group's table of consumers. It starts on the second page of the group's file. That file ends after 32
