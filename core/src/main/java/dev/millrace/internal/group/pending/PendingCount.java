@@ -264,13 +264,15 @@ public final class PendingCount {
         }
         long end = part.firstOf(PendingChunk.blockOf(range.ordinal, part.firstOf(0)) + 1);
         long offered = 0;
+        long unbeatable = 0;
         long latest = Long.MIN_VALUE;
-        for (long at = slots.nextBelow(range.ordinal, end); at != SlotCursor.NONE; at = slots.nextBelow(at + 1, end)) {
+        for (long at = slots.nextBelow(range.ordinal, end); at != SlotCursor.NONE && unbeatable < most; at = slots.nextBelow(at + 1, end)) {
             long order = SlotState.claimOrder(slots.state());
             // Once there are enough, only one that has been idle for longer can matter.
             if (wanted.test(slots.state()) && (offered < most || order < latest)) {
                 queue.add(new Idle(order, at, Span.RECORD));
                 offered++;
+                unbeatable += order == range.millis ? 1 : 0;
                 latest = Math.max(latest, order);
             }
         }
