@@ -20,7 +20,7 @@ final class GatewayCosts {
 
     private static final int DEPTH = 64;
     private static final int ROUNDS = 5;
-    private static final int CALLS = 10_000;
+    private static final int CALLS = 20_000;
     private static final double BAR = 1.3;
     // Each makes or removes files.
     private static final double BAR_FOR_NAMES = 50;
@@ -85,7 +85,7 @@ final class GatewayCosts {
         time("XRANGE of ten", CALLS, i -> "XRANGE orders " + i * 7919 % size + " + COUNT 10");
         time("XREAD of ten", CALLS, i -> "XREAD COUNT 10 STREAMS orders " + i * 7919 % size);
         time("XREADGROUP of one", CALLS, i -> "XREADGROUP GROUP risk worker COUNT 1 STREAMS orders >");
-        time("XDEL", CALLS, i -> "XDEL orders " + (size - i) + "-0");
+        time("XDEL", CALLS / 2, i -> "XDEL orders " + (size - i) + "-0");
         time("XADD with MAXLEN", CALLS, i -> "XADD orders MAXLEN " + size + " *" + FIELD);
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.internal.catalogue;
 
+import java.util.Arrays;
 import dev.millrace.Name;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -77,12 +78,14 @@ final class Bindings {
 
     long[] serialsIn(Scope scope) {
         Names names = scopes.get(scope);
-        return names == null
-                ? new long[0]
-                : names.names.keySet().stream()
-                        .mapToLong(Long::longValue)
-                        .sorted()
-                        .toArray();
+        Set<Long> bound = names == null ? Set.of() : names.names.keySet();
+        long[] serials = new long[bound.size()];
+        int count = 0;
+        for (long serial : bound) {
+            serials[count++] = serial;
+        }
+        Arrays.sort(serials);
+        return serials;
     }
 
     Set<Scope> scopes() {
@@ -106,6 +109,9 @@ final class Bindings {
         Long displaced = serialOf(scope, name);
         if (displaced != null && displaced != binding.serial()) {
             remove(scope, displaced);
+        }
+        if (scope.equals(Scope.DOOMED)) {
+            remove(Scope.STREAMS, binding.serial());
         }
         kinds.add(scope.kind());
         if (scope.kind() == Scope.GROUP) {

@@ -166,7 +166,7 @@ public final class Catalogue {
         }
     }
 
-    /** Names a stream or group whose files have not been flushed. The next sync, or the next other change, flushes all such at once. */
+    /** Names a stream or group whose files have not been flushed, or dooms a stream. The next sync, or the next other change, flushes all such at once. */
     public void bindUnflushed(Scope scope, long serial, Name name) {
         byte[] record = Binding.encode(List.of(new Binding(scope, serial, name)));
         long word = version();
@@ -185,10 +185,14 @@ public final class Catalogue {
         return header.getLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET);
     }
 
+    public boolean hasUnflushed() {
+        return flushedWord() != version() && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation();
+    }
+
     private void flushDeferred() {
-        long word = version();
-        long flushed = flushedWord();
-        if (flushed != word && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation()) {
+        if (hasUnflushed()) {
+            long flushed = flushedWord();
+            long word = version();
             Independent.sideBySide(
                     unflushed(store, flushed, word).values(), binding -> flushFiles(binding.scope(), binding.serial()));
             store.flusher().flush(store.directory());

@@ -26,7 +26,7 @@ public record Scope(int kind, long parent) {
     public static final Scope STREAMS = new Scope(STREAM, 0);
     /** The streams with a setting that housekeepers enforce even if nobody uses them. Each is named by its serial. */
     public static final Scope WATCHED = new Scope(5, 0);
-    /** The streams that were deleted together, until their directories have gone. Each is named by its serial. */
+    /** Deleted streams whose directories have yet to go. Each is named by its serial, and that takes its own name away. */
     public static final Scope DOOMED = new Scope(12, 0);
 
     /** The deleted streams that an archive still needs, each named by its serial. They keep their positions and their producers' names. */

@@ -302,6 +302,12 @@ public final class MappedStore implements StreamStore {
         return housekeeping.forCaller();
     }
 
+    private void removeDeleted() {
+        if (!context.isClosed() && !context.isReadOnly() && context.format().isKnown()) {
+            parts.directories().settleIfNeeded();
+        }
+    }
+
     @Override
     public void close() {
         if (!closing.compareAndSet(false, true)) {
@@ -314,6 +320,7 @@ public final class MappedStore implements StreamStore {
                     transactions::tryRetire,
                     () -> Independent.forEach(context.isClosed() ? List.of() : streams.all(), StreamRef::syncIfOwed),
                     parts::syncNamesAndValues,
+                    this::removeDeleted,
                     context.handles()::closeAll,
                     () -> Independent.sideBySide(streams.all(), StreamRef::closeWithStore));
         }

@@ -67,6 +67,8 @@ public final class LogControl {
     public static final int TIMERS = 1792;
 
     private static final int DELETED = 64;
+    // A value of that word which damage is unlikely to make.
+    private static final int FOR_NOW = 0x776F_6E3F;
     private static final int MAY_EXPIRE = 68;
     private static final int TRIMMED_BELOW = 72;
     private static final int DELETED_BELOW = 80;
@@ -189,6 +191,19 @@ public final class LogControl {
     /** Tells those who have the log mapped, however damaged its file is. */
     public static void markDeleted(MappedRegion file) {
         file.buffer().putLongVolatile(DELETED, 1);
+    }
+
+    /** As {@link #markDeleted}, while a power loss can still bring the name back. */
+    public static void markDeletedForNow(MappedRegion file) {
+        file.buffer().putIntVolatile(DELETED, FOR_NOW);
+    }
+
+    public static boolean isDeletedForNow(MappedRegion file) {
+        return file.buffer().capacity() >= MappedRegion.PAGE_BYTES && file.buffer().getIntVolatile(DELETED) == FOR_NOW;
+    }
+
+    public static void undelete(MappedRegion file) {
+        file.buffer().putIntVolatile(DELETED, 0);
     }
 
     /** For a page of an earlier format. */

@@ -90,7 +90,7 @@ public final class Directories {
         });
     }
 
-    /** With one flush for all. If any is protected, none goes. */
+    /** With at most one flush for all. If any is protected, none goes. */
     public int deleteStreams(Collection<Name> names) {
         return change(() -> {
             Map<Long, Name> found = new TreeMap<>();
@@ -98,18 +98,34 @@ public final class Directories {
                     .ifPresent(serial -> found.put(serial, name)));
             found.forEach(this::requireDeletable);
             if (found.size() == 1) {
-                found.forEach(this::unname);
+                found.forEach(this::deleteOne);
             } else if (!found.isEmpty()) {
                 List<Binding> changes = new ArrayList<>();
                 found.forEach((serial, name) -> {
                     changes.addAll(tenures.leave(serial, name, true));
-                    changes.add(new Binding(Scope.STREAMS, serial, null));
                     changes.add(Binding.ofSerial(Scope.DOOMED, serial));
+                    unsettle(serial, 0);
                 });
                 append(changes);
             }
             return found.size();
         });
+    }
+
+    /** Mostly it waits for no flush. The files then stay until the housekeeper has flushed the names, in case a power loss undoes this. */
+    private void deleteOne(long stream, Name name) {
+        if (!catalogue.mayDeferFlush()
+                || catalogue.serialsIn(Scope.producersOf(stream)).length > 0
+                || !tenures.leave(stream, name, true).isEmpty()
+                || store.space().isShort()) {
+            unname(stream, name);
+            return;
+        }
+        catalogue.expectUnflushed();
+        unsettle(stream, 0);
+        catalogue.bindUnflushed(Scope.DOOMED, stream, Name.of(Long.toString(stream)));
+        mark(of(stream), LogControl.FILE_NAME, LogControl::markDeletedForNow);
+        unsettle(0, 0);
     }
 
     private void unname(long stream, Name name) {
@@ -287,11 +303,19 @@ public final class Directories {
         catalogue.append(Binding.ofSerial(Scope.WATCHED, stream));
     }
 
-    /** Finishes what a dead process left, if the lock is free. */
+    /** Removes the files of deleted streams, and finishes what a dead process left, if the lock is free. */
     public void settleIfNeeded() {
-        if (header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET) != 0
-                || catalogue.serialsIn(Scope.DOOMED).length > 0) {
-            catalogue.lock().tryRun(this::settle);
+        long[] doomed = catalogue.serialsIn(Scope.DOOMED);
+        if (doomed.length > 0) {
+            catalogue.flushNames();
+            // Without the lock, since there may be thousands.
+            Arrays.stream(doomed).filter(stream -> !tenures.isKept(stream)).forEach(this::removeStream);
+        }
+        if (doomed.length > 0 || header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET) != 0) {
+            catalogue.lock().tryRun(() -> {
+                settle();
+                removeDoomed(doomed);
+            });
         }
     }
 
@@ -323,13 +347,16 @@ public final class Directories {
     }
 
     private void settle() {
-        removeDoomed();
         long stream = header.getLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET);
         long child = header.getLongVolatile(StoreHeader.UNSETTLED_GROUP_OFFSET);
         if (stream == 0) {
             return;
         }
+        if (!catalogue.hasUnflushed()) {
+            removeDoomed(catalogue.serialsIn(Scope.DOOMED));
+        }
         if (catalogue.nameOf(Scope.STREAMS, stream) == null) {
+            catalogue.flushNames();
             removeStream(stream);
             store.flusher().flush(store.directory());
         } else if (child != 0
@@ -349,8 +376,7 @@ public final class Directories {
         header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, 0);
     }
 
-    private void removeDoomed() {
-        long[] doomed = catalogue.serialsIn(Scope.DOOMED);
+    private void removeDoomed(long[] doomed) {
         if (doomed.length > 0) {
             Arrays.stream(doomed).forEach(this::removeStream);
             store.flusher().flush(store.directory());

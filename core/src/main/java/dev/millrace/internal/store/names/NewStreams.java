@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * After a power loss: drops the streams and groups that were created since the last sync, from the first whose name or files did not reach the device.
- * None of their entries had been synced, since a sync begins by flushing all that are new.
+ * None of their entries had been synced, since a sync begins by flushing all that are new. A stream whose deletion did not reach the device comes back.
  */
 public final class NewStreams {
     private NewStreams() {}
@@ -61,6 +61,7 @@ public final class NewStreams {
             if (serial != 0 && catalogue.nameOf(Scope.STREAMS, serial) == null && mayBeAbandoned(store, serial)) {
                 directories.removeStream(serial);
             } else if (serial != 0 && catalogue.nameOf(Scope.STREAMS, serial) != null) {
+                undelete(store, serial);
                 removeAbandonedGroups(store, catalogue, directories.of(serial), serial);
             } else if (name.startsWith("catalogue-")) {
                 store.disk().flushTree(store.directory().resolve(name));
@@ -69,6 +70,26 @@ public final class NewStreams {
         store.flusher().flush(store.directory());
         header.putLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET, 0);
         store.flusher().flush(store.header());
+    }
+
+    private static void undelete(StoreContext store, long serial) {
+        try (MappedRegion control = mapControl(store, serial)) {
+            if (control != null && LogControl.isDeletedForNow(control)) {
+                LogControl.undelete(control);
+                store.flusher().flush(control);
+            }
+        }
+    }
+
+    /** Whether a stream that has its name is marked as deleted only until the store is recovered. */
+    public static boolean awaitsUndeleting(StoreContext store, long serial) {
+        try (MappedRegion control = areInDoubt(store) ? mapControl(store, serial) : null) {
+            return control != null && LogControl.isDeletedForNow(control);
+        }
+    }
+
+    private static @Nullable MappedRegion mapControl(StoreContext store, long serial) {
+        return store.disk().map(store.directory().resolve("s" + serial).resolve(LogControl.FILE_NAME));
     }
 
     private static void removeAbandonedGroups(StoreContext store, Catalogue catalogue, Path directory, long stream) {

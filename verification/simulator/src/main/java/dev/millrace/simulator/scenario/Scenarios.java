@@ -403,6 +403,11 @@ final class Scenarios {
                         .race("admin", createSpares(), add(SMALL))
                         .race("user", useSpares(), sync()));
         FIXED.put(
+                "drop-synced",
+                given("admin", createSpares(), useSpares(), StoreOps.syncAll())
+                        .race("admin", deleteSpares(), housekeep(1))
+                        .race("user", useSpares(), close()));
+        FIXED.put(
                 "drop",
                 given("admin", append(3, SMALL), createSpares())
                         .and("user", useSpares())
