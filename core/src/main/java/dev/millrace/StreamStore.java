@@ -135,7 +135,10 @@ public interface StreamStore extends AutoCloseable {
     /** Walks the names of the streams a few at a time, as {@link Values#scan} does its keys. */
     long scanStreamNames(long cursor, int count, Collection<Name> found);
 
-    /** Deletes a stream with its groups and lanes; false if there is none. Its handles then throw {@code DELETED}. */
+    /**
+     * Deletes a stream with its groups and lanes; false if there is none. Its handles then throw {@code DELETED}. That is as durable as an entry,
+     * and the housekeeper may be the one to remove its files.
+     */
     boolean deleteStream(Name name);
 
     /** Renames a stream, deleting any other named {@code to}; false if there is no {@code from}. Handles and dead letters follow it. */
@@ -178,7 +181,7 @@ public interface StreamStore extends AutoCloseable {
     @Override
     void close();
 
-    /** Deletes those of these streams that exist, with one flush, and returns how many. If any is protected, none is deleted. */
+    /** Deletes those of these streams that exist, with at most one flush, and returns how many. If any is protected, none is deleted. */
     int deleteStreams(Collection<Name> names);
 
     /** As {@link #renameStream}, but false, with nothing changed, if the name is taken. */

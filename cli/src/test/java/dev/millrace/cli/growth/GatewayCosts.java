@@ -30,11 +30,13 @@ final class GatewayCosts {
         void send(GatewayCosts servers, int size) throws IOException;
     }
 
+    private final StreamStore store;
     private final Pipeline gateway;
     private final Pipeline redis;
     private final Figures figures;
 
-    private GatewayCosts(Pipeline gateway, Pipeline redis, Figures figures) {
+    private GatewayCosts(StreamStore store, Pipeline gateway, Pipeline redis, Figures figures) {
+        this.store = store;
         this.gateway = gateway;
         this.redis = redis;
         this.figures = figures;
@@ -48,7 +50,7 @@ final class GatewayCosts {
                     RealRedis theirs = new RealRedis(directory.getParent());
                     Pipeline gateway = new Pipeline(ours.address().getPort());
                     Pipeline redis = new Pipeline(theirs.port())) {
-                commands.send(new GatewayCosts(gateway, redis, figures), size);
+                commands.send(new GatewayCosts(store, gateway, redis, figures), size);
             }
         });
     }
@@ -113,6 +115,8 @@ final class GatewayCosts {
 
     /** The servers take turns, and the median round counts. The commands are numbered through all rounds. */
     private void time(String name, int calls, int depth, double bar, IntFunction<String> command) throws IOException {
+        // So that the flushes which earlier commands have left are not charged to these.
+        store.sync();
         double[] ours = new double[ROUNDS];
         double[] theirs = new double[ROUNDS];
         for (int round = 0; round < ROUNDS; round++) {

@@ -158,7 +158,7 @@ final class Source implements AutoCloseable {
 
     boolean isDeleted(long stream) {
         return names(DamageLog.IGNORED).nameOf(Scope.STREAMS, stream) == null
- || (context != null && NewStreams.awaitsUndeleting(context, stream));
+                || (context != null && NewStreams.awaitsUndeleting(context, stream));
     }
 
     /** The serials of the directories {@code <prefix><serial>} that no scope names, and nobody is making or removing. */

@@ -1,8 +1,8 @@
 package dev.millrace.internal.catalogue;
 
-import java.util.Arrays;
 import dev.millrace.Name;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -186,7 +186,8 @@ public final class Catalogue {
     }
 
     public boolean hasUnflushed() {
-        return flushedWord() != version() && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation();
+        return flushedWord() != version()
+                && header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) == store.incarnation();
     }
 
     private void flushDeferred() {

@@ -266,7 +266,9 @@ public final class PendingCount {
         long offered = 0;
         long unbeatable = 0;
         long latest = Long.MIN_VALUE;
-        for (long at = slots.nextBelow(range.ordinal, end); at != SlotCursor.NONE && unbeatable < most; at = slots.nextBelow(at + 1, end)) {
+        for (long at = slots.nextBelow(range.ordinal, end);
+                at != SlotCursor.NONE && unbeatable < most;
+                at = slots.nextBelow(at + 1, end)) {
             long order = SlotState.claimOrder(slots.state());
             // Once there are enough, only one that has been idle for longer can matter.
             if (wanted.test(slots.state()) && (offered < most || order < latest)) {

@@ -199,7 +199,8 @@ public final class LogControl {
     }
 
     public static boolean isDeletedForNow(MappedRegion file) {
-        return file.buffer().capacity() >= MappedRegion.PAGE_BYTES && file.buffer().getIntVolatile(DELETED) == FOR_NOW;
+        return file.buffer().capacity() >= MappedRegion.PAGE_BYTES
+                && file.buffer().getIntVolatile(DELETED) == FOR_NOW;
     }
 
     public static void undelete(MappedRegion file) {

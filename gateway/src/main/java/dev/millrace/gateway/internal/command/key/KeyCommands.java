@@ -161,11 +161,11 @@ public final class KeyCommands {
         }
     }
 
-    /** Returns the next cursor. A name that both a stream and a value have counts as the stream's. */
+    /** Returns the next cursor. A name that both a stream and a value have is of the type stream, and may come twice. */
     private static long stride(StreamStore store, long cursor, int count, @Nullable String type, List<Name> keys) {
         if (cursor >= 0 && cursor < FIRST_STREAM_CURSOR && (type == null || type.equals("string"))) {
             long next = store.values().scan(cursor, count, keys);
-            keys.removeIf(key -> store.findStream(key).isPresent());
+            keys.removeIf(key -> type != null && store.findStream(key).isPresent());
             if (next != 0) {
                 return next;
             }
