@@ -99,10 +99,16 @@ final class CallCosts {
         figures.flat(
                 "the first ten pending, ns",
                 ns(50_000, call -> require(group.pending(ten).size() == 10)));
-        figures.flat("ack(id), in order, ns", ns(half, call -> require(group.ack(ids[call]))))
+        int quarter = half / 2;
+        figures.flat("ack(id), in order, ns", ns(quarter, call -> require(group.ack(ids[call]))))
                 .bar(A_THIRD_NS);
         figures.flat(
-                "ack(id), in no order, ns", ns(100_000, call -> require(group.ack(ids[half + anyOf(call, half)]))));
+                        "ack(id), in no order within 1,000, ns",
+                        ns(quarter, call -> require(group.ack(ids[quarter + call / 1000 * 1000 + call * 377 % 1000]))))
+                .bar(A_THIRD_NS);
+        figures.flat(
+                "ack(id), of any that is pending, ns",
+                ns(100_000, call -> require(group.ack(ids[half + anyOf(call, half)]))));
     }
 
     private static void attaching(int entries, Path directory, Figures figures) {

@@ -100,7 +100,12 @@ public final class Chains {
             return false;
         }
         chunks.gates().noteSettled(gate, word, ordinal);
-        int link = slots.link();
+        wakeNext(ordinal, slots.link(), state);
+        return true;
+    }
+
+    /** For a record that was in this state, and has just been settled. */
+    void wakeNext(long ordinal, int link, long state) {
         if (link != Links.NONE) {
             // With its time, one pass of the due walk can drop a whole line of entries that are gone.
             wakeLinked(
@@ -110,7 +115,6 @@ public final class Chains {
                             ? Math.min(SlotState.millis(state), clock.now())
                             : SlotState.millis(state));
         }
-        return true;
     }
 
     private void wakeLinked(long ordinal, int link, long dueMillis) {

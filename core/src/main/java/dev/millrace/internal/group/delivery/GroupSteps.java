@@ -195,8 +195,10 @@ public final class GroupSteps implements AutoCloseable {
     /** The ordinal of the record, or the stored entry, with this ID; {@link SlotCursor#NONE} if there is neither. */
     public long ordinalOf(StreamId id) {
         // IDs mostly come in the order of delivery, and a slot is far cheaper to reach than an entry.
-        foundLast = slots.hasRecord(foundLast + 1, id) ? foundLast + 1 : search(id);
-        return foundLast;
+        long found = slots.findNear(foundLast + 1, id);
+        found = found == SlotCursor.NONE ? search(id) : found;
+        foundLast = found == SlotCursor.NONE ? foundLast : found;
+        return found;
     }
 
     private long search(StreamId id) {

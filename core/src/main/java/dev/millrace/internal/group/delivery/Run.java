@@ -40,6 +40,7 @@ public final class Run implements AutoCloseable {
     private final WatchedWord cursorWord;
     private final Deliverer deliverer;
     private final SlotCursor slots;
+    private final Chains chains;
     private final LogCursor entry;
     private final DeliveryClock clock;
     private final InFlight inFlight;
@@ -69,6 +70,7 @@ public final class Run implements AutoCloseable {
         this.cursorWord = control.watchCursor();
         this.deliverer = steps.deliverer();
         this.slots = steps.slots();
+        this.chains = steps.chains();
         this.entry = deliverer.entry();
         this.clock = steps.clock();
         this.inFlight = inFlight;
@@ -174,7 +176,9 @@ public final class Run implements AutoCloseable {
     public boolean tryAcknowledge(long ordinal) {
         PendingChunk file = chunk;
         long pending = held;
-        if (ordinal != next - 1 || pending == SlotState.FREE || file == null || orderBy != null) {
+        // Once the cursor has moved, so has the gate, which must then be told.
+        boolean isAdmitted = orderBy != null && ordinal != CursorWord.ordinal(cursor);
+        if (ordinal != next - 1 || pending == SlotState.FREE || file == null || isAdmitted) {
             return false;
         }
         long done = SlotState.changed(pending, SlotState.DONE, 0, 0);
@@ -182,6 +186,10 @@ public final class Run implements AutoCloseable {
             return false;
         }
         file.noteChanged(ordinal, control);
+        if (orderBy != null) {
+            // Someone may have finished the admission, and put another behind it.
+            chains.wakeNext(ordinal, file.link(file.slotOf(ordinal)), pending);
+        }
         return true;
     }
 

@@ -307,7 +307,7 @@ public final class PendingChunk extends MappedFiles.Member {
         buffer.putChar(chainOffset(slot), (char) gate);
     }
 
-    int link(int slot) {
+    public int link(int slot) {
         return buffer.getCharVolatile(chainOffset(slot) + Character.BYTES);
     }
 

@@ -35,12 +35,25 @@ public final class SlotCursor extends SlotLocator {
         return cursor;
     }
 
-    /** Whether this ordinal has a record with this ID. It may miss one in a chunk that is not mapped. */
-    public boolean hasRecord(long wanted, StreamId id) {
-        return chunks.isMapped(PendingChunk.rankOf(wanted))
-                && SlotState.isRecord(locate(wanted))
-                && idSequence() == id.sequence()
-                && idMillis() == id.millis();
+    /** The record with this ID, if it is in the chunk of {@code guess} and easy to find there; otherwise {@link #NONE}. */
+    public long findNear(long guess, StreamId id) {
+        long rank = PendingChunk.rankOf(guess);
+        PendingChunk file = chunks.isMapped(rank) ? enter(rank) : null;
+        int lowest = 0;
+        int end = file == null ? 0 : file.slotFrom(chunks.control().recordsEnd());
+        for (int at = file == null ? 0 : file.slotFrom(guess); file != null && at < end; at = (lowest + end) >>> 1) {
+            // A slot that was passed over has no ID, and can lead this astray.
+            long found = file.state(at);
+            int order = found == SlotState.FREE
+                    ? 1
+                    : StreamId.compare(file.idMillis(at), file.idSequence(at), id.millis(), id.sequence());
+            if (order == 0) {
+                return SlotState.isRecord(found) ? file.ordinalOf(at) : NONE;
+            }
+            lowest = order < 0 ? at + 1 : lowest;
+            end = order < 0 ? end : at;
+        }
+        return NONE;
     }
 
     /** Finds the first record at or above this ordinal, and returns its ordinal or {@link #NONE}. */
