@@ -174,6 +174,9 @@ public interface StreamStore extends AutoCloseable {
     /** A new sequencer for every stream that has producers, now or later. */
     Sequencer sequencer();
 
+    /** What keeps the entries of any C producer from its stream, apart from there being no writer or sequencer. */
+    List<InboxProblem> inboxProblems();
+
     /** The agent that does the file work, for a store opened with {@link StoreOptions#withCallerHousekeeping}. */
     Agent housekeeper();
 

@@ -67,7 +67,7 @@ class ArchitectureTest {
                 Arguments.of(ENGINE_ROOT, """
                         offheap.kernel offheap offheap.record text records settings codec threads files locks clock bells intent context values catalogue
                         log.file log node position log.read log.trim log.write log.inspect index
-                        append.request append.lane append
+                        append.request append.inbox append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
                         store.names store.stream store.handle store.local store.replicated store.transaction store.housekeeping upgrade store replica copy audit"""),
                 Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),

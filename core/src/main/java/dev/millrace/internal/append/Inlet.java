@@ -22,6 +22,9 @@ public interface Inlet {
     /** No scheduled entry is due before this time, which is {@link Long#MAX_VALUE} if there is none. */
     long nextDueMillis();
 
+    /** Gives lanes to the inboxes that have been made for this stream. It leaves any failure for a housekeeper to report. */
+    void adoptInboxes();
+
     /** Creates one more relay lane, for when all are in use. */
     void addRelayLane();
 

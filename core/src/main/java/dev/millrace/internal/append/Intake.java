@@ -109,7 +109,8 @@ public final class Intake {
             if (own != null) {
                 log.control().hints().addDrainer(own.number());
                 // A relay always rings, since its caller is waiting anyway.
-                isDeaf = !log.settings().wakeSleepers() && inlet.lanes().producerCount() > ownLanes;
+                isDeaf = inlet.lanes().mayHaveInbox()
+                        || (!log.settings().wakeSleepers() && inlet.lanes().producerCount() > ownLanes);
             } else {
                 isDeaf = inlet.lanes().serials().size() > ownLanes;
             }

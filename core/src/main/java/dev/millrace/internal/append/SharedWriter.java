@@ -48,6 +48,7 @@ public final class SharedWriter {
 
     /** Takes the role for an application, from whichever process has only borrowed it. */
     public LogWriter takeForApplication() {
+        inlet.adoptInboxes();
         LogWriter taken =
                 take(false, "A stream has one writer. Close that one first, or feed the stream through a producer.");
         standIn = taken.startStandIn();

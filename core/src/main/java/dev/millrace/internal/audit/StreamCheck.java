@@ -3,10 +3,12 @@ package dev.millrace.internal.audit;
 import dev.millrace.Field;
 import dev.millrace.GroupSettings;
 import dev.millrace.Name;
+import dev.millrace.internal.append.inbox.Inbox;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
+import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Notes;
@@ -112,6 +114,17 @@ final class StreamCheck {
         try (Lane opened = log == null ? null : damage.read(file, () -> Lane.open(log, lane, () -> "a lane"))) {
             if (opened != null && !unrecovered && opened.sequenced() < sequenced.getOrDefault(lane, 0L)) {
                 damage.report(file, FileHeader.BYTES, "it would send entries that the stream has already");
+            }
+            if (opened != null) {
+                checkInbox(opened.log().store(), opened.inboxFile());
+            }
+        }
+    }
+
+    private void checkInbox(StoreContext store, Path file) {
+        try (Inbox inbox = damage.read(file, () -> Inbox.open(store, file))) {
+            if (inbox != null && inbox.contentsAfter(0).problem() != null) {
+                damage.report(file, 0, "a record is not sound, so it and those after it cannot be drained");
             }
         }
     }

@@ -2,6 +2,7 @@ package dev.millrace.internal.audit;
 
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
+import dev.millrace.internal.append.inbox.Inbox;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.append.lane.Resting;
@@ -140,6 +141,7 @@ final class StreamRepair implements AutoCloseable {
         if (new LogRepair(store, Lane.directoryOf(directory, lane), lane, notes).run(findings, true)) {
             store.disk().delete(directory.resolve(Seal.FILE_NAME));
         }
+        repairInbox(producer, Lane.inboxOf(directory, lane));
         Path file = Lane.fileOf(directory, lane);
         try (Lane old = DamageLog.IGNORED.read(file, () -> Lane.open(log, lane, () -> "a lane"))) {
             boolean sound = old != null && !findings.blames(file);
@@ -179,6 +181,18 @@ final class StreamRepair implements AutoCloseable {
                         "producer '%s' goes on after number %d, the last that the stream shows"
                                 .formatted(producer, own.shown(number)));
             }
+        }
+    }
+
+    /** In a copy, an inbox ends at its first record that is not sound. Its producer makes another if there is none. */
+    private void repairInbox(Name producer, Path file) {
+        if (findings.blames(file)) {
+            try (Inbox inbox = DamageLog.IGNORED.read(file, () -> Inbox.open(store, file))) {
+                if (inbox == null) {
+                    store.disk().delete(file);
+                }
+            }
+            notes.report(file, 0, "producer '%s' goes on after its last sound entry".formatted(producer));
         }
     }
 

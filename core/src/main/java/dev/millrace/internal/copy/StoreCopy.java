@@ -3,6 +3,7 @@ package dev.millrace.internal.copy;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
+import dev.millrace.internal.append.inbox.NewInboxes;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.StoreHeader;
@@ -116,6 +117,12 @@ public final class StoreCopy {
         store.catalogue().flushNames();
         byte[] header = readHeaderAndValues(sink);
         copyFiles(directory, name -> name.startsWith("catalogue-"), sink);
+        Path inboxes = directory.resolve(NewInboxes.DIRECTORY_NAME);
+        // They go wherever lanes do.
+        copyFiles(
+                inboxes,
+                name -> children.matcher("p1").matches() && !NewInboxes.isAdopted(inboxes.resolve(name)),
+                sink);
         Map<Name, OpenStream> byName = new LinkedHashMap<>();
         store.catalogue().list(Scope.STREAMS).forEach((name, serial) -> {
             OpenStream stream = streams.find(serial).orElseThrow().pin();

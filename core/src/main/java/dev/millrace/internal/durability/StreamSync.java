@@ -1,6 +1,7 @@
 package dev.millrace.internal.durability;
 
 import dev.millrace.SyncMode;
+import dev.millrace.internal.append.inbox.Inbox;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.context.StoreContext;
@@ -123,8 +124,10 @@ public final class StreamSync {
         };
         parts.groups().forEach(group -> changed[0] = changed[0] || hasChanged(group, GroupSync.fingerprint(group)));
         parts.lanes()
-                .forEach(lane -> changed[0] =
-                        changed[0] || !lane.isDurableUpTo(lane.sequenced()) || new LogSync(lane.log()).isNeeded());
+                .forEach(lane -> changed[0] = changed[0]
+                        || !lane.isDurableUpTo(lane.sequenced())
+                        || new LogSync(lane.log()).isNeeded()
+                        || lane.askInbox(inbox -> inbox.canFreeUpTo(lane.durable()), false));
 
         parts.positions().forEach(position -> changed[0] |= position.hasChanged());
         return changed[0];
@@ -148,8 +151,9 @@ public final class StreamSync {
                     || anyGroupIsAhead(CROWDED_CHUNKS / 2);
         }
         boolean[] crowded = {false};
+        parts.lanes().forEach(lane -> crowded[0] |= lane.askInbox(Inbox::isCrowded, false));
         if (store.options().syncMode() != SyncMode.PERIODIC) {
-            crowded[0] = anyGroupIsAhead(CROWDED_CHUNKS);
+            crowded[0] |= anyGroupIsAhead(CROWDED_CHUNKS);
             // A stage's input is kept until its outputs are synced.
             parts.lanes()
                     .forEach(lane -> crowded[0] |= lane.numbering().isStage() && lane.durable() != lane.sequenced());
@@ -234,6 +238,7 @@ public final class StreamSync {
         if (rewrites) {
             new LogSync(lane.log()).rewrite();
         }
+        lane.askInbox(inbox -> inbox.freeUpTo(lane.durable()), false);
         Removal.trimBelow(lane.log(), lane.firstOrdinalAbove(lane.durable()));
         LogSync sync = new LogSync(lane.log());
         if (sync.isNeeded()) {

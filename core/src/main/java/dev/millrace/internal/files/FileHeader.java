@@ -39,7 +39,8 @@ public enum FileHeader {
     VALUES("mrvalues"),
     RUN("mrindex_"),
     KEY_TABLE("mrlatest"),
-    TIMERS("mrtimers");
+    TIMERS("mrtimers"),
+    INBOX("mrinbox_");
 
     /** What the engine reads and writes. A file that an upgrade had no need to change still has its earlier number. */
     public static final int FORMAT = 3;

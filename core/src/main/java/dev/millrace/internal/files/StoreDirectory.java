@@ -8,16 +8,21 @@ import dev.millrace.StoreOptions;
 import dev.millrace.SyncMode;
 import dev.millrace.internal.offheap.Access;
 import dev.millrace.internal.offheap.Disk;
+import dev.millrace.internal.threads.Words;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /** Tells whether a directory is a store, and makes an empty one into a store. */
 public final class StoreDirectory {
@@ -98,20 +103,26 @@ public final class StoreDirectory {
                 (operation, path, cause) -> Failures.ofIo(directory, operation, path, cause));
     }
 
-    /** A number that changes with each reboot, and for each copy of the directory. */
+    /** A number that changes with each reboot, and for each copy of the directory. Readers in other languages compute it too. */
     public static long bootToken(Path directory) {
         Path lock = directory.resolve(LOCK_FILE_NAME);
         try {
             // Nothing ever writes the lock file, so its change time tells it from a copy that got the same inode.
-            String identity = bootId() + new TreeMap<>(Files.readAttributes(lock, "unix:dev,ino,ctime"));
-            return UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8))
-                    .getLeastSignificantBits();
+            Map<String, Object> facts = Files.readAttributes(lock, "unix:dev,ino,ctime");
+            return LongStream.concat(
+                            bootId().chars().asLongStream(),
+                            Stream.of("dev", "ino", "ctime")
+                                    .map(facts::get)
+                                    .mapToLong(fact -> fact instanceof FileTime time
+                                            ? time.to(TimeUnit.NANOSECONDS)
+                                            : (Long) fact))
+                    .reduce(1, Words::mix);
         } catch (IOException e) {
             throw Failures.ofIo(directory, "inspect", lock, e);
         }
     }
 
-    private static String bootId() {
+    public static String bootId() {
         try (RandomAccessFile source = new RandomAccessFile("/proc/sys/kernel/random/boot_id", "r")) {
             return source.readLine();
         } catch (IOException notLinux) {

@@ -21,6 +21,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * 384  the clock guard: see {@link ClockBaseline}
  * 512  required features: see {@link StoreFormat}
  * 1024 transactions: see {@code Journal}
+ * 1152 a count that each producer raises once it has made an inbox
  * </pre>
  *
  * <p>Owner: the holder of the catalogue lock writes 64 to 151, 216 and the features, and the holder of the opening lock 192 to 215.
@@ -50,6 +51,7 @@ public final class StoreHeader {
     public static final int FLUSHED_NAMES_OFFSET = 232;
     public static final int UNFLUSHED_IN_OFFSET = 240;
     public static final int VALUES_OFFSET = 248;
+    public static final int NEW_INBOXES_OFFSET = 1152;
 
     public static final int CATALOGUE_LOCK_INDEX = 0;
     public static final int OPENING_LOCK_INDEX = 1;

@@ -226,7 +226,7 @@ public final class ReplicaStream implements AutoCloseable {
         store.catalogue()
                 .list(Scope.producersOf(log.serial()))
                 .forEach((name, serial) -> stream.lanes().use(serial, lane -> {
-                    if (lane.log().end().lastId().sequence() > lane.sequenced()) {
+                    if (lane.lastStored() > lane.sequenced()) {
                         throw new IllegalStateException(
                                 "The lane of %s has entries that are not in the stream. Drain it, and copy the store again."
                                         .formatted(lane.log().description()));

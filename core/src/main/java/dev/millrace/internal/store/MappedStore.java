@@ -4,6 +4,7 @@ import dev.millrace.ClockStep;
 import dev.millrace.ClusterStatus;
 import dev.millrace.Doorbell;
 import dev.millrace.Entry;
+import dev.millrace.InboxProblem;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -31,6 +32,7 @@ import dev.millrace.internal.store.names.NewStreams;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.replicated.ReplicatedEngine;
 import dev.millrace.internal.store.stream.Engine;
+import dev.millrace.internal.store.stream.Inboxes;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
@@ -294,6 +296,11 @@ public final class MappedStore implements StreamStore {
     @Override
     public Sequencer sequencer() {
         return parts.call(() -> LaneSequencer.forEveryStream(streams));
+    }
+
+    @Override
+    public List<InboxProblem> inboxProblems() {
+        return parts.call(new Inboxes(streams)::problems);
     }
 
     @Override

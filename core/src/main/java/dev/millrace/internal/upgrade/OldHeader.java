@@ -1,6 +1,7 @@
 package dev.millrace.internal.upgrade;
 
 import dev.millrace.internal.clock.ClockBaseline;
+import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Space;
 import dev.millrace.internal.files.StoreDirectory;
@@ -9,9 +10,13 @@ import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.TwinRecord;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -80,8 +85,19 @@ final class OldHeader {
     boolean hasAllPages() {
         long recorded = word(StoreHeader.MOUNT_SESSION_OFFSET);
         long session = new Space(directory).mount().session();
-        return word(StoreHeader.BOOT_TOKEN_OFFSET) == StoreDirectory.bootToken(directory)
+        return word(StoreHeader.BOOT_TOKEN_OFFSET) == oldBootToken()
                 && (recorded == 0 || session == 0 || recorded == session);
+    }
+
+    private long oldBootToken() {
+        Path lock = directory.resolve(StoreDirectory.LOCK_FILE_NAME);
+        try {
+            String identity = StoreDirectory.bootId() + new TreeMap<>(Files.readAttributes(lock, "unix:dev,ino,ctime"));
+            return UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8))
+                    .getLeastSignificantBits();
+        } catch (IOException e) {
+            throw Failures.ofIo(directory, "inspect", lock, e);
+        }
     }
 
     /** The new header, as yet with no values and no features. */

@@ -31,6 +31,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -153,9 +154,12 @@ class UpgradeRulesTest {
     @ValueSource(booleans = {true, false})
     void aStoreThatWasKilledOnThisBootIsNotTakenForOneThatLostPower(boolean inPlace) throws IOException {
         Path directory = unpack(Fixture.FIRST_KILLED);
+        String identity = StoreDirectory.bootId()
+                + new TreeMap<>(Files.readAttributes(directory.resolve("lock"), "unix:dev,ino,ctime"));
         byte[] token = ByteBuffer.allocate(Long.BYTES)
                 .order(ByteOrder.LITTLE_ENDIAN)
-                .putLong(StoreDirectory.bootToken(directory))
+                .putLong(UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8))
+                        .getLeastSignificantBits())
                 .array();
         overwrite(directory.resolve("store"), 192, token);
         overwrite(directory.resolve("store"), 208, new byte[Long.BYTES]);

@@ -49,6 +49,7 @@ record Finding(
         HELD_BACK,
         INDEX_BEHIND,
         ID_IN_FUTURE,
+        INBOX_STUCK,
         ARCHIVE_BEHIND
     }
 

@@ -1,9 +1,11 @@
 package dev.millrace.cli.internal.why;
 
 import dev.millrace.ClockStep;
+import dev.millrace.Name;
 import dev.millrace.internal.text.Units;
 import java.time.Duration;
 import java.time.Instant;
+import org.jspecify.annotations.Nullable;
 
 /** What concerns the store as a whole, apart from its space. */
 final class StoreChecks {
@@ -20,6 +22,19 @@ final class StoreChecks {
     void run() {
         Instant since = Instant.ofEpochMilli(inquiry.store.clock().time()).minus(STEP_IS_NEWS_FOR);
         inquiry.store.lastClockStep().filter(step -> isNews(step, since)).ifPresent(this::reportClockStep);
+    }
+
+    /** Of one stream or, with null, of all. */
+    void checkInboxes(@Nullable Name only) {
+        inquiry.store.inboxProblems().stream()
+                .filter(problem -> only == null || only.equals(problem.stream()))
+                .forEach(problem -> inquiry.add(new Finding(
+                        Severity.CRITICAL,
+                        Finding.Kind.INBOX_STUCK,
+                        new Finding.Subject(problem.stream(), null, null),
+                        problem.description(),
+                        "Until then its entries wait, and the producer is refused once its inbox is full.",
+                        null)));
     }
 
     private static boolean isNews(ClockStep step, Instant since) {

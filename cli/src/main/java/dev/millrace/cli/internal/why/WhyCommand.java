@@ -87,6 +87,7 @@ public final class WhyCommand extends Subcommand {
         }
         new SpaceCheck(inquiry, change).run();
         new StoreChecks(inquiry).run();
+        new StoreChecks(inquiry).checkInboxes(only);
         new ArchiveChecks(inquiry).run();
         change.now()
                 .cluster()

@@ -1,5 +1,7 @@
 package dev.millrace.cluster.internal.forward;
 
+import dev.millrace.MillraceException;
+import dev.millrace.internal.append.inbox.InboxReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.offheap.record.NodeCursor;
@@ -36,5 +38,19 @@ public final class BlockWriter {
         command.put(shapes.size());
         shapes.forEachInt(shape -> command.put(shape).put(segment, shape, ShapeTable.bytesAt(segment, shape)));
         return command.append(segment, start, entry.offset() - start);
+    }
+
+    /** As for a lane. Each record carries the shape that it was checked against, since its producer could change the inbox's table. */
+    public void write(InboxReader inbox, long most, PacketWriter command) {
+        int start = command.put(inbox.node().sequence()).put(0).length();
+        try {
+            long count = 0;
+            do {
+                inbox.appendWithOwnShape(command);
+                inbox.advance();
+            } while (++count < most && command.length() - start < ENOUGH_BYTES && inbox.load());
+        } catch (MillraceException theNextTurnsToReport) {
+            // The records before it are sound.
+        }
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.cluster.internal.forward;
 
 import dev.millrace.MillraceException;
 import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.append.inbox.InboxReader;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.Lanes;
 import dev.millrace.internal.bells.Bell;
@@ -43,7 +44,11 @@ final class LaneFeed implements AutoCloseable {
         }
     }
 
-    private record Source(Target target, Lane lane, LogCursor cursor) {
+    private record Source(
+            Target target,
+            Lane lane,
+            LogCursor cursor,
+            @Nullable InboxReader inbox) {
         void close() {
             CloseHelper.closeAll(cursor, lane);
         }
@@ -112,7 +117,10 @@ final class LaneFeed implements AutoCloseable {
     private void addTurn(Source source, PacketWriter message) {
         LogCursor cursor = source.cursor;
         Target target = source.target;
-        if (!cursor.load() || source.lane.stopped() != 0 || !channel.isAccepted(target.awaited)) {
+        InboxReader inbox = source.inbox;
+        if (!(inbox == null ? cursor.load() : inbox.load())
+                || source.lane.stopped() != 0
+                || !channel.isAccepted(target.awaited)) {
             return;
         }
         long room = machine.room(target.identity);
@@ -121,7 +129,12 @@ final class LaneFeed implements AutoCloseable {
                     .put(Command.ENTRIES)
                     .put(target.identity)
                     .put(source.lane.numbering().key());
-            blocks.write(cursor, room, command);
+            if (inbox == null) {
+                blocks.write(cursor, room, command);
+            } else {
+                blocks.write(inbox, room, command);
+                source.lane.noteProgress(inbox);
+            }
             message.put(0).put(command.buffer(), 0, command.length());
             target.awaited = room == Long.MAX_VALUE ? 0 : channel.nextNumber();
         }
@@ -160,11 +173,12 @@ final class LaneFeed implements AutoCloseable {
                 .forEach(serial ->
                         Objects.requireNonNull(target.sources.remove(serial)).close());
         lanes.forEach(lane -> target.sources.computeIfAbsent(lane.log().serial(), serial -> {
+            InboxReader inbox = lane.readInbox();
             long first = lane.firstOrdinalAbove(lane.sequenced());
             LogCursor cursor = lane.log().newCursor(true);
             cursor.seekOrdinal(first);
             lane.retain();
-            return new Source(target, lane, cursor);
+            return new Source(target, lane, cursor, inbox);
         }));
     }
 

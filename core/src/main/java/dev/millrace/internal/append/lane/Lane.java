@@ -1,8 +1,12 @@
 package dev.millrace.internal.append.lane;
 
+import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
+import dev.millrace.RoleHolder;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.append.inbox.Inbox;
+import dev.millrace.internal.append.inbox.InboxReader;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.files.FileHeader;
@@ -13,10 +17,16 @@ import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.log.file.OriginTag;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.RefCounted;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import org.agrona.CloseHelper;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One producer's private log, in the directory {@code p<serial>}, and the file {@code lane} beside it. An entry's ID in
@@ -30,6 +40,8 @@ import org.agrona.concurrent.UnsafeBuffer;
  *  80, 144, 152, 160 in a cluster: the number from elsewhere, key, start, stopped   by the node
  * 256 receipts, one for each ordinal modulo the capacity: number, outcome, id ms, id sequence
  * </pre>
+ *
+ * <p>A producer that has no JVM writes an {@link Inbox} in the same directory, and the log stays empty.
  *
  * <p>Crash: the stream's entry names its lane and number. A writer that dies between appending it and raising the
  * sequenced number leaves that entry last in the stream, where the next writer looks before it does anything else.
@@ -70,11 +82,14 @@ public final class Lane extends RefCounted {
     private final long address;
     private final Numbering numbering;
     private final OriginTag tag;
+    private final boolean hasInbox;
+    private volatile @Nullable Inbox inbox;
 
     @SuppressWarnings("EnumOrdinal")
     private Lane(StreamLog log, MappedRegion region) {
         this.log = log;
         this.region = region;
+        this.hasInbox = Files.exists(inboxFile());
         this.words = region.buffer();
         this.capacity = (int) FileHeader.fact(words, 1);
         this.address =
@@ -97,6 +112,10 @@ public final class Lane extends RefCounted {
 
     public static Path fileOf(Path stream, long serial) {
         return directoryOf(stream, serial).resolve(FILE_NAME);
+    }
+
+    public static Path inboxOf(Path stream, long serial) {
+        return directoryOf(stream, serial).resolve(Inbox.FILE_NAME);
     }
 
     /** It drops the numbers up to {@code lastNumber} as duplicates. */
@@ -154,6 +173,70 @@ public final class Lane extends RefCounted {
         return log;
     }
 
+    public boolean hasInbox() {
+        return hasInbox;
+    }
+
+    public Path inboxFile() {
+        return log.directory().resolve(Inbox.FILE_NAME);
+    }
+
+    /** For the drainer, after the last entry that was sequenced; null unless it has an inbox. */
+    public @Nullable InboxReader readInbox() {
+        Inbox own = inbox();
+        return own == null ? null : own.readerAfter(sequenced());
+    }
+
+    /** After each of the drainer's turns. */
+    public void noteProgress(InboxReader drainer) {
+        Objects.requireNonNull(inbox).noteProgress(drainer, log.upkeep());
+    }
+
+    // Mapped on demand, so that damage to it cannot keep the lane from being synced or removed.
+    private @Nullable Inbox inbox() {
+        return inbox != null || !hasInbox ? inbox : mapInbox();
+    }
+
+    private synchronized @Nullable Inbox mapInbox() {
+        if (inbox == null) {
+            inbox = Inbox.open(log.store(), inboxFile());
+        }
+        return inbox;
+    }
+
+    /** The answer of its inbox; {@code otherwise} if it has none, or that is too damaged. Draining reports the damage. */
+    public <T> T askInbox(Function<Inbox, T> question, T otherwise) {
+        try {
+            Inbox own = inbox();
+            return own == null ? otherwise : question.apply(own);
+        } catch (DamagedStoreException e) {
+            return otherwise;
+        }
+    }
+
+    /** The highest number that it holds; 0 if none. */
+    public long lastStored() {
+        return hasInbox
+                ? askInbox(own -> own.contentsAfter(0).lastNumber(), 0L)
+                : log.end().lastId().sequence();
+    }
+
+    /** How many of its entries are above this number. */
+    public long countAbove(long number) {
+        if (hasInbox) {
+            return askInbox(own -> own.contentsAfter(number).count(), 0L);
+        }
+        long first = firstOrdinalAbove(number);
+        return log.lastOrdinal() + 1 - first;
+    }
+
+    public @Nullable RoleHolder holder() {
+        return hasInbox
+                ? askInbox(own -> Optional.ofNullable(own.holder()), Optional.<RoleHolder>empty())
+                        .orElse(null)
+                : log.writerRole().holder();
+    }
+
     public MappedRegion region() {
         return region;
     }
@@ -208,6 +291,7 @@ public final class Lane extends RefCounted {
 
     public void stop(long cause) {
         words.putLongVolatile(STOPPED_OFFSET, cause);
+        Inbox.markRemoved(log.store(), inboxFile());
         // A snapshot may follow, and then the command is not replayed.
         log().store().flusher().flush(region());
     }
@@ -235,7 +319,7 @@ public final class Lane extends RefCounted {
 
     /** After a power loss the stream can hold more than the lane does. */
     public long lastAccepted() {
-        return Math.max(log.end().lastId().sequence(), reached());
+        return Math.max(lastStored(), reached());
     }
 
     /** The ordinal of the first entry that is not yet in the stream. */
@@ -302,7 +386,7 @@ public final class Lane extends RefCounted {
 
     /** Whether all that it holds is synced in the stream, or will never get there. */
     public boolean isSpent() {
-        return stopped() != 0 || Math.max(log.end().lastId().sequence(), sequenced()) == durable();
+        return stopped() != 0 || Math.max(lastStored(), sequenced()) == durable();
     }
 
     public void markDurable(long number) {
@@ -364,7 +448,6 @@ public final class Lane extends RefCounted {
 
     @Override
     protected void free() {
-        region.close();
-        log.close();
+        CloseHelper.closeAll(inbox, region, log);
     }
 }

@@ -3,6 +3,7 @@ package dev.millrace.internal.append.lane;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.StreamId;
+import dev.millrace.internal.append.inbox.InboxReader;
 import dev.millrace.internal.append.request.Appended;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
@@ -95,7 +96,13 @@ public final class LaneDrain implements AutoCloseable {
             int before = moved;
             LaneSources.Source source = sources.next();
             try {
-                takeTurn(source.lane(), source.cursor(), moved + Math.min(TURN, limit - moved));
+                int until = moved + Math.min(TURN, limit - moved);
+                InboxReader inbox = source.inbox();
+                if (inbox == null) {
+                    takeTurn(source.lane(), source.cursor(), until);
+                } else {
+                    takeTurn(source.lane(), inbox, until);
+                }
             } catch (RuntimeException e) {
                 if (isWritersOwn(e)) {
                     throw e;
@@ -136,6 +143,18 @@ public final class LaneDrain implements AutoCloseable {
         } else if (!refused && cursor.load()) {
             refused = !sequence(lane, cursor, limit);
         }
+    }
+
+    private void takeTurn(Lane lane, InboxReader inbox, int limit) {
+        while (!refused && moved < limit && inbox.load()) {
+            refused = !writer.sequence(lane, inbox.node(), lane.sequenced() == 0);
+            if (!refused) {
+                lane.passTo(inbox.node().sequence());
+                inbox.advance();
+                moved++;
+            }
+        }
+        lane.noteProgress(inbox);
     }
 
     /** Takes entries from the loaded one on, and batches whole. False if it stops for lack of room. */

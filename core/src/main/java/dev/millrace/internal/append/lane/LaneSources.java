@@ -1,5 +1,6 @@
 package dev.millrace.internal.append.lane;
 
+import dev.millrace.internal.append.inbox.InboxReader;
 import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.offheap.Mappings;
 import java.util.ArrayDeque;
@@ -11,6 +12,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The lanes that a writer is reading. It sets aside those that fail and, if there are too many to map, idle ones. */
 final class LaneSources implements AutoCloseable {
@@ -19,7 +21,7 @@ final class LaneSources implements AutoCloseable {
     // However crowded the process is.
     private static final int FEWEST = 64;
 
-    record Source(Lane lane, LogCursor cursor) {}
+    record Source(Lane lane, LogCursor cursor, @Nullable InboxReader inbox) {}
 
     private record SetAside(long serial, long untilNs) {}
 
@@ -96,6 +98,7 @@ final class LaneSources implements AutoCloseable {
         try {
             lanes.use(serial, lane -> {
                 lane.restartAfter(lane.sequenced());
+                InboxReader inbox = lane.readInbox();
                 LogCursor cursor = lane.log().newCursor(true);
                 try {
                     cursor.seekOrdinal(lane.drained() + 1);
@@ -104,7 +107,7 @@ final class LaneSources implements AutoCloseable {
                     throw e;
                 }
                 lane.retain();
-                sources.add(new Source(lane, cursor));
+                sources.add(new Source(lane, cursor, inbox));
             });
         } catch (RuntimeException e) {
             retryLater(serial, e);

@@ -2,6 +2,7 @@ package dev.millrace.internal.append.lane;
 
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.internal.append.inbox.Inbox;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.log.StreamLog;
@@ -26,6 +27,7 @@ public final class Lanes implements AutoCloseable {
     private List<Long> listed = List.of();
     private int listedProducers;
     private long listedVersion = -1;
+    private volatile boolean hasHadInbox;
 
     public Lanes(StreamLog stream, Catalogue catalogue) {
         this.stream = stream;
@@ -51,6 +53,7 @@ public final class Lanes implements AutoCloseable {
                 return null;
             }
             open.put(serial, lane);
+            hasHadInbox = hasHadInbox || lane.hasInbox();
         }
         return !lane.log().isDeleted() && lane.tryRetain() ? lane : null;
     }
@@ -102,11 +105,19 @@ public final class Lanes implements AutoCloseable {
         return listedProducers;
     }
 
+    /** Whether a lane that this process has used may be filled by a producer that rings no bell. */
+    public boolean mayHaveInbox() {
+        return hasHadInbox;
+    }
+
     /** Whether any lane holds an entry that has not been drained, or has a fault for the drain to report. */
     public boolean hasWaiting() {
         for (long serial : serials()) {
             try (Lane lane = pin(serial)) {
-                if (lane != null && lane.log().lastOrdinal() > lane.drained()) {
+                if (lane != null
+                        && (lane.hasInbox()
+                                ? lane.askInbox(Inbox::hasWaiting, true)
+                                : lane.log().lastOrdinal() > lane.drained())) {
                     return true;
                 }
             } catch (MillraceException fault) {

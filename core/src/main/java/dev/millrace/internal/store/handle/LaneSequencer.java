@@ -6,6 +6,8 @@ import dev.millrace.Sequencer;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.files.StoreHeader;
+import dev.millrace.internal.store.stream.Inboxes;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamTable;
@@ -23,6 +25,7 @@ public final class LaneSequencer implements Sequencer {
 
     private final StreamTable table;
     private final StoreParts store;
+    private final Inboxes inboxes;
     private final boolean everyStream;
 
     // Never contended but by a close.
@@ -30,6 +33,7 @@ public final class LaneSequencer implements Sequencer {
     private final List<OpenStream> streams = new CopyOnWriteArrayList<>();
     private long namesVersion = -1;
     private long triedAtNs = System.nanoTime() - STANDBY_NS;
+    private long inboxesMade = -1;
     private int next;
     private boolean closed;
 
@@ -38,6 +42,7 @@ public final class LaneSequencer implements Sequencer {
         this.store = table.parts();
         store.context().requireWritable();
         store.context().retain();
+        this.inboxes = new Inboxes(table);
         this.everyStream = everyStream;
     }
 
@@ -50,6 +55,10 @@ public final class LaneSequencer implements Sequencer {
         stream.retain();
         sequencer.add(stream);
         return sequencer.register();
+    }
+
+    public static boolean isForEveryStream(Sequencer sequencer) {
+        return sequencer instanceof LaneSequencer own && own.everyStream;
     }
 
     private Sequencer register() {
@@ -83,6 +92,11 @@ public final class LaneSequencer implements Sequencer {
             }
             if (store.context().isClustered()) {
                 return 0;
+            }
+            long made = store.context().header().buffer().getLongVolatile(StoreHeader.NEW_INBOXES_OFFSET);
+            if (made != inboxesMade) {
+                inboxesMade = made;
+                inboxes.adopt(everyStream);
             }
             if (everyStream && store.catalogue().version() != namesVersion) {
                 findStreams();

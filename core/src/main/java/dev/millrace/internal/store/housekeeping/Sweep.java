@@ -1,6 +1,8 @@
 package dev.millrace.internal.store.housekeeping;
 
+import dev.millrace.ClusterStatus;
 import dev.millrace.MillraceException;
+import dev.millrace.internal.append.inbox.NewInboxes;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.group.inspect.StoredGroup;
@@ -9,7 +11,9 @@ import dev.millrace.internal.log.LiveEntries;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.Upkeep;
 import dev.millrace.internal.offheap.Mappings;
+import dev.millrace.internal.store.handle.LaneSequencer;
 import dev.millrace.internal.store.names.Retention;
+import dev.millrace.internal.store.stream.Inboxes;
 import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.internal.store.stream.Reserve;
 import dev.millrace.internal.store.stream.Schedules;
@@ -42,6 +46,7 @@ final class Sweep {
     private final StreamTable streams;
     private final StoreParts store;
     private final Deque<Runnable> jobs = new ArrayDeque<>();
+    private final Inboxes inboxes;
     private int rounds;
     private int nextWatched;
     private long watchedVersion = -1;
@@ -50,6 +55,7 @@ final class Sweep {
     Sweep(StreamTable streams) {
         this.streams = streams;
         this.store = streams.parts();
+        this.inboxes = new Inboxes(streams);
     }
 
     boolean isUnderWay() {
@@ -62,6 +68,7 @@ final class Sweep {
         jobs.add(store.values()::keepUp);
         if (!store.context().isReadOnly()) {
             jobs.add(store.directories()::settleIfNeeded);
+            jobs.add(this::adoptInboxes);
             jobs.add(this::addWatched);
         }
         jobs.add(this::addOpen);
@@ -78,6 +85,20 @@ final class Sweep {
                     jobs.clear();
                 }
             }
+        }
+    }
+
+    private void adoptInboxes() {
+        if (!store.context().isClustered()) {
+            inboxes.adopt(streams.sequencers().stream().anyMatch(LaneSequencer::isForEveryStream));
+        } else if (NewInboxes.mayExist(store.context())
+                && store.engine()
+                        .cluster()
+                        .filter(ClusterStatus::inTouch)
+                        .map(ClusterStatus::node)
+                        .filter(node -> node.pid() == ProcessHandle.current().pid())
+                        .isPresent()) {
+            inboxes.adopt(true);
         }
     }
 

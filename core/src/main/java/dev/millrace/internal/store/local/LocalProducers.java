@@ -47,9 +47,9 @@ final class LocalProducers extends Producers {
         store.directories().createChild(log, scope, created -> name, created -> {
             Resting earlier = restingOf(name);
             if (earlier != null) {
-                Lane.create(log, created, earlier.numbering(), 0, earlier.lastNumber());
+                createLane(name, created, earlier.numbering(), 0, earlier.lastNumber());
             } else {
-                Lane.create(log, created, new Numbering(Numbering.Kind.PRODUCER, created, 0), 0, 0);
+                createLane(name, created, new Numbering(Numbering.Kind.PRODUCER, created, 0), 0, 0);
             }
         });
     }

@@ -4,6 +4,8 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.Name;
 import dev.millrace.StoreFullException;
 import dev.millrace.StreamSettings;
+import dev.millrace.internal.append.inbox.Inbox;
+import dev.millrace.internal.append.inbox.NewInboxes;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
@@ -412,6 +414,12 @@ public final class Directories {
     }
 
     private void mark(Path directory, String controlFile, Consumer<MappedRegion> markDeleted) {
+        if (NewInboxes.mayExist(store)) {
+            // A lane's own, or those of a stream's lanes.
+            Stream.concat(Stream.of(""), store.disk().list(directory).stream())
+                    .forEach(child ->
+                            Inbox.markRemoved(store, directory.resolve(child).resolve(Inbox.FILE_NAME)));
+        }
         try (MappedRegion control = store.disk().map(directory.resolve(controlFile))) {
             if (control != null && control.buffer().capacity() >= MappedRegion.PAGE_BYTES) {
                 markDeleted.accept(control);

@@ -60,7 +60,7 @@ final class ReplicatedProducers extends Producers {
                         log,
                         scope,
                         created -> name,
-                        created -> Lane.create(log, created, sender.numbering(), sender.start(), sender.lastNumber()));
+                        created -> createLane(name, created, sender.numbering(), sender.start(), sender.lastNumber()));
     }
 
     /** The node stops the old lane as it applies this, and the next opening replaces that. */

@@ -89,6 +89,7 @@ final class IdleLanes {
         // A stage that died as the writer may have published more than its lane knows, and a standby keeps the lane
         // mapped.
         return !lane.numbering().isStage()
+                && !lane.hasInbox()
                 && (holder == null || !holder.alive())
                 && lane.isSpent()
                 && store.directories().tryChange(() -> {

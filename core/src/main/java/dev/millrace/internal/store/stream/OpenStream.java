@@ -234,6 +234,11 @@ public final class OpenStream extends RefCounted implements Inlet, Upkeep, Outbo
     }
 
     @Override
+    public void adoptInboxes() {
+        producers().adoptInboxes();
+    }
+
+    @Override
     public void addRelayLane() {
         store.directories()
                 .createChild(

@@ -6,6 +6,8 @@ import dev.millrace.Name;
 import dev.millrace.ProducerInfo;
 import dev.millrace.StreamProducer;
 import dev.millrace.internal.append.SharedWriter;
+import dev.millrace.internal.append.inbox.Inbox;
+import dev.millrace.internal.append.inbox.NewInboxes;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.LaneWriter;
 import dev.millrace.internal.append.lane.Lanes;
@@ -17,12 +19,14 @@ import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.durability.StreamParts;
 import dev.millrace.internal.durability.StreamSync;
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.LogControl;
 import dev.millrace.internal.offheap.RefCounted;
 import dev.millrace.internal.offheap.RoleLock;
 import dev.millrace.internal.threads.Patience;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -90,10 +94,9 @@ public abstract class Producers {
             long serial = 0;
             try (Lane lane = pin(name)) {
                 serial = lane.log().serial();
-                if (lane.numbering().isStage()) {
-                    throw new IllegalArgumentException(
-                            "'%s' is a stage that writes to %s. Give the producer another name."
-                                    .formatted(name, log.description()));
+                if (lane.numbering().isStage() || lane.hasInbox()) {
+                    throw new IllegalArgumentException("'%s' is a %s that writes to %s. Give the producer another name."
+                            .formatted(name, lane.hasInbox() ? "C producer" : "stage", log.description()));
                 }
                 long present = lane.numbering().label();
                 if (numbering > present) {
@@ -138,6 +141,64 @@ public abstract class Producers {
         }
     }
 
+    /** Writes a new lane's files, with the inbox that has been made under its name if that may go on from this number. */
+    protected final void createLane(Name name, long serial, Numbering numbering, long start, long lastNumber) {
+        Lane.create(log, serial, numbering, start, lastNumber);
+        forEachNewInbox(inbox -> {
+            if (inbox.producer().equals(name)
+                    && mayGoOn(inbox, numbering, lastNumber)
+                    && !NewInboxes.isAdopted(inbox.path())) {
+                store.context().disk().link(inbox.path(), Lane.inboxOf(log.directory(), serial));
+                store.context().flusher().flush(Lane.directoryOf(log.directory(), serial));
+            }
+        });
+    }
+
+    private void forEachNewInbox(Consumer<Inbox> action) {
+        NewInboxes.forEach(store.context(), DamageLog.IGNORED, inbox -> {
+            if (inbox.stream().equals(catalogue.nameOf(Scope.STREAMS, log.serial()))) {
+                action.accept(inbox);
+            }
+        });
+    }
+
+    /** One that has been opened has started from 0, and its first entries would be taken for repeats. */
+    private static boolean mayGoOn(Inbox inbox, Numbering numbering, long lastNumber) {
+        return numbering.kind() == Numbering.Kind.PRODUCER
+                && LetterLanes.groupOf(inbox.producer()) == LetterLanes.NO_GROUP
+                && (lastNumber == 0 || !inbox.hasBeenOpened());
+    }
+
+    void adoptInboxes() {
+        forEachNewInbox(inbox -> {
+            try {
+                adopt(inbox);
+            } catch (MillraceException | IllegalStateException theHousekeepersToReport) {
+                // It tries again each second.
+            }
+        });
+    }
+
+    /**
+     * False if the inbox cannot have its name. A lane has its inbox from the start, so this replaces one that has none, and throws while
+     * that is in use.
+     */
+    boolean adopt(Inbox inbox) {
+        Name name = inbox.producer();
+        long serial = laneOf(name);
+        lanes.use(serial, lane -> {
+            if (!Files.exists(lane.inboxFile()) && mayGoOn(inbox, lane.numbering(), lane.lastAccepted())) {
+                sync.sync();
+                store.directories().change(() -> {
+                    whileSpent(serial, () -> store.directories().removeChild(scope, serial, memoryOf(name, lane)));
+                    return true;
+                });
+            }
+        });
+        pin(name).close();
+        return store.directories().change(() -> NewInboxes.leaveIfAdopted(store.context(), inbox.path()));
+    }
+
     protected final void discard(long serial) {
         store.directories().change(() -> {
             whileHeld(serial, lane -> store.directories().removeChild(scope, serial));
@@ -180,9 +241,7 @@ public abstract class Producers {
     private void drain(Lane lane) {
         Patience patience = new Patience(store.context().options().lockTimeout());
         boolean goesOn = true;
-        while (goesOn
-                && lane.stopped() == 0
-                && lane.sequenced() < lane.log().end().lastId().sequence()) {
+        while (goesOn && lane.stopped() == 0 && lane.sequenced() < lane.lastStored()) {
             goesOn = writer.tryDrain() > 0 || patience.await();
         }
     }
@@ -202,15 +261,14 @@ public abstract class Producers {
                 .list(scope)
                 .forEach((name, serial) -> lanes.use(serial, lane -> {
                     long sequenced = lane.sequenced();
-                    long firstWaiting = lane.firstOrdinalAbove(sequenced);
                     producers.put(
                             name,
                             new ProducerInfo(
                                     name,
                                     lane.numbering().shown(lane.lastAccepted()),
                                     lane.numbering().shown(sequenced),
-                                    lane.log().lastOrdinal() + 1 - firstWaiting,
-                                    lane.log().writerRole().holder()));
+                                    lane.countAbove(sequenced),
+                                    lane.holder()));
                 }));
         for (Name name : catalogue.list(Scope.restingOf(log.serial())).keySet()) {
             Resting resting = restingOf(name);
@@ -219,6 +277,12 @@ public abstract class Producers {
                 producers.putIfAbsent(name, new ProducerInfo(name, last, last, 0, null));
             }
         }
+        forEachNewInbox(inbox -> {
+            Inbox.Contents contents = inbox.contentsAfter(0);
+            producers.putIfAbsent(
+                    inbox.producer(),
+                    new ProducerInfo(inbox.producer(), contents.lastNumber(), 0, contents.count(), inbox.holder()));
+        });
         return new ArrayList<>(producers.values());
     }
 
@@ -244,12 +308,18 @@ public abstract class Producers {
             return;
         }
         whileHeld(serial, lane -> {
-            if (!lane.isSpent()) {
-                throw new IllegalStateException(
-                        "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
-                                .formatted(lane.log().description()));
+            Runnable ifSpent = () -> {
+                if (!lane.isSpent()) {
+                    throw new IllegalStateException(
+                            "The lane of %s has entries that are not in the stream yet. Let its writer or a sequencer drain them, then try again."
+                                    .formatted(lane.log().description()));
+                }
+                action.run();
+            };
+            Inbox inbox = lane.askInbox(Optional::of, Optional.<Inbox>empty()).orElse(null);
+            if (inbox == null || !inbox.whileClosed(ifSpent)) {
+                ifSpent.run();
             }
-            action.run();
         });
     }
 

@@ -40,7 +40,8 @@ public final class FieldReader {
     private Shape[] shapes = {new Shape(), new Shape()};
     private int known = 1;
 
-    // Where in shapes each number of the segment's table leads. A hash map's probes would be mispredicted among mixed types.
+    // Where in shapes each number of the segment's table leads. A hash map's probes would be mispredicted among mixed
+    // types.
     private short[] byNumber = {};
 
     // Off the heap, where a read takes fewer instructions. It grows when a shape is first searched, so most cursors
@@ -220,8 +221,7 @@ public final class FieldReader {
             }
             UnsafeApi.putLong(slotOf(name), ShapeLearner.keyOf(name.id(), isDirect ? Shape.typeOf(place) : 0));
             UnsafeApi.putLong(
-                    slotOf(name) + 8,
-                    (long) index << Integer.SIZE | (isDirect ? Integer.toUnsignedLong(where) : 0));
+                    slotOf(name) + 8, (long) index << Integer.SIZE | (isDirect ? Integer.toUnsignedLong(where) : 0));
         }
         return index;
     }
@@ -310,6 +310,9 @@ public final class FieldReader {
     /** For bytes that no checksum vouches for: whether the values lie end to end, and fill their room. */
     public boolean isWellFormed() {
         Shape shape = shape();
+        if (shape.variables() == 0) {
+            return bytes == shape.leastBytes();
+        }
         long ends = (long) shape.variables() * RecordLayout.endWidthIn(bytes);
         long end = 0;
         for (int index = 0; index < shape.count() && ends <= bytes; index++) {

@@ -1,0 +1,48 @@
+package dev.millrace.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.Name;
+import dev.millrace.ProducerInfo;
+import dev.millrace.support.Cc;
+import dev.millrace.support.Sandbox;
+import dev.millrace.support.Thorough;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Thorough
+class CProducerTest {
+    @Test
+    @Timeout(180)
+    void aNodeDrainsAnInboxOnceThroughItsRestart(@TempDir Path root) throws Exception {
+        // A ring of 5,461 entries.
+        String feed = Cc.build(root, "examples/feed.c", "-DMILLRACE_INBOX_BYTES=262144");
+        String count = Cc.build(root, "examples/count.c");
+        try (LocalCluster cluster = new LocalCluster(root, 3).startAll()) {
+            int own = (cluster.leader() + 1) % 3;
+            int other = (own + 1) % 3;
+            String directory = cluster.directory(own).toString();
+
+            Sandbox.run(root, List.of(feed, directory, "ticks", "12000"));
+            cluster.await("they are in", () -> cluster.settled(own, "ticks").length() == 12_000);
+            cluster.stop(own);
+            Sandbox.run(root, List.of(feed, directory, "ticks", "13000"));
+            cluster.start(own);
+            Sandbox.run(root, List.of(feed, directory, "ticks", "20000"));
+
+            cluster.await("all are in", () -> cluster.settled(other, "ticks").length() >= 20_000);
+            assertThat(Sandbox.run(root, List.of(count, cluster.directory(other).toString(), "ticks", "n")))
+                    .isEqualTo("20000 200010000\n");
+            assertThat(cluster.settled(own, "ticks").producers())
+                    .containsExactly(new ProducerInfo(Name.of("feed@" + own), 20_000, 20_000, 0, null));
+            assertThat(cluster.settled(own, "ticks").removeProducer(Name.of("feed")))
+                    .isTrue();
+            Sandbox.run(root, List.of(feed, directory, "ticks", "1"));
+            cluster.await(
+                    "it starts again", () -> cluster.settled(other, "ticks").length() == 20_001);
+        }
+    }
+}
