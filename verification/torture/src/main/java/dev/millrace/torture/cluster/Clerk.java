@@ -57,7 +57,7 @@ final class Clerk {
             "XGROUP DESTROY <a> g",
             "XACK <a> g <old>-1",
             "XACKDEL <a> g IDS 1 <old>-1",
-            "MR.CONFIG <a> retain-age 1h",
+            "MR.CONFIG <a> retain-entries 1000",
             "MR.SCHEDULE <a> IN 600000 f early",
             "MR.CANCEL <a> " + History.TICKET,
             "DEL <a>",

@@ -25,7 +25,12 @@ final class History {
     }
 
     /** {@code replies} has that of the last of the commands, and then as many of the looks as the member lived to answer. */
-    record Step(int machine, String commands, Outcome outcome, List<Reply> replies) {}
+    record Step(int machine, String commands, Outcome outcome, List<Reply> replies) {
+        @Override
+        public String toString() {
+            return "%s on member %d: %s %s".formatted(commands, machine, outcome, show(replies));
+        }
+    }
 
     private final List<String> keys;
     private final List<Step> steps = new ArrayList<>();
@@ -55,6 +60,15 @@ final class History {
         Step step = new Step(machine, commands, outcome, replies);
         steps.add(step);
         return step;
+    }
+
+    private static String show(List<Reply> replies) {
+        return replies.stream()
+                .map(reply -> reply instanceof Reply.Array array
+                        ? show(array.items())
+                        : reply.toString().replaceFirst("^\\w+\\[\\w+=(WRONGTYPE|.*).*]$", "$1"))
+                .toList()
+                .toString();
     }
 
     private Stream<String> looks() {
@@ -112,7 +126,7 @@ final class History {
                         .limit(step.replies.size())
                         .toList();
                 if (!expected.equals(step.replies)) {
-                    return "At step %d it would give %s".formatted(index, expected);
+                    return "At step %d it would give %s".formatted(index, show(expected));
                 }
             }
         }
