@@ -248,12 +248,10 @@ class RecoveryTest {
     void aMemberMovesWithItsDiskAndOneThatMissedTheMoveIsTold() throws Exception {
         try (LocalCluster cluster = new LocalCluster(root, 3).startAll()) {
             send(cluster.store(2).stream("orders").producer("gateway"), 1, 3, 0);
+            // While the members hold theirs.
+            String address = FreePorts.memberList(1);
             cluster.all().forEach(cluster::stopMachine);
             NodeSettings stale = cluster.settings(1);
-            String address = Stream.generate(() -> FreePorts.memberList(1))
-                    .filter(free -> !cluster.members.toString().contains(free.substring(0, free.length() - 3)))
-                    .findFirst()
-                    .orElseThrow();
 
             cluster.members = Members.parse(
                     Recovery.move(cluster.directory(0), 2, address).members());
