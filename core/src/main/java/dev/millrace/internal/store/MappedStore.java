@@ -214,7 +214,10 @@ public final class MappedStore implements StreamStore {
     }
 
     private <T> T dropDeleted(T result) {
-        housekeeping.sweepSoon();
+        // Until the names are flushed the files stay, and so there is no space to get back.
+        if (!catalogue.hasUnflushed()) {
+            housekeeping.sweepSoon();
+        }
         return result;
     }
 
