@@ -31,12 +31,12 @@
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-core</artifactId>
-      <version>0.2.0</version>
+      <version>0.3.0</version>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-gateway</artifactId>
-      <version>0.2.0</version>
+      <version>0.3.0</version>
     </dependency>
     <dependency>
       <groupId>org.agrona</groupId>
