@@ -314,10 +314,12 @@ static inline int mr_require_features(mr_store *store) {
 
 MR_COLD bool mr_is_remounted(uint64_t session) {
     glob_t volumes;
-    struct stat facts;
-    bool is_remounted = session != 0 && glob("/sys/fs/*/*", GLOB_NOSORT, NULL, &volumes) == 0;
+    struct stat sysfs, facts;
+    bool is_remounted = session != 0 && stat("/sys/fs", &sysfs) == 0 && glob("/sys/fs/*/*", GLOB_NOSORT, NULL, &volumes) == 0;
     if (is_remounted) {
-        for (size_t i = 0; i < volumes.gl_pathc; i++) is_remounted &= stat(volumes.gl_pathv[i], &facts) || facts.st_ino != session;
+        for (size_t i = 0; i < volumes.gl_pathc; i++) {
+            is_remounted &= stat(volumes.gl_pathv[i], &facts) || facts.st_dev != sysfs.st_dev || facts.st_ino != session;
+        }
         globfree(&volumes);
     }
     return is_remounted;

@@ -505,6 +505,32 @@ class CClientTest {
         assertThat(problems()).isEmpty();
     }
 
+    @Test
+    void aRecordThatHasVanishedIsNotTakenForTheEnd() throws IOException {
+        MappedStream stream = store.stream("ticks");
+        openProducer(c, directory);
+        drained(stream);
+        send(1, 3);
+
+        overwrite(directory.resolve("s1/p2/inbox"), RING + STRIDE, new byte[STRIDE]);
+
+        assertThat(drained(stream)).containsExactly(1L);
+        assertThat(problems()).singleElement().asString().contains("is missing");
+        assertThat(openProducer(c, directory)).isEqualTo(1);
+        send(2, 2);
+        assertThat(drained(stream)).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void aProducerThatHasNoLaneYetCanBeRemoved() {
+        MappedStream stream = store.stream("ticks");
+        openProducer(c, directory);
+        c.run("Close");
+
+        assertThat(stream.removeProducer(FEED)).isTrue();
+        assertThat(stream.producers()).isEmpty();
+    }
+
     private static void withChecksum(ByteBuffer record) {
         CRC32C crc = new CRC32C();
         crc.update(record.slice(8, STRIDE - 8));

@@ -287,6 +287,7 @@ public abstract class Producers {
     }
 
     public boolean remove(Name name) {
+        adoptInboxes();
         long group = LetterLanes.groupOf(name);
         if (!exists(name)) {
             return false;
