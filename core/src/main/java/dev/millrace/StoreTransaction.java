@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import java.util.Optional;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -11,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * steps, {@link #reserve}, {@link #commit} and {@link #close}. Each step sees what those before it did, and one that its key refuses leaves
  * the others standing. Readers may see a part while it is applied.
  *
- * <p>A store runs one at a time, so be brief between reserving and closing. For one thread at a time.
+ * <p>A store runs one at a time, and in a cluster one holds its keys against all other calls. So be brief between reserving and closing.
+ * For one thread at a time.
  */
 public interface StoreTransaction extends AutoCloseable {
     /** Appends, to a stream that is made with {@code ifAbsent} unless that is null. */
@@ -65,7 +67,13 @@ public interface StoreTransaction extends AutoCloseable {
     /** Records the steps. Once it has returned they will all be made, by this process or another. */
     void commit();
 
-    /** Whether {@link #apply} waits for the disk at this step. They count from 0. */
+    /**
+     * A cluster makes the appends that come first in the same command that commits. This gives the ID of such a step, or throws its
+     * refusal. It is empty for any other, which is left to {@link #apply}. Steps count from 0.
+     */
+    Optional<StreamId> appended(int step);
+
+    /** Whether {@link #apply} waits for the disk or a cluster at this step. */
     boolean waits(int step);
 
     /**

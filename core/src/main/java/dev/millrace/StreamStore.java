@@ -98,6 +98,14 @@ public interface StreamStore extends AutoCloseable {
     /** The state of this machine's node; empty unless the store belongs to a cluster. It reads shared memory, and probes one lock. */
     Optional<ClusterStatus> cluster();
 
+    /**
+     * In a cluster, returns once this machine has every change that was confirmed on any before, with those to the groups of these
+     * streams. It takes a commit. Outside a cluster it does nothing.
+     *
+     * @throws MillraceException with {@code UNAVAILABLE} if there is no majority to ask
+     */
+    void awaitCurrent(Collection<Name> streams);
+
     /** The bytes that new entries may still take: the file system's free space, less a margin for consumers. */
     long freeBytes();
 

@@ -74,6 +74,7 @@ public final class CommandSession {
             throw new IllegalArgumentException("The command is empty. Give at least its name.");
         }
         dispatcher.dispatch(client, command);
+        dispatcher.startPipeline(client);
         while (client.isWaiting()) {
             if (Thread.currentThread().isInterrupted()) {
                 dispatcher.shared.waiters.remove(client);

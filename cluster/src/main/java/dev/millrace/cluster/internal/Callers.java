@@ -39,27 +39,26 @@ final class Callers {
         Sockets.withAddress(store.directory(), NodeLink.SOCKET_NAME, address -> socket.bind(address, MOST_CONNECTIONS));
         store.disk().adopt(file);
         return new Listener("millrace-callers", socket, MOST_CONNECTIONS, connection -> {
-            PacketReader request = new PacketReader(connection.receive(Command.MOST_BYTES + Varints.MOST_BYTES, IDLE));
+            PacketReader request = new PacketReader(connection.receive(Command.MOST_BYTES + 4 * Varints.MOST_BYTES, IDLE));
             PacketWriter reply;
             try {
                 Duration timeout = Duration.ofMillis(request.number());
+                long sentAtNs = request.number();
                 PacketReader command = request.copy();
+                boolean isStep = command.number() != 0;
+                command.number();
                 Command kind = command.oneOf(Command.values());
                 // Only a node may send these, which every member must trust.
-                PacketReader.require(kind != Command.ADOPT_VERSION && kind != Command.APPEND_DUE);
+                PacketReader.require(kind != Command.ADOPT_VERSION && kind != Command.APPEND_DUE && kind != Command.CALL);
                 if (!kind.isLogged()) {
                     reply = queries.answer(kind, command, timeout);
-                } else if (requests.isShortOfSpace() && (kind == Command.APPEND || kind == Command.SCHEDULE)) {
+                } else if (requests.isShortOfSpace() && !isStep && (kind == Command.APPEND || kind == Command.SCHEDULE || (kind == Command.TRANSACT && command.flag()))) {
                     throw new MillraceException(
                             MillraceException.Reason.FULL,
                             "This machine's disk is nearly full, so its node takes no entries. Trim or delete a stream, or free some space.");
                 } else {
                     pace.noteTraffic();
-                    reply = requests.call(
-                            new PacketWriter()
-                                    .append(request.buffer(), request.offset(), request.remaining())
-                                    .toBytes(),
-                            timeout);
+                    reply = requests.call(request, sentAtNs == 0 ? System.nanoTime() : sentAtNs, timeout, store::now);
                 }
             } catch (MillraceException | IllegalArgumentException e) {
                 reply = Replies.refusal(e);

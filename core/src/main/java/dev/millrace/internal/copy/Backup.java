@@ -106,6 +106,7 @@ public final class Backup {
     private static Map<Long, Senders> askForSenders(StreamStore store) {
         NodeLink node = Replica.linkOf(store);
         node.requireSettled();
+        store.awaitCurrent(store.streamNames());
         Map<Long, Senders> described = new HashMap<>();
         forEachStream(store, stream -> {
             PacketReader reply = node.ask(Command.DESCRIBE.begin(stream.identity()), node.timeout());

@@ -38,6 +38,11 @@ public enum Command {
     ADOPT_VERSION,
     // It goes on with a stream's identity.
     EDIT_TIMERS,
+    // A caller's command comes inside this, after its deadline, its transaction's owner or 0, and the steps that are done.
+    CALL,
+    TRANSACT,
+    // Gives the caller a transaction that its owner has abandoned.
+    TAKE_OVER,
     // The node answers these alone, so they are never logged.
     DESCRIBE,
     SYNC_GROUPS,

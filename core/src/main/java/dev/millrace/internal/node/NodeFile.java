@@ -176,9 +176,13 @@ public final class NodeFile implements AutoCloseable {
         region.close();
     }
 
+    boolean hasSameClock() {
+        return words.getLongVolatile(TIMELINE) == timeline;
+    }
+
     /** A lease is a time on the node's monotonic clock. */
     public void requireSameClock() {
-        if (words.getLongVolatile(TIMELINE) != timeline) {
+        if (!hasSameClock()) {
             throw new MillraceException(
                     MillraceException.Reason.UNSUPPORTED_PLATFORM,
                     "This process is in another time namespace than the node, so it cannot tell when a lease ends. Run its consumers in the node's.");

@@ -2,6 +2,8 @@ package dev.millrace.internal.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.function.Supplier;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.bells.Sockets;
 import dev.millrace.internal.codec.PacketReader;
@@ -29,6 +31,11 @@ public final class NodeLink implements AutoCloseable {
     private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
     private static final int MOST_SPARE = 16;
 
+    private record Place(long owner, int stepsDone) {
+        static final Place OUTSIDE = new Place(0, 0);
+    }
+
+    private final ThreadLocal<Place> place = ThreadLocal.withInitial(() -> Place.OUTSIDE);
     private final StoreContext store;
     private final NodeFile file;
     private final Duration timeout;
@@ -84,9 +91,42 @@ public final class NodeLink implements AutoCloseable {
         }
     }
 
-    /** Returns the result, or throws the refusal. */
+    /** Returns the result, or throws the refusal. It waits for a transaction that holds one of the command's keys. */
     public PacketReader call(PacketWriter command) {
-        return exchange(command, new Patience(timeout), timeout);
+        for (Patience patience = new Patience(timeout); ; ) {
+            try {
+                return exchange(command, patience, timeout);
+            } catch (MillraceException e) {
+                if (e.reason() != MillraceException.Reason.ROLE_HELD) {
+                    throw e;
+                } else if (!patience.await()) {
+                    throw Replies.unavailable(String.valueOf(e.getMessage()));
+                }
+            }
+        }
+    }
+
+    /** Returns once the store has all that was confirmed before, on any machine. A transaction has had that since it took its keys. */
+    public void awaitCurrent() {
+        if (place.get().owner == 0) {
+            try {
+                // Dropping no stream only takes a place in the log.
+                call(Command.DROP.begin());
+            } catch (MillraceException e) {
+                throw e.reason() == MillraceException.Reason.OUTCOME_UNKNOWN ? Replies.unavailable("The cluster has not answered.") : e;
+            }
+        }
+    }
+
+    /** The commands that {@code work} sends from this thread are that transaction's. */
+    public <T> T within(long owner, int stepsDone, Supplier<T> work) {
+        Place outer = place.get();
+        place.set(new Place(owner, stepsDone));
+        try {
+            return work.get();
+        } finally {
+            place.set(outer);
+        }
     }
 
     /** For a command that changes nothing. It does not wait for a node to start. */
@@ -102,9 +142,7 @@ public final class NodeLink implements AutoCloseable {
         if (command.length() > Command.MOST_BYTES) {
             throw Failures.tooLargeForCluster(Command.MOST_BATCH_BYTES);
         }
-        Frames connection = send(
-                new PacketWriter().put(Math.max(0, wait.toMillis())).append(command.buffer(), 0, command.length()),
-                patience);
+        Frames connection = send(command, wait, patience);
         byte[] reply;
         try {
             reply = connection.receive(
@@ -120,13 +158,19 @@ public final class NodeLink implements AutoCloseable {
     }
 
     // A request that was not sent whole is never carried out.
-    private Frames send(PacketWriter request, Patience patience) {
+    private Frames send(PacketWriter command, Duration wait, Patience patience) {
         while (true) {
             Frames kept = spare.poll();
             Frames connection = kept;
             try {
                 connection = kept != null ? kept : connect();
-                connection.send(request, timeout);
+                PacketWriter request = new PacketWriter()
+                        .put(Math.max(0, wait.toMillis()))
+                        // A node that was paused must not count the deadline from when it woke.
+                        .put(file.hasSameClock() ? System.nanoTime() : 0)
+                        .put(place.get().owner)
+                        .put(place.get().stepsDone);
+                connection.send(request.append(command.buffer(), 0, command.length()), timeout);
                 return connection;
             } catch (IOException e) {
                 CloseHelper.close(connection);

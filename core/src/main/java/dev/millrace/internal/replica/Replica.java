@@ -1,5 +1,6 @@
 package dev.millrace.internal.replica;
 
+import dev.millrace.internal.store.transaction.LoggedTransaction;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
@@ -101,6 +102,10 @@ public final class Replica {
     /** Of a store that is a cluster's. */
     public static NodeLink linkOf(StreamStore opened) {
         return ((ReplicatedEngine) ((MappedStore) opened).streams().parts().engine()).node();
+    }
+
+    public void finishAbandonedTransaction() {
+        new LoggedTransaction(opened, streams).takeOver();
     }
 
     public ValueStore values() {

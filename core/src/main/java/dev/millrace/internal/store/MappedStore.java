@@ -1,5 +1,6 @@
 package dev.millrace.internal.store;
 
+import dev.millrace.internal.store.transaction.LoggedTransaction;
 import dev.millrace.ClockStep;
 import dev.millrace.ClusterStatus;
 import dev.millrace.Doorbell;
@@ -127,6 +128,15 @@ public final class MappedStore implements StreamStore {
         return parts.call(engine::cluster);
     }
 
+    @Override
+    public void awaitCurrent(Collection<Name> names) {
+        context.requireOpen();
+        parts.call(() -> {
+            engine.awaitCurrent(names);
+            return true;
+        });
+    }
+
     public StreamTable streams() {
         return streams;
     }
@@ -188,7 +198,9 @@ public final class MappedStore implements StreamStore {
 
     @Override
     public StoreTransaction transaction() {
-        return new OwnTransaction(transactions);
+        context.requireOpen();
+        context.requireWritable();
+        return context.isClustered() ? new LoggedTransaction(this, streams) : new OwnTransaction(transactions);
     }
 
     /** Until the result is closed, every transaction is whole. */

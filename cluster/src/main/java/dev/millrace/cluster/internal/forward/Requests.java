@@ -1,5 +1,11 @@
 package dev.millrace.cluster.internal.forward;
 
+import org.agrona.concurrent.EpochClock;
+import java.util.function.Supplier;
+import java.util.List;
+import java.util.Collections;
+import dev.millrace.internal.node.Command;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Replies;
@@ -17,8 +23,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Commands whose callers wait. Each is either withdrawn before it is sent, or sent and never withdrawn. Thread-safe. */
 public final class Requests implements Machine.Listener {
-    @SuppressWarnings("ArrayRecordComponent")
-    private record Request(long number, byte[] command, CompletableFuture<PacketWriter> reply) {}
+    // A command has this long to reach the leader. Its caller waits as long again, since two members' clocks can differ by that.
+    private static final Duration LEEWAY = Duration.ofMillis(500);
+
+    private record Request(long number, Supplier<PacketWriter> command, CompletableFuture<PacketWriter> reply) {}
 
     private final Queue<Request> unsent = new ConcurrentLinkedQueue<>();
     private final Map<Long, Request> sent = new ConcurrentHashMap<>();
@@ -26,9 +34,16 @@ public final class Requests implements Machine.Listener {
     private volatile long token;
     private volatile boolean shortOfSpace;
 
-    /** Returns the reply, which may be a refusal. It waits up to {@code timeout} for a leader, and as long again for the outcome. */
-    public PacketWriter call(byte[] command, Duration timeout) throws InterruptedException {
-        Request request = new Request(numbers.incrementAndGet(), command, new CompletableFuture<>());
+    /**
+     * Returns the reply, which may be a refusal. It waits up to {@code timeout} for a leader, and then for the outcome. Once it has given up,
+     * the command has its place in the log or will be refused there.
+     */
+    public PacketWriter call(PacketReader command, long calledAtNs, Duration timeout, EpochClock clock) throws InterruptedException {
+        // The clock is read as the command leaves, since the cluster's time is known by then.
+        Request request = request(() -> Command.CALL
+                .begin()
+                .put(clock.time() + timeout.plus(LEEWAY).minusNanos(System.nanoTime() - calledAtNs).toMillis())
+                .append(command.buffer(), command.offset(), command.remaining()));
         unsent.add(request);
         try {
             PacketWriter reply = await(request, timeout);
@@ -36,11 +51,15 @@ public final class Requests implements Machine.Listener {
                 return Replies.refusal(Replies.unavailable(
                         "This machine's node is not in touch with a majority of its cluster, or is overloaded."));
             }
-            reply = reply != null ? reply : await(request, timeout);
+            reply = reply != null ? reply : await(request, Collections.max(List.of(timeout, LEEWAY.multipliedBy(2))));
             return reply != null ? reply : unknown();
         } finally {
             unsent.remove(request);
         }
+    }
+
+    private Request request(Supplier<PacketWriter> command) {
+        return new Request(numbers.incrementAndGet(), command, new CompletableFuture<>());
     }
 
     private static @Nullable PacketWriter await(Request request, Duration timeout) throws InterruptedException {
@@ -66,14 +85,14 @@ public final class Requests implements Machine.Listener {
 
     /** Queues one of the node's own, which is never withdrawn. */
     public CompletableFuture<PacketWriter> submit(PacketWriter command) {
-        Request request = new Request(numbers.incrementAndGet(), command.toBytes(), new CompletableFuture<>());
+        Request request = request(() -> command);
         unsent.add(request);
         return request.reply;
     }
 
     /** Adds a command to the message, ahead of those that wait. */
     CompletableFuture<PacketWriter> addTo(PacketWriter message, PacketWriter command) {
-        Request request = new Request(numbers.incrementAndGet(), command.toBytes(), new CompletableFuture<>());
+        Request request = request(() -> command);
         send(request, message);
         return request.reply;
     }
@@ -89,7 +108,8 @@ public final class Requests implements Machine.Listener {
 
     private void send(Request request, PacketWriter message) {
         sent.put(request.number, request);
-        message.put(request.number).put(request.command);
+        PacketWriter command = request.command.get();
+        message.put(request.number).put(command.buffer(), 0, command.length());
     }
 
     /** From now on, replies count under this token. Nobody will learn what became of those that were sent under the last. */

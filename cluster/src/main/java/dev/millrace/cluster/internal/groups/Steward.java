@@ -33,6 +33,7 @@ public final class Steward implements AutoCloseable {
     private final Queue<Arrival> arrivals = new ConcurrentLinkedQueue<>();
     private final Map<Long, Visits> streams = new HashMap<>();
     private final Thread thread = Stack.daemon(this::run);
+    private Thread finisher = Stack.daemon(this::finishTransaction);
     private volatile boolean closed;
 
     public Steward(
@@ -70,9 +71,24 @@ public final class Steward implements AutoCloseable {
             if (lease.hasBegun()) {
                 expiry.watch(service.leads(), lease);
                 visitAll();
+                if (service.leads() && !finisher.isAlive() && machine.hasAbandonedTransaction()) {
+                    // Its steps wait for this thread.
+                    finisher = Stack.daemon(this::finishTransaction);
+                    finisher.start();
+                }
             }
             LockSupport.parkNanos(
                     streams.values().stream().anyMatch(Visits::hasCallers) ? Visits.BUSY_NS / 4 : Visits.BUSY_NS);
+        }
+    }
+
+    private void finishTransaction() {
+        try {
+            replica.finishAbandonedTransaction();
+        } catch (RuntimeException e) {
+            if (!closed) {
+                errors.onError(e);
+            }
         }
     }
 

@@ -1,5 +1,8 @@
 package dev.millrace.cluster.internal.state;
 
+import java.util.function.Consumer;
+import dev.millrace.internal.node.Replies;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.DamagedStoreException;
 import java.io.Serial;
 
@@ -31,6 +34,19 @@ public final class CannotApply extends RuntimeException {
     static CannotApply laterRelease() {
         return new CannotApply(
                 "The cluster's log has been written by a later release. Upgrade Millrace on this machine.", true);
+    }
+
+    /** Any other failure of a command is the same on every member, and is its answer. */
+    static PacketWriter orReply(Consumer<PacketWriter> command) {
+        PacketWriter reply = Replies.result();
+        try {
+            command.accept(reply);
+            return reply;
+        } catch (CannotApply e) {
+            throw e;
+        } catch (RuntimeException refused) {
+            return Replies.refusal(refused);
+        }
     }
 
     public boolean isPermanent() {

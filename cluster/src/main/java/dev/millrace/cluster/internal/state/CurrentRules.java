@@ -148,7 +148,7 @@ final class CurrentRules implements Rules {
         PacketWriter command = Command.APPEND_DUE.begin().put(state.commands);
         int emptyLength = command.length();
         List<StreamState> due = state.byName.values().stream()
-                .filter(stream -> stream.notBeforeMillis <= nowMillis && stream.hasRoom())
+                .filter(stream -> stream.notBeforeMillis <= nowMillis && takesDue(stream))
                 .sorted(Comparator.comparingLong(stream -> stream.notBeforeMillis))
                 .toList();
         for (int i = 0; i < due.size() && command.length() < ENOUGH_BYTES; i++) {
@@ -156,10 +156,14 @@ final class CurrentRules implements Rules {
             applier.on(stream, local -> propose(stream, local.schedules().queue(), nowMillis, command));
         }
         state.notBeforeMillis = state.byName.values().stream()
-                .mapToLong(stream -> Math.max(stream.notBeforeMillis, stream.hasRoom() ? 0 : nowMillis + RETRY_MILLIS))
+                .mapToLong(stream -> Math.max(stream.notBeforeMillis, takesDue(stream) ? 0 : nowMillis + RETRY_MILLIS))
                 .min()
                 .orElse(Long.MAX_VALUE);
         return command.length() == emptyLength ? null : command;
+    }
+
+    private boolean takesDue(StreamState stream) {
+        return stream.hasRoom() && !state.isHeld(stream.name);
     }
 
     private static void propose(StreamState stream, TimerQueue queue, long nowMillis, PacketWriter command) {
@@ -189,7 +193,7 @@ final class CurrentRules implements Rules {
         while (command.hasMore()) {
             StreamState stream = state.byIdentity.get(command.number());
             PacketReader entries = command.part();
-            while (stream != null && stream.hasRoom() && entries.hasMore()) {
+            while (stream != null && takesDue(stream) && entries.hasMore()) {
                 long ticket = entries.number();
                 long dueMillis = entries.number();
                 Label label = Label.read(entries.part());
@@ -232,7 +236,8 @@ final class CurrentRules implements Rules {
 
     @Override
     public void save(PacketWriter snapshot) {
-        snapshot.put(state.lastIdNanos).put(appendedAt).put(cancelledAt);
+        snapshot.put(state.lastIdNanos).put(appendedAt).put(cancelledAt).put(state.transactions.size());
+        state.transactions.forEach((owner, open) -> open.save(snapshot.put(owner)));
     }
 
     @Override
@@ -240,5 +245,8 @@ final class CurrentRules implements Rules {
         state.lastIdNanos = snapshot.number();
         appendedAt = snapshot.number();
         System.arraycopy(snapshot.numbers(), 0, cancelledAt, 0, cancelledAt.length);
+        for (int left = snapshot.count(); left > 0; left--) {
+            state.transactions.put(snapshot.number(), OpenTransaction.load(snapshot));
+        }
     }
 }

@@ -45,17 +45,9 @@ record Edits(State state, Applier applier) {
                             .increment());
             return;
         }
-        if (stream.isOverfull()) {
-            throw new MillraceException(
-                    Reason.BACK_PRESSURED,
-                    "More of %s is held back than a member's store has free. Run 'millrace why' on the members, which names the group, reader or archive."
-                            .formatted(stream.description()));
-        }
-        if (stream.room() <= 0) {
-            throw new MillraceException(
-                    Reason.BACK_PRESSURED,
-                    "A group or reader has left %d entries of %s unacknowledged, which is the limit. Let it catch up, or raise maxBacklog."
-                            .formatted(stream.settings.maxBacklog(), stream.description()));
+        // An open transaction has been promised its room.
+        if (state.caller <= 0) {
+            stream.requireRoom(1);
         }
         if (key != null) {
             Stream.of(key.producer(), key.value()).forEach(Catalogue::checkName);

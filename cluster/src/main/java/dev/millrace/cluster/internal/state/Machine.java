@@ -49,6 +49,7 @@ public final class Machine implements AutoCloseable {
     private final Letters letters;
     private final Names names;
     private final Edits edits;
+    private final Calls calls;
     private final Senders senders;
     private final Entries entries;
     private final Listener listener;
@@ -66,6 +67,7 @@ public final class Machine implements AutoCloseable {
         this.letters = new Letters(state, applier);
         this.names = new Names(state, applier, seed);
         this.edits = new Edits(state, applier);
+        this.calls = new Calls(state, names, edits);
         this.senders = new Senders(state, applier);
         this.entries = new Entries(state, applier, self);
         this.listener = listener;
@@ -121,8 +123,7 @@ public final class Machine implements AutoCloseable {
 
     private PacketWriter execute(int member, PacketReader command) {
         state.commands++;
-        PacketWriter reply = Replies.result();
-        try {
+        PacketWriter outcome = CannotApply.orReply(reply -> {
             long number = command.number();
             if (number < 0 || number >= COMMANDS.length || !COMMANDS[(int) number].isLogged()) {
                 // The members that know it have applied it.
@@ -130,23 +131,29 @@ public final class Machine implements AutoCloseable {
             }
             Command kind = COMMANDS[(int) number];
             isRoutine &= kind == Command.REPORT || kind == Command.PROGRESS || kind == Command.HOLD;
-            switch (kind) {
-                case CREATE -> names.create(command);
-                case DROP -> reply.put(names.drop(command));
-                case RENAME -> reply.put(names.rename(command));
-                case REPORT -> roll.report(member, command);
-                case EXPIRE_MEMBER -> roll.expire(member, command);
-                case FORGET_MEMBER -> reply.put(roll.forget(command));
-                case EXCHANGE_VALUE -> reply.put(exchange(command));
-                case APPEND_DUE -> rules.appendDue(command);
-                case ADOPT_VERSION -> adopt(command.number());
-                default -> execute(kind, state.stream(command.number()), member, command, reply);
-            }
-            return reply;
-        } catch (CannotApply e) {
-            throw e;
-        } catch (RuntimeException refused) {
-            return Replies.refusal(refused);
+            execute(kind == Command.CALL ? calls.admit(command) : kind, member, command, reply);
+        });
+        state.caller = State.NO_CALLER;
+        return outcome;
+    }
+
+    private void execute(Command kind, int member, PacketReader command, PacketWriter reply) {
+        switch (kind) {
+            case CREATE -> names.create(command);
+            case DROP -> reply.put(names.drop(command));
+            case RENAME -> reply.put(names.rename(command));
+            case REPORT -> roll.report(member, command);
+            case EXPIRE_MEMBER -> roll.expire(member, command);
+            case FORGET_MEMBER -> reply.put(roll.forget(command));
+            case EXCHANGE_VALUE -> reply.put(exchange(command));
+            case APPEND_DUE -> rules.appendDue(command);
+            case ADOPT_VERSION -> adopt(command.number());
+            case TRANSACT -> calls.transact(command, reply, rules);
+            case TAKE_OVER -> calls.takeOver(reply);
+            default -> execute(kind, state.stream(command.number()), member, command, reply);
+        }
+        if (kind == Command.APPEND || kind == Command.SCHEDULE) {
+            calls.countStep();
         }
     }
 
@@ -186,7 +193,7 @@ public final class Machine implements AutoCloseable {
     }
 
     private Optional<Value> exchange(PacketReader command) {
-        Name key = command.name();
+        Name key = state.free(command.name());
         Catalogue.checkName(key);
         return rules.exchange(key, command.value(), command.value());
     }
@@ -205,6 +212,10 @@ public final class Machine implements AutoCloseable {
 
         stream.senders.values().forEach(sender -> sender.describe(reply.put(sender.name)));
         return reply;
+    }
+
+    public synchronized boolean hasAbandonedTransaction() {
+        return calls.abandoned().isPresent();
     }
 
     public Member member(int id) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The commands that create, rename, configure and delete streams. {@code seed} makes their identities this cluster's own. */
 record Names(State state, Applier applier, long seed) {
     void create(PacketReader command) {
-        Name name = command.name();
+        Name name = state.free(command.name());
         StreamSettings settings = settingsIn(command);
         Catalogue.checkName(name);
         StreamState expired = forgetIfExpired(name);
@@ -46,7 +46,7 @@ record Names(State state, Applier applier, long seed) {
     long drop(PacketReader command) {
         Set<StreamState> streams = new LinkedHashSet<>();
         while (command.hasMore()) {
-            Optional.ofNullable(state.byName.get(command.name())).ifPresent(streams::add);
+            Optional.ofNullable(state.byName.get(state.free(command.name()))).ifPresent(streams::add);
         }
         streams.forEach(StreamState::requireDeletable);
         long live = streams.stream().filter(stream -> !isExpired(stream)).count();
@@ -60,6 +60,10 @@ record Names(State state, Applier applier, long seed) {
             applier.once(replica ->
                     replica.drop(streams.stream().map(stream -> stream.identity).toList()));
         }
+    }
+
+    Optional<StreamState> find(Name name) {
+        return Optional.ofNullable(state.byName.get(name)).filter(stream -> !isExpired(stream));
     }
 
     private boolean isExpired(StreamState stream) {
@@ -95,8 +99,8 @@ record Names(State state, Applier applier, long seed) {
     }
 
     boolean rename(PacketReader command) {
-        StreamState stream = state.byName.get(command.name());
-        Name to = command.name();
+        StreamState stream = state.byName.get(state.free(command.name()));
+        Name to = state.free(command.name());
         boolean replaces = command.flag();
         Catalogue.checkName(to);
         StreamState displaced = state.byName.get(to);

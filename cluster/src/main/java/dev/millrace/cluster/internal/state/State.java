@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.clock.IdTime;
@@ -15,6 +16,8 @@ import org.agrona.collections.Long2ObjectHashMap;
 /** What a snapshot holds. It is the same on every member after the same commands. */
 final class State {
 
+    static final long NO_CALLER = -1;
+
     final List<Member> members;
     final NavigableMap<Name, StreamState> byName = new TreeMap<>();
     final Long2ObjectHashMap<StreamState> byIdentity = new Long2ObjectHashMap<>();
@@ -29,6 +32,12 @@ final class State {
     /** Whether each stream counts its IDs by itself, as in a log that 0.2.0 began. */
     boolean countsEachStream;
 
+    /** By their owners. The rules save them. */
+    final NavigableMap<Long, OpenTransaction> transactions = new TreeMap<>();
+
+    /** While a caller's command is applied: its transaction's owner, or 0. For a node's own it is {@link #NO_CALLER}. */
+    long caller = NO_CALLER;
+
     State(int memberCount) {
         members = Stream.generate(Member::new).limit(memberCount).toList();
     }
@@ -38,7 +47,20 @@ final class State {
         if (stream == null) {
             throw Failures.deleted("stream");
         }
+        free(stream.name);
         return stream;
+    }
+
+    boolean isHeld(Name key) {
+        return !transactions.isEmpty() && transactions.values().stream().anyMatch(open -> open.keys.contains(key));
+    }
+
+    /** Returns the key, unless the caller must wait for another's transaction. */
+    Name free(Name key) {
+        if (caller == 0 && isHeld(key)) {
+            throw new MillraceException(MillraceException.Reason.ROLE_HELD, "A transaction that names '%s' has not ended.".formatted(key));
+        }
+        return key;
     }
 
     void add(StreamState stream) {

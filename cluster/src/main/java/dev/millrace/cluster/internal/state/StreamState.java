@@ -1,5 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.MillraceException.Reason;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
@@ -129,6 +131,21 @@ final class StreamState extends RisingId {
         return settings.maxBacklog() == 0 || slowest == Hold.NOTHING
                 ? Long.MAX_VALUE
                 : settings.maxBacklog() - Math.max(0, lastOrdinal - slowest);
+    }
+
+    void requireRoom(long entries) {
+        if (isOverfull()) {
+            throw new MillraceException(
+                    Reason.BACK_PRESSURED,
+                    "More of %s is held back than a member's store has free. Run 'millrace why' on the members, which names the group, reader or archive."
+                            .formatted(description()));
+        }
+        if (room() < entries) {
+            throw new MillraceException(
+                    Reason.BACK_PRESSURED,
+                    "A group or reader may leave only %d entries of %s unacknowledged, and this would be over that limit. Let it catch up, or raise maxBacklog."
+                            .formatted(settings.maxBacklog(), description()));
+        }
     }
 
     boolean isOverfull() {

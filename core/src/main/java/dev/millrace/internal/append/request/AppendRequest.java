@@ -1,5 +1,6 @@
 package dev.millrace.internal.append.request;
 
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.AppendOptions;
 import dev.millrace.EntryBuilder;
 import dev.millrace.Fields;
@@ -96,6 +97,12 @@ public record AppendRequest(
         if (key != null) {
             tags.add(EntryTags.PRODUCER, key.producer).add(EntryTags.KEY, key.value);
         }
+    }
+
+    /** As a cluster's log has it. */
+    public PacketWriter writeTo(PacketWriter command) {
+        command.put(id).put(key != null);
+        return key == null ? command : command.put(key.producer).put(key.value);
     }
 
     public void addIdTo(EntryTags.Builder tags) {

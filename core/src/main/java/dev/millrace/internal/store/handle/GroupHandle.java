@@ -260,6 +260,11 @@ public abstract class GroupHandle implements ConsumerGroup {
 
     protected abstract DeadLetterList letters(OpenStream open, GroupFiles group);
 
+    private DeadLetterList currentLetters(OpenStream open, GroupFiles group) {
+        open.engine().awaitCurrent();
+        return letters(open, group);
+    }
+
     @Override
     public List<DeadLetter> deadLetters(StreamId after, int count) {
         return withFiles((open, group) -> letters(open, group).list(after, count));
@@ -267,22 +272,22 @@ public abstract class GroupHandle implements ConsumerGroup {
 
     @Override
     public boolean redrive(StreamId deadLetterId) {
-        return changeFiles((open, group) -> letters(open, group).settle(deadLetterId, true));
+        return changeFiles((open, group) -> currentLetters(open, group).settle(deadLetterId, true));
     }
 
     @Override
     public long redriveAll() {
-        return changeFiles((open, group) -> letters(open, group).settleAll(true));
+        return changeFiles((open, group) -> currentLetters(open, group).settleAll(true));
     }
 
     @Override
     public boolean discard(StreamId deadLetterId) {
-        return changeFiles((open, group) -> letters(open, group).settle(deadLetterId, false));
+        return changeFiles((open, group) -> currentLetters(open, group).settle(deadLetterId, false));
     }
 
     @Override
     public long discardAll() {
-        return changeFiles((open, group) -> letters(open, group).settleAll(false));
+        return changeFiles((open, group) -> currentLetters(open, group).settleAll(false));
     }
 
     @Override

@@ -135,8 +135,10 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public boolean removeProducer(Name name) {
-        return ref.change(stream -> stream.producers().remove(stream.producers().ownName(name))
-                || stream.producers().remove(name));
+        return ref.change(stream -> {
+            stream.engine().awaitCurrent();
+            return stream.producers().remove(stream.producers().ownName(name)) || stream.producers().remove(name);
+        });
     }
 
     @Override
@@ -342,7 +344,10 @@ public final class StreamHandle implements MappedStream {
 
     @Override
     public long trim(Trim trim) {
-        return ref.change(stream -> StreamEdits.trim(stream, trim));
+        return ref.change(stream -> {
+            stream.engine().awaitCurrent();
+            return StreamEdits.trim(stream, trim);
+        });
     }
 
     @Override
@@ -403,7 +408,8 @@ public final class StreamHandle implements MappedStream {
     @Override
     public void expireAt(@Nullable Instant time) {
         ref.change(stream -> {
-            if (time != null) {
+            if (time != null && stream.log().settings().noDelete()) {
+                stream.engine().awaitCurrent();
                 Retention.requireDeletable(stream.log());
             }
             stream.engine().setExpiry(time == null ? 0 : Math.max(1, time.toEpochMilli()));

@@ -1,5 +1,8 @@
 package dev.millrace.internal.store.replicated;
 
+import dev.millrace.internal.group.control.Gates;
+import java.util.concurrent.locks.LockSupport;
+import dev.millrace.References;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -32,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The changes to one stream that go through its cluster's log. Each returns once this machine's store has it. */
 record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers producers) implements Engine.OfStream {
+
+    /** Some rounds of a home's progress. */
+    static final Duration LOGGING = Duration.ofMillis(250);
 
     private PacketWriter begin(Command command) {
         return command.begin(log.control().identity());
@@ -72,7 +78,51 @@ record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers produ
     }
 
     @Override
+    public void awaitCurrent() {
+        node.awaitCurrent();
+    }
+
+    @Override
+    public void beforeDeleting(StreamId id, References references) {
+        if (references == References.ACKED || log.settings().noDelete() || !isLive(id)) {
+            awaitCurrent();
+        }
+    }
+
+    /** For an entry that is not pending on this machine. */
+    boolean ackElsewhere(GroupFiles group, StreamId id) {
+        if (id.compareTo(log.lastId()) > 0) {
+            awaitCurrent();
+        }
+        long ordinal;
+        int share;
+        try (LogCursor entry = group.log().borrowCursor()) {
+            if (!entry.loadStored(id)) {
+                return false;
+            }
+            ordinal = entry.ordinal();
+            share = Gates.shareOf(
+                    group.settings()
+                            .orderBy()
+                            .map(key -> Gates.of(entry.view(), key))
+                            .orElse(Gates.NONE),
+                    ordinal,
+                    group.settings().shares());
+        }
+        Command.Verdict verdict = group.shares().isTaking(share) ? Command.Verdict.REFUSED : Command.Verdict.NOT_YET;
+        for (long startNs = System.nanoTime();
+                verdict == Command.Verdict.NOT_YET && System.nanoTime() - startNs < LOGGING.toNanos(); ) {
+            verdict = node
+                    .call(begin(Command.ACK, group).put(share).put(ordinal))
+                    .oneOf(Command.Verdict.values());
+            LockSupport.parkNanos(verdict == Command.Verdict.NOT_YET ? LOGGING.toNanos() / 16 : 0);
+        }
+        return verdict == Command.Verdict.DONE;
+    }
+
+    @Override
     public boolean createGroup(Name name, StreamId after) {
+        awaitCurrent();
         GroupControl.Start start = GroupFiles.startAfter(log, after);
         return changeGroups(begin(Command.CREATE_GROUP)
                         .put(name)
@@ -91,12 +141,7 @@ record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers produ
         if (!waits) {
             return null;
         }
-        PacketWriter command =
-                begin(Command.APPEND).put(fields).put(request.id()).put(request.key() != null);
-        if (request.key() != null) {
-            command.put(request.key().producer()).put(request.key().value());
-        }
-        PacketReader reply = node.call(command);
+        PacketReader reply = node.call(request.writeTo(begin(Command.APPEND).put(fields)));
         return new Appended(reply.id(), reply.flag());
     }
 
@@ -125,6 +170,7 @@ record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers produ
 
             @Override
             public void drop(StreamId id) {
+                groups.forEach(group -> ackElsewhere(group, id));
                 here.drop(id);
             }
         };
@@ -144,6 +190,7 @@ record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers produ
 
     @Override
     public void setLastId(StreamId id, @Nullable Long entriesAdded, @Nullable StreamId maxDeletedId) {
+        awaitCurrent();
         // Whether any machine is reading it cannot be known here.
         LastIdChange.check(log, true, id, entriesAdded, maxDeletedId);
         node.call(begin(Command.SET_LAST_ID)
@@ -154,6 +201,7 @@ record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers produ
 
     @Override
     public StreamSettings configure(UnaryOperator<StreamSettings> change) {
+        awaitCurrent();
         while (true) {
             StreamSettings before = log.settings();
             StreamSettings after = change.apply(before);

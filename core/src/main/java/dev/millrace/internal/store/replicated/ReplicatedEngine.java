@@ -1,5 +1,7 @@
 package dev.millrace.internal.store.replicated;
 
+import dev.millrace.internal.node.Replies;
+import dev.millrace.MillraceException;
 import dev.millrace.ClusterStatus;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Name;
@@ -32,6 +34,27 @@ public record ReplicatedEngine(StreamTable streams, NodeLink node) implements En
     @Override
     public void requireCurrent() {
         node.requireSettled();
+    }
+
+    @Override
+    public void awaitCurrent(Collection<Name> names) {
+        node.awaitCurrent();
+        syncGroups(names);
+    }
+
+    /** Has the log and the files of these streams' groups catch up with each other. */
+    public void syncGroups(Collection<Name> names) {
+        for (Name name : names) {
+            try {
+                if (!streams.find(name).map(stream -> stream.call(open -> ((RemoteStream) open.engine()).trySyncGroups(false, node.timeout()))).orElse(true)) {
+                    throw Replies.unavailable("The node has not brought the groups of '%s' up to date.".formatted(name));
+                }
+            } catch (MillraceException e) {
+                if (e.reason() != MillraceException.Reason.DELETED) {
+                    throw e;
+                }
+            }
+        }
     }
 
     @Override

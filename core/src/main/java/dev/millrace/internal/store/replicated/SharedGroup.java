@@ -1,5 +1,7 @@
 package dev.millrace.internal.store.replicated;
 
+import dev.millrace.References;
+import dev.millrace.Deletion;
 import dev.millrace.AutoClaim;
 import dev.millrace.ClaimOptions;
 import dev.millrace.Delivery;
@@ -38,8 +40,7 @@ import java.util.function.UnaryOperator;
 
 /** A group in a cluster. Delivering and acknowledging are local, and what concerns the whole group goes through the log. */
 final class SharedGroup extends GroupHandle {
-    // Some rounds of a home's progress.
-    private static final Duration LOGGING = Duration.ofMillis(250);
+    
     private static final Duration SPLITTING = Duration.ofMinutes(1);
 
     private final AtomicLong sinceNs = new AtomicLong(System.nanoTime());
@@ -76,7 +77,7 @@ final class SharedGroup extends GroupHandle {
                 return false;
             }
             group.consumers().seat(group.consumers().findOrCreate(consumer)).markSeen(group.now());
-            return remote.trySyncGroups(true, LOGGING.multipliedBy(4));
+            return remote.trySyncGroups(true, RemoteStream.LOGGING.multipliedBy(4));
         });
     }
 
@@ -103,34 +104,22 @@ final class SharedGroup extends GroupHandle {
 
     @Override
     public boolean ack(StreamId id) {
-        return super.ack(id) || remotely((remote, group) -> ackElsewhere(remote, group, id));
+        return super.ack(id) || remotely((remote, group) -> remote.ackElsewhere(group, id));
     }
 
-    private static boolean ackElsewhere(RemoteStream remote, GroupFiles group, StreamId id) {
-        long ordinal;
-        int share;
-        try (LogCursor entry = group.log().borrowCursor()) {
-            if (!entry.loadStored(id)) {
-                return false;
+    @Override
+    public Deletion ackAndDelete(StreamId id, References references) {
+        remotely((remote, group) -> {
+            if (!remote.node().file().isInTouch() || group.log().settings().noDelete()) {
+                remote.awaitCurrent();
             }
-            ordinal = entry.ordinal();
-            share = Gates.shareOf(
-                    group.settings()
-                            .orderBy()
-                            .map(key -> Gates.of(entry.view(), key))
-                            .orElse(Gates.NONE),
-                    ordinal,
-                    group.settings().shares());
+            return true;
+        });
+        try {
+            return super.ackAndDelete(id, references);
+        } catch (MillraceException e) {
+            throw e.reason() == MillraceException.Reason.UNAVAILABLE ? Replies.unknown("The entry may have been acknowledged, but has not been deleted.") : e;
         }
-        Command.Verdict verdict = group.shares().isTaking(share) ? Command.Verdict.REFUSED : Command.Verdict.NOT_YET;
-        for (long startNs = System.nanoTime();
-                verdict == Command.Verdict.NOT_YET && System.nanoTime() - startNs < LOGGING.toNanos(); ) {
-            verdict = remote.node()
-                    .call(remote.begin(Command.ACK, group).put(share).put(ordinal))
-                    .oneOf(Command.Verdict.values());
-            LockSupport.parkNanos(verdict == Command.Verdict.NOT_YET ? LOGGING.toNanos() / 16 : 0);
-        }
-        return verdict == Command.Verdict.DONE;
     }
 
     @Override
@@ -140,6 +129,7 @@ final class SharedGroup extends GroupHandle {
 
     private void move(StreamId after, boolean onlyForward) {
         remotely((remote, group) -> {
+            remote.awaitCurrent();
             GroupControl.Start start = GroupFiles.startAfter(group.log(), after);
             return remote.changeGroups(remote.begin(Command.REWIND, group)
                     .put(start.ordinal())
@@ -151,6 +141,7 @@ final class SharedGroup extends GroupHandle {
     @Override
     public GroupSettings configure(UnaryOperator<GroupSettings> change) {
         return remotely((remote, group) -> {
+            remote.awaitCurrent();
             while (true) {
                 GroupSettings before = group.settings();
                 GroupSettings after = checked(change.apply(before));

@@ -1,5 +1,6 @@
 package dev.millrace.internal.store.stream;
 
+import dev.millrace.References;
 import dev.millrace.ClusterStatus;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Fields;
@@ -33,6 +34,9 @@ public interface Engine extends AutoCloseable {
     /** Throws if the files may lack values or scheduled entries that this machine has had before. */
     void requireCurrent();
 
+    /** Returns once the files have all that any machine has been told of, with the groups of these streams. */
+    default void awaitCurrent(Collection<Name> streams) {}
+
     /** Does nothing if the name is taken, unless by a stream that has expired. */
     void createStream(Name name, StreamSettings settings);
 
@@ -57,6 +61,12 @@ public interface Engine extends AutoCloseable {
         /** Null, with nothing done, if it would have to wait for another process and may not. */
         @Nullable
         Appended append(Fields fields, AppendRequest request, boolean waits);
+
+        /** Before a change is decided, or refused, by what the files have. */
+        default void awaitCurrent() {}
+
+        /** The same, unless the engine's own answer will settle it. */
+        default void beforeDeleting(StreamId id, References references) {}
 
         long remove(Removal removal);
 

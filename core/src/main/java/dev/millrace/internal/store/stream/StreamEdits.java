@@ -44,16 +44,20 @@ public final class StreamEdits {
             return Optional.empty();
         }
         if (trim != null && !appended.repeat()) {
-            try {
-                trim(stream, trim);
-            } catch (MillraceException e) {
-                // The entry is in, so an exception would mislead the caller. The next trim makes up for this one.
-                if (!stream.log().isDeleted()) {
-                    stream.log().store().options().errorHandler().onError(e);
-                }
-            }
+            trimAfterAppend(stream, trim);
         }
         return Optional.of(appended.id());
+    }
+
+    public static void trimAfterAppend(OpenStream stream, Trim trim) {
+        try {
+            trim(stream, trim);
+        } catch (MillraceException e) {
+            // The entry is in, so an exception would mislead the caller. The next trim makes up for this one.
+            if (!stream.log().isDeleted()) {
+                stream.log().store().options().errorHandler().onError(e);
+            }
+        }
     }
 
     public static long trim(OpenStream stream, Trim trim) {
@@ -81,16 +85,18 @@ public final class StreamEdits {
     }
 
     public static Deletion delete(OpenStream stream, StreamId id, References references) {
+        stream.engine().beforeDeleting(id, references);
         Retention.requireDeletable(stream.log());
-        if (references == References.DELETE) {
-            stream.groups().dropRecords(id);
-        } else if (references == References.ACKED && referencesOf(stream).isReferenced(id)) {
+        if (references == References.ACKED && referencesOf(stream).isReferenced(id)) {
             return Deletion.REFERENCED;
         }
         try (LogCursor cursor = stream.log().borrowCursor()) {
-            long ordinal = cursor.loadStored(id) && cursor.isLive()
-                    ? cursor.ordinal()
-                    : stream.index().keptOrdinalOf(id);
+            boolean isLive = cursor.loadStored(id) && cursor.isLive();
+            long ordinal = isLive ? cursor.ordinal() : stream.index().keptOrdinalOf(id);
+            // The removal drops those of a live entry.
+            if (references == References.DELETE && !isLive) {
+                stream.engine().references().drop(id);
+            }
             if (ordinal == 0) {
                 return Deletion.ABSENT;
             }

@@ -1,5 +1,7 @@
 package dev.millrace.internal.store.transaction;
 
+import dev.millrace.StreamId;
+import java.util.Optional;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.codec.PacketWriter;
@@ -35,18 +37,6 @@ public final class OwnTransaction extends Plan {
         super(all.keys);
         this.all = all;
         this.journal = all.journal;
-        keys.context().requireOpen();
-        keys.context().requireWritable();
-        if (keys.context().isClustered()) {
-            throw Failures.clustered("it has no transactions", "Make the changes one at a time.");
-        }
-    }
-
-    private Stream<Name> keysOf(Predicate<Step.Kind> kinds) {
-        return steps.stream()
-                .filter(step -> kinds.test(step.kind()))
-                .flatMap(step -> step.keys().stream())
-                .distinct();
     }
 
     private boolean has(Step.Guard guard) {
@@ -121,6 +111,11 @@ public final class OwnTransaction extends Plan {
     }
 
     @Override
+    public Optional<StreamId> appended(int step) {
+        return Optional.empty();
+    }
+
+    @Override
     public boolean waits(int step) {
         return steps.get(step).kind().guard == Step.Guard.SYNCED;
     }
@@ -147,11 +142,7 @@ public final class OwnTransaction extends Plan {
             if (!committed.isSetback(e)) {
                 throw e;
             }
-            setback = new MillraceException(
-                    MillraceException.Reason.OUTCOME_UNKNOWN,
-                    "The transaction is recorded, and will be finished as soon as it can be. Do not send it again. "
-                            + e.getMessage(),
-                    e);
+            setback = unfinished(e);
         }
         throw setback;
     }

@@ -1,5 +1,8 @@
 package dev.millrace.internal.store.transaction;
 
+import dev.millrace.MillraceException;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import dev.millrace.AppendOptions;
 import dev.millrace.Fields;
 import dev.millrace.Name;
@@ -30,6 +33,20 @@ abstract class Plan implements StoreTransaction {
 
     Plan(Keys keys) {
         this.keys = keys;
+    }
+
+    final Stream<Name> keysOf(Predicate<Step.Kind> kinds) {
+        return steps.stream()
+                .filter(step -> kinds.test(step.kind()))
+                .flatMap(step -> step.keys().stream())
+                .distinct();
+    }
+
+    static MillraceException unfinished(Throwable cause) {
+        return new MillraceException(
+                MillraceException.Reason.OUTCOME_UNKNOWN,
+                "The transaction is recorded, and will be finished as soon as it can be. Do not send it again. " + cause.getMessage(),
+                cause);
     }
 
     private void add(Step.Kind kind, Name key, PacketWriter body) {

@@ -140,7 +140,9 @@ final class Redo {
             // It may be this step that has acknowledged it already.
             boolean settled = name == null
                     || (group != null && group.ack(id))
-                    || keys.acknowledgeAhead(key, name, id, cursorThen);
+                    || (keys.context().isClustered()
+                            ? group != null && id.compareTo(group.info().lastDeliveredId()) <= 0
+                            : keys.acknowledgeAhead(key, name, id, cursorThen));
             if (settled && deletion != null) {
                 stream.delete(id, deletion);
             }

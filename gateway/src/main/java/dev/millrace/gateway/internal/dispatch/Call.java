@@ -1,5 +1,6 @@
 package dev.millrace.gateway.internal.dispatch;
 
+import dev.millrace.StreamId;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
@@ -51,6 +52,7 @@ public final class Call {
     // On a worker: what must be done to the shared state afterwards.
     private final @Nullable List<Runnable> effects;
     private boolean prepared;
+    private boolean isCurrent;
     // Set while the handler is only to say what it would do.
     private @Nullable Transaction planning;
     private boolean planned;
@@ -79,17 +81,86 @@ public final class Call {
     void handle() {
         Transaction running = client.running;
         StoreTransaction steps = running == null ? null : running.steps;
-        if (running == null || steps == null) {
+        StreamId appended = running == null ? null : running.appended().orElse(null);
+        if (appended != null) {
+            out.id(appended);
+            changed(1);
+        } else if (running == null || steps == null) {
             runHandler();
         } else if (!steps.waits(running.next - 1) || !movesToWorker(true)) {
             steps.apply(running.next - 1, this::runHandler);
         }
     }
 
+    /** This is its first command. Other clients' appends to the same keys can share its commit. */
+    void startPipeline(Transaction pipeline, Runnable record) {
+        Set<Name> keys = keys();
+        client.pipeline = null;
+        goOnAfter(keys, () -> {
+            record.run();
+            return () -> {
+                client.running = pipeline;
+                pipeline.next = 1;
+                pipeline.replyMark = out.size();
+                handle();
+            };
+        });
+    }
+
+    private void goOnAfter(Set<Name> sharedKeys, Supplier<Runnable> work) {
+        if (mayWait()) {
+            work.get().run();
+        } else {
+            detour = new Detour(sharedKeys, false, 0, work);
+        }
+    }
+
     /** Returns whether it has finished. */
     private boolean runHandler() {
-        Objects.requireNonNull(handlers.get(command.name())).accept(this);
+        Consumer<Call> handler = Objects.requireNonNull(handlers.get(command.name()));
+        if (!shared.clustered || !command.writes() || planning != null) {
+            handler.accept(this);
+        } else if (!command.isPlainWrite() || command.name().equals("xnack")) {
+            deliver(handler);
+        } else if (mayWait() && !command.name().equals("xadd")) {
+            changeCurrentCopy(handler);
+        } else {
+            handler.accept(this);
+        }
         return detour == null;
+    }
+
+    /** A share's home decides these by itself. Only a copy that is current can say that there is no such group. */
+    private void deliver(Consumer<Call> handler) {
+        try {
+            handler.accept(this);
+        } catch (Refusal refusal) {
+            if (isCurrent || !refusal.text().matches("(?s)(NOGROUP|WRONGTYPE) .*")) {
+                throw refusal;
+            }
+            isCurrent = true;
+            Set<Name> keys = keys();
+            goOnAfter(keys, () -> {
+                store.awaitCurrent(keys);
+                return this::handleAgain;
+            });
+        }
+    }
+
+    private void changeCurrentCopy(Consumer<Call> handler) {
+        boolean acknowledgesHere = command.name().startsWith("xack")
+                && store.findStream(args.name(1)).flatMap(stream -> stream.findGroup(args.name(2))).isPresent()
+                && store.cluster().orElseThrow().inTouch();
+        if (!acknowledgesHere) {
+            store.awaitCurrent(request.keys());
+        }
+        try {
+            handler.accept(this);
+        } catch (MillraceException e) {
+            throw e.reason() != MillraceException.Reason.UNAVAILABLE
+                    ? e
+                    : new MillraceException(MillraceException.Reason.OUTCOME_UNKNOWN, "The cluster was lost in the middle of the command, which may have been made in part.", e);
+        }
     }
 
     /** Has the handler of a queued request declare its step. False if it refuses the request, as it will when that is run. */

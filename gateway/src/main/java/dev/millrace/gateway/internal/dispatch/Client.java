@@ -61,6 +61,14 @@ public final class Client {
 
     public @Nullable Transaction running;
 
+    /** In a cluster: the XADDs that have come together, until they start. */
+    @Nullable
+    Transaction pipeline;
+
+    /** What came after those, and waits for their end. */
+    @Nullable
+    Runnable afterPipeline;
+
     boolean blocked;
 
     /** Why the latest command got no reply: an error would claim that an append did not happen. */
@@ -146,8 +154,11 @@ public final class Client {
         }
     }
 
-    /** For EXEC, those of its transaction and those that are watched. */
+    /** For EXEC, those of its transaction and those that are watched. For the first of a pipeline, those of all. */
     Set<Name> keysOf(Request request) {
+        if (pipeline != null) {
+            return keysOf(pipeline);
+        }
         return transaction != null && request.command().isExec() ? keysOf(transaction) : request.keys();
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.gateway.internal.dispatch;
 
+import java.util.HashSet;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StoreTransaction;
@@ -28,10 +29,9 @@ public final class Recording {
                 .map(request -> request.command().name())
                 .filter(PLANNED::contains)
                 .toList();
-        return !exec.shared.clustered
-                && (writes.size() > 1
+        return exec.shared.clustered ? !writes.isEmpty() : writes.size() > 1
                         || !INDIVISIBLE.containsAll(writes)
-                        || keys.stream().anyMatch(key -> hasTimers(exec, key)));
+                        || keys.stream().anyMatch(key -> hasTimers(exec, key));
     }
 
     private static boolean hasTimers(Call exec, Name key) {
@@ -46,36 +46,56 @@ public final class Recording {
     }
 
     /** On a worker. Returns false, with nothing recorded, if it {@code isSpoilt} once no scheduled entry can come. */
-    public static boolean record(Call exec, Transaction transaction, Set<Name> keys, BooleanSupplier isSpoilt) {
+    public static boolean record(Call exec, Transaction transaction, Set<Name> watched, BooleanSupplier isSpoilt) {
+        try {
+            return commit(exec, transaction, watched, isSpoilt);
+        } catch (MillraceException refusal) {
+            return switch (refusal.reason()) {
+                case OUTCOME_UNKNOWN -> throw refusal;
+                case READ_ONLY -> !isSpoilt.getAsBoolean();
+                default -> throw Refusal.abort(Refusal.of(refusal));
+            };
+        }
+    }
+
+    /** On a worker. If they are refused together, as near a backlog limit, each is left to try by itself. */
+    static void recordPipeline(Call first, Transaction pipeline) {
+        try {
+            commit(first, pipeline, Set.of(), () -> false);
+        } catch (MillraceException refusal) {
+            if (refusal.reason() == MillraceException.Reason.OUTCOME_UNKNOWN) {
+                throw refusal;
+            }
+            pipeline.refusal = refusal.reason() == MillraceException.Reason.UNAVAILABLE ? refusal : null;
+        }
+    }
+
+    private static boolean commit(Call exec, Transaction transaction, Set<Name> watched, BooleanSupplier isSpoilt) {
+        boolean isCommitted = false;
         try {
             StoreTransaction steps = exec.store.transaction();
             transaction.steps = steps;
             exec.shared.recorded.add(transaction);
             transaction.time.standStill(() -> {
+                Set<Name> read = new HashSet<>(watched);
                 transaction.queued.forEach(request -> {
                     if (!PLANNED.contains(request.command().name()) || !exec.plan(request, transaction)) {
                         steps.pass();
+                        read.addAll(request.keys());
                     }
                 });
-                steps.reserve(keys);
+                steps.reserve(read);
                 return true;
             });
-            if (isSpoilt.getAsBoolean()) {
+            if (!isSpoilt.getAsBoolean()) {
+                steps.commit();
+                isCommitted = true;
+            }
+            return isCommitted;
+        } finally {
+            if (!isCommitted) {
                 end(exec.shared, transaction);
-                return false;
             }
-            steps.commit();
-            return true;
-        } catch (RuntimeException | Error failure) {
-            end(exec.shared, transaction);
-            if (!(failure instanceof MillraceException refusal)
-                    || refusal.reason() == MillraceException.Reason.OUTCOME_UNKNOWN) {
-                throw failure;
-            }
-            if (refusal.reason() == MillraceException.Reason.READ_ONLY) {
-                return !isSpoilt.getAsBoolean();
-            }
-            throw Refusal.abort(Refusal.of(refusal));
         }
     }
 

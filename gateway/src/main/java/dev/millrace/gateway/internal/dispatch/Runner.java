@@ -51,7 +51,8 @@ final class Runner {
     private void run(Client client, Request request) {
         Call call = new Call(shared, client, request, handlers);
         client.activeAtNs = call.startedAtNs;
-        step(call, call::handle);
+        Transaction pipeline = client.pipeline;
+        step(call, pipeline == null ? call::handle : () -> call.startPipeline(pipeline, () -> Recording.recordPipeline(call, pipeline)));
     }
 
     private void step(Call call, Runnable step) {
@@ -145,16 +146,28 @@ final class Runner {
     private void end(Client client, Transaction transaction) {
         client.running = null;
         client.stalled.clear();
+        Workers workers = shared.clustered ? shared.workers : null;
         try {
-            Recording.end(shared, transaction);
+            if (workers == null) {
+                Recording.end(shared, transaction);
+            }
         } catch (MillraceException failure) {
             client.unanswered = failure;
         }
         if (client.unanswered != null) {
             client.out().rewind(transaction.replyMark);
         }
-        if (transaction.heldKeys != null) {
-            release(transaction.heldKeys, true);
+        Set<Name> held = transaction.heldKeys;
+        if (workers != null) {
+            // A cluster can take a commit to free the keys, which the reply need not wait for.
+            workers.pool().execute(() -> {
+                RuntimeException unused = Outcomes.failureOf(() -> Recording.end(shared, transaction));
+                if (held != null) {
+                    workers.home().execute(() -> release(held, true));
+                }
+            });
+        } else if (held != null) {
+            release(held, true);
         }
     }
 

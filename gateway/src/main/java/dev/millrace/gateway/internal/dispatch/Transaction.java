@@ -1,5 +1,8 @@
 package dev.millrace.gateway.internal.dispatch;
 
+import java.util.Optional;
+import dev.millrace.MillraceException;
+import dev.millrace.StreamId;
 import dev.millrace.Name;
 import dev.millrace.StoreTransaction;
 import dev.millrace.gateway.internal.request.Command;
@@ -11,7 +14,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The commands between MULTI and EXEC, and how far they have run. */
+/** The commands between MULTI and EXEC, or in a cluster a run of XADDs that came together, and how far they have run. */
 public final class Transaction {
     private static final Set<String> NEVER_QUEUED = Set.of("multi", "exec", "discard", "quit", "reset", "watch");
     private static final int REQUEST_OVERHEAD_BYTES = 96;
@@ -27,6 +30,10 @@ public final class Transaction {
     // Only while the store has it recorded.
     @Nullable
     StoreTransaction steps;
+
+    // A pipeline's answer to each of its commands, if the cluster could not be reached.
+    @Nullable
+    MillraceException refusal;
 
     private long bytes;
     private boolean doomed;
@@ -45,6 +52,14 @@ public final class Transaction {
     public void beginReply(ReplyWriter out) {
         replyMark = out.size();
         out.array(queued.size());
+    }
+
+    /** The ID of the command that is running, if that is an append which the commit has made. */
+    Optional<StreamId> appended() {
+        if (refusal != null) {
+            throw refusal;
+        }
+        return steps == null ? Optional.empty() : steps.appended(next - 1);
     }
 
     void doom() {

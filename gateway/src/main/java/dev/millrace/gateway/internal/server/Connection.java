@@ -145,6 +145,7 @@ final class Connection extends ChannelInboundHandlerAdapter implements Connectio
         if (closed) {
             return;
         }
+        loop.dispatcher().startPipeline(client);
         outbox.send();
         if ((client.isClosing() && !client.isInsideReply())
                 || (inputEnded && (client.isBlocked() || (starved && !client.isWaiting())))) {
@@ -163,6 +164,9 @@ final class Connection extends ChannelInboundHandlerAdapter implements Connectio
             if (commands == COMMANDS_PER_TURN || client.out().size() >= SEND_AT_BYTES) {
                 scheduleTurn();
                 return;
+            }
+            if (loop.dispatcher().resumes(client)) {
+                continue;
             }
             try {
                 List<byte[]> words = decoder.next(client.isAuthenticated());

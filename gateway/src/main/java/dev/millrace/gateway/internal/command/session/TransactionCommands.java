@@ -1,5 +1,8 @@
 package dev.millrace.gateway.internal.command.session;
 
+import dev.millrace.MappedStream;
+import java.util.Optional;
+import java.util.UUID;
 import dev.millrace.Name;
 import dev.millrace.gateway.internal.dispatch.Call;
 import dev.millrace.gateway.internal.dispatch.Recording;
@@ -43,7 +46,7 @@ public final class TransactionCommands {
         boolean wasChanged = call.client.watchedKeyChanged;
         Map<Name, Long> watched = Map.copyOf(call.client.watched);
         BooleanSupplier isSpoilt = () -> wasChanged
-                || watched.entrySet().stream().anyMatch(key -> hasChanged(call, key.getKey(), key.getValue()));
+                || watched.entrySet().stream().anyMatch(key -> key.getValue() != markOf(call, key.getKey()));
         call.shared.dropTransaction(call.client);
         if (transaction.isDoomed()) {
             throw new Refusal("EXECABORT Transaction discarded because of previous errors.");
@@ -52,7 +55,7 @@ public final class TransactionCommands {
             begin(call, transaction, !isSpoilt.getAsBoolean());
         } else {
             call.finishOnWorker(keys, () -> {
-                boolean runs = Recording.record(call, transaction, keys, isSpoilt);
+                boolean runs = Recording.record(call, transaction, watched.keySet(), isSpoilt);
                 return () -> begin(call, transaction, runs);
             });
         }
@@ -85,18 +88,15 @@ public final class TransactionCommands {
         call.out.ok();
     }
 
-    /** A stream's last ordinal, which shows the entries that no command of this gateway has added; 0 for a value. */
+    /** It shows what no command of this gateway has done: a stream's last ordinal, or a negative digest of a value. */
     private static long markOf(Call call, Name key) {
         return call.store
                 .findStream(key)
-                .map(stream -> call.shared.clustered ? 0 : stream.lastOrdinal())
-                .orElseGet(() -> call.shared.canReadValues()
-                                && call.store.values().get(key).isPresent()
-                        ? 0
-                        : ABSENT);
-    }
-
-    private static boolean hasChanged(Call call, Name key, long mark) {
-        return mark != ABSENT && mark != markOf(call, key);
+                .map(MappedStream::lastOrdinal)
+                .or(() -> Optional.of(key)
+                        .filter(unused -> call.shared.canReadValues())
+                        .flatMap(call.store.values()::get)
+                        .map(value -> UUID.nameUUIDFromBytes(value.bytes()).getMostSignificantBits() | Long.MIN_VALUE))
+                .orElse(ABSENT);
     }
 }
