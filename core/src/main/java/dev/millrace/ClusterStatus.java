@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param inTouch whether the node is alive, and {@code behind} is under two seconds
  * @param behind the store has all that was committed this long ago. In good health that is under half a second. It is null until the node has caught up after a reboot.
  * @param leader its number; -1 unless the node is in touch
- * @param problem why the node has left the cluster or not yet joined it; null if nothing is known
+ * @param problem why the node has left the cluster or not yet joined it, or else which other member holds a stream up; null if nothing is known
  */
 public record ClusterStatus(
         int member,

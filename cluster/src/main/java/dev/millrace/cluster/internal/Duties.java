@@ -1,5 +1,7 @@
 package dev.millrace.cluster.internal;
 
+import dev.millrace.cluster.internal.state.InheritedReader;
+import dev.millrace.internal.node.NodeFile;
 import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.state.Hold;
 import dev.millrace.cluster.internal.state.Machine;
@@ -29,6 +31,7 @@ final class Duties {
     private List<Machine.View> limited = List.of();
     private int rounds;
     private long namesVersion;
+    private String stall = "";
 
     Duties(Replica replica, Machine machine, Requests requests) {
         this.replica = replica;
@@ -55,8 +58,14 @@ final class Duties {
         limited = streams.stream()
                 .filter(stream -> stream.settings().maxBacklog() > 0)
                 .toList();
+        if (sweeps) {
+            tellOfStall(streams);
+        }
         Set<Long> read = Set.copyOf(replica.identitiesWith(Scope.POSITION));
         Independent.forEach(looksAtAll ? streams : limited, stream -> {
+            if (sweeps && read.contains(stream.identity()) && !stream.inheritedReaders().isEmpty()) {
+                settleInheritedReaders(stream);
+            }
             reportHold(stream, read.contains(stream.identity()));
             if (leads) {
                 reportBacklog(stream);
@@ -70,6 +79,39 @@ final class Duties {
                 retain(stream, earlierBounds.getOrDefault(stream.identity(), 0L));
             }
         });
+    }
+
+    /** Once one member has moved a reader, the others' unused copies go, or they would hold the stream back for good. */
+    private void settleInheritedReaders(Machine.View view) {
+        try (ReplicaStream stream = replica.pin(view.identity())) {
+            if (stream == null) {
+                return;
+            }
+            stream.positions().forEach((name, next) -> {
+                InheritedReader reader = view.inheritedReaders().get(name);
+                if (reader == null || reader.user() == replica.nodeFile().member()) {
+                    return;
+                }
+                if (reader.user() == NodeFile.NOBODY && next != reader.next()) {
+                    lastSent = requests.submit(Command.USE_READER.begin(view.identity()).put(name));
+                } else if (reader.user() != NodeFile.NOBODY && next == reader.next()) {
+                    stream.removeReaderUnlessOpen(name);
+                }
+            });
+        }
+    }
+
+    /** Nothing else on this machine shows another member's readers. */
+    private void tellOfStall(List<Machine.View> streams) {
+        String before = stall;
+        stall = streams.stream()
+                .filter(view -> view.stalledBy() != NodeFile.NOBODY && view.stalledBy() != replica.nodeFile().member())
+                .findFirst()
+                .map(view -> "Stream '%s' takes no entries: a named reader or stage on member %d keeps it at its backlog limit.".formatted(view.name(), view.stalledBy()))
+                .orElse("");
+        if (!stall.isEmpty() || !before.isEmpty()) {
+            replica.nodeFile().setProblem(stall);
+        }
     }
 
     private void reportHold(Machine.View view, boolean isRead) {

@@ -36,8 +36,9 @@ public enum Command {
     SETTLE_LETTERS,
     // Takes the log to a later version of its rules.
     ADOPT_VERSION,
-    // It goes on with a stream's identity.
+    // These go on with a stream's identity.
     EDIT_TIMERS,
+    USE_READER,
     // A caller's command comes inside this, after its deadline, its transaction's owner or 0, and the steps that are done.
     CALL,
     TRANSACT,

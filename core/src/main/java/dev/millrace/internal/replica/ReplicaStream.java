@@ -1,5 +1,7 @@
 package dev.millrace.internal.replica;
 
+import dev.millrace.internal.store.stream.Readers;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
@@ -124,6 +126,23 @@ public final class ReplicaStream implements AutoCloseable {
     /** The first ordinal that this machine's archives, or its other named positions, need; {@link Long#MAX_VALUE} if it has none. */
     public long firstNeeded(boolean byArchives) {
         return stream.positions().holdBack(Long.MAX_VALUE, position -> position.isArchive() == byArchives);
+    }
+
+    /** This machine's named positions, each with its next ordinal. */
+    public Map<Name, Long> positions() {
+        Map<Name, Long> next = new TreeMap<>();
+        stream.positions().forEach(position -> next.put(position.name(), position.next()));
+        return next;
+    }
+
+    public void removeReaderUnlessOpen(Name name) {
+        try {
+            new Readers(store, stream).remove(name);
+        } catch (MillraceException e) {
+            if (e.reason() != MillraceException.Reason.ROLE_HELD) {
+                throw e;
+            }
+        }
     }
 
     /** As if those that the slowest group has left unacknowledged were the last: how many entries come before them. */

@@ -59,6 +59,10 @@ final class ClusterChecks {
                     "Check that the other members run, and that UDP gets through. On each:",
                     inquiry.command("cluster", "status")));
         } else {
+            if (status.problem() != null) {
+                inquiry.add(new Finding(Severity.CRITICAL, Finding.Kind.BACKLOG_LIMIT, Finding.Subject.STORE, SafeText.line(status.problem()),
+                        "Run 'millrace why' on that member, which names it. If the member is gone for good, use 'millrace cluster forget'.", null));
+            }
             status.members().forEach(this::checkMember);
         }
     }

@@ -224,6 +224,8 @@ final class CurrentRules implements Rules {
         StreamState.saveKeys(stream.scheduleKeys, snapshot);
         snapshot.put(stream.timerSteps.size());
         stream.timerSteps.forEach((owner, step) -> snapshot.put(owner).put(step));
+        snapshot.put(stream.inheritedReaders.size());
+        stream.inheritedReaders.forEach((name, reader) -> snapshot.put(name).put(reader.next()).put(reader.user()));
     }
 
     @Override
@@ -231,6 +233,9 @@ final class CurrentRules implements Rules {
         StreamState.loadKeys(stream.scheduleKeys, snapshot);
         for (int left = snapshot.count(); left > 0; left--) {
             stream.timerSteps.put(snapshot.number(), snapshot.number());
+        }
+        for (int left = snapshot.count(); left > 0; left--) {
+            stream.inheritedReaders.put(snapshot.name(), new InheritedReader(snapshot.number(), (int) snapshot.number()));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.internal.node.NodeFile;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
@@ -93,6 +94,7 @@ public final class Genesis {
         stream.trimmedBelow = local.log().firstLive();
         stream.lastTicket = local.schedules().queue().lastTicket();
         stream.timerSteps.putAll(OwnedTimers.lastSteps(local.schedules().queue()));
+        local.positions().forEach((name, next) -> stream.inheritedReaders.put(name, new InheritedReader(next, NodeFile.NOBODY)));
         local.localSenders().forEach((name, known) -> {
             long number = ++stream.lastSender;
             Sender sender = new Sender(

@@ -25,13 +25,12 @@ public final class Machine implements AutoCloseable {
 
     /** What a node's own duties need to know of a stream. */
     public record View(
-            long identity,
-            StreamSettings settings,
+            long identity, Name name, StreamSettings settings,
             Hold own,
             Hold ofGroups,
             boolean hasGroups,
             long expiresAtMillis,
-            long firstKept) {}
+            long firstKept, int stalledBy, Map<Name, InheritedReader> inheritedReaders) {}
 
     /** A stream's groups. {@code changes} rises whenever they need more than the usual attention. */
     public record Groups(long changes, List<Plan> plans) {}
@@ -170,6 +169,7 @@ public final class Machine implements AutoCloseable {
             case EDIT_TIMERS -> reply.put(rules.editTimers(stream, command));
             case CANCEL -> reply.put(rules.cancel(stream, command.number()));
             case HOLD -> stream.holds[command.below(stream.holds.length)] = Hold.read(command);
+            case USE_READER -> stream.useReader(command.name(), member);
             case SET_EXPIRY -> names.setExpiry(stream, command.number());
             case DROP_EXPIRED -> names.dropIfExpired(stream);
             case CREATE_GROUP -> reply.put(groups.create(stream, member, command, rules));
@@ -235,13 +235,12 @@ public final class Machine implements AutoCloseable {
     public synchronized List<View> streams() {
         return state.byName.values().stream()
                 .map(stream -> new View(
-                        stream.identity,
-                        stream.settings,
+                        stream.identity, stream.name, stream.settings,
                         stream.holds[self],
                         stream.holds[memberCount()],
                         !stream.groups.isEmpty(),
                         stream.expiresAtMillis,
-                        stream.firstKept()))
+                        stream.firstKept(), stream.stalledBy(), Map.copyOf(stream.inheritedReaders)))
                 .toList();
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.internal.node.NodeFile;
+import java.util.stream.IntStream;
 import dev.millrace.MillraceException.Reason;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -38,6 +40,8 @@ final class StreamState extends RisingId {
     final Map<Long, Long> timerSteps = new TreeMap<>();
     /** By owner: where the timers of stages are in this machine's queue. It decides nothing, so no snapshot has it. */
     final Map<Long, OwnedTimers> stageTimers = new HashMap<>();
+
+    final Map<Name, InheritedReader> inheritedReaders = new TreeMap<>();
 
     final NavigableMap<Name, GroupState> groups = new TreeMap<>();
     /** By member. One more is for the groups' backlog. */
@@ -146,6 +150,18 @@ final class StreamState extends RisingId {
                     "A group or reader may leave only %d entries of %s unacknowledged, and this would be over that limit. Let it catch up, or raise maxBacklog."
                             .formatted(settings.maxBacklog(), description()));
         }
+    }
+
+    /** The member whose named readers keep the stream at its backlog limit, or -1. */
+    int stalledBy() {
+        return IntStream.range(0, holds.length - 1)
+                .filter(member -> settings.maxBacklog() > 0 && holds[member].needed() != Hold.NOTHING && lastOrdinal - holds[member].settled() >= settings.maxBacklog())
+                .findFirst()
+                .orElse(NodeFile.NOBODY);
+    }
+
+    void useReader(Name reader, int member) {
+        inheritedReaders.computeIfPresent(reader, (same, known) -> known.user() == NodeFile.NOBODY ? new InheritedReader(known.next(), member) : known);
     }
 
     boolean isOverfull() {
