@@ -2,6 +2,7 @@ package dev.millrace.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.function.IntFunction;
 import dev.millrace.ClusterStatus;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
@@ -39,6 +40,7 @@ final class LocalCluster implements AutoCloseable {
     final List<String> news = new CopyOnWriteArrayList<>();
     long snapshotBytes = NodeSettings.SNAPSHOT_BYTES;
     long keptLogBytes = NodeSettings.KEPT_LOG_BYTES;
+    IntFunction<StoreOptions> options = member -> OPTIONS;
     private final Path root;
     private final Map<Integer, Node> nodes = new HashMap<>();
     private final Map<Integer, StreamStore> stores = new HashMap<>();
@@ -66,7 +68,7 @@ final class LocalCluster implements AutoCloseable {
 
     Node start(NodeSettings settings) {
         try {
-            Node node = Node.start(settings, OPTIONS, newsOf(settings.id()));
+            Node node = Node.start(settings, options.apply(settings.id()), newsOf(settings.id()));
             nodes.put(settings.id(), node);
             return node;
         } catch (IOException e) {
@@ -124,7 +126,7 @@ final class LocalCluster implements AutoCloseable {
     }
 
     StreamStore store(int member) {
-        return stores.computeIfAbsent(member, absent -> StreamStore.open(directory(member), OPTIONS));
+        return stores.computeIfAbsent(member, absent -> StreamStore.open(directory(member), options.apply(member)));
     }
 
     /** Once that member has all that was committed before. */

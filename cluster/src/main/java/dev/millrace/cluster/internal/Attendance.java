@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal;
 
+import dev.millrace.cluster.internal.peers.Clocks;
 import dev.millrace.MillraceException;
 import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.aeron.Recordings;
@@ -172,6 +173,14 @@ final class Attendance implements AutoCloseable {
     Throwable run(CountDownLatch stopped, Consumer<Boolean> news) throws InterruptedException {
         stack.startArchive();
         new Admission(settings.members(), card).check(settings.peers().greetAll(settings.id()), recordings.logEnd());
+        // Its clock would stamp the log if it were elected.
+        while (!Clocks.knowsOrLearns(settings.peers(), settings.id(), replica.context().time().cluster())) {
+            news.accept(false);
+            stack.keepAlive();
+            if (stopped.await(2 * ROUND_MILLIS, TimeUnit.MILLISECONDS)) {
+                return null;
+            }
+        }
         stack.startConsensus(
                 service,
                 replica.opened().clock(),
@@ -210,6 +219,10 @@ final class Attendance implements AutoCloseable {
 
     private void everySecond(int seconds) {
         requireRoom(replica);
+        if (seconds % Clocks.SECONDS_PER_COMPARISON == 1) {
+            // A member that is away takes a while not to answer.
+            Stack.daemon(() -> Clocks.compare(settings.peers(), settings.id(), replica.context().time().cluster())).start();
+        }
         if (seconds % SECONDS_PER_UNPINNING == 0) {
             machine.unpinIdle();
         }
@@ -230,12 +243,12 @@ final class Attendance implements AutoCloseable {
         logStart = recordings.purge(Math.max(slowest, service.applied() - settings.keptLogBytes()));
     }
 
-    /** It leaves before the disk is quite full, since Aeron's mapped files would then fault. */
+    /** It leaves before the disk is quite full, since Aeron's mapped files would then fault. Until then it can log a trim. */
     static void requireRoom(Replica replica) {
-        if (replica.context().space().roomForEntries() <= 0) {
+        if (replica.context().space().room(true) <= 0) {
             throw new MillraceException(
                     MillraceException.Reason.FULL,
-                    "The file system that holds %s is full. Free some space on it."
+                    "The file system that holds %s is full. Free some space on it, or trim a stream on another member."
                             .formatted(replica.context().directory()));
         }
     }

@@ -1,6 +1,6 @@
 package dev.millrace.cluster.internal;
 
-import dev.millrace.cluster.internal.state.InheritedReader;
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.internal.node.NodeFile;
 import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.state.Hold;

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal;
 
+import dev.millrace.cluster.internal.peers.Relief;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.cluster.internal.aeron.Pace;
@@ -233,6 +234,9 @@ public final class Node implements PeerServer.Host, AutoCloseable {
                 new Lease(draining),
                 pace,
                 news)) {
+            if (replica().context().space().isShort()) {
+                Relief.trimAhead(settings.peers(), Objects.requireNonNull(card), replica());
+            }
             Attendance.requireRoom(replica());
             attendance = stay;
             return stay.run(stopping, inTouch -> {

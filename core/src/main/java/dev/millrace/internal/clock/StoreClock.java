@@ -1,5 +1,6 @@
 package dev.millrace.internal.clock;
 
+import java.util.Objects;
 import dev.millrace.ClockStep;
 import dev.millrace.DerivedClock;
 import dev.millrace.StoreOptions;
@@ -18,25 +19,25 @@ public final class StoreClock {
     private final ClockBaseline stored;
     private final boolean isGuarded;
     private final @Nullable GuardedClock guard;
+    private final @Nullable ClusterClock cluster;
     private final EpochClock clock;
     private final IdClock ids;
 
     /** A read-only opening has no {@code openingLock}. {@code owner} keeps the header mapped. */
     public StoreClock(
-            StoreOptions options, AtomicBuffer header, long incarnation, @Nullable Role openingLock, RefCounted owner) {
+            StoreOptions options, AtomicBuffer header, long incarnation, boolean isClustered, @Nullable Role openingLock, RefCounted owner) {
         stored = new ClockBaseline(new UnsafeBuffer(header, StoreHeader.CLOCK_OFFSET, ClockBaseline.BYTES));
         isGuarded = options.clockGuard();
         EpochClock given = options.clock();
         EpochClock source = given instanceof DerivedClock derived ? derived.source() : given;
         boolean isSystems = source instanceof SystemEpochClock;
-        if (!isGuarded && !isSystems) {
-            guard = null;
-            clock = given;
-            ids = new IdClock(given, null);
-            return;
-        }
-        guard = new GuardedClock(source, baselineFor(source, incarnation, openingLock), isGuarded, owner);
-        clock = !isGuarded ? given : given instanceof DerivedClock derived ? derived.withSource(guard) : guard;
+        guard = isGuarded || isSystems
+                ? new GuardedClock(source, baselineFor(source, incarnation, openingLock), isGuarded, owner)
+                : null;
+        EpochClock own = isGuarded && guard != null ? guard : source;
+        cluster = isClustered ? new ClusterClock(own, new UnsafeBuffer(header, StoreHeader.CLUSTER_CLOCK_OFFSET, ClusterClock.BYTES), incarnation, owner) : null;
+        EpochClock believed = cluster != null ? cluster : own;
+        clock = !isGuarded && !isClustered ? given : given instanceof DerivedClock derived ? derived.withSource(believed) : believed;
         ids = new IdClock(clock, isSystems ? guard : null);
     }
 
@@ -63,6 +64,11 @@ public final class StoreClock {
 
     public EpochClock clock() {
         return clock;
+    }
+
+    /** Only a cluster's store has one. */
+    public ClusterClock cluster() {
+        return Objects.requireNonNull(cluster);
     }
 
     public IdClock ids() {

@@ -96,8 +96,6 @@ public final class StoreContext extends RefCounted {
         try {
             store.format.requireKnown();
             store.join();
-            // After it has announced itself, since a node marks the store and then looks for others.
-            store.clustered = store.format.requires(StoreFormat.CLUSTER);
             return store;
         } catch (RuntimeException | Error e) {
             store.close();
@@ -146,7 +144,9 @@ public final class StoreContext extends RefCounted {
         if (!readOnly && flusher.awaitsPromise()) {
             catalogueLock().run(flusher::promise);
         }
-        clock = new StoreClock(options, words, incarnation(), readOnly ? null : opening, this);
+        // After it has announced itself, since a node marks the store and then looks for others.
+        clustered = format.requires(StoreFormat.CLUSTER);
+        clock = new StoreClock(options, words, incarnation(), clustered, readOnly ? null : opening, this);
         journal = new Journal(directory, disk, flusher, words, incarnation());
     }
 

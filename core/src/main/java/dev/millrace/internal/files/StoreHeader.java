@@ -19,6 +19,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * 248        which file has the small values, by CAS; 0 for none
  * 256 catalogue lock's holder   320 opening lock's holder
  * 384  the clock guard: see {@link ClockBaseline}
+ * 448  in a cluster, its time: see {@code ClusterClock}
  * 512  required features: see {@link StoreFormat}
  * 1024 transactions: see {@code Journal}
  * 1152 a count that each producer raises once it has made an inbox
@@ -38,6 +39,7 @@ public final class StoreHeader {
     public static final int MOUNT_SESSION_OFFSET = 208;
     public static final int SYNC_PROMISED_OFFSET = 216;
     public static final int CLOCK_OFFSET = 384;
+    public static final int CLUSTER_CLOCK_OFFSET = 448;
     static final long SYNC_PROMISED = 2;
     public static final int CATALOGUE_LOCK_OFFSET = 256;
     public static final int OPENING_LOCK_OFFSET = 320;

@@ -23,12 +23,14 @@ public final class Peer implements AutoCloseable {
         GREETING,
         STREAMS,
         DIGESTS,
-        SEED
+        SEED,
+        CLOCK,
+        TRIMS
     }
 
     static final int MOST_BYTES = 64 << 20;
     static final Duration PATIENCE = Duration.ofSeconds(60);
-    private static final Duration GREETING_PATIENCE = Duration.ofSeconds(1);
+    static final Duration GREETING_PATIENCE = Duration.ofSeconds(1);
 
     private final Frames connection;
     private final SealedFrames frames;

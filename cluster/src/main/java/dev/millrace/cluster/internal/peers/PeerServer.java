@@ -45,6 +45,8 @@ public final class PeerServer {
                 case GREETING -> host.greeting().toPacket();
                 case STREAMS -> Digests.streams(host.replica());
                 case DIGESTS -> Digests.of(host.replica(), question);
+                case CLOCK -> Clocks.answer(host.replica());
+                case TRIMS -> Relief.answer(host.replica());
                 case SEED -> sendSeed(host.replica(), connection);
             };
         } catch (RuntimeException e) {

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.cluster.internal.state.State.OpenTransaction;
 import dev.millrace.Name;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;

@@ -1,5 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
+import dev.millrace.cluster.internal.state.State.OpenTransaction;
 import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
 import dev.millrace.Value;
@@ -61,7 +62,7 @@ public final class Machine implements AutoCloseable {
         this.self = self;
         this.state = new State(members);
         this.applier = new Applier(replica, state);
-        this.roll = new Roll(state, new Placement(state), replica.nodeFile());
+        this.roll = new Roll(state, new Placement(state), replica.nodeFile(), replica.context().time().cluster());
         this.groups = new GroupEdits(state, new Placement(state));
         this.letters = new Letters(state, applier);
         this.names = new Names(state, applier, seed);

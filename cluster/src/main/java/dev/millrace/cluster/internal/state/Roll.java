@@ -1,11 +1,12 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.internal.clock.ClusterClock;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.node.NodeFile;
 import java.util.List;
 
 /** The commands by which members report, lose their leases, and are forgotten. */
-record Roll(State state, Placement placement, NodeFile status) {
+record Roll(State state, Placement placement, NodeFile status, ClusterClock clock) {
     void report(int sender, PacketReader command) {
         long position = command.number();
         boolean draining = command.flag();
@@ -15,6 +16,7 @@ record Roll(State state, Placement placement, NodeFile status) {
         member.draining = draining;
         member.renewal = state.commands;
         member.reportedAtMillis = state.nowMillis;
+        clock.keepUpWith(state.nowMillis);
         if (changes) {
             placement.placeAll(sender);
         }

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.internal.node.NodeFile;
 import java.util.stream.IntStream;
 import dev.millrace.MillraceException.Reason;
