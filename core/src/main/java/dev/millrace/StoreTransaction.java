@@ -1,9 +1,9 @@
 package dev.millrace;
 
-import java.util.Optional;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 

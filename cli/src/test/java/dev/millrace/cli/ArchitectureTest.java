@@ -70,7 +70,7 @@ class ArchitectureTest {
                         append.request append.inbox append.lane append
                         group.slot group.control group.pending group.delivery group group.consumer group.outbox group.inspect group.share schedule durability stage
                         store.names store.stream store.handle store.local store.replicated store.transaction store.housekeeping upgrade store replica copy audit"""),
-                Arguments.of("dev.millrace.cluster.internal", "state peers aeron forward groups ."),
+                Arguments.of("dev.millrace.cluster.internal", "lanes state peers aeron forward groups ."),
                 Arguments.of(
                         "dev.millrace.gateway.internal",
                         "resp request access dispatch command.key command.session command.stream command server"),

@@ -32,18 +32,39 @@ class CallsTest {
     Path root;
 
     private static Logged call(long timeMillis, long deadlineMillis, long owner, PacketWriter command) {
-        return new Logged(timeMillis, Command.CALL.begin().put(deadlineMillis).put(owner).put(0).append(command.buffer(), 0, command.length()));
+        return new Logged(
+                timeMillis,
+                Command.CALL
+                        .begin()
+                        .put(deadlineMillis)
+                        .put(owner)
+                        .put(0)
+                        .append(command.buffer(), 0, command.length()));
     }
 
     /** It appends a hundred entries to each of two new streams. */
     private static PacketWriter transaction(String otherSteps) {
-        PacketWriter command = Command.TRANSACT.begin().put(true).put(!otherSteps.isEmpty()).put(2).put(ORDERS).put(100).put(FILLS).put(100).put(otherSteps);
+        PacketWriter command = Command.TRANSACT
+                .begin()
+                .put(true)
+                .put(!otherSteps.isEmpty())
+                .put(2)
+                .put(ORDERS)
+                .put(100)
+                .put(FILLS)
+                .put(100)
+                .put(otherSteps);
         for (long number : numbers(1, 100)) {
             for (Name stream : List.of(ORDERS, FILLS)) {
                 command.put(stream)
                         .put(false)
-                        .put(new PacketWriter().put(stream).put(SettingsCodec.encode(StreamSettings.defaults())).toBytes())
-                        .put(new AppendRequest(new long[0], null).writeTo(new PacketWriter().put(numbered(number))).toBytes());
+                        .put(new PacketWriter()
+                                .put(stream)
+                                .put(SettingsCodec.encode(StreamSettings.defaults()))
+                                .toBytes())
+                        .put(new AppendRequest(new long[0], null)
+                                .writeTo(new PacketWriter().put(numbered(number)))
+                                .toBytes());
             }
         }
         return command;
@@ -59,7 +80,9 @@ class CallsTest {
         try (Applied member = new Applied(root, snapshot)) {
             member.apply(call(NOW, NOW, 0, transaction("")));
 
-            assertThat(List.of(ORDERS, FILLS)).allSatisfy(name -> assertThat(numbersIn(member.store.stream(name))).isEqualTo(numbers(1, 100)));
+            assertThat(List.of(ORDERS, FILLS))
+                    .allSatisfy(name ->
+                            assertThat(numbersIn(member.store.stream(name))).isEqualTo(numbers(1, 100)));
         }
     }
 
@@ -85,7 +108,9 @@ class CallsTest {
         try (Applied member = new Applied(root, snapshot)) {
             long later = NOW + 60_000;
             assertRefused(Reason.ROLE_HELD, () -> member.apply(call(NOW, later, 0, DROP)));
-            assertThat(member.apply(call(NOW, later, 0, Command.TAKE_OVER.begin())).hasMore()).isFalse();
+            assertThat(member.apply(call(NOW, later, 0, Command.TAKE_OVER.begin()))
+                            .hasMore())
+                    .isFalse();
 
             PacketReader taken = member.apply(call(later, later, 0, Command.TAKE_OVER.begin()));
 

@@ -32,7 +32,8 @@ class ClusterTimeTest {
         cluster.all().forEach(member -> {
             StreamStore store = cluster.store(member);
             assertThat(store.clock().time()).isCloseTo(System.currentTimeMillis(), within(MINUTE));
-            assertThat(store.stream("ids").append(numbered(0)).millis()).isCloseTo(System.currentTimeMillis(), within(MINUTE));
+            assertThat(store.stream("ids").append(numbered(0)).millis())
+                    .isCloseTo(System.currentTimeMillis(), within(MINUTE));
             assertThat(locks(store, lock + member)).isTrue();
             assertThat(locks(cluster.store((member + 1) % 3), lock + member)).isFalse();
         });
@@ -42,13 +43,19 @@ class ClusterTimeTest {
     void timeJumpsOnlyWhenAMajoritysClocksAgree(@TempDir Path root) throws InterruptedException {
         AtomicLongArray skews = new AtomicLongArray(new long[] {DAY, -DAY, 0});
         try (LocalCluster cluster = new LocalCluster(root, 3)) {
-            cluster.options = member -> LocalCluster.OPTIONS.withClock(() -> System.currentTimeMillis() + skews.get(member));
+            cluster.options =
+                    member -> LocalCluster.OPTIONS.withClock(() -> System.currentTimeMillis() + skews.get(member));
             cluster.all().forEach(cluster::start);
             // Two that meet before the third can only take the earlier of their times.
-            cluster.await("the right clock has had its say", () -> cluster.all().allMatch(member -> cluster.store(member).clock().time() > System.currentTimeMillis() - MINUTE));
+            cluster.await(
+                    "the right clock has had its say",
+                    () -> cluster.all()
+                            .allMatch(member ->
+                                    cluster.store(member).clock().time() > System.currentTimeMillis() - MINUTE));
             cluster.startAll();
             assertRightEverywhere(cluster, "booted");
-            MappedStream orders = cluster.store(2).stream(Name.of("orders"), StreamSettings.defaults().withRetainAge(Duration.ofHours(1)));
+            MappedStream orders = cluster.store(2).stream(
+                    Name.of("orders"), StreamSettings.defaults().withRetainAge(Duration.ofHours(1)));
             orders.append(numbered(1));
             orders.schedule(numbered(2), Instant.now().plus(Duration.ofHours(2)));
 
@@ -63,7 +70,9 @@ class ClusterTimeTest {
             assertThat(numbersIn(orders)).containsExactly(1L);
 
             cluster.all().filter(member -> member != leader).forEach(member -> skews.set(member, DAY));
-            cluster.await("a day has passed", () -> orders.scheduledCount() == 0 && !numbersIn(orders).contains(1L));
+            cluster.await(
+                    "a day has passed",
+                    () -> orders.scheduledCount() == 0 && !numbersIn(orders).contains(1L));
             assertThat(numbersIn(orders)).containsExactly(2L);
         }
     }

@@ -56,7 +56,9 @@ class DecidedInTheLogTest {
             }
             ConsumerGroup group = here.createGroup("risk", StreamId.MIN);
             StreamId pending = here.append(numbered(1));
-            cluster.await("it is delivered", () -> !group.read(READER, ReadOptions.defaults()).isEmpty());
+            cluster.await(
+                    "it is delivered",
+                    () -> !group.read(READER, ReadOptions.defaults()).isEmpty());
             cluster.all().filter(member -> member != follower).forEach(cluster::stop);
             cluster.await("it is out of touch", () -> !cluster.status(follower).inTouch());
 
@@ -68,15 +70,21 @@ class DecidedInTheLogTest {
                 assertRefused(Reason.UNAVAILABLE, () -> cutOff.group("risk").ackAndDelete(pending, References.KEEP));
                 assertRefused(Reason.UNAVAILABLE, () -> cutOff.group("risk").ack(pending.next()));
             }
-            assertThat(group.consumers()).singleElement().satisfies(consumer -> assertThat(consumer.pending()).isOne());
-            assertRefused(Reason.UNAVAILABLE, () -> StreamStore.backup(cluster.directory(follower), root.resolve("copy")), "majority");
+            assertThat(group.consumers())
+                    .singleElement()
+                    .satisfies(consumer -> assertThat(consumer.pending()).isOne());
+            assertRefused(
+                    Reason.UNAVAILABLE,
+                    () -> StreamStore.backup(cluster.directory(follower), root.resolve("copy")),
+                    "majority");
         }
     }
 
     @Test
     void aCommandThatWasGivenUpOnDoesNotRunLater() {
         try (LocalCluster cluster = new LocalCluster(root, 1);
-                ChildJvm node = new ChildJvm(NodeProcess.command(cluster.directory(0), cluster.members.toString(), 0))) {
+                ChildJvm node =
+                        new ChildJvm(NodeProcess.command(cluster.directory(0), cluster.members.toString(), 0))) {
             node.await("running");
             cluster.store(0).stream(ORDERS).append(numbered(1));
 
@@ -143,13 +151,23 @@ class DecidedInTheLogTest {
 
             try (StreamReader reader = cluster.store(1).stream(ORDERS).reader(READER)) {
                 assertThat(reader.poll(entry -> {}, 1)).isOne();
-                cluster.await("the other copies are gone", () -> orders.readers().isEmpty() && cluster.store(2).stream(ORDERS).readers().isEmpty());
-                cluster.await("nothing is held up", () -> cluster.all().allMatch(member -> cluster.status(member).problem() == null));
+                cluster.await(
+                        "the other copies are gone",
+                        () -> orders.readers().isEmpty()
+                                && cluster.store(2).stream(ORDERS).readers().isEmpty());
+                cluster.await(
+                        "nothing is held up",
+                        () -> cluster.all()
+                                .allMatch(member -> cluster.status(member).problem() == null));
                 orders.append(numbered(4));
 
-                cluster.await("the others say who holds it up", () -> String.valueOf(cluster.status(0).problem()).contains("on member 1"));
+                cluster.await(
+                        "the others say who holds it up",
+                        () -> String.valueOf(cluster.status(0).problem()).contains("on member 1"));
             }
-            assertThat(cluster.store(1).stream(ORDERS).readers()).map(ReaderInfo::name).containsExactly(READER);
+            assertThat(cluster.store(1).stream(ORDERS).readers())
+                    .map(ReaderInfo::name)
+                    .containsExactly(READER);
         }
     }
 }

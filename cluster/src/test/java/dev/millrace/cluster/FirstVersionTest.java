@@ -12,7 +12,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.cluster.FilesBesideTheLogTest.Applied;
 import dev.millrace.cluster.FilesBesideTheLogTest.Logged;
-import dev.millrace.cluster.internal.state.Entries;
+import dev.millrace.cluster.internal.lanes.Run;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.codec.PacketReader;
@@ -81,7 +81,7 @@ class FirstVersionTest {
                 .begin(identity)
                 .put(STAGE)
                 .put(input << Origin.OUTPUT_BITS | 1)
-                .put(Entries.Shape.LAST);
+                .put(Run.Shape.LAST);
     }
 
     private void sendAsElements(long input, int number) {

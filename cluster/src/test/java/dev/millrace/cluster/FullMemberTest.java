@@ -22,7 +22,9 @@ class FullMemberTest {
 
     @Test
     void aFullMemberIsFreedByATrimOrADeletion(@TempDir Path root) throws IOException, InterruptedException {
-        List<String> flags = List.of("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "--add-opens=java.base/java.util.zip=ALL-UNNAMED");
+        List<String> flags = List.of(
+                "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+                "--add-opens=java.base/java.util.zip=ALL-UNNAMED");
         assertThat(Sandbox.onTmpfs(root, 256, flags, Scenario.class, root)).contains("freed");
     }
 
@@ -42,8 +44,11 @@ class FullMemberTest {
                     List.of(trimmed, deleted).forEach(stream -> stream.append(large));
                 }
                 cluster.settled(0, "trimmed");
-                Files.write(disk.resolve("ballast"), new byte[(int) disk.toFile().getUsableSpace() - 4 * MEBIBYTE]);
-                cluster.await("it has left", () -> String.valueOf(cluster.status(0).problem()).contains("is full"));
+                Files.write(
+                        disk.resolve("ballast"), new byte[(int) disk.toFile().getUsableSpace() - 4 * MEBIBYTE]);
+                cluster.await(
+                        "it has left",
+                        () -> String.valueOf(cluster.status(0).problem()).contains("is full"));
 
                 // These come before the trim in the log, and it has no room for them.
                 for (int n = 0; n < 12; n++) {

@@ -2,7 +2,6 @@ package dev.millrace.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.function.IntFunction;
 import dev.millrace.ClusterStatus;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
@@ -27,6 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.agrona.CloseHelper;

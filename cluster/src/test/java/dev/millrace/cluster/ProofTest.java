@@ -2,8 +2,8 @@ package dev.millrace.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.cluster.internal.state.Envelope;
 import dev.millrace.cluster.internal.aeron.Proof;
+import dev.millrace.cluster.internal.state.Envelope;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 

@@ -41,16 +41,30 @@ class ClusterWritesTest {
     @BeforeAll
     static void start(@TempDir Path root) throws IOException {
         Members members = Members.parse(FreePorts.memberList(3));
-        StoreOptions options = StoreOptions.defaults().withClock(TransactionClock.system()).withLockTimeout(Duration.ofSeconds(30));
+        StoreOptions options =
+                StoreOptions.defaults().withClock(TransactionClock.system()).withLockTimeout(Duration.ofSeconds(30));
         List<StreamStore> stores = new ArrayList<>();
         for (int id = 0; id < members.count(); id++) {
-            NodeSettings settings = new NodeSettings(root.resolve("member-" + id), members, id, false, false, NodeSettings.SNAPSHOT_BYTES, NodeSettings.KEPT_LOG_BYTES);
-            StreamStore store = closing(Node.start(settings, options, Node.News.of(line -> {}, Throwable::printStackTrace))).store();
+            NodeSettings settings = new NodeSettings(
+                    root.resolve("member-" + id),
+                    members,
+                    id,
+                    false,
+                    false,
+                    NodeSettings.SNAPSHOT_BYTES,
+                    NodeSettings.KEPT_LOG_BYTES);
+            StreamStore store = closing(
+                            Node.start(settings, options, Node.News.of(line -> {}, Throwable::printStackTrace)))
+                    .store();
             stores.add(store);
-            Gateway gateway = closing(Gateway.start(store, GatewayOptions.defaults().withPort(0)));
+            Gateway gateway =
+                    closing(Gateway.start(store, GatewayOptions.defaults().withPort(0)));
             CLIENTS.add(closing(new Wire(gateway.address().getPort())));
         }
-        Await.until("all are in touch", () -> stores.stream().allMatch(store -> store.cluster().orElseThrow().inTouch()));
+        Await.until(
+                "all are in touch",
+                () -> stores.stream()
+                        .allMatch(store -> store.cluster().orElseThrow().inTouch()));
     }
 
     private static <T extends AutoCloseable> T closing(T part) {
@@ -103,8 +117,7 @@ class ClusterWritesTest {
 
     @Test
     void eachWriteSeesWhatAnotherMemberHasJustConfirmed() throws IOException {
-        String script =
-                """
+        String script = """
                 XADD s 1-1 n 1 => 1-1
                 XDEL s 1-1 => :1
                 XADD s NOMKSTREAM 2-1 n 2 => 2-1
@@ -174,7 +187,16 @@ class ClusterWritesTest {
                 String add = "XADD whole * from " + member;
                 assertThat(ask(on(member), ("MULTI," + (add + ",").repeat(20) + "EXEC").split(",")))
                         .doesNotContain(" -");
-                assertThat(ask(on(member), "MULTI", "DEL mixed", "XADD mixed 1-1 n 1", "XLEN mixed", "XADD mixed 2-1 n 2", "XDEL mixed 1-1", "XLEN mixed", "EXEC"))
+                assertThat(ask(
+                                on(member),
+                                "MULTI",
+                                "DEL mixed",
+                                "XADD mixed 1-1 n 1",
+                                "XLEN mixed",
+                                "XADD mixed 2-1 n 2",
+                                "XDEL mixed 1-1",
+                                "XLEN mixed",
+                                "EXEC"))
                         .endsWith(" 1-1 :1 2-1 :1 :1]");
             }
         });
@@ -205,7 +227,8 @@ class ClusterWritesTest {
         on(0).run("XGROUP CREATE in g $ MKSTREAM", "XADD in 1-1 n 1");
         assertThat(on(1).ask("XREADGROUP GROUP g c BLOCK 0 STREAMS in >")).contains("1-1");
 
-        assertThat(ask(on(1), "MULTI", "XADD out 1-1 n 1", "XACK in g 1-1", "EXEC")).endsWith("[1-1 :1]");
+        assertThat(ask(on(1), "MULTI", "XADD out 1-1 n 1", "XACK in g 1-1", "EXEC"))
+                .endsWith("[1-1 :1]");
 
         assertThat(on(2).ask("XDELEX in ACKED IDS 1 1-1")).isEqualTo("[:1]");
     }

@@ -1,6 +1,5 @@
 package dev.millrace.cluster.internal;
 
-import dev.millrace.cluster.internal.peers.Clocks;
 import dev.millrace.MillraceException;
 import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.aeron.Recordings;
@@ -12,6 +11,7 @@ import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.groups.Steward;
 import dev.millrace.cluster.internal.peers.Admission;
 import dev.millrace.cluster.internal.peers.Card;
+import dev.millrace.cluster.internal.peers.Clocks;
 import dev.millrace.cluster.internal.peers.Greeting;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.codec.PacketReader;
@@ -174,7 +174,8 @@ final class Attendance implements AutoCloseable {
         stack.startArchive();
         new Admission(settings.members(), card).check(settings.peers().greetAll(settings.id()), recordings.logEnd());
         // Its clock would stamp the log if it were elected.
-        while (!Clocks.knowsOrLearns(settings.peers(), settings.id(), replica.context().time().cluster())) {
+        while (!Clocks.knowsOrLearns(
+                settings.peers(), settings.id(), replica.context().time().cluster())) {
             news.accept(false);
             stack.keepAlive();
             if (stopped.await(2 * ROUND_MILLIS, TimeUnit.MILLISECONDS)) {
@@ -221,7 +222,11 @@ final class Attendance implements AutoCloseable {
         requireRoom(replica);
         if (seconds % Clocks.SECONDS_PER_COMPARISON == 1) {
             // A member that is away takes a while not to answer.
-            Stack.daemon(() -> Clocks.compare(settings.peers(), settings.id(), replica.context().time().cluster())).start();
+            Stack.daemon(() -> Clocks.compare(
+                            settings.peers(),
+                            settings.id(),
+                            replica.context().time().cluster()))
+                    .start();
         }
         if (seconds % SECONDS_PER_UNPINNING == 0) {
             machine.unpinIdle();

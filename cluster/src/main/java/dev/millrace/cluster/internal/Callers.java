@@ -39,7 +39,8 @@ final class Callers {
         Sockets.withAddress(store.directory(), NodeLink.SOCKET_NAME, address -> socket.bind(address, MOST_CONNECTIONS));
         store.disk().adopt(file);
         return new Listener("millrace-callers", socket, MOST_CONNECTIONS, connection -> {
-            PacketReader request = new PacketReader(connection.receive(Command.MOST_BYTES + 4 * Varints.MOST_BYTES, IDLE));
+            PacketReader request =
+                    new PacketReader(connection.receive(Command.MOST_BYTES + 4 * Varints.MOST_BYTES, IDLE));
             PacketWriter reply;
             try {
                 Duration timeout = Duration.ofMillis(request.number());
@@ -49,10 +50,15 @@ final class Callers {
                 command.number();
                 Command kind = command.oneOf(Command.values());
                 // Only a node may send these, which every member must trust.
-                PacketReader.require(kind != Command.ADOPT_VERSION && kind != Command.APPEND_DUE && kind != Command.CALL);
+                PacketReader.require(
+                        kind != Command.ADOPT_VERSION && kind != Command.APPEND_DUE && kind != Command.CALL);
                 if (!kind.isLogged()) {
                     reply = queries.answer(kind, command, timeout);
-                } else if (requests.isShortOfSpace() && !isStep && (kind == Command.APPEND || kind == Command.SCHEDULE || (kind == Command.TRANSACT && command.flag()))) {
+                } else if (requests.isShortOfSpace()
+                        && !isStep
+                        && (kind == Command.APPEND
+                                || kind == Command.SCHEDULE
+                                || (kind == Command.TRANSACT && command.flag()))) {
                     throw new MillraceException(
                             MillraceException.Reason.FULL,
                             "This machine's disk is nearly full, so its node takes no entries. Trim or delete a stream, or free some space.");

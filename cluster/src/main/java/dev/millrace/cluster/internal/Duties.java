@@ -1,13 +1,13 @@
 package dev.millrace.cluster.internal;
 
-import dev.millrace.cluster.internal.state.Hold.InheritedReader;
-import dev.millrace.internal.node.NodeFile;
 import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.state.Hold;
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.cluster.internal.state.Machine;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
 import dev.millrace.internal.store.names.Retention;
@@ -63,7 +63,9 @@ final class Duties {
         }
         Set<Long> read = Set.copyOf(replica.identitiesWith(Scope.POSITION));
         Independent.forEach(looksAtAll ? streams : limited, stream -> {
-            if (sweeps && read.contains(stream.identity()) && !stream.inheritedReaders().isEmpty()) {
+            if (sweeps
+                    && read.contains(stream.identity())
+                    && !stream.inheritedReaders().isEmpty()) {
                 settleInheritedReaders(stream);
             }
             reportHold(stream, read.contains(stream.identity()));
@@ -93,7 +95,8 @@ final class Duties {
                     return;
                 }
                 if (reader.user() == NodeFile.NOBODY && next != reader.next()) {
-                    lastSent = requests.submit(Command.USE_READER.begin(view.identity()).put(name));
+                    lastSent = requests.submit(
+                            Command.USE_READER.begin(view.identity()).put(name));
                 } else if (reader.user() != NodeFile.NOBODY && next == reader.next()) {
                     stream.removeReaderUnlessOpen(name);
                 }
@@ -105,9 +108,12 @@ final class Duties {
     private void tellOfStall(List<Machine.View> streams) {
         String before = stall;
         stall = streams.stream()
-                .filter(view -> view.stalledBy() != NodeFile.NOBODY && view.stalledBy() != replica.nodeFile().member())
+                .filter(view -> view.stalledBy() != NodeFile.NOBODY
+                        && view.stalledBy() != replica.nodeFile().member())
                 .findFirst()
-                .map(view -> "Stream '%s' takes no entries: a named reader or stage on member %d keeps it at its backlog limit.".formatted(view.name(), view.stalledBy()))
+                .map(view ->
+                        "Stream '%s' takes no entries: a named reader or stage on member %d keeps it at its backlog limit."
+                                .formatted(view.name(), view.stalledBy()))
                 .orElse("");
         if (!stall.isEmpty() || !before.isEmpty()) {
             replica.nodeFile().setProblem(stall);

@@ -1,6 +1,5 @@
 package dev.millrace.cluster.internal;
 
-import dev.millrace.cluster.internal.peers.Relief;
 import dev.millrace.StoreOptions;
 import dev.millrace.StreamStore;
 import dev.millrace.cluster.internal.aeron.Pace;
@@ -13,6 +12,7 @@ import dev.millrace.cluster.internal.peers.CheckedFile;
 import dev.millrace.cluster.internal.peers.Greeting;
 import dev.millrace.cluster.internal.peers.PeerServer;
 import dev.millrace.cluster.internal.peers.Refused;
+import dev.millrace.cluster.internal.peers.Relief;
 import dev.millrace.cluster.internal.state.CannotApply;
 import dev.millrace.cluster.internal.state.Genesis;
 import dev.millrace.cluster.internal.state.Machine;

@@ -81,6 +81,8 @@ public final class ClusterClock implements EpochClock {
 
     /** The log's time never goes back, whatever the clocks say. */
     public void keepUpWith(long loggedMillis) {
-        changeOffset(offset -> offset == UNKNOWN ? offset : Math.max(offset, loggedMillis - TOLERANCE_MS - GuardedClock.monotonicMillis()));
+        changeOffset(offset -> offset == UNKNOWN
+                ? offset
+                : Math.max(offset, loggedMillis - TOLERANCE_MS - GuardedClock.monotonicMillis()));
     }
 }

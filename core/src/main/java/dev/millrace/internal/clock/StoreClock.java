@@ -1,12 +1,12 @@
 package dev.millrace.internal.clock;
 
-import java.util.Objects;
 import dev.millrace.ClockStep;
 import dev.millrace.DerivedClock;
 import dev.millrace.StoreOptions;
 import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.internal.locks.Role;
 import dev.millrace.internal.offheap.RefCounted;
+import java.util.Objects;
 import java.util.Optional;
 import org.agrona.concurrent.AtomicBuffer;
 import org.agrona.concurrent.EpochClock;
@@ -25,7 +25,12 @@ public final class StoreClock {
 
     /** A read-only opening has no {@code openingLock}. {@code owner} keeps the header mapped. */
     public StoreClock(
-            StoreOptions options, AtomicBuffer header, long incarnation, boolean isClustered, @Nullable Role openingLock, RefCounted owner) {
+            StoreOptions options,
+            AtomicBuffer header,
+            long incarnation,
+            boolean isClustered,
+            @Nullable Role openingLock,
+            RefCounted owner) {
         stored = new ClockBaseline(new UnsafeBuffer(header, StoreHeader.CLOCK_OFFSET, ClockBaseline.BYTES));
         isGuarded = options.clockGuard();
         EpochClock given = options.clock();
@@ -35,9 +40,17 @@ public final class StoreClock {
                 ? new GuardedClock(source, baselineFor(source, incarnation, openingLock), isGuarded, owner)
                 : null;
         EpochClock own = isGuarded && guard != null ? guard : source;
-        cluster = isClustered ? new ClusterClock(own, new UnsafeBuffer(header, StoreHeader.CLUSTER_CLOCK_OFFSET, ClusterClock.BYTES), incarnation, owner) : null;
+        cluster = isClustered
+                ? new ClusterClock(
+                        own,
+                        new UnsafeBuffer(header, StoreHeader.CLUSTER_CLOCK_OFFSET, ClusterClock.BYTES),
+                        incarnation,
+                        owner)
+                : null;
         EpochClock believed = cluster != null ? cluster : own;
-        clock = !isGuarded && !isClustered ? given : given instanceof DerivedClock derived ? derived.withSource(believed) : believed;
+        clock = !isGuarded && !isClustered
+                ? given
+                : given instanceof DerivedClock derived ? derived.withSource(believed) : believed;
         ids = new IdClock(clock, isSystems ? guard : null);
     }
 

@@ -39,7 +39,8 @@ public enum Command {
     // These go on with a stream's identity.
     EDIT_TIMERS,
     USE_READER,
-    // A caller's command comes inside this, after its deadline, its transaction's owner or 0, and the steps that are done.
+    // A caller's command comes inside this, after its deadline, its transaction's owner or 0, and the steps that are
+    // done.
     CALL,
     TRANSACT,
     // Gives the caller a transaction that its owner has abandoned.

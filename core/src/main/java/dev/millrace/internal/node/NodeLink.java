@@ -2,7 +2,6 @@ package dev.millrace.internal.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.function.Supplier;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.bells.Sockets;
@@ -20,6 +19,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.function.Supplier;
 import org.agrona.CloseHelper;
 
 /** Sends commands to this machine's node, and waits until it has applied them. Thread-safe. */
@@ -113,7 +113,9 @@ public final class NodeLink implements AutoCloseable {
                 // Dropping no stream only takes a place in the log.
                 call(Command.DROP.begin());
             } catch (MillraceException e) {
-                throw e.reason() == MillraceException.Reason.OUTCOME_UNKNOWN ? Replies.unavailable("The cluster has not answered.") : e;
+                throw e.reason() == MillraceException.Reason.OUTCOME_UNKNOWN
+                        ? Replies.unavailable("The cluster has not answered.")
+                        : e;
             }
         }
     }

@@ -1,6 +1,5 @@
 package dev.millrace.internal.replica;
 
-import dev.millrace.internal.store.transaction.LoggedTransaction;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
@@ -22,6 +21,7 @@ import dev.millrace.internal.store.MappedStore;
 import dev.millrace.internal.store.replicated.ReplicatedEngine;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamTable;
+import dev.millrace.internal.store.transaction.LoggedTransaction;
 import dev.millrace.internal.values.ValueStore;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -1,6 +1,5 @@
 package dev.millrace.internal.replica;
 
-import dev.millrace.internal.store.stream.Readers;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -27,6 +26,7 @@ import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.trim.Removal;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.store.stream.OpenStream;
+import dev.millrace.internal.store.stream.Readers;
 import dev.millrace.internal.store.stream.Schedules;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamEdits;

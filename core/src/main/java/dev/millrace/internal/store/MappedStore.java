@@ -1,6 +1,5 @@
 package dev.millrace.internal.store;
 
-import dev.millrace.internal.store.transaction.LoggedTransaction;
 import dev.millrace.ClockStep;
 import dev.millrace.ClusterStatus;
 import dev.millrace.Doorbell;
@@ -37,6 +36,7 @@ import dev.millrace.internal.store.stream.Inboxes;
 import dev.millrace.internal.store.stream.StoreParts;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
+import dev.millrace.internal.store.transaction.LoggedTransaction;
 import dev.millrace.internal.store.transaction.OwnTransaction;
 import dev.millrace.internal.store.transaction.Transactions;
 import dev.millrace.internal.threads.Independent;

@@ -60,8 +60,13 @@ final class ClusterChecks {
                     inquiry.command("cluster", "status")));
         } else {
             if (status.problem() != null) {
-                inquiry.add(new Finding(Severity.CRITICAL, Finding.Kind.BACKLOG_LIMIT, Finding.Subject.STORE, SafeText.line(status.problem()),
-                        "Run 'millrace why' on that member, which names it. If the member is gone for good, use 'millrace cluster forget'.", null));
+                inquiry.add(new Finding(
+                        Severity.CRITICAL,
+                        Finding.Kind.BACKLOG_LIMIT,
+                        Finding.Subject.STORE,
+                        SafeText.line(status.problem()),
+                        "Run 'millrace why' on that member, which names it. If the member is gone for good, use 'millrace cluster forget'.",
+                        null));
             }
             status.members().forEach(this::checkMember);
         }

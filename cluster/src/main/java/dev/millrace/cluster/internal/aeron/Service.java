@@ -2,7 +2,6 @@ package dev.millrace.cluster.internal.aeron;
 
 import dev.millrace.cluster.internal.state.Envelope;
 import dev.millrace.cluster.internal.state.Machine;
-
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.NodeFile;

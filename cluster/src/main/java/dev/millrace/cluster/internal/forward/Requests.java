@@ -1,15 +1,13 @@
 package dev.millrace.cluster.internal.forward;
 
-import org.agrona.concurrent.EpochClock;
-import java.util.function.Supplier;
-import java.util.List;
-import java.util.Collections;
-import dev.millrace.internal.node.Command;
-import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.cluster.internal.state.Machine;
+import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.Replies;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -19,11 +17,14 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.agrona.concurrent.EpochClock;
 import org.jspecify.annotations.Nullable;
 
 /** Commands whose callers wait. Each is either withdrawn before it is sent, or sent and never withdrawn. Thread-safe. */
 public final class Requests implements Machine.Listener {
-    // A command has this long to reach the leader. Its caller waits as long again, since two members' clocks can differ by that.
+    // A command has this long to reach the leader. Its caller waits as long again, since two members' clocks can differ
+    // by that.
     private static final Duration LEEWAY = Duration.ofMillis(500);
 
     private record Request(long number, Supplier<PacketWriter> command, CompletableFuture<PacketWriter> reply) {}
@@ -38,11 +39,15 @@ public final class Requests implements Machine.Listener {
      * Returns the reply, which may be a refusal. It waits up to {@code timeout} for a leader, and then for the outcome. Once it has given up,
      * the command has its place in the log or will be refused there.
      */
-    public PacketWriter call(PacketReader command, long calledAtNs, Duration timeout, EpochClock clock) throws InterruptedException {
+    public PacketWriter call(PacketReader command, long calledAtNs, Duration timeout, EpochClock clock)
+            throws InterruptedException {
         // The clock is read as the command leaves, since the cluster's time is known by then.
         Request request = request(() -> Command.CALL
                 .begin()
-                .put(clock.time() + timeout.plus(LEEWAY).minusNanos(System.nanoTime() - calledAtNs).toMillis())
+                .put(clock.time()
+                        + timeout.plus(LEEWAY)
+                                .minusNanos(System.nanoTime() - calledAtNs)
+                                .toMillis())
                 .append(command.buffer(), command.offset(), command.remaining()));
         unsent.add(request);
         try {

@@ -27,7 +27,9 @@ public final class Clocks {
     static PacketWriter answer(Replica replica) {
         ClusterClock clock = replica.context().time().cluster();
         long offset = clock.offset();
-        return Replies.result().put(clock.ownTime()).put(offset == ClusterClock.UNKNOWN ? 0 : offset + GuardedClock.monotonicMillis());
+        return Replies.result()
+                .put(clock.ownTime())
+                .put(offset == ClusterClock.UNKNOWN ? 0 : offset + GuardedClock.monotonicMillis());
     }
 
     /** Does not wait for the others, if this member has known the time since its machine started. */

@@ -33,7 +33,11 @@ public final class Relief {
         peers.greetAll(own.member()).forEach((member, greeting) -> {
             if (greeting.card().networkSeed() == own.networkSeed()) {
                 try (Peer peer = peers.connect(member)) {
-                    follow(peer.ask(new PacketWriter().put(Peer.Question.TRIMS), Peer.GREETING_PATIENCE.multipliedBy(10)), replica);
+                    follow(
+                            peer.ask(
+                                    new PacketWriter().put(Peer.Question.TRIMS),
+                                    Peer.GREETING_PATIENCE.multipliedBy(10)),
+                            replica);
                 } catch (IOException | MillraceException gone) {
                     // The next attempt to join asks again.
                 }
@@ -51,7 +55,11 @@ public final class Relief {
         for (long identity : replica.identities()) {
             try (ReplicaStream stream = replica.pin(identity)) {
                 if (stream != null) {
-                    Removal.trimBelow(stream.log(), Math.min(firstLive.getOrDefault(identity, ifAbsent), stream.log().lastOrdinal() + 1));
+                    Removal.trimBelow(
+                            stream.log(),
+                            Math.min(
+                                    firstLive.getOrDefault(identity, ifAbsent),
+                                    stream.log().lastOrdinal() + 1));
                 }
             }
         }

@@ -1,7 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.cluster.internal.state.State.OpenTransaction;
 import dev.millrace.Name;
+import dev.millrace.cluster.internal.state.State.OpenTransaction;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;

@@ -1,10 +1,10 @@
 package dev.millrace.cluster.internal.state;
 
-import java.util.function.Consumer;
-import dev.millrace.internal.node.Replies;
-import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.DamagedStoreException;
+import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.node.Replies;
 import java.io.Serial;
+import java.util.function.Consumer;
 
 /** This member has failed where the others may not have, so it must leave the cluster and replay from its snapshot. */
 public final class CannotApply extends RuntimeException {

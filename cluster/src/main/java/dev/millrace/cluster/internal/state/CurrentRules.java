@@ -1,11 +1,13 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.cluster.internal.state.Hold.InheritedReader;
-import dev.millrace.cluster.internal.state.State.OpenTransaction;
 import dev.millrace.GroupSettings;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
+import dev.millrace.cluster.internal.lanes.Block;
+import dev.millrace.cluster.internal.lanes.Run;
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
+import dev.millrace.cluster.internal.state.State.OpenTransaction;
 import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
@@ -227,7 +229,8 @@ final class CurrentRules implements Rules {
         snapshot.put(stream.timerSteps.size());
         stream.timerSteps.forEach((owner, step) -> snapshot.put(owner).put(step));
         snapshot.put(stream.inheritedReaders.size());
-        stream.inheritedReaders.forEach((name, reader) -> snapshot.put(name).put(reader.next()).put(reader.user()));
+        stream.inheritedReaders.forEach(
+                (name, reader) -> snapshot.put(name).put(reader.next()).put(reader.user()));
     }
 
     @Override
@@ -237,7 +240,8 @@ final class CurrentRules implements Rules {
             stream.timerSteps.put(snapshot.number(), snapshot.number());
         }
         for (int left = snapshot.count(); left > 0; left--) {
-            stream.inheritedReaders.put(snapshot.name(), new InheritedReader(snapshot.number(), (int) snapshot.number()));
+            stream.inheritedReaders.put(
+                    snapshot.name(), new InheritedReader(snapshot.number(), (int) snapshot.number()));
         }
     }
 

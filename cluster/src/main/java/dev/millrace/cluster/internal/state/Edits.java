@@ -1,8 +1,6 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.Fields;
-import dev.millrace.MillraceException;
-import dev.millrace.MillraceException.Reason;
 import dev.millrace.References;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.StreamId;

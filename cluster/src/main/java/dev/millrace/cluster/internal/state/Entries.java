@@ -1,6 +1,9 @@
 package dev.millrace.cluster.internal.state;
 
 import dev.millrace.StreamId;
+import dev.millrace.cluster.internal.lanes.Receipts;
+import dev.millrace.cluster.internal.lanes.Run;
+import dev.millrace.cluster.internal.lanes.Run.Shape;
 import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.lane.NumberSearch;
 import dev.millrace.internal.append.request.RisingId;
@@ -13,16 +16,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The command that carries a lane's entries: the lane's key, and then a {@link Run}. */
-public final class Entries {
-    public enum Shape {
-        /** Fields, which end their batch or have none. */
-        LAST,
-        /** Fields, which the next entry's are published with. */
-        MORE,
-        /** A stage's position before, since when it has had no output. */
-        POSITION
-    }
-
+final class Entries {
     private final State state;
     private final Applier applier;
     private final int self;

@@ -5,6 +5,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
+import dev.millrace.cluster.internal.lanes.Run;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.RawFields;
@@ -219,6 +220,62 @@ final class FirstRules implements Rules {
                 bytes -= BYTES_AROUND_AN_ENTRY + OldFields.bytesOf(RawFields.of(entry.fields()));
             }
             return entry != null;
+        }
+    }
+
+    /** Entries as 0.2.0 logged them: for each its number, its shape and its content. */
+    private static final class FirstRun implements Run {
+        private final RawFields fields = new OldFields();
+        private PacketReader whole = new PacketReader(new byte[0]);
+        private PacketReader rest = whole;
+        private long number;
+        private Shape shape = Shape.LAST;
+        private long from;
+
+        @Override
+        public void wrap(PacketReader command, boolean isStage) {
+            whole = command;
+            rewind();
+        }
+
+        @Override
+        public void rewind() {
+            rest = whole.copy();
+        }
+
+        @Override
+        public boolean next() {
+            if (!rest.hasMore()) {
+                return false;
+            }
+            number = rest.number();
+            shape = rest.oneOf(Shape.values());
+            if (shape == Shape.POSITION) {
+                from = rest.number();
+            } else {
+                fields.read(rest);
+            }
+            return true;
+        }
+
+        @Override
+        public long number() {
+            return number;
+        }
+
+        @Override
+        public Shape shape() {
+            return shape;
+        }
+
+        @Override
+        public long from() {
+            return from;
+        }
+
+        @Override
+        public RawFields fields() {
+            return fields;
         }
     }
 }

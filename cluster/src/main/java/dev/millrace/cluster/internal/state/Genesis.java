@@ -1,8 +1,7 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.cluster.internal.state.Hold.InheritedReader;
-import dev.millrace.internal.node.NodeFile;
 import dev.millrace.DamagedStoreException;
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.share.Ledger;
@@ -10,6 +9,7 @@ import dev.millrace.internal.group.share.Plan;
 import dev.millrace.internal.group.share.Share;
 import dev.millrace.internal.log.file.LogEnd;
 import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.node.RawFields;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
@@ -95,7 +95,8 @@ public final class Genesis {
         stream.trimmedBelow = local.log().firstLive();
         stream.lastTicket = local.schedules().queue().lastTicket();
         stream.timerSteps.putAll(OwnedTimers.lastSteps(local.schedules().queue()));
-        local.positions().forEach((name, next) -> stream.inheritedReaders.put(name, new InheritedReader(next, NodeFile.NOBODY)));
+        local.positions()
+                .forEach((name, next) -> stream.inheritedReaders.put(name, new InheritedReader(next, NodeFile.NOBODY)));
         local.localSenders().forEach((name, known) -> {
             long number = ++stream.lastSender;
             Sender sender = new Sender(

@@ -29,11 +29,11 @@ public record Hold(long needed, long settled, long unarchived) {
         return packet.put(needed).put(settled).put(unarchived);
     }
 
-/**
- * A named position of the store that the cluster began from. Every member has a copy, and only one may ever be used.
- *
- * @param next where it stood
- * @param user the first member to move it, or -1
- */
-public record InheritedReader(long next, int user) {}
+    /**
+     * A named position of the store that the cluster began from. Every member has a copy, and only one may ever be used.
+     *
+     * @param next where it stood
+     * @param user the first member to move it, or -1
+     */
+    public record InheritedReader(long next, int user) {}
 }

@@ -1,9 +1,9 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.Name;
 import dev.millrace.StreamSettings;
 import dev.millrace.Value;
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
@@ -26,12 +26,16 @@ public final class Machine implements AutoCloseable {
 
     /** What a node's own duties need to know of a stream. */
     public record View(
-            long identity, Name name, StreamSettings settings,
+            long identity,
+            Name name,
+            StreamSettings settings,
             Hold own,
             Hold ofGroups,
             boolean hasGroups,
             long expiresAtMillis,
-            long firstKept, int stalledBy, Map<Name, InheritedReader> inheritedReaders) {}
+            long firstKept,
+            int stalledBy,
+            Map<Name, InheritedReader> inheritedReaders) {}
 
     /** A stream's groups. {@code changes} rises whenever they need more than the usual attention. */
     public record Groups(long changes, List<Plan> plans) {}
@@ -62,7 +66,11 @@ public final class Machine implements AutoCloseable {
         this.self = self;
         this.state = new State(members);
         this.applier = new Applier(replica, state);
-        this.roll = new Roll(state, new Placement(state), replica.nodeFile(), replica.context().time().cluster());
+        this.roll = new Roll(
+                state,
+                new Placement(state),
+                replica.nodeFile(),
+                replica.context().time().cluster());
         this.groups = new GroupEdits(state, new Placement(state));
         this.letters = new Letters(state, applier);
         this.names = new Names(state, applier, seed);
@@ -236,12 +244,16 @@ public final class Machine implements AutoCloseable {
     public synchronized List<View> streams() {
         return state.byName.values().stream()
                 .map(stream -> new View(
-                        stream.identity, stream.name, stream.settings,
+                        stream.identity,
+                        stream.name,
+                        stream.settings,
                         stream.holds[self],
                         stream.holds[memberCount()],
                         !stream.groups.isEmpty(),
                         stream.expiresAtMillis,
-                        stream.firstKept(), stream.stalledBy(), Map.copyOf(stream.inheritedReaders)))
+                        stream.firstKept(),
+                        stream.stalledBy(),
+                        Map.copyOf(stream.inheritedReaders)))
                 .toList();
     }
 

@@ -6,6 +6,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.ScheduledEntry;
 import dev.millrace.Value;
+import dev.millrace.cluster.internal.lanes.Run;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.RawFields;

@@ -1,7 +1,5 @@
 package dev.millrace.cluster.internal.state;
 
-import java.util.TreeSet;
-import java.util.NavigableSet;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.append.request.RecentKeys;
@@ -11,7 +9,9 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 
@@ -60,7 +60,8 @@ final class State {
     /** Returns the key, unless the caller must wait for another's transaction. */
     Name free(Name key) {
         if (caller == 0 && isHeld(key)) {
-            throw new MillraceException(MillraceException.Reason.ROLE_HELD, "A transaction that names '%s' has not ended.".formatted(key));
+            throw new MillraceException(
+                    MillraceException.Reason.ROLE_HELD, "A transaction that names '%s' has not ended.".formatted(key));
         }
         return key;
     }
@@ -112,27 +113,27 @@ final class State {
         rules.load(snapshot);
     }
 
-/** A transaction that holds its keys until its steps have been made. Only its owner can read those. */
-static final class OpenTransaction {
-    final NavigableSet<Name> keys = new TreeSet<>();
-    byte[] steps = {};
-    long stepsDone;
-    long heardAtMillis;
+    /** A transaction that holds its keys until its steps have been made. Only its owner can read those. */
+    static final class OpenTransaction {
+        final NavigableSet<Name> keys = new TreeSet<>();
+        byte[] steps = {};
+        long stepsDone;
+        long heardAtMillis;
 
-    void save(PacketWriter snapshot) {
-        snapshot.put(steps).put(stepsDone).put(heardAtMillis).put(keys.size());
-        keys.forEach(snapshot::put);
-    }
-
-    static OpenTransaction load(PacketReader snapshot) {
-        OpenTransaction open = new OpenTransaction();
-        open.steps = snapshot.bytes();
-        open.stepsDone = snapshot.number();
-        open.heardAtMillis = snapshot.number();
-        for (int left = snapshot.count(); left > 0; left--) {
-            open.keys.add(snapshot.name());
+        void save(PacketWriter snapshot) {
+            snapshot.put(steps).put(stepsDone).put(heardAtMillis).put(keys.size());
+            keys.forEach(snapshot::put);
         }
-        return open;
+
+        static OpenTransaction load(PacketReader snapshot) {
+            OpenTransaction open = new OpenTransaction();
+            open.steps = snapshot.bytes();
+            open.stepsDone = snapshot.number();
+            open.heardAtMillis = snapshot.number();
+            for (int left = snapshot.count(); left > 0; left--) {
+                open.keys.add(snapshot.name());
+            }
+            return open;
+        }
     }
-}
 }

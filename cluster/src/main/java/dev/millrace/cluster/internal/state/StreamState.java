@@ -1,13 +1,11 @@
 package dev.millrace.cluster.internal.state;
 
-import dev.millrace.cluster.internal.state.Hold.InheritedReader;
-import dev.millrace.internal.node.NodeFile;
-import java.util.stream.IntStream;
-import dev.millrace.MillraceException.Reason;
 import dev.millrace.MillraceException;
+import dev.millrace.MillraceException.Reason;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
+import dev.millrace.cluster.internal.state.Hold.InheritedReader;
 import dev.millrace.internal.append.request.AppendRequest;
 import dev.millrace.internal.append.request.RecentKeys;
 import dev.millrace.internal.append.request.RisingId;
@@ -16,6 +14,7 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
+import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.schedule.OwnedTimers;
 import dev.millrace.internal.store.names.Retention;
 import java.util.Arrays;
@@ -26,6 +25,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -156,13 +156,17 @@ final class StreamState extends RisingId {
     /** The member whose named readers keep the stream at its backlog limit, or -1. */
     int stalledBy() {
         return IntStream.range(0, holds.length - 1)
-                .filter(member -> settings.maxBacklog() > 0 && holds[member].needed() != Hold.NOTHING && lastOrdinal - holds[member].settled() >= settings.maxBacklog())
+                .filter(member -> settings.maxBacklog() > 0
+                        && holds[member].needed() != Hold.NOTHING
+                        && lastOrdinal - holds[member].settled() >= settings.maxBacklog())
                 .findFirst()
                 .orElse(NodeFile.NOBODY);
     }
 
     void useReader(Name reader, int member) {
-        inheritedReaders.computeIfPresent(reader, (same, known) -> known.user() == NodeFile.NOBODY ? new InheritedReader(known.next(), member) : known);
+        inheritedReaders.computeIfPresent(
+                reader,
+                (same, known) -> known.user() == NodeFile.NOBODY ? new InheritedReader(known.next(), member) : known);
     }
 
     boolean isOverfull() {

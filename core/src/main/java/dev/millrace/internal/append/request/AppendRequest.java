@@ -1,11 +1,11 @@
 package dev.millrace.internal.append.request;
 
-import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.AppendOptions;
 import dev.millrace.EntryBuilder;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.intent.Journal;
 import dev.millrace.internal.log.file.EntryTags;
 import dev.millrace.internal.log.file.StepWords;

@@ -137,7 +137,8 @@ public final class StreamHandle implements MappedStream {
     public boolean removeProducer(Name name) {
         return ref.change(stream -> {
             stream.engine().awaitCurrent();
-            return stream.producers().remove(stream.producers().ownName(name)) || stream.producers().remove(name);
+            return stream.producers().remove(stream.producers().ownName(name))
+                    || stream.producers().remove(name);
         });
     }
 

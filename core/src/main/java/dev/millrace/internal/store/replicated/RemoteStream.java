@@ -1,11 +1,9 @@
 package dev.millrace.internal.store.replicated;
 
-import dev.millrace.internal.group.control.Gates;
-import java.util.concurrent.locks.LockSupport;
-import dev.millrace.References;
 import dev.millrace.Fields;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.References;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.internal.append.LastIdChange;
@@ -15,6 +13,7 @@ import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.Groups;
+import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.control.Shares;
 import dev.millrace.internal.group.share.Summary;
@@ -30,6 +29,7 @@ import dev.millrace.internal.stage.TimerTarget;
 import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.Producers;
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -112,9 +112,8 @@ record RemoteStream(NodeLink node, StreamLog log, Groups groups, Producers produ
         Command.Verdict verdict = group.shares().isTaking(share) ? Command.Verdict.REFUSED : Command.Verdict.NOT_YET;
         for (long startNs = System.nanoTime();
                 verdict == Command.Verdict.NOT_YET && System.nanoTime() - startNs < LOGGING.toNanos(); ) {
-            verdict = node
-                    .call(begin(Command.ACK, group).put(share).put(ordinal))
-                    .oneOf(Command.Verdict.values());
+            verdict =
+                    node.call(begin(Command.ACK, group).put(share).put(ordinal)).oneOf(Command.Verdict.values());
             LockSupport.parkNanos(verdict == Command.Verdict.NOT_YET ? LOGGING.toNanos() / 16 : 0);
         }
         return verdict == Command.Verdict.DONE;

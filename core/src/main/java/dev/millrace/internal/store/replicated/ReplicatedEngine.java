@@ -1,9 +1,8 @@
 package dev.millrace.internal.store.replicated;
 
-import dev.millrace.internal.node.Replies;
-import dev.millrace.MillraceException;
 import dev.millrace.ClusterStatus;
 import dev.millrace.ConsumerGroup;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamScheduler;
 import dev.millrace.StreamSettings;
@@ -16,6 +15,7 @@ import dev.millrace.internal.durability.StreamSync;
 import dev.millrace.internal.log.file.SettingsCodec;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeLink;
+import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.store.stream.Engine;
 import dev.millrace.internal.store.stream.Schedules;
 import dev.millrace.internal.store.stream.StreamRef;
@@ -46,8 +46,12 @@ public record ReplicatedEngine(StreamTable streams, NodeLink node) implements En
     public void syncGroups(Collection<Name> names) {
         for (Name name : names) {
             try {
-                if (!streams.find(name).map(stream -> stream.call(open -> ((RemoteStream) open.engine()).trySyncGroups(false, node.timeout()))).orElse(true)) {
-                    throw Replies.unavailable("The node has not brought the groups of '%s' up to date.".formatted(name));
+                if (!streams.find(name)
+                        .map(stream -> stream.call(
+                                open -> ((RemoteStream) open.engine()).trySyncGroups(false, node.timeout())))
+                        .orElse(true)) {
+                    throw Replies.unavailable(
+                            "The node has not brought the groups of '%s' up to date.".formatted(name));
                 }
             } catch (MillraceException e) {
                 if (e.reason() != MillraceException.Reason.DELETED) {

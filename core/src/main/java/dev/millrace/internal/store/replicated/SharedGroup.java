@@ -1,9 +1,8 @@
 package dev.millrace.internal.store.replicated;
 
-import dev.millrace.References;
-import dev.millrace.Deletion;
 import dev.millrace.AutoClaim;
 import dev.millrace.ClaimOptions;
+import dev.millrace.Deletion;
 import dev.millrace.Delivery;
 import dev.millrace.GroupConsumer;
 import dev.millrace.GroupInfo;
@@ -12,17 +11,16 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.PendingSummary;
 import dev.millrace.ReadOptions;
+import dev.millrace.References;
 import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.group.GroupFiles;
-import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.control.GroupSettingsCodec;
 import dev.millrace.internal.group.control.Shares;
 import dev.millrace.internal.group.share.Plan;
 import dev.millrace.internal.group.share.Summary;
-import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.Replies;
 import dev.millrace.internal.store.handle.DeadLetterList;
@@ -34,13 +32,12 @@ import dev.millrace.internal.threads.Patience;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 
 /** A group in a cluster. Delivering and acknowledging are local, and what concerns the whole group goes through the log. */
 final class SharedGroup extends GroupHandle {
-    
+
     private static final Duration SPLITTING = Duration.ofMinutes(1);
 
     private final AtomicLong sinceNs = new AtomicLong(System.nanoTime());
@@ -118,7 +115,9 @@ final class SharedGroup extends GroupHandle {
         try {
             return super.ackAndDelete(id, references);
         } catch (MillraceException e) {
-            throw e.reason() == MillraceException.Reason.UNAVAILABLE ? Replies.unknown("The entry may have been acknowledged, but has not been deleted.") : e;
+            throw e.reason() == MillraceException.Reason.UNAVAILABLE
+                    ? Replies.unknown("The entry may have been acknowledged, but has not been deleted.")
+                    : e;
         }
     }
 

@@ -1,10 +1,10 @@
 package dev.millrace.internal.store.stream;
 
-import dev.millrace.References;
 import dev.millrace.ClusterStatus;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Fields;
 import dev.millrace.Name;
+import dev.millrace.References;
 import dev.millrace.StreamId;
 import dev.millrace.StreamScheduler;
 import dev.millrace.StreamSettings;

@@ -36,9 +36,14 @@ import org.jspecify.annotations.Nullable;
  * steps and takes their keys. Those steps are decided from this machine's files, and if this owner falls silent the leader makes the rest.
  */
 public final class LoggedTransaction extends Plan {
-    private static final Set<Reason> SETBACKS = EnumSet.of(Reason.UNAVAILABLE, Reason.OUTCOME_UNKNOWN, Reason.INTERRUPTED, Reason.IO);
+    private static final Set<Reason> SETBACKS =
+            EnumSet.of(Reason.UNAVAILABLE, Reason.OUTCOME_UNKNOWN, Reason.INTERRUPTED, Reason.IO);
 
-    private record Append(Name stream, PacketWriter entry, Optional<Trim> trim, @Nullable StreamSettings ifAbsent) {}
+    private record Append(
+            Name stream,
+            PacketWriter entry,
+            Optional<Trim> trim,
+            @Nullable StreamSettings ifAbsent) {}
 
     private final StreamStore store;
     private final ReplicatedEngine engine;
@@ -96,7 +101,11 @@ public final class LoggedTransaction extends Plan {
     }
 
     private PacketWriter begin(Map<Name, Long> entries, boolean staysOpen) {
-        PacketWriter command = Command.TRANSACT.begin().put(steps.stream().anyMatch(step -> step.kind().grows)).put(staysOpen).put(entries.size());
+        PacketWriter command = Command.TRANSACT
+                .begin()
+                .put(steps.stream().anyMatch(step -> step.kind().grows))
+                .put(staysOpen)
+                .put(entries.size());
         entries.forEach((key, count) -> command.put(key).put(count));
         return command;
     }
@@ -123,7 +132,9 @@ public final class LoggedTransaction extends Plan {
         if (reply == null) {
             store.awaitCurrent(List.of());
             List<Append> creating = first.stream()
-                    .takeWhile(append -> append.ifAbsent != null && (exists(append.stream) || store.values().get(append.stream).isEmpty()))
+                    .takeWhile(append -> append.ifAbsent != null
+                            && (exists(append.stream)
+                                    || store.values().get(append.stream).isEmpty()))
                     .toList();
             reply = record(entries, creating, true);
         }
@@ -152,7 +163,10 @@ public final class LoggedTransaction extends Plan {
             if (creates && append.ifAbsent != null) {
                 creation.put(append.stream).put(SettingsCodec.encode(append.ifAbsent));
             }
-            command.put(append.stream).put(append.trim.isPresent()).put(creation.toBytes()).put(append.entry.toBytes());
+            command.put(append.stream)
+                    .put(append.trim.isPresent())
+                    .put(creation.toBytes())
+                    .put(append.entry.toBytes());
         }
         return send(command);
     }
@@ -205,7 +219,8 @@ public final class LoggedTransaction extends Plan {
                     return;
                 }
             } catch (RuntimeException e) {
-                if (keys.context().isClosed() || (e instanceof MillraceException known && SETBACKS.contains(known.reason()))) {
+                if (keys.context().isClosed()
+                        || (e instanceof MillraceException known && SETBACKS.contains(known.reason()))) {
                     throw e;
                 }
                 refusal = e;

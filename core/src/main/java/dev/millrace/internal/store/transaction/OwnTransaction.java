@@ -1,20 +1,18 @@
 package dev.millrace.internal.store.transaction;
 
-import dev.millrace.StreamId;
-import java.util.Optional;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
+import dev.millrace.StreamId;
 import dev.millrace.internal.codec.PacketWriter;
-import dev.millrace.internal.files.Failures;
 import dev.millrace.internal.intent.Intents;
 import dev.millrace.internal.intent.Journal;
 import java.util.Collection;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

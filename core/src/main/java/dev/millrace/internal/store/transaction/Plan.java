@@ -1,10 +1,8 @@
 package dev.millrace.internal.store.transaction;
 
-import dev.millrace.MillraceException;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import dev.millrace.AppendOptions;
 import dev.millrace.Fields;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.References;
 import dev.millrace.StoreTransaction;
@@ -22,6 +20,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the calls that declare a transaction into steps. {@link Redo} reads them. A part that may be absent follows a flag. */
@@ -45,7 +45,8 @@ abstract class Plan implements StoreTransaction {
     static MillraceException unfinished(Throwable cause) {
         return new MillraceException(
                 MillraceException.Reason.OUTCOME_UNKNOWN,
-                "The transaction is recorded, and will be finished as soon as it can be. Do not send it again. " + cause.getMessage(),
+                "The transaction is recorded, and will be finished as soon as it can be. Do not send it again. "
+                        + cause.getMessage(),
                 cause);
     }
 

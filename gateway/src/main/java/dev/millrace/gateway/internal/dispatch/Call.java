@@ -1,11 +1,11 @@
 package dev.millrace.gateway.internal.dispatch;
 
-import dev.millrace.StreamId;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StoreTransaction;
+import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.gateway.internal.request.Args;
 import dev.millrace.gateway.internal.request.Command;
@@ -149,7 +149,9 @@ public final class Call {
 
     private void changeCurrentCopy(Consumer<Call> handler) {
         boolean acknowledgesHere = command.name().startsWith("xack")
-                && store.findStream(args.name(1)).flatMap(stream -> stream.findGroup(args.name(2))).isPresent()
+                && store.findStream(args.name(1))
+                        .flatMap(stream -> stream.findGroup(args.name(2)))
+                        .isPresent()
                 && store.cluster().orElseThrow().inTouch();
         if (!acknowledgesHere) {
             store.awaitCurrent(request.keys());
@@ -159,7 +161,10 @@ public final class Call {
         } catch (MillraceException e) {
             throw e.reason() != MillraceException.Reason.UNAVAILABLE
                     ? e
-                    : new MillraceException(MillraceException.Reason.OUTCOME_UNKNOWN, "The cluster was lost in the middle of the command, which may have been made in part.", e);
+                    : new MillraceException(
+                            MillraceException.Reason.OUTCOME_UNKNOWN,
+                            "The cluster was lost in the middle of the command, which may have been made in part.",
+                            e);
         }
     }
 

@@ -1,12 +1,12 @@
 package dev.millrace.gateway.internal.dispatch;
 
-import java.util.Objects;
 import dev.millrace.gateway.internal.request.Args;
 import dev.millrace.gateway.internal.request.Command;
 import dev.millrace.gateway.internal.request.Refusal;
 import dev.millrace.gateway.internal.request.Request;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,8 @@ public final class Dispatcher {
     public void dispatch(Client client, List<byte[]> words) {
         Args args = new Args(words);
         Command command = shared.commands.find(args);
-        if (shared.clustered && (joinsPipeline(client, command, args) || waitsForPipeline(client, () -> dispatch(client, words)))) {
+        if (shared.clustered
+                && (joinsPipeline(client, command, args) || waitsForPipeline(client, () -> dispatch(client, words)))) {
             return;
         }
         client.out().beginReply();
@@ -58,7 +59,10 @@ public final class Dispatcher {
     }
 
     private boolean joinsPipeline(Client client, @Nullable Command command, Args args) {
-        if (command == null || !command.name().equals("xadd") || !command.accepts(args.size()) || client.transaction != null) {
+        if (command == null
+                || !command.name().equals("xadd")
+                || !command.accepts(args.size())
+                || client.transaction != null) {
             return false;
         }
         Request request = new Request(command, args);

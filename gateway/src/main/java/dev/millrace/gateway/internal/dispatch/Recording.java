@@ -1,10 +1,10 @@
 package dev.millrace.gateway.internal.dispatch;
 
-import java.util.HashSet;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StoreTransaction;
 import dev.millrace.gateway.internal.request.Refusal;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -29,7 +29,9 @@ public final class Recording {
                 .map(request -> request.command().name())
                 .filter(PLANNED::contains)
                 .toList();
-        return exec.shared.clustered ? !writes.isEmpty() : writes.size() > 1
+        return exec.shared.clustered
+                ? !writes.isEmpty()
+                : writes.size() > 1
                         || !INDIVISIBLE.containsAll(writes)
                         || keys.stream().anyMatch(key -> hasTimers(exec, key));
     }

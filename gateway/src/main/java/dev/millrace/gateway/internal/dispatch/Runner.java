@@ -52,7 +52,11 @@ final class Runner {
         Call call = new Call(shared, client, request, handlers);
         client.activeAtNs = call.startedAtNs;
         Transaction pipeline = client.pipeline;
-        step(call, pipeline == null ? call::handle : () -> call.startPipeline(pipeline, () -> Recording.recordPipeline(call, pipeline)));
+        step(
+                call,
+                pipeline == null
+                        ? call::handle
+                        : () -> call.startPipeline(pipeline, () -> Recording.recordPipeline(call, pipeline)));
     }
 
     private void step(Call call, Runnable step) {

@@ -1,16 +1,16 @@
 package dev.millrace.gateway.internal.dispatch;
 
-import java.util.Optional;
 import dev.millrace.MillraceException;
-import dev.millrace.StreamId;
 import dev.millrace.Name;
 import dev.millrace.StoreTransaction;
+import dev.millrace.StreamId;
 import dev.millrace.gateway.internal.request.Command;
 import dev.millrace.gateway.internal.request.Request;
 import dev.millrace.gateway.internal.resp.ReplyWriter;
 import dev.millrace.gateway.internal.resp.RequestDecoder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 

@@ -1,15 +1,15 @@
 package dev.millrace.gateway.internal.command.session;
 
 import dev.millrace.MappedStream;
-import java.util.Optional;
-import java.util.UUID;
 import dev.millrace.Name;
 import dev.millrace.gateway.internal.dispatch.Call;
 import dev.millrace.gateway.internal.dispatch.Recording;
 import dev.millrace.gateway.internal.dispatch.Transaction;
 import dev.millrace.gateway.internal.request.Refusal;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.BooleanSupplier;
 
 /** MULTI, EXEC, DISCARD, WATCH and UNWATCH. */
@@ -45,8 +45,8 @@ public final class TransactionCommands {
         Set<Name> keys = call.keys();
         boolean wasChanged = call.client.watchedKeyChanged;
         Map<Name, Long> watched = Map.copyOf(call.client.watched);
-        BooleanSupplier isSpoilt = () -> wasChanged
-                || watched.entrySet().stream().anyMatch(key -> key.getValue() != markOf(call, key.getKey()));
+        BooleanSupplier isSpoilt = () ->
+                wasChanged || watched.entrySet().stream().anyMatch(key -> key.getValue() != markOf(call, key.getKey()));
         call.shared.dropTransaction(call.client);
         if (transaction.isDoomed()) {
             throw new Refusal("EXECABORT Transaction discarded because of previous errors.");

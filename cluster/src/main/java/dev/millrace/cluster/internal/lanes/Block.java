@@ -1,4 +1,4 @@
-package dev.millrace.cluster.internal.state;
+package dev.millrace.cluster.internal.lanes;
 
 import dev.millrace.internal.append.lane.Numbering;
 import dev.millrace.internal.codec.PacketReader;
@@ -17,7 +17,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * the first record's number | how many shapes | for each, its offset and its bytes in the segment's table | records
  * </pre>
  */
-final class Block implements Run {
+public final class Block implements Run {
     private static final int START = ShapeTable.HIGHEST_LIMIT;
     // A cursor takes its short way only where any short record would fit.
     private static final int SLACK_BYTES = 4096;
@@ -89,11 +89,11 @@ final class Block implements Run {
     }
 
     @Override
-    public Entries.Shape shape() {
+    public Shape shape() {
         if (isStage && Numbering.isPositionOfStage(number())) {
-            return Entries.Shape.POSITION;
+            return Shape.POSITION;
         }
-        return (cursor.word() & RecordLayout.MORE) != 0 ? Entries.Shape.MORE : Entries.Shape.LAST;
+        return (cursor.word() & RecordLayout.MORE) != 0 ? Shape.MORE : Shape.LAST;
     }
 
     @Override

@@ -1,10 +1,19 @@
-package dev.millrace.cluster.internal.state;
+package dev.millrace.cluster.internal.lanes;
 
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.node.RawFields;
 
 /** A reusable window on the lane's entries in one command. It throws {@link IllegalArgumentException} at what is malformed. */
-interface Run {
+public interface Run {
+    enum Shape {
+        /** Fields, which end their batch or have none. */
+        LAST,
+        /** Fields, which the next entry's are published with. */
+        MORE,
+        /** A stage's position before, since when it has had no output. */
+        POSITION
+    }
+
     /** Stands before the first entry of the rest of {@code command}. */
     void wrap(PacketReader command, boolean isStage);
 
@@ -16,7 +25,7 @@ interface Run {
     /** The sender's number for it. */
     long number();
 
-    Entries.Shape shape();
+    Shape shape();
 
     /** Of a position. */
     long from();
