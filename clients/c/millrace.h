@@ -78,7 +78,7 @@ typedef struct {
 } millrace_value;
 
 typedef struct { const char *name; int type; } millrace_field;
-typedef struct { uint32_t number, described_bytes, count; uint8_t types[MILLRACE_MOST_FIELDS]; } millrace_shape;
+typedef struct { uint32_t number, described_bytes, check_offset, check, count; uint8_t types[MILLRACE_MOST_FIELDS]; } millrace_shape;
 
 typedef struct { uint8_t *bytes; size_t size; } mr_file;
 typedef struct { const uint8_t *at, *end; bool failed; } mr_packet;
@@ -140,13 +140,14 @@ typedef struct {
 #define MR_LOW_48 ((UINT64_C(1) << 48) - 1)
 enum { MR_MASTER = 1 << 27, MR_LONG = 1 << 28, MR_TAGGED = 1 << 29, MR_SHORT_TEXT = 5, MR_CONSTANT = 8, MR_LAYOUTS = 16 };
 enum { MR_OFD_GETLK = 36, MR_OFD_SETLK = 37 };
+enum { MR_STREAM = 0, MR_PRODUCER = 3, MR_RESTING = 7, MR_SENDER = 11, MR_DOOMED = 12 }; /* Kinds of name. */
 /* Offsets in the store's header, in a stream's control file, in a segment and in an inbox. */
 enum { MR_CATALOGUE = 64, MR_BOOT_TOKEN = 192, MR_INCARNATION = 200, MR_MOUNT = 208, MR_FEATURES = 512, MR_ASKED = 1152 };
 enum { MR_IS_DELETED = 64, MR_TRIMMED_BELOW = 72, MR_DELETED_BELOW = 80, MR_RECOVERED_IN = 88, MR_FIRST_SEGMENT = 128,
        MR_TAIL_SEGMENT = 136, MR_ORDERED_FROM = 144, MR_KNOWN_ORDINAL = 152, MR_EXPIRY = 168, MR_HIGHEST_TOMBSTONE = 192, MR_SETTINGS = 512 };
 enum { MR_FIRST_ORDINAL = 64, MR_ID_BEFORE = 72, MR_START_CHECK = 96, MR_MARKS = 104, MR_TOMBSTONES = 128, MR_SHAPES = 256 };
-enum { MR_HOLDER = 64, MR_OPENED_IN = 128, MR_REMOVED = 136, MR_START = 144, MR_RELEASED = 152, MR_TAIL = 192,
-       MR_NAMES = 65536, MR_RING = 69632, MR_RING_HEAD = 24 };
+enum { MR_HOLDER = 64, MR_OPENED_IN = 128, MR_REMOVED = 136, MR_START = 144, MR_RELEASED = 152, MR_FREED_NUMBER = 160,
+       MR_TAIL = 192, MR_NAMES = 65536, MR_RING = 69632, MR_RING_HEAD = 24 };
 
 static inline uint32_t mr_u32(const uint8_t *at) { uint32_t value; memcpy(&value, at, 4); return value; }
 static inline uint64_t mr_u64(const uint8_t *at) { uint64_t value; memcpy(&value, at, 8); return value; }
@@ -355,6 +356,7 @@ MR_COLD int mr_open_store(mr_store *store, const char *directory, bool is_writab
                  : errno == ENOENT     ? (int) MILLRACE_NOT_FOUND
                                        : mr_system(store, "open", directory);
     if (descriptor >= 0) close(descriptor);
+    if (status < 0 && store->directory >= 0) close(store->directory);
     if (status == MILLRACE_NOT_FOUND) {
         return MR_FAIL(store, status, "%s is not a Millrace store. Check the path, or create one with 'millrace serve'.", directory);
     }
@@ -366,9 +368,8 @@ MR_COLD int mr_open_store(mr_store *store, const char *directory, bool is_writab
     return mr_check_boot(store);
 }
 static inline void mr_close_store(mr_store *store) {
+    if (store->header.bytes) close(store->directory);
     mr_unmap(&store->header);
-    if (store->directory >= 0) close(store->directory);
-    store->directory = -1;
 }
 static inline int mr_unrecovered(mr_store *store) {
     return mr_refuse(store, MILLRACE_NOT_READY, "The stream awaits recovery after a reboot or a copy. Let a Java process "
@@ -395,6 +396,7 @@ MR_COLD int mr_look_up(mr_store *store, uint64_t kind, uint64_t parent, const ch
         uint64_t its_kind = mr_varint(&record), its_parent = mr_varint(&record), its_serial = mr_varint(&record);
         bytes = mr_varint(&record) ? mr_bytes(&record, &size) : NULL;
         if (record.failed) status = mr_damage(store, path, "a name fails its checksum");
+        else if (its_kind == MR_DOOMED && its_serial == *serial) *serial = 0;
         else if (its_kind != kind || its_parent != parent) continue;
         else if (bytes && mr_is(bytes, size, name)) *serial = its_serial;
         else if (its_serial == *serial) *serial = 0;
@@ -704,7 +706,7 @@ static inline void millrace_close_reader(millrace_reader *reader) {
 MR_COLD int mr_open_reader(millrace_reader *reader, const char *directory, const char *stream) {
     uint64_t settings[30];
     MR_TRY(mr_open_store(&reader->store, directory, false));
-    MR_TRY(mr_look_up(&reader->store, 0, 0, stream, &reader->serial));
+    MR_TRY(mr_look_up(&reader->store, MR_STREAM, 0, stream, &reader->serial));
     if (reader->serial != 0) MR_TRY(mr_open_control(&reader->store, reader->serial, &reader->control, settings));
     /* A stream that has expired only waits for a housekeeper to delete it, unless it is protected. */
     int64_t expiry = reader->serial == 0 ? -1 : settings[12] ? 0 : (int64_t) mr_acquire(&reader->control, MR_EXPIRY);
@@ -813,7 +815,7 @@ static inline uint64_t mr_most_record_bytes(uint64_t capacity) { return mr_min(c
 static inline uint64_t mr_in_ring(const millrace_producer *producer, uint64_t position) { return MR_RING + (position & (producer->capacity - 1)); }
 /* The position in one of the drainer's words. */
 static inline bool mr_position(const mr_file *inbox, uint64_t offset, uint64_t *position) {
-    /* Acquire: pairs with the release in Inbox.store. */
+    /* Acquire: pairs with the releases in Inbox.freeUpTo. */
     uint64_t word = mr_acquire(inbox, offset);
     *position = word >> 16 << 3;
     return (uint16_t) word == (uint16_t) mr_mix(0, *position);
@@ -856,9 +858,8 @@ MR_COLD int mr_create_inbox(mr_store *store, int inboxes, const char *path, cons
     return status;
 }
 static inline void mr_close_inbox(millrace_producer *producer) {
+    if (producer->inbox.bytes) close(producer->descriptor);
     mr_unmap(&producer->inbox);
-    if (producer->descriptor >= 0) close(producer->descriptor);
-    producer->descriptor = -1;
 }
 static inline int mr_map_inbox(millrace_producer *producer, const char *path) {
     mr_close_inbox(producer);
@@ -874,12 +875,12 @@ MR_COLD int mr_find_inbox(millrace_producer *producer, int inboxes, const char *
     snprintf(waiting, sizeof waiting, "inboxes/%016" PRIx64, mr_mix_text(mr_mix(mr_mix_text(1, stream), 0), name));
     /* In this order, since a lane has its name before the inbox leaves `inboxes`. */
     bool is_waiting = faccessat(store->directory, waiting, F_OK, 0) == 0;
-    MR_TRY(mr_look_up(store, 0, 0, stream, &serial));
+    MR_TRY(mr_look_up(store, MR_STREAM, 0, stream, &serial));
     producer->most_entry_bytes = UINT32_MAX;
     if (serial != 0) {
-        MR_TRY(mr_look_up(store, 3, serial, name, &lane));
-        MR_TRY(mr_look_up(store, 7, serial, name, &resting));
-        MR_TRY(mr_look_up(store, 11, serial, name, &sender));
+        MR_TRY(mr_look_up(store, MR_PRODUCER, serial, name, &lane));
+        MR_TRY(mr_look_up(store, MR_RESTING, serial, name, &resting));
+        MR_TRY(mr_look_up(store, MR_SENDER, serial, name, &sender));
         int status = mr_open_control(store, serial, &file, settings);
         mr_unmap(&file);
         if (status == 0) producer->most_entry_bytes = settings[3];
@@ -928,6 +929,8 @@ MR_COLD int mr_resume(millrace_producer *producer, const char *name) {
     producer->most_record_bytes = mr_most_record_bytes(capacity);
     if (capacity < 1 << 16 || (capacity & (capacity - 1)) || inbox->size != MR_RING + capacity + producer->most_record_bytes
         || !mr_position(inbox, MR_START, &position)) return mr_damage(store, "of this inbox", "its header is not sound");
+    /* After the start, which may have passed more records since the lane was read. */
+    producer->last_accepted = (int64_t) mr_max((uint64_t) producer->last_accepted, mr_acquire(inbox, MR_FREED_NUMBER));
     producer->zeroed_until = producer->free_until = position + capacity;
     mr_layout layout;
     layout.number = UINT32_MAX;
@@ -951,7 +954,7 @@ MR_COLD int mr_resume(millrace_producer *producer, const char *name) {
 
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    /* Release: pairs with the acquire in Inbox.epoch. The drainer then finds its place again. */
+    /* Release: pairs with the acquire in InboxFile.epoch. The drainer then finds its place again. */
     mr_release(inbox, MR_HOLDER, mr_acquire(inbox, MR_HOLDER) + 1);
     mr_release(inbox, MR_HOLDER + 16, (uint64_t) time(NULL) * 1000);
     memcpy(inbox->bytes + MR_HOLDER + 32, host, 32);
@@ -1000,7 +1003,6 @@ static inline int millrace_open_producer(millrace_producer *producer, const char
     for (int waited_ms = 0;; waited_ms += 10) {
         bool gives_up = waited_ms >= MILLRACE_PATIENCE_MS;
         memset(producer, 0, sizeof *producer);
-        producer->descriptor = -1;
         int status = mr_open_producer(producer, directory, stream, name, gives_up);
         if (status < 0) millrace_close_producer(producer);
         if (status != MILLRACE_NOT_READY || gives_up) return status;
@@ -1050,6 +1052,7 @@ static inline int millrace_declare(millrace_producer *producer, millrace_shape *
     if (place == used) memcpy(table + place, row, size);
     if (msync(table, MR_NAMES, MS_SYNC)) return mr_system(store, "flush", "the inbox");
     shape->number = (uint32_t) place / 4, shape->described_bytes = length, shape->count = (uint32_t) count;
+    shape->check_offset = (uint32_t) (place + size - 4), shape->check = check;
     return 0;
 }
 
@@ -1093,6 +1096,8 @@ static inline int millrace_commit(millrace_producer *producer) {
     if (!shape || shape->number == 0 || producer->mistake == MILLRACE_INVALID || producer->field != shape->count || producer->number < 1) {
         return mr_refuse(store, MILLRACE_INVALID, "Claim an entry with a declared shape and a number from 1, then put each field in order, by its type.");
     }
+    MR_REQUIRE(mr_u32(inbox.bytes + shape->check_offset) == shape->check, store, MILLRACE_INVALID,
+               "The shape was declared for another producer. Declare one for this producer, after each opening.");
     if (producer->number <= producer->last_accepted) return mr_refuse(store, MILLRACE_DUPLICATE, "That number has been accepted. Go on after last_accepted.");
     uint32_t values = producer->at - MR_RING_HEAD, count = producer->end_count;
     uint32_t width = values + count <= 0xFF ? 1 : values + 2 * count <= 0xFFFF ? 2 : 4, length = producer->at + count * width;
@@ -1121,7 +1126,7 @@ static inline int millrace_commit(millrace_producer *producer) {
         mr_put(inbox.bytes + record + at, word);
         crc = mr_crc_word(crc, word);
     }
-    /* Release: pairs with the acquire in InboxReader.load. */
+    /* Release: pairs with the acquire in InboxFile.headAt. */
     mr_release(&inbox, record, (uint64_t) (~crc ^ length) << 32 | length);
 
     /* Zeroing ahead now keeps the next records from waiting for their cache lines. */

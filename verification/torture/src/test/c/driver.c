@@ -10,7 +10,6 @@ static millrace_reader reader;
 static millrace_producer producer;
 static millrace_shape shape;
 static millrace_field fields[MILLRACE_MOST_FIELDS];
-static bool has_reader, has_producer;
 static int handles;
 
 static char *word(void) { return strtok(NULL, " \n"); }
@@ -120,9 +119,8 @@ static void convert(int handle) {
 
 static int use_reader(const char *call) {
     if (!strcmp(call, "reader")) {
-        if (has_reader) millrace_close_reader(&reader);
+        millrace_close_reader(&reader);
         const char *directory = name();
-        has_reader = true;
         handles = 0;
         return millrace_open_reader(&reader, directory, name());
     }
@@ -142,10 +140,7 @@ static int use_reader(const char *call) {
 }
 
 static int use_producer(const char *call) {
-    if (!strcmp(call, "Open") || !strcmp(call, "Close")) {
-        if (has_producer) millrace_close_producer(&producer);
-        has_producer = true;
-    }
+    if (!strcmp(call, "Open") || !strcmp(call, "Close")) millrace_close_producer(&producer);
     if (!strcmp(call, "Open")) {
         const char *directory = name(), *stream = name();
         return millrace_open_producer(&producer, directory, stream, name());
@@ -169,7 +164,7 @@ int main(void) {
         fflush(stdout);
     }
     free(line);
-    if (has_reader) millrace_close_reader(&reader);
-    if (has_producer) millrace_close_producer(&producer);
+    millrace_close_reader(&reader);
+    millrace_close_producer(&producer);
     return 0;
 }

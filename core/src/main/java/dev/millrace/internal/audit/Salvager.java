@@ -5,6 +5,7 @@ import dev.millrace.RoleHeldException;
 import dev.millrace.StreamStore;
 import dev.millrace.Value;
 import dev.millrace.Verification;
+import dev.millrace.internal.append.inbox.NewInboxes;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
@@ -109,6 +110,8 @@ public final class Salvager {
         List<StreamRepair> streams = new ArrayList<>();
         try (StoreContext files = StoreContext.open(to, Backup.OPTIONS, false)) {
             boolean clustered = hadNode || files.format().requires(StoreFormat.CLUSTER);
+            // The producer of one that cannot be opened makes another.
+            NewInboxes.forEach(files, (file, offset, problem, id) -> files.disk().delete(file), sound -> {});
             Catalogue names = new Catalogue(files);
             names.list(Scope.STREAMS)
                     .forEach((name, serial) -> streams.add(new StreamRepair(files, names, name, serial, findings)));

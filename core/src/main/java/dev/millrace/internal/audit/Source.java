@@ -22,6 +22,7 @@ import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
 import dev.millrace.internal.offheap.kernel.LockFile;
 import dev.millrace.internal.position.Position;
+import dev.millrace.internal.append.inbox.NewInboxes;
 import dev.millrace.internal.store.Stores;
 import dev.millrace.internal.store.names.NewStreams;
 import dev.millrace.internal.threads.Words;
@@ -154,6 +155,12 @@ final class Source implements AutoCloseable {
     /** The names in the latest catalogue file, for when the header may have lost count of them. */
     StoredNames everyName() {
         return StoredNames.read(disk, directory, null, DamageLog.IGNORED);
+    }
+
+    void checkNewInboxes(DamageLog damage) {
+        if (context != null) {
+            NewInboxes.forEach(context, damage, inbox -> inbox.check(damage));
+        }
     }
 
     boolean isDeleted(long stream) {

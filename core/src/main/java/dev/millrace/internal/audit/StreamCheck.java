@@ -8,7 +8,6 @@ import dev.millrace.internal.append.lane.Lane;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.catalogue.StoredNames;
-import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.files.Notes;
@@ -116,15 +115,7 @@ final class StreamCheck {
                 damage.report(file, FileHeader.BYTES, "it would send entries that the stream has already");
             }
             if (opened != null) {
-                checkInbox(opened.log().store(), opened.inboxFile());
-            }
-        }
-    }
-
-    private void checkInbox(StoreContext store, Path file) {
-        try (Inbox inbox = damage.read(file, () -> Inbox.open(store, file))) {
-            if (inbox != null && inbox.contentsAfter(0).problem() != null) {
-                damage.report(file, 0, "a record is not sound, so it and those after it cannot be drained");
+                Inbox.use(opened.log().store(), opened.inboxFile(), damage, inbox -> inbox.check(damage));
             }
         }
     }

@@ -25,6 +25,7 @@ public final class Verifier {
             StoredNames names = source.names(damage);
             names.list(Scope.STREAMS).forEach((name, serial) -> findings.add(verify(source, names, name, serial)));
             source.values(damage);
+            source.checkNewInboxes(damage);
             for (long serial : source.unnamedStreams(names)) {
                 damage.report(source.streamDirectory(serial), 0, Findings.NO_NAME);
             }

@@ -32,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -53,6 +54,7 @@ class CClientTest {
     private static final Field N = Field.of("n");
     private static final Name FEED = Name.of("feed");
     private static final StreamSettings SMALL = StreamSettings.defaults().withMaxSegmentBytes(32 << 10);
+    private static final int SHAPES = 256;
     private static final int RING = 69_632;
     // Of an entry with one number.
     private static final int STRIDE = 32;
@@ -529,6 +531,119 @@ class CClientTest {
 
         assertThat(stream.removeProducer(FEED)).isTrue();
         assertThat(stream.producers()).isEmpty();
+    }
+
+    @ParameterizedTest(name = "settled: {0}")
+    @ValueSource(booleans = {true, false})
+    void theNameOfADeletedStreamIsFree(boolean isSettled) {
+        append(store.stream("ticks"), 3);
+        append(store.stream("other"), 3);
+        store.deleteStream(Name.of("ticks"));
+        if (isSettled) {
+            store.close();
+            store = open(directory);
+            store.stream("another");
+        }
+
+        assertThat(c.call("reader", directory, "ticks").error()).contains("There is no stream 'ticks'");
+        assertThat(openProducer(c, directory)).isZero();
+        send(1, 2);
+        assertThat(drained(store.stream("ticks"))).containsExactly(1L, 2L);
+    }
+
+    @Test
+    void aProducerThatOpensWhileItsInboxIsFreedGoesOnFromTheRightNumber() throws IOException {
+        MappedStream stream = store.stream("ticks");
+        openProducer(c, directory);
+        drained(stream);
+        Path lane = directory.resolve("s1/p2/lane");
+        byte[] earlier = Arrays.copyOf(Files.readAllBytes(lane), 256);
+        send(1, 5);
+        drained(stream);
+        stream.sync();
+
+        // It reads the lane before it reads the inbox.
+        overwrite(lane, 0, earlier);
+
+        assertThat(openProducer(c, directory)).isEqualTo(5);
+    }
+
+    @Test
+    void theShapeOfAnotherProducerIsRefused() {
+        c.run("Open", directory, "ticks", "other");
+        c.run("Declare", "", 1, "x", CCorpus.INTEGER);
+        openProducer(c, directory);
+        c.run("Open", directory, "ticks", "other");
+
+        assertThat(c.call("Send", 1, 1, CCorpus.INTEGER, 1).error()).contains("declared for another producer");
+        assertThat(c.number("Last")).isZero();
+    }
+
+    @Test
+    void aDamagedInboxThatHasNoLaneYetIsFoundAndSalvaged() throws IOException {
+        store.stream("ticks");
+        store.close();
+        openProducer(c, directory);
+        Path damaged;
+        try (Stream<Path> made = Files.list(directory.resolve("inboxes"))) {
+            damaged = made.findAny().orElseThrow();
+        }
+        c.run("Open", directory, "ticks", "other");
+        c.run("Declare", "", 1, "n", CCorpus.INTEGER);
+        send(7, 7);
+        c.run("Close");
+        overwrite(damaged, 24, new byte[] {1});
+        Path copy = root.resolve("copy");
+
+        assertThat(StreamStore.verify(directory).isSound()).isFalse();
+        StreamStore.salvage(directory, copy);
+
+        assertThat(StreamStore.verify(copy).isSound()).isTrue();
+        store = open(copy);
+        assertThat(drained(store.stream("ticks"))).containsExactly(7L);
+        assertThat(openProducer(c, copy)).isZero();
+    }
+
+    /** The checksums are right, as they would be after a bug in the producer. */
+    @Test
+    void aWrongShapeOrRecordIsRefusedOrElseLeavesASoundEntry() throws IOException {
+        SplittableRandom random = new SplittableRandom(SEED);
+        int trials = Effort.of(40, 400, 4000);
+        int refused = 0;
+        for (int trial = 0; trial < trials; trial++) {
+            MappedStream stream = store.stream(Name.of("ticks"), SMALL);
+            c.run("Open", directory, "ticks", FEED);
+            c.run("Declare", "T", 3, "a", CCorpus.BYTES, "b", CCorpus.BOOLEAN, "c", CCorpus.BYTES);
+            c.run("Send", 1, 3, CCorpus.BYTES, "ab", CCorpus.BOOLEAN, 1, CCorpus.BYTES, "cde");
+            try (Stream<Path> made = Files.list(directory.resolve("inboxes"))) {
+                changeOneByte(made.findAny().orElseThrow(), random);
+            }
+
+            try (StreamWriter writer = stream.writer()) {
+                writer.drain(9);
+                writer.begin().put(N, "after").commit();
+            }
+
+            assertThat(fieldsOf(stream)).hasSize(2 - errors.size()).endsWith(Fields.of("n", "after"));
+            assertThat(StreamStore.verify(directory).isSound()).isEqualTo(errors.isEmpty());
+            errors.forEach(error -> assertThat(error).hasMessageContaining("Producer 'feed' is set aside"));
+            refused += errors.size();
+            errors.clear();
+            store.deleteStream(Name.of("ticks"));
+        }
+        assertThat(refused).isBetween(trials / 4, trials - 1);
+    }
+
+    private static void changeOneByte(Path inbox, SplittableRandom random) throws IOException {
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(inbox)).order(LITTLE_ENDIAN);
+        int described = bytes.getInt(SHAPES);
+        int place = random.nextBoolean() ? SHAPES + 4 + random.nextInt(described) : RING + random.nextInt(22, STRIDE);
+        bytes.put(place, (byte) random.nextInt(random.nextBoolean() ? 10 : 256));
+        CRC32C crc = new CRC32C();
+        crc.update(bytes.slice(SHAPES + 4, described));
+        bytes.putInt(SHAPES + 4 + (described + 3 & -4), (int) crc.getValue() | 1);
+        withChecksum(bytes.slice(RING, STRIDE).order(LITTLE_ENDIAN));
+        overwrite(inbox, 0, bytes.array());
     }
 
     private static void withChecksum(ByteBuffer record) {

@@ -4,6 +4,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.RoleHolder;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.locks.LockFiles;
 import dev.millrace.internal.locks.Role;
@@ -16,6 +17,8 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One mapped inbox. It stands in for its lane's log, and the lane keeps the numbers. Thread-safe. */
@@ -59,6 +62,35 @@ public final class Inbox implements AutoCloseable {
         try (MappedRegion region = Files.isRegularFile(path) ? store.disk().map(path) : null) {
             if (region != null && region.buffer().capacity() >= MappedRegion.PAGE_BYTES) {
                 region.buffer().putLongVolatile(InboxFile.REMOVED, 1);
+            }
+        }
+    }
+
+    /** Whether a producer has any of the store's inboxes open. It needs no catalogue, since that may be damaged. */
+    public static boolean isAnyOpen(StoreContext store) {
+        boolean[] isOpen = {false};
+        Consumer<Inbox> look = inbox -> {
+            RoleHolder holder = inbox.holder();
+            isOpen[0] |= holder != null && holder.alive();
+        };
+        NewInboxes.forEach(store, DamageLog.IGNORED, look);
+        childrenOf(store, store.directory())
+                .flatMap(stream -> childrenOf(store, stream))
+                .forEach(lane -> use(store, lane.resolve(FILE_NAME), DamageLog.IGNORED, look));
+        return isOpen[0];
+    }
+
+    private static Stream<Path> childrenOf(StoreContext store, Path directory) {
+        return store.disk().list(directory).stream()
+                .filter(name -> name.matches("[sp]\\d+"))
+                .map(directory::resolve);
+    }
+
+    /** Does nothing if there is none, or it is too damaged to open. */
+    public static void use(StoreContext store, Path path, DamageLog damage, Consumer<Inbox> action) {
+        try (Inbox inbox = damage.read(path, () -> open(store, path))) {
+            if (inbox != null) {
+                action.accept(inbox);
             }
         }
     }
@@ -124,6 +156,12 @@ public final class Inbox implements AutoCloseable {
         }
     }
 
+    public void check(DamageLog damage) {
+        if (contentsAfter(0).problem() != null) {
+            damage.report(path(), 0, "a record is not sound, so it and those after it cannot be drained");
+        }
+    }
+
     /** Whether {@link #freeUpTo} has anything to do. */
     public synchronized boolean canFreeUpTo(long number) {
         return InboxFile.wordOf(positionAfter(number)) != file.words.getLongVolatile(InboxFile.RELEASED);
@@ -134,6 +172,8 @@ public final class Inbox implements AutoCloseable {
         long word = InboxFile.wordOf(positionAfter(number));
         boolean frees = word != file.words.getLongVolatile(InboxFile.RELEASED);
         if (frees) {
+            file.words.putLongVolatile(InboxFile.FREED_NUMBER, number);
+            // Pairs with the acquire in mr_position. A producer that finds no record after this start has that number to go on from.
             file.words.putLongVolatile(InboxFile.START, word);
             file.store.flusher().flush(file.region, 0, MappedRegion.PAGE_BYTES);
             // Release: pairs with the acquire in mr_position.

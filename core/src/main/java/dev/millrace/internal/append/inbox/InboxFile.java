@@ -20,6 +20,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *  64 holder   128 boot token at its last opening   192 tail                    by the producer
  * 136 removed                                                                   by whoever removes it
  * 144 start    152 released, which is the start once that has been flushed      by the holder of the stream's sync lock
+ * 160 a number that no record before the start is above                         likewise, and before the start
  * 256 shapes, as in a segment   65536 the names   69632 the ring, and room for its last record to run on
  * </pre>
  *
@@ -30,6 +31,7 @@ final class InboxFile {
     static final int REMOVED = 136;
     static final int START = 144;
     static final int RELEASED = 152;
+    static final int FREED_NUMBER = 160;
     static final int TAIL = 192;
     static final int SHAPES_END = 1 << 16;
     private static final int OPENED_IN = 128;

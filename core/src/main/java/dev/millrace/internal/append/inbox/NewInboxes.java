@@ -30,12 +30,8 @@ public final class NewInboxes {
         if (mayExist(store)) {
             Path directory = store.directory().resolve(DIRECTORY_NAME);
             for (String name : store.disk().list(directory)) {
-                Path file = directory.resolve(name);
-                try (Inbox inbox =
-                        FileCopier.isUnfinished(name) ? null : damage.read(file, () -> Inbox.open(store, file))) {
-                    if (inbox != null) {
-                        action.accept(inbox);
-                    }
+                if (!FileCopier.isUnfinished(name)) {
+                    Inbox.use(store, directory.resolve(name), damage, action);
                 }
             }
         }
