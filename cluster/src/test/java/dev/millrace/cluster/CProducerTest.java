@@ -59,10 +59,12 @@ class CProducerTest {
         try (LocalCluster cluster = new LocalCluster(root, 1).startAll()) {
             Process producer = children.start(
                     new ProcessBuilder(feed, cluster.directory(0).toString(), "ticks", "" + Long.MAX_VALUE));
-            cluster.await("it is drained", () -> cluster.store(0)
-                    .findStream("ticks")
-                    .filter(stream -> stream.length() > 0)
-                    .isPresent());
+            cluster.await(
+                    "it is drained",
+                    () -> cluster.store(0)
+                            .findStream("ticks")
+                            .filter(stream -> stream.length() > 0)
+                            .isPresent());
             cluster.stopMachine(0);
 
             assertThatThrownBy(() -> cluster.seed(0)).hasMessageContaining("A process has");

@@ -111,7 +111,8 @@ public final class Salvager {
         try (StoreContext files = StoreContext.open(to, Backup.OPTIONS, false)) {
             boolean clustered = hadNode || files.format().requires(StoreFormat.CLUSTER);
             // The producer of one that cannot be opened makes another.
-            NewInboxes.forEach(files, (file, offset, problem, id) -> files.disk().delete(file), sound -> {});
+            NewInboxes.forEach(
+                    files, (file, offset, problem, id) -> files.disk().delete(file), sound -> {});
             Catalogue names = new Catalogue(files);
             names.list(Scope.STREAMS)
                     .forEach((name, serial) -> streams.add(new StreamRepair(files, names, name, serial, findings)));

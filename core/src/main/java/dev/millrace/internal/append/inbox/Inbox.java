@@ -173,7 +173,8 @@ public final class Inbox implements AutoCloseable {
         boolean frees = word != file.words.getLongVolatile(InboxFile.RELEASED);
         if (frees) {
             file.words.putLongVolatile(InboxFile.FREED_NUMBER, number);
-            // Pairs with the acquire in mr_position. A producer that finds no record after this start has that number to go on from.
+            // Pairs with the acquire in mr_position. A producer that finds no record after this start has that number
+            // to go on from.
             file.words.putLongVolatile(InboxFile.START, word);
             file.store.flusher().flush(file.region, 0, MappedRegion.PAGE_BYTES);
             // Release: pairs with the acquire in mr_position.

@@ -80,8 +80,12 @@ public final class Inboxes {
                     (file, offset, problem, id) -> found.add(new InboxProblem(name, damageOf(file, problem)));
             for (long lane : store.catalogue().serialsIn(Scope.producersOf(stream))) {
                 Path file = Lane.inboxOf(store.directories().of(stream), lane);
-                Inbox.use(context, file, damage, inbox -> Optional.ofNullable(inbox.contentsAfter(0).problem())
-                        .ifPresent(problem -> found.add(new InboxProblem(name, problem))));
+                Inbox.use(
+                        context,
+                        file,
+                        damage,
+                        inbox -> Optional.ofNullable(inbox.contentsAfter(0).problem())
+                                .ifPresent(problem -> found.add(new InboxProblem(name, problem))));
             }
         });
         return found;
