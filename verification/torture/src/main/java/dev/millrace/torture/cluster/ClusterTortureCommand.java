@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ThreadLocalRandom;
@@ -34,6 +35,9 @@ import picocli.CommandLine.Option;
 public final class ClusterTortureCommand implements Callable<Integer> {
     // The producers go on for as long as the faults take.
     private static final int SPARE_ORDERS_EACH = 2_000_000;
+    private static final Set<Fault> FAILOVERS = Set.of(Fault.KILL_MACHINE, Fault.KILL_NODE, Fault.RESTART);
+    private static final long MOST_MILLIS_AFTER_KILL = 1_500;
+    private static final long MOST_MILLIS_IN_RESTART = 500;
 
     @Option(names = "--kills", paramLabel = "N", description = "SIGKILLs, of a node or of its whole machine.")
     private int kills = 100;
@@ -62,8 +66,11 @@ public final class ClusterTortureCommand implements Callable<Integer> {
             description = "Elections with 150 ms added to each flush, or stalls of a follower's disk under a flood.")
     private int slowDisks = 10;
 
-    @Option(names = "--only-leaders", description = "Aim every kill, pause and partition at the leader.")
-    private boolean onlyLeaders;
+    @Option(
+            names = "--failover",
+            description =
+                    "Only kill and restart the leader, with no clerks. Fail if commits stop for over 1.5 s after a kill, or 0.5 s in a restart. It needs a quiet machine.")
+    private boolean failover;
 
     @Option(names = "--clerks", paramLabel = "N", description = "Redis clients that send every kind of write.")
     private int clerks = 3;
@@ -108,10 +115,19 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         try {
             int mostEach = entries / MACHINES + SPARE_ORDERS_EACH;
             Books books = Books.create(directory, mostEach);
-            Trial trial = new Trial(directory, machines, books, mostEach, clerks, seed);
+            Trial trial = new Trial(directory, machines, books, mostEach, failover ? 0 : clerks, seed);
             strike(trial, books);
             audit(trial, books, machines);
-            reportIdleNode(machines.node(0));
+            if (failover) {
+                requireAtMost(MOST_MILLIS_AFTER_KILL, "a leader's kill", trial.commitsResumedMillis);
+                requireAtMost(MOST_MILLIS_IN_RESTART, "a planned restart", trial.handedOverMillis);
+            } else {
+                reportIdleNode(machines.node(0));
+            }
+            if (!trial.clerks.isEmpty()) {
+                trial.flushAll();
+                System.out.println("Every write command was carried out, and the flushes left nothing.");
+            }
         } catch (Violation | MillraceException | CompletionException e) {
             machines.keepEvidence();
             System.err.printf("FAILED with --seed %d: %s%nThe evidence is in %s%n", seed, e.getMessage(), directory);
@@ -130,6 +146,7 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         IntStream.range(0, losses).forEach(n -> faults.add(n % 2 == 0 ? Fault.LOSE_MACHINE : Fault.UNPLUG));
         IntStream.range(0, skews).forEach(n -> faults.add(n % 2 == 0 ? Fault.CLOCK_AHEAD : Fault.CLOCK_BEHIND));
         IntStream.range(0, slowDisks).forEach(n -> faults.add(n % 2 == 0 ? Fault.SLOW_DISKS : Fault.STALL_DISK));
+        faults.removeIf(fault -> failover && !FAILOVERS.contains(fault));
         Collections.shuffle(faults, new Random(seed));
         long ordersEach = (entries + MACHINES - 1L) / MACHINES;
 
@@ -144,24 +161,22 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         }
         for (int done = 1; done <= faults.size(); done++) {
             trial.aimAt(Math.max(1, ordersEach * done / faults.size()));
-            boolean ofLeader = trial.strike(faults.get(done - 1), onlyLeaders);
+            String victim = trial.strike(faults.get(done - 1), failover);
             System.out.printf(
                     "%d of %d: %s, %s; %d orders%n",
-                    done,
-                    faults.size(),
-                    faults.get(done - 1),
-                    ofLeader ? "leader" : "follower",
-                    books.sum(Word.ACCEPTED));
+                    done, faults.size(), faults.get(done - 1), victim, books.sum(Word.ACCEPTED));
         }
         trial.aimAt(ordersEach);
-        trial.fillOneDisk();
-        trial.killAll();
+        if (!failover) {
+            trial.fillOneDisk();
+            trial.killAll();
+        }
         trial.finish();
     }
 
     private static void audit(Trial trial, Books books, Machines machines) {
         for (StreamStore store : trial.stores()) {
-            Clerk.requireNoKeys(store);
+            Clerk.requireNoKeys(store, Clerk.PREFIX);
             ClusterAudit audit = new ClusterAudit(books, store);
             System.out.printf(
                     "%d orders, %d with receipts; appends %s%n",
@@ -177,13 +192,20 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         System.out.printf(
                 "Audit passed. Repeats: %d, of which %d by a handler whose token was stale%n",
                 books.repeats(), books.sum(Word.FENCED));
-        trial.clerks.forEach(clerk -> System.out.println("A clerk's writes: " + clerk.outcomes()));
+        trial.clerks.forEach(clerk -> System.out.println("A clerk's writes: " + clerk.summary()));
         report("The slowest commit in a leader's planned restart", trial.handedOverMillis);
         report("From a leader's kill to a commit", trial.commitsResumedMillis);
         report("The same, with slow disks", trial.slowCommitsResumedMillis);
         report("From the end of a disk's stall until in touch", trial.caughtUpMillis);
         report("From a kill until every share delivers", trial.sharesResumedMillis);
         report("From a start until in touch", trial.rejoinedMillis);
+    }
+
+    private static void requireAtMost(long mostMillis, String cause, LongSummaryStatistics millis) {
+        if (millis.getMax() > mostMillis) {
+            throw new Violation(
+                    "%s stopped commits for %d ms, which is over %d".formatted(cause, millis.getMax(), mostMillis));
+        }
     }
 
     private static void report(String what, LongSummaryStatistics millis) {

@@ -5,6 +5,7 @@ import dev.millrace.torture.Violation;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -17,6 +18,18 @@ import java.util.stream.Stream;
 final class History {
     /** In a command, stands for the last that MR.SCHEDULE returned, which differs between stores. */
     static final String TICKET = "<ticket>";
+
+    private static final List<String> LOOKS =
+            List.of("XRANGE %s - +", "GET %s", "TTL %s", "XINFO STREAM %s", "MR.CONFIG %s");
+    // The fields of a map that the clerks' writes set.
+    private static final Set<String> COMPARED = Set.of(
+            "last-generated-id",
+            "max-deleted-entry-id",
+            "entries-added",
+            "idmp-duration",
+            "retain-entries",
+            "name",
+            "last-delivered-id");
 
     enum Outcome {
         ANSWERED,
@@ -46,13 +59,20 @@ final class History {
 
     /** Sends commands, which have semicolons between them. {@code member} throws {@link UncheckedIOException} for no answer. */
     Step record(int machine, String commands, Function<String, Reply> member) {
+        return record(machine, commands, member, true);
+    }
+
+    /** No look can come between the commands of a pipeline. */
+    Step record(int machine, String commands, Function<String, Reply> member, boolean looks) {
         List<Reply> replies = new ArrayList<>();
         Outcome outcome = Outcome.UNKNOWN;
         try {
             replies.add(execute(commands, member, true));
-            outcome = isRefusal(replies.get(0)) ? Outcome.REFUSED : Outcome.ANSWERED;
-            if (outcome == Outcome.ANSWERED) {
-                looks().map(member).takeWhile(reply -> !isRefusal(reply)).forEach(replies::add);
+            outcome = Line.isRefusal(replies.get(0)) ? Outcome.REFUSED : Outcome.ANSWERED;
+            if (outcome == Outcome.ANSWERED && looks) {
+                looksAfter(commands, member)
+                        .takeWhile(reply -> !Line.isRefusal(reply))
+                        .forEach(replies::add);
             }
         } catch (UncheckedIOException noAnswer) {
             // What came before stands.
@@ -62,7 +82,7 @@ final class History {
         return step;
     }
 
-    private static String show(List<Reply> replies) {
+    static String show(List<Reply> replies) {
         return replies.stream()
                 .map(reply -> reply instanceof Reply.Array array
                         ? show(array.items())
@@ -71,13 +91,31 @@ final class History {
                 .toString();
     }
 
-    private Stream<String> looks() {
-        return keys.stream().flatMap(key -> Stream.of("XRANGE " + key + " - +", "GET " + key));
+    /** A member's groups follow the log a moment later than its streams, unless the command was theirs. */
+    private Stream<Reply> looksAfter(String commands, Function<String, Reply> store) {
+        Stream<String> ofGroups = commands.startsWith("XGROUP")
+                ? Stream.of("XINFO GROUPS " + commands.split(" ", -1)[2])
+                : Stream.empty();
+        return Stream.concat(keys.stream().flatMap(key -> LOOKS.stream().map(look -> look.formatted(key))), ofGroups)
+                .map(look -> comparable(look, store.apply(look)));
     }
 
-    private static boolean isRefusal(Reply reply) {
-        return reply instanceof Reply.Failure failure
-                && failure.message().text().matches("(?s)(EXECABORT .*: )?(NOREPLICAS|OOM) .*");
+    private static Reply comparable(String look, Reply reply) {
+        if (look.startsWith("TTL") && reply instanceof Reply.Int seconds) {
+            return new Reply.Int(Math.min(seconds.value(), 1));
+        }
+        if (look.startsWith("XRANGE") || !(reply instanceof Reply.Array array)) {
+            return reply;
+        }
+        List<Reply> items = array.items();
+        return new Reply.Array(
+                look.startsWith("XINFO GROUPS")
+                        ? items.stream().map(group -> comparable("", group)).toList()
+                        : IntStream.range(1, items.size())
+                                .filter(index -> items.get(index - 1) instanceof Reply.Bulk name
+                                        && COMPARED.contains(name.text()))
+                                .mapToObj(items::get)
+                                .toList());
     }
 
     private Reply execute(String commands, Function<String, Reply> store, boolean isHeard) {
@@ -122,7 +160,7 @@ final class History {
                 execute(step.commands, single, false);
             } else if (step.outcome == Outcome.ANSWERED) {
                 List<Reply> expected = Stream.concat(
-                                Stream.of(execute(step.commands, single, true)), looks().map(single))
+                                Stream.of(execute(step.commands, single, true)), looksAfter(step.commands, single))
                         .limit(step.replies.size())
                         .toList();
                 if (!expected.equals(step.replies)) {

@@ -59,6 +59,7 @@ final class Trial {
     private final Books books;
     private final Random random;
     private final List<StreamStore> stores = new ArrayList<>();
+    private final Clerk.Office office;
     private final int mostEach;
     private long targetEach;
 
@@ -67,6 +68,7 @@ final class Trial {
         this.books = books;
         this.mostEach = mostEach;
         this.random = new Random(seed);
+        this.office = new Clerk.Office(directory, seed);
         all().forEach(machine -> machines.start(machine, false));
         all().forEach(machine -> {
             await(
@@ -83,7 +85,7 @@ final class Trial {
                 .configure(settings ->
                         settings.withOrderBy(Books.KEY).withShares(SHARES).withTakeoverOnDeath(true));
         all().forEach(this::awaitInTouch);
-        IntStream.range(0, clerkCount).forEach(id -> clerks.add(new Clerk(directory, id, seed)));
+        IntStream.range(0, clerkCount).forEach(id -> clerks.add(new Clerk(office, id, false)));
     }
 
     private static IntStream all() {
@@ -159,8 +161,9 @@ final class Trial {
         pass(random.nextInt(300));
     }
 
-    /** Returns whether it struck the leader. */
-    boolean strike(Fault fault, boolean onlyLeaders) {
+    /** Says whom it struck, and for how long a leader's kill or restart stopped commits. */
+    String strike(Fault fault, boolean onlyLeaders) {
+        long stoppedBefore = commitsResumedMillis.getSum() + handedOverMillis.getSum();
         int leader = leaderAt(0);
         boolean ofLeader = switch (fault) {
             case RESTART, CLOCK_AHEAD, CLOCK_BEHIND, SLOW_DISKS -> true;
@@ -227,7 +230,8 @@ final class Trial {
         }
         machines.heal();
         recover();
-        return ofLeader;
+        long stopped = commitsResumedMillis.getSum() + handedOverMillis.getSum() - stoppedBefore;
+        return "%s %d%s".formatted(ofLeader ? "leader" : "follower", victim, stopped > 0 ? ", " + stopped + " ms" : "");
     }
 
     private int leaderAt(int machine) {
@@ -355,14 +359,35 @@ final class Trial {
         recover();
     }
 
+    private void stopClerks() {
+        await(
+                "the clerks have stopped",
+                () -> clerks.stream().filter(Clerk::stop).count() == clerks.size());
+        clerks.forEach(Clerk::requireContent);
+    }
+
+    /** After the audit: one more clerk, which may delete everything, works through a leader's kill. */
+    void flushAll() {
+        clerks.add(new Clerk(office, clerks.size(), true));
+        pass(random.nextInt(1_000));
+        int leader = leaderAt(0);
+        machines.kill(leader, false);
+        machines.start(leader, false);
+        awaitInTouch(leader);
+        await("a clerk has flushed", office.untried()::isEmpty);
+        stopClerks();
+        all().forEach(this::awaitInTouch);
+        stores.forEach(store -> Clerk.requireNoKeys(store, ""));
+    }
+
     /** Sends what is left of the orders, and waits until all are handled. */
     void finish() {
         long ordersEach = Math.max(targetEach, books.get(Word.ALLOWED, 0));
         aimAt(0);
         await(
-                "the clerks have stopped",
-                () -> clerks.stream().filter(Clerk::stop).count() == clerks.size());
-        clerks.forEach(Clerk::requireContent);
+                "the clerks have tried every write, such as " + office.untried(),
+                () -> clerks.isEmpty() || office.hasTriedAllButFlushes());
+        stopClerks();
         all().forEach(machine -> books.set(Word.ALLOWED, machine, ordersEach));
         all().forEach(machine -> await("all is handled", () -> books.areHandled(machine, 1, ordersEach)));
         all().forEach(machine -> await(
