@@ -45,7 +45,8 @@
  *     {@link dev.millrace.PendingEntry}, {@link dev.millrace.WaitingKey}, {@link dev.millrace.ProducerInfo},
  *     {@link dev.millrace.ReaderInfo}, {@link dev.millrace.ScheduledEntry}, {@link dev.millrace.Holdback},
  *     {@link dev.millrace.RoleHolder}, {@link dev.millrace.Recovery}, {@link dev.millrace.Verification},
- *     {@link dev.millrace.ClockStep}, {@link dev.millrace.ClusterStatus}, {@link dev.millrace.ShareInfo}
+ *     {@link dev.millrace.ClockStep}, {@link dev.millrace.ClusterStatus}, {@link dev.millrace.ShareInfo},
+ *     {@link dev.millrace.InboxProblem}
  * <tr><td>Errors<td>{@link dev.millrace.MillraceException}, {@link dev.millrace.StoreFullException},
  *     {@link dev.millrace.RoleHeldException}, {@link dev.millrace.GapException},
  *     {@link dev.millrace.DamagedStoreException}

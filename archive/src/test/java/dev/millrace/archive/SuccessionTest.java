@@ -2,6 +2,7 @@ package dev.millrace.archive;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;

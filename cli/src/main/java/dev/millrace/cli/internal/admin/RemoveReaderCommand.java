@@ -2,7 +2,7 @@ package dev.millrace.cli.internal.admin;
 
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
-import dev.millrace.archive.ArchiveHold;
+import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Subcommand;

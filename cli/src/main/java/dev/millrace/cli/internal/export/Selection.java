@@ -9,7 +9,7 @@ import dev.millrace.StreamId;
 import dev.millrace.StreamReader;
 import dev.millrace.StreamStore;
 import dev.millrace.archive.Archive;
-import dev.millrace.archive.ArchiveHold;
+import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.archive.ArchivedStream;
 import dev.millrace.cli.internal.shell.ArgumentBytes;
 import dev.millrace.cli.internal.shell.Bound;

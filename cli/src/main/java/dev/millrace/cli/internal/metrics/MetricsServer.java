@@ -14,7 +14,7 @@ import dev.millrace.cli.internal.shell.ErrorLog;
 import dev.millrace.cli.internal.shell.Failure;
 import dev.millrace.cli.internal.snapshot.StoreSnapshot;
 import dev.millrace.gateway.Gateway;
-import dev.millrace.gateway.HttpAccess;
+import dev.millrace.gateway.internal.server.HttpAccess;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Base64;

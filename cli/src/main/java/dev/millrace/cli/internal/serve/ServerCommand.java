@@ -13,7 +13,7 @@ import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.cli.internal.text.SafeText;
 import dev.millrace.gateway.Gateway;
 import dev.millrace.gateway.GatewayOptions;
-import dev.millrace.gateway.HttpAccess;
+import dev.millrace.gateway.internal.server.HttpAccess;
 import dev.millrace.gateway.TransactionClock;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -1,6 +1,6 @@
 package dev.millrace.cli.internal.why;
 
-import dev.millrace.archive.ArchiveHold;
+import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.internal.text.Units;
 
 /** Do deleted streams wait for an archive? */

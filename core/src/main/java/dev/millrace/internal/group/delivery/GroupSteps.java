@@ -122,10 +122,6 @@ public final class GroupSteps implements AutoCloseable {
         return kept != null ? keptView : entry.view();
     }
 
-    public NodeCursor node() {
-        return kept != null ? keptNode : entry.node();
-    }
-
     public void unpinEntry() {
         entry.unpin();
         unpinKept();

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The certificates and the users, read again when their files change. A file that is refused lets nobody stay whom it no longer names. */
-public final class Credentials {
+final class Credentials {
     private static final long INTERVAL_MILLIS = 500;
 
     private final GatewayOptions options;
@@ -39,7 +39,7 @@ public final class Credentials {
     private List<String> faults = List.of();
 
     /** Throws {@link IllegalArgumentException} for a file that cannot be used. */
-    public Credentials(GatewayOptions options) {
+    Credentials(GatewayOptions options) {
         this.options = options;
         stampSeen = stampUsed = stamp();
         users = Users.of(options, CommandTable.COMMANDS);
@@ -48,16 +48,16 @@ public final class Credentials {
         });
     }
 
-    public Users users() {
+    Users users() {
         return users;
     }
 
-    public @Nullable JdkSslContext tls() {
+    @Nullable JdkSslContext tls() {
         return tls;
     }
 
     /** {@code onChange} is told whether some clients' certificates may no longer be trusted. */
-    public void watch(ScheduledExecutorService thread, Consumer<Boolean> onChange) {
+    void watch(ScheduledExecutorService thread, Consumer<Boolean> onChange) {
         if (!stampUsed.isEmpty()) {
             Future<?> unused = thread.scheduleWithFixedDelay(
                     () -> reloadIfChanged(onChange), INTERVAL_MILLIS, INTERVAL_MILLIS, TimeUnit.MILLISECONDS);

@@ -1,4 +1,4 @@
-package dev.millrace.archive;
+package dev.millrace.archive.internal;
 
 import dev.millrace.Name;
 import dev.millrace.StreamStore;

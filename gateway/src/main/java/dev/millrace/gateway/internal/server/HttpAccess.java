@@ -1,16 +1,15 @@
-package dev.millrace.gateway;
+package dev.millrace.gateway.internal.server;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.StreamStore;
+import dev.millrace.gateway.GatewayOptions;
 import dev.millrace.gateway.internal.access.LocalUsers;
 import dev.millrace.gateway.internal.access.User;
 import dev.millrace.gateway.internal.access.Users;
 import dev.millrace.gateway.internal.dispatch.Logins;
 import dev.millrace.gateway.internal.dispatch.Statistics;
-import dev.millrace.gateway.internal.server.Credentials;
-import dev.millrace.gateway.internal.server.ListenAddress;
 import io.netty.handler.ssl.JdkSslContext;
 import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
@@ -31,7 +30,7 @@ public final class HttpAccess implements AutoCloseable {
     private final Logins logins;
     private final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor();
 
-    /** Throws {@link IllegalArgumentException} for options that {@link Gateway#start} would refuse. */
+    /** Throws {@link IllegalArgumentException} for options that {@code Gateway.start} would refuse. */
     public HttpAccess(StreamStore store, GatewayOptions options) {
         InetSocketAddress unused = ListenAddress.of(options);
         this.options = options;
