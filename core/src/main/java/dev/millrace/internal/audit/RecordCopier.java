@@ -1,5 +1,6 @@
 package dev.millrace.internal.audit;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.StreamId;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.file.EntryTags;
@@ -84,8 +85,7 @@ final class RecordCopier implements AutoCloseable {
             nodes.beginHolding();
         }
         if (record.tagsLength() > 0) {
-            byte[] tags = new byte[record.tagsLength()];
-            record.buffer().getBytes(record.tagsOffset(), tags);
+            byte[] tags = ByteArrays.copyOf(record.buffer(), record.tagsOffset(), record.tagsLength());
             encoder.putTags(tags, tags.length);
         }
         encoder.putAll(record.fields());

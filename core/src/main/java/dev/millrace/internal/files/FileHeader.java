@@ -1,5 +1,6 @@
 package dev.millrace.internal.files;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.internal.offheap.Disk;
@@ -140,10 +141,8 @@ public enum FileHeader {
     }
 
     private static int checksum(DirectBuffer file) {
-        byte[] covered = new byte[BYTES - LENGTH_OFFSET];
-        file.getBytes(LENGTH_OFFSET, covered);
         CRC32C crc = new CRC32C();
-        crc.update(covered);
+        crc.update(ByteArrays.copyOf(file, LENGTH_OFFSET, BYTES - LENGTH_OFFSET));
         return (int) crc.getValue();
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.internal.files;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
@@ -139,8 +140,7 @@ public final class Flusher {
 
     /** Throws unless the file that is mapped still has its name. Flushing one that has none succeeds, and saves nothing. */
     public void requireStillNamed(MappedRegion region) {
-        byte[] mapped = new byte[FileHeader.BYTES];
-        region.buffer().getBytes(0, mapped);
+        byte[] mapped = ByteArrays.copyOf(region.buffer(), 0, FileHeader.BYTES);
         byte[] named = disk.read(region.path(), 0, mapped.length);
         if (named == null || named.length < mapped.length || !FileHeader.hasSameFacts(named, mapped) || isStoreGone()) {
             throw new DamagedStoreException(

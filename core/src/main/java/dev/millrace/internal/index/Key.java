@@ -1,5 +1,6 @@
 package dev.millrace.internal.index;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.internal.codec.PacketReader;
@@ -74,10 +75,8 @@ final class Key implements Comparable<Key> {
     }
 
     private static byte[] digestOf(DirectBuffer text) {
-        byte[] copy = new byte[text.capacity()];
-        text.getBytes(0, copy);
         try {
-            return MessageDigest.getInstance("SHA-256").digest(copy);
+            return MessageDigest.getInstance("SHA-256").digest(ByteArrays.copyOf(text));
         } catch (NoSuchAlgorithmException everyJdkHasIt) {
             throw new AssertionError(everyJdkHasIt);
         }

@@ -1,5 +1,6 @@
 package dev.millrace.internal.log;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.offheap.record.FieldReader;
 import dev.millrace.internal.offheap.record.FieldType;
 import dev.millrace.internal.text.ValueText;
@@ -34,9 +35,7 @@ final class FieldText {
             return Arrays.copyOf(made.byteArray(), write(type, fields.fixed(index)));
         }
         fields.show(index, window);
-        byte[] bytes = new byte[window.capacity()];
-        window.getBytes(0, bytes);
-        return bytes;
+        return ByteArrays.copyOf(window);
     }
 
     String stringOf(FieldReader fields, int index) {

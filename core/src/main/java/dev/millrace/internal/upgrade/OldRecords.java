@@ -1,5 +1,6 @@
 package dev.millrace.internal.upgrade;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.offheap.Varints;
 import dev.millrace.internal.offheap.record.FieldName;
 import dev.millrace.internal.offheap.record.FieldType;
@@ -185,7 +186,7 @@ public final class OldRecords {
             List<FieldName> list = IntStream.range(0, readElements())
                     .mapToObj(i -> lengths[i] == NO_BYTES
                             ? Long.toString(contents[i]).getBytes(StandardCharsets.US_ASCII)
-                            : copyOf((int) contents[i], lengths[i]))
+                            : ByteArrays.copyOf(buffer, (int) contents[i], lengths[i]))
                     .map(FieldName::of)
                     .toList();
             found = new Names(list, to - from);
@@ -194,15 +195,9 @@ public final class OldRecords {
                 rememberedBytes = 0;
             }
             rememberedBytes += found.bytes;
-            remembered.put(new UnsafeBuffer(copyOf(from, found.bytes)), found);
+            remembered.put(new UnsafeBuffer(ByteArrays.copyOf(buffer, from, found.bytes)), found);
         }
         return found;
-    }
-
-    private byte[] copyOf(int from, int bytes) {
-        byte[] copy = new byte[bytes];
-        buffer.getBytes(from, copy);
-        return copy;
     }
 
     private boolean hasValueForEachName() {
@@ -226,7 +221,7 @@ public final class OldRecords {
             encoder.moveTo(target, nodes.offset(), targetLimit);
         }
         if (values > tags) {
-            encoder.putTags(copyOf(tags, values - tags), values - tags);
+            encoder.putTags(ByteArrays.copyOf(buffer, tags, values - tags), values - tags);
         }
         for (int i = 0; i < names.list.size(); i++) {
             put(names.list.get(i), contents[i], lengths[i]);

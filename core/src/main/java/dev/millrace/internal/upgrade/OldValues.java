@@ -1,5 +1,6 @@
 package dev.millrace.internal.upgrade;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.Name;
 import dev.millrace.Value;
 import dev.millrace.internal.codec.Checked;
@@ -52,7 +53,7 @@ final class OldValues {
         long records = 0;
         for (; records < old.capacity() / KEY_OFFSET && isWhole(old, old.getInt(last)); records++) {
             last = old.getInt(last);
-            places.put(Name.of(bytes(old, last + KEY_OFFSET, old.getInt(last + 16))), last);
+            places.put(Name.of(ByteArrays.copyOf(old, last + KEY_OFFSET, old.getInt(last + 16))), last);
         }
         boolean ends = old.getInt(last) == 0 || old.getInt(last) == SEALED;
         if (records < old.getLong(SYNCED_OFFSET) || (!ends && !mayBeTorn)) {
@@ -68,18 +69,12 @@ final class OldValues {
         }
         long length = KEY_OFFSET + Integer.toUnsignedLong(old.getInt(place + 16)) + Math.max(0, old.getInt(place + 20));
         return length <= old.capacity() - place
-                && old.getInt(place + 4) == Checked.checksum(bytes(old, place + 8, (int) length - 8), (int) length - 8);
+                && old.getInt(place + 4) == Checked.checksum(ByteArrays.copyOf(old, place + 8, (int) length - 8), (int) length - 8);
     }
 
     private static Optional<Value> valueAt(UnsafeBuffer old, int place) {
         long expires = old.getLong(place + 8);
-        return Optional.of(Value.of(bytes(old, place + KEY_OFFSET + old.getInt(place + 16), old.getInt(place + 20)))
+        return Optional.of(Value.of(ByteArrays.copyOf(old, place + KEY_OFFSET + old.getInt(place + 16), old.getInt(place + 20)))
                 .expiringAt(expires == 0 ? null : Instant.ofEpochMilli(expires)));
-    }
-
-    private static byte[] bytes(UnsafeBuffer old, int offset, int length) {
-        byte[] bytes = new byte[length];
-        old.getBytes(offset, bytes);
-        return bytes;
     }
 }

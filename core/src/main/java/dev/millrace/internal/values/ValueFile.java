@@ -1,5 +1,6 @@
 package dev.millrace.internal.values;
 
+import dev.millrace.internal.text.ByteArrays;
 import static dev.millrace.internal.values.ValueRecord.CHECKSUM;
 import static dev.millrace.internal.values.ValueRecord.EXPIRES;
 import static dev.millrace.internal.values.ValueRecord.KEY;
@@ -442,7 +443,7 @@ final class ValueFile implements AutoCloseable {
             throw damageAt(place);
         }
         long expires = bytes.getLong(place + EXPIRES);
-        return Value.of(ValueRecord.copy(
+        return Value.of(ByteArrays.copyOf(
                         bytes, place + KEY + bytes.getInt(place + KEY_LENGTH), bytes.getInt(place + VALUE_LENGTH)))
                 .expiringAt(expires == 0 ? null : Instant.ofEpochMilli(expires));
     }

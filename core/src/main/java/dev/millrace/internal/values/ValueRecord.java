@@ -1,5 +1,6 @@
 package dev.millrace.internal.values;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.Name;
 import dev.millrace.Value;
 import java.util.zip.CRC32C;
@@ -36,18 +37,12 @@ final class ValueRecord {
 
     static int checksum(UnsafeBuffer bytes, int place) {
         CRC32C crc = new CRC32C();
-        crc.update(copy(bytes, place + EXPIRES, length(bytes, place) - EXPIRES));
+        crc.update(ByteArrays.copyOf(bytes, place + EXPIRES, length(bytes, place) - EXPIRES));
         return (int) crc.getValue();
     }
 
     static byte[] key(UnsafeBuffer bytes, int place) {
-        return copy(bytes, place + KEY, bytes.getInt(place + KEY_LENGTH));
-    }
-
-    static byte[] copy(UnsafeBuffer bytes, int offset, int length) {
-        byte[] copy = new byte[length];
-        bytes.getBytes(offset, copy);
-        return copy;
+        return ByteArrays.copyOf(bytes, place + KEY, bytes.getInt(place + KEY_LENGTH));
     }
 
     /**
@@ -55,7 +50,7 @@ final class ValueRecord {
      * The value is not to be used: worse damage looks like one bad byte once in 16 million times for each byte.
      */
     static @Nullable UnsafeBuffer mend(UnsafeBuffer file, int place) {
-        UnsafeBuffer record = new UnsafeBuffer(copy(file, place, Math.min(MOST_BYTES, file.capacity() - place)));
+        UnsafeBuffer record = new UnsafeBuffer(ByteArrays.copyOf(file, place, Math.min(MOST_BYTES, file.capacity() - place)));
         if (fits(record, 0)) {
             // A CRC is linear. Run backwards, the difference shrinks to one byte at the place where that went in.
             int difference = record.getInt(CHECKSUM) ^ checksum(record, 0);
@@ -90,6 +85,6 @@ final class ValueRecord {
     }
 
     private static UnsafeBuffer trimmed(UnsafeBuffer record) {
-        return new UnsafeBuffer(copy(record, 0, length(record, 0)));
+        return new UnsafeBuffer(ByteArrays.copyOf(record, 0, length(record, 0)));
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.cli.internal.export;
 
+import dev.millrace.internal.text.ByteArrays;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.millrace.Entry;
@@ -43,7 +44,7 @@ record Row(EntryView entry, @Nullable Name stream, @Nullable Name producer, Opti
         }
         StoredValues values = (StoredValues) entry;
         for (int index = 0; index < entry.fieldCount(); index++) {
-            cells.add(new Cell(Name.of(copyOf(entry.name(index))), index, values.kindOf(index), values.scaleOf(index)));
+            cells.add(new Cell(Name.of(ByteArrays.copyOf(entry.name(index))), index, values.kindOf(index), values.scaleOf(index)));
         }
         return cells;
     }
@@ -53,7 +54,7 @@ record Row(EntryView entry, @Nullable Name stream, @Nullable Name producer, Opti
             case STREAM -> Objects.requireNonNull(stream).toBytes();
             case PRODUCER -> Objects.requireNonNull(producer).toBytes();
             case NUMBER -> Long.toString(bitsOf(cell)).getBytes(US_ASCII);
-            default -> copyOf(entry.value(cell.index));
+            default -> ByteArrays.copyOf(entry.value(cell.index));
         };
     }
 
@@ -68,11 +69,5 @@ record Row(EntryView entry, @Nullable Name stream, @Nullable Name producer, Opti
         List<byte[]> items = new ArrayList<>();
         cells().forEach(cell -> items.addAll(List.of(cell.name.toBytes(), textOf(cell))));
         return new Entry(entry.id(), Fields.ofBytes(items));
-    }
-
-    private static byte[] copyOf(DirectBuffer buffer) {
-        byte[] bytes = new byte[buffer.capacity()];
-        buffer.getBytes(0, bytes);
-        return bytes;
     }
 }

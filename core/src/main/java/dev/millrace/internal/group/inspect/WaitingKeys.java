@@ -1,5 +1,6 @@
 package dev.millrace.internal.group.inspect;
 
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.Field;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -68,9 +69,7 @@ public final class WaitingKeys {
             return null;
         }
         DirectBuffer value = steps.view().value(field);
-        byte[] key = new byte[Math.min(value.capacity(), MOST_KEY_BYTES)];
-        value.getBytes(0, key);
-        return Name.of(key);
+        return Name.of(ByteArrays.copyOf(value, 0, Math.min(value.capacity(), MOST_KEY_BYTES)));
     }
 
     private static WaitingKey.Cause causeOf(long state, long now) {

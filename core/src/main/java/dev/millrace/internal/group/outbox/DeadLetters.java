@@ -1,5 +1,6 @@
 package dev.millrace.internal.group.outbox;
 
+import dev.millrace.internal.text.ByteArrays;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.DeadLetter;
@@ -69,7 +70,7 @@ public final class DeadLetters implements Outbox.Cargo {
         List<byte[]> items = ownItems(steps);
         for (int i = 0, count = steps.loadEntry() ? steps.view().fieldCount() : 0; i < count; i++) {
             items.addAll(
-                    List.of(bytesOf(steps.view().name(i)), bytesOf(steps.view().value(i))));
+                    List.of(ByteArrays.copyOf(steps.view().name(i)), ByteArrays.copyOf(steps.view().value(i))));
         }
         return Fields.ofBytes(items);
     }
@@ -112,14 +113,8 @@ public final class DeadLetters implements Outbox.Cargo {
     private static void copy(EntryView entry, EntryBuilder letter) {
         for (int i = 0; i < entry.fieldCount(); i++) {
             DirectBuffer value = entry.value(i);
-            letter.put(Field.of(bytesOf(entry.name(i))), value, 0, value.capacity());
+            letter.put(Field.of(ByteArrays.copyOf(entry.name(i))), value, 0, value.capacity());
         }
-    }
-
-    private static byte[] bytesOf(DirectBuffer buffer) {
-        byte[] bytes = new byte[buffer.capacity()];
-        buffer.getBytes(0, bytes);
-        return bytes;
     }
 
     private List<byte[]> ownItems(GroupSteps steps) {
@@ -169,7 +164,7 @@ public final class DeadLetters implements Outbox.Cargo {
     public static @Nullable Fields fieldsOf(EntryView letter) {
         List<byte[]> items = IntStream.range(OWN_FIELDS.size(), letter.fieldCount())
                 .boxed()
-                .flatMap(i -> Stream.of(bytesOf(letter.name(i)), bytesOf(letter.value(i))))
+                .flatMap(i -> Stream.of(ByteArrays.copyOf(letter.name(i)), ByteArrays.copyOf(letter.value(i))))
                 .toList();
         return items.isEmpty() ? null : Fields.ofBytes(items);
     }
