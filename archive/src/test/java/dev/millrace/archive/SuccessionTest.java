@@ -2,7 +2,6 @@ package dev.millrace.archive;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.Field;
 import dev.millrace.Fields;
 import dev.millrace.MappedStream;
@@ -19,6 +18,7 @@ import dev.millrace.StreamStore;
 import dev.millrace.StreamWriter;
 import dev.millrace.Trim;
 import dev.millrace.Verification;
+import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.support.Await;
 import java.io.File;
 import java.io.IOException;

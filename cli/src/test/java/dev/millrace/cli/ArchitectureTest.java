@@ -114,7 +114,7 @@ class ArchitectureTest {
                 .isEmpty();
     }
 
-    /** docs/design.md says what each is for. */
+    /** docs/design/packages.md says what each is for. */
     @Test
     void onlyTheseTypesAreImplementedInALaterPackage() {
         assertThat(membersOf(ENGINE_ROOT).stream()
@@ -152,7 +152,7 @@ class ArchitectureTest {
     }
 
     /**
-     * A function that is kept, and called later, can be such a call too, so docs/design.md lists these as well. It names
+     * A function that is kept, and called later, can be such a call too, so docs/design/packages.md lists these as well. It names
      * the interface if that has a purpose, and the field if the JDK's name for it says nothing.
      */
     @Test
@@ -283,9 +283,10 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage("dev.millrace.cli..")
                 .should()
-                .dependOnClassesThat(resideInAnyPackage(ENGINE, "dev.millrace.gateway.internal..", "dev.millrace.archive.internal..")
-                        .and(not(SHARED_TEXT))
-                        .and(not(nameMatching(".*\\.(HttpAccess|ArchiveHold|History.*)"))))
+                .dependOnClassesThat(
+                        resideInAnyPackage(ENGINE, "dev.millrace.gateway.internal..", "dev.millrace.archive.internal..")
+                                .and(not(SHARED_TEXT))
+                                .and(not(nameMatching(".*\\.(HttpAccess|ArchiveHold|History.*)"))))
                 .check(CLASSES);
     }
 

@@ -1,6 +1,5 @@
 package dev.millrace.internal.audit;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.StreamId;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.log.file.EntryTags;
@@ -13,6 +12,7 @@ import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.offheap.record.NodeEncoder;
 import dev.millrace.internal.offheap.record.NodeWriter;
 import dev.millrace.internal.offheap.record.RecordLayout;
+import dev.millrace.internal.text.ByteArrays;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Objects;

@@ -1,10 +1,10 @@
 package dev.millrace.internal.files;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.text.ByteArrays;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

@@ -1,9 +1,9 @@
 package dev.millrace.internal.files;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.text.ByteArrays;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

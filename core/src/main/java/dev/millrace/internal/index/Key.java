@@ -1,10 +1,10 @@
 package dev.millrace.internal.index;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.EntryView;
 import dev.millrace.Field;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.threads.Words;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

@@ -1,8 +1,8 @@
 package dev.millrace.internal.log;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.offheap.record.FieldReader;
 import dev.millrace.internal.offheap.record.FieldType;
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.text.ValueText;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;

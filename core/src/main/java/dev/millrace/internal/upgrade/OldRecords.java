@@ -1,11 +1,11 @@
 package dev.millrace.internal.upgrade;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.offheap.Varints;
 import dev.millrace.internal.offheap.record.FieldName;
 import dev.millrace.internal.offheap.record.FieldType;
 import dev.millrace.internal.offheap.record.NodeEncoder;
 import dev.millrace.internal.offheap.record.NodeWriter;
+import dev.millrace.internal.text.ByteArrays;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;

@@ -1,6 +1,5 @@
 package dev.millrace.internal.upgrade;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.Name;
 import dev.millrace.Value;
 import dev.millrace.internal.codec.Checked;
@@ -8,6 +7,7 @@ import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.values.ValueStore;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -69,12 +69,14 @@ final class OldValues {
         }
         long length = KEY_OFFSET + Integer.toUnsignedLong(old.getInt(place + 16)) + Math.max(0, old.getInt(place + 20));
         return length <= old.capacity() - place
-                && old.getInt(place + 4) == Checked.checksum(ByteArrays.copyOf(old, place + 8, (int) length - 8), (int) length - 8);
+                && old.getInt(place + 4)
+                        == Checked.checksum(ByteArrays.copyOf(old, place + 8, (int) length - 8), (int) length - 8);
     }
 
     private static Optional<Value> valueAt(UnsafeBuffer old, int place) {
         long expires = old.getLong(place + 8);
-        return Optional.of(Value.of(ByteArrays.copyOf(old, place + KEY_OFFSET + old.getInt(place + 16), old.getInt(place + 20)))
-                .expiringAt(expires == 0 ? null : Instant.ofEpochMilli(expires)));
+        return Optional.of(
+                Value.of(ByteArrays.copyOf(old, place + KEY_OFFSET + old.getInt(place + 16), old.getInt(place + 20)))
+                        .expiringAt(expires == 0 ? null : Instant.ofEpochMilli(expires)));
     }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.internal.values;
 
-import dev.millrace.internal.text.ByteArrays;
 import static dev.millrace.internal.values.ValueRecord.CHECKSUM;
 import static dev.millrace.internal.values.ValueRecord.EXPIRES;
 import static dev.millrace.internal.values.ValueRecord.KEY;
@@ -14,6 +13,7 @@ import dev.millrace.Value;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
 import java.time.Instant;

@@ -1,8 +1,8 @@
 package dev.millrace.internal.values;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.Name;
 import dev.millrace.Value;
+import dev.millrace.internal.text.ByteArrays;
 import java.util.zip.CRC32C;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +50,8 @@ final class ValueRecord {
      * The value is not to be used: worse damage looks like one bad byte once in 16 million times for each byte.
      */
     static @Nullable UnsafeBuffer mend(UnsafeBuffer file, int place) {
-        UnsafeBuffer record = new UnsafeBuffer(ByteArrays.copyOf(file, place, Math.min(MOST_BYTES, file.capacity() - place)));
+        UnsafeBuffer record =
+                new UnsafeBuffer(ByteArrays.copyOf(file, place, Math.min(MOST_BYTES, file.capacity() - place)));
         if (fits(record, 0)) {
             // A CRC is linear. Run backwards, the difference shrinks to one byte at the place where that went in.
             int difference = record.getInt(CHECKSUM) ^ checksum(record, 0);

@@ -2,8 +2,8 @@ package dev.millrace.cli.internal.archive;
 
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
-import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.archive.Archiver;
+import dev.millrace.archive.internal.ArchiveHold;
 import dev.millrace.cli.internal.shell.Lookup;
 import dev.millrace.cli.internal.shell.Progress;
 import dev.millrace.cli.internal.shell.StopSignal;

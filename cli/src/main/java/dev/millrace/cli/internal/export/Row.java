@@ -1,19 +1,18 @@
 package dev.millrace.cli.internal.export;
 
-import dev.millrace.internal.text.ByteArrays;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.millrace.Entry;
 import dev.millrace.EntryView;
 import dev.millrace.Fields;
 import dev.millrace.Name;
+import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.internal.text.StoredValues;
 import dev.millrace.internal.text.StoredValues.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
-import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +43,8 @@ record Row(EntryView entry, @Nullable Name stream, @Nullable Name producer, Opti
         }
         StoredValues values = (StoredValues) entry;
         for (int index = 0; index < entry.fieldCount(); index++) {
-            cells.add(new Cell(Name.of(ByteArrays.copyOf(entry.name(index))), index, values.kindOf(index), values.scaleOf(index)));
+            cells.add(new Cell(
+                    Name.of(ByteArrays.copyOf(entry.name(index))), index, values.kindOf(index), values.scaleOf(index)));
         }
         return cells;
     }

@@ -1,6 +1,5 @@
 package dev.millrace.internal.group.inspect;
 
-import dev.millrace.internal.text.ByteArrays;
 import dev.millrace.Field;
 import dev.millrace.Name;
 import dev.millrace.StreamId;
@@ -10,6 +9,7 @@ import dev.millrace.internal.group.control.Gates;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.SlotCursor;
 import dev.millrace.internal.group.slot.SlotState;
+import dev.millrace.internal.text.ByteArrays;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;

@@ -1,6 +1,5 @@
 package dev.millrace.internal.group.outbox;
 
-import dev.millrace.internal.text.ByteArrays;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.DeadLetter;
@@ -19,6 +18,7 @@ import dev.millrace.internal.group.control.GroupControl;
 import dev.millrace.internal.group.delivery.GroupSteps;
 import dev.millrace.internal.group.pending.GroupNotes;
 import dev.millrace.internal.group.pending.SlotCursor;
+import dev.millrace.internal.text.ByteArrays;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -69,8 +69,9 @@ public final class DeadLetters implements Outbox.Cargo {
     public Fields letterOf(GroupSteps steps) {
         List<byte[]> items = ownItems(steps);
         for (int i = 0, count = steps.loadEntry() ? steps.view().fieldCount() : 0; i < count; i++) {
-            items.addAll(
-                    List.of(ByteArrays.copyOf(steps.view().name(i)), ByteArrays.copyOf(steps.view().value(i))));
+            items.addAll(List.of(
+                    ByteArrays.copyOf(steps.view().name(i)),
+                    ByteArrays.copyOf(steps.view().value(i))));
         }
         return Fields.ofBytes(items);
     }

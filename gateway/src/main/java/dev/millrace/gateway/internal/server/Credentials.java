@@ -52,7 +52,8 @@ final class Credentials {
         return users;
     }
 
-    @Nullable JdkSslContext tls() {
+    @Nullable
+    JdkSslContext tls() {
         return tls;
     }
 
