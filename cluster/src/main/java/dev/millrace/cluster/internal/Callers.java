@@ -1,7 +1,6 @@
 package dev.millrace.cluster.internal;
 
 import dev.millrace.MillraceException;
-import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.forward.Requests;
 import dev.millrace.cluster.internal.peers.Listener;
 import dev.millrace.internal.bells.Sockets;
@@ -32,7 +31,7 @@ final class Callers {
         PacketWriter answer(Command kind, PacketReader query, Duration timeout);
     }
 
-    static Listener start(StoreContext store, Requests requests, Pace pace, Queries queries) throws IOException {
+    static Listener start(StoreContext store, Requests requests, Queries queries) throws IOException {
         Path file = store.directory().resolve(NodeLink.SOCKET_NAME);
         Files.deleteIfExists(file);
         ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
@@ -63,7 +62,6 @@ final class Callers {
                             MillraceException.Reason.FULL,
                             "This machine's disk is nearly full, so its node takes no entries. Trim or delete a stream, or free some space.");
                 } else {
-                    pace.noteTraffic();
                     reply = requests.call(request, sentAtNs == 0 ? System.nanoTime() : sentAtNs, timeout, store::now);
                 }
             } catch (MillraceException | IllegalArgumentException e) {

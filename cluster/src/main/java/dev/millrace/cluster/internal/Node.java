@@ -74,7 +74,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
     private final NodeSettings settings;
     private final News news;
     private final Pace pace;
-    private final Requests requests = new Requests();
+    private final Requests requests;
     private final AtomicBoolean draining = new AtomicBoolean();
     private final Deque<AutoCloseable> parts = new ArrayDeque<>();
     private final CountDownLatch stopping = new CountDownLatch(1);
@@ -89,6 +89,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
         this.settings = settings;
         this.news = news;
         this.pace = new Pace(settings.spins());
+        this.requests = new Requests(pace.forwarder::wake);
     }
 
     /** Returns once the store can be opened as a cluster's. Throws {@link IllegalArgumentException} for what it refuses. */
@@ -135,7 +136,7 @@ public final class Node implements PeerServer.Host, AutoCloseable {
         }
         card = Card.load(opened.context().disk(), settings.directory());
         opened.nodeFile().introduce(settings.id(), settings.members().toString());
-        parts.push(Callers.start(opened.context(), requests, pace, this::answer));
+        parts.push(Callers.start(opened.context(), requests, this::answer));
         thread = Stack.daemon(() -> run(genesis));
         thread.setName("millrace-node");
         thread.start();

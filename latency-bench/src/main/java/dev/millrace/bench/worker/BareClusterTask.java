@@ -73,8 +73,9 @@ final class BareClusterTask implements Task, Commits, ClusteredService {
     @Override
     public int trySend(int most) {
         int count = Math.min(most, ENTRIES_PER_MESSAGE);
-        pace.noteTraffic();
-        return Objects.requireNonNull(session).offer(message, 0, count * entryBytes) > 0 ? count : 0;
+        long result = Objects.requireNonNull(session).offer(message, 0, count * entryBytes);
+        pace.driver.wake();
+        return result > 0 ? count : 0;
     }
 
     @Override
@@ -87,7 +88,6 @@ final class BareClusterTask implements Task, Commits, ClusteredService {
     @Override
     public void onSessionMessage(
             ClientSession from, long time, DirectBuffer buffer, int offset, int length, Header header) {
-        pace.noteTraffic();
         logged += length / entryBytes;
         answer.putLong(0, logged);
         while (from.offer(answer, 0, Long.BYTES) < 0 && !from.isClosing()) {

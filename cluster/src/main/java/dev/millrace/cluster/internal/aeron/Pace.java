@@ -1,93 +1,125 @@
 package dev.millrace.cluster.internal.aeron;
 
-import dev.millrace.internal.bells.Bell;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Supplier;
 import org.agrona.concurrent.BusySpinIdleStrategy;
 import org.agrona.concurrent.IdleStrategy;
 import org.jspecify.annotations.Nullable;
 
-/** How a node's threads wait. They share what they see, so that all are ready while entries flow, and all sleep while none does. */
+/**
+ * How a node's threads wait. Each sleeps as soon as it has nothing to do, and one that has done something wakes those that it may have
+ * given work. So a commit waits for no timer, and a quiet node wakes only for its heartbeats.
+ */
 public final class Pace {
-    private static final long ALERT_NS = TimeUnit.MILLISECONDS.toNanos(200);
-    private static final long ALERT_SLEEP_NS = TimeUnit.MICROSECONDS.toNanos(20);
-    private static final long RESTING_SLEEP_MS = 4;
-    private static final int YIELDS = 4;
+    private static final long SLEEP_MILLIS = 50;
+    private static final long HURRIED_SLEEP_MILLIS = 2;
+    private static final long HURRY_NS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    /** Where a thread sleeps, if something outside the node must be able to wake it too. */
+    public interface Bed {
+        default void sleep(long mostMillis) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(mostMillis));
+        }
+
+        /** If it comes just before a sleep, that ends at once. */
+        default void wake(Thread sleeper) {
+            LockSupport.unpark(sleeper);
+        }
+    }
+
+    public final Sleeper driver = new Sleeper();
+    public final Sleeper archive = new Sleeper();
+    public final Sleeper consensus = new Sleeper();
+    public final Sleeper service = new Sleeper();
+    public final Sleeper forwarder = new Sleeper();
+    /** The driver's helper, which has work only while connections are being made. */
+    final Sleeper lookups = new Sleeper();
 
     private final boolean spins;
-    // What wakes each resting thread.
-    private final Set<Runnable> resting = ConcurrentHashMap.newKeySet();
-    private volatile long busyAtNs = System.nanoTime();
+    private volatile long hurriedAtNs = System.nanoTime();
 
     /** One that {@code spins} never sleeps, and needs five cores. */
     public Pace(boolean spins) {
         this.spins = spins;
+        driver.fed = List.of(consensus, archive);
+        archive.fed = List.of(consensus, driver);
+        consensus.fed = List.of(driver, archive, service);
+        service.fed = List.of(forwarder, driver);
+        forwarder.fed = List.of(driver);
+        lookups.fed = List.of(driver);
     }
 
-    /** For what someone waits for, and not for the members' reports and progress. */
+    public boolean spins() {
+        return spins;
+    }
+
+    /** Has every thread poll for a while. In an election or a snapshot they call each other in ways that wake nobody. */
     public void noteTraffic() {
-        boolean wasResting = isResting();
-        busyAtNs = System.nanoTime();
-        if (wasResting) {
-            resting.forEach(Runnable::run);
+        boolean wasHurried = isHurried();
+        hurriedAtNs = System.nanoTime();
+        if (!wasHurried) {
+            List.of(driver, archive, consensus, service, forwarder, lookups).forEach(Sleeper::wake);
         }
     }
 
-    public boolean isResting() {
-        return !spins && System.nanoTime() - busyAtNs > ALERT_NS;
+    private boolean isHurried() {
+        return System.nanoTime() - hurriedAtNs < HURRY_NS;
     }
 
-    private void rest(@Nullable Bell bell) {
-        Thread thread = Thread.currentThread();
-        Runnable waker = bell == null ? () -> LockSupport.unpark(thread) : bell.selector()::wakeup;
-        resting.add(waker);
-        if (bell == null || !bell.tryDoze(RESTING_SLEEP_MS)) {
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(RESTING_SLEEP_MS));
+    /** One of the node's threads. */
+    public final class Sleeper {
+        private List<Sleeper> fed = List.of();
+        private volatile boolean rung;
+        private final AtomicReference<@Nullable Runnable> waker = new AtomicReference<>();
+
+        /** Call it after giving the thread work. Either this sees it asleep, or it sees this before it sleeps. */
+        public void wake() {
+            rung = true;
+            Runnable once = waker.getAndSet(null);
+            if (once != null) {
+                once.run();
+            }
         }
-        resting.remove(waker);
-    }
 
-    /** For one thread. */
-    public IdleStrategy newIdleStrategy() {
-        return newIdleStrategy(() -> null);
-    }
+        public IdleStrategy newIdleStrategy() {
+            return newIdleStrategy(new Bed() {});
+        }
 
-    /** For one thread, which rests on its bell whenever it has one. */
-    @SuppressWarnings("ThreadPriorityCheck")
-    public IdleStrategy newIdleStrategy(Supplier<@Nullable Bell> bell) {
-        return spins
-                ? BusySpinIdleStrategy.INSTANCE
-                : new IdleStrategy() {
-                    private int idleTurns;
-
-                    @Override
-                    public void idle(int workCount) {
-                        if (workCount > 0) {
-                            reset();
-                        } else {
-                            idle();
+        public IdleStrategy newIdleStrategy(Bed bed) {
+            return spins && !equals(lookups)
+                    ? BusySpinIdleStrategy.INSTANCE
+                    : new IdleStrategy() {
+                        @Override
+                        public void idle(int workCount) {
+                            if (workCount > 0) {
+                                fed.forEach(Sleeper::wake);
+                            } else {
+                                sleep(bed);
+                            }
                         }
-                    }
 
-                    @Override
-                    public void idle() {
-                        if (isResting()) {
-                            rest(bell.get());
-                        } else if (idleTurns < YIELDS) {
-                            idleTurns++;
-                            Thread.yield();
-                        } else {
-                            LockSupport.parkNanos(ALERT_SLEEP_NS);
+                        /** Aeron calls this inside a step that waits for another thread. */
+                        @Override
+                        public void idle() {
+                            noteTraffic();
+                            sleep(bed);
                         }
-                    }
 
-                    @Override
-                    public void reset() {
-                        idleTurns = 0;
-                    }
-                };
+                        @Override
+                        public void reset() {}
+                    };
+        }
+
+        private void sleep(Bed bed) {
+            Thread thread = Thread.currentThread();
+            waker.set(() -> bed.wake(thread));
+            if (!rung) {
+                bed.sleep(isHurried() ? HURRIED_SLEEP_MILLIS : SLEEP_MILLIS);
+            }
+            waker.set(null);
+            rung = false;
+        }
     }
 }

@@ -163,9 +163,7 @@ public final class Service implements ClusteredService {
     }
 
     private void apply(long position, long timeMillis, Envelope envelope, PacketReader content) {
-        if (machine.apply(timeMillis, envelope, content)) {
-            pace.noteTraffic();
-        }
+        machine.apply(timeMillis, envelope, content);
         applied = position;
         status.setPosition(position);
     }
@@ -193,6 +191,7 @@ public final class Service implements ClusteredService {
 
     @Override
     public void onTakeSnapshot(ExclusivePublication publication) {
+        pace.noteTraffic();
         guarded(() -> {
             PacketWriter snapshot = new PacketWriter();
             proof.save(snapshot);

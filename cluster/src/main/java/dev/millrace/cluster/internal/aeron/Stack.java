@@ -124,7 +124,8 @@ public final class Stack implements AutoCloseable {
                 .flatMap(Stream::of)
                 .forEach(mark -> IoUtil.delete(mark, false));
         makePrivateDirectory(sharedMemoryOf(directory).toPath());
-        parts.push(MediaDriver.launch(new MediaDriver.Context()
+        MediaDriver.Context driver = new MediaDriver.Context();
+        parts.push(MediaDriver.launch(driver
                 .aeronDirectoryName(driverDirectory)
                 .epochClock(STEADY_CLOCK)
                 .sendChannelEndpointSupplier(Outlet::new)
@@ -134,9 +135,8 @@ public final class Stack implements AutoCloseable {
                 .timerIntervalNs(TimeUnit.MILLISECONDS.toNanos(100))
                 .threadingMode(ThreadingMode.SHARED)
                 .sharedThreadFactory(Stack::daemon)
-                .sharedIdleStrategy(pace.newIdleStrategy())
-                // It only looks up addresses.
-                .asyncExecutorIdleStrategy(new SleepingMillisIdleStrategy(10))
+                .sharedIdleStrategy(pace.driver.newIdleStrategy(new DriverBed(driver)))
+                .asyncExecutorIdleStrategy(pace.lookups.newIdleStrategy())
                 .termBufferSparseFile(true)
                 .publicationTermBufferLength(1 << 20)
                 .ipcTermBufferLength(1 << 20)
@@ -195,7 +195,7 @@ public final class Stack implements AutoCloseable {
                 .recordingEventsEnabled(false)
                 .threadingMode(ArchiveThreadingMode.SHARED)
                 .threadFactory(Stack::daemon)
-                .idleStrategySupplier(pace::newIdleStrategy)
+                .idleStrategySupplier(pace.archive::newIdleStrategy)
                 .fileSyncLevel(FILE_SYNC_LEVEL)
                 .catalogFileSyncLevel(FILE_SYNC_LEVEL)
                 .recordChecksum(Checksums.crc32c())
@@ -269,7 +269,7 @@ public final class Stack implements AutoCloseable {
                 .sessionTimeoutNs(TimeUnit.SECONDS.toNanos(5))
                 .maxConcurrentSessions(64)
                 .threadFactory(Stack::daemon)
-                .idleStrategySupplier(pace::newIdleStrategy)
+                .idleStrategySupplier(pace.consensus::newIdleStrategy)
                 .terminationHook(ended)
                 .errorHandler(errors));
         parts.push(consensus);
@@ -280,7 +280,7 @@ public final class Stack implements AutoCloseable {
                 .epochClock(STEADY_CLOCK)
                 .clusteredService(service)
                 .threadFactory(Stack::daemon)
-                .idleStrategySupplier(pace::newIdleStrategy)
+                .idleStrategySupplier(pace.service::newIdleStrategy)
                 .terminationHook(ended)
                 .errorHandler(errors)));
         claimSpace(consensusDirectory());
@@ -321,7 +321,7 @@ public final class Stack implements AutoCloseable {
                 .egressListener(listener)
                 // An attempt to connect that begins during an election can wait for all of this.
                 .messageTimeoutNs(TimeUnit.SECONDS.toNanos(1))
-                .idleStrategy(pace.newIdleStrategy())
+                .idleStrategy(pace.forwarder.newIdleStrategy())
                 .errorHandler(errors);
     }
 

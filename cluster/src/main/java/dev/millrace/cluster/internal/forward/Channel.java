@@ -18,6 +18,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  */
 final class Channel {
     private static final int WINDOW_BYTES = 1 << 20;
+    private static final int BUSY_MESSAGES = 3;
     private static final long RESEND_NS = TimeUnit.SECONDS.toNanos(1);
     private static final long RECONNECT_NS = TimeUnit.MILLISECONDS.toNanos(1_500);
     private static final long REPEAT_NS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -60,6 +61,19 @@ final class Channel {
 
     boolean isAccepted(long number) {
         return accepted >= number;
+    }
+
+    /** Whether so many messages are under way that more can wait until the next is accepted. */
+    boolean isBusy() {
+        return queued - accepted >= BUSY_MESSAGES;
+    }
+
+    /** Whether it is connecting, held back or overdue, none of which ends with a wake-up. */
+    boolean mustPoll(long nowNs) {
+        return !session.isConnected()
+                || own.token() != token
+                || !waiting.isEmpty()
+                || (queued > accepted && nowNs - progressAtNs > REPEAT_NS);
     }
 
     /** Whether messages have been getting through. */

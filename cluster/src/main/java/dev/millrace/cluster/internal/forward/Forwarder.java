@@ -10,6 +10,7 @@ import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.node.NodeFile;
 import dev.millrace.internal.replica.Replica;
+import dev.millrace.internal.bells.Bell;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -20,7 +21,7 @@ import org.agrona.concurrent.EpochClock;
 import org.agrona.concurrent.IdleStrategy;
 
 /** Sends this machine's commands and lanes to the leader, with its reports and, if it leads, the time. */
-public final class Forwarder implements Agent {
+public final class Forwarder implements Agent, Pace.Bed {
     private static final long REPORT_NS = TimeUnit.MILLISECONDS.toNanos(250);
     private static final int ENOUGH_BYTES = 64 << 10;
 
@@ -38,6 +39,7 @@ public final class Forwarder implements Agent {
     private CompletableFuture<?> report = CompletableFuture.completedFuture(null);
     private CompletableFuture<?> tick = report;
     private boolean hasAdopted;
+    private long askedAtNs = System.nanoTime();
     private long reportedAtNs = System.nanoTime() - REPORT_NS;
 
     public Forwarder(
@@ -67,6 +69,9 @@ public final class Forwarder implements Agent {
     public int doWork() {
         long nowNs = System.nanoTime();
         int work = channel.poll(nowNs);
+        if (channel.mustPoll(nowNs)) {
+            pace.noteTraffic();
+        }
         if (!channel.hasRoom()) {
             return work;
         }
@@ -99,16 +104,14 @@ public final class Forwarder implements Agent {
         boolean more = channel.isFlowing(nowNs);
         while (more && message.length() < ENOUGH_BYTES) {
             more = requests.addNextTo(message);
+            askedAtNs = more ? nowNs : askedAtNs;
         }
-        if (pace.isResting()) {
-            lanes.listen();
-        }
-        int quietLength = message.length();
         if (!requests.isShortOfSpace()) {
             lanes.addTo(message, message.length() + ENOUGH_BYTES, nowNs);
-        }
-        if (message.length() > quietLength) {
-            pace.noteTraffic();
+            if (message.length() == 0 && !pace.spins() && !channel.isBusy()) {
+                lanes.listen();
+                lanes.addTo(message, ENOUGH_BYTES, nowNs);
+            }
         }
         if (message.length() == 0) {
             return work;
@@ -117,9 +120,31 @@ public final class Forwarder implements Agent {
         return work + 1;
     }
 
-    /** It rests as the node's other threads do, but a producer can wake it. */
     public IdleStrategy newIdleStrategy() {
-        return pace.newIdleStrategy(lanes::bell);
+        return pace.forwarder.newIdleStrategy(this);
+    }
+
+    @Override
+    public void sleep(long mostMillis) {
+        // After a command it looks again soon, since that may have opened a producer, whose new lane rings no bell yet.
+        long millis = Math.min(mostMillis, TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - askedAtNs));
+        if (service.leads() && tick.isDone()) {
+            millis = Math.min(millis, machine.nextDueMillis() - clock.time());
+        }
+        millis = lanes.isDeaf() ? 1 : Math.max(1, millis);
+        Bell bell = lanes.bell();
+        if (bell == null || !bell.tryDoze(millis)) {
+            Pace.Bed.super.sleep(millis);
+        }
+    }
+
+    @Override
+    public void wake(Thread sleeper) {
+        Bell bell = lanes.bell();
+        if (bell != null) {
+            bell.selector().wakeup();
+        }
+        Pace.Bed.super.wake(sleeper);
     }
 
     @Override

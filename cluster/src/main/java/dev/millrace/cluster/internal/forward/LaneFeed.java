@@ -9,7 +9,6 @@ import dev.millrace.internal.bells.Bell;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.log.LogCursor;
-import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.node.Command;
 import dev.millrace.internal.replica.Replica;
 import dev.millrace.internal.replica.ReplicaStream;
@@ -63,7 +62,7 @@ final class LaneFeed implements AutoCloseable {
     private final PacketWriter command = new PacketWriter();
     private final BlockWriter blocks = new BlockWriter();
     private final List<Source> sources = new ArrayList<>();
-    private @Nullable Bell bell;
+    private volatile @Nullable Bell bell;
     private long namesVersion = -1;
     private long refreshedAtNs;
 
@@ -96,17 +95,18 @@ final class LaneFeed implements AutoCloseable {
         }
     }
 
-    /** Has the next commit in a lane ring the {@link #bell}, in each stream that wakes sleepers. Look once more after this. */
+    /** Has the next commit in a lane ring the {@link #bell}. Look once more after this. */
     void listen() {
-        for (Target target : targets.values()) {
-            StreamLog log = target.stream.log();
-            if (log.settings().wakeSleepers()) {
-                bell = bell != null ? bell : log.store().bells().borrow();
-                if (bell != null) {
-                    log.control().hints().addDrainer(bell.number());
-                }
-            }
+        Bell own = bell != null || targets.isEmpty() ? bell : replica.context().bells().borrow();
+        bell = own;
+        if (own != null) {
+            targets.values().forEach(target -> target.stream.log().control().hints().addDrainer(own.number()));
         }
+    }
+
+    /** Whether there are lanes, and no bell could be had for them. */
+    boolean isDeaf() {
+        return bell == null && !targets.isEmpty();
     }
 
     @Nullable

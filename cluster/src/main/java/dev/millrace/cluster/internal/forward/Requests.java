@@ -32,8 +32,13 @@ public final class Requests implements Machine.Listener {
     private final Queue<Request> unsent = new ConcurrentLinkedQueue<>();
     private final Map<Long, Request> sent = new ConcurrentHashMap<>();
     private final AtomicLong numbers = new AtomicLong();
+    private final Runnable wakeSender;
     private volatile long token;
     private volatile boolean shortOfSpace;
+
+    public Requests(Runnable wakeSender) {
+        this.wakeSender = wakeSender;
+    }
 
     /**
      * Returns the reply, which may be a refusal. It waits up to {@code timeout} for a leader, and then for the outcome. Once it has given up,
@@ -50,6 +55,7 @@ public final class Requests implements Machine.Listener {
                                 .toMillis())
                 .append(command.buffer(), command.offset(), command.remaining()));
         unsent.add(request);
+        wakeSender.run();
         try {
             PacketWriter reply = await(request, timeout);
             if (reply == null && unsent.remove(request)) {
@@ -92,6 +98,7 @@ public final class Requests implements Machine.Listener {
     public CompletableFuture<PacketWriter> submit(PacketWriter command) {
         Request request = request(() -> command);
         unsent.add(request);
+        wakeSender.run();
         return request.reply;
     }
 

@@ -160,7 +160,8 @@ public final class Appender extends OwnedHandle {
                     settings.nodeMaxBytes() == 0 ? Integer.MAX_VALUE : settings.nodeMaxBytes());
             maxEntryBytes =
                     Math.min(settings.maxEntryBytes(), clustered ? Command.MOST_BATCH_BYTES : Integer.MAX_VALUE);
-            wakes = settings.wakeSleepers();
+            // A node sleeps until a lane wakes it.
+            wakes = settings.wakeSleepers() || clustered;
             rules.settingsChanged(settings);
         }
     }
