@@ -1,6 +1,7 @@
 package dev.millrace.cluster.internal;
 
 import dev.millrace.MillraceException;
+import dev.millrace.cluster.internal.aeron.Gate;
 import dev.millrace.cluster.internal.aeron.Pace;
 import dev.millrace.cluster.internal.aeron.Recordings;
 import dev.millrace.cluster.internal.aeron.Service;
@@ -88,7 +89,8 @@ final class Attendance implements AutoCloseable {
                 this::onAeronError);
         this.recordings = new Recordings(stack);
         this.machine = new Machine(replica, settings.id(), members, card.clusterSeed(), requests);
-        this.service = new Service(machine, settings.id(), members, genesis, replica.nodeFile(), pace, failure);
+        Gate gate = new Gate(settings.secret(), card.clusterSeed(), genesis, replica.nodeFile());
+        this.service = new Service(machine, settings.id(), members, genesis, gate, replica.nodeFile(), pace, failure);
         this.lease = lease;
         this.steward = new Steward(replica, machine, service, requests, lease, errors);
     }

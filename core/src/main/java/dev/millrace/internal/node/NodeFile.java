@@ -28,6 +28,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  *  152  confirmed at, ns     when it sent the latest of its reports that it has applied, by the monotonic clock
  *  160  position             how much of the cluster's log it has applied
  *  168 timeline            tells its time namespace from others
+ *  248  sealed from          the position of the first sealed snapshot that it has taken or loaded, or 0
  *  256  each member's row    its position, and the ms since it was heard of, or -1
  * 1024  the members' addresses, and at 3072 the node's problem: UTF-8, ended by a zero
  * </pre>
@@ -48,6 +49,7 @@ public final class NodeFile implements AutoCloseable {
     private static final int CONFIRMED_AT = 152;
     private static final int POSITION = 160;
     private static final int TIMELINE = 168;
+    private static final int SEALED_FROM = 248;
     private static final int ROWS = 256;
     private static final int ROW_BYTES = 16;
     private static final int ADDRESSES = 1024;
@@ -101,6 +103,17 @@ public final class NodeFile implements AutoCloseable {
 
     public void setPosition(long position) {
         words.putLongVolatile(POSITION, position);
+    }
+
+    public void noteSealedSnapshot(long position) {
+        if (words.compareAndSetLong(SEALED_FROM, 0, position)) {
+            store.flusher().flush(region);
+        }
+    }
+
+    public boolean hadSealedSnapshotBy(long position) {
+        long first = words.getLongVolatile(SEALED_FROM);
+        return first != 0 && first <= position;
     }
 
     public void setRow(int member, long position, long silentMillis) {

@@ -66,6 +66,7 @@ final class Elections implements ClusterClock {
     /** Has a leader find its followers silent. It then ends its log, which tells them at once. Any thread may call it. */
     void resign() {
         resigning.set(true);
+        pace.noteTraffic();
     }
 
     @Override

@@ -19,6 +19,7 @@ import java.util.concurrent.TimeUnit;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.AgentTerminationException;
 import org.agrona.concurrent.IdleStrategy;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,7 @@ public final class Service implements ClusteredService {
     private final Proof proof;
     private final int members;
     private final byte[] genesis;
+    private final Gate gate;
     private final NodeFile status;
     private final Pace pace;
     private final CompletableFuture<Throwable> failure;
@@ -52,6 +54,7 @@ public final class Service implements ClusteredService {
             int self,
             int members,
             byte[] genesis,
+            Gate gate,
             NodeFile status,
             Pace pace,
             CompletableFuture<Throwable> failure) {
@@ -59,9 +62,15 @@ public final class Service implements ClusteredService {
         this.proof = new Proof(self, members);
         this.members = members;
         this.genesis = genesis;
+        this.gate = gate;
         this.status = status;
         this.pace = pace;
         this.failure = failure;
+    }
+
+    /** For what is sent to the services. */
+    public Seal newSeal() {
+        return gate.newSeal();
     }
 
     public Witness witness() {
@@ -111,7 +120,7 @@ public final class Service implements ClusteredService {
                             .idle(snapshot.poll(
                                     (buffer, offset, length, header) -> whole.append(buffer, offset, length), 64));
                 }
-                PacketReader saved = new PacketReader(whole.buffer(), 0, whole.length());
+                PacketReader saved = gate.openSnapshot(new PacketReader(whole.buffer(), 0, whole.length()), running.logPosition());
                 proof.load(saved);
                 machine.load(saved);
                 snapshotPosition = running.logPosition();
@@ -128,7 +137,11 @@ public final class Service implements ClusteredService {
     public void onSessionMessage(
             ClientSession session, long timestamp, DirectBuffer buffer, int offset, int length, Header header) {
         guarded(() -> {
-            PacketReader message = new PacketReader(buffer, offset, length);
+            PacketReader whole = gate.admit(new PacketReader(buffer, offset, length));
+            if (whole == null) {
+                return;
+            }
+            PacketReader message = whole.copy();
             Envelope envelope = envelopeOf(message);
             if (envelope == null) {
                 return;
@@ -146,7 +159,7 @@ public final class Service implements ClusteredService {
                     proof.hold(new Proof.Held(
                             header.position(),
                             timestamp,
-                            new PacketWriter().append(buffer, offset, length).toBytes()));
+                            new PacketWriter().append(whole.buffer(), whole.offset(), whole.remaining()).toBytes()));
                 }
             }
             moveTo(header.position());
@@ -193,13 +206,15 @@ public final class Service implements ClusteredService {
     public void onTakeSnapshot(ExclusivePublication publication) {
         pace.noteTraffic();
         guarded(() -> {
-            PacketWriter snapshot = new PacketWriter();
-            proof.save(snapshot);
-            machine.save(snapshot);
+            PacketWriter plain = gate.beginSnapshot();
+            proof.save(plain);
+            machine.save(plain);
+            long position = Objects.requireNonNull(cluster).logPosition();
+            UnsafeBuffer snapshot = new UnsafeBuffer(gate.sealSnapshot(plain, position));
             IdleStrategy idle = Objects.requireNonNull(cluster).idleStrategy();
-            for (int offset = 0; offset < snapshot.length(); ) {
-                int length = Math.min(publication.maxPayloadLength(), snapshot.length() - offset);
-                long result = publication.offer(snapshot.buffer(), offset, length);
+            for (int offset = 0; offset < snapshot.capacity(); ) {
+                int length = Math.min(publication.maxPayloadLength(), snapshot.capacity() - offset);
+                long result = publication.offer(snapshot, offset, length);
                 if (result == Publication.CLOSED
                         || result == Publication.NOT_CONNECTED
                         || result == Publication.MAX_POSITION_EXCEEDED) {
@@ -208,8 +223,8 @@ public final class Service implements ClusteredService {
                 offset += result > 0 ? length : 0;
                 idle.idle(result > 0 ? 1 : 0);
             }
-            snapshotPosition = Objects.requireNonNull(cluster).logPosition();
-            snapshotBytes = snapshot.length();
+            snapshotPosition = position;
+            snapshotBytes = snapshot.capacity();
         });
         if (failure.isDone()) {
             throw new AgentTerminationException("This member is leaving, so its snapshot would be wrong.");

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal.forward;
 
+import dev.millrace.cluster.internal.aeron.Seal;
 import dev.millrace.cluster.internal.aeron.Service;
 import dev.millrace.cluster.internal.aeron.Session;
 import dev.millrace.cluster.internal.aeron.Stack;
@@ -25,6 +26,7 @@ final class Channel {
 
     private final Session session;
     private final Service service;
+    private final Seal seal;
     private final Member own;
     private final int self;
     private final long token;
@@ -45,6 +47,7 @@ final class Channel {
     Channel(Session session, Service service, Member own, int self, long token) {
         this.session = session;
         this.service = service;
+        this.seal = service.newSeal();
         this.own = own;
         this.self = self;
         this.token = token;
@@ -85,10 +88,8 @@ final class Channel {
         progressAtNs = queued == accepted ? System.nanoTime() : progressAtNs;
         for (int offset = 0; offset < commands.length(); offset += Stack.MOST_MESSAGE_BYTES) {
             int length = Math.min(Stack.MOST_MESSAGE_BYTES, commands.length() - offset);
-            byte[] message = begin(
-                            offset + length < commands.length() ? Envelope.Kind.PART : Envelope.Kind.LAST, ++queued)
-                    .append(commands.buffer(), offset, length)
-                    .toBytes();
+            Envelope.Kind kind = offset + length < commands.length() ? Envelope.Kind.PART : Envelope.Kind.LAST;
+            byte[] message = seal.seal(begin(kind, ++queued).append(commands.buffer(), offset, length));
             waiting.add(message);
             unacceptedBytes += message.length;
         }
@@ -102,7 +103,9 @@ final class Channel {
 
     int poll(long nowNs) {
         int work = session.poll();
-        boolean greeted = own.token() == token;
+        // Read once, since a HELLO that named its own token would restart the numbering each time it was replayed.
+        long known = own.token();
+        boolean greeted = known == token;
         for (; greeted && accepted < own.number(); accepted++) {
             unacceptedBytes -= (offered.isEmpty() ? waiting : offered).remove().length;
             progressAtNs = nowNs;
@@ -122,7 +125,7 @@ final class Channel {
         }
         if (!greeted && nowNs - greetedAtNs > 5 * REPEAT_NS) {
             greetedAtNs = nowNs;
-            offer(begin(Envelope.Kind.HELLO, own.token()));
+            work += offer(seal.seal(begin(Envelope.Kind.HELLO, known))) ? 1 : 0;
         }
         return work + witness(nowNs) + offerWaiting();
     }
@@ -135,18 +138,16 @@ final class Channel {
         }
         witnessedAtNs = nowNs;
         witnessed = position;
-        return offer(begin(Envelope.Kind.WITNESS, 0)) ? 1 : 0;
+        return offer(seal.seal(begin(Envelope.Kind.WITNESS, 0))) ? 1 : 0;
     }
 
-    private boolean offer(PacketWriter message) {
-        return session.offer(message.buffer(), message.length());
+    private boolean offer(byte[] message) {
+        return session.offer(new UnsafeBuffer(message), message.length);
     }
 
     private int offerWaiting() {
         int count = 0;
-        for (;
-                !waiting.isEmpty() && session.offer(new UnsafeBuffer(waiting.element()), waiting.element().length);
-                count++) {
+        for (; !waiting.isEmpty() && offer(waiting.element()); count++) {
             offered.add(waiting.remove());
         }
         return count;

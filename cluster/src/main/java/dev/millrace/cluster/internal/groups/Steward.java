@@ -77,8 +77,7 @@ public final class Steward implements AutoCloseable {
                     finisher.start();
                 }
             }
-            LockSupport.parkNanos(
-                    streams.values().stream().anyMatch(Visits::hasCallers) ? Visits.BUSY_NS / 4 : Visits.BUSY_NS);
+            LockSupport.parkNanos(restNs());
         }
     }
 
@@ -90,6 +89,13 @@ public final class Steward implements AutoCloseable {
                 errors.onError(e);
             }
         }
+    }
+
+    private long restNs() {
+        if (streams.isEmpty() && lease.hasBegun()) {
+            return 5 * Visits.BUSY_NS;
+        }
+        return streams.values().stream().anyMatch(Visits::hasCallers) ? Visits.BUSY_NS / 4 : Visits.BUSY_NS;
     }
 
     private Visits visitsOf(long identity) {
