@@ -109,7 +109,8 @@ class SealTest {
             byte[] changed = sealed.clone();
             changed[index] ^= 1;
             assertThat(gate.admit(new PacketReader(changed))).isNull();
-            assertThat(gate.admit(new PacketReader(Arrays.copyOf(sealed, index)))).isNull();
+            assertThat(gate.admit(new PacketReader(Arrays.copyOf(sealed, index))))
+                    .isNull();
         }
         for (Seal wrong : new Seal[] {
             Seal.ofMessages(other, SEED), Seal.ofMessages(secret, SEED + 1), Seal.ofSnapshot(secret, SEED, 0)

@@ -67,7 +67,8 @@ class SealedClusterTest {
     }
 
     private static boolean hasSnapshot(LocalCluster cluster) {
-        try (RecordingLog log = new RecordingLog(aeronFiles(cluster, 0).resolve("consensus").toFile(), false)) {
+        try (RecordingLog log =
+                new RecordingLog(aeronFiles(cluster, 0).resolve("consensus").toFile(), false)) {
             return log.getLatestSnapshot(-1) != null;
         }
     }
@@ -107,7 +108,9 @@ class SealedClusterTest {
         UnsafeBuffer frames = new UnsafeBuffer(log);
         int headers = DataHeaderFlyweight.HEADER_LENGTH + AeronCluster.SESSION_HEADER_LENGTH;
         List<byte[]> messages = new ArrayList<>();
-        for (int at = 0; frames.getInt(at) > 0; at += BitUtil.align(frames.getInt(at), FrameDescriptor.FRAME_ALIGNMENT)) {
+        for (int at = 0;
+                frames.getInt(at) > 0;
+                at += BitUtil.align(frames.getInt(at), FrameDescriptor.FRAME_ALIGNMENT)) {
             messages.add(Arrays.copyOfRange(log, at + headers, at + Math.max(headers, frames.getInt(at))));
         }
         messages.removeIf(message -> !Seal.isOn(new PacketReader(message)));
@@ -153,8 +156,8 @@ class SealedClusterTest {
                     right.seal(creating("sealed", last))));
 
             Pace pace = new Pace(false);
-            try (Stack stack = new Stack(
-                    root.resolve("outsider"), cluster.members, gone, card.networkSeed(), pace, error -> {})) {
+            try (Stack stack =
+                    new Stack(root.resolve("outsider"), cluster.members, gone, card.networkSeed(), pace, error -> {})) {
                 stack.startArchive();
                 try (Session session = new Session(stack)) {
                     for (byte[] message : messages) {
@@ -164,7 +167,9 @@ class SealedClusterTest {
                             return session.offer(new UnsafeBuffer(message), message.length);
                         });
                     }
-                    cluster.await("the last is applied", () -> cluster.store(left).findStream("sealed").isPresent());
+                    cluster.await(
+                            "the last is applied",
+                            () -> cluster.store(left).findStream("sealed").isPresent());
                 }
             }
 

@@ -120,7 +120,8 @@ public final class Service implements ClusteredService {
                             .idle(snapshot.poll(
                                     (buffer, offset, length, header) -> whole.append(buffer, offset, length), 64));
                 }
-                PacketReader saved = gate.openSnapshot(new PacketReader(whole.buffer(), 0, whole.length()), running.logPosition());
+                PacketReader saved =
+                        gate.openSnapshot(new PacketReader(whole.buffer(), 0, whole.length()), running.logPosition());
                 proof.load(saved);
                 machine.load(saved);
                 snapshotPosition = running.logPosition();
@@ -159,7 +160,9 @@ public final class Service implements ClusteredService {
                     proof.hold(new Proof.Held(
                             header.position(),
                             timestamp,
-                            new PacketWriter().append(whole.buffer(), whole.offset(), whole.remaining()).toBytes()));
+                            new PacketWriter()
+                                    .append(whole.buffer(), whole.offset(), whole.remaining())
+                                    .toBytes()));
                 }
             }
             moveTo(header.position());

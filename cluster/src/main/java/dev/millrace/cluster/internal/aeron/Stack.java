@@ -125,8 +125,7 @@ public final class Stack implements AutoCloseable {
                 .forEach(mark -> IoUtil.delete(mark, false));
         makePrivateDirectory(sharedMemoryOf(directory).toPath());
         MediaDriver.Context driver = new MediaDriver.Context();
-        parts.push(MediaDriver.launch(driver
-                .aeronDirectoryName(driverDirectory)
+        parts.push(MediaDriver.launch(driver.aeronDirectoryName(driverDirectory)
                 .epochClock(STEADY_CLOCK)
                 .sendChannelEndpointSupplier(Outlet::new)
                 .nameResolver((name, parameter, again) -> Lookups.addressOf(name))

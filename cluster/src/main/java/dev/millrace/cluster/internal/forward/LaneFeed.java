@@ -97,10 +97,13 @@ final class LaneFeed implements AutoCloseable {
 
     /** Has the next commit in a lane ring the {@link #bell}. Look once more after this. */
     void listen() {
-        Bell own = bell != null || targets.isEmpty() ? bell : replica.context().bells().borrow();
+        Bell own = bell != null || targets.isEmpty()
+                ? bell
+                : replica.context().bells().borrow();
         bell = own;
         if (own != null) {
-            targets.values().forEach(target -> target.stream.log().control().hints().addDrainer(own.number()));
+            targets.values()
+                    .forEach(target -> target.stream.log().control().hints().addDrainer(own.number()));
         }
     }
 
