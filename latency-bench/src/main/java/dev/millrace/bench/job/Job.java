@@ -78,6 +78,10 @@ public record Job(Kind kind, Peer peer, Load load, int index, String directory, 
         COMMIT,
         /** The same from one of the followers. */
         COMMIT_FROM_FOLLOWER,
+        /** Sends XADDs to the leader's gateway, and waits for each reply. */
+        XADD_SINGLY,
+        /** The same, 64 at a time. */
+        XADD_PIPELINED,
         /** Watches each member's CPU while nothing is committed, and then while little is. */
         TRICKLE,
         /** Delivers and acknowledges a backlog. */

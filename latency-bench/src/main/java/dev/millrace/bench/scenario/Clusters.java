@@ -122,6 +122,25 @@ final class Clusters {
                         .mustReach(0.8));
     }
 
+    static void pipeline(Harness harness) throws IOException, InterruptedException {
+        Round singly = clustered("one at a time", Job.Kind.XADD_SINGLY, loadOf(harness, 1_500));
+        Round pipelined = clustered("64 at a time", Job.Kind.XADD_PIPELINED, loadOf(harness, 64_000));
+        Table table = compare(
+                harness,
+                "XADD to a cluster from one client, 64 B",
+                3,
+                (outcomes, row) -> row.add(Measure.PER_SECOND, 1e9 / outcomes.get(0).nanosEach()),
+                singly,
+                pipelined);
+        judge(
+                harness,
+                Target.higher(
+                                "A cluster's XADDs in pipelines of 64, against one at a time",
+                                table.ratio(pipelined, singly, Measure.PER_SECOND),
+                                "x")
+                        .mustReach(20));
+    }
+
     static void quiet(Harness harness) throws IOException, InterruptedException {
         Round busiest = clustered("the busiest member", Job.Kind.TRICKLE, loadOf(harness, 500_000));
         Table table = compare(

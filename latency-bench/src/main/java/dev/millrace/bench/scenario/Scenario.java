@@ -30,6 +30,7 @@ public enum Scenario {
     RESUME(Stages::resume),
     RESTORE(Stages::restore),
     CLUSTER(Clusters::commit),
+    CLUSTER_PIPELINE(Clusters::pipeline),
     CLUSTER_QUIET(Clusters::quiet),
     CLUSTER_GROUPS(Clusters::groups),
     CLUSTER_GROWTH(Clusters::growth),

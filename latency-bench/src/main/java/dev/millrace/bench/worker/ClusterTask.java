@@ -120,6 +120,8 @@ final class ClusterTask implements Task, Commits {
             case PROGRESS -> logProgress(stream);
             case RETAIN -> retain(stream);
             case RESTART -> restart();
+            case XADD_SINGLY -> GatewayAppends.time(store, job.load(), 1);
+            case XADD_PIPELINED -> GatewayAppends.time(store, job.load(), 64);
             default -> measure(job.load().measured());
         };
     }

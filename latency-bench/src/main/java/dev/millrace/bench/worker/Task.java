@@ -33,6 +33,7 @@ interface Task extends AutoCloseable {
                     case REDIS -> new ReplicatedRedisTask(job);
                     default -> new ClusterTask(job);
                 };
+            case XADD_SINGLY, XADD_PIPELINED -> new ClusterTask(job);
             case FILL_ARCHIVE -> () -> ArchiveTasks.fill(job);
             case REPLAY_LIVE, REPLAY_ARCHIVE -> () -> ArchiveTasks.replay(job);
             case SEEK_ARCHIVE -> () -> ArchiveTasks.seek(job);
