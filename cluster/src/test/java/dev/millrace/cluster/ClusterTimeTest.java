@@ -10,7 +10,11 @@ import dev.millrace.Name;
 import dev.millrace.StreamSettings;
 import dev.millrace.StreamStore;
 import dev.millrace.Value;
+import dev.millrace.cluster.internal.Maintenance;
+import dev.millrace.internal.files.StoreHeader;
 import dev.millrace.support.Thorough;
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,6 +41,48 @@ class ClusterTimeTest {
             assertThat(locks(store, lock + member)).isTrue();
             assertThat(locks(cluster.store((member + 1) % 3), lock + member)).isFalse();
         });
+    }
+
+    private static void reboot(LocalCluster cluster, int member) throws IOException {
+        cluster.stopMachine(member);
+        try (RandomAccessFile header =
+                new RandomAccessFile(cluster.directory(member).resolve("store").toFile(), "rw")) {
+            header.seek(StoreHeader.BOOT_TOKEN_OFFSET);
+            header.writeLong(1);
+        }
+    }
+
+    @Test
+    void aMemberThatBootsADayAheadAndLeadsDestroysNothing(@TempDir Path root) throws Exception {
+        try (LocalCluster cluster = new LocalCluster(root, 3).startAll()) {
+            MappedStream orders = cluster.store(1).stream(
+                    Name.of("orders"), StreamSettings.defaults().withRetainAge(Duration.ofHours(1)));
+            orders.append(numbered(1));
+            orders.schedule(numbered(2), Instant.now().plus(Duration.ofHours(2)));
+            assertThat(locks(cluster.store(1), "mark")).isTrue();
+
+            reboot(cluster, 0);
+            cluster.options = member -> LocalCluster.OPTIONS
+                    .withClock(() -> System.currentTimeMillis() + DAY)
+                    .withClockGuard(true);
+            cluster.start(0);
+            cluster.store(0);
+            cluster.options = member -> LocalCluster.OPTIONS;
+            cluster.startAll();
+            cluster.await("it leads", () -> {
+                int leader = cluster.leader();
+                cluster.all()
+                        .forEach(member -> Maintenance.drain(cluster.store(member), member == leader && member != 0));
+                return leader == 0;
+            });
+            // Retention takes two sweeps.
+            Thread.sleep(2500);
+
+            assertRightEverywhere(cluster, "lock");
+            assertThat(numbersIn(orders)).containsExactly(1L);
+            assertThat(orders.scheduledCount()).isOne();
+            assertThat(locks(cluster.store(0), "mark")).isFalse();
+        }
     }
 
     @Test

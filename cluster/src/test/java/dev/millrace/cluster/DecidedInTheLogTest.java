@@ -29,6 +29,7 @@ import dev.millrace.support.Thorough;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -54,6 +55,12 @@ class DecidedInTheLogTest {
                 there.append(numbered(0));
                 assertThat(here.trim(Trim.toLength(0))).isOne();
             }
+            numbers(1, 100).forEach(number -> there.append(numbered(number)));
+            StreamStore.backup(cluster.directory(follower), root.resolve("whole"));
+            try (StreamStore backup = StreamStore.open(root.resolve("whole"))) {
+                assertThat(numbersIn(backup.stream(ORDERS))).isEqualTo(numbers(1, 100));
+            }
+            here.trim(Trim.toLength(0));
             ConsumerGroup group = here.createGroup("risk", StreamId.MIN);
             StreamId pending = here.append(numbered(1));
             cluster.await(
@@ -98,6 +105,33 @@ class DecidedInTheLogTest {
                 cluster.store(0).stream(ORDERS).append(numbered(number));
             }
             assertThat(numbersIn(cluster.store(0).stream(ORDERS))).isEqualTo(numbers(1, 100));
+        }
+    }
+
+    @Test
+    void aTransactionOfAppendsIsWholeAfterItsNodeIsKilledInTheMiddle() {
+        try (LocalCluster cluster = new LocalCluster(root, 1)) {
+            try (ChildJvm node =
+                    new ChildJvm(NodeProcess.command(cluster.directory(0), cluster.members.toString(), 0))) {
+                node.await("running");
+                StreamStore store = cluster.store(0);
+                MappedStream orders = store.stream(ORDERS);
+                CompletableFuture<Void> sending = CompletableFuture.runAsync(() -> {
+                    try (StoreTransaction steps = store.transaction()) {
+                        numbers(1, 20_000)
+                                .forEach(n -> steps.append(ORDERS, numbered(n), AppendOptions.defaults(), null));
+                        steps.reserve(List.of());
+                        steps.commit();
+                    }
+                });
+                while (orders.lastOrdinal() == 0 && !sending.isDone()) {
+                    Thread.onSpinWait();
+                }
+                node.kill();
+                sending.exceptionally(unanswered -> null).join();
+            }
+
+            assertThat(numbersIn(cluster.startAll().settled(0, "orders"))).isEqualTo(numbers(1, 20_000));
         }
     }
 

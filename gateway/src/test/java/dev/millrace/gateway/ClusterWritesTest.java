@@ -29,17 +29,26 @@ import java.util.stream.IntStream;
 import org.agrona.CloseHelper;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Redis clients on three members get the answers that one server would give. */
+/** Redis clients on three members get the answers that one server would give, though one member's clock is a day ahead. */
 @Thorough
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ClusterWritesTest {
     private static final Deque<AutoCloseable> PARTS = new ArrayDeque<>();
     private static final List<Wire> CLIENTS = new ArrayList<>();
+    private static final List<Node> NODES = new ArrayList<>();
+    private static final long DAY = Duration.ofDays(1).toMillis();
+
+    @TempDir
+    static Path root;
 
     @BeforeAll
-    static void start(@TempDir Path root) throws IOException {
+    static void start() throws IOException {
         Members members = Members.parse(FreePorts.memberList(3));
         StoreOptions options =
                 StoreOptions.defaults().withClock(TransactionClock.system()).withLockTimeout(Duration.ofSeconds(30));
@@ -53,9 +62,11 @@ class ClusterWritesTest {
                     false,
                     NodeSettings.SNAPSHOT_BYTES,
                     NodeSettings.KEPT_LOG_BYTES);
-            StreamStore store = closing(
-                            Node.start(settings, options, Node.News.of(line -> {}, Throwable::printStackTrace)))
-                    .store();
+            StoreOptions own = id == 1
+                    ? options.withClock(TransactionClock.over(() -> System.currentTimeMillis() + DAY))
+                    : options;
+            NODES.add(closing(Node.start(settings, own, Node.News.of(line -> {}, Throwable::printStackTrace))));
+            StreamStore store = NODES.get(id).store();
             stores.add(store);
             Gateway gateway =
                     closing(Gateway.start(store, GatewayOptions.defaults().withPort(0)));
@@ -231,5 +242,57 @@ class ClusterWritesTest {
                 .endsWith("[1-1 :1]");
 
         assertThat(on(2).ask("XDELEX in ACKED IDS 1 1-1")).isEqualTo("[:1]");
+    }
+
+    @Test
+    void oneClientWinsALockWhoseExpiryIsTheSameEverywhere() throws IOException {
+        for (int winner = 0; winner < CLIENTS.size(); winner++) {
+            String set = "SET lock-%d held NX EX 60".formatted(winner);
+            assertThat(on(winner).ask(set)).isEqualTo("+OK");
+            for (Wire client : CLIENTS) {
+                assertThat(client.ask(set)).isEqualTo("$-1");
+                assertThat(client.ask("TTL lock-" + winner)).matches(":([345][0-9]|6[01])");
+            }
+        }
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE) // It ends the cluster.
+    void aMemberThatIsCutOffRefusesEveryChangeAndMakesNone() throws IOException {
+        on(0).run("XGROUP CREATE cut g $ MKSTREAM", "XADD cut 1-1 n 1", "SET word v");
+        assertThat(on(0).ask("XREADGROUP GROUP g c BLOCK 0 STREAMS cut >")).contains("1-1");
+        CloseHelper.closeAll(NODES.get(1), NODES.get(2));
+        Await.until(
+                "it is out of touch",
+                () -> !NODES.get(0).store().cluster().orElseThrow().inTouch());
+
+        StoreOptions impatient = StoreOptions.defaults().withLockTimeout(Duration.ofMillis(50));
+        try (StreamStore store = StreamStore.open(root.resolve("member-0"), impatient);
+                Gateway gateway = Gateway.start(store, GatewayOptions.defaults().withPort(0));
+                Wire client = new Wire(gateway.address().getPort())) {
+            String changes = """
+                    XDEL cut 2-1
+                    XTRIM cut MAXLEN 1
+                    XDELEX cut DELREF IDS 1 1-1
+                    XACKDEL cut g IDS 1 1-1
+                    XADD absent NOMKSTREAM * n 1
+                    XGROUP DESTROY cut absent
+                    XGROUP CREATE cut g $
+                    XSETID absent 1-1
+                    DEL absent
+                    RENAME absent other
+                    EXPIRE absent 1
+                    PERSIST word
+                    SET word other NX
+                    """;
+            for (String change : changes.lines().toList()) {
+                assertThat(client.ask(change)).as(change).startsWith("-NOREPLICAS");
+            }
+            assertThat(pipeline(client, Collections.nCopies(3, "XADD cut * n 1")))
+                    .allMatch(reply -> reply.toString().startsWith("-NOREPLICAS"));
+            assertThat(ask(client, "MULTI", "XDEL cut 2-1", "EXEC")).contains("-EXECABORT");
+            assertThat(client.ask("XLEN cut")).isEqualTo(":1");
+            assertThat(client.ask("XINFO CONSUMERS cut g")).contains("pending :1");
+        }
     }
 }

@@ -129,7 +129,8 @@ final class Clusters {
                 harness,
                 "XADD to a cluster from one client, 64 B",
                 3,
-                (outcomes, row) -> row.add(Measure.PER_SECOND, 1e9 / outcomes.get(0).nanosEach()),
+                (outcomes, row) ->
+                        row.add(Measure.PER_SECOND, 1e9 / outcomes.get(0).nanosEach()),
                 singly,
                 pipelined);
         judge(

@@ -4,6 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.Fields;
+import dev.millrace.MappedStream;
+import dev.millrace.Name;
+import dev.millrace.StreamSettings;
+import dev.millrace.StreamStore;
 import dev.millrace.cli.Cli;
 import dev.millrace.cli.Main;
 import dev.millrace.support.Await;
@@ -125,6 +130,15 @@ class NodeTest {
                             .send(ready, HttpResponse.BodyHandlers.discarding())
                             .statusCode())
                     .isEqualTo(200);
+
+            try (StreamStore store = StreamStore.open(scratch.resolve("member-1"))) {
+                MappedStream held =
+                        store.stream(Name.of("held"), StreamSettings.defaults().withMaxBacklog(1));
+                held.reader("audit").close();
+                held.append(Fields.of("px", "1"));
+                awaitWhy(0, "a named reader or stage on member 1");
+                store.deleteStream(Name.of("held"));
+            }
 
             stop(2);
             awaitWhy(2, "dead_node");
