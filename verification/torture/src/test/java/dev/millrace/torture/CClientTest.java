@@ -523,6 +523,87 @@ class CClientTest {
         assertThat(drained(stream)).containsExactly(1L, 2L);
     }
 
+    /** The restart cuts the ring behind the drainer, and the new records then reach the place where that has stood still. */
+    @Test
+    void aRestartAfterDamageToADrainedRecordSkipsNothing() throws IOException {
+        MappedStream stream = store.stream("ticks");
+        openProducer(c, directory);
+        try (StreamWriter writer = stream.writer()) {
+            send(1, 5);
+            assertThat(writer.drain(9)).isEqualTo(5);
+            overwrite(directory.resolve("s1/p2/inbox"), RING + STRIDE + 24, new byte[] {99});
+
+            assertThat(openProducer(c, directory)).isEqualTo(5);
+            send(6, 12);
+            writer.drain(9);
+        }
+
+        assertThat(drained(stream))
+                .isEqualTo(LongStream.rangeClosed(1, 12).boxed().toList());
+    }
+
+    @Test
+    void aRestartAfterTheShapesAreWipedGivesNoEntryAnOldShape() throws IOException {
+        MappedStream stream = store.stream("ticks");
+        openProducer(c, directory);
+        try (StreamWriter writer = stream.writer()) {
+            send(1, 1);
+            assertThat(writer.drain(9)).isEqualTo(1);
+            stream.sync();
+            overwrite(directory.resolve("s1/p2/inbox"), SHAPES, new byte[64]);
+
+            c.run("Open", directory, "ticks", FEED);
+            c.run("Declare", "", 1, "m", CCorpus.INTEGER);
+            send(2, 2);
+            writer.drain(9);
+        }
+
+        assertThat(fieldsOf(stream)).containsExactly(Fields.of("n", "1"), Fields.of("m", "2"));
+    }
+
+    @Test
+    void aShapeThatChangesAfterItsFirstUseIsCheckedAgain() throws IOException {
+        MappedStream stream = store.stream("ticks");
+        Path inbox = directory.resolve("s1/p2/inbox");
+        c.run("Open", directory, "ticks", FEED);
+        try (StreamWriter writer = stream.writer()) {
+            List<String> names = List.of("a", "b", "a");
+            for (int n = 1; n <= names.size(); n++) {
+                c.run("Declare", "", 1, names.get(n - 1), CCorpus.BYTES);
+                c.run("Send", n, 1, CCorpus.BYTES, new byte[] {-1});
+                if (n == 1) {
+                    assertThat(writer.drain(9)).isEqualTo(1);
+                }
+            }
+            // The first shape now says that the value is UTF-8, which it is not.
+            ByteBuffer row = ByteBuffer.allocate(8).order(LITTLE_ENDIAN).put(new byte[] {6, 1, 'a', 0});
+            CRC32C crc = new CRC32C();
+            crc.update(row.array(), 0, 3);
+            overwrite(inbox, SHAPES + 4, row.putInt((int) crc.getValue() | 1).array());
+
+            assertThat(writer.drain(9)).isEqualTo(1);
+        }
+
+        assertThat(errors).singleElement().asString().contains("Producer 'feed' is set aside");
+        errors.clear();
+    }
+
+    @Test
+    void anEntryThatWasAcceptedArrivesThoughItsStreamIsThenGivenLowerLimits() {
+        String large = "x".repeat(100_000);
+        c.run("Open", directory, "ticks", FEED);
+        c.run("Declare", "", 1, "text", CCorpus.BYTES);
+        c.run("Send", 1, 1, CCorpus.BYTES, large);
+
+        MappedStream stream = store.stream(Name.of("ticks"), SMALL.withMaxEntryBytes(64));
+        try (StreamWriter writer = stream.writer()) {
+            writer.drain(9);
+        }
+
+        assertThat(fieldsOf(stream)).containsExactly(Fields.of("text", large));
+        assertThat(StreamStore.verify(directory).isSound()).isTrue();
+    }
+
     @Test
     void aProducerThatHasNoLaneYetCanBeRemoved() {
         MappedStream stream = store.stream("ticks");

@@ -6,6 +6,7 @@ import dev.millrace.internal.offheap.record.NodeCursor;
 import dev.millrace.internal.offheap.record.RecordLayout;
 import dev.millrace.internal.offheap.record.Shape;
 import dev.millrace.internal.offheap.record.ShapeTable;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.zip.CRC32C;
@@ -34,6 +35,7 @@ public final class InboxReader {
     private final InboxFile file;
     private final NodeCursor node = new NodeCursor();
     private final CRC32C crc = new CRC32C();
+    // Of the private table. While it is empty, that table is out of date.
     private final BitSet allowedShapes = new BitSet();
     private final UnsafeBuffer own = new UnsafeBuffer();
     private final UnsafeBuffer description = new UnsafeBuffer();
@@ -56,7 +58,12 @@ public final class InboxReader {
 
     /** Makes the next record the first above this number. */
     InboxReader seekAfter(long lastNumber) {
-        epoch = file.epoch();
+        long present = file.epoch();
+        if (present != epoch) {
+            // A producer that found its table damaged may have given a shape's number to another.
+            allowedShapes.clear();
+        }
+        epoch = present;
         position = file.start();
         after = lastNumber;
         return this;
@@ -68,14 +75,18 @@ public final class InboxReader {
             // Asks for the cache line in which a record like the last would end, so that it travels with the first.
             watched = file.words.getByte(file.offsetOf(position) + Math.min(stride, 128) - 1);
             long head = file.headAt(position);
-            if (head != 0 && copy(head)) {
+            boolean isWhole = head != 0 && copy(head);
+            // The words that are read next tell whether the producer may have written over what was copied.
+            VarHandle.acquireFence();
+            // Even a whole record is not the next if the producer has cut the ring behind this place, and filled it again.
+            if (file.epoch() != epoch || (!isWhole && file.start() > position)) {
+                seekAfter(after);
+            } else if (isWhole) {
                 if (number > after) {
                     decode((int) head);
                     return true;
                 }
                 position += stride;
-            } else if (file.epoch() != epoch || file.start() > position) {
-                seekAfter(after);
             } else if (head == 0 || file.mayBeTorn()) {
                 return false;
             } else if (file.headAt(position) == head) {
@@ -110,21 +121,28 @@ public final class InboxReader {
 
     private void decode(int length) {
         int shape = (int) (stamp() >>> POSITION_BITS);
-        boolean isNew = !allowedShapes.get(shape);
-        if (isNew) {
+        if (allowedShapes.isEmpty() || !fits(shape, length)) {
             own.putBytes(ShapeTable.OFFSET, file.words, ShapeTable.OFFSET, RECORD - ShapeTable.OFFSET);
             node.moveTo(own, RECORD, 0);
+            allowedShapes.clear();
+            if (!fits(shape, length)) {
+                throw file.badRecord(position, "does not fit its shape, or has one that is not sound");
+            }
         }
+    }
+
+    /** Loads the copied record against the copied table. */
+    private boolean fits(int shape, int length) {
         if (shape == 0
                 || shape >= RECORD / Integer.BYTES
                 || !node.load(RecordLayout.longWord(Long.BYTES + length))
-                || !node.fields().isWellFormed()
-                || (isNew && !isAllowed(node.fields().shape()))) {
-            throw file.badRecord(position, "does not fit its shape, or has one that is not sound");
+                || !node.fields().isWellFormed()) {
+            return false;
         }
-        if (isNew) {
+        if (!allowedShapes.get(shape) && isAllowed(node.fields().shape())) {
             allowedShapes.set(shape);
         }
+        return allowedShapes.get(shape);
     }
 
     /** Readers take the encoding of the two types of text on trust, so a producer must send bytes. */
