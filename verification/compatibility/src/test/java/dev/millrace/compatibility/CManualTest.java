@@ -21,13 +21,10 @@ import org.junit.jupiter.api.io.TempDir;
 class CManualTest {
     @Test
     @Timeout(120)
-    void aCppFeedReachesAJavaStage(@TempDir Path scratch) throws Exception {
+    void aCppFeedReachesAJavaStageAndACReader(@TempDir Path scratch) throws Exception {
         Path page = Cc.root().resolve("docs/c.md");
         Path directory = scratch.resolve("store");
-        Path source = Files.writeString(
-                scratch.resolve("quotes.cpp"),
-                Examples.matches("(?s)```cpp\n(.*?)```", page).get(0));
-        String feed = Cc.build(scratch, source.toString(), "-Wall", "-Wextra", "-Werror");
+        String feed = build(page, "quotes", "cpp", scratch);
         StreamStore.open(directory).close();
 
         Sandbox.run(scratch, List.of(feed, directory.toString()));
@@ -43,5 +40,14 @@ class CManualTest {
         String count = Cc.build(scratch, "examples/count.c");
         assertThat(Sandbox.run(scratch, List.of(count, directory.toString(), "quotes", "price")))
                 .isEqualTo("100 601262.50\n");
+        assertThat(Sandbox.run(scratch, List.of(build(page, "follow", "c", scratch), directory.toString())))
+                .isEqualTo("602025\n");
+    }
+
+    private static String build(Path page, String name, String language, Path scratch) throws Exception {
+        List<String> examples = Examples.matches("(?s)```" + language + "\n(.*?)```", page);
+        assertThat(examples).hasSize(1);
+        Path source = Files.writeString(scratch.resolve(name + "." + language), examples.get(0));
+        return Cc.build(scratch, source.toString(), "-Wall", "-Wextra", "-Werror");
     }
 }

@@ -78,7 +78,8 @@ public final class InboxReader {
             boolean isWhole = head != 0 && copy(head);
             // The words that are read next tell whether the producer may have written over what was copied.
             VarHandle.acquireFence();
-            // Even a whole record is not the next if the producer has cut the ring behind this place, and filled it again.
+            // Even a whole record is not the next if the producer has cut the ring behind this place, and filled it
+            // again.
             if (file.epoch() != epoch || (!isWhole && file.start() > position)) {
                 seekAfter(after);
             } else if (isWhole) {
