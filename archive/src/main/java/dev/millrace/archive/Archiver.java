@@ -134,7 +134,7 @@ public final class Archiver implements AutoCloseable {
     /** A store goes on with a history if it is where that came from, or has one of its streams, as a copy does. */
     private void requireOwnHistory() {
         List<Chapter> chapters = Chapter.of(target.root(), target.name());
-        Chapter last = chapters.isEmpty() ? null : chapters.get(chapters.size() - 1);
+        Chapter last = Chapter.lastOf(chapters);
         String store = last == null ? null : last.read(Note.STORE);
         if (last != null
                 && store != null
@@ -231,8 +231,7 @@ public final class Archiver implements AutoCloseable {
 
     /** Marks the newest chapter, unless that is known to be another stream's. */
     private void markUnfinished(String failure) throws IOException {
-        List<Chapter> chapters = Chapter.of(target.root(), target.name());
-        Chapter last = chapters.isEmpty() ? null : chapters.get(chapters.size() - 1);
+        Chapter last = Chapter.lastOf(Chapter.of(target.root(), target.name()));
         if (last != null && (source == null || source.identity() == last.identity())) {
             last.write(Note.UNFINISHED, failure, target.privacy());
         }

@@ -125,6 +125,7 @@ class ArchitectureTest {
                         .map(JavaClass::getSimpleName))
                 .containsExactlyInAnyOrder(
                         "Upkeep",
+                        "NamesOnly",
                         "Rules",
                         "Sink",
                         "Inlet",

@@ -145,13 +145,7 @@ public final class BlockCursor implements AutoCloseable {
     }
 
     /** An entry names its producer by its place in the file's table, from 1. */
-    private record Producers(List<Name> names) implements Upkeep {
-        @Override
-        public void requestTidying() {}
-
-        @Override
-        public void makeRoom() {}
-
+    private record Producers(List<Name> names) implements Upkeep.NamesOnly {
         @Override
         public Optional<Name> producerName(long producer) {
             return Optional.of(names.get((int) producer - 1));

@@ -65,6 +65,10 @@ public record Chapter(Path directory, String label, long number, long identity) 
                 .toList();
     }
 
+    public static @Nullable Chapter lastOf(List<Chapter> chapters) {
+        return chapters.isEmpty() ? null : chapters.get(chapters.size() - 1);
+    }
+
     /** A name that had to be changed to be safe gets a hash, so that no two share a label. */
     static String labelOf(Name name) {
         String safe = name.toString().replaceAll("^[^A-Za-z0-9]|[^A-Za-z0-9._-]", "_");

@@ -57,7 +57,7 @@ public final class Copy implements AutoCloseable {
         List<Chapter> own = chapters.stream()
                 .filter(each -> each.identity() == reader.identity())
                 .toList();
-        Chapter written = lastOf(own.stream().filter(each -> !each.isEmpty()).toList());
+        Chapter written = Chapter.lastOf(own.stream().filter(each -> !each.isEmpty()).toList());
         Part last = written == null ? null : written.parts().last();
         if (own.isEmpty()) {
             position.setNext(Math.min(position.next(), reader.log().firstLive()));
@@ -74,7 +74,7 @@ public final class Copy implements AutoCloseable {
             reader.seek(continues ? after : reader.next() - reader.gap());
             position.setNext(reader.next());
         }
-        Chapter newest = lastOf(chapters);
+        Chapter newest = Chapter.lastOf(chapters);
         if (newest != null && newest.identity() == reader.identity() && (continues || !newest.equals(written))) {
             previous = newest.equals(written) ? last : null;
             return newest;
@@ -83,7 +83,7 @@ public final class Copy implements AutoCloseable {
                 Chapter.named(target.root, target.name, newest == null ? 1 : newest.number() + 1, reader.identity());
         target.privacy.directory(next.directory());
         Chapter before =
-                lastOf(chapters.stream().filter(each -> !each.isEmpty()).toList());
+                Chapter.lastOf(chapters.stream().filter(each -> !each.isEmpty()).toList());
         Part file = before == null ? null : before.parts().last();
         if (before != null && file != null) {
             next.write(
@@ -92,10 +92,6 @@ public final class Copy implements AutoCloseable {
                     target.privacy);
         }
         return next;
-    }
-
-    private static @Nullable Chapter lastOf(List<Chapter> chapters) {
-        return chapters.isEmpty() ? null : chapters.get(chapters.size() - 1);
     }
 
     /** After a kill the position can be a file behind. In a restored store it can be far behind, and other entries can follow. */

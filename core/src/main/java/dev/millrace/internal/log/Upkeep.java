@@ -8,13 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** What a stream's log, lanes and groups ask of the stream as a whole, which is above them. */
 public interface Upkeep {
     /** For a log that is only being looked at. */
-    Upkeep NONE = new Upkeep() {
-        @Override
-        public void requestTidying() {}
-
-        @Override
-        public void makeRoom() {}
-
+    Upkeep NONE = new NamesOnly() {
         @Override
         public Optional<Name> producerName(long producer) {
             return Optional.empty();
@@ -33,5 +27,14 @@ public interface Upkeep {
     /** What is held back from removal, if that is past its bound. */
     default @Nullable Holdback pastBound() {
         return null;
+    }
+
+    /** For entries that no open stream looks after. */
+    interface NamesOnly extends Upkeep {
+        @Override
+        default void requestTidying() {}
+
+        @Override
+        default void makeRoom() {}
     }
 }

@@ -5,40 +5,22 @@ import dev.millrace.DeadLetter;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.cli.internal.shell.Lookup;
-import dev.millrace.cli.internal.shell.Subcommand;
 import dev.millrace.internal.text.Units;
-import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @Command(
         name = "redrive",
         header = "Have a group deliver dead letters' entries again.",
         description = "An entry that has been trimmed meanwhile is appended afresh, which every group sees.",
         footer = {"  millrace redrive orders risk 1772461800000-0", "  millrace redrive orders risk --all"})
-public final class RedriveCommand extends Subcommand {
-    @Mixin
-    private DeadLetters letters = new DeadLetters();
-
-    @Parameters(
-            index = "2..*",
-            paramLabel = "ID",
-            description = "Dead letters, by the first ID on their lines in 'dead-letters'.")
-    private List<String> ids = new ArrayList<>();
-
-    @Option(names = "--all", description = "All of the group's dead letters.")
-    private boolean all;
-
+public final class RedriveCommand extends SettlingCommand {
     private long redriven;
     private long failed;
 
     @Override
     public Integer call() {
-        require(all == ids.isEmpty(), "Give either IDs or --all");
-        List<StreamId> named = ids.stream().map(StreamId::parse).toList();
+        List<StreamId> named = named();
         try (StreamStore store = directory().openExisting()) {
             ConsumerGroup group = letters.group(store);
             if (all) {

@@ -139,13 +139,7 @@ public record Succession(StreamTable streams, Name name) {
         }
     }
 
-    private record Deleted(Catalogue catalogue, long stream) implements Upkeep {
-        @Override
-        public void requestTidying() {}
-
-        @Override
-        public void makeRoom() {}
-
+    private record Deleted(Catalogue catalogue, long stream) implements Upkeep.NamesOnly {
         @Override
         public Optional<Name> producerName(long producer) {
             return Producers.nameOf(catalogue, stream, producer);
