@@ -57,7 +57,8 @@ public final class Copy implements AutoCloseable {
         List<Chapter> own = chapters.stream()
                 .filter(each -> each.identity() == reader.identity())
                 .toList();
-        Chapter written = Chapter.lastOf(own.stream().filter(each -> !each.isEmpty()).toList());
+        Chapter written =
+                Chapter.lastOf(own.stream().filter(each -> !each.isEmpty()).toList());
         Part last = written == null ? null : written.parts().last();
         if (own.isEmpty()) {
             position.setNext(Math.min(position.next(), reader.log().firstLive()));

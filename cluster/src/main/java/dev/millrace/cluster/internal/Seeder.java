@@ -12,7 +12,7 @@ import dev.millrace.cluster.internal.peers.Peer;
 import dev.millrace.cluster.internal.peers.PeerServer;
 import dev.millrace.cluster.internal.peers.Peers;
 import dev.millrace.cluster.internal.peers.Refused;
-import dev.millrace.internal.append.inbox.Inbox;
+import dev.millrace.internal.append.inbox.OpenInboxes;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
@@ -111,7 +111,7 @@ public final class Seeder {
             throw new Refused("%s is neither empty nor a member's directory. Check --dir.".formatted(directory));
         }
         try (StoreContext store = StoreContext.open(directory, Recovery.OPTIONS, false)) {
-            if (store.isShared() || Inbox.isAnyOpen(store)) {
+            if (store.isShared() || OpenInboxes.existIn(store)) {
                 throw new Refused("A process has %s open. Stop it, and try again.".formatted(directory));
             }
         } catch (MillraceException beyondUse) {

@@ -18,7 +18,6 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One mapped inbox. It stands in for its lane's log, and the lane keeps the numbers. Thread-safe. */
@@ -64,26 +63,6 @@ public final class Inbox implements AutoCloseable {
                 region.buffer().putLongVolatile(InboxFile.REMOVED, 1);
             }
         }
-    }
-
-    /** Whether a producer has any of the store's inboxes open. It needs no catalogue, since that may be damaged. */
-    public static boolean isAnyOpen(StoreContext store) {
-        boolean[] isOpen = {false};
-        Consumer<Inbox> look = inbox -> {
-            RoleHolder holder = inbox.holder();
-            isOpen[0] |= holder != null && holder.alive();
-        };
-        NewInboxes.forEach(store, DamageLog.IGNORED, look);
-        childrenOf(store, store.directory())
-                .flatMap(stream -> childrenOf(store, stream))
-                .forEach(lane -> use(store, lane.resolve(FILE_NAME), DamageLog.IGNORED, look));
-        return isOpen[0];
-    }
-
-    private static Stream<Path> childrenOf(StoreContext store, Path directory) {
-        return store.disk().list(directory).stream()
-                .filter(name -> name.matches("[sp]\\d+"))
-                .map(directory::resolve);
     }
 
     /** Does nothing if there is none, or it is too damaged to open. */
