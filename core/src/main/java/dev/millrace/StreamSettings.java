@@ -70,11 +70,11 @@ public final class StreamSettings extends Options<StreamSettings> {
     private static final Option<Integer> NODE_MAX_ENTRIES = SCHEMA.declare(
                     "nodeMaxEntries", 100, between(0, Integer.MAX_VALUE))
             .storedAt(0, Words.INT)
-            .typed(INT_COUNT.orOff(0), "A node closes at N entries");
+            .typed(INT_COUNT.orOff(0), "A block closes at N entries");
     private static final Option<Integer> NODE_MAX_BYTES = SCHEMA.declare(
                     "nodeMaxBytes", 4096, between(0, Integer.MAX_VALUE))
             .storedAt(1, Words.INT)
-            .typed(INT_SIZE.orOff(0), "A node closes at this size");
+            .typed(INT_SIZE.orOff(0), "A block closes at this size");
     private static final Option<Integer> LANE_CAPACITY = SCHEMA.declare("laneCapacity", 16_384, between(1, 1 << 24))
             .storedAt(4, Words.INT)
             .typed(INT_COUNT, "Entries that may wait in a new lane");

@@ -25,7 +25,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** The gateway answers as Redis 8.8.0 does. docs/redis.md gives the properties for longer runs and for recording. */
+/** The gateway answers as Redis 8.8.0 does. docs/testing.md gives the properties for longer runs and for recording. */
 class DifferentialTest extends GatewayFixture {
     private static final int EPISODE_LENGTH = 300;
     private static final int RECORDED_EPISODES = 4;

@@ -24,7 +24,7 @@ final class Recording {
         return command -> {
             String[] line = rest.remove().split("\t", 2);
             assertThat(show(command))
-                    .as("The recording is stale. Record again: see docs/redis.md.")
+                    .as("The recording is stale. Record it again, with -Ddifferential.record=true.")
                     .isEqualTo(line[0]);
             String reply =
                     Wire.split('"' + line[1].replace("|", "\\r\\n") + '"').get(0);

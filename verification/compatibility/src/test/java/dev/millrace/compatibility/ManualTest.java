@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The guide's Java runs as it is written, and the manual's links lead somewhere. */
+/** The manual's Java runs as it is written, and the manual's links lead somewhere. */
 class ManualTest {
     private static final Path ROOT = Path.of("../..");
 
@@ -58,6 +58,41 @@ class ManualTest {
         Examples.run("try (StreamStore store = StreamStore.open(directory)) {" + Examples.in(page) + "}", scratch);
 
         assertThat(StreamStore.verify(scratch.resolve("store")).problems()).isEmpty();
+    }
+
+    @Test
+    void theEmbeddedGatewayRuns(@TempDir Path scratch) throws Exception {
+        Examples.run(Examples.in(ROOT.resolve("docs/redis.md")), scratch);
+
+        assertThat(StreamStore.verify(scratch.resolve("store")).problems()).isEmpty();
+    }
+
+    @Test
+    void theBacktestSeesAQuoteBeforeTheOrderThatItCaused(@TempDir Path scratch) throws Exception {
+        String backtest = Examples.in(ROOT.resolve("docs/history.md")).replace("Path.of(\"/mnt/history\")", "archive");
+
+        Examples.run("""
+                Path archive = directory.resolveSibling("archive");
+                StoreOptions afterTheOpen = StoreOptions.defaults().withClock(() -> 1_772_461_800_001L);
+                try (StreamStore store = StreamStore.open(directory, afterTheOpen)) {
+                    store.stream("quotes").append(Fields.of("symbol", "ESZ6"));
+                    store.stream("orders").append(Fields.of("order", "4711"));
+                    try (Archiver archiver = Archiver.open(store.stream("quotes"), archive)) {
+                        archiver.archive();
+                    }
+                    %s
+                }
+                """.formatted(backtest), scratch);
+    }
+
+    @Test
+    void theDataframesRecordCanBeStored(@TempDir Path scratch) throws Exception {
+        Examples.run(Examples.in(ROOT.resolve("docs/dataframes.md")) + """
+                try (StreamStore store = StreamStore.open(directory)) {
+                    store.stream("orders").append(new NewOrder(1, "ESZ6", 6012_2500, 5, 7));
+                    assert store.stream("orders").length() == 1;
+                }
+                """, scratch);
     }
 
     @Test

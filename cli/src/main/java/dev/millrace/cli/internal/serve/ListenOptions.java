@@ -24,7 +24,7 @@ final class ListenOptions {
     private static final GatewayOptions DEFAULTS = GatewayOptions.defaults();
     private static final int MAX_PASSWORD_FILE_BYTES = 8192;
 
-    @Option(names = "--port", paramLabel = "N", description = "Default: 6379. 0 picks a free one.")
+    @Option(names = "--port", paramLabel = "N", description = "serve's default is 6379. 0 picks a free one.")
     private @Nullable Integer port;
 
     @Option(
@@ -43,7 +43,7 @@ final class ListenOptions {
     @Option(
             names = "--users",
             paramLabel = "FILE",
-            description = "Users in Redis's ACL syntax. , in place of a password.")
+            description = "Users in Redis's ACL syntax, in place of a password.")
     private @Nullable Path users;
 
     @Option(

@@ -120,7 +120,7 @@ public final class User {
             // It may be a password whose sign was left out.
             default ->
                 throw new IllegalArgumentException(
-                        "One of its rules starts in no known way. See docs/redis.md for those that there are.");
+                        "One of its rules starts in no known way. See docs/security.md for those that there are.");
         }
     }
 

@@ -28,7 +28,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Each target checks a parser against a second, simpler one. docs/redis.md says how to fuzz for real. */
+/** Each target checks a parser against a second, simpler one. docs/testing.md says how to fuzz for real. */
 class ParserFuzzTest {
     private static final GatewayOptions LIMITS = GatewayOptions.defaults()
             .withMaxArguments(16)
