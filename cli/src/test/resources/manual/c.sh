@@ -1,4 +1,4 @@
-ln -s "$CHECKOUT"/{clients,examples} .
+cp -R "$CHECKOUT"/{clients,examples} .
 example 1
 eventually grep -q Serving 1.out
 example 2

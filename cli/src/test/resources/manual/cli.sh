@@ -11,7 +11,8 @@ example 6
 grep -q retain-age 6.out
 
 # The entry that worker-1 holds has had its only delivery.
-millrace config orders --group risk max-deliveries=1 backoff=off idle-timeout=1ms
+millrace config orders --group risk max-deliveries=1 backoff=off
+millrace XNACK orders risk FAIL IDS 1 "$(head -n 1 2.out)"
 millrace XREADGROUP GROUP risk worker-2 STREAMS orders '>'
 prints 1 millrace XLEN failed
 example 7

@@ -10,8 +10,19 @@ chmod +x bin/millrace
 # Runs the page's example with this number.
 example() { source "./$1.sh" >"$1.out" 2>&1; }
 
-# Sends SIGTERM to the command that was started last.
-interrupt() { kill "$(cat latest.pid)"; }
+# Starts an example whose command goes on until it is interrupted.
+start() {
+  rm -f latest.pid
+  example "$1" &
+  started=$!
+  eventually test -s latest.pid
+  command=$(cat latest.pid)
+}
+
+interrupt() {
+  kill "$command"
+  wait "$started"
+}
 
 eventually() {
   local deadline=$((SECONDS + 120))
@@ -22,6 +33,7 @@ eventually() {
 }
 
 prints() { [ "$("${@:2}")" = "$1" ]; }
+mentions() { grep -q "$1" <("${@:2}"); }
 
 # Gives loopback addresses these names, in order.
 name_hosts() {

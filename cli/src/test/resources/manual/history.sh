@@ -4,11 +4,9 @@ XADD orders 1772461800000-2 order 4711
 END
 example 1
 millrace XADD orders 1772461800000-3 order 4712
-example 2 &
-following=$!
-eventually grep -q . 2.out
+start 2
+eventually mentions '^millrace_reader_alive.*orders.* 1' millrace metrics
 interrupt
-wait $following
 example 3
 millrace XTRIM orders MAXLEN 0
 example 4

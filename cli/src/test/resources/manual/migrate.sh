@@ -10,12 +10,10 @@ eventually redis-cli -h new-host -p 6380 PING
 eventually redis-cli -s secure.socket -n 2 XADD fills '*' order 4711
 redis-cli -s secure.socket ACL SETUSER mover on '>a-long-password' '~*' +@read +@connection +info
 
-example 1 &
-following=$!
+start 1
 eventually grep -q . 1.out
 redis-cli -h old-host XADD orders '*' order 4712
 interrupt
-wait $following
 example 2
 prints 2 redis-cli -h new-host -p 6380 XLEN orders
 example 3

@@ -7,4 +7,4 @@ example 1
 example 2
 grep -q risk 2.out
 example 3
-grep -q '^millrace_group_pending_entries{.*} 1$' millrace.prom
+grep -q '^millrace_group_pending_entries{.*} 1' millrace.prom

@@ -8,5 +8,5 @@ rm -r "$MILLRACE_DIR"
 mkdir "$MILLRACE_DIR"
 (cd "$MILLRACE_DIR" && "$JDK/bin/jar" xf "$CHECKOUT/verification/compatibility/src/test/resources/0.2.0-closed.zip")
 example 4
-prints "$(millrace KEYS '*')" millrace --dir var/lib/orders-new KEYS '*'
+diff <(millrace KEYS '*' | sort) <(millrace --dir var/lib/orders-new KEYS '*' | sort)
 millrace verify

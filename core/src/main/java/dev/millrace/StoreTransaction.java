@@ -43,7 +43,7 @@ public interface StoreTransaction extends AutoCloseable {
     /** Creates a consumer, or else removes it with its pending entries. */
     void setConsumer(Name stream, Name group, Name consumer, boolean exists);
 
-    /** Stores a small value, if the key is absent and this {@code creates}, or has a value and this {@code replaces}. */
+    /** Sets a key of the key-value table, if the key is absent and this {@code creates}, or has a value and this {@code replaces}. */
     void set(Name key, Value value, boolean creates, boolean replaces, boolean keepsExpiry);
 
     /** Sets when a stream or value expires, if it has no such time and {@code ifNone}, or has one in this range of Unix ms. */

@@ -198,7 +198,7 @@ public interface StreamStore extends AutoCloseable {
     /** As {@link #renameStream}, but false, with nothing changed, if the name is taken. */
     boolean renameStreamIfAbsent(Name from, Name to);
 
-    /** The store's small values. Their keys are apart from the streams' names. */
+    /** The store's key-value table. Its keys are apart from the streams' names. */
     Values values();
 
     /**

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param entries how many of its entries wait
  * @param oldest the first of them
  * @param waitsFor the entry at the head of the line
- * @param waitsForKey that entry's key, which is another if the two share a gate; null if the entry is gone
+ * @param waitsForKey that entry's key, which is another if the two keys hash alike; null if the entry is gone
  * @param consumer who has that entry, if anyone
  */
 public record WaitingKey(

@@ -54,7 +54,15 @@ class ShellExamplesTest {
                 .map(word -> "'" + word + "'")
                 .collect(Collectors.joining(" "));
 
-        Sandbox.run(root, inNamespaces("env", "MAIN=" + java, "JDK=" + System.getProperty("java.home"), "CHECKOUT=" + Path.of("..").toRealPath(), "bash", "scene.sh"));
+        Sandbox.run(
+                root,
+                inNamespaces(
+                        "env",
+                        "MAIN=" + java,
+                        "JDK=" + System.getProperty("java.home"),
+                        "CHECKOUT=" + Path.of("..").toRealPath(),
+                        "bash",
+                        "scene.sh"));
 
         assertThat(examples).isNotEmpty();
         for (int number = 1; number <= examples.size(); number++) {

@@ -225,7 +225,7 @@ public final class ValueStore implements AutoCloseable {
                         ? store.space().full(SMALLEST_BYTES)
                         : new MillraceException(
                                 MillraceException.Reason.TOO_LARGE,
-                                "A store holds 256 MiB of small values, and has that. Delete some, or give them a shorter life.");
+                                "The key-value table is at its limit of 256 MiB. Delete some keys, or give them a shorter life.");
             }
         }
     }

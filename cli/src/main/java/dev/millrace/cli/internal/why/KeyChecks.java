@@ -26,7 +26,7 @@ final class KeyChecks {
         boolean dead = key.cause() == WaitingKey.Cause.DEAD_LETTER;
         String shared = key.waitsForKey() == null || key.key().equals(key.waitsForKey())
                 ? ""
-                : " of key '%s' (the two share a gate)".formatted(key.waitsForKey());
+                : " of key '%s' (the two keys hash alike)".formatted(key.waitsForKey());
         String message = "In %s, key '%s' has %s waiting%s, behind entry %s%s, which %s."
                 .formatted(
                         at.title(),
