@@ -200,4 +200,18 @@ class TlsTest extends GatewayFixture {
         client.write(ByteBuffer.wrap("CLIENT INFO\r\n".getBytes(UTF_8)));
         assertThat(Resp.read(Channels.newInputStream(client)).text()).contains("addr=" + address.getPath() + ":0");
     }
+
+    @Test
+    void aClientOfAUnixSocketThatHasFinishedSendingHasEveryCommandAnswered() throws IOException {
+        Path socket = directory.resolve("redis.sock");
+        serve(GatewayOptions.defaults().withUnixSocket(socket));
+        SocketChannel client = closing(SocketChannel.open(UnixDomainSocketAddress.of(socket)));
+
+        client.write(UTF_8.encode("XADD orders * px 1\r\n".repeat(5_000) + "XLEN orders\r\n"));
+        client.shutdownOutput();
+
+        assertThat(new String(Channels.newInputStream(client).readAllBytes(), UTF_8))
+                .hasLineCount(10_001)
+                .endsWith(":5000\r\n");
+    }
 }

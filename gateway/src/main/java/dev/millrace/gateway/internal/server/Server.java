@@ -144,7 +144,6 @@ public final class Server implements AutoCloseable {
     private SocketAddress listen(SocketAddress wanted, String description, ServerBootstrap bootstrap) {
         ChannelFuture bound = bootstrap
                 .group(group)
-                .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
                 .childOption(ChannelOption.WRITE_BUFFER_WATER_MARK, UNSENT_MARKS)
                 .childHandler(new ChannelInitializer<Channel>() {
                     @Override
@@ -165,6 +164,7 @@ public final class Server implements AutoCloseable {
     }
 
     private void accept(Channel channel) {
+        HalfClosure.allow(channel);
         SslContext tls = credentials.tls();
         if (tls != null && channel instanceof SocketChannel) {
             // A handshake's arithmetic takes milliseconds.
