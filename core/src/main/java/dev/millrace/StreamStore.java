@@ -140,7 +140,7 @@ public interface StreamStore extends AutoCloseable {
     /** The names of all streams, in order. */
     List<Name> streamNames();
 
-    /** Walks the names of the streams a few at a time, as {@link Values#scan} does its keys. */
+    /** Walks the names of the streams a few at a time, as {@link Values#scan} does its keys. It leaves out those that have expired. */
     long scanStreamNames(long cursor, int count, Collection<Name> found);
 
     /**

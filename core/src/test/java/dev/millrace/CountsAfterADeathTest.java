@@ -31,8 +31,8 @@ class CountsAfterADeathTest extends GroupFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void aKillJustAfterTheCasLeavesNoCountWrong(boolean isRestarted) throws IOException {
+    @ValueSource(strings = {"stays dead", "is restarted", "is restarted and closed"})
+    void aKillJustAfterTheCasLeavesNoCountWrong(String fate) throws IOException {
         fill(stream, ENTRIES);
         ChildJvm child = start(Holder.class);
         child.await("holding");
@@ -40,8 +40,10 @@ class CountsAfterADeathTest extends GroupFixture {
 
         writeIntoChunk(SlotLayout.offsetOf(0), SlotState.of(SlotState.DONE, 1, 0, 0));
         child.kill();
-        if (isRestarted) {
+        if (fate.equals("is restarted")) {
             closeLater(group.consumer("worker"));
+        } else if (fate.equals("is restarted and closed")) {
+            group.consumer("worker").close();
         }
 
         assertThat(group.pendingSummary().count()).isEqualTo(ENTRIES - 1);

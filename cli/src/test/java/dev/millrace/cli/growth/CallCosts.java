@@ -22,7 +22,7 @@ import java.util.function.IntConsumer;
 /** The everyday calls of the Java API, on one stream of six-field orders. */
 final class CallCosts {
     static final List<Measure> ALL = List.of(
-            new Measure("calls", 200_000, CallCosts::calls), new Measure("attaching", 20_000, CallCosts::attaching));
+            new Measure("calls", 400_000, CallCosts::calls), new Measure("attaching", 20_000, CallCosts::attaching));
 
     private static final Name ORDERS = Name.of("orders");
     private static final Name WORKER = Name.of("worker");

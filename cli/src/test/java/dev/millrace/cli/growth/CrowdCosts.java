@@ -27,9 +27,9 @@ import java.util.stream.Stream;
 /** Stores with thousands of streams or groups. Their durability means something only on a disk. */
 final class CrowdCosts {
     static final List<Measure> ALL = List.of(
-            new Measure("busy-streams", 1_000, CrowdCosts::busyStreams),
-            new Measure("timer-streams", 1_000, CrowdCosts::timerStreams),
-            new Measure("ordered-groups", 100, CrowdCosts::orderedGroups));
+            Measure.waiting("busy-streams", 1_000, CrowdCosts::busyStreams),
+            Measure.waiting("timer-streams", 1_000, CrowdCosts::timerStreams),
+            Measure.waiting("ordered-groups", 100, CrowdCosts::orderedGroups));
 
     private static final Field KEY = Field.of("key");
     private static final Duration PATIENCE = Duration.ofMinutes(5);
@@ -108,9 +108,8 @@ final class CrowdCosts {
         try (StreamStore store = StreamStore.open(directory, later);
                 StreamStore onlooker = StreamStore.openReadOnly(store.directory())) {
             // Only a sample, since looking at them all would take much of the time.
-            List<MappedStream> streams = streamsOf(onlooker, count);
             for (int i = 0; i < count; i += i < count - 100 ? 50 : 1) {
-                while (streams.get(i).length() == 0) {
+                while (onlooker.stream("stream-" + i).length() == 0) {
                     require(secondsSince(startNs) < PATIENCE.toSeconds());
                     Thread.sleep(10);
                 }

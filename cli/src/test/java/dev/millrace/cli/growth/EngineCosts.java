@@ -1,5 +1,6 @@
 package dev.millrace.cli.growth;
 
+import static dev.millrace.cli.growth.Measure.allocatedKb;
 import static dev.millrace.cli.growth.Measure.medianUs;
 import static dev.millrace.cli.growth.Measure.require;
 
@@ -43,8 +44,8 @@ final class EngineCosts {
             new Measure("segments", 200, EngineCosts::lengthAfterDelete),
             new Measure("letters", 50_000, EngineCosts::deadLetters),
             new Measure("consumers", 5_000, EngineCosts::freshConsumers),
-            new Measure("producers", 2_200, EngineCosts::freshProducers),
-            new Measure("retained", 2_000, EngineCosts::syncAmongRetained),
+            Measure.waiting("producers", 2_200, EngineCosts::freshProducers),
+            Measure.waiting("retained", 2_000, EngineCosts::syncAmongRetained),
             new Measure("streams", 4_500, EngineCosts::listStreams));
 
     private static final Field NUMBER = Field.of("n");
@@ -128,6 +129,11 @@ final class EngineCosts {
                     "a read with CLAIM COUNT 1, us",
                     medianUs(
                             SAMPLES, sample -> require(group.read(WORKER, claim).size() == 1)));
+            figures.flat("such a read, KB allocated", allocatedKb(() -> group.read(WORKER, claim)));
+            figures.flat("attach another consumer, then info, us", medianUs(200, sample -> {
+                group.consumer("other").close();
+                require(group.info().pending() == pending);
+            }));
             figures.flat(
                     "acknowledge any one, then info, us",
                     medianUs(
@@ -158,6 +164,7 @@ final class EngineCosts {
             require(group.read(WORKER, ReadOptions.defaults().withCount(1)).size() == 1);
             figures.shown("from the trim until its slots are free, s", (startNs - trimmedNs) / 1e9);
             figures.shown("the key's next delivery after that, us", (System.nanoTime() - startNs) / 1e3);
+            figures.flat("entries that still wait behind it", (double) group.waiting());
         }
     }
 

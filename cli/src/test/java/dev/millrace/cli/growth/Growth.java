@@ -39,8 +39,9 @@ final class Growth {
     private static boolean compare(Measure measure, Path parent) throws Exception {
         int size = measure.size();
         System.out.printf(Locale.ROOT, "%-54s %,12d %,31d%n", measure.name(), size, 10 * size);
-        // To warm up.
-        take(measure, size, parent);
+        if (measure.warmsUp()) {
+            take(measure, size, parent);
+        }
         return take(measure, size, parent).printBeside(take(measure, 10 * size, parent));
     }
 

@@ -1,8 +1,8 @@
 package dev.millrace.cli.growth;
 
+import static dev.millrace.cli.growth.Measure.allocatedKb;
 import static dev.millrace.cli.growth.Measure.require;
 
-import com.sun.management.ThreadMXBean;
 import dev.millrace.Decimal;
 import dev.millrace.Field;
 import dev.millrace.GroupConsumer;
@@ -199,13 +199,6 @@ final class HistoryCosts {
         long startNs = System.nanoTime();
         work.run();
         return (System.nanoTime() - startNs) / 1e3;
-    }
-
-    private static double allocatedKb(Runnable work) {
-        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        long before = threads.getCurrentThreadAllocatedBytes();
-        work.run();
-        return (threads.getCurrentThreadAllocatedBytes() - before) / 1e3;
     }
 
     /** What full collections leave, which slow the work too much for it to be timed. */

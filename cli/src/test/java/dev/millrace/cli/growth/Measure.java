@@ -1,5 +1,7 @@
 package dev.millrace.cli.growth;
 
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
@@ -9,8 +11,18 @@ import java.util.function.IntConsumer;
  *
  * @param name selects it on the command line
  * @param size the smaller of the two
+ * @param warmsUp whether it is first taken once more, for the compiler's sake
  */
-record Measure(String name, int size, Work work) {
+record Measure(String name, int size, Work work, boolean warmsUp) {
+    Measure(String name, int size, Work work) {
+        this(name, size, work, true);
+    }
+
+    /** One that mostly waits for background work. */
+    static Measure waiting(String name, int size, Work work) {
+        return new Measure(name, size, work, false);
+    }
+
     interface Work {
         /** {@code directory} does not exist yet, and is removed afterwards. */
         void at(int size, Path directory, Figures figures) throws Exception;
@@ -25,6 +37,13 @@ record Measure(String name, int size, Work work) {
         }
         Arrays.sort(ns);
         return ns[samples / 2] / 1e3;
+    }
+
+    static double allocatedKb(Runnable work) {
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+        work.run();
+        return (threads.getCurrentThreadAllocatedBytes() - before) / 1e3;
     }
 
     static void require(boolean condition) {

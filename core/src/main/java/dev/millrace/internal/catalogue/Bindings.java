@@ -57,6 +57,11 @@ final class Bindings {
         return names == null ? new TreeMap<>() : new TreeMap<>(names.serials);
     }
 
+    int count(Scope scope) {
+        Names names = scopes.get(scope);
+        return names == null ? 0 : names.names.size();
+    }
+
     /** Returns the hash to go on from, or 0 at the end. */
     long scanStreams(long fromHash, int count, Collection<Name> found) {
         long lastHash = -1;

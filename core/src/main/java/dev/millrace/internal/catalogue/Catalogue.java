@@ -78,6 +78,10 @@ public final class Catalogue {
         return current().list(scope);
     }
 
+    public synchronized int count(Scope scope) {
+        return current().count(scope);
+    }
+
     public synchronized long scanStreams(long cursor, int count, Collection<Name> found) {
         return current().scanStreams(cursor, count, found);
     }

@@ -16,15 +16,20 @@ public final class MappedStreams {
 
     /** Pins {@code stream}, after making room for it. */
     public <T extends RefCounted> T open(Lazy<T> stream) {
+        makeRoom();
+        T pinned = stream.pin();
+        add(stream);
+        return pinned;
+    }
+
+    /** It may flush. */
+    public void makeRoom() {
         for (int looks = 0; looks < MOST_LOOKS && Mappings.areCrowded(); looks++) {
             Lazy<?> oldest = takeOldest();
             if (oldest != null && !oldest.closeIfUnshared()) {
                 add(oldest);
             }
         }
-        T pinned = stream.pin();
-        add(stream);
-        return pinned;
     }
 
     public synchronized void forget(Lazy<?> stream) {

@@ -4,6 +4,7 @@ import dev.millrace.internal.codec.Checked;
 import dev.millrace.internal.codec.PacketReader;
 import dev.millrace.internal.codec.PacketWriter;
 import dev.millrace.internal.offheap.Disk;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -70,7 +71,8 @@ public final class Notes {
 
     public <T> Map<Long, T> readPage(long page, Function<PacketReader, T> decoder) {
         Map<Long, T> notes = new HashMap<>();
-        byte[] bytes = disk.read(fileOf(page), 0, Integer.MAX_VALUE);
+        // Mostly there is none, and failing to open it would cost an exception.
+        byte[] bytes = Files.exists(fileOf(page)) ? disk.read(fileOf(page), 0, Integer.MAX_VALUE) : null;
         for (PacketReader file = new PacketReader(bytes == null ? new byte[0] : bytes); file.hasMore(); ) {
             Map.Entry<Long, T> note = Checked.next(file, packet -> Map.entry(packet.number(), decoder.apply(packet)));
             if (note == null) {

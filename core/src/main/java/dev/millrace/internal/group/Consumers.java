@@ -136,8 +136,7 @@ public final class Consumers implements AutoCloseable {
                     .boxed()
                     .sorted(Comparator.comparingLong(seat -> seenAt[seat]))
                     .toList()) {
-                RoleLock.Held role =
-                        roles.size() < RECLAIMED_AT_ONCE ? roleOf(seat).tryTake(true) : null;
+                RoleLock.Held role = roles.size() < RECLAIMED_AT_ONCE ? tryBorrowRole(seat) : null;
                 if (role != null) {
                     roles.add(role);
                     removals.add(new Binding(scope, seat, null));
@@ -204,7 +203,7 @@ public final class Consumers implements AutoCloseable {
     public <T> T attach(Name name, BiFunction<Integer, RoleLock.Held, T> use) {
         while (true) {
             int seat = findOrCreate(name);
-            RoleLock.Held role = roleOf(seat).take(() -> {}, "Close it there, or attach under another name.");
+            RoleLock.Held role = takeRole(seat, "Close it there, or attach under another name.");
             try {
                 if (find(name) == seat) {
                     return use.apply(seat, role);
@@ -224,7 +223,7 @@ public final class Consumers implements AutoCloseable {
             if (seat == 0) {
                 return 0L;
             }
-            RoleLock.Held role = roleOf(seat).take(() -> {}, "Close it there before you delete it.");
+            RoleLock.Held role = takeRole(seat, "Close it there before you delete it.");
             try {
                 long cleared = clear.applyAsLong(seat);
                 catalogue.unbind(scope, seat);
@@ -249,21 +248,42 @@ public final class Consumers implements AutoCloseable {
         return catalogue.version();
     }
 
-    /** A word that changes when an attached consumer dies, or a role is taken. It costs a system call for each that is attached. */
-    long lives() {
-        long lives = 0;
-        for (long serial : catalogue.serialsIn(scope)) {
-            int seat = (int) serial;
-            if (seat(seat).attachments() != 0) {
-                RoleHolder holder = roleOf(seat).holder();
-                // Read after the holder, who may have taken over from one that died.
-                long life = 2 * seat(seat).attachments() + (holder == null || holder.alive() ? 0 : 1);
-                lives = Words.mix(Words.mix(lives, seat), life);
-            }
-        }
-        return lives;
+    public int count() {
+        return catalogue.count(scope);
     }
 
+    /** A word that changes when an attached consumer dies. It costs a system call for each that is attached. */
+    long deaths() {
+        long dead = 0;
+        for (long seat : catalogue.serialsIn(scope)) {
+            RoleHolder holder = seat((int) seat).attachments() == 0
+                    ? null
+                    : roleOf((int) seat).holder();
+            dead = holder == null || holder.alive() ? dead : Words.mix(dead, seat);
+        }
+        // Read after the holders, who may have taken over from ones that died.
+        return Words.mix(dead, chunks.control().deaths());
+    }
+
+    /** Null if the role is held. */
+    public RoleLock.@Nullable Held tryBorrowRole(int seat) {
+        RoleLock.Held role = roleOf(seat).tryTake(true);
+        return role == null ? null : noteAnyDeath(role);
+    }
+
+    private RoleLock.Held takeRole(int seat, String remedy) {
+        return noteAnyDeath(roleOf(seat).take(() -> {}, remedy));
+    }
+
+    /** Taking a role wipes out the sign that its holder has died. */
+    private RoleLock.Held noteAnyDeath(RoleLock.Held role) {
+        if (role.followsDeath()) {
+            chunks.control().countDeath();
+        }
+        return role;
+    }
+
+    /** To ask who holds it. Take it through this class, which counts deaths. */
     public Role roleOf(int seat) {
         return seat(seat)
                 .role(store, group, seat, () -> "consumer '%s' of %s".formatted(nameOf(seat), groupDescription.get()));

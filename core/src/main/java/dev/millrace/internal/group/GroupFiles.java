@@ -55,7 +55,7 @@ public final class GroupFiles extends RefCounted {
     private volatile long shortenedBelow;
 
     // Guarded by sharedCount.
-    private long countedLives;
+    private long countedDeaths;
 
     private GroupFiles(StreamLog log, Catalogue catalogue, long serial, MappedRegion region) {
         this.log = log;
@@ -187,10 +187,10 @@ public final class GroupFiles extends RefCounted {
     /** Takes what it needs from a tally of all the records. */
     public <T> T tally(Function<Tally, T> reader) {
         synchronized (sharedCount) {
-            long lives = consumers.lives();
-            if (lives != countedLives) {
+            long deaths = consumers.deaths();
+            if (deaths != countedDeaths) {
                 // One may have died between changing a record and saying so.
-                countedLives = lives;
+                countedDeaths = deaths;
                 sharedCount.forget();
             }
             // A writer that counts must not find its bits gone, or it would have whole chunks to look at.

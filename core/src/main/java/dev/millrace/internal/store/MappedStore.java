@@ -42,6 +42,7 @@ import dev.millrace.internal.store.transaction.Transactions;
 import dev.millrace.internal.threads.Independent;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -175,7 +176,14 @@ public final class MappedStore implements StreamStore {
 
     @Override
     public long scanStreamNames(long cursor, int count, Collection<Name> found) {
-        return parts.call(() -> catalogue.scanStreams(cursor, Math.max(1, count), found));
+        List<Name> names = new ArrayList<>();
+        long next = parts.call(() -> catalogue.scanStreams(cursor, Math.max(1, count), names));
+        // Only a watched stream can have expired.
+        if (parts.call(() -> catalogue.count(Scope.WATCHED) > 0)) {
+            names.removeIf(name -> findStream(name).isEmpty());
+        }
+        found.addAll(names);
+        return next;
     }
 
     @Override

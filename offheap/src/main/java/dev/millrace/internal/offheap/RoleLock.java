@@ -59,6 +59,7 @@ public final class RoleLock {
         if (lock == null) {
             return null;
         }
+        boolean followsDeath = isClaimed();
         long epoch = epoch() + 1;
         // Release: pairs with the acquire in epochOf. It comes first, so that holder() notices the stores below.
         buffer.putLongRelease(offset, epoch);
@@ -68,7 +69,7 @@ public final class RoleLock {
         buffer.putBytes(offset + HOST_OFFSET, HOST);
         buffer.putLongVolatile(offset + PID_OFFSET, PID);
         lock.downgrade();
-        return new Held(lock, epoch);
+        return new Held(lock, epoch, followsDeath);
     }
 
     /** Rises each time the role is taken. */
@@ -120,12 +121,19 @@ public final class RoleLock {
     public final class Held implements AutoCloseable {
         private final LockFile.Lock lock;
         private final long epoch;
+        private final boolean followsDeath;
         private final WatchedWord currentEpoch = new WatchedWord(buffer, offset);
         private boolean closed;
 
-        private Held(LockFile.Lock lock, long epoch) {
+        private Held(LockFile.Lock lock, long epoch, boolean followsDeath) {
             this.lock = lock;
             this.epoch = epoch;
+            this.followsDeath = followsDeath;
+        }
+
+        /** Whether the holder before this one died without giving the role up. */
+        public boolean followsDeath() {
+            return followsDeath;
         }
 
         /** False only if the lock file was replaced while in use, and another has taken the role in the new one. */

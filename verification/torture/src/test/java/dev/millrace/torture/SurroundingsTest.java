@@ -21,6 +21,7 @@ import dev.millrace.support.ChildJvm;
 import dev.millrace.support.Jvm;
 import dev.millrace.support.Needs;
 import dev.millrace.support.Sandbox;
+import dev.millrace.support.Thorough;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
@@ -28,10 +29,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.agrona.IoUtil;
 import org.junit.jupiter.api.Test;
@@ -210,15 +214,45 @@ class SurroundingsTest {
         }
     }
 
-    /** The kernel's limit is the machine's, so the child is shown a lower one and counts for itself. */
     @Test
     void mappingsStayWithinTheKernelsLimitHoweverManyStreamsAndProducersThereAre() throws Exception {
+        withFewMappings(ManyOfEverything.class);
+    }
+
+    @Test
+    @Thorough
+    void timersFireInMoreStreamsThanCanBeMappedAtOnce() throws Exception {
+        withFewMappings(ManyTimers.class);
+    }
+
+    /** The kernel's limit is the machine's, so the child is shown a lower one and counts for itself. */
+    private void withFewMappings(Class<?> program) throws Exception {
         Sandbox.onTmpfs(
                 root,
                 256,
                 "echo 1000 > %1$s; mount --bind %1$s /proc/sys/vm/max_map_count".formatted(root.resolve("limit")),
                 List.of(),
-                ManyOfEverything.class);
+                program);
+    }
+
+    static final class ManyTimers {
+        public static void main(String[] arguments) {
+            Path directory = Path.of(arguments[0], "store");
+            List<String> names =
+                    IntStream.range(0, 600).mapToObj(i -> "stream-" + i).toList();
+            List<Throwable> errors = new CopyOnWriteArrayList<>();
+            StoreOptions options = StoreOptions.defaults().withErrorHandler(errors::add);
+            try (StreamStore store = StreamStore.open(directory, options)) {
+                Instant due = Instant.now().plus(Duration.ofHours(1));
+                names.forEach(name -> store.stream(name).schedule(Fields.of("n", "1"), due));
+            }
+            try (StreamStore store =
+                    StreamStore.open(directory, options.withClock(() -> System.currentTimeMillis() + 7_200_000))) {
+                names.forEach(name -> Await.until(
+                        name + " has its entry", () -> store.stream(name).length() == 1));
+            }
+            assertThat(errors).isEmpty();
+        }
     }
 
     static final class ManyOfEverything {

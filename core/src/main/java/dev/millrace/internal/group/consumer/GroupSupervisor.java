@@ -63,7 +63,7 @@ public final class GroupSupervisor {
             anyBusy |= holder != null
                     && Math.abs(group.now() - table.seat(consumer.seat).activeAtMillis()) < BUSY_MS;
             // Holding its role keeps a restarted consumer from being handed the same entries meanwhile.
-            RoleLock.Held role = holder == null || holder.alive() ? null : consumer.role.tryTake(true);
+            RoleLock.Held role = holder == null || holder.alive() ? null : table.tryBorrowRole(consumer.seat);
             if (role != null) {
                 try (role;
                         GroupSteps steps = group.borrowSteps()) {

@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
  * 128   cursor              anyone, by CAS
  * 136   closed              the holder of the group's lock: nothing new may be taken
  *  144 untold               anyone, atomically: trimmed entries that were taken out of lines, and that no consumer knows of
+ *  152 deaths               anyone, by adding one, after taking the role of a consumer that died
  *  192 the lock's holder
  *  256 starts               a twin record: ordinal, floor ms, floor sequence, for even epochs and then for odd
  *  512 checkpoint           a twin record: the cursor as of the last sync
@@ -72,6 +73,7 @@ public final class GroupControl {
     private static final int CURSOR = 128;
     private static final int CLOSED = 136;
     private static final int UNTOLD = 144;
+    private static final int DEATHS = 152;
     private static final int STARTS = 256;
     private static final int CHECKPOINT = 512;
     private static final int COUNTERS = 2048;
@@ -189,6 +191,14 @@ public final class GroupControl {
 
     public void raiseHighWater(long ordinal) {
         Words.raise(words, HIGH_WATER, ordinal);
+    }
+
+    public long deaths() {
+        return words.getLongVolatile(DEATHS);
+    }
+
+    public void countDeath() {
+        words.getAndAddLong(DEATHS, 1);
     }
 
     public long revivals() {

@@ -100,7 +100,7 @@ public final class GroupReport {
         CursorMover.Position position = CursorMover.positionOf(group);
         return new GroupInfo(
                 name,
-                group.consumers().all().size(),
+                group.consumers().count(),
                 group.count(sort -> SlotState.kind(sort) != SlotState.ORDERED),
                 position.lastDelivered(),
                 Math.max(0, position.nextOrdinal() - 1 + log.control().idMarks().addedOffset()),

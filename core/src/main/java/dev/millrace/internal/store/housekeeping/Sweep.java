@@ -125,6 +125,10 @@ final class Sweep {
         if (ref != null
                 && (knownWatched.length <= WATCHED_PER_ROUND || (!ref.files().isOpen() && needsUpkeep(serial)))) {
             try (OpenStream stream = ref.pin()) {
+                if (knownWatched.length > WATCHED_PER_ROUND) {
+                    // Or this would open them faster than the housekeeper can append, and count too few mappings.
+                    stream.schedules().appendOverdue();
+                }
                 stream.engine().watchSchedule();
             }
         }
@@ -163,7 +167,7 @@ final class Sweep {
         boolean idleToo = ++rounds % ROUNDS_PER_IDLE_SWEEP == 0;
         for (StreamRef stream : streams.all()) {
             if (stream.files().isOpen()) {
-                jobs.add(() -> stream.keepUp(StreamUpkeep::everySecond));
+                jobs.add(() -> keepUp(stream));
                 if (idleToo) {
                     jobs.add(() -> stream.keepUp(StreamUpkeep::rarely));
                 }
@@ -171,6 +175,15 @@ final class Sweep {
                     jobs.add(stream.files()::closeIfIdle);
                 }
             }
+        }
+    }
+
+    /** A stream that has only been opened has one mapping, and its first round may add several. */
+    private void keepUp(StreamRef stream) {
+        int before = Mappings.count();
+        stream.keepUp(StreamUpkeep::everySecond);
+        if (Mappings.count() > before) {
+            store.mapped().makeRoom();
         }
     }
 }

@@ -112,6 +112,14 @@ public final class Schedules {
         }
     }
 
+    /** On the caller's thread: appends some of what others have had their chance to. */
+    public void appendOverdue() {
+        if (queue.notBeforeMillis() < log.store().now() - BYSTANDER_WAIT_MS) {
+            sharedWriter.tryDrain();
+            sharedWriter.giveBackIfUnused();
+        }
+    }
+
     private void watchNow() {
         watching.request();
         log.store().promptChores().wake();

@@ -173,10 +173,7 @@ public final class KeyCommands {
         if (cursor < 0 || (type != null && !type.equals("stream"))) {
             return 0;
         }
-        List<Name> streams = new ArrayList<>();
-        long next = store.scanStreamNames(Math.max(0, cursor - FIRST_STREAM_CURSOR), count - keys.size(), streams);
-        streams.removeIf(name -> store.findStream(name).isEmpty());
-        keys.addAll(streams);
+        long next = store.scanStreamNames(Math.max(0, cursor - FIRST_STREAM_CURSOR), count - keys.size(), keys);
         return next == 0 ? 0 : FIRST_STREAM_CURSOR + next;
     }
 
