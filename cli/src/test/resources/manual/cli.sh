@@ -13,8 +13,11 @@ grep -q retain-age 6.out
 # The entry that worker-1 holds has had its only delivery.
 millrace config orders --group risk max-deliveries=1 backoff=off
 millrace XNACK orders risk FAIL IDS 1 "$(head -n 1 2.out)"
-millrace XREADGROUP GROUP risk worker-2 STREAMS orders '>'
-prints 1 millrace XLEN failed
+# A background thread writes the letter, so the command must stay until it has.
+{
+  echo 'XREADGROUP GROUP risk worker-2 CLAIM 0 STREAMS orders >'
+  eventually prints 1 millrace XLEN failed
+} | millrace
 example 7
 grep -q order=4711 7.out
 prints 0 millrace XLEN failed

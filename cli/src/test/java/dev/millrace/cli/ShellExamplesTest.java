@@ -38,7 +38,18 @@ class ShellExamplesTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"cli", "redis", "import", "monitoring", "operations", "security", "history", "migrate", "c"})
+            strings = {
+                "cli",
+                "redis",
+                "import",
+                "monitoring",
+                "operations",
+                "security",
+                "history",
+                "migrate",
+                "c",
+                "cluster"
+            })
     void examplesDoWhatThePageSays(String page) throws Exception {
         Needs.programs("bash", "ip", "openssl", "cc");
         RealRedis.require("redis-cli");
