@@ -58,8 +58,8 @@ record Calls(State state, Names names, Edits edits) {
         List<Append> appends = new ArrayList<>();
         while (command.hasMore()) {
             Append append = new Append(command.name(), command.flag(), command.part(), command.part());
-            if (!append.creation.hasMore()) {
-                names.find(append.stream).orElseThrow(() -> Failures.deleted("stream"));
+            if (!append.creation.hasMore() && names.find(append.stream).isEmpty()) {
+                throw Failures.deleted("stream");
             }
             appends.add(append);
         }
