@@ -154,8 +154,8 @@ public final class ClusterTortureCommand implements Callable<Integer> {
         trial.recover();
         trial.restartEachInTurn();
         System.out.printf(
-                "Drained and restarted each in turn: %d orders so far, %d repeats%n",
-                books.sum(Word.ACCEPTED), books.repeats());
+                "Drained and restarted each in turn: %d orders so far, %d repeats, slowest commit %d ms%n",
+                books.sum(Word.ACCEPTED), books.repeats(), trial.handedOverMillis.getMax());
         if (books.repeats() > 0) {
             throw new Violation("a planned move repeated orders");
         }
