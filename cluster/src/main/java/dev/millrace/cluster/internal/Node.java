@@ -41,6 +41,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.agrona.CloseHelper;
 import org.agrona.ErrorHandler;
@@ -267,11 +268,16 @@ public final class Node implements PeerServer.Host, AutoCloseable {
         return Replies.result().put(stay.sharesHere()).put(draining.get() && stay.handOverLead());
     }
 
-    /** If that is quick, nothing is repeated. */
+    /** If the shares go quickly, nothing is repeated. The lead goes even if they do not. */
     private void handOver(Attendance stay) {
         draining.set(stay.hasPeers());
+        lingerWhile(() -> stay.sharesHere() > 0);
+        lingerWhile(stay::handOverLead);
+    }
+
+    private void lingerWhile(BooleanSupplier isUnfinished) {
         Patience patience = new Patience(HANDING_OVER);
-        while (draining.get() && (stay.sharesHere() > 0 || stay.handOverLead()) && patience.await()) {
+        while (draining.get() && isUnfinished.getAsBoolean() && patience.await()) {
             Thread.onSpinWait();
         }
     }
