@@ -5,6 +5,9 @@
  *           CAS a free slot to DONE if the entry is deleted, to PENDING if the entry g in its gate is
  *           settled, and else to WAITING(g). Whoever finds a record there finishes the rest: link g to c,
  *           look at g again, raise the gate to c (never lower it, nor in another epoch), CAS the cursor.
+ *   run     Find the slot as above. If no slot below holds a record, or the gate is known to be clear, CAS it
+ *           to PENDING. The handler may CAS it to DONE and wake the link. Only then raise the gate, unless
+ *           the slot is DONE, and CAS the cursor.
  *   settle  Read the gate, CAS the slot to DONE, flag the gate if it is unchanged, and wake the link.
  *   wake    Find the slot WAITING(g), then see that g holds no record, then CAS the slot to DUE.
  *   delete  Changes no slot. The entry keeps its place, and whoever finds it due settles it.
@@ -34,6 +37,7 @@
  * Options for the spin command:
  *   -DN=5 -DKEYS=12311   entries, and a digit for each one's key; keys 1 and 2 share a gate, 3 has its own
  *   -DCONSUMERS=n
+ *   -DRUNS               consumers may take entries in runs
  *   -DRELEASES=n         releases and time-outs of live consumers, in all
  *   -DDELETES=n          XDELs or trims
  *   -DSHORTENS=n         lines that are shortened, each of which may end in death
@@ -63,6 +67,8 @@
  *   MID_LINE      a line is shortened from anywhere, and not from its head
  *   DROP_FIRST    a waiter is settled before the next stops waiting for it
  *   FIRST_FIRST   a restart withdraws the first slot first
+ *   RUN_NO_GATE   a run does not raise the gate of an entry that its handler has kept
+ *   RUN_BLIND     a run passes the gate without looking at the slots below
  */
 #ifndef N
 #define N 4
@@ -115,6 +121,8 @@
 #define FIRST_FIRST 18
 #define DROP_FIRST 19
 #define MID_LINE 20
+#define RUN_NO_GATE 21
+#define RUN_BLIND 22
 #ifndef BUG
 #define BUG 0
 #endif
@@ -178,9 +186,23 @@ inline wake(s, ahead) {
 #define MISPLACED(g) (EPOCH(g) != e || LAST(g) >= n)
 #define RAISABLE(g) ((EPOCH(g) == e || BUG == ANY_EPOCH) && LAST(g) < n)
 
-inline admit() {
+inline findSlot() {
     atomic { w = slot[n]; FOUND = n }
     atomic { if :: STILL -> mayStop() :: else -> forget(); goto again fi }
+}
+
+inline raiseGate() {
+    atomic { g = GATE(n); mayStop() }
+    do
+    :: w == DONE || !RAISABLE(g) -> break
+    :: atomic { w != DONE && RAISABLE(g) ->
+           if :: GATE(n) == g || BUG == GATE_STORE -> GATE(n) = GATE_WORD(n, EPOCH(g)) :: else fi;
+           g = (BUG == GATE_ONCE -> GATE_WORD(n, e) : GATE(n)); mayStop() }    /* compare-and-exchange */
+    od
+}
+
+inline admit() {
+    findSlot();
     if
     :: w == FREE ->
        atomic {
@@ -210,18 +232,38 @@ inline admit() {
 #if BUG == CURSOR_FIRST
     advance();
 #endif
-    atomic { g = GATE(n); mayStop() }
-    do
-    :: w == DONE || !RAISABLE(g) -> break
-    :: atomic { w != DONE && RAISABLE(g) ->
-           if :: GATE(n) == g || BUG == GATE_STORE -> GATE(n) = GATE_WORD(n, EPOCH(g)) :: else fi;
-           g = (BUG == GATE_ONCE -> GATE_WORD(n, e) : GATE(n)); mayStop() }    /* compare-and-exchange */
-    od;
+    raiseGate();
 pass:
     atomic { advance(); forget(); mayStop() }
 }
 
 #define MINE(n) (slot[n] == WORD(PENDING, ME))
+
+inline takeRun() {
+    findSlot();
+    do
+    :: atomic { w == FREE && g + 1 < n && (CLEAR(g + 1) || BUG == RUN_BLIND) -> g++ }
+    :: atomic { w == FREE && g + 1 == n -> g = 0; break }
+    :: atomic { w == FREE && g == 0 && !MISPLACED(GATE(n)) && (GATE(n) & FLAG || LAST(GATE(n)) == 0) -> break }
+    :: atomic { else -> forget(); goto again }
+    od;
+    atomic { if :: deleted[n] -> forget(); goto again :: else fi }
+    atomic {
+        if
+        :: slot[n] == FREE && FOUND == n -> slot[n] = WORD(PENDING, ME); earlier[n] = false; mayStop()
+        :: else -> forget(); goto again
+        fi
+    }
+    if
+    :: atomic { MINE(n) && FOUND == n -> slot[n] = DONE; w = DONE; FOUND = 0; mayStop() }
+       atomic { g = link[n]; mayStop() }
+       wake(g, n)
+    :: atomic { w = (FOUND == n && slot[n] == DONE || BUG == RUN_NO_GATE -> DONE : FREE); FOUND = 0 }
+    fi;
+    raiseGate();
+    atomic { advance(); forget(); mayStop() }
+}
+
 #define RELEASABLE(n) (MINE(n) && releases < RELEASES)
 #define REJECTABLE(n) (MINE(n) && letters < LETTERS)
 #define IS_DUE(n) (slot[n] == DUE && !unreadable[n])
@@ -234,6 +276,9 @@ again:
 end_idle:
     do
     :: atomic { OPEN && cursor > 0 && cursor <= N -> n = cursor; e = epoch } admit()
+#ifdef RUNS
+    :: atomic { OPEN && cursor > 0 && cursor <= N -> n = cursor; e = epoch } takeRun()
+#endif
     ANY(IS_DUE, slot[n] = WORD(PENDING, ME); n = 0; mayStop())      /* a delete can come just after the look */
     ANY(RELEASABLE, releases++; slot[n] = DUE; n = 0; mayStop())
     ANY(REJECTABLE, letters++; letter = n; slot[n] = (BUG == REDRIVE -> DONE : HELD); n = 0; mayStop())

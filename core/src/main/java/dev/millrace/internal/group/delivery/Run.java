@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An attached consumer's usual way: it takes live entries into free slots, and moves the cursor once for them all. Each is
  * taken only as its handler is about to see it, so a run keeps nothing from other consumers, and a death needs no undoing.
- * Whatever else it meets ends it, and is the {@link Deliverer}'s. This is {@code takeRun} in the model. For one thread.
+ * Whatever else it meets ends it, and is the {@link Deliverer}'s. This is {@code takeRun} in the models. For one thread.
  *
  * <pre>
  * cursor              next                 end of the cursor's block
