@@ -41,6 +41,7 @@ public final class Catalogue {
     private long replayedWord;
     private int replayedRecords;
     private long soundWord = -1;
+    private volatile boolean isExpectationFlushed;
 
     public Catalogue(StoreContext store) {
         this.store = store;
@@ -160,13 +161,16 @@ public final class Catalogue {
 
     /** Before the files of a stream or group that will be bound unflushed are made, so that recovery knows to look for them. */
     public void expectUnflushed() {
-        if (header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) != store.incarnation()) {
+        // Whoever rewrote the file may have died before saying so.
+        if (header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) != store.incarnation()
+                || !areOfOneFile(flushedWord(), version())) {
             header.putLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET, version());
+        }
+        // Each opening sees to it, since another may have set the word and then failed to flush it.
+        if (!isExpectationFlushed) {
             header.putLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET, store.incarnation());
             store.flusher().flush(store.header());
-        } else if (!areOfOneFile(flushedWord(), version())) {
-            // Whoever rewrote the file died before saying so.
-            header.putLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET, version());
+            isExpectationFlushed = true;
         }
     }
 

@@ -4,6 +4,7 @@ import dev.millrace.MillraceException;
 import dev.millrace.Recovery;
 import dev.millrace.StoreFullException;
 import dev.millrace.internal.context.StoreContext;
+import dev.millrace.internal.files.DamageLog;
 import dev.millrace.internal.files.FileSpan;
 import dev.millrace.internal.group.GroupSync;
 import dev.millrace.internal.locks.Presence;
@@ -83,6 +84,9 @@ public final class StreamOpening {
             if (!closedCleanly) {
                 recover();
             }
+            // Only its consumers need a group's seats, so damage there is theirs to report.
+            parts.groups()
+                    .forEach(group -> DamageLog.IGNORED.passes(group.directory(), group.consumers()::resetBlankSeats));
             parts.positions().forEach(position -> position.recover(log.lastOrdinal() + 1));
             parts.lanes().forEach(lane -> lane.log().control().markRecovered(store.incarnation()));
             log.control().markRecovered(store.incarnation());

@@ -179,10 +179,11 @@ public final class StreamSync {
             parts.lanes().forEach(lane -> store.flusher().rewrite(lane.region()));
         }
         checkpoints.setSyncing(true);
-        catalogue.flushNames();
-        log.control().flushExpiry(store);
         Map<Long, Long> cursors = new HashMap<>();
         parts.groups().forEach(group -> cursors.put(group.serial(), GroupSync.cursorOf(group)));
+        // After the cursors, so that no group has a checkpoint before it has its name.
+        catalogue.flushNames();
+        log.control().flushExpiry(store);
         syncLog(rewrites);
         long durable = store.flusher().isPromised()
                 ? checkpoints.latest().ordinal()

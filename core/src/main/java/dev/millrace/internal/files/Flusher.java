@@ -100,7 +100,9 @@ public final class Flusher {
 
     /** Makes sure that the names in the catalogue are on the device, since whoever added one may have died first. */
     public void flushNames() {
-        long names = header.buffer().getLongVolatile(StoreHeader.CATALOGUE_OFFSET);
+        // Both only rise, and recovery relies on each.
+        long names = header.buffer().getLongVolatile(StoreHeader.CATALOGUE_OFFSET)
+                + header.buffer().getLongVolatile(StoreHeader.FLUSHED_NAMES_OFFSET);
         if (names != flushedNames) {
             flush(header);
             flushedNames = names;

@@ -162,6 +162,15 @@ public final class Consumers implements AutoCloseable {
                 .forEach(seat -> steps.clearConsumer(seat, false));
     }
 
+    /** After a reboot: a new consumer's name can be on the device without its seat. */
+    public void resetBlankSeats() {
+        for (long seat : catalogue.serialsIn(scope)) {
+            if (seat((int) seat).isBlank()) {
+                seats.reset((int) seat);
+            }
+        }
+    }
+
     private BitSet holdingSeats() {
         BitSet holding = new BitSet();
         SlotCursor slots = new SlotCursor(chunks);

@@ -8,6 +8,7 @@ import dev.millrace.DamagedStoreException;
 import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
+import dev.millrace.PendingQuery;
 import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
@@ -153,12 +154,47 @@ class CopiesTest {
             Files.write(torn.resolve("s1/g2/0.pel"), Files.readAllBytes(live.resolve("s1/g2/0.pel")));
         }
 
+        try (StreamStore unrecovered = StreamStore.openReadOnly(torn)) {
+            ConsumerGroup group = unrecovered.stream(ORDERS).group("risk");
+            assertThat(group.pending(PendingQuery.all())).hasSize(4);
+            assertThat(group.pendingSummary().byConsumer()).isEqualTo(Map.of(Name.of("old"), 2L));
+        }
         try (StreamStore recovered = StreamStore.open(torn)) {
             ConsumerGroup group = recovered.stream(ORDERS).group("risk");
             assertThat(group.pendingSummary().released()).isEqualTo(2);
             assertThat(group.pendingSummary().byConsumer()).isEqualTo(Map.of(Name.of("old"), 2L));
             assertThat(group.read(Name.of("next"), ReadOptions.defaults().withCount(9)))
                     .hasSize(3);
+        }
+    }
+
+    @ParameterizedTest(name = "sealed: {0}")
+    @ValueSource(booleans = {false, true})
+    void aStreamWhoseDeletionAPowerLossToreIsAbsentUntilRecoveryBringsItBack(boolean sealed, @TempDir Path parent)
+            throws IOException {
+        Path live = parent.resolve("live");
+        Path torn = parent.resolve("torn");
+        try (StreamStore store = StreamStore.open(live, Sample.OPTIONS)) {
+            try (StreamStore writer = StreamStore.open(live, Sample.OPTIONS)) {
+                writer.stream("first");
+                Numbered.append(writer.stream(ORDERS), 5, 10);
+                if (!sealed) {
+                    store.stream(ORDERS).sync();
+                }
+            }
+            Image.of(live).writeTo(torn);
+            store.deleteStream(ORDERS);
+            Files.write(torn.resolve("s2/stream"), Files.readAllBytes(live.resolve("s2/stream")));
+        }
+
+        assertThat(StreamStore.verify(torn).problems()).isEmpty();
+        try (StreamStore unrecovered = StreamStore.openReadOnly(torn)) {
+            assertThat(unrecovered.findStream(ORDERS).map(MappedStream::length)).isEmpty();
+        }
+        assertThat(StreamStore.salvage(torn, parent.resolve("salvaged")).entries())
+                .isEqualTo(5);
+        try (StreamStore recovered = StreamStore.open(torn)) {
+            assertThat(recovered.stream(ORDERS).length()).isEqualTo(5);
         }
     }
 

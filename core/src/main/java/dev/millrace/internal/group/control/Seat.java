@@ -43,7 +43,17 @@ public final class Seat {
         fresh.putLong(SEEN, nowMillis);
         fresh.putLong(ACTIVE, -1);
         fresh.putLong(CALLS, ThreadLocalRandom.current().nextLong());
+        boolean wasUsed = !isBlank();
         store.disk().write(region.path(), offset, fresh.byteArray());
+        if (wasUsed) {
+            // Or a power loss could give the new consumer the old one's times and gap.
+            store.flusher().flush(region.path());
+        }
+    }
+
+    /** Whether nobody has had it, as far as a power loss has let it be known. */
+    public boolean isBlank() {
+        return seenAtMillis() == 0;
     }
 
     public Role role(StoreContext store, long group, int seat, Supplier<String> description) {

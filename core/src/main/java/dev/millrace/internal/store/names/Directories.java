@@ -380,6 +380,8 @@ public final class Directories {
 
     private void removeDoomed(long[] doomed) {
         if (doomed.length > 0) {
+            // Whoever counted the names as flushed may have yet to flush the header.
+            catalogue.flushNames();
             Arrays.stream(doomed).forEach(this::removeStream);
             store.flusher().flush(store.directory());
             try {

@@ -9,6 +9,7 @@ import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.MappedStreams;
 import dev.millrace.internal.store.names.Directories;
+import dev.millrace.internal.store.names.NewStreams;
 import dev.millrace.internal.store.names.Retention;
 import dev.millrace.internal.values.ValueStore;
 import java.util.Collection;
@@ -82,7 +83,9 @@ public final class StreamTable {
     }
 
     public Optional<StreamRef> find(Name name) {
-        return store.call(() -> Optional.ofNullable(store.catalogue().serialOf(Scope.STREAMS, name)))
+        return store.call(() -> Optional.ofNullable(store.catalogue().serialOf(Scope.STREAMS, name))
+                        // Only a read-only opening can meet one, and cannot take the mark off.
+                        .filter(serial -> !NewStreams.awaitsUndeleting(store.context(), serial)))
                 .map(serial -> get(serial, name));
     }
 
