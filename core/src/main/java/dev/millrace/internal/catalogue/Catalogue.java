@@ -57,9 +57,13 @@ public final class Catalogue {
     /** Changes with every binding. */
     public long version() {
         // Acquire: pairs with the release in publish.
-        return soundWord >= 0 && store.incarnation() < 0
-                ? soundWord
-                : header.getLongAcquire(StoreHeader.CATALOGUE_OFFSET);
+        return soundWord >= 0 && areInDoubt(store) ? soundWord : header.getLongAcquire(StoreHeader.CATALOGUE_OFFSET);
+    }
+
+    /** Whether names were left unflushed before a reboot, and nobody has finished recovering them. */
+    public static boolean areInDoubt(StoreContext store) {
+        long madeIn = store.header().buffer().getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET);
+        return madeIn != 0 && madeIn != store.incarnation();
     }
 
     /** For a read-only opening, before any other use: hides the names beyond this word until someone has recovered the store. */

@@ -83,6 +83,7 @@ public final class Directories {
                 catalogue.bindUnflushed(Scope.STREAMS, serial, name);
                 return serial;
             }
+            flushUnsettled();
             StreamLog.create(store, of(serial), serial, settings, identity);
             if (needsWatching(settings)) {
                 bindWatched(serial);
@@ -259,6 +260,7 @@ public final class Directories {
                 writeFiles.accept(serial);
                 catalogue.bindUnflushed(scope, serial, name);
             } else {
+                flushUnsettled();
                 writeFiles.accept(serial);
                 catalogue.flushFiles(scope, serial);
                 catalogue.bind(scope, serial, name);
@@ -346,6 +348,11 @@ public final class Directories {
     private void unsettle(long stream, long child) {
         header.putLongVolatile(StoreHeader.UNSETTLED_GROUP_OFFSET, child);
         header.putLongVolatile(StoreHeader.UNSETTLED_STREAM_OFFSET, stream);
+    }
+
+    /** Before files are made, or a power loss could leave a directory that nothing explains. */
+    private void flushUnsettled() {
+        store.flusher().flush(store.header());
     }
 
     private void settle() {

@@ -1,5 +1,7 @@
 package dev.millrace.internal.store.names;
 
+import static dev.millrace.internal.catalogue.Catalogue.areInDoubt;
+
 import dev.millrace.DamagedStoreException;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
@@ -27,11 +29,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class NewStreams {
     private NewStreams() {}
-
-    private static boolean areInDoubt(StoreContext store) {
-        long madeIn = store.header().buffer().getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET);
-        return madeIn != 0 && madeIn != store.incarnation();
-    }
 
     /** Before the catalogue is first read. */
     public static void recover(StoreContext store, Catalogue catalogue, Directories directories) {
