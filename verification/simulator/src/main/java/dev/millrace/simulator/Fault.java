@@ -19,7 +19,9 @@ public enum Fault {
     /** The actors are interleaved, paused and killed at random. */
     SHUFFLE,
     /** As {@link #SHUFFLE}, and the power fails at a random step. */
-    SHUFFLE_THEN_POWER;
+    SHUFFLE_THEN_POWER,
+    /** As {@link #PAUSE}, and then the power fails. */
+    PAUSE_THEN_POWER;
 
     public boolean isShuffle() {
         return this == SHUFFLE || this == SHUFFLE_THEN_POWER;

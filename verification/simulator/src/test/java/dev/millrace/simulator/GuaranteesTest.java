@@ -68,6 +68,22 @@ class GuaranteesTest {
 
     @Test
     @Thorough
+    void aGroupThatIsCreatedDuringASyncLeavesNothingBehindIfAPowerLossTakesItsName() {
+        assertThat(new Campaign(SIMULATOR, 1, 0, Integer.MAX_VALUE).run("new-group-in-sync", Fault.PAUSE_THEN_POWER))
+                .isNotEmpty()
+                .allMatch(outcome -> outcome.failure() == null);
+    }
+
+    @Test
+    @Thorough
+    void aDeletionIsWholeOrUndoneThoughAnEarlierDeleterDied() {
+        assertThat(new Campaign(SIMULATOR, 2, 0, Integer.MAX_VALUE).run("drop-first", Fault.DEATH_THEN_POWER))
+                .isNotEmpty()
+                .allMatch(outcome -> outcome.failure() == null);
+    }
+
+    @Test
+    @Thorough
     void aScheduledEntryThatReachedTheDeviceBeforeItsTicketIsCut() {
         assertThat(new Campaign(SIMULATOR, 1, 0, 20).run("schedule", Fault.POWER))
                 .isNotEmpty()

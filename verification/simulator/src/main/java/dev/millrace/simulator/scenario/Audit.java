@@ -2,6 +2,7 @@ package dev.millrace.simulator.scenario;
 
 import static dev.millrace.simulator.model.Violation.require;
 
+import dev.millrace.ConsumerInfo;
 import dev.millrace.EntryBuilder;
 import dev.millrace.GroupInfo;
 import dev.millrace.MappedStream;
@@ -11,10 +12,14 @@ import dev.millrace.PendingQuery;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
 import dev.millrace.StreamReader;
+import dev.millrace.StreamStore;
+import dev.millrace.Verification;
 import dev.millrace.simulator.model.Message;
 import dev.millrace.simulator.model.Model;
 import dev.millrace.simulator.model.Placement;
 import dev.millrace.simulator.model.Violation;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -38,10 +43,14 @@ final class Audit {
     }
 
     private void run(List<Placement> beforePowerLoss) {
+        checkFiles();
         checkNames();
 
         perform(StoreOps.createMain(), StoreOps.useSpares());
         checkPrefix(beforePowerLoss, checkLog());
+        for (ConsumerInfo consumer : client.group().consumers()) {
+            require(consumer.seenAtMillis() > 0, "%s was last seen in 1970", consumer.name());
+        }
         model.group().checkPending(pending(), client.stream().lastId());
         if (client.stream().settings().maxBacklog() > 0) {
             perform(PolicyOps.limitBacklog(0));
@@ -71,7 +80,17 @@ final class Audit {
         client.run(List.of(ops));
     }
 
+    /** Before anything is recovered, unless the store was made too late to have a header. */
+    private void checkFiles() {
+        Path directory = client.machine().directory();
+        if (Files.exists(directory.resolve("store"))) {
+            Verification found = StreamStore.verify(directory);
+            require(found.isSound(), "verify reports %s", found.problems());
+        }
+    }
+
     private void checkNames() {
+        client.store().streamNames().forEach(name -> client.store().findStream(name).ifPresent(MappedStream::length));
         for (String name : List.of(Client.STREAM, StoreOps.SPARE_STREAM)) {
             model.lifetime(name).check(name, client.store().findStream(name).isPresent());
         }

@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.ConsumerGroup;
 import dev.millrace.Delivery;
 import dev.millrace.Entry;
+import dev.millrace.EntryHandler;
 import dev.millrace.Field;
 import dev.millrace.Fields;
+import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.Name;
 import dev.millrace.PendingQuery;
@@ -20,9 +22,11 @@ import dev.millrace.simulator.model.Violation;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.PrimitiveIterator;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
-/** Operations on an ordered, filtered group, which has a stream of its own. */
+/** Operations on an ordered group, which has a stream of its own. */
 final class KeyOps {
     private static final Name STREAM = Name.of("keyed");
     private static final Field KEY = Field.of("key");
@@ -39,18 +43,54 @@ final class KeyOps {
                         .configure(settings -> settings.withOrderBy(KEY).withFilter(KEY, "[a-z]")));
     }
 
+    /** Only without a filter do attached consumers take entries in runs. */
+    static Op createUnfiltered() {
+        return new Op(
+                "create an ordered group with no filter",
+                client -> client.store().stream(STREAM, StoreOps.SETTINGS)
+                        .createGroup(Client.GROUP, StreamId.MIN)
+                        .configure(settings -> settings.withOrderBy(KEY)));
+    }
+
     /** One entry for each letter. A capital does not pass the filter. */
     static Op append(String keys) {
-        return new Op("append %d keyed entries".formatted(keys.length()), client -> {
+        return appendEach(keys.split(""));
+    }
+
+    static Op appendEach(String... keys) {
+        return new Op("append %d keyed entries".formatted(keys.length), client -> {
             try (StreamWriter writer = stream(client).writer()) {
-                keys.chars()
-                        .mapToObj(Character::toString)
-                        .forEach(key -> writer.begin()
-                                .put(KEY, key)
-                                .put(STEP, client.model().keys().append(key))
-                                .commit());
+                for (String key : keys) {
+                    writer.begin()
+                            .put(KEY, key)
+                            .put(STEP, client.model().keys().append(key))
+                            .commit();
+                }
             }
         });
+    }
+
+    /** As {@link #handle}, in one poll of an attached consumer. */
+    static Op poll(String ways) {
+        return new Op("poll %d keyed entries".formatted(ways.length()), client -> {
+            PrimitiveIterator.OfInt way = ways.chars().iterator();
+            try (GroupConsumer consumer = group(client).consumer(client.consumerName())) {
+                EntryHandler handler = entry -> handle(
+                        client,
+                        entry.toEntry().fields(),
+                        (char) way.nextInt(),
+                        () -> consumer.ack(entry),
+                        () -> consumer.release(entry));
+                client.withoutWaiting(() -> consumer.poll(handler, ways.length()));
+            }
+        });
+    }
+
+    /** Starts an epoch where the cursor stands, with a filter that every key passes. */
+    static Op filterNothing() {
+        return new Op(
+                "give the ordered group a filter",
+                client -> group(client).configure(settings -> settings.withFilter(KEY, "*")));
     }
 
     /** Takes one entry at a time. For each letter it acknowledges (a), releases (r) or keeps (k). */
@@ -64,18 +104,26 @@ final class KeyOps {
         ConsumerGroup group = group(client);
         List<Delivery> taken = group.read(consumer, ReadOptions.defaults().withCount(1));
         for (Delivery delivery : taken) {
-            Fields fields = Objects.requireNonNull(delivery.fields());
-            Violation.require(Character.isLowerCase(keyOf(fields).charAt(0)), "%s has passed the filter", fields);
-            client.model().keys().deliver(keyOf(fields), stepOf(fields));
-            if (way == 'a') {
-                Fact acknowledged = client.model().keys().acknowledge(keyOf(fields), stepOf(fields));
-                Violation.require(group.ack(delivery.id()), "%s could not be acknowledged", fields);
-                acknowledged.complete();
-            } else if (way == 'r') {
-                group.release(delivery.id(), ReleaseOptions.defaults());
-            }
+            handle(
+                    client,
+                    Objects.requireNonNull(delivery.fields()),
+                    way,
+                    () -> group.ack(delivery.id()),
+                    () -> group.release(delivery.id(), ReleaseOptions.defaults()));
         }
         return !taken.isEmpty();
+    }
+
+    private static void handle(Client client, Fields fields, char way, BooleanSupplier ack, Runnable release) {
+        Violation.require(Character.isLowerCase(keyOf(fields).charAt(0)), "%s has passed the filter", fields);
+        client.model().keys().deliver(keyOf(fields), stepOf(fields));
+        if (way == 'a') {
+            Fact acknowledged = client.model().keys().acknowledge(keyOf(fields), stepOf(fields));
+            Violation.require(ack.getAsBoolean(), "%s could not be acknowledged", fields);
+            acknowledged.complete();
+        } else if (way == 'r') {
+            release.run();
+        }
     }
 
     static Op delete(int place) {

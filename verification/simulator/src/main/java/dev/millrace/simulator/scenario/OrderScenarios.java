@@ -27,6 +27,23 @@ final class OrderScenarios {
                         .race("other", handle("aaa"), KeyOps.delete(4), handle("a"))
                         .race("writer", KeyOps.append("ab")));
         all.put(
+                "ordered-run",
+                given("writer", KeyOps.createUnfiltered(), KeyOps.append("aaaababcabcb"), syncAll())
+                        .and("worker", KeyOps.poll("a"), handle("a"))
+                        .race("worker", KeyOps.poll("aaakara"), syncAll())
+                        .race("other", KeyOps.poll("aak"), KeyOps.delete(7), KeyOps.poll("aa")));
+        // The gates of these keys share a bucket, so the fifth is in more-gates.
+        all.put(
+                "more-gates",
+                given(
+                                "worker",
+                                KeyOps.createUnfiltered(),
+                                KeyOps.appendEach("et", "ga", "lk", "qc", "qv", "qv", "sj", "qv", "sj", "et"),
+                                handle("aaa"),
+                                syncAll())
+                        .race("worker", KeyOps.poll("akra"), syncAll())
+                        .race("admin", KeyOps.filterNothing(), handle("aa")));
+        all.put(
                 "ordered-stuck",
                 given(
                                 "worker",

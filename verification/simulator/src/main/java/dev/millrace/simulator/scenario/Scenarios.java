@@ -403,6 +403,24 @@ final class Scenarios {
                         .race("admin", createSpares(), add(SMALL))
                         .race("user", useSpares(), sync()));
         FIXED.put(
+                "new-group-in-sync",
+                given("admin", add(SMALL), add(SMALL))
+                        .race("syncer", sync())
+                        .race("admin", StoreOps.createSpareGroup(), useSpares()));
+        // A store's first name is flushed at once, so the deletion is the first change that is not.
+        FIXED.put(
+                "drop-first",
+                Scenario.onEmptyDirectory()
+                        .and("first", StoreOps.createBareSpare())
+                        .and("second", StoreOps.flushNames())
+                        .race("first", StoreOps.deleteBareSpare())
+                        .race("second", StoreOps.deleteBareSpare()));
+        FIXED.put(
+                "drop-and-create",
+                given("admin", StoreOps.createBareSpare(), StoreOps.syncAll(), StoreOps.deleteBareSpare())
+                        .race("admin", StoreOps.createSpareGroup())
+                        .race("syncer", StoreOps.flushNames()));
+        FIXED.put(
                 "drop-synced",
                 given("admin", createSpares(), useSpares(), StoreOps.syncAll())
                         .race("admin", deleteSpares(), housekeep(1))

@@ -9,7 +9,6 @@ import dev.millrace.ReadOptions;
 import dev.millrace.StreamId;
 import dev.millrace.StreamSettings;
 import dev.millrace.simulator.model.Fact;
-import dev.millrace.simulator.model.Model;
 import dev.millrace.simulator.model.Violation;
 import java.time.Duration;
 import java.util.List;
@@ -65,10 +64,27 @@ final class StoreOps {
 
     static Op deleteSpares() {
         return new Op("delete the spare stream and group", client -> {
-            Model model = client.model();
-            change(model.lifetime(SPARE_GROUP).deleted(), () -> client.stream().deleteGroup(Name.of(SPARE_GROUP)));
-            change(model.lifetime(SPARE_STREAM).deleted(), () -> client.store().deleteStream(Name.of(SPARE_STREAM)));
+            change(
+                    client.model().lifetime(SPARE_GROUP).deleted(),
+                    () -> client.stream().deleteGroup(Name.of(SPARE_GROUP)));
+            deleteBareSpare().action().accept(client);
         });
+    }
+
+    static Op deleteBareSpare() {
+        return new Op(
+                "delete the spare stream",
+                client -> change(
+                        client.model().lifetime(SPARE_STREAM).deleted(),
+                        () -> client.store().deleteStream(Name.of(SPARE_STREAM))));
+    }
+
+    static Op createSpareGroup() {
+        return new Op("create a spare group", client -> createGroup(client, SPARE_GROUP));
+    }
+
+    static Op flushNames() {
+        return new Op("sync the store", client -> client.store().sync());
     }
 
     private static void change(Fact fact, Runnable call) {

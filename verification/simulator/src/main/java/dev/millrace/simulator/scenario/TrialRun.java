@@ -83,7 +83,7 @@ final class TrialRun {
         }
         return switch (trial.fault()) {
             case DEATH, DEATH_THEN_POWER -> Schedule.striking(first, trial.step(), Schedule.Event.DEATH);
-            case PAUSE -> Schedule.striking(first, trial.step(), Schedule.Event.PAUSE);
+            case PAUSE, PAUSE_THEN_POWER -> Schedule.striking(first, trial.step(), Schedule.Event.PAUSE);
             case POWER, POWER_IN_RECOVERY -> Schedule.striking(first, trial.step(), Schedule.Event.POWER_LOSS);
             case FAILED_FLUSH -> Schedule.striking(first, trial.step(), Schedule.Event.BAD_DEVICE);
             case SHUFFLE, SHUFFLE_THEN_POWER ->
