@@ -90,7 +90,9 @@ final class Audit {
     }
 
     private void checkNames() {
-        client.store().streamNames().forEach(name -> client.store().findStream(name).ifPresent(MappedStream::length));
+        client.store()
+                .streamNames()
+                .forEach(name -> client.store().findStream(name).ifPresent(MappedStream::length));
         for (String name : List.of(Client.STREAM, StoreOps.SPARE_STREAM)) {
             model.lifetime(name).check(name, client.store().findStream(name).isPresent());
         }
