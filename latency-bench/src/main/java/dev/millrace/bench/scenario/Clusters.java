@@ -93,7 +93,7 @@ final class Clusters {
     }
 
     static void commit(Harness harness) throws IOException, InterruptedException {
-        Load load = loadOf(harness, 2_000_000);
+        Load load = loadOf(harness, 1_000_000);
         Round bare = new Round("aeron-cluster", Peer.AERON_CLUSTER, Job.Kind.COMMIT, load, MEMBERS);
         Round ours = clustered("millrace-cluster", Job.Kind.COMMIT, load);
         Table table = compare(
@@ -163,7 +163,9 @@ final class Clusters {
                 Target.lower("An idle node's CPU", table.figure(busiest, Measure.IDLE_CPU), "%")
                         .mustReach(2),
                 Target.lower("A node's CPU at ten entries a second", table.figure(busiest, Measure.TRICKLE_CPU), "%")
-                        .mustReach(5));
+                        .mustReach(5),
+                Target.lower("A commit's p50 after 300 ms of quiet", table.figure(busiest, Measure.AFTER_QUIET_MICROS), "us")
+                        .mustReach(10_000));
     }
 
     private static double most(List<Outcome> outcomes, ToDoubleFunction<Outcome> figure) {
