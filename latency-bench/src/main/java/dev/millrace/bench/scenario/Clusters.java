@@ -164,7 +164,10 @@ final class Clusters {
                         .mustReach(2),
                 Target.lower("A node's CPU at ten entries a second", table.figure(busiest, Measure.TRICKLE_CPU), "%")
                         .mustReach(5),
-                Target.lower("A commit's p50 after 300 ms of quiet", table.figure(busiest, Measure.AFTER_QUIET_MICROS), "us")
+                Target.lower(
+                                "A commit's p50 after 300 ms of quiet",
+                                table.figure(busiest, Measure.AFTER_QUIET_MICROS),
+                                "us")
                         .mustReach(10_000));
     }
 

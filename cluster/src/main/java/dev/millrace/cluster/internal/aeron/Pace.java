@@ -16,6 +16,8 @@ public final class Pace {
     private static final long SLEEP_MILLIS = 50;
     private static final long HURRIED_SLEEP_MILLIS = 2;
     private static final long HURRY_NS = TimeUnit.MILLISECONDS.toNanos(200);
+    // A turn of the driver moves a datagram or two, which is worth neither a switch of threads nor a flush.
+    private static final int DRIVER_TURNS_PER_WAKE = 64;
 
     /** Where a thread sleeps, if something outside the node must be able to wake it too. */
     public interface Bed {
@@ -29,13 +31,13 @@ public final class Pace {
         }
     }
 
-    public final Sleeper driver = new Sleeper();
-    public final Sleeper archive = new Sleeper();
-    public final Sleeper consensus = new Sleeper();
-    public final Sleeper service = new Sleeper();
-    public final Sleeper forwarder = new Sleeper();
+    public final Sleeper driver = new Sleeper(DRIVER_TURNS_PER_WAKE);
+    public final Sleeper archive = new Sleeper(1);
+    public final Sleeper consensus = new Sleeper(1);
+    public final Sleeper service = new Sleeper(1);
+    public final Sleeper forwarder = new Sleeper(1);
     /** The driver's helper, which has work only while connections are being made. */
-    final Sleeper lookups = new Sleeper();
+    final Sleeper lookups = new Sleeper(1);
 
     private final boolean spins;
     private volatile long hurriedAtNs = System.nanoTime();
@@ -70,9 +72,14 @@ public final class Pace {
 
     /** One of the node's threads. */
     public final class Sleeper {
+        private final int turnsPerWake;
         private List<Sleeper> fed = List.of();
         private volatile boolean rung;
         private final AtomicReference<@Nullable Runnable> waker = new AtomicReference<>();
+
+        private Sleeper(int turnsPerWake) {
+            this.turnsPerWake = turnsPerWake;
+        }
 
         /** Call it after giving the thread work. Either this sees it asleep, or it sees this before it sleeps. */
         public void wake() {
@@ -91,11 +98,15 @@ public final class Pace {
             return spins && !equals(lookups)
                     ? BusySpinIdleStrategy.INSTANCE
                     : new IdleStrategy() {
+                        private int untoldTurns;
+
                         @Override
                         public void idle(int workCount) {
-                            if (workCount > 0) {
+                            if (workCount > 0 ? ++untoldTurns == turnsPerWake : untoldTurns > 0) {
+                                untoldTurns = 0;
                                 fed.forEach(Sleeper::wake);
-                            } else {
+                            }
+                            if (workCount <= 0) {
                                 sleep(bed);
                             }
                         }
