@@ -4,6 +4,8 @@ import static dev.millrace.torture.cluster.Books.MACHINES;
 
 import dev.millrace.ClusterStatus;
 import dev.millrace.ConsumerGroup;
+import dev.millrace.MillraceException;
+import dev.millrace.MillraceException.Reason;
 import dev.millrace.ShareInfo;
 import dev.millrace.StreamId;
 import dev.millrace.StreamProducer;
@@ -266,8 +268,20 @@ final class Trial {
         pass(1_000);
     }
 
+    /** Opening it takes a majority, which a node that is starting can be slower to give than a call will wait. */
     private StreamProducer probeAt(int machine) {
-        return stores.get(machine).stream("probes").producer("probe");
+        List<StreamProducer> opened = new ArrayList<>();
+        await("member " + machine + " opens a producer", () -> {
+            try {
+                return opened.add(stores.get(machine).stream("probes").producer("probe"));
+            } catch (MillraceException e) {
+                if (e.reason() != Reason.UNAVAILABLE && e.reason() != Reason.OUTCOME_UNKNOWN) {
+                    throw e;
+                }
+                return false;
+            }
+        });
+        return opened.get(0);
     }
 
     private void awaitCommit(int machine) {
