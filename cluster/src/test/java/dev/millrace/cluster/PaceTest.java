@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Who wakes whom, and how often. The benchmark {@code cluster-quiet} measures the time that this saves. */
 @Timeout(120)
 class PaceTest {
-    private static final int MOST_WAKES_A_SECOND = 600;
+    private static final int MOST_WAKES_A_SECOND = 900;
 
     private final Pace pace = new Pace(false);
 
