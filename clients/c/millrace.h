@@ -283,11 +283,13 @@ MR_COLD int mr_map(mr_store *store, const char *path, const char *magic, size_t 
     else close(descriptor);
     return status;
 }
-/* Sets or probes the byte of owner 0. It returns the lock's type, or -1. */
-static inline int mr_lock(int descriptor, int command, short type) {
-    struct flock lock = {type, SEEK_SET, (off_t) 1 << 62, 1, 0};
+/* Sets or probes the lock on one byte. It returns the lock's type, or -1. */
+static inline int mr_lock_byte(int descriptor, off_t byte, int command, short type) {
+    struct flock lock = {type, SEEK_SET, byte, 1, 0};
     return fcntl(descriptor, command, &lock) ? -1 : lock.l_type;
 }
+/* The byte of owner 0. */
+static inline int mr_lock(int descriptor, int command, short type) { return mr_lock_byte(descriptor, (off_t) 1 << 62, command, type); }
 /* Copies the version and then the words of a twin record. */
 MR_COLD bool mr_twin(const mr_file *file, size_t offset, size_t words, uint64_t *copy) {
     do {
@@ -925,6 +927,11 @@ MR_COLD int mr_resume(millrace_producer *producer, const char *name) {
                : MR_FAIL(store, MILLRACE_HELD, "The producer '%s' is held by process %" PRIu64 ", or by a child that it forked. Close it there, or "
                          "open a producer of another name.", name, mr_acquire(inbox, MR_HOLDER + 8));
     }
+    /* Or a sync could move the start beyond the place where the ring is cut, and so past the new records. */
+    if (mr_lock_byte(producer->descriptor, MR_START, MR_OFD_SETLK, F_WRLCK) < 0) {
+        return errno != EAGAIN && errno != EACCES ? mr_system(store, "lock", "the inbox")
+               : mr_refuse(store, MILLRACE_NOT_READY, "A Java process is freeing the inbox. If it is paused, resume or kill it.");
+    }
     uint64_t capacity = producer->capacity = mr_u64(inbox->bytes + 24), position;
     producer->most_record_bytes = mr_most_record_bytes(capacity);
     if (capacity < 1 << 16 || (capacity & (capacity - 1)) || inbox->size != MR_RING + capacity + producer->most_record_bytes
@@ -959,7 +966,8 @@ MR_COLD int mr_resume(millrace_producer *producer, const char *name) {
     mr_release(inbox, MR_HOLDER + 16, (uint64_t) time(NULL) * 1000);
     memcpy(inbox->bytes + MR_HOLDER + 32, host, 32);
     mr_release(inbox, MR_HOLDER + 8, (uint64_t) getpid());
-    return mr_lock(producer->descriptor, MR_OFD_SETLK, F_RDLCK) < 0 ? mr_system(store, "lock", "the inbox") : 0;
+    bool failed = mr_lock_byte(producer->descriptor, MR_START, MR_OFD_SETLK, F_UNLCK) < 0 || mr_lock(producer->descriptor, MR_OFD_SETLK, F_RDLCK) < 0;
+    return failed ? mr_system(store, "lock", "the inbox") : 0;
 }
 
 MR_COLD int mr_open_producer(millrace_producer *producer, const char *directory, const char *stream, const char *given, bool gives_up) {

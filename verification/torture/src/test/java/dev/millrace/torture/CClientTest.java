@@ -28,6 +28,7 @@ import dev.millrace.torture.CCorpus.Value;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -54,6 +55,7 @@ class CClientTest {
     private static final Field N = Field.of("n");
     private static final Name FEED = Name.of("feed");
     private static final StreamSettings SMALL = StreamSettings.defaults().withMaxSegmentBytes(32 << 10);
+    private static final int START = 144;
     private static final int SHAPES = 256;
     private static final int RING = 69_632;
     // Of an entry with one number.
@@ -647,6 +649,35 @@ class CClientTest {
         overwrite(lane, 0, earlier);
 
         assertThat(openProducer(c, directory)).isEqualTo(5);
+    }
+
+    /** The test holds the lock as each side would in turn. Without its shapes, the producer cuts the ring at the start. */
+    @Test
+    void theStartNeverMovesWhileAProducerIsOpening() throws IOException {
+        MappedStream stream = store.stream("ticks");
+        openProducer(c, directory);
+        send(1, 5);
+        drained(stream);
+        c.run("Close");
+        Path inbox = directory.resolve("s1/p2/inbox");
+        overwrite(inbox, SHAPES, new byte[64]);
+
+        try (FileChannel channel = FileChannel.open(inbox, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            ByteBuffer words = channel.map(FileChannel.MapMode.READ_ONLY, 0, SHAPES);
+            FileLock lock = channel.lock(START, 1, false);
+            stream.sync();
+            assertThat(words.getLong(START)).isZero();
+            // The sync closed a descriptor of this file, which drops a lock of this kind.
+            lock.release();
+            channel.lock(START, 1, false);
+            assertThat(c.call("Open", directory, "ticks", FEED).status()).isEqualTo(CDriver.NOT_READY);
+        }
+
+        assertThat(openProducer(c, directory)).isEqualTo(5);
+        send(6, 12);
+        stream.sync();
+        assertThat(drained(stream))
+                .isEqualTo(LongStream.rangeClosed(1, 12).boxed().toList());
     }
 
     @Test

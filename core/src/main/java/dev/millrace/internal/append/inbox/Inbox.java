@@ -149,17 +149,30 @@ public final class Inbox implements AutoCloseable {
     /** Under the stream's sync lock, for a number that is synced there. Returns whether it freed anything. */
     public synchronized boolean freeUpTo(long number) {
         long word = InboxFile.wordOf(positionAfter(number));
-        boolean frees = word != file.words.getLongVolatile(InboxFile.RELEASED);
+        boolean frees = word != file.words.getLongVolatile(InboxFile.RELEASED) && tryMoveStart(word, number);
         if (frees) {
-            file.words.putLongVolatile(InboxFile.FREED_NUMBER, number);
-            // Pairs with the acquire in mr_position. A producer that finds no record after this start has that number
-            // to go on from.
-            file.words.putLongVolatile(InboxFile.START, word);
             file.store.flusher().flush(file.region, 0, MappedRegion.PAGE_BYTES);
             // Release: pairs with the acquire in mr_position.
             file.words.putLongRelease(InboxFile.RELEASED, word);
         }
         return frees;
+    }
+
+    /** False if a producer is opening, or has opened since the walk. It may cut the ring behind the new start. */
+    private boolean tryMoveStart(long word, long number) {
+        if (!Files.exists(path())) {
+            return false;
+        }
+        try (LockFile locks = LockFiles.open(file.store.directory(), path(), false)) {
+            if (locks.tryLock(InboxFile.START, 1) == null || file.epoch() != spare.epoch()) {
+                return false;
+            }
+            file.words.putLongVolatile(InboxFile.FREED_NUMBER, number);
+            // Pairs with the acquire in mr_position. A producer that finds no record after this start has that number
+            // to go on from.
+            file.words.putLongVolatile(InboxFile.START, word);
+            return true;
+        }
     }
 
     private long positionAfter(long number) {
