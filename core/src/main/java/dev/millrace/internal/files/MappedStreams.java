@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 public final class MappedStreams {
     // Opening one stream must not wait for thousands to close.
     private static final int MOST_LOOKS = 16;
+    // A stream opens with one. It maps its segment and its timers later, on threads that cannot stop to make room.
+    private static final int MAPPINGS_PER_STREAM = 3;
 
     private final Set<Lazy<?>> inOrderOfOpening = new LinkedHashSet<>();
 
@@ -24,12 +26,16 @@ public final class MappedStreams {
 
     /** It may flush. */
     public void makeRoom() {
-        for (int looks = 0; looks < MOST_LOOKS && Mappings.areCrowded(); looks++) {
+        for (int looks = 0; looks < MOST_LOOKS && areCrowded(); looks++) {
             Lazy<?> oldest = takeOldest();
             if (oldest != null && !oldest.closeIfUnshared()) {
                 add(oldest);
             }
         }
+    }
+
+    private synchronized boolean areCrowded() {
+        return Mappings.areCrowded() || Mappings.wouldCrowd(inOrderOfOpening.size() * MAPPINGS_PER_STREAM);
     }
 
     public synchronized void forget(Lazy<?> stream) {

@@ -22,7 +22,11 @@ public final class Mappings {
 
     /** Whether to unmap what is idle before mapping more. */
     public static boolean areCrowded() {
-        return count() >= CROWDED;
+        return wouldCrowd(count());
+    }
+
+    public static boolean wouldCrowd(int mappings) {
+        return mappings >= CROWDED;
     }
 
     static void requireRoom() throws IOException {
