@@ -141,6 +141,7 @@ final class Deliveries {
             this.member = member;
         }
 
+        @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency of its own.
         private Reply ask(String format, Object... words) {
             String command = format.formatted(words);
             String sent = "%d ms, member %d: %s: ".formatted(startNs / 1_000_000, machine, command);
