@@ -24,6 +24,9 @@ public interface StageOutput {
     /** The stream that the entry in hand is from, to compare with {@code ==}. */
     MappedStream input();
 
+    /** The entry in hand, for a handler of {@link Messages#forStage} that needs its time or ID. */
+    EntryView inputEntry();
+
     /**
      * Begins an entry that goes to one of the stage's inputs at this time, in milliseconds since 1970, exactly once. Its commit returns a
      * ticket, which is the same in every replay. Work the time out from the entry in hand, and not from the clock.

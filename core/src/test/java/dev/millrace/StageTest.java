@@ -596,8 +596,14 @@ class StageTest extends StoreFixture {
         orders.reader("audit").close();
         Stage stage = fills.stage(NAME, orders);
         StageOutput[] kept = new StageOutput[1];
-        stage.poll((input, out) -> kept[0] = out, 1);
+        stage.poll(
+                (input, out) -> {
+                    assertThat(out.inputEntry()).isSameAs(input);
+                    kept[0] = out;
+                },
+                1);
 
+        assertThatThrownBy(() -> kept[0].inputEntry()).hasMessageContaining("until its handler returns");
         assertThatThrownBy(() -> kept[0].begin()).hasMessageContaining("until its handler returns");
         assertRefused(
                 Reason.TOO_LARGE,

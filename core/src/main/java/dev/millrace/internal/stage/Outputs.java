@@ -26,6 +26,7 @@ final class Outputs implements AutoCloseable {
     private static final int NOT_IN_HAND = -1;
 
     private final Wiring wiring;
+    private final Feed[] feeds;
     private final Port[] ports;
     private final @Nullable StageTimers timers;
     // The port after these, if there is one, is for dead letters.
@@ -39,9 +40,10 @@ final class Outputs implements AutoCloseable {
     private long replayUpTo;
     private boolean isActive;
 
-    Outputs(Wiring wiring, @Nullable Managed managed) {
+    Outputs(Wiring wiring, Feed[] feeds, @Nullable Managed managed) {
         this.timers = managed == null ? null : managed.timers();
         this.wiring = wiring;
+        this.feeds = feeds;
         this.ports =
                 IntStream.range(0, wiring.outputs.size()).mapToObj(Port::new).toArray(Port[]::new);
         this.handlersPorts = ports.length - (managed != null && managed.rules().attempts() > 0 ? 1 : 0);
@@ -122,6 +124,11 @@ final class Outputs implements AutoCloseable {
         @Override
         public MappedStream input() {
             return wiring.inputs.get(inHand()).end().handle();
+        }
+
+        @Override
+        public EntryView inputEntry() {
+            return feeds[inHand()].cursor.view();
         }
 
         @Override

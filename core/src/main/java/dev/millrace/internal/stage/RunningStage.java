@@ -51,7 +51,7 @@ public final class RunningStage extends OwnedHandle implements Stage {
         this.wiring = wiring;
         this.attempts = managed == null ? 0 : managed.rules().attempts();
         this.course = new Course(wiring, journal);
-        this.outputs = new Outputs(wiring, managed);
+        this.outputs = new Outputs(wiring, course.feeds, managed);
         this.setbacks = new Setbacks(wiring);
         this.keeper =
                 journal == null ? null : new Keeper(wiring, Objects.requireNonNull(managed), journal, course, outputs);
