@@ -163,6 +163,15 @@ class ClusterWritesTest {
     }
 
     @Test
+    void aChangeThatWasConfirmedBeforeAWatchDoesNotAbortItsTransaction() throws IOException {
+        for (int round = 1; round <= 30; round++) {
+            assertThat(ask(on(round), "XADD w %d-1 n 1".formatted(round))).isEqualTo(round + "-1");
+            assertThat(ask(on(round + 1), "WATCH w", "MULTI", "XADD w %d-2 n 2".formatted(round), "EXEC"))
+                    .isEqualTo("+OK +OK +QUEUED [%d-2]".formatted(round));
+        }
+    }
+
+    @Test
     void aPipelineIsAnsweredInOrderAsItsCommandsWouldBeOneAtATime() throws IOException {
         assertThat(ask(
                         on(1),

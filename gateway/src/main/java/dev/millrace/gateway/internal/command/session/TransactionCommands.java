@@ -1,6 +1,7 @@
 package dev.millrace.gateway.internal.command.session;
 
 import dev.millrace.MappedStream;
+import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.gateway.internal.dispatch.Call;
 import dev.millrace.gateway.internal.dispatch.Recording;
@@ -79,8 +80,31 @@ public final class TransactionCommands {
                 || call.client.watchedBytes + bytes > MOST_WATCHED_BYTES) {
             throw Refusal.err("a connection can watch 65,535 keys, with 4 MiB of names. Use UNWATCH.");
         }
-        call.keys().forEach(key -> call.shared.watches.add(call.client, key, markOf(call, key)));
-        call.out.ok();
+        Set<Name> keys = call.keys();
+        Runnable mark = () -> {
+            keys.forEach(key -> call.shared.watches.add(call.client, key, markOf(call, key)));
+            call.out.ok();
+        };
+        if (call.shared.clustered) {
+            call.finishOnWorker(keys, () -> {
+                catchUp(call, keys);
+                return mark;
+            });
+        } else {
+            mark.run();
+        }
+    }
+
+    /** Or EXEC would take a change that was confirmed before the WATCH for one that came after it. */
+    private static void catchUp(Call call, Set<Name> keys) {
+        try {
+            call.store.awaitCurrent(keys);
+        } catch (MillraceException e) {
+            // A refused WATCH would leave a pipelined EXEC unguarded. An old mark can only abort it.
+            if (e.reason() != MillraceException.Reason.UNAVAILABLE) {
+                throw e;
+            }
+        }
     }
 
     public static void unwatch(Call call) {
