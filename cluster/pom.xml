@@ -14,6 +14,8 @@
 
   <properties>
     <millrace.test.flags>--add-opens java.base/java.util.zip=ALL-UNNAMED</millrace.test.flags>
+    <!-- Most other modules wait for this one. -->
+    <millrace.test.forks>2</millrace.test.forks>
   </properties>
 
   <dependencies>

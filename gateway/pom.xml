@@ -15,6 +15,8 @@
   <properties>
     <!-- For Aeron, in the comparison of a cluster with Redis. -->
     <millrace.test.flags>--add-opens java.base/java.util.zip=ALL-UNNAMED</millrace.test.flags>
+    <!-- Most other modules wait for this one. -->
+    <millrace.test.forks>2</millrace.test.forks>
   </properties>
 
   <dependencyManagement>
