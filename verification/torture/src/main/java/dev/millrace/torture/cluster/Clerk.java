@@ -202,7 +202,8 @@ final class Clerk {
     private void workOnQueue() {
         int count = deliveries.count();
         int first = deliveries.firstOpen();
-        Move move = random.nextInt(4) == 0 ? Move.READ : Move.values()[random.nextInt(Move.values().length)];
+        List<Move> moves = List.of(Move.values());
+        Move move = random.nextInt(4) == 0 ? Move.READ : moves.get(random.nextInt(moves.size()));
         int number = move == Move.ADD
                 ? count
                 : random.nextInt(4) == 0 ? random.nextInt(count + 1) : Math.min(count, first + random.nextInt(2));
