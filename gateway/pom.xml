@@ -17,6 +17,8 @@
     <millrace.test.flags>--add-opens java.base/java.util.zip=ALL-UNNAMED</millrace.test.flags>
     <!-- Most other modules wait for this one. -->
     <millrace.test.forks>2</millrace.test.forks>
+    <!-- A default for the command line's option, which the first execution below adds to. -->
+    <excludedGroups>nothing</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -133,7 +135,7 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <excludedGroups>jazzer</excludedGroups>
+              <excludedGroups>jazzer,${excludedGroups}</excludedGroups>
             </configuration>
           </execution>
           <execution>
