@@ -42,6 +42,8 @@ final class StageTasks {
     private static final long TRIP_INTERVAL_NS = 5000;
     private static final long SLEEP_NS = 1_000_000;
     private static final int INPUTS_PER_SNAPSHOT = 1000;
+    // Or a restart's time would depend on where in the usual interval between snapshots the history happened to end.
+    private static final int INPUTS_TO_REPLAY = 125_000;
     private static final StageHandler FORWARD = (input, out) -> forward(input, out.begin());
 
     private StageTasks() {}
@@ -225,6 +227,10 @@ final class StageTasks {
                 for (long number = 0; number < job.load().total(); number++) {
                     writer.begin().put(MillraceEntries.DATA, 'x').commit();
                     stage.poll(FORWARD, 1);
+                    if (job.kind() == Job.Kind.RUN_STATEFUL
+                            && number == job.load().total() - INPUTS_TO_REPLAY) {
+                        stage.snapshot();
+                    }
                 }
             }
             requireLength(store.stream(MillraceEntries.OUTPUT), job.load().total());
