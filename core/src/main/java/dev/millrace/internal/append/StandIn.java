@@ -112,9 +112,13 @@ final class StandIn {
     /** On the application's thread, as it enters a call. */
     private void heed() {
         ownLastId = null;
-        if (wanted && appender.isEndTaken()) {
+        // Read once, since another thread may set it at any moment.
+        if (!wanted) {
+            return;
+        }
+        if (appender.isEndTaken()) {
             appender.alert();
-        } else if (wanted) {
+        } else {
             drainOnce();
         }
     }
