@@ -317,7 +317,8 @@ public final class Appender extends OwnedHandle {
             endEntry(false);
             return refusal;
         }
-        refusedAgain = batching && batch().refusal() != 0;
+        // A stage's handler began no batch, and has not heard that its first output was refused.
+        refusedAgain = batching && !isInAdmittedBatch() && batch().refusal() != 0;
         if (batching) {
             batch().entryRefused(refusal);
         }
