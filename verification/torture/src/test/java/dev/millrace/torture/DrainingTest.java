@@ -187,8 +187,9 @@ class DrainingTest {
             long count;
             try (StreamWriter idle = stream.writer();
                     StreamScheduler scheduler = stream.scheduler()) {
+                idle.drainOnlyWhenAsked();
                 count = fill(() -> scheduler.begin(1));
-                assertThat(idle.lastId()).isEqualTo(StreamId.MIN);
+                assertThat(stream.length()).isZero();
             }
             assertThat(count).isGreaterThan(15_000);
             drain("the queue", count, () -> acknowledge(consumer));
@@ -200,6 +201,7 @@ class DrainingTest {
         try (GroupConsumer consumer = consumerOf(stream);
                 StreamWriter writer = stream.writer();
                 StreamProducer producer = stream.producer("desk")) {
+            writer.drainOnlyWhenAsked();
             long count = fill(producer::begin);
             assertThat(store.freeBytes()).isZero();
             drain("a lane", count, () -> {
