@@ -68,6 +68,11 @@ public final class Consumers implements AutoCloseable {
         return errors;
     }
 
+    /** Only a consumer that has been attached can have one, which spares the others a system call. */
+    public @Nullable String lastErrorOf(int seat) {
+        return seat(seat).attachments() == 0 ? null : errors.readText(seat);
+    }
+
     /** The consumer's seat, or 0. */
     public int find(Name name) {
         Long seat = catalogue.serialOf(scope, name);

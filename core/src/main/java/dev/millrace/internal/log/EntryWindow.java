@@ -19,7 +19,6 @@ import dev.millrace.internal.text.StoredValues;
 import dev.millrace.internal.text.TimeText;
 import dev.millrace.internal.threads.Words;
 import java.time.DateTimeException;
-import java.util.Arrays;
 import java.util.NoSuchElementException;
 import java.util.Optional;
 import org.agrona.DirectBuffer;
@@ -44,9 +43,6 @@ public final class EntryWindow implements EntryView, StoredValues {
     private final FieldText text = new FieldText();
     private final NumberText number = new NumberText();
     private final OriginNames origins;
-
-    // Copies of entries share the names that they have in common.
-    private byte[][] lastNames = {};
 
     private long deliveryCount;
     private @Nullable Fence fence;
@@ -282,14 +278,8 @@ public final class EntryWindow implements EntryView, StoredValues {
 
     public Fields toFields() {
         Shape shape = fields.shape();
-        byte[][] items = new byte[2 * shape.count()][];
-        lastNames = lastNames.length < shape.count() ? new byte[shape.count()][0] : lastNames;
+        byte[][] items = shape.sharedNames().clone();
         for (int i = 0; i < shape.count(); i++) {
-            if (!Arrays.equals(
-                    lastNames[i], 0, lastNames[i].length, shape.description(), shape.nameStart(i), shape.nameEnd(i))) {
-                lastNames[i] = shape.name(i);
-            }
-            items[2 * i] = lastNames[i];
             items[2 * i + 1] = text.copyOf(fields, i);
         }
         return Fields.ofBytes(new SettledBytes(items));

@@ -61,8 +61,20 @@ final class FieldText {
             case FieldType.BOOLEAN -> write(value == 0 ? "false" : "true");
             case FieldType.DOUBLE -> write(ValueText.of(Double.longBitsToDouble(value)));
             case FieldType.TIME -> write(ValueText.time(value));
-            default -> write(ValueText.decimal(value, type - FieldType.DECIMAL));
+            default -> writeDecimal(value, type - FieldType.DECIMAL);
         };
+    }
+
+    private int writeDecimal(long unscaled, int scale) {
+        int length = made.putLongAscii(0, unscaled);
+        if (unscaled < 0 || scale == 0 || length <= scale) {
+            return write(ValueText.decimal(unscaled, scale));
+        }
+        // Prices need only a point.
+        byte[] digits = made.byteArray();
+        System.arraycopy(digits, length - scale, digits, length - scale + 1, scale);
+        digits[length - scale] = '.';
+        return length + 1;
     }
 
     private int write(CharSequence text) {

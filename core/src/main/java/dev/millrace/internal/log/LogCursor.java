@@ -64,7 +64,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
                 }
             }
         }
-        skip(ordinal, false, 0, 0);
+        skip(ordinal, false, -1, -1);
     }
 
     /** Moves to the first stored entry whose ID is at or above this one, or to the end. */
@@ -127,7 +127,7 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
         if (hasUsableIndex()) {
             segment().moveToNode(node, segment().findNode(Long.MAX_VALUE));
         }
-        skip(Long.MAX_VALUE, false, 0, 0);
+        skip(Long.MAX_VALUE, false, -1, -1);
     }
 
     public LogEnd findEnd() {
@@ -143,13 +143,14 @@ public final class LogCursor extends LogWalk implements AutoCloseable {
                 last.logBytesAt(node.offset()));
     }
 
-    /** Steps forward to an ordinal or an ID. */
+    /** Steps forward to an ordinal or an ID. The other is given as the highest that there is. */
     private void skip(long ordinal, boolean byId, long millis, long sequence) {
         while (node.ordinal() < ordinal
                 && loadId()
                 && node.ordinal() < ordinal
                 && (!byId || compareTo(millis, sequence) < 0)) {
             node.advance();
+            node.skipShort(soundUntil(), ordinal, millis, sequence);
         }
     }
 

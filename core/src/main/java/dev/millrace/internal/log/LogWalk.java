@@ -57,6 +57,10 @@ public abstract class LogWalk {
         return soundUntil != LIVE;
     }
 
+    final int soundUntil() {
+        return soundUntil;
+    }
+
     /** Asks for the segments ahead only once the walk has gone some way from here. */
     final void deferLookAhead() {
         lookAheadOffset = Math.max(lookAheadOffset, node.offset() + MappedRegion.PAGE_BYTES);
@@ -238,12 +242,10 @@ public abstract class LogWalk {
 
     /** Lets go of the segment. The cursor must seek before it is used again. */
     public void unpin() {
-        view.invalidate();
-        node.forget();
-        soundUntil = 0;
-
         if (segment != null) {
-
+            view.invalidate();
+            node.forget();
+            soundUntil = 0;
             segment.close();
             segment = null;
             tombstoneCount = null;

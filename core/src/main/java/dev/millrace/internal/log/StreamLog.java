@@ -44,6 +44,7 @@ public final class StreamLog extends RefCounted {
     private volatile boolean writesHere;
     private volatile boolean inUse;
     private volatile long uncheckedBelow;
+    private volatile @Nullable LogEnd knownEnd;
 
     private final Upkeep upkeep;
 
@@ -284,7 +285,14 @@ public final class StreamLog extends RefCounted {
 
     /** The ID that the next entry must exceed. */
     public StreamId lastId() {
-        return IdMarks.max(end().lastId(), control.idMarks().floor());
+        LogEnd end = knownEnd;
+        if (end == null || !stillEndsAt(end)) {
+            // Recovery may yet cut the log, and another entry come to end in the same place.
+            boolean lasts = isRecovered();
+            end = end();
+            knownEnd = lasts ? end : null;
+        }
+        return IdMarks.max(end.lastId(), control.idMarks().floor());
     }
 
     /** The ID of an entry, live or not; null if its segment is gone. */

@@ -101,7 +101,9 @@ public final class TwinRecord {
     private long @Nullable [] readCopy(long version) {
         int copy = copyOffset(version);
         long[] values = new long[words];
-        Arrays.setAll(values, i -> buffer.getLong(copy + i * Long.BYTES));
+        for (int i = 0; i < words; i++) {
+            values[i] = buffer.getLong(copy + i * Long.BYTES);
+        }
         return version > 0 && buffer.getLong(copy + words * Long.BYTES) == checksum(version, values) ? values : null;
     }
 
@@ -115,9 +117,12 @@ public final class TwinRecord {
 
     private static long checksum(long version, long[] values) {
         ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES * (values.length + 1)).order(ByteOrder.LITTLE_ENDIAN);
-        bytes.asLongBuffer().put(version).put(values);
+        bytes.putLong(version);
+        for (long value : values) {
+            bytes.putLong(value);
+        }
         CRC32C crc = new CRC32C();
-        crc.update(bytes);
+        crc.update(bytes.array());
         return crc.getValue();
     }
 }

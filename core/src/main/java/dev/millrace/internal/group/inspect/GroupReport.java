@@ -43,6 +43,13 @@ public final class GroupReport {
         long count = all.count(SlotState::isOpen);
         StreamId lowest = count == 0 ? null : idOf(slots, all.firstOpen());
         StreamId highest = count == 0 ? null : idOf(slots, all.lastOpen());
+        long released = all.count(sort -> SlotState.kind(sort) == SlotState.RELEASED);
+        return count > 0 && (lowest == null || highest == null)
+                ? Optional.empty()
+                : Optional.of(new PendingSummary(count, released, lowest, highest, heldBy(seats, all)));
+    }
+
+    private static Map<Name, Long> heldBy(Map<Name, Long> seats, Tally all) {
         Map<Name, Long> byConsumer = new LinkedHashMap<>();
         seats.forEach((name, seat) -> {
             long held = all.count(SlotState.of(SlotState.PENDING, 0, seat.intValue(), 0));
@@ -50,10 +57,7 @@ public final class GroupReport {
                 byConsumer.put(name, held);
             }
         });
-        long released = all.count(sort -> SlotState.kind(sort) == SlotState.RELEASED);
-        return count > 0 && (lowest == null || highest == null)
-                ? Optional.empty()
-                : Optional.of(new PendingSummary(count, released, lowest, highest, byConsumer));
+        return byConsumer;
     }
 
     private static @Nullable StreamId idOf(SlotCursor slots, long ordinal) {
@@ -111,11 +115,11 @@ public final class GroupReport {
                 group.control().counter(GroupControl.Counter.DEAD_LETTERS).get());
     }
 
-    public static List<ConsumerInfo> consumers(GroupFiles group, GroupSteps steps) {
-
-        Map<Name, Long> held = summary(group, steps).byConsumer();
+    public static List<ConsumerInfo> consumers(GroupFiles group) {
+        Map<Name, Long> seats = group.consumers().all();
+        Map<Name, Long> held = group.tally(all -> heldBy(seats, all));
         List<ConsumerInfo> consumers = new ArrayList<>();
-        group.consumers().all().forEach((name, wide) -> {
+        seats.forEach((name, wide) -> {
             int seat = wide.intValue();
             consumers.add(new ConsumerInfo(
                     name,
@@ -123,7 +127,7 @@ public final class GroupReport {
                     group.consumers().seat(seat).seenAtMillis(),
                     group.consumers().seat(seat).activeAtMillis(),
                     group.consumers().roleOf(seat).holder(),
-                    group.consumers().errors().readText(seat)));
+                    group.consumers().lastErrorOf(seat)));
         });
         return consumers;
     }

@@ -229,15 +229,31 @@ public final class PendingChunk extends MappedFiles.Member {
 
     void addTo(Tally tally, long from, long to) {
         for (int slot = slotFrom(from), end = slotFrom(to); slot < end; ) {
-            long state = state(slot);
+            long state = stateInBounds(slot);
             int first = slot++;
-            while (slot < end && state(slot) == state) {
+            while (slot < end && stateInBounds(slot) == state) {
                 slot++;
             }
             if (SlotState.isRecord(state)) {
                 tally.add(state, slot - first, ordinalOf(first), ordinalOf(slot - 1));
             }
         }
+    }
+
+    /** Passes over the slots that are neither frozen nor to be claimed before {@code order}, and returns the ordinal after them. */
+    long skipClaimedLater(long from, long to, long order) {
+        for (int slot = slotFrom(from), end = slotFrom(to); slot < end; slot++) {
+            long state = stateInBounds(slot);
+            if (state == SlotState.FROZEN || (SlotState.isOpen(state) && SlotState.claimOrder(state) < order)) {
+                return ordinalOf(slot);
+            }
+        }
+        return to;
+    }
+
+    /** For a slot below a result of {@link #slotFrom}. The check would be most of a scan's time. */
+    private long stateInBounds(int slot) {
+        return UnsafeApi.getLongVolatile(null, address + offsetOf(slot));
     }
 
     boolean compareAndSetState(int slot, long expected, long state) {

@@ -9,7 +9,6 @@ import dev.millrace.internal.group.slot.SlotState;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -70,6 +69,7 @@ public final class PendingCount {
     private long turnAtNs = System.nanoTime() - BETWEEN_TURNS_NS;
     private long chunkInTurn;
     private boolean clears;
+    private boolean areBoundsStale;
 
     public PendingCount(Chunks chunks) {
         this.chunks = chunks;
@@ -149,6 +149,13 @@ public final class PendingCount {
             recount(part, blocks);
         }
         countedUpTo = CursorWord.ordinal(cursor);
+        if (areBoundsStale) {
+            renewBounds();
+        }
+        return now;
+    }
+
+    private void renewBounds() {
         total.clearBounds();
         for (int i = parts.size() - 1; i >= 0; i--) {
             total.addBounds(parts.get(i).all);
@@ -156,7 +163,7 @@ public final class PendingCount {
                 spare.push(parts.remove(i));
             }
         }
-        return now;
+        areBoundsStale = false;
     }
 
     private void recountChanged() {
@@ -203,6 +210,7 @@ public final class PendingCount {
             part.identity = chunk == null ? 0 : chunk.identity();
         }
         long changed = chunk != null && inPlace ? chunk.takeChanged(part.changes, clears) : ChangeWatch.ALL;
+        areBoundsStale = true;
         part.all.clearBounds();
         for (int block = 0; block < part.blocks.length; block++) {
             Tally tally = part.blocks[block];
@@ -235,8 +243,10 @@ public final class PendingCount {
     /** After {@link #count}: up to {@code most} open records, in {@link SlotState#claimOrder}, as far as {@code millis}. */
     public LongArrayList longestIdle(long most, long millis, LongPredicate wantedSort) {
         PriorityQueue<Idle> queue =
-                new PriorityQueue<>(Comparator.comparingLong(Idle::millis).thenComparingLong(Idle::ordinal));
-        parts.forEach(part -> offer(queue, part.all, part.firstOf(0), Span.CHUNK, wantedSort));
+                new PriorityQueue<>((one, other) -> one.millis != other.millis
+                        ? Long.compare(one.millis, other.millis)
+                        : Long.compare(one.ordinal, other.ordinal));
+        parts.forEach(part -> offer(queue, part.all, part.firstOf(0), Span.CHUNK));
         LongArrayList found = new LongArrayList();
         try {
             for (Idle next = queue.poll();
@@ -256,13 +266,17 @@ public final class PendingCount {
 
     private void offerContents(PriorityQueue<Idle> queue, Idle range, LongPredicate wanted, long most) {
         Part part = partOf(PendingChunk.rankOf(range.ordinal));
+        int first = PendingChunk.blockOf(range.ordinal, part.firstOf(0));
+        if ((range.span == Span.CHUNK ? part.all : part.blocks[first]).count(wanted) == 0) {
+            return;
+        }
         if (range.span == Span.CHUNK) {
             for (int block = 0; block < part.blocks.length; block++) {
-                offer(queue, part.blocks[block], part.firstOf(block), Span.BLOCK, wanted);
+                offer(queue, part.blocks[block], part.firstOf(block), Span.BLOCK);
             }
             return;
         }
-        long end = part.firstOf(PendingChunk.blockOf(range.ordinal, part.firstOf(0)) + 1);
+        long end = part.firstOf(first + 1);
         long offered = 0;
         long unbeatable = 0;
         long latest = Long.MIN_VALUE;
@@ -277,11 +291,13 @@ public final class PendingCount {
                 unbeatable += order == range.millis ? 1 : 0;
                 latest = Math.max(latest, order);
             }
+            PendingChunk chunk = offered < most || unbeatable >= most ? null : slots.enter(part.rank);
+            at = chunk == null || chunk.isSuperseded() ? at : chunk.skipClaimedLater(at + 1, end, latest) - 1;
         }
     }
 
-    private static void offer(PriorityQueue<Idle> queue, Tally range, long first, Span span, LongPredicate wanted) {
-        if (range.count(wanted) > 0) {
+    private static void offer(PriorityQueue<Idle> queue, Tally range, long first, Span span) {
+        if (!range.isEmpty()) {
             queue.add(new Idle(range.firstToClaim(), first, span));
         }
     }

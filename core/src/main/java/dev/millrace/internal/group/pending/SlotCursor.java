@@ -41,7 +41,7 @@ public final class SlotCursor extends SlotLocator {
         PendingChunk file = chunks.isMapped(rank) ? enter(rank) : null;
         int lowest = 0;
         int end = file == null ? 0 : file.slotFrom(chunks.control().recordsEnd());
-        for (int at = file == null ? 0 : file.slotFrom(guess); file != null && at < end; at = (lowest + end) >>> 1) {
+        for (int at = file == null ? 0 : file.slotFrom(guess); file != null && at < end; at = roundest(lowest, end)) {
             // A slot that was passed over has no ID, and can lead this astray.
             long found = file.state(at);
             int order = found == SlotState.FREE
@@ -54,6 +54,11 @@ public final class SlotCursor extends SlotLocator {
             end = order < 0 ? end : at;
         }
         return NONE;
+    }
+
+    /** Bisecting at round numbers has all searches start with the same slots, which stay in the cache. */
+    private static int roundest(int lowest, int end) {
+        return lowest + 1 >= end ? lowest : (end - 1) & -Integer.highestOneBit(lowest ^ (end - 1));
     }
 
     /** Finds the first record at or above this ordinal, and returns its ordinal or {@link #NONE}. */

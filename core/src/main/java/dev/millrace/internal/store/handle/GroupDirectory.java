@@ -7,11 +7,25 @@ import dev.millrace.StreamId;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.store.stream.StreamRef;
 import dev.millrace.internal.store.stream.StreamTable;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Creates, finds and deletes the groups of one stream. */
-record GroupDirectory(StreamTable streams, StreamRef ref) {
+final class GroupDirectory {
+    private record Listed(long version, List<Map.Entry<Name, Long>> serials) {}
+
+    private final StreamTable streams;
+    private final StreamRef ref;
+    private volatile Listed listed = new Listed(-1, List.of());
+
+    GroupDirectory(StreamTable streams, StreamRef ref) {
+        this.streams = streams;
+        this.ref = ref;
+    }
+
     ConsumerGroup create(Name name, StreamId after) {
         if (!ref.change(stream -> stream.engine().createGroup(name, after))) {
             throw new MillraceException(
@@ -30,9 +44,17 @@ record GroupDirectory(StreamTable streams, StreamRef ref) {
     }
 
     List<ConsumerGroup> all() {
-        return ref.call(stream -> streams.parts().catalogue().list(scope())).entrySet().stream()
-                .map(group -> handle(group.getValue(), group.getKey()))
-                .toList();
+        return ref.call(stream -> {
+            // Read first, so that a list is never older than its version.
+            long version = streams.parts().catalogue().version();
+            Listed known = listed;
+            if (known.version != version) {
+                known = listed = new Listed(version, List.copyOf(streams.parts().catalogue().list(scope()).entrySet()));
+            }
+            List<ConsumerGroup> groups = new ArrayList<>(known.serials.size());
+            known.serials.forEach(group -> groups.add(handle(group.getValue(), group.getKey())));
+            return Collections.unmodifiableList(groups);
+        });
     }
 
     boolean delete(Name name) {

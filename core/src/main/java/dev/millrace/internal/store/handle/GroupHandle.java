@@ -165,12 +165,14 @@ public abstract class GroupHandle implements ConsumerGroup {
 
     @Override
     public boolean ack(StreamId id) {
-        return change((group, steps) -> {
-            boolean acknowledged = steps.acknowledge(steps.ordinalOf(id), SlotState.ANYONE);
-            if (acknowledged && group.settings().maxInFlight() > 0) {
-                group.log().wakeSleepers();
+        return changeFiles((open, group) -> {
+            try (GroupSteps steps = group.borrowSteps()) {
+                boolean acknowledged = steps.acknowledge(steps.ordinalOf(id), SlotState.ANYONE);
+                if (acknowledged && group.settings().maxInFlight() > 0) {
+                    group.log().wakeSleepers();
+                }
+                return acknowledged;
             }
-            return acknowledged;
         });
     }
 
@@ -233,7 +235,7 @@ public abstract class GroupHandle implements ConsumerGroup {
 
     @Override
     public List<ConsumerInfo> consumers() {
-        return look(GroupReport::consumers);
+        return withFiles((open, group) -> GroupReport.consumers(group));
     }
 
     @Override

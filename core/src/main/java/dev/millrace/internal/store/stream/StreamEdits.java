@@ -24,7 +24,6 @@ import dev.millrace.internal.log.trim.Trimmer;
 import dev.millrace.internal.position.Positions;
 import dev.millrace.internal.store.names.Directories;
 import dev.millrace.internal.store.names.Retention;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
@@ -90,19 +89,23 @@ public final class StreamEdits {
         if (references == References.ACKED && referencesOf(stream).isReferenced(id)) {
             return Deletion.REFERENCED;
         }
+        long live;
+        // Handed back before the removal, which would otherwise have to make a cursor.
         try (LogCursor cursor = stream.log().borrowCursor()) {
-            boolean isLive = cursor.loadStored(id) && cursor.isLive();
-            long ordinal = isLive ? cursor.ordinal() : stream.index().keptOrdinalOf(id);
-            // The removal drops those of a live entry.
-            if (references == References.DELETE && !isLive) {
-                stream.engine().references().drop(id);
-            }
-            if (ordinal == 0) {
-                return Deletion.ABSENT;
-            }
-            if (stream.engine().remove(new Removal(0, new long[] {ordinal}, true, references)) > 0) {
-                return Deletion.DELETED;
-            }
+            live = cursor.loadStored(id) && cursor.isLive() ? cursor.ordinal() : 0;
+        }
+        long ordinal = live != 0 ? live : stream.index().keptOrdinalOf(id);
+        // The removal drops those of a live entry.
+        if (references == References.DELETE && live == 0) {
+            stream.engine().references().drop(id);
+        }
+        if (ordinal == 0) {
+            return Deletion.ABSENT;
+        }
+        if (stream.engine().remove(new Removal(0, new long[] {ordinal}, true, references)) > 0) {
+            return Deletion.DELETED;
+        }
+        try (LogCursor cursor = stream.log().borrowCursor()) {
             // A cluster spares what another machine needs.
             return cursor.loadLive(ordinal) ? Deletion.REFERENCED : Deletion.ABSENT;
         }
@@ -114,12 +117,12 @@ public final class StreamEdits {
             positions.forEach(position -> position.beforeDeleting(removal.holes()));
         }
         long live = removal.applyTo(index.log(), groups::references);
+        long kept = 0;
         // Afterwards, since a trim can overtake a delete.
-        return removal.byId()
-                ? Math.max(
-                        live,
-                        Arrays.stream(removal.holes()).filter(index::deleteKept).count())
-                : live;
+        for (long hole : removal.holes()) {
+            kept += removal.byId() && index.deleteKept(hole) ? 1 : 0;
+        }
+        return Math.max(live, kept);
     }
 
     public static void saveExpiry(StreamLog log, StoreParts store, long millis) {

@@ -6,6 +6,7 @@ import dev.millrace.StreamInfo;
 import dev.millrace.StreamStats;
 import dev.millrace.internal.append.request.KeyMemory;
 import dev.millrace.internal.log.LiveEntries;
+import dev.millrace.internal.log.LogCursor;
 import dev.millrace.internal.log.StreamLog;
 import dev.millrace.internal.log.file.Checkpoint;
 import dev.millrace.internal.log.file.LogControl;
@@ -26,7 +27,13 @@ public final class StreamReport {
         List<Entry> first = new ArrayList<>();
         List<Entry> newest = new ArrayList<>();
         Ranges.forward(log, StreamId.MIN, StreamId.MAX, 1, entry -> first.add(entry.toEntry()));
-        Ranges.backward(log, StreamId.MAX, StreamId.MIN, 1, entry -> newest.add(entry.toEntry()));
+        try (LogCursor cursor = log.borrowCursor()) {
+            if (cursor.loadLive(last)) {
+                newest.add(cursor.view().toEntry());
+            } else {
+                Ranges.backward(log, StreamId.MAX, StreamId.MIN, 1, entry -> newest.add(entry.toEntry()));
+            }
+        }
         KeyMemory.Counts keys = stream.keys().counts();
         NodeCensus.Counts nodes = stream.nodes().count(last);
         return new StreamInfo(

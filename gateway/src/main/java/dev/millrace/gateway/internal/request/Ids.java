@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.millrace.StreamId;
 import dev.millrace.gateway.internal.resp.InlineCommand;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,9 @@ public final class Ids {
 
     /** All are parsed before any is used, so that a bad one changes nothing. */
     public static List<StreamId> allExact(List<byte[]> words) {
-        return words.stream().map(Ids::exact).toList();
+        List<StreamId> ids = new ArrayList<>(words.size());
+        words.forEach(word -> ids.add(exact(word)));
+        return ids;
     }
 
     /** The {@code ms} of {@code ms-*}, or empty if the word has another form. */

@@ -200,6 +200,10 @@ public final class ReplyWriter {
     }
 
     private void putDigits(long value) {
+        if (value < 10) {
+            buffer[size++] = (byte) ('0' + value);
+            return;
+        }
         int first = size;
         size += digitCount(value);
         long rest = value;

@@ -170,6 +170,39 @@ public final class NodeCursor {
         ordinal++;
     }
 
+    /**
+     * After {@link #advance}: steps over records with short heads that start below {@code end}, and stops before an ordinal or an ID. It works in locals,
+     * since the compiler loads every field again after each acquire.
+     */
+    public void skipShort(int end, long toOrdinal, long toMillis, long toSequence) {
+        long start = address;
+        int most = limit;
+        int at = offset;
+        long left = toOrdinal - ordinal;
+        long millis = baseMillis;
+        long sequence = baseSequence;
+        for (; left > 0 && at < Math.min(end, most); left--) {
+            // Acquire: pairs with the release in NodeWriter.publish.
+            int found = UnsafeApi.getIntAcquire(null, start + at);
+            int length = RecordLayout.strideOf(found);
+            if (found <= 0 || (found & LONG) != 0 || length < SHORT_HEAD_BYTES || length >= most - at) {
+                break;
+            }
+            int foundStep = UnsafeApi.getInt(start + at + RecordLayout.STEP_OFFSET);
+            long nextMillis = millis + (foundStep >>> SEQUENCE_BITS);
+            long nextSequence = sequenceAfter(sequence, foundStep);
+            if (nextMillis == toMillis
+                    ? Long.compareUnsigned(nextSequence, toSequence) >= 0
+                    : Long.compareUnsigned(nextMillis, toMillis) > 0) {
+                break;
+            }
+            millis = nextMillis;
+            sequence = nextSequence;
+            at += length;
+        }
+        moveWithin(at, toOrdinal - left, millis, sequence);
+    }
+
     public UnsafeBuffer buffer() {
         return buffer;
     }
@@ -204,7 +237,11 @@ public final class NodeCursor {
     }
 
     public long sequence() {
-        return (step >>> SEQUENCE_BITS == 0 ? baseSequence : 0) + (step & ((1 << SEQUENCE_BITS) - 1));
+        return sequenceAfter(baseSequence, step);
+    }
+
+    private static long sequenceAfter(long before, int step) {
+        return (step >>> SEQUENCE_BITS == 0 ? before : 0) + (step & ((1 << SEQUENCE_BITS) - 1));
     }
 
     /** The length of the loaded record's tags; 0 if it has none. */

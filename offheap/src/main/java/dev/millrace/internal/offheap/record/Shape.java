@@ -36,6 +36,7 @@ public final class Shape {
     private int[] fields = {};
     private long[] places = {};
     private @Nullable String[] constants = {};
+    private byte @Nullable [][] sharedNames;
     private int count;
     private int variables;
     private int fixedBytes;
@@ -46,6 +47,7 @@ public final class Shape {
         UnsafeApi.copyMemory(null, address, description, BufferUtil.ARRAY_BASE_OFFSET, bytes);
         length = bytes;
         count = 0;
+        sharedNames = null;
         checksum = checksumOf(description, bytes, crc);
         return checksum;
     }
@@ -179,6 +181,18 @@ public final class Shape {
 
     public byte[] name(int index) {
         return Arrays.copyOfRange(description, nameStart(index), nameEnd(index));
+    }
+
+    /** Each name, with an empty place after it, for all copies of entries to share. Do not change them. */
+    public byte[][] sharedNames() {
+        if (sharedNames == null) {
+            byte[][] names = new byte[2 * count][];
+            for (int index = 0; index < count; index++) {
+                names[2 * index] = name(index);
+            }
+            sharedNames = names;
+        }
+        return sharedNames;
     }
 
     /** Where a constant's bytes start in the description. They end where its field does. */

@@ -30,7 +30,7 @@ public final class ExpiryCommands {
         if (options.contains("nx") && options.size() > 1) {
             throw Refusal.err("NX and XX, GT or LT options at the same time are not compatible");
         }
-        if (options.containsAll(Set.of("gt", "lt"))) {
+        if (options.contains("gt") && options.contains("lt")) {
             throw Refusal.err("GT and LT options at the same time are not compatible");
         }
         Instant time = timeAt(

@@ -35,13 +35,15 @@ public final class KeyCommands {
     private KeyCommands() {}
 
     public static void delete(Call call) {
-        List<Name> keys = call.args.from(1).stream().map(Name::of).toList();
+        List<Name> keys = new ArrayList<>(call.args.size() - 1);
+        call.args.from(1).forEach(key -> keys.add(Name.of(key)));
         if (call.plans(steps -> steps.delete(keys))) {
             return;
         }
-        boolean isQuick = keys.size() <= FEW_KEYS
-                && !call.store.values().changeWouldWait()
-                && keys.stream().allMatch(key -> call.store.findStream(key).isEmpty());
+        boolean isQuick = keys.size() <= FEW_KEYS && !call.store.values().changeWouldWait();
+        for (int i = 0; isQuick && i < keys.size(); i++) {
+            isQuick = call.store.findStream(keys.get(i)).isEmpty();
+        }
         if (isQuick) {
             call.out.integer(deleteValues(call, keys));
         } else if (!call.movesToWorker(true)) {
