@@ -51,11 +51,25 @@ class OrderedGroupTest extends KeyedFixture {
         assertThat(group.info().redeliveries()).isZero();
     }
 
-    @Test
-    void aNumberAndItsDigitsAreOneKey() {
+    @ParameterizedTest
+    @ValueSource(longs = {0, 7, 10, -1, 4_096, 9_999_999, 10_000_000, 1_234_567_890_123L})
+    void aNumberAndItsDigitsAreOneKey(long key) {
+        // Each twice, since the second of a shape is read in a quicker way.
         try (StreamWriter writer = stream.writer()) {
-            writer.begin(1, 0).put(KEY, 1_234_567_890_123L).commit();
-            writer.begin(2, 0).put(KEY, "1234567890123").commit();
+            writer.begin(1, 0).put(KEY, key).commit();
+            writer.begin(2, 0).put(KEY, key).commit();
+            writer.begin(3, 0).put(KEY, Long.toString(key)).commit();
+            writer.begin(4, 0).put(KEY, Long.toString(key)).commit();
+        }
+
+        assertThat(read()).containsExactly(1L);
+    }
+
+    @Test
+    void anEmptyKeyIsAKey() {
+        try (StreamWriter writer = stream.writer()) {
+            writer.begin(1, 0).put(KEY, "").commit();
+            writer.begin(2, 0).put(KEY, "").commit();
         }
 
         assertThat(read()).containsExactly(1L);

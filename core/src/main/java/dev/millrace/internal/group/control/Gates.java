@@ -9,6 +9,11 @@ import dev.millrace.internal.files.FileHeader;
 import dev.millrace.internal.group.slot.CursorWord;
 import dev.millrace.internal.offheap.Disk;
 import dev.millrace.internal.offheap.MappedRegion;
+import dev.millrace.internal.offheap.record.FieldName;
+import dev.millrace.internal.offheap.record.FieldReader;
+import dev.millrace.internal.offheap.record.FieldType;
+import dev.millrace.internal.text.EncodedField;
+import dev.millrace.internal.text.StoredValues;
 import dev.millrace.internal.threads.Words;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
@@ -97,6 +102,32 @@ public final class Gates implements AutoCloseable {
 
     /** The hash is part of the format. */
     public static int of(EntryView entry, Field key) {
+        long tiny = entry instanceof StoredValues stored ? tinyText(stored.reader(), EncodedField.nameOf(key)) : 0;
+        return tiny != 0
+                ? gateOf((Long.SIZE - 1 - Long.numberOfLeadingZeros(tiny)) / Byte.SIZE, tiny)
+                : ofText(entry, key);
+    }
+
+    /** A 1 and then the bytes of a key's text, if there are fewer than eight and they need not be written out; otherwise 0. */
+    private static long tinyText(FieldReader fields, FieldName key) {
+        if (fields.holds(key, FieldType.SHORT_TEXT)) {
+            long packed = fields.valueOf(key);
+            int bits = Byte.SIZE * FieldType.lengthOfShortText(packed);
+            return bits == Long.SIZE ? 0 : 1L << bits | Long.reverseBytes(packed) >>> -bits;
+        }
+        long number = fields.holds(key, FieldType.INTEGER) ? fields.valueOf(key) : -1;
+        if (number < 0 || number >= 10_000_000) {
+            return 0;
+        }
+        long digits = 0;
+        int bits = 0;
+        for (int left = (int) number; left != 0 || bits == 0; left /= 10, bits += Byte.SIZE) {
+            digits |= (long) ('0' + left % 10) << bits;
+        }
+        return 1L << bits | digits;
+    }
+
+    private static int ofText(EntryView entry, Field key) {
         int index = entry.indexOf(key);
         if (index < 0) {
             return NONE;
@@ -112,7 +143,11 @@ public final class Gates implements AutoCloseable {
         for (; at < length; at++) {
             rest = rest << Byte.SIZE | Byte.toUnsignedInt(value.getByte(at));
         }
-        hash = Words.mix(Words.mix(Words.mix(hash, 0), rest), 0);
+        return gateOf(hash, rest);
+    }
+
+    private static int gateOf(long hashOfWords, long rest) {
+        long hash = Words.mix(Words.mix(Words.mix(hashOfWords, 0), rest), 0);
         return 1 + (int) (((hash & 0xFFFF_FFFFL) * (COUNT - 1)) >>> Integer.SIZE);
     }
 
@@ -142,7 +177,7 @@ public final class Gates implements AutoCloseable {
 
     /** For one who admits an entry without reading its {@link #word}. A new epoch must find the file that it may then write to. */
     public void makePlaceFor(int gate) {
-        if (placeOf(gate) == ELSEWHERE) {
+        if (more == null && placeOf(gate) == ELSEWHERE) {
             more();
         }
     }

@@ -242,10 +242,9 @@ public final class PendingCount {
 
     /** After {@link #count}: up to {@code most} open records, in {@link SlotState#claimOrder}, as far as {@code millis}. */
     public LongArrayList longestIdle(long most, long millis, LongPredicate wantedSort) {
-        PriorityQueue<Idle> queue =
-                new PriorityQueue<>((one, other) -> one.millis != other.millis
-                        ? Long.compare(one.millis, other.millis)
-                        : Long.compare(one.ordinal, other.ordinal));
+        PriorityQueue<Idle> queue = new PriorityQueue<>((one, other) -> one.millis != other.millis
+                ? Long.compare(one.millis, other.millis)
+                : Long.compare(one.ordinal, other.ordinal));
         parts.forEach(part -> offer(queue, part.all, part.firstOf(0), Span.CHUNK));
         LongArrayList found = new LongArrayList();
         try {

@@ -49,7 +49,9 @@ final class GroupDirectory {
             long version = streams.parts().catalogue().version();
             Listed known = listed;
             if (known.version != version) {
-                known = listed = new Listed(version, List.copyOf(streams.parts().catalogue().list(scope()).entrySet()));
+                known = listed = new Listed(
+                        version,
+                        List.copyOf(streams.parts().catalogue().list(scope()).entrySet()));
             }
             List<ConsumerGroup> groups = new ArrayList<>(known.serials.size());
             known.serials.forEach(group -> groups.add(handle(group.getValue(), group.getKey())));
