@@ -73,6 +73,17 @@ class TlsTest extends GatewayFixture {
     }
 
     @Test
+    void aByteOrderMarkHidesNoCertificateOrKey() throws Exception {
+        Certificates own = Certificates.make(directory, "own");
+        Path both = Files.writeString(
+                directory.resolve("both.pem"),
+                "\ufeff" + Files.readString(own.certificate()) + "\n\ufeff" + Files.readString(own.key()));
+        serve(GatewayOptions.defaults().withTls(new GatewayOptions.Tls(both, both, both)));
+
+        assertThat(jedis(own, own.showing().getKeyManagers()).ping()).isEqualTo("PONG");
+    }
+
+    @Test
     void jedisAndLettuceWorkWithCertificatesWhichChangeWithoutARestart() throws Exception {
         Certificates first = Certificates.make(directory, "first");
         Certificates client = Certificates.make(directory, "client");

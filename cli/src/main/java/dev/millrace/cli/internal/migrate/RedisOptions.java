@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
+import dev.millrace.cli.internal.shell.PasswordFile;
 import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import java.io.File;
 import java.io.IOException;
 import java.net.URLDecoder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -58,10 +58,7 @@ final class RedisOptions {
                 .password(
                         passwordFile == null
                                 ? console.variable("MILLRACE_REDIS_PASSWORD").orElse(null)
-                                : Files.readString(passwordFile)
-                                        .lines()
-                                        .findFirst()
-                                        .orElse(""))
+                                : PasswordFile.read(passwordFile))
                 .database(Integer.parseInt(Objects.requireNonNullElse(parts.group("database"), "0")));
         if (parts.group("tls") != null) {
             addTls(config);

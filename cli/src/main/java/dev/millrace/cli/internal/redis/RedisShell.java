@@ -81,6 +81,13 @@ public final class RedisShell {
     }
 
     private @Nullable List<byte[]> split(byte[] line, long number) {
+        // In a file whose lines end so, every later command would become fields of the first.
+        if (new String(line, ISO_8859_1).strip().contains("\r")) {
+            console.warn(
+                    "Skipped line %d: it has a carriage return inside. End lines with LF or CRLF, and write \"\\r\" in a value."
+                            .formatted(number));
+            return null;
+        }
         try {
             return CommandSession.split(line);
         } catch (IllegalArgumentException e) {

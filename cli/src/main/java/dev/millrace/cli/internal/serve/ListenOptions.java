@@ -2,14 +2,12 @@ package dev.millrace.cli.internal.serve;
 
 import dev.millrace.cli.internal.shell.Console;
 import dev.millrace.cli.internal.shell.Failure;
-import dev.millrace.cli.internal.text.SafeText;
+import dev.millrace.cli.internal.shell.PasswordFile;
 import dev.millrace.gateway.GatewayOptions;
 import dev.millrace.internal.text.Units;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -22,7 +20,6 @@ import picocli.CommandLine.Option;
 /** Where the server listens, who may connect, and its limits. */
 final class ListenOptions {
     private static final GatewayOptions DEFAULTS = GatewayOptions.defaults();
-    private static final int MAX_PASSWORD_FILE_BYTES = 8192;
 
     @Option(names = "--port", paramLabel = "N", description = "serve's default is 6379. 0 picks a free one.")
     private @Nullable Integer port;
@@ -124,7 +121,7 @@ final class ListenOptions {
     }
 
     private Optional<String> password(Console console) throws IOException {
-        return passwordFile == null ? console.variable("MILLRACE_PASSWORD") : Optional.of(readPassword(passwordFile));
+        return passwordFile == null ? console.variable("MILLRACE_PASSWORD") : Optional.of(PasswordFile.read(passwordFile));
     }
 
     InetAddress address() {
@@ -132,16 +129,6 @@ final class ListenOptions {
             return InetAddress.getByName(host == null ? DEFAULTS.host() : host);
         } catch (UnknownHostException e) {
             throw new Failure("'%s' is not a known address. Give --bind one of this machine's.".formatted(host), e);
-        }
-    }
-
-    private static String readPassword(Path file) throws IOException {
-        try (InputStream in = Files.newInputStream(file)) {
-            return SafeText.decode(in.readNBytes(MAX_PASSWORD_FILE_BYTES))
-                    .flatMap(text -> text.replaceFirst("^\ufeff", "").lines().findFirst())
-                    .filter(line -> !line.isEmpty())
-                    .orElseThrow(() ->
-                            new Failure("%s holds no password. Put it on the first line, in UTF-8.".formatted(file)));
         }
     }
 }

@@ -44,7 +44,7 @@ class ConnectionTest extends StoreTest {
             assertThat(cli().run("migrate", "--from", address, "--password-file", file.toString())
                             .error())
                     .contains("WRONGPASS");
-            Files.writeString(file, "secret\n");
+            Files.writeString(file, "\ufeffsecret\r\n");
             cli().run("migrate", "--from", address, "--password-file", file.toString())
                     .ok();
             assertThat(entriesOf("orders")).hasSize(1);

@@ -75,6 +75,14 @@ class RedisShellTest extends StoreTest {
     }
 
     @Test
+    void linesThatEndInCarriageReturnsAloneAreNotTakenForOneCommand() {
+        String script = "XADD orders 1-1 px 1\rXLEN orders\r\nXADD orders 3-1 note \"a\\rb\"\r\n";
+
+        assertThat(cli().withInput(script).run().error()).contains("line 1", "carriage return");
+        assertThat(entriesOf("orders")).map(Entry::fields).containsExactly(Fields.of("note", "a\rb"));
+    }
+
+    @Test
     void aScriptRunsInOneSessionAndGoesOnAfterAnError() {
         Cli.Result result = cli().withInput("""
                 \ufeffXLEN orders\r

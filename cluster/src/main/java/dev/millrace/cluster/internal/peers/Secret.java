@@ -78,12 +78,15 @@ public final class Secret {
 
     private static Secret read(Path file) {
         try (InputStream content = Files.newInputStream(file)) {
-            // An editor or a copy may add the last newline, or drop it.
-            String text = new String(content.readNBytes(MOST_BYTES + 1), ISO_8859_1).strip();
+            byte[] bytes = content.readNBytes(MOST_BYTES + 1);
+            // An editor or a copy may change the ends of lines, and must not make it another secret.
+            String text = new String(bytes, ISO_8859_1).replaceAll("\\s", "");
             if (Files.getPosixFilePermissions(file).contains(PosixFilePermission.OTHERS_READ)) {
                 throw unusable(file, "every user may read it, until you run 'chmod o= FILE'");
-            } else if (text.length() < LEAST_BYTES || text.length() > MOST_BYTES) {
-                throw unusable(file, "it must have from %d to %d bytes".formatted(LEAST_BYTES, MOST_BYTES));
+            } else if (!text.matches("\\p{Graph}*")) {
+                throw unusable(file, "it must be plain ASCII text, with no byte order mark");
+            } else if (text.length() < LEAST_BYTES || bytes.length > MOST_BYTES) {
+                throw unusable(file, "it must have from %d to %d characters".formatted(LEAST_BYTES, MOST_BYTES));
             }
             return new Secret(text.getBytes(ISO_8859_1));
         } catch (IOException e) {

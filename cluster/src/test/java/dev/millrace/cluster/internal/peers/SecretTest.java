@@ -55,9 +55,9 @@ class SecretTest {
     }
 
     @Test
-    void aKeyIsTheHmacOfItsPurposeWhateverNewlineEndsTheFile() throws IOException {
-        for (String end : List.of("", "\n", "\r\n")) {
-            Secret secret = Secret.of(file("k".repeat(32) + end, "rw-r-----"), members);
+    void aKeyIsTheHmacOfItsPurposeHoweverTheLinesEnd() throws IOException {
+        for (String end : List.of("", "\n", "\r\n", " \n")) {
+            Secret secret = Secret.of(file(("k".repeat(16) + end).repeat(2), "rw-r-----"), members);
             assertThat(HexFormat.of().formatHex(secret.keyFor("log").getEncoded()))
                     .isEqualTo("6af7f8d734ef86137191e5affc9cabdfe31d88cb7b1c09ae91d39becd2087768");
             assertThat(secret.keyFor("log").getAlgorithm()).isEqualTo("AES");
@@ -84,6 +84,8 @@ class SecretTest {
         assertThatThrownBy(() -> Secret.of(root, members)).hasMessageContaining("cannot read");
         assertThatThrownBy(() -> Secret.of(file("short\n", "rw-------"), members))
                 .hasMessageContaining("from 32");
+        assertThatThrownBy(() -> Secret.of(file("\ufeff" + "k".repeat(32), "rw-------"), members))
+                .hasMessageContaining("byte order mark");
         assertThatThrownBy(() -> Secret.of(file("k".repeat(32), "rw-r--r--"), members))
                 .hasMessageContaining("chmod");
     }

@@ -1,9 +1,10 @@
 package dev.millrace.gateway.internal.server;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.FileReader;
 import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.InvalidKeyException;
@@ -59,8 +60,13 @@ final class Pem {
     }
 
     private static List<Object> blocks(Path file) throws IOException {
+        if (!Files.isReadable(file)) {
+            throw new IOException(file + " is missing, or this user may not read it");
+        }
         List<Object> blocks = new ArrayList<>();
-        try (PEMParser parser = new PEMParser(new FileReader(file.toFile(), ISO_8859_1))) {
+        // The parser would pass over a block that follows a byte order mark, and joined files can have several.
+        String text = new String(Files.readAllBytes(file), UTF_8).replace("\ufeff", "");
+        try (PEMParser parser = new PEMParser(new StringReader(text))) {
             for (Object block = parser.readObject(); block != null; block = parser.readObject()) {
                 blocks.add(block);
             }
