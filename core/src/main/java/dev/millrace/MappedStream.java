@@ -361,7 +361,7 @@ public interface MappedStream {
     /** The bytes of entries for which segments are ready, at least. */
     long reservedBytes();
 
-    /** What XINFO STREAM reports. It walks the stream's nodes, so prefer {@link #stats} for monitoring. */
+    /** What XINFO STREAM reports. It walks the stream's blocks, so prefer {@link #stats} for monitoring. */
     StreamInfo info();
 
     /** The stream's counters and disk use. */

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What XINFO STREAM reports.
  *
- * @param nodes listpack nodes that hold a live entry
+ * @param nodes the blocks that hold a live entry
  * @param indexNodes nodes of the radix trees, at least 1
  * @param firstEntry null if the stream is empty
  * @param lastEntry null if the stream is empty

@@ -98,12 +98,12 @@ public final class StreamSettings extends Options<StreamSettings> {
         return DEFAULTS;
     }
 
-    /** Closes a node at this many entries; 0 means no limit. */
+    /** Closes a block, which Redis calls a node, at this many entries; 0 means no limit. */
     public StreamSettings withNodeMaxEntries(int entries) {
         return with(NODE_MAX_ENTRIES, entries);
     }
 
-    /** Closes a node at this many bytes; 0 means no limit. */
+    /** Closes a block at this many bytes; 0 means no limit. */
     public StreamSettings withNodeMaxBytes(int bytes) {
         return with(NODE_MAX_BYTES, bytes);
     }
@@ -189,7 +189,7 @@ public final class StreamSettings extends Options<StreamSettings> {
 
     /**
      * Keeps the newest entry of each of this field's values through retention and trims, for {@link MappedStream#latest} and
-     * {@link MappedStream#latestReader}, and indexes the field. Its name may take 32 bytes. Null turns this off, and discards the
+     * {@link MappedStream#latestReader}, and indexes the field. Its name may take 24 bytes. Null turns this off, and discards the
      * trimmed entries that were kept. To change the field, turn it off first.
      */
     public StreamSettings withKeepLatest(@Nullable Field field) {
@@ -221,12 +221,12 @@ public final class StreamSettings extends Options<StreamSettings> {
         return get(MAX_KEPT_KEYS);
     }
 
-    /** The entries at which a node closes; 100 by default. */
+    /** The entries at which a block closes; 100 by default. */
     public int nodeMaxEntries() {
         return get(NODE_MAX_ENTRIES);
     }
 
-    /** The bytes at which a node closes; 4,096 by default. */
+    /** The bytes at which a block closes; 4,096 by default. */
     public int nodeMaxBytes() {
         return get(NODE_MAX_BYTES);
     }

@@ -33,17 +33,17 @@ public final class Trim extends Options<Trim> {
         return NOTHING.with(MIN_ID, Optional.of(minId));
     }
 
-    /** Removes whole nodes only ({@code ~}), and at most a hundred nodes' worth of entries. */
+    /** Removes whole blocks only ({@code ~}), and at most a hundred blocks' worth of entries. */
     public Trim approximately() {
         return with(APPROXIMATE, true, LIMIT, OptionalLong.empty());
     }
 
-    /** Removes whole nodes only, and at most {@code limit} entries; 0 lifts the limit. */
+    /** Removes whole blocks only, and at most {@code limit} entries; 0 lifts the limit. */
     public Trim approximately(long limit) {
         return with(APPROXIMATE, true, LIMIT, OptionalLong.of(Checks.atLeast("A trim's limit", limit, 0)));
     }
 
-    /** Treats groups' references as told. With any but {@code KEEP}, an approximate trim does not round to nodes. */
+    /** Treats groups' references as told. With any but {@code KEEP}, an approximate trim does not round to blocks. */
     public Trim withReferences(References references) {
         return with(REFERENCES, references);
     }

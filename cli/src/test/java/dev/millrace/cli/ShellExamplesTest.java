@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The manual's shell examples run as they are written, in a network of their own and with their paths moved into a
@@ -29,32 +29,30 @@ class ShellExamplesTest {
     private static final Path SCENES = Path.of("src/test/resources/manual");
     private static final List<String> UNSHARE = List.of(
             "unshare", "--map-root-user", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc");
-    // Those that begin with "# On" are the procedures that DrillTest follows.
-    private static final Pattern EXAMPLE = Pattern.compile("(?s)```(sh|console)\n(?!# On )(.*?)```");
+    // Those that begin with "# On" are the procedures that DrillTest follows. CI runs the README's demos itself.
+    private static final Pattern EXAMPLE = Pattern.compile("(?s)```(sh|console)\n(?!# On |bin/millrace demo)(.*?)```");
     private static final Pattern PROMPT = Pattern.compile("^[$>] ");
 
     @TempDir
     private Path root;
 
+    static List<String> pages() throws IOException {
+        try (Stream<Path> scenes = Files.list(SCENES)) {
+            return scenes.map(scene -> scene.getFileName().toString().replace(".sh", ""))
+                    .filter(name -> !name.equals("common"))
+                    .sorted()
+                    .toList();
+        }
+    }
+
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "cli",
-                "redis",
-                "import",
-                "monitoring",
-                "operations",
-                "security",
-                "history",
-                "migrate",
-                "c",
-                "cluster"
-            })
+    @MethodSource("pages")
     void examplesDoWhatThePageSays(String page) throws Exception {
         Needs.programs("bash", "ip", "openssl", "cc");
         RealRedis.require("redis-cli");
         Needs.command("user namespaces", inNamespaces("true"));
-        List<MatchResult> examples = EXAMPLE.matcher(Files.readString(Path.of("../docs", page + ".md")))
+        Path file = Path.of(page.equals("readme") ? "../README.md" : "../docs/" + page + ".md");
+        List<MatchResult> examples = EXAMPLE.matcher(Files.readString(file))
                 .results()
                 .toList();
         for (int number = 1; number <= examples.size(); number++) {

@@ -10,7 +10,7 @@ import net.openhft.chronicle.bytes.ReadBytesMarshallable;
  * Reads values with Chronicle Bytes where they lie, without allocating. It belongs to one thread, and needs no closing.
  *
  * <pre>{@code
- * reader.poll(entry -> book.add(values.read(entry, ORDER, order)), 64);
+ * reader.poll(entry -> book.add(bytes.read(entry, ORDER, order)), 64);
  * }</pre>
  */
 public final class BytesReader {

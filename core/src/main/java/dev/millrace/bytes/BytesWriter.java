@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
  * Encodes values in place with Chronicle Bytes, without allocating. It belongs to one thread, and needs no closing.
  *
  * <pre>{@code
- * values.put(writer.begin(), ORDER, 256, order).commit();
+ * bytes.put(writer.begin(), ORDER, 256, order).commit();
  *
- * values.claim(writer.begin(), QUOTE, 64).writeLong(bid).writeLong(ask);
- * values.finish().commit();
+ * bytes.claim(writer.begin(), QUOTE, 64).writeLong(bid).writeLong(ask);
+ * bytes.finish().commit();
  * }</pre>
  */
 public final class BytesWriter {

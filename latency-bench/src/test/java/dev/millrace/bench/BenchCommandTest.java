@@ -1,9 +1,11 @@
 package dev.millrace.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.millrace.support.Manual;
 import dev.millrace.support.Thorough;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -68,6 +70,20 @@ class BenchCommandTest {
 
     @Test
     @Thorough
+    void theManualsExampleRunsAtATinySize() throws IOException {
+        List<String> examples = Manual.commandsIn("docs/benchmarks.md");
+
+        assertThat(examples).isNotEmpty().allSatisfy(example -> {
+            String arguments = example.replaceFirst("^bin/bench ", "");
+            assertThat(bench(arguments + " --rate 5000 --duration 0.1 --idle backoff --rounds 1"))
+                    .as(console::toString)
+                    .isZero();
+        });
+        assertThat(console.toString()).contains("| aeron | ", "| millrace | ");
+    }
+
+    @Test
+    @Thorough
     void chronicleCarriesObjectsAndMessagesOfVaryingLength() {
         assertThat(bench("records --scale 0.001 --rounds 1"))
                 .as(console::toString)
@@ -120,6 +136,18 @@ class BenchCommandTest {
                 .allSatisfy(arguments -> assertThat(bench(arguments)).isEqualTo(CommandLine.ExitCode.USAGE));
         assertThat(console.toString()).contains("must be above zero", "a size from 24", "two CPU numbers");
         assertThat(out).isEmptyDirectory();
+    }
+
+    @Test
+    void theManualQuotesOnlyScenariosAndOptionsThatExist() throws IOException {
+        assertThat(Manual.argumentsQuotedFor("bin/bench")).isNotEmpty().allSatisfy(arguments -> {
+            CommandLine line = BenchCommand.commandLine();
+            // A sentence can name an option without its value.
+            String[] words = Stream.of(arguments.split(" ", -1))
+                    .filter(word -> !arguments.endsWith(word) || !line.getCommandSpec().optionsMap().containsKey(word))
+                    .toArray(String[]::new);
+            assertThatCode(() -> line.parseArgs(words)).as(arguments).doesNotThrowAnyException();
+        });
     }
 
     private int bench(String arguments) {

@@ -7,6 +7,7 @@ import dev.millrace.GroupConsumer;
 import dev.millrace.MappedStream;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
+import dev.millrace.StreamWriter;
 import java.nio.file.Path;
 
 /** Appends an order and consumes it through a group. The two halves could as well be two processes. */
@@ -20,15 +21,18 @@ public final class QuickStart {
 
         try (StreamStore store = StreamStore.open(directory)) {
             MappedStream orders = store.stream("orders");
-            orders.writer().append(new Order("ESZ6", 6012_25, 5));
+            try (StreamWriter writer = orders.writer()) {
+                writer.append(new Order("ESZ6", 6012_25, 5));
+            }
 
             ConsumerGroup risk = orders.findOrCreateGroup("risk", StreamId.MIN);
-            GroupConsumer worker = risk.consumer("worker-1");
-            EntryHandler check = entry -> {
-                System.out.println(entry.as(Order.class));
-                worker.ack(entry);
-            };
-            worker.poll(check, 64);
+            try (GroupConsumer worker = risk.consumer("worker-1")) {
+                EntryHandler check = entry -> {
+                    System.out.println(entry.as(Order.class));
+                    worker.ack(entry);
+                };
+                worker.poll(check, 64);
+            }
         }
         // README: end
     }

@@ -3,8 +3,14 @@ package dev.millrace.cli.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.cli.Cli;
+import dev.millrace.support.Manual;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.Test;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.HelpCommand;
 
@@ -26,6 +32,23 @@ class HelpTest {
                 assertThat(help.lines()).allMatch(line -> line.length() <= 80);
             }
         }
+    }
+
+    @Test
+    void theManualQuotesOnlyCommandsAndOptionsThatExist() throws IOException {
+        CommandLine root = new RootCommand(Cli.silentConsole(Map.of())).commandLineFor(List.of());
+
+        assertThat(Manual.argumentsQuotedFor("millrace")).isNotEmpty().allSatisfy(arguments -> {
+            CommandLine command = root;
+            for (String word : arguments.split(" ", -1)) {
+                if (word.startsWith("--")) {
+                    assertThat(command.getCommandSpec().optionsMap()).as(arguments).containsKey(word);
+                } else if (word.matches("[a-z-]+") && !command.getSubcommands().isEmpty()) {
+                    assertThat(command.getSubcommands()).as(arguments).containsKey(word);
+                    command = Objects.requireNonNull(command.getSubcommands().get(word));
+                }
+            }
+        });
     }
 
     @Test

@@ -7,6 +7,7 @@ import dev.millrace.Fields;
 import dev.millrace.StreamId;
 import dev.millrace.StreamStore;
 import dev.millrace.support.Cc;
+import dev.millrace.support.Manual;
 import dev.millrace.support.Sandbox;
 import dev.millrace.support.Thorough;
 import java.nio.file.Files;
@@ -45,7 +46,7 @@ class CManualTest {
     }
 
     private static String build(Path page, String name, String language, Path scratch) throws Exception {
-        List<String> examples = Examples.matches("(?s)```" + language + "\n(.*?)```", page);
+        List<String> examples = Manual.matches("(?s)```" + language + "\n(.*?)```", page);
         assertThat(examples).hasSize(1);
         Path source = Files.writeString(scratch.resolve(name + "." + language), examples.get(0));
         return Cc.build(scratch, source.toString(), "-Wall", "-Wextra", "-Werror");

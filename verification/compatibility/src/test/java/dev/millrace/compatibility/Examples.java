@@ -3,6 +3,7 @@ package dev.millrace.compatibility;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.support.Jvm;
+import dev.millrace.support.Manual;
 import java.io.File;
 import java.io.IOException;
 import java.net.URL;
@@ -12,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
 
@@ -39,7 +39,7 @@ final class Examples {
     private Examples() {}
 
     static String in(Path page) throws IOException {
-        return String.join("", matches("(?s)```java\n(.*?)```", page));
+        return String.join("", Manual.matches("(?s)```java\n(.*?)```", page));
     }
 
     /** Runs the statements with {@code scratch/store} as their {@code directory}. */
@@ -71,13 +71,5 @@ final class Examples {
                 Stream.concat(options, sources.stream().map(Path::toString)).toArray(String[]::new);
         assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, arguments))
                 .isZero();
-    }
-
-    static List<String> matches(String regex, Path page) throws IOException {
-        return Pattern.compile(regex)
-                .matcher(Files.readString(page))
-                .results()
-                .map(match -> match.group(1))
-                .toList();
     }
 }

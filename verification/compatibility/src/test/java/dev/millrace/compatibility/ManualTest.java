@@ -1,16 +1,18 @@
 package dev.millrace.compatibility;
 
-import static dev.millrace.compatibility.Examples.matches;
+import static dev.millrace.support.Manual.matches;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.StreamStore;
+import dev.millrace.support.Cc;
+import dev.millrace.support.Manual;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
+import java.util.Map;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -18,9 +20,56 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The manual's Java runs as it is written, and the manual's links lead somewhere. */
+/** The manual's Java runs as it is written, its other examples have tests too, and its links lead somewhere. */
 class ManualTest {
-    private static final Path ROOT = Path.of("../..");
+    private static final Path ROOT = Cc.root();
+    private static final Path SCENES = ROOT.resolve("cli/src/test/resources/manual");
+    /** By test, the blocks that it takes, as a pattern for "PAGE LANGUAGE FIRST-LINE". */
+    private static final Map<String, String> TAKEN = Map.of(
+            "ManualTest",
+            "(README|docs/(guide/.*|redis|history|dataframes))\\.md java .*|docs/guide.md (java // |console \\$ run ).*",
+            "CManualTest",
+            "docs/c.md (java|c|cpp) .*",
+            "DataframesTest",
+            "docs/dataframes.md (sh|python) .*",
+            "DrillTest",
+            "docs/cluster.md (sh # On .*|ini # /etc/millrace/environment)",
+            "BenchCommandTest",
+            "docs/benchmarks.md sh .*",
+            "SimulateCommandTest",
+            "docs/testing.md sh .*",
+            ".ci/check-packaging",
+            "docs/guide.md (xml|sh) .*|docs/guide/project.md xml <dependency>",
+            ".ci/run readme",
+            "README.md sh bin/millrace demo .*|samples/README.md sh .*");
+
+    private static final String DIAGRAM = "docs/(design.*|format.md) (mermaid)? .*";
+
+    @Test
+    void everyBlockIsADiagramOrIsTakenByATest() throws IOException {
+        List<String> blocks = new ArrayList<>();
+        for (Path page : Manual.pages()) {
+            for (String start : matches("(?sm)^[ >]*(?:```|~~~)([^\n]*\n[^\n]*).*?^[ >]*(?:```|~~~)", page)) {
+                if (!isTakenByShellExamplesTest(page, start)) {
+                    blocks.add(ROOT.relativize(page) + " " + start.replace('\n', ' '));
+                }
+            }
+        }
+
+        TAKEN.forEach((test, pattern) -> assertThat(blocks.removeIf(block -> block.matches(pattern)))
+                .as("%s takes some block", test)
+                .isTrue());
+        assertThat(blocks)
+                .filteredOn(block -> !block.matches(DIAGRAM))
+                .as("Blocks that no test takes")
+                .isEmpty();
+    }
+
+    private static boolean isTakenByShellExamplesTest(Path page, String start) {
+        String scene = ROOT.relativize(page).toString().replaceFirst("^docs/", "").replace(".md", ".sh");
+        return Files.exists(SCENES.resolve(scene.toLowerCase(Locale.ROOT)))
+                && start.matches("(sh|console)\n(?!# On |bin/millrace demo).*");
+    }
 
     @Test
     @Timeout(120)
@@ -43,8 +92,8 @@ class ManualTest {
 
     static List<Path> topics() throws IOException {
         List<Path> topics = new ArrayList<>();
-        for (Path page : pagesIn(ROOT.resolve("docs/guide"))) {
-            if (!Examples.in(page).isEmpty()) {
+        for (Path page : Manual.pages()) {
+            if (page.startsWith(ROOT.resolve("docs/guide")) && !Examples.in(page).isEmpty()) {
                 topics.add(page);
             }
         }
@@ -106,12 +155,8 @@ class ManualTest {
 
     @Test
     void linksLeadToFilesAndHeadings() throws IOException {
-        List<Path> pages = new ArrayList<>(pagesIn(ROOT.resolve("docs")));
-        Stream.of("README.md", "CONTRIBUTING.md", "CHANGELOG.md", "samples/README.md")
-                .map(ROOT::resolve)
-                .forEach(pages::add);
         SoftAssertions softly = new SoftAssertions();
-        for (Path page : pages) {
+        for (Path page : Manual.pages()) {
             for (String link : matches("\\]\\((?!https?:)([^) ]+)\\)", page)) {
                 String[] fileAndHeading = link.split("#", -1);
                 Path target = fileAndHeading[0].isEmpty() ? page : page.resolveSibling(fileAndHeading[0]);
@@ -132,13 +177,5 @@ class ManualTest {
                         .replaceAll("[^a-z0-9_ -]", "")
                         .replace(' ', '-'))
                 .toList();
-    }
-
-    private static List<Path> pagesIn(Path directory) throws IOException {
-        try (Stream<Path> files = Files.walk(directory)) {
-            return files.filter(file -> file.toString().endsWith(".md"))
-                    .sorted()
-                    .toList();
-        }
     }
 }

@@ -45,9 +45,11 @@ public final class SimulateCommand implements Callable<Integer> {
     private SimulateCommand() {}
 
     public static void main(String[] arguments) {
-        System.exit(new CommandLine(new SimulateCommand())
-                .registerConverter(Trial.class, Trial::parse)
-                .execute(arguments));
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new SimulateCommand()).registerConverter(Trial.class, Trial::parse);
     }
 
     @Override

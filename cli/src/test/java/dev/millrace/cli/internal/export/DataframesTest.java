@@ -208,8 +208,9 @@ class DataframesTest extends StoreTest {
                     .commit();
         }
         String page = Files.readString(PAGE);
-        String command = find("(?s)```sh\nmillrace (.*?)\n```", page)
-                .get(0)
+        List<String> commands = find("(?s)```sh\n(?:millrace )?(.*?)\n```", page);
+        assertThat(commands).hasSize(1);
+        String command = commands.get(0)
                 .replace("/mnt/history", archive())
                 .replace("orders.parquet", scratch.resolve("orders.parquet").toString());
         String program = String.join("\n", find("(?s)```python\n(.*?)```", page));

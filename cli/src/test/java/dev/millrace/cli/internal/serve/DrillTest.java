@@ -24,6 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 class DrillTest {
     private static final List<String> UNSHARE =
             List.of("unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc");
+    private static final String STEP = "(?s)# On ([^\n]*):\n(.*?)(?=# On |```)";
 
     @TempDir
     private Path root;
@@ -39,7 +40,7 @@ class DrillTest {
     /** A shell function that runs each of the section's steps on the machines that its comment names. */
     private static String functionOf(String manual, String heading) {
         String section = first("(?s)\n### " + heading + "\n(.*?)\n##", manual);
-        return matches("(?s)# On ([^\n]*):\n(.*?)(?=# On |```)", section)
+        return matches(STEP, section)
                 .flatMap(step -> Stream.of(step.group(1).split(", | and "))
                         .map(machine -> "on " + machine + " <<'END'\n" + step.group(2) + "END\n"))
                 .collect(Collectors.joining("", heading.toLowerCase(Locale.ROOT).replace(' ', '_') + "() {\n", "}\n"));
@@ -71,12 +72,14 @@ class DrillTest {
             Files.copy(Path.of("../deploy", file), root.resolve(file));
         }
         Files.writeString(root.resolve("environment"), first("(?s)# /etc/millrace/environment\n(.*?)```", manual));
+        String procedures = Stream.of("Under systemd", "Replacing a disk", "Moving a member", "Losing two members")
+                .map(heading -> functionOf(manual, heading))
+                .collect(Collectors.joining());
+        assertThat(matches(STEP, manual)).allSatisfy(step -> assertThat(procedures).contains(step.group(2)));
         Files.writeString(
                 root.resolve("drill.sh"),
                 "make_a_secret() { " + first("(?m)^(.*/dev/urandom.*)$", manual) + "; }\n"
-                        + Stream.of("Under systemd", "Replacing a disk", "Moving a member", "Losing two members")
-                                .map(heading -> functionOf(manual, heading))
-                                .collect(Collectors.joining())
+                        + procedures
                         + Files.readString(Path.of("src/test/resources/drill.sh")));
         List<String> java = Jvm.command(
                 List.of("--add-opens", "java.base/java.util.zip=ALL-UNNAMED", "-cp", copyClassPath()), Main.class);
