@@ -52,9 +52,8 @@ class ShellExamplesTest {
         RealRedis.require("redis-cli");
         Needs.command("user namespaces", inNamespaces("true"));
         Path file = Path.of(page.equals("readme") ? "../README.md" : "../docs/" + page + ".md");
-        List<MatchResult> examples = EXAMPLE.matcher(Files.readString(file))
-                .results()
-                .toList();
+        List<MatchResult> examples =
+                EXAMPLE.matcher(Files.readString(file)).results().toList();
         for (int number = 1; number <= examples.size(); number++) {
             Files.writeString(root.resolve(number + ".sh"), commandsOf(examples.get(number - 1)));
         }

@@ -47,8 +47,15 @@ class BenchCommandTest {
                 "millrace-group",
                 "millrace-producer");
 
-        int status = bench("one-way --payload order --rate 5000 --duration 0.1 --idle backoff --rounds 1 --peers "
-                + String.join(",", peers));
+        // The manual's example, made tiny and with the peers that it leaves out.
+        List<String> examples = Manual.commandsIn("docs/benchmarks.md");
+        assertThat(examples).hasSize(1);
+        String example = examples.get(0).replaceFirst("^bin/bench ", "");
+        List<String> others = new ArrayList<>(peers);
+        others.removeAll(List.of(example.split("[ ,]", -1)));
+
+        int status = bench(
+                example + " --rate 5000 --duration 0.1 --idle backoff --rounds 1 --peers " + String.join(",", others));
 
         assertThat(status).as(console::toString).isZero();
         String stem = "one-way-latency-order-5-000-a-second-tmpfs";
@@ -66,20 +73,6 @@ class BenchCommandTest {
         }
         assertThat(scratch).isEmptyDirectory();
         assertThat(ProcessHandle.current().descendants()).isEmpty();
-    }
-
-    @Test
-    @Thorough
-    void theManualsExampleRunsAtATinySize() throws IOException {
-        List<String> examples = Manual.commandsIn("docs/benchmarks.md");
-
-        assertThat(examples).isNotEmpty().allSatisfy(example -> {
-            String arguments = example.replaceFirst("^bin/bench ", "");
-            assertThat(bench(arguments + " --rate 5000 --duration 0.1 --idle backoff --rounds 1"))
-                    .as(console::toString)
-                    .isZero();
-        });
-        assertThat(console.toString()).contains("| aeron | ", "| millrace | ");
     }
 
     @Test
@@ -144,7 +137,8 @@ class BenchCommandTest {
             CommandLine line = BenchCommand.commandLine();
             // A sentence can name an option without its value.
             String[] words = Stream.of(arguments.split(" ", -1))
-                    .filter(word -> !arguments.endsWith(word) || !line.getCommandSpec().optionsMap().containsKey(word))
+                    .filter(word -> !arguments.endsWith(word)
+                            || !line.getCommandSpec().optionsMap().containsKey(word))
                     .toArray(String[]::new);
             assertThatCode(() -> line.parseArgs(words)).as(arguments).doesNotThrowAnyException();
         });

@@ -42,7 +42,9 @@ class HelpTest {
             CommandLine command = root;
             for (String word : arguments.split(" ", -1)) {
                 if (word.startsWith("--")) {
-                    assertThat(command.getCommandSpec().optionsMap()).as(arguments).containsKey(word);
+                    assertThat(command.getCommandSpec().optionsMap())
+                            .as(arguments)
+                            .containsKey(word);
                 } else if (word.matches("[a-z-]+") && !command.getSubcommands().isEmpty()) {
                     assertThat(command.getSubcommands()).as(arguments).containsKey(word);
                     command = Objects.requireNonNull(command.getSubcommands().get(word));

@@ -66,7 +66,8 @@ class ManualTest {
     }
 
     private static boolean isTakenByShellExamplesTest(Path page, String start) {
-        String scene = ROOT.relativize(page).toString().replaceFirst("^docs/", "").replace(".md", ".sh");
+        String scene =
+                ROOT.relativize(page).toString().replaceFirst("^docs/", "").replace(".md", ".sh");
         return Files.exists(SCENES.resolve(scene.toLowerCase(Locale.ROOT)))
                 && start.matches("(sh|console)\n(?!# On |bin/millrace demo).*");
     }
@@ -93,7 +94,8 @@ class ManualTest {
     static List<Path> topics() throws IOException {
         List<Path> topics = new ArrayList<>();
         for (Path page : Manual.pages()) {
-            if (page.startsWith(ROOT.resolve("docs/guide")) && !Examples.in(page).isEmpty()) {
+            if (page.startsWith(ROOT.resolve("docs/guide"))
+                    && !Examples.in(page).isEmpty()) {
                 topics.add(page);
             }
         }

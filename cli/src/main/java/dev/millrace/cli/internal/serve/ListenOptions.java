@@ -121,7 +121,9 @@ final class ListenOptions {
     }
 
     private Optional<String> password(Console console) throws IOException {
-        return passwordFile == null ? console.variable("MILLRACE_PASSWORD") : Optional.of(PasswordFile.read(passwordFile));
+        return passwordFile == null
+                ? console.variable("MILLRACE_PASSWORD")
+                : Optional.of(PasswordFile.read(passwordFile));
     }
 
     InetAddress address() {

@@ -75,7 +75,8 @@ class DrillTest {
         String procedures = Stream.of("Under systemd", "Replacing a disk", "Moving a member", "Losing two members")
                 .map(heading -> functionOf(manual, heading))
                 .collect(Collectors.joining());
-        assertThat(matches(STEP, manual)).allSatisfy(step -> assertThat(procedures).contains(step.group(2)));
+        assertThat(matches(STEP, manual))
+                .allSatisfy(step -> assertThat(procedures).contains(step.group(2)));
         Files.writeString(
                 root.resolve("drill.sh"),
                 "make_a_secret() { " + first("(?m)^(.*/dev/urandom.*)$", manual) + "; }\n"
