@@ -37,6 +37,7 @@ public final class Catalogue {
     private final StoreContext store;
     private final UnsafeBuffer header;
     private final Role lock;
+    private final Object flushing = new Object();
     private Bindings bindings = new Bindings();
     private long replayedWord;
     private int replayedRecords;
@@ -160,11 +161,14 @@ public final class Catalogue {
 
     /** Whether {@link #bindUnflushed} may be used now. */
     public boolean mayDeferFlush() {
-        return store.flusher().isActive() && !store.isClustered() && lengthOf(version()) > 0 && !isMostlyOutdated();
+        return store.flusher().isActive() && !store.isClustered() && lengthOf(version()) > 0;
     }
 
     /** Before the files of a stream or group that will be bound unflushed are made, so that recovery knows to look for them. */
     public void expectUnflushed() {
+        if (isMostlyOutdated()) {
+            append();
+        }
         // Whoever rewrote the file may have died before saying so.
         if (header.getLongVolatile(StoreHeader.UNFLUSHED_IN_OFFSET) != store.incarnation()
                 || !areOfOneFile(flushedWord(), version())) {
@@ -203,16 +207,24 @@ public final class Catalogue {
     }
 
     private void flushDeferred() {
+        long wanted = version();
         if (hasUnflushed()) {
-            long flushed = flushedWord();
-            long word = version();
-            Independent.sideBySide(
-                    unflushed(store, flushed, word).values(), binding -> flushFiles(binding.scope(), binding.serial()));
-            store.flusher().flush(store.directory());
-            rewriteNames(word);
-            Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);
-            store.flusher().flush(store.header());
+            // Many streams may be syncing side by side, and one round serves all that have waited for it.
+            synchronized (flushing) {
+                if (hasUnflushed() && flushedWord() < wanted) {
+                    flushBetween(flushedWord(), version());
+                }
+            }
         }
+    }
+
+    private void flushBetween(long flushed, long word) {
+        Independent.sideBySide(
+                unflushed(store, flushed, word).values(), binding -> flushFiles(binding.scope(), binding.serial()));
+        store.flusher().flush(store.directory());
+        rewriteNames(word);
+        Words.raise(header, StoreHeader.FLUSHED_NAMES_OFFSET, word);
+        store.flusher().flush(store.header());
     }
 
     /** Flushes a new stream's directory, or a new group's with its name there. */
