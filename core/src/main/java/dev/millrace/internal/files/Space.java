@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -21,6 +22,7 @@ import java.util.regex.Pattern;
  * new work: appends, producers, schedulers, new streams                      the margin, and room to copy values and kept entries
  * draining, which passes on what the store has: stages, due entries,         a quarter of the margin, and that room
  *   sequencing, dead letters, and the values that consumers set
+ * a stage's snapshot, without which it cannot let go of its inputs           that room
  * settling: delivering, acknowledging, trimming, packing, deleting values    nothing
  * </pre>
  */
@@ -40,7 +42,8 @@ public final class Space {
     private final boolean inMemory;
     private volatile long valuesBytes;
     private final AtomicLong keptBytes = new AtomicLong();
-    private final Set<Thread> drainers = ConcurrentHashMap.newKeySet();
+    // The bytes of the margin that each must leave.
+    private final Map<Thread, Long> drainers = new ConcurrentHashMap<>();
 
     public Space(Path directory) {
         this.directory = directory;
@@ -68,7 +71,16 @@ public final class Space {
 
     /** Runs work that counts as draining, whatever it appends or creates on this thread. */
     public <T> T draining(Supplier<T> work) {
-        boolean outermost = drainers.add(Thread.currentThread());
+        return leaving(margin() / 4, work);
+    }
+
+    /** As {@link #draining}, for the work that lets go of what has been drained. The rest may have used up their share. */
+    public <T> T releasing(Supplier<T> work) {
+        return leaving(0, work);
+    }
+
+    private <T> T leaving(long bytes, Supplier<T> work) {
+        boolean outermost = drainers.putIfAbsent(Thread.currentThread(), bytes) == null;
         try {
             return work.get();
         } finally {
@@ -79,7 +91,7 @@ public final class Space {
     }
 
     public boolean isDraining() {
-        return drainers.contains(Thread.currentThread());
+        return drainers.containsKey(Thread.currentThread());
     }
 
     /** The bytes that this thread's new files may take. */
@@ -92,8 +104,9 @@ public final class Space {
         if (totalBytes == 0) {
             return Long.MAX_VALUE;
         }
+        long left = forDraining ? drainers.getOrDefault(Thread.currentThread(), margin() / 4) : margin();
         try {
-            return fileStore.getUsableSpace() - (forDraining ? margin() / 4 : margin()) - valuesBytes - keptBytes.get();
+            return fileStore.getUsableSpace() - left - valuesBytes - keptBytes.get();
         } catch (IOException e) {
             throw Failures.ofIo(directory, "measure", directory, e);
         }

@@ -105,7 +105,7 @@ final class SnapshotWriter {
             // One machine's is enough.
             if (insists || stored.isEmpty() || stored.get(0).snapshot().step() <= newestSeen) {
                 wiring.sync();
-                store.space().draining(() -> {
+                store.space().releasing(() -> {
                     snapshots.add(snapshot, saved.body.byteArray(), saved.length, store.syncs());
                     return true;
                 });

@@ -47,6 +47,11 @@ public record Snapshots(StreamStore store, Name stage, long journal) {
         return StageJournal.streamName(stage, "snapshots");
     }
 
+    /** When the stage opens, since the disk may be full by its first snapshot. */
+    public MappedStream createStream() {
+        return store.stream(name(), SETTINGS);
+    }
+
     /** The latest step first. Damage goes to {@code damage}, and hides only what lies between its first and its last place. */
     public List<Stored> list(ErrorHandler damage) {
         Map<StreamId, Stored> found = new TreeMap<>(Comparator.reverseOrder());
@@ -97,7 +102,7 @@ public record Snapshots(StreamStore store, Name stage, long journal) {
     /** Adds one, and trims all but the latest. A damaged stream is replaced by one that has just this snapshot. */
     void add(Snapshot snapshot, byte[] body, int length, boolean syncs) {
         try {
-            MappedStream stream = store.stream(name(), SETTINGS);
+            MappedStream stream = createStream();
             append(stream, snapshot, body, length, syncs);
             list(LangUtil::rethrowUnchecked).stream()
                     .limit(KEPT)

@@ -26,6 +26,8 @@ import dev.millrace.support.Sandbox;
 import dev.millrace.support.Thorough;
 import java.io.DataInput;
 import java.io.DataOutput;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.IntSupplier;
@@ -55,6 +57,8 @@ class DrainingTest {
                 "lane stage",
                 "join",
                 "join with state",
+                "small snapshot",
+                "large snapshot",
                 "timers",
                 "lanes",
                 "letters",
@@ -64,7 +68,7 @@ class DrainingTest {
     }
 
     static final class Drains {
-        public static void main(String[] arguments) {
+        public static void main(String[] arguments) throws IOException {
             for (String name : List.of(arguments).subList(1, arguments.length)) {
                 System.out.println(name);
                 Path directory = Path.of(arguments[0], name);
@@ -72,6 +76,8 @@ class DrainingTest {
                     switch (name) {
                         case "stage", "lane stage" -> stage(store, name.equals("lane stage"));
                         case "join", "join with state" -> join(store, !name.equals("join"));
+                        case "small snapshot" -> snapshot(store, directory, 100, 0);
+                        case "large snapshot" -> snapshot(store, directory, 200_000, 600_000);
                         case "timers" -> timers(store);
                         case "lanes" -> lanes(store);
                         case "letters" -> letters(store);
@@ -151,7 +157,7 @@ class DrainingTest {
         MappedStream output = store.stream(Name.of("out"), HANDLED_GO);
         StageBuilder builder =
                 store.stage("join").from(input, store.stream("quiet")).to(output);
-        try (Stage stage = (hasState ? builder.state(new Nothing()) : builder).open();
+        try (Stage stage = (hasState ? builder.state(new Padding(0)) : builder).open();
                 GroupConsumer consumer = consumerOf(output)) {
             drain("a join", 2 * fill(store, input), () -> {
                 int handled = acknowledge(consumer);
@@ -170,12 +176,34 @@ class DrainingTest {
         }
     }
 
-    private static final class Nothing implements StageState {
+    /** What frees a stage's input is its snapshot, also when nothing is left of the room for draining. */
+    private static void snapshot(StreamStore store, Path directory, int stateBytes, int freeBytes) throws IOException {
+        MappedStream input = store.stream("in");
+        try (Stage stage = store.stage("count")
+                .from(input)
+                .to(store.stream("out"))
+                .state(new Padding(stateBytes))
+                .open()) {
+            drain("a count", fill(store, input), () -> stage.poll((entry, out) -> {}, 1000));
+            store.sync();
+            Path filler = directory.resolveSibling("filler");
+            Files.write(filler, new byte[(int) Files.getFileStore(directory).getUsableSpace() - freeBytes]);
+            stage.snapshot();
+            Await.until("the input has gone", () -> store.freeBytes() > 10 << 20);
+            Files.delete(filler);
+        }
+    }
+
+    private record Padding(int bytes) implements StageState {
         @Override
-        public void save(DataOutput out) {}
+        public void save(DataOutput out) throws IOException {
+            out.write(new byte[bytes]);
+        }
 
         @Override
-        public void load(DataInput in) {}
+        public void load(DataInput in) throws IOException {
+            in.readFully(new byte[bytes]);
+        }
 
         @Override
         public void reset() {}

@@ -99,6 +99,7 @@ public final class StagePlanner implements AutoCloseable {
             }
             plan = read(journal, snapshots);
         }
+        snapshots.createStream();
         Plan agreed = plan;
         inputs.sort(Comparator.comparingInt(input -> agreed.slotOf(input.identity())));
         Wiring wiring = new Wiring(
