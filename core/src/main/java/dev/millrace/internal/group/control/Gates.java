@@ -194,14 +194,16 @@ public final class Gates implements AutoCloseable {
             return gate;
         }
         int bucket = gate % BUCKETS;
+        long owners = words.getLongVolatile(offsetOf(FEW_PLACES + bucket));
+        // An owner never changes, so only a free place needs another look.
         for (int index = 0; index < PER_BUCKET; ) {
-            long owners = words.getLongVolatile(offsetOf(FEW_PLACES + bucket));
             int owner = (char) (owners >>> (index * Character.SIZE));
             if (owner == gate) {
                 return 1 + bucket * PER_BUCKET + index;
             } else if (owner == NONE) {
                 words.compareAndSetLong(
                         offsetOf(FEW_PLACES + bucket), owners, owners | (long) gate << (index * Character.SIZE));
+                owners = words.getLongVolatile(offsetOf(FEW_PLACES + bucket));
             } else {
                 index++;
             }
