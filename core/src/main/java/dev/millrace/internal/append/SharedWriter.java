@@ -22,7 +22,6 @@ public final class SharedWriter {
     // Among many streams each one's turn comes seldom, and each role costs more to take, since the kernel searches its
     // locks in turn.
     private static final long UNUSED_AMONG_MANY_NS = TimeUnit.SECONDS.toNanos(3);
-    private static final long WATCH_AMONG_MANY_NS = TimeUnit.MILLISECONDS.toNanos(20);
 
     // A request to hand over lapses by itself, in case its asker dies.
     private static final long REQUEST_MS = 200;
@@ -219,7 +218,7 @@ public final class SharedWriter {
             } else if (sequencers.get() == 0) {
                 ChoreQueue chores = log.store().promptChores();
                 if (chores.isCrowded() && !held.intake().isFed()) {
-                    chores.runAgainWithin(WATCH_AMONG_MANY_NS);
+                    chores.runAgainWithin(chores.crowdedSleepNs());
                 } else {
                     // Nobody else is draining the relays, whose callers wait.
                     chores.hurry();

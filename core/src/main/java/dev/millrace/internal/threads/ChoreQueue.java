@@ -11,11 +11,14 @@ import org.jspecify.annotations.Nullable;
 /** Work that hot threads ask a background thread to do. Asking takes no lock, makes no system call and allocates nothing. */
 public final class ChoreQueue {
     private static final int MANY_CHORES = 64;
+    private static final long SLEEP_FOR_A_CHORE_NS = 50_000;
+    private static final long LEAST_CROWDED_SLEEP_NS = 20_000_000;
+    private static final long MOST_CROWDED_SLEEP_NS = 100_000_000;
 
     private final AtomicReference<@Nullable Chore> head = new AtomicReference<>();
     private @Nullable Chore taken;
     private boolean hadNews;
-    private boolean crowded;
+    private int lastCount;
     private long longestSleepNs = Long.MAX_VALUE;
     private volatile boolean asked;
     private volatile boolean hurried;
@@ -107,13 +110,18 @@ public final class ChoreQueue {
             chore.queued.set(false);
             chore.run(errors);
         }
-        crowded = count > MANY_CHORES;
+        lastCount = count;
         return count;
     }
 
     /** For a task: whether the last round had so many that it should ask for rounds less often. */
     public boolean isCrowded() {
-        return crowded;
+        return lastCount > MANY_CHORES;
+    }
+
+    /** For a task that polls in a crowd: a sleep that keeps the rounds to a small share of a core. */
+    public long crowdedSleepNs() {
+        return Math.max(LEAST_CROWDED_SLEEP_NS, Math.min(lastCount * SLEEP_FOR_A_CHORE_NS, MOST_CROWDED_SLEEP_NS));
     }
 
     @FunctionalInterface
