@@ -130,6 +130,10 @@ public final class Role {
         return lock.isClaimed();
     }
 
+    public boolean isAbandoned() {
+        return lock.isAbandoned();
+    }
+
     /** Whether a live holder has promised to give it up when asked. */
     public boolean isBorrowed() {
         RoleLock.Holder holder = lock.holder();

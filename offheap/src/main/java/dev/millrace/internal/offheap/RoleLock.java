@@ -87,6 +87,12 @@ public final class RoleLock {
         return buffer.getLongVolatile(offset + PID_OFFSET) != 0;
     }
 
+    /** Whether its holder has died without giving it up. Far cheaper than {@link #holder} while that lives. */
+    public boolean isAbandoned() {
+        Holder holder = isClaimed() && !file.isLocked(position, 1) ? holder() : null;
+        return holder != null && !holder.alive();
+    }
+
     /** Null if it has been given up, or is just being taken. */
     public @Nullable Holder holder() {
         while (true) {

@@ -1,7 +1,6 @@
 package dev.millrace.internal.group.consumer;
 
 import dev.millrace.GroupSettings;
-import dev.millrace.RoleHolder;
 import dev.millrace.internal.group.Consumers;
 import dev.millrace.internal.group.GroupFiles;
 import dev.millrace.internal.group.control.GroupControl;
@@ -59,11 +58,10 @@ public final class GroupSupervisor {
             consumersVersion = version;
         }
         for (Watched consumer : consumers) {
-            RoleHolder holder = consumer.role.holder();
-            anyBusy |= holder != null
+            anyBusy |= consumer.role.isClaimed()
                     && Math.abs(group.now() - table.seat(consumer.seat).activeAtMillis()) < BUSY_MS;
             // Holding its role keeps a restarted consumer from being handed the same entries meanwhile.
-            RoleLock.Held role = holder == null || holder.alive() ? null : table.tryBorrowRole(consumer.seat);
+            RoleLock.Held role = consumer.role.isAbandoned() ? table.tryBorrowRole(consumer.seat) : null;
             if (role != null) {
                 try (role;
                         GroupSteps steps = group.borrowSteps()) {
