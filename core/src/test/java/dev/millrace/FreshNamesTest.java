@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.millrace.MillraceException.Reason;
+import dev.millrace.internal.store.Stores;
 import dev.millrace.testing.GroupFixture;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -72,6 +76,29 @@ class FreshNamesTest extends GroupFixture {
         assertThat(send(POD, 20, 21)).containsExactly(EntryBuilder.DUPLICATE, 21L);
         assertThat(writer.drain()).isEqualTo(1);
         assertThat(StreamStore.verify(directory).problems()).isEmpty();
+    }
+
+    @Test
+    void aRemovedLaneIsUnmappedAsSoonAsItsWriterLetsGo() throws IOException {
+        MappedStream plain = store.stream("plain");
+        StreamWriter writer = plain.writer();
+        writer.drainOnlyWhenAsked();
+        plain.producer(POD).close();
+        writer.drain();
+        plain.removeProducer(POD);
+        Stores.catchUp(store);
+        assertThat(mappedLanes()).isPositive();
+
+        writer.drain();
+        Stores.catchUp(store);
+
+        assertThat(mappedLanes()).isZero();
+    }
+
+    private long mappedLanes() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains(directory.toString()) && line.matches(".*/s\\d+/p\\d+/.*"))
+                .count();
     }
 
     @Test

@@ -100,6 +100,11 @@ public final class Lanes implements AutoCloseable {
         return listed;
     }
 
+    /** Whether there is no lane, and none that has been removed is still mapped. */
+    public synchronized boolean areGone() {
+        return serials().isEmpty() && open.isEmpty();
+    }
+
     public synchronized int producerCount() {
         serials();
         return listedProducers;

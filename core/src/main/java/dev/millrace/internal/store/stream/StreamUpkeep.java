@@ -228,7 +228,7 @@ public final class StreamUpkeep {
             }
         });
         hasNoParts = stream.groups().all().isEmpty()
-                && stream.lanes().serials().isEmpty()
+                && stream.lanes().areGone()
                 && stream.positions().all().isEmpty();
         restingEnd = end != null && hasNoParts && !sync.hasChanged() ? end : null;
     }
