@@ -311,7 +311,7 @@ public final class MappedStore implements StreamStore {
             return true;
         });
         Independent.sideBySide(streams.all(), stream -> {
-            stream.syncIfOpen();
+            stream.makingRoom(stream::syncIfOpen);
             stream.syncIfOwed();
         });
     }

@@ -225,6 +225,12 @@ class SurroundingsTest {
         withFewMappings(ManyTimers.class);
     }
 
+    @Test
+    @Thorough
+    void timersFireInSoManyStreamsWhenEachHasGroupsToMap() throws Exception {
+        withFewMappings(ManyTimersBesideGroups.class);
+    }
+
     /** The kernel's limit is the machine's, so the child is shown a lower one and counts for itself. */
     private void withFewMappings(Class<?> program) throws Exception {
         Sandbox.onTmpfs(
@@ -235,8 +241,18 @@ class SurroundingsTest {
                 program);
     }
 
+    static final class ManyTimersBesideGroups {
+        public static void main(String[] arguments) {
+            ManyTimers.run(arguments, 3);
+        }
+    }
+
     static final class ManyTimers {
         public static void main(String[] arguments) {
+            run(arguments, 0);
+        }
+
+        static void run(String[] arguments, int groups) {
             Path directory = Path.of(arguments[0], "store");
             List<String> names =
                     IntStream.range(0, 600).mapToObj(i -> "stream-" + i).toList();
@@ -244,7 +260,10 @@ class SurroundingsTest {
             StoreOptions options = StoreOptions.defaults().withErrorHandler(errors::add);
             try (StreamStore store = StreamStore.open(directory, options)) {
                 Instant due = Instant.now().plus(Duration.ofHours(1));
-                names.forEach(name -> store.stream(name).schedule(Fields.of("n", "1"), due));
+                for (String name : names) {
+                    store.stream(name).schedule(Fields.of("n", "1"), due);
+                    IntStream.range(0, groups).forEach(i -> store.stream(name).createGroup("group-" + i, StreamId.MIN));
+                }
             }
             try (StreamStore store =
                     StreamStore.open(directory, options.withClock(() -> System.currentTimeMillis() + 7_200_000))) {

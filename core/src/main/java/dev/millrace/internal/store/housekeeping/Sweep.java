@@ -167,7 +167,7 @@ final class Sweep {
         boolean idleToo = ++rounds % ROUNDS_PER_IDLE_SWEEP == 0;
         for (StreamRef stream : streams.all()) {
             if (stream.files().isOpen()) {
-                jobs.add(() -> keepUp(stream));
+                jobs.add(() -> stream.keepUp(StreamUpkeep::everySecond));
                 if (idleToo) {
                     jobs.add(() -> stream.keepUp(StreamUpkeep::rarely));
                 }
@@ -175,15 +175,6 @@ final class Sweep {
                     jobs.add(stream.files()::closeIfIdle);
                 }
             }
-        }
-    }
-
-    /** A stream that has only been opened has one mapping, and its first round may add several. */
-    private void keepUp(StreamRef stream) {
-        int before = Mappings.count();
-        stream.keepUp(StreamUpkeep::everySecond);
-        if (Mappings.count() > before) {
-            store.mapped().makeRoom();
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.internal.store.stream;
 
+import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -152,10 +153,21 @@ public final class StreamRef {
 
     /** For the housekeeper: does nothing if the stream is not open, and does not make it look busy. */
     public void keepUp(Consumer<StreamUpkeep> work) {
-        try (OpenStream stream = files.pinQuietly()) {
-            if (stream != null) {
-                work.accept(stream.upkeep());
+        makingRoom(() -> {
+            try (OpenStream stream = files.pinQuietly()) {
+                if (stream != null) {
+                    work.accept(stream.upkeep());
+                }
             }
+        });
+    }
+
+    /** Runs work that may map every group and lane of a stream which had only been opened, and makes room for the next stream's. */
+    public void makingRoom(Runnable work) {
+        int before = Mappings.count();
+        work.run();
+        if (Mappings.count() > before) {
+            store.mapped().makeRoom();
         }
     }
 
