@@ -105,8 +105,10 @@ class BackupTest extends StoreFixture {
             slow.log().syncLock().run(() -> {
                 Thread thread = new Thread(backup);
                 thread.start();
-                Await.until("the backup has read the others", () -> Arrays.toString(thread.getStackTrace())
-                        .matches(".*Role\\.await.*StoreCopy\\.readAhead.*"));
+                Await.until(
+                        "the backup has read the others",
+                        () -> Arrays.toString(thread.getStackTrace())
+                                .matches(".*Role\\.await.*StoreCopy\\.readAhead.*"));
                 store.stream("same").append(Fields.of("late", "1"));
                 store.stream("grouped").createGroup("risk", StreamId.MIN);
                 try (GroupConsumer consumer = consumed.consumer("worker");

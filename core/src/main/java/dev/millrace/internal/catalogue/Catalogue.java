@@ -1,7 +1,5 @@
 package dev.millrace.internal.catalogue;
 
-import java.util.Map;
-import java.util.HashMap;
 import dev.millrace.DamagedStoreException;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
@@ -17,8 +15,10 @@ import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;

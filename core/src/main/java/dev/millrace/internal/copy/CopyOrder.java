@@ -1,10 +1,10 @@
 package dev.millrace.internal.copy;
 
+import dev.millrace.Name;
+import dev.millrace.internal.append.lane.LetterLanes;
 import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Catalogue;
 import dev.millrace.internal.catalogue.Scope;
-import dev.millrace.internal.append.lane.LetterLanes;
-import dev.millrace.Name;
 import dev.millrace.internal.stage.StageJournal;
 import dev.millrace.internal.store.stream.OpenStream;
 import java.util.HashMap;

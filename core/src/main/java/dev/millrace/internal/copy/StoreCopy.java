@@ -1,16 +1,10 @@
 package dev.millrace.internal.copy;
 
-import dev.millrace.internal.catalogue.Binding;
-import java.util.Set;
-import java.util.Objects;
-import java.util.function.Function;
-import java.util.function.LongPredicate;
-import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.append.inbox.NewInboxes;
+import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.StoreHeader;
@@ -46,11 +40,17 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the files of a store that is in use, so that the copy is one that a power loss could have left just after a sync.

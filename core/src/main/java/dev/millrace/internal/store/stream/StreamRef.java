@@ -1,12 +1,12 @@
 package dev.millrace.internal.store.stream;
 
-import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.MappedStream;
 import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.context.StoreContext;
 import dev.millrace.internal.files.Failures;
+import dev.millrace.internal.offheap.Mappings;
 import dev.millrace.internal.threads.Lazy;
 import java.util.Objects;
 import java.util.Set;
