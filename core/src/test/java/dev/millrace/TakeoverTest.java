@@ -38,9 +38,10 @@ class TakeoverTest extends GroupFixture {
         fill(stream, 2);
         ChildJvm hoarder = start(Hoarder.class);
         assertThat(hoarder.await("holding")).isEqualTo("2");
-        hoarder.pause();
         group.configure(settings -> settings.withIdleTimeout(Duration.ofHours(1)));
         GroupConsumer survivor = group.consumer("survivor");
+        // Only now, since its syncer may be stopped with the group's lock.
+        hoarder.pause();
 
         clock.update(System.currentTimeMillis() + Duration.ofHours(1).toMillis());
         keepHouseUntil(store, "they are released", () -> group.pendingSummary().released() == 2);
