@@ -233,8 +233,10 @@ public final class Catalogue {
         if (hasUnflushed()) {
             // Many streams may be syncing side by side, and one round serves all that have waited for it.
             synchronized (flushing) {
+                // Read first, or a compaction between the two loads would hide the new names that follow it.
+                long word = version();
                 if (hasUnflushed() && flushedWord() < wanted) {
-                    flushBetween(flushedWord(), version());
+                    flushBetween(flushedWord(), word);
                 }
             }
         }
@@ -274,7 +276,8 @@ public final class Catalogue {
     /** As {@link #rewrite(Path)}, for the catalogue's own file, which another process may have replaced. */
     private void rewriteNames(long word) {
         try (MappedRegion file = store.disk().map(fileOf(word))) {
-            if (file != null) {
+            // It is empty if it was compacted when there were no names.
+            if (file != null && lengthOf(word) > 0) {
                 file.markDirty();
                 // Its last page may be too short for that. A published byte never changes.
                 int last = (int) lengthOf(word) - 1;
