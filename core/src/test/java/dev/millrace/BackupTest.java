@@ -3,17 +3,13 @@ package dev.millrace;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.internal.store.handle.StreamHandle;
-import dev.millrace.internal.store.stream.OpenStream;
 import dev.millrace.support.Await;
 import dev.millrace.support.Child;
 import dev.millrace.support.ChildJvm;
 import dev.millrace.testing.ChildStore;
 import dev.millrace.testing.StoreFixture;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -88,51 +84,6 @@ class BackupTest extends StoreFixture {
 
         try (StreamStore restored = StreamStore.open(copies.resolve("copy"))) {
             assertThat(numbersIn(restored.stream("orders"))).containsExactly(1L, 2L, 4L, 5L);
-        }
-    }
-
-    @Test
-    void namesChangeWhileStreamsAreReadAndTheCopyHasThem(@TempDir Path copies) throws Exception {
-        StreamStore store = open();
-        List<String> names = List.of("same", "grouped", "consumed", "fed", "deleted", "renamed", "slow");
-        names.forEach(name -> fill(store.stream(name), 3));
-        ConsumerGroup consumed = store.stream("consumed").createGroup("risk", StreamId.MIN);
-        store.sync();
-        FutureTask<Boolean> backup =
-                new FutureTask<>(() -> StreamStore.backup(directory, copies.resolve("copy")), true);
-
-        try (OpenStream slow = ((StreamHandle) store.stream("slow")).ref().pin()) {
-            slow.log().syncLock().run(() -> {
-                Thread thread = new Thread(backup);
-                thread.start();
-                Await.until(
-                        "the backup has read the others",
-                        () -> Arrays.toString(thread.getStackTrace())
-                                .matches(".*Role\\.await.*StoreCopy\\.readAhead.*"));
-                store.stream("same").append(Fields.of("late", "1"));
-                store.stream("grouped").createGroup("risk", StreamId.MIN);
-                try (GroupConsumer consumer = consumed.consumer("worker");
-                        StreamProducer producer = store.stream("fed").producer("desk")) {
-                    consumer.poll(entry -> {}, 2);
-                    producer.begin(7).put(NUMBER, 4).commit();
-                }
-                store.deleteStream(Name.of("deleted"));
-                store.renameStream(Name.of("renamed"), Name.of("moved"));
-                fill(store.stream("new"), 2);
-            });
-        }
-        backup.get();
-
-        assertThat(StreamStore.verify(copies.resolve("copy")).problems()).isEmpty();
-        try (StreamStore restored = StreamStore.open(copies.resolve("copy"))) {
-            assertThat(restored.streamNames()).isEqualTo(store.streamNames());
-            assertThat(restored.stream("same").length()).isEqualTo(3);
-            assertThat(restored.stream("moved").length()).isEqualTo(3);
-            assertThat(restored.stream("new").length()).isEqualTo(2);
-            assertThat(restored.stream("grouped").group("risk").info().lag()).isEqualTo(3);
-            assertThat(restored.stream("consumed").group("risk").info().pending())
-                    .isEqualTo(2);
-            assertThat(restored.stream("fed").producers().get(0).lastAccepted()).isEqualTo(7);
         }
     }
 

@@ -15,10 +15,8 @@ import dev.millrace.internal.threads.Words;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
@@ -109,26 +107,6 @@ public final class Catalogue {
                 .filter(scope -> kinds.contains(scope.kind()))
                 .map(Scope::parent)
                 .collect(Collectors.toCollection(HashSet::new));
-    }
-
-    /** Each stream's serial, with all that is named in it, down to its groups' consumers. */
-    public synchronized Map<Long, Set<Binding>> contentsOfStreams() {
-        List<Binding> all = current().all();
-        Map<Long, Set<Binding>> contents = new HashMap<>();
-        Map<Long, Long> parents = new HashMap<>();
-        for (Binding binding : all) {
-            if (binding.scope().equals(Scope.STREAMS)) {
-                contents.put(binding.serial(), new HashSet<>());
-            } else if (binding.scope().namesSerials()) {
-                parents.put(binding.serial(), binding.scope().parent());
-            }
-        }
-        for (Binding binding : all) {
-            long parent = binding.scope().parent();
-            Optional.ofNullable(contents.get(parents.getOrDefault(parent, parent)))
-                    .ifPresent(content -> content.add(binding));
-        }
-        return contents;
     }
 
     /** Reads the file, and checks the header's words against it: a wrong one would hide names or reuse a serial. */

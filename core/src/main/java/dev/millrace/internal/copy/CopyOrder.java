@@ -1,10 +1,6 @@
 package dev.millrace.internal.copy;
 
 import dev.millrace.Name;
-import dev.millrace.internal.append.lane.LetterLanes;
-import dev.millrace.internal.catalogue.Binding;
-import dev.millrace.internal.catalogue.Catalogue;
-import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.stage.StageJournal;
 import dev.millrace.internal.store.stream.OpenStream;
 import java.util.HashMap;
@@ -37,26 +33,6 @@ final class CopyOrder {
         streams.values().forEach(stream -> order.link(stream, streams));
         streams.values().forEach(order::visit);
         return order.parts;
-    }
-
-    /**
-     * The streams whose place in the order cannot matter, unless they have a stage's lane, with all that is named in each. The
-     * others have to do with stages or dead letters, or may have.
-     */
-    static Map<Long, Set<Binding>> loners(Catalogue catalogue) {
-        Map<Long, Set<Binding>> loners = catalogue.contentsOfStreams();
-        for (Binding child : loners.values().stream().flatMap(Set::stream).toList()) {
-            int kind = child.scope().kind();
-            long sender = kind == Scope.PRODUCER ? LetterLanes.groupOf(child.name()) : LetterLanes.NO_GROUP;
-            if (kind == Scope.POSITION || kind == Scope.TIMERS || sender != LetterLanes.NO_GROUP) {
-                loners.remove(child.scope().parent());
-                loners.remove(catalogue.streamOf(sender));
-            }
-        }
-        loners.keySet()
-                .removeIf(serial ->
-                        String.valueOf(catalogue.nameOf(Scope.STREAMS, serial)).startsWith(StageJournal.PREFIX));
-        return loners;
     }
 
     private void link(OpenStream stream, Map<Name, OpenStream> streams) {

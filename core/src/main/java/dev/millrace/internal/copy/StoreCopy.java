@@ -4,7 +4,6 @@ import dev.millrace.MillraceException;
 import dev.millrace.Name;
 import dev.millrace.StreamStore;
 import dev.millrace.internal.append.inbox.NewInboxes;
-import dev.millrace.internal.catalogue.Binding;
 import dev.millrace.internal.catalogue.Scope;
 import dev.millrace.internal.files.FileCopier;
 import dev.millrace.internal.files.StoreHeader;
@@ -40,24 +39,17 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Function;
-import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.agrona.CloseHelper;
 import org.agrona.concurrent.UnsafeBuffer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the files of a store that is in use, so that the copy is one that a power loss could have left just after a sync.
  *
  * <p>The catalogue's lock and the streams' sync locks keep files from being removed or replaced. Others wait for those, so under
- * them it only opens segments, and reads the files that change into memory, as far as that allows. A stream that has nothing to do
- * with any other is read beforehand, under its own sync lock alone, and again only if the names in it have changed since.
+ * them it only opens segments, and reads the files that change into memory, as far as that allows.
  */
 public final class StoreCopy {
     /** Takes each file, by its path from the store's directory. The header comes last, so a part is never a store. */
@@ -78,7 +70,6 @@ public final class StoreCopy {
     private final Deque<AutoCloseable> held = new ArrayDeque<>();
     private final Deque<Opened> later = new ArrayDeque<>();
 
-    private final Map<Long, Deque<Opened>> ahead = new HashMap<>();
     private long spareHeapBytes = Runtime.getRuntime().maxMemory() / 8;
 
     private StoreCopy(StreamTable streams, String childPrefixes) {
@@ -107,8 +98,7 @@ public final class StoreCopy {
             }
         } finally {
             CloseHelper.closeAll(copy.held);
-            close(copy.later);
-            copy.ahead.values().forEach(StoreCopy::close);
+            copy.later.forEach(file -> CloseHelper.quietClose(file.content));
         }
     }
 
@@ -123,15 +113,9 @@ public final class StoreCopy {
     }
 
     private void capture(Sink sink) throws IOException {
-        long values = copyValues(sink);
-        Map<Long, Set<Binding>> loners = store.context().isClustered() ? Map.of() : CopyOrder.loners(store.catalogue());
-        readAhead(loners);
-
         held.push(store.catalogue().lock().await());
         store.catalogue().flushNames();
-        byte[] header = Files.readAllBytes(store.context().header().path());
-        new UnsafeBuffer(header).putLong(StoreHeader.VALUES_OFFSET, values);
-        Map<Long, Set<Binding>> lonersNow = CopyOrder.loners(store.catalogue());
+        byte[] header = readHeaderAndValues(sink);
         copyFiles(directory, name -> name.startsWith("catalogue-"), sink);
         Path inboxes = directory.resolve(NewInboxes.DIRECTORY_NAME);
         // They go wherever lanes do.
@@ -141,13 +125,9 @@ public final class StoreCopy {
                 sink);
         Map<Name, OpenStream> byName = new LinkedHashMap<>();
         store.catalogue().list(Scope.STREAMS).forEach((name, serial) -> {
-            if (ahead.containsKey(serial) && Objects.equals(loners.get(serial), lonersNow.get(serial))) {
-                later.addAll(ahead.remove(serial));
-            } else {
-                OpenStream stream = streams.find(serial).orElseThrow().pin();
-                held.push(stream);
-                byName.put(name, stream);
-            }
+            OpenStream stream = streams.find(serial).orElseThrow().pin();
+            held.push(stream);
+            byName.put(name, stream);
         });
         // All of them first, so that no stage can finish a snapshot and let go of what the copy's snapshot needs.
         lockForSyncing(byName.values());
@@ -160,7 +140,7 @@ public final class StoreCopy {
                     CloseHelper.close(holds.remove(stream));
                 } else {
                     holds.put(stream, stream.schedules().queue().holdNewStageTimers());
-                    capture(stream, child -> true, sink);
+                    capture(stream, sink);
                 }
             }
         } finally {
@@ -171,56 +151,6 @@ public final class StoreCopy {
         }
         later.add(new Opened(Path.of("lock"), Channels.newChannel(InputStream.nullInputStream())));
         later.add(new Opened(Path.of(StoreHeader.FILE_NAME), Channels.newChannel(new ByteArrayInputStream(header))));
-    }
-
-    private void readAhead(Map<Long, Set<Binding>> loners) {
-        List<Long> busy = new ArrayList<>();
-        loners.forEach((serial, names) -> {
-            if (!tryReadAhead(serial, names, lock -> lock.tryTake(false))) {
-                busy.add(serial);
-            }
-        });
-        busy.forEach(serial -> tryReadAhead(serial, loners.getOrDefault(serial, Set.of()), Role::await));
-    }
-
-    /** False if it did not get the lock. A stream that it cannot read into memory is left for the others' turn. */
-    private boolean tryReadAhead(long serial, Set<Binding> names, Function<Role, RoleLock.@Nullable Held> taking) {
-        int before = later.size();
-        boolean[] isUsable = {true};
-        Sink tooLarge = (name, content) -> isUsable[0] = false;
-        try (OpenStream stream = streams.find(serial).map(StreamRef::pin).orElse(null);
-                RoleLock.Held lock =
-                        stream == null ? null : taking.apply(stream.log().syncLock())) {
-            if (stream == null || lock == null) {
-                return false;
-            }
-            // Any other is being made or removed.
-            Set<Long> named = names.stream()
-                    .filter(name -> name.scope().parent() == serial)
-                    .map(Binding::serial)
-                    .collect(Collectors.toSet());
-            stream.lanes().forEach(lane -> isUsable[0] &= !lane.numbering().isStage());
-            if (isUsable[0]) {
-                capture(stream, named::contains, tooLarge);
-                captureSegments(stream.log(), tooLarge);
-            }
-        } catch (IOException | MillraceException changedMeanwhileOrToBeMetAgain) {
-            isUsable[0] = false;
-        }
-        Deque<Opened> files = new ArrayDeque<>();
-        while (later.size() > before) {
-            files.push(later.removeLast());
-        }
-        if (isUsable[0]) {
-            ahead.put(serial, files);
-        } else {
-            close(files);
-        }
-        return true;
-    }
-
-    private static void close(Collection<Opened> files) {
-        files.forEach(file -> CloseHelper.quietClose(file.content));
     }
 
     private void lockForSyncing(Collection<OpenStream> all) {
@@ -235,10 +165,11 @@ public final class StoreCopy {
         busy.forEach(lock -> held.push(lock.await()));
     }
 
-    /** Returns which file it was. That is replaced without a lock, but what is open stays readable. */
-    private long copyValues(Sink sink) throws IOException {
+    /** The values' file is replaced without a lock, but what is open stays readable. */
+    private byte[] readHeaderAndValues(Sink sink) throws IOException {
         for (long missing = 0; ; ) {
-            long id = store.context().header().buffer().getLongVolatile(StoreHeader.VALUES_OFFSET);
+            byte[] header = Files.readAllBytes(store.context().header().path());
+            long id = new UnsafeBuffer(header).getLong(StoreHeader.VALUES_OFFSET);
             Path file = ValueStore.fileOf(store.context(), id);
             try {
                 if (id != 0 && isSeed) {
@@ -247,7 +178,7 @@ public final class StoreCopy {
                     // Before the streams, so that a mark that was set after its entry is not copied without it.
                     copy(file, sink);
                 }
-                return id;
+                return header;
             } catch (NoSuchFileException replaced) {
                 if (id == missing) {
                     throw replaced;
@@ -257,11 +188,11 @@ public final class StoreCopy {
         }
     }
 
-    private void capture(OpenStream stream, LongPredicate isWanted, Sink sink) throws IOException {
+    private void capture(OpenStream stream, Sink sink) throws IOException {
         StreamLog log = stream.log();
         List<String> names = store.context().disk().list(log.directory());
         for (String child : names) {
-            if (children.matcher(child).matches() && isWanted.test(Long.parseLong(child.substring(1)))) {
+            if (children.matcher(child).matches()) {
                 try (GroupFiles group =
                         child.startsWith("g") ? stream.groups().pin(Long.parseLong(child.substring(1))) : null) {
                     RoleLock.Held lock = group == null ? null : group.lock().await();

@@ -36,9 +36,6 @@ import org.jspecify.annotations.Nullable;
  * <i>notes</i>. One can bear on a run that came before it, so they are all read before any run is.
  */
 public final class StageJournal implements AutoCloseable {
-    /** Starts the names of the streams that stages keep for themselves. */
-    public static final String PREFIX = "stage:";
-
     static final List<Field> RUN = IntStream.range(0, StageBuilder.MOST_STREAMS)
             .mapToObj(slot -> Field.of("in" + slot))
             .toList();
@@ -79,7 +76,7 @@ public final class StageJournal implements AutoCloseable {
     }
 
     public static Name streamName(Name stage, String kind) {
-        byte[] before = PREFIX.getBytes(StandardCharsets.UTF_8);
+        byte[] before = "stage:".getBytes(StandardCharsets.UTF_8);
         byte[] after = (":" + kind).getBytes(StandardCharsets.UTF_8);
         return Name.of(ByteBuffer.allocate(before.length + stage.toBytes().length + after.length)
                 .put(before)
