@@ -239,7 +239,11 @@ final class EngineCosts {
                     "the idle lanes are gone",
                     () -> directory.resolve("s1").toFile().list((parent, name) -> name.startsWith("p")).length == 0);
             writer.drain();
-            LockSupport.parkNanos(2_000_000_000);
+            // Unmapping thousands of removed files takes seconds. A leak would stand still.
+            for (double before = Double.MAX_VALUE; mappings(directory) < before; ) {
+                before = mappings(directory);
+                LockSupport.parkNanos(2_000_000_000);
+            }
             figures.flat("open, send one and drain, us", each);
             figures.flat("mappings once idle", mappings(directory));
             figures.flat(
