@@ -70,6 +70,7 @@ public final class PendingCount {
     private long chunkInTurn;
     private boolean clears;
     private boolean areBoundsStale;
+    private boolean areAllClear;
 
     public PendingCount(Chunks chunks) {
         this.chunks = chunks;
@@ -169,13 +170,19 @@ public final class PendingCount {
     private void recountChanged() {
         long changed = control.takeChanged(changes, clears);
         boolean isTurnDue = !parts.isEmpty() && System.nanoTime() - turnAtNs >= BETWEEN_TURNS_NS;
+        if (changed == 0 && !isTurnDue && areAllClear) {
+            return;
+        }
+        boolean areClear = true;
         int hasTurn = !isTurnDue ? -1 : Math.floorMod(turn / Integer.SIZE, parts.size());
         for (int i = 0; i < parts.size(); i++) {
             Part part = parts.get(i);
             if (i == hasTurn || (changed & ChangeWatch.bitOf(part.rank)) != 0 || !part.changes.isClear()) {
                 recount(part, i == hasTurn ? takeTurn(part) : 0);
             }
+            areClear &= part.changes.isClear();
         }
+        areAllClear = areClear;
     }
 
     private long takeTurn(Part part) {
@@ -202,6 +209,7 @@ public final class PendingCount {
 
     /** Recounts these blocks, and those whose records have changed. */
     private void recount(Part part, long blocks) {
+        areAllClear = false;
         PendingChunk chunk = slots.enter(part.rank);
         // While a chunk moves, the bits are set in another file.
         boolean inPlace = chunk != null && !chunk.isSuperseded();
