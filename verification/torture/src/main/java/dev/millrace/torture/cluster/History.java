@@ -93,6 +93,11 @@ final class History {
 
     /** A member's groups follow the log a moment later than its streams, unless the command was theirs. */
     private Stream<Reply> looksAfter(String commands, Function<String, Reply> store) {
+        // These may be answered without a commit, so the member may still be behind. The next step's looks see their
+        // effect.
+        if (commands.startsWith("XACK") || commands.startsWith("FUNCTION")) {
+            return Stream.empty();
+        }
         Stream<String> ofGroups = commands.startsWith("XGROUP")
                 ? Stream.of("XINFO GROUPS " + commands.split(" ", -1)[2])
                 : Stream.empty();

@@ -11,6 +11,7 @@ import dev.millrace.torture.cluster.History.Outcome;
 import java.io.EOFException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -61,6 +62,17 @@ class HistoryTest {
                 1, "XDEL a 1-1", command -> command.startsWith("XDEL") ? new Reply.Int(0) : honest.apply(command));
 
         assertCaughtAt(1);
+    }
+
+    @Test
+    void aMemberMayBeBehindOnlyAfterACommandThatNeedsNoCommit() {
+        Function<String, Reply> behind =
+                command -> command.startsWith("XRANGE") ? new Reply.Array(List.of()) : honest.apply(command);
+        history.record(1, "FUNCTION FLUSH", behind);
+        history.record(1, "XACK a g 1-1", behind);
+        history.record(1, "PERSIST a", behind);
+
+        assertCaughtAt(3);
     }
 
     @Test
