@@ -1,10 +1,13 @@
 package dev.millrace.torture.cluster;
 
+import dev.millrace.StreamId;
 import dev.millrace.gateway.Reply;
 import dev.millrace.torture.Violation;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -101,8 +104,33 @@ final class History {
         Stream<String> ofGroups = commands.startsWith("XGROUP")
                 ? Stream.of("XINFO GROUPS " + commands.split(" ", -1)[2])
                 : Stream.empty();
+        Map<String, Reply> seen = new HashMap<>();
         return Stream.concat(keys.stream().flatMap(key -> LOOKS.stream().map(look -> look.formatted(key))), ofGroups)
-                .map(look -> comparable(look, store.apply(look)));
+                .map(look -> {
+                    Reply reply = comparable(look, store.apply(look));
+                    seen.put(look, reply);
+                    return look.startsWith("XINFO GROUPS")
+                                    && reply instanceof Reply.Array groups
+                                    && seen.get(LOOKS.get(0).formatted(look.split(" ", -1)[2]))
+                                            instanceof Reply.Array entries
+                            ? new Reply.Array(groups.items().stream()
+                                    .map(group -> withEntriesLeft((Reply.Array) group, entries))
+                                    .toList())
+                            : reply;
+                });
+    }
+
+    /** A cluster may count removed entries as delivered, so a group's position is compared by what it has yet to deliver. */
+    private static Reply withEntriesLeft(Reply.Array group, Reply.Array entries) {
+        StreamId position = idOf(group.items().get(1));
+        long left = entries.items().stream()
+                .filter(entry -> idOf(((Reply.Array) entry).items().get(0)).compareTo(position) > 0)
+                .count();
+        return new Reply.Array(List.of(group.items().get(0), new Reply.Int(left)));
+    }
+
+    private static StreamId idOf(Reply text) {
+        return StreamId.parse(((Reply.Bulk) text).text());
     }
 
     private static Reply comparable(String look, Reply reply) {

@@ -76,6 +76,16 @@ class HistoryTest {
     }
 
     @Test
+    void aGroupMayBePastRemovedEntriesButNoOthers() {
+        history.record(0, "XADD a 2-1 f 2", honest);
+        history.record(0, "XDEL a 1-1", honest);
+        history.record(1, "XGROUP CREATE a g 0", command -> honest.apply(command.replace("g 0", "g 1-1")));
+        history.record(1, "XGROUP SETID a g 0", command -> honest.apply(command.replace("g 0", "g 2-1")));
+
+        assertCaughtAt(4);
+    }
+
+    @Test
     void aCommandThatRunsAfterItsSuccessorIsCaught() {
         history.record(1, "DEL a", HistoryTest::silence);
         history.record(2, "XADD a 2-1 f 2", honest);
