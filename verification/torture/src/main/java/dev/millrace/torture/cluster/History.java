@@ -164,8 +164,10 @@ final class History {
     }
 
     void check(Function<String, Reply> single) {
-        long unknown =
-                steps.stream().filter(step -> step.outcome == Outcome.UNKNOWN).count();
+        int unknown = steps.stream()
+                .filter(step -> step.outcome == Outcome.UNKNOWN)
+                .mapToInt(step -> makesStreamFirst(step) ? 2 : 1)
+                .sum();
         List<String> objections = new ArrayList<>();
         for (int choice = 0; choice < 1 << unknown; choice++) {
             Reply unused = single.apply("DEL " + String.join(" ", keys));
@@ -183,12 +185,23 @@ final class History {
                         objections.stream().distinct().collect(Collectors.joining("\n"))));
     }
 
-    /** {@code choice} has a bit for each step that got no answer, set if it was carried out. Empty if all fits. */
+    /** Such a command takes two commits, so one that is cut short can leave an empty stream. */
+    private static boolean makesStreamFirst(Step step) {
+        return step.commands.startsWith("XADD")
+                ? !step.commands.contains("NOMKSTREAM")
+                : step.commands.endsWith(" MKSTREAM");
+    }
+
+    /** {@code choice} has a bit for each part of a step that got no answer, set if it was carried out. Empty if all fits. */
     private String replay(int choice, Function<String, Reply> single) {
         ticket = "1";
         int bit = 0;
         for (int index = 0; index < steps.size(); index++) {
             Step step = steps.get(index);
+            if (step.outcome == Outcome.UNKNOWN && makesStreamFirst(step) && (choice >> bit++ & 1) == 1) {
+                String key = step.commands.split(" ", -1)[step.commands.startsWith("XADD") ? 1 : 2];
+                execute("XGROUP CREATE %1$s brief 0 MKSTREAM;XGROUP DESTROY %1$s brief".formatted(key), single, false);
+            }
             if (step.outcome == Outcome.UNKNOWN && (choice >> bit++ & 1) == 1) {
                 execute(step.commands, single, false);
             } else if (step.outcome == Outcome.ANSWERED) {

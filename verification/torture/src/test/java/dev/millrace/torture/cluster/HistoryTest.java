@@ -86,6 +86,15 @@ class HistoryTest {
     }
 
     @Test
+    void anAppendWithNoAnswerMayLeaveAnEmptyStream() {
+        history.record(1, "XADD b 2-1 f 2", HistoryTest::silence);
+        assertThat(store.stream("b").length()).isZero();
+        history.record(2, "PERSIST a", honest);
+
+        history.check(honest);
+    }
+
+    @Test
     void aCommandThatRunsAfterItsSuccessorIsCaught() {
         history.record(1, "DEL a", HistoryTest::silence);
         history.record(2, "XADD a 2-1 f 2", honest);
